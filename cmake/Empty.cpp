@@ -1,0 +1,1 @@
+// CMake wants a source file for targets that only link or precompile.

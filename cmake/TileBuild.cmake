@@ -1,0 +1,89 @@
+# How Tile's libraries, tools and generated sources are built.
+
+set(TILE_OPTIMIZATION "-O2" CACHE STRING "Optimisation flag for Tile's own code")
+
+# NDEBUG stays undefined, so Tile's own assertions are always on.
+add_compile_options(${TILE_OPTIMIZATION} -Wall -Wextra -Wno-unused-parameter
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+                    $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
+add_link_options(-fuse-ld=lld)
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+# Generated code counts as a system header: its warnings are not ours to fix.
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/lib)
+
+find_program(TILE_CCACHE ccache)
+if(TILE_CCACHE)
+  # These settings let precompiled headers hit the cache across clones.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+      ${TILE_CCACHE})
+endif()
+
+add_custom_target(tile-generated)
+
+# tile_tablegen(<file.td> <output> <flag>[,<flag>...] [<output> <flags>]...)
+function(tile_tablegen source)
+  set(outputs)
+  while(ARGN)
+    list(POP_FRONT ARGN name flags)
+    string(REPLACE "," ";" flags ${flags})
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${name})
+    add_custom_command(
+      OUTPUT ${output}
+      COMMAND mlir-tblgen ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+              -I ${PROJECT_SOURCE_DIR}/include -I ${PROJECT_SOURCE_DIR}/lib
+              -I ${LLVM_INCLUDE_DIR} --write-if-changed -o ${output} -d ${output}.d
+      DEPENDS ${source}
+      DEPFILE ${output}.d)
+    list(APPEND outputs ${output})
+  endwhile()
+  file(RELATIVE_PATH target ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  string(MAKE_C_IDENTIFIER ${target} target)
+  add_custom_target(${target} DEPENDS ${outputs})
+  add_dependencies(tile-generated ${target})
+endfunction()
+
+add_library(TileMLIRHeaders INTERFACE)
+target_include_directories(TileMLIRHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+target_compile_options(TileMLIRHeaders INTERFACE "SHELL:-Xclang -fno-pch-timestamp")
+
+# Two precompiled headers, which hold no header of ours.
+foreach(kind Light NVVM)
+  add_library(TilePCH${kind} OBJECT ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
+  target_link_libraries(TilePCH${kind} PRIVATE TileMLIRHeaders)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/PCH${kind}.txt headers)
+  list(APPEND TILE_PCH_HEADERS ${headers})
+  target_precompile_headers(TilePCH${kind} PRIVATE ${TILE_PCH_HEADERS})
+endforeach()
+
+# tile_add_library(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])
+# A static library of every source file in the calling folder.
+function(tile_add_library name)
+  cmake_parse_arguments(ARG "" "PCH" "DEPENDS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC TileMLIRHeaders ${ARG_DEPENDS})
+  add_dependencies(${name} tile-generated)
+  if(NOT ARG_PCH STREQUAL "None")
+    target_precompile_headers(${name} REUSE_FROM TilePCH${ARG_PCH})
+  endif()
+endfunction()
+
+# tile_add_tool(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])
+# The sources of the calling folder, `main` included, as a program on the shared MLIR and LLVM.
+function(tile_add_tool name)
+  tile_add_library(${name}-main ${ARGN})
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
+  target_link_libraries(${name} PRIVATE ${name}-main MLIR LLVM)
+endfunction()
+
+# Adds every folder below the calling one that has a CMakeLists.txt.
+function(tile_add_subdirectories)
+  file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  list(REMOVE_ITEM lists CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()

@@ -1,0 +1,19 @@
+#ifndef TILE_OPS_TD
+#define TILE_OPS_TD
+
+include "TileDialect/Dialect/Tile/TileAttrs.td"
+include "TileDialect/Dialect/Tile/TileTypes.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+include "TileDialect/Dialect/Tile/KernelOps.td"
+include "TileDialect/Dialect/Tile/ShapeOps.td"
+include "TileDialect/Dialect/Tile/NumericOps.td"
+include "TileDialect/Dialect/Tile/AddressOps.td"
+include "TileDialect/Dialect/Tile/MemoryOps.td"
+
+#endif // TILE_OPS_TD

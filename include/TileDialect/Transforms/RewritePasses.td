@@ -1,0 +1,1 @@
+// Passes that rewrite tile ops into other tile ops.

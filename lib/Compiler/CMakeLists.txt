@@ -1,0 +1,5 @@
+tile_add_library(TileCompiler PCH NVVM DEPENDS
+  TileDialect
+  TileNVVMDialect
+  TileSupport
+)

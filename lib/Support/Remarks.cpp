@@ -1,0 +1,33 @@
+#include "Support/Remarks.h"
+#include "mlir/IR/Operation.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+
+Location tile::getSourceLocation(Location loc) {
+  if (auto position = loc->findInstanceOf<FileLineColLoc>())
+    return position;
+  return loc;
+}
+
+static remark::RemarkOpts describe(Operation *op, StringRef pass,
+                                   StringRef name) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    function = op->getParentOfType<FunctionOpInterface>();
+  return remark::RemarkOpts::name(name).category(pass).function(
+      function ? function.getName() : "");
+}
+
+void tile::remarkPassed(Operation *op, StringRef pass, StringRef name,
+                        const Twine &message) {
+  remark::passed(getSourceLocation(op->getLoc()), describe(op, pass, name))
+      << StringRef(message.str());
+}
+
+void tile::remarkMissed(Operation *op, StringRef pass, StringRef name,
+                        const Twine &message) {
+  remark::missed(getSourceLocation(op->getLoc()), describe(op, pass, name))
+      << StringRef(message.str());
+}

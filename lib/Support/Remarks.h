@@ -1,0 +1,24 @@
+// Explains the compiler's decisions through MLIR's remark engine.
+
+#ifndef TILE_SUPPORT_REMARKS_H
+#define TILE_SUPPORT_REMARKS_H
+
+#include "mlir/IR/Location.h"
+#include "mlir/Support/LLVM.h"
+
+namespace mlir::tile {
+
+/// The innermost file position in `loc`, or `loc` itself if it has none.
+Location getSourceLocation(Location loc);
+
+/// Says what `pass` did to `op`. `name` identifies the kind of decision.
+void remarkPassed(Operation *op, StringRef pass, StringRef name,
+                  const Twine &message);
+
+/// Says what `pass` did not do to `op`, and why.
+void remarkMissed(Operation *op, StringRef pass, StringRef name,
+                  const Twine &message);
+
+} // namespace mlir::tile
+
+#endif // TILE_SUPPORT_REMARKS_H

@@ -1,0 +1,20 @@
+# ruff: noqa: F821  (lit provides `config`)
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+build = Path(config.tile_build_dir)
+
+config.name = "Tile"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(Path(__file__).parent)
+config.test_exec_root = str(build / "test")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.substitutions.append(("%python", sys.executable))
+config.substitutions.append(("%tileiras", str(build / "libexec/tile/tileiras")))

@@ -1,0 +1,1 @@
+tile_add_tool(tile-opt PCH Light DEPENDS TileCompiler)
