@@ -1,0 +1,39 @@
+// Runs an NVVM-level module on the CPU and checks it against the PTX ISA.
+
+#ifndef TILE_SIMULATOR_SIMULATOR_H
+#define TILE_SIMULATOR_SIMULATOR_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <variant>
+
+namespace mlir::tile::sim {
+
+/// The bits of a scalar, zero-extended, or the host buffer that a pointer
+/// parameter points at. A buffer needs no alignment: the kernel sees a copy
+/// that is aligned as `cudaMalloc` would, and that is copied back at the end.
+using Argument = std::variant<uint64_t, std::span<std::byte>>;
+
+struct Options {
+  /// With no seed, asynchronous work completes as late as the program allows.
+  /// With one, it completes at random legal times and warps take random turns.
+  std::optional<uint64_t> seed;
+};
+
+/// Runs kernel `entry` on the logical `grid`, with one argument for each
+/// parameter of its `tile.signature`, in either calling convention. The kernel
+/// prints to standard output. The first fault ends the run with a located
+/// error. `module` is left unchanged.
+LogicalResult simulate(ModuleOp module, StringRef entry,
+                       std::array<uint32_t, 3> grid,
+                       ArrayRef<Argument> arguments,
+                       const Options &options = {});
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_SIMULATOR_SIMULATOR_H
