@@ -13,9 +13,11 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/l
 
 find_program(TILE_CCACHE ccache)
 if(TILE_CCACHE)
-  # These settings let precompiled headers hit the cache across clones.
+  # A precompiled header holds the path of its clone. For objects to hit the cache across clones,
+  # ccache must hash the `.sum` file beside it instead, and see no flag with an absolute path.
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_PCH_EXTSUM=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
       ${TILE_CCACHE})
 endif()
@@ -55,6 +57,8 @@ foreach(kind Light NVVM)
   file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/PCH${kind}.txt headers)
   list(APPEND TILE_PCH_HEADERS ${headers})
   target_precompile_headers(TilePCH${kind} PRIVATE ${TILE_PCH_HEADERS})
+  file(GENERATE OUTPUT CMakeFiles/TilePCH${kind}.dir/cmake_pch.hxx.pch.sum
+       CONTENT "${LLVM_PACKAGE_VERSION} ${TILE_PCH_HEADERS}")
 endforeach()
 
 # tile_add_library(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])
