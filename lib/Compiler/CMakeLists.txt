@@ -2,4 +2,5 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileDialect
   TileNVVMDialect
   TileSupport
+  TileTransforms
 )

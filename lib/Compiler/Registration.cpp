@@ -1,6 +1,7 @@
 #include "TileDialect/Compiler/Registration.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
+#include "TileDialect/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -21,4 +22,4 @@ void tile::registerDialects(DialectRegistry &registry) {
   func::registerInlinerExtension(registry);
 }
 
-void tile::registerPasses() {}
+void tile::registerPasses() { registerTileTransformsPasses(); }

@@ -1,0 +1,1 @@
+tile_add_library(TileAnalysis PCH Light DEPENDS TileDialect)
