@@ -75,6 +75,10 @@ ArrayRef<int64_t> tile::getTileShape(Type type) {
   return tensor ? tensor.getShape() : ArrayRef<int64_t>();
 }
 
+int64_t tile::getElementCount(Type type) {
+  return ShapedType::getNumElements(getTileShape(type));
+}
+
 Type tile::getTileType(ArrayRef<int64_t> shape, Type element) {
   return shape.empty() ? element : RankedTensorType::get(shape, element);
 }
@@ -99,6 +103,10 @@ unsigned tile::getStorageBits(Type element) {
   if (element.isInteger(1))
     return 8;
   return element.isTF32() ? 32 : element.getIntOrFloatBitWidth();
+}
+
+unsigned tile::getValueBits(Type element) {
+  return element.isInteger(1) ? 1 : getStorageBits(element);
 }
 
 static ParseResult parseList(AsmParser &parser, SmallVector<int64_t> &list) {

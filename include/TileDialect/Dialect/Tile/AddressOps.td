@@ -6,16 +6,21 @@ def Tile_OffsetOp
   let arguments = (ins Tile_Pointer:$ptr, Tile_Index:$offset);
   let results = (outs Tile_Pointer:$result);
   let assemblyFormat = "$ptr `,` $offset attr-dict `:` type($ptr) `,` type($offset)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Tile_IntToPtrOp : Tile_CastOp<"int_to_ptr", Tile_Address, Tile_Pointer> {
   let summary = "The pointer at an address";
+  let hasFolder = 1;
 }
 def Tile_PtrToIntOp : Tile_CastOp<"ptr_to_int", Tile_Pointer, Tile_Address> {
   let summary = "The address of a pointer";
+  let hasFolder = 1;
 }
 def Tile_PtrToPtrOp : Tile_CastOp<"ptr_to_ptr", Tile_Pointer, Tile_Pointer> {
   let summary = "The same address with another pointee type";
+  let hasFolder = 1;
 }
 
 def Tile_AllocaOp : Tile_Op<"alloca"> {
@@ -26,6 +31,7 @@ def Tile_AllocaOp : Tile_Op<"alloca"> {
   let assemblyFormat = [{
     $count `alignment` `=` $alignment (`global` $global^)? attr-dict `:` qualified(type($result))
   }];
+  let hasVerifier = 1;
 }
 
 def Tile_MakeTensorViewOp
@@ -45,6 +51,7 @@ def Tile_MakeTensorViewOp
     (`strides` `(` $dynamic_strides^ `:` type($dynamic_strides) `)`)?
     attr-dict `:` qualified(type($result))
   }];
+  let hasVerifier = 1;
 }
 
 class Tile_MakeViewOp<string mnemonic, Type view> : Tile_Op<mnemonic, [Pure,
@@ -66,6 +73,7 @@ class Tile_ViewShapeOp<string mnemonic, Type viewType> : Tile_Op<mnemonic, [Pure
   let arguments = (ins viewType:$view);
   let results = (outs Variadic<AnySignlessIntegerOrIndex>:$sizes);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view)) (`->` type($sizes)^)?";
+  let hasVerifier = 1;
 }
 def Tile_GetTensorShapeOp : Tile_ViewShapeOp<"get_tensor_shape", Tile_TensorViewType> {
   let summary = "The size of each axis";

@@ -21,6 +21,7 @@ def Tile_EntryOp : Tile_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
     ::llvm::ArrayRef<::mlir::Type> getResultTypes() { return getFunctionType().getResults(); }
     ::mlir::Region *getCallableRegion() { return &getBody(); }
   }];
+  let hasVerifier = 1;
 }
 
 def Tile_ReturnOp
@@ -29,7 +30,7 @@ def Tile_ReturnOp
   let assemblyFormat = "attr-dict";
 }
 
-class Tile_GridOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
+class Tile_GridOp<string mnemonic> : Tile_Op<mnemonic, [Pure, Tile_NamesResults]> {
   let results = (outs I32:$x, I32:$y, I32:$z);
   let assemblyFormat = "attr-dict";
 }
@@ -52,6 +53,8 @@ def Tile_AssumeOp
   let results = (outs AnyType:$result);
   let assemblyFormat =
       "custom<Predicate>($predicate) `,` $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Tile_AssertOp : Tile_Op<"assert", [MemoryEffects<[MemWrite]>]> {
@@ -73,6 +76,7 @@ def Tile_PrintOp : Tile_Op<"print_tko",
   let assemblyFormat = [{
     $format (`(` $args^ `:` type($args) `)`)? (`token` `=` $token^)? attr-dict
   }];
+  let hasVerifier = 1;
 }
 
 def Tile_GlobalOp : Tile_Op<"global", [Symbol]> {
@@ -83,9 +87,11 @@ def Tile_GlobalOp : Tile_Op<"global", [Symbol]> {
   let assemblyFormat = [{
     ($sym_visibility^)? (`constant` $constant^)? $sym_name `=` $value attr-dict
   }];
+  let hasVerifier = 1;
 }
 
-def Tile_GetGlobalOp : Tile_Op<"get_global", [Pure]> {
+def Tile_GetGlobalOp : Tile_Op<"get_global",
+    [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "The address of a module variable";
   let arguments = (ins FlatSymbolRefAttr:$name);
   let results = (outs Tile_PointerType:$result);

@@ -12,6 +12,7 @@ def Tile_JoinTokensOp : Tile_Op<"join_tokens", [Pure]> {
   let arguments = (ins Variadic<Tile_TokenType>:$tokens);
   let results = (outs Tile_TokenType:$result);
   let assemblyFormat = "$tokens attr-dict";
+  let hasFolder = 1;
 }
 
 // A scope is present exactly when the order is not weak. The hints are
@@ -27,6 +28,7 @@ class Tile_AccessOp<string mnemonic, dag inputs, string inputFormat, string type
   let assemblyFormat = "custom<Ordering>($order, $scope) " # inputFormat # [{
     (`token` `=` $token^)? (`optimization_hints` `=` $optimization_hints^)? attr-dict `:`
   }] # typeFormat;
+  let hasVerifier = 1;
 }
 
 defvar Tile_LoadEffects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
@@ -40,7 +42,8 @@ defvar Tile_ViewFormat = "$view `[` $indices `]` (`inbounds` $inbounds^)?";
 defvar Tile_ViewTypes = "qualified(type($view)) (`[` type($indices)^ `]`)?";
 
 def Tile_LoadViewOp : Tile_AccessOp<"load_view_tko", Tile_ViewAddress,
-    Tile_ViewFormat, !strconcat(Tile_ViewTypes, " `->` type($result)"), [Tile_LoadEffects]> {
+    Tile_ViewFormat, !strconcat(Tile_ViewTypes, " `->` type($result)"),
+    [Tile_LoadEffects, Tile_NamesResults]> {
   let summary = "Load one tile of a view";
   let description = [{
     Indices are unsigned. Elements past the edge touch no memory and give the
@@ -78,7 +81,7 @@ defvar Tile_MaskFormat = " (`mask` `=` $mask^)?";
 def Tile_LoadPtrOp : Tile_AccessOp<"load_ptr_tko",
     (ins Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask, Optional<Tile_Number>:$padding),
     !strconcat("$ptr", Tile_MaskFormat, " (`padding` `=` $padding^)?"), "type($ptr)",
-    [Tile_LoadEffects, Tile_HasMask, Tile_IsPointee<"result">,
+    [Tile_LoadEffects, Tile_NamesResults, Tile_HasMask, Tile_IsPointee<"result">,
      Tile_TypedByPointer<"padding", "getPointeeTile">]> {
   let summary = "Gather through a tile of pointers";
   let description = [{
@@ -100,7 +103,8 @@ def Tile_AtomicRMWOp : Tile_AccessOp<"atomic_rmw_tko",
     (ins Tile_AtomicMode:$mode, Tile_Pointer:$ptr, Tile_Number:$value,
          Optional<Tile_Bool>:$mask),
     !strconcat("$mode $ptr `,` $value", Tile_MaskFormat), "type($ptr)",
-    [Tile_UpdateEffects, Tile_HasMask, Tile_IsPointee<"value">, Tile_IsPointee<"result">]> {
+    [Tile_UpdateEffects, Tile_NamesResults, Tile_HasMask, Tile_IsPointee<"value">,
+     Tile_IsPointee<"result">]> {
   let summary = "Update each element atomically and give its old value";
   let description = [{ Masked lanes give an unspecified value. }];
   let results = (outs Tile_Number:$result, Tile_TokenType:$result_token);
@@ -110,7 +114,7 @@ def Tile_AtomicCASOp : Tile_AccessOp<"atomic_cas_tko",
     (ins Tile_Pointer:$ptr, Tile_Number:$expected, Tile_Number:$value,
          Optional<Tile_Bool>:$mask),
     !strconcat("$ptr `,` $expected `,` $value", Tile_MaskFormat), "type($ptr)",
-    [Tile_UpdateEffects, Tile_HasMask, Tile_IsPointee<"expected">,
+    [Tile_UpdateEffects, Tile_NamesResults, Tile_HasMask, Tile_IsPointee<"expected">,
      Tile_IsPointee<"value">, Tile_IsPointee<"result">]> {
   let summary = "Store each value where memory has the expected bits; give the old value";
   let description = [{ Masked lanes give the expected value. }];

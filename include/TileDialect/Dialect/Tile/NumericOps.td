@@ -12,6 +12,7 @@ class Tile_FloatOp<string mnemonic, string what, dag inputs, string defaultRound
     operands (`rounding` `<` $rounding^ `>`)? (`flush_to_zero` $flush_to_zero^)?
     attr-dict `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 defvar Tile_OneFloat = (ins Tile_Float:$source);
@@ -40,6 +41,7 @@ class Tile_ExtremumOp<string mnemonic, string what>
     operands (`propagate_nan` $propagate_nan^)? (`flush_to_zero` $flush_to_zero^)?
     attr-dict `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 def Tile_MaxFOp : Tile_ExtremumOp<"maxf", "The greater">;
 def Tile_MinFOp : Tile_ExtremumOp<"minf", "The lesser">;
@@ -56,6 +58,8 @@ def Tile_FToFOp : Tile_CastOp<"ftof", Tile_Float, Tile_Float,
     (ins DefaultValuedAttr<Tile_Rounding, "::mlir::tile::Rounding::NearestEven">:$rounding),
     "(`rounding` `<` $rounding^ `>`)?"> {
   let summary = "Convert between any two float types, rounding once";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Tile_FToIOp : Tile_CastOp<"ftoi", Tile_Float, Tile_Int,
@@ -75,6 +79,8 @@ def Tile_IToFOp : Tile_CastOp<"itof", Tile_Int, Tile_Float,
 
 def Tile_BitcastOp : Tile_CastOp<"bitcast", Tile_Number, Tile_Number> {
   let summary = "Reinterpret bits; tf32 is 32 bits wide, laid out as f32";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 class Tile_MmaOp<string mnemonic, Type element, dag modifiers, string format>
@@ -83,6 +89,7 @@ class Tile_MmaOp<string mnemonic, Type element, dag modifiers, string format>
   let results = (outs element:$result);
   let assemblyFormat = "$lhs `,` $rhs `,` $acc " # format #
       " attr-dict `:` type($lhs) `,` type($rhs) `,` type($acc)";
+  let hasVerifier = 1;
 }
 
 def Tile_MmaFOp : Tile_MmaOp<"mmaf", Tile_Float, (ins UnitAttr:$fast_acc),
@@ -118,4 +125,5 @@ def Tile_InlinePtxOp : Tile_Op<"inline_ptx",
   let assemblyFormat = [{
     (`pure` $pure^)? $ptx `(` $args `)` attr-dict `:` functional-type($args, $results)
   }];
+  let hasVerifier = 1;
 }

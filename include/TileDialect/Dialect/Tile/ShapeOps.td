@@ -5,12 +5,16 @@ class Tile_ReshapingOp<string mnemonic, list<Trait> traits = [SameOperandsAndRes
   let arguments = (ins Tile_Any:$source);
   let results = (outs Tile_Any:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
   let summary = "The rank-1 tile 0, 1, 2, ..., wrapped to the element width";
   let results = (outs Tile_Int:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Tile_BroadcastOp : Tile_ReshapingOp<"broadcast"> {
@@ -43,9 +47,13 @@ def Tile_CatOp : Tile_Op<"cat", [Pure, SameOperandsAndResultElementType]> {
   let assemblyFormat = [{
     $lhs `,` $rhs `dim` `=` $dim attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)
   }];
+  let hasVerifier = 1;
 }
 
-def Tile_ExtractOp : Tile_Op<"extract", [NoMemoryEffect]> {
+// Speculatable where the indices are constants in range.
+defvar Tile_SliceTraits = [NoMemoryEffect, DeclareOpInterfaceMethods<ConditionallySpeculatable>];
+
+def Tile_ExtractOp : Tile_Op<"extract", Tile_SliceTraits> {
   let summary = "Take one slice of a tile";
   let description = [{
     Indices count slices of the result's shape, not elements. An index out of
@@ -55,16 +63,20 @@ def Tile_ExtractOp : Tile_Op<"extract", [NoMemoryEffect]> {
   let results = (outs Tile_Any:$result);
   let assemblyFormat =
       "$source `[` $indices `]` attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def Tile_InsertOp
-    : Tile_Op<"insert", [NoMemoryEffect, AllTypesMatch<["dest", "result"]>]> {
+    : Tile_Op<"insert", !listconcat(Tile_SliceTraits, [AllTypesMatch<["dest", "result"]>])> {
   let summary = "Replace one slice of a tile; indices are those of extract";
   let arguments = (ins Tile_Any:$source, Tile_Any:$dest, Variadic<I32>:$indices);
   let results = (outs Tile_Any:$result);
   let assemblyFormat = [{
     $source `into` $dest `[` $indices `]` attr-dict `:` type($source) `into` type($dest)
   }];
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 class Tile_CombiningOp<string mnemonic>
@@ -73,6 +85,8 @@ class Tile_CombiningOp<string mnemonic>
       (ins Variadic<Tile_Number>:$inputs, I64Attr:$dim, ArrayAttr:$identities);
   let results = (outs Variadic<Tile_Number>:$results);
   let regions = (region SizedRegion<1>:$combiner);
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 def Tile_ReduceOp : Tile_CombiningOp<"reduce"> {

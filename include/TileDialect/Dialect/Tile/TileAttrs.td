@@ -70,6 +70,7 @@ def Tile_DivByAttr : Tile_Attr<"DivBy", "div_by"> {
                         OptionalParameter<"std::optional<int64_t>">:$every,
                         OptionalParameter<"std::optional<int64_t>">:$along);
   let assemblyFormat = "`<` $divisor (`,` `every` $every^ `along` $along)? `>`";
+  let genVerifyDecl = 1;
 }
 
 def Tile_BoundedAttr : Tile_Attr<"Bounded", "bounded"> {
@@ -77,12 +78,14 @@ def Tile_BoundedAttr : Tile_Attr<"Bounded", "bounded"> {
   let parameters = (ins OptionalParameter<"std::optional<int64_t>">:$lower,
                         OptionalParameter<"std::optional<int64_t>">:$upper);
   let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
 }
 
 def Tile_SameElementsAttr : Tile_Attr<"SameElements", "same_elements"> {
   let summary = "Per axis, the length of aligned runs of equal values";
   let parameters = (ins ArrayRefParameter<"int64_t">:$runs);
   let assemblyFormat = "`<` $runs `>`";
+  let genVerifyDecl = 1;
 }
 
 def Tile_Predicate

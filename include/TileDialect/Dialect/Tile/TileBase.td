@@ -26,7 +26,12 @@ def Tile_Dialect : Dialect {
   }];
 }
 
+// Operands and results have known element types and at most 2^24 elements.
+def Tile_SupportedTypes : NativeOpTrait<"SupportedTypes"> {
+  let cppNamespace = "::mlir::tile";
+}
+
 class Tile_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Tile_Dialect, mnemonic, traits>;
+    : Op<Tile_Dialect, mnemonic, !listconcat(traits, [Tile_SupportedTypes])>;
 
 #endif // TILE_BASE_TD

@@ -12,6 +12,21 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+namespace mlir::tile {
+
+/// Checks each operand and result of `op` with `verifyTileType`.
+LogicalResult verifySupportedTypes(Operation *op);
+
+template <typename ConcreteType>
+class SupportedTypes : public OpTrait::TraitBase<ConcreteType, SupportedTypes> {
+public:
+  static LogicalResult verifyTrait(Operation *op) {
+    return verifySupportedTypes(op);
+  }
+};
+
+} // namespace mlir::tile
+
 #define GET_OP_CLASSES
 #include "TileDialect/Dialect/Tile/TileOps.h.inc"
 

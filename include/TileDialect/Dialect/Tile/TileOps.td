@@ -10,6 +10,8 @@ include "mlir/Interfaces/FunctionInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
+defvar Tile_NamesResults = DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>;
+
 include "TileDialect/Dialect/Tile/KernelOps.td"
 include "TileDialect/Dialect/Tile/ShapeOps.td"
 include "TileDialect/Dialect/Tile/NumericOps.td"

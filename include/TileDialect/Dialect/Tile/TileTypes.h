@@ -45,8 +45,16 @@ public:
 /// static powers of two.
 bool isScalarOrTile(Type type);
 
+/// Checks that `type` is a scalar or a tile, that its element is a type that
+/// Tile knows, and that it has at most 2^24 elements.
+LogicalResult verifyTileType(function_ref<InFlightDiagnostic()> emitError,
+                             Type type);
+
 /// The shape of a tile; empty for a scalar.
 ArrayRef<int64_t> getTileShape(Type type);
+
+/// The number of elements of a tile; 1 for a scalar.
+int64_t getElementCount(Type type);
 
 /// A tile of this shape, or `element` itself if the shape is empty.
 Type getTileType(ArrayRef<int64_t> shape, Type element);
@@ -63,6 +71,10 @@ Type getMaskType(Type type);
 /// The bits that one element takes in memory: 8 for i1, 32 for tf32, 64 for a
 /// pointer or an index.
 unsigned getStorageBits(Type element);
+
+/// The bits of an element as `tile.bitcast` sees them: those it takes in
+/// memory, but 1 for i1.
+unsigned getValueBits(Type element);
 
 } // namespace mlir::tile
 

@@ -3,10 +3,19 @@
 
 include "TileDialect/Dialect/Tile/TileBase.td"
 include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpAsmInterface.td"
 
 class Tile_Type<string name, string keyword, list<Trait> traits = []>
     : TypeDef<Tile_Dialect, name, traits> {
   let mnemonic = keyword;
+}
+
+// A type whose values print under the name `valueName`.
+class Tile_NamingType<string name, string keyword, string valueName>
+    : Tile_Type<name, keyword, [DeclareTypeInterfaceMethods<OpAsmTypeInterface, ["getAsmName"]>]> {
+  let extraClassDefinition = [{
+    void $cppClass::getAsmName(::mlir::OpAsmSetNameFn setName) const { setName("}] # valueName # [{"); }
+  }];
 }
 
 def Tile_PointerType : Tile_Type<"Pointer", "ptr"> {
@@ -15,13 +24,14 @@ def Tile_PointerType : Tile_Type<"Pointer", "ptr"> {
   let builders = [TypeBuilderWithInferredContext<(ins "::mlir::Type":$pointee),
       "return $_get(pointee.getContext(), pointee);">];
   let assemblyFormat = "`<` $pointee `>`";
+  let genVerifyDecl = 1;
 }
 
-def Tile_TokenType : Tile_Type<"Token", "token"> {
+def Tile_TokenType : Tile_NamingType<"Token", "token", "token"> {
   let summary = "token that orders memory accesses";
 }
 
-def Tile_TensorViewType : Tile_Type<"TensorView", "tensor_view"> {
+def Tile_TensorViewType : Tile_NamingType<"TensorView", "tensor_view", "array"> {
   let summary = "strided array in global memory";
   let description = [{
     Sizes and strides count elements, and `?` marks one given at run time:
@@ -34,6 +44,7 @@ def Tile_TensorViewType : Tile_Type<"TensorView", "tensor_view"> {
   let extraClassDeclaration = [{
     int64_t getRank() const { return static_cast<int64_t>(getShape().size()); }
   }];
+  let genVerifyDecl = 1;
 }
 
 defvar Tile_ViewParameters = (ins
@@ -42,7 +53,7 @@ defvar Tile_ViewParameters = (ins
   OptionalParameter<"std::optional<Padding>">:$padding);
 
 def Tile_PartitionViewType
-    : Tile_Type<"PartitionView", "partition_view"> {
+    : Tile_NamingType<"PartitionView", "partition_view", "view"> {
   let summary = "tensor view cut into a grid of tiles";
   let description = [{
     `!tile.partition_view<64x32, <?x?xf32, strides=[?, 1]>, dim_map=[1, 0], padding=zero>`.
@@ -51,10 +62,11 @@ def Tile_PartitionViewType
   let parameters = !con(Tile_ViewParameters,
                         (ins ArrayRefParameter<"int64_t">:$dimMap));
   let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
 }
 
 def Tile_StridedViewType
-    : Tile_Type<"StridedView", "strided_view"> {
+    : Tile_NamingType<"StridedView", "strided_view", "view"> {
   let summary = "tensor view covered by tiles that may overlap or leave gaps";
   let description = [{
     `!tile.strided_view<64x32, <?x?xf32, strides=[?, 1]>, steps=[16, 32]>`.
@@ -63,10 +75,11 @@ def Tile_StridedViewType
                         (ins ArrayRefParameter<"int64_t">:$dimMap,
                              ArrayRefParameter<"int64_t">:$steps));
   let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
 }
 
 def Tile_GatherScatterViewType
-    : Tile_Type<"GatherScatterView", "gather_scatter_view"> {
+    : Tile_NamingType<"GatherScatterView", "gather_scatter_view", "view"> {
   let summary = "tensor view whose slices along one axis are picked one by one";
   let description = [{
     `!tile.gather_scatter_view<64x32, <?x?xf32, strides=[?, 1]>, sparse_dim=0>`.
@@ -74,6 +87,7 @@ def Tile_GatherScatterViewType
   }];
   let parameters = !con(Tile_ViewParameters, (ins "int64_t":$sparseDim));
   let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
 }
 
 class Tile_ScalarOrTileOf<Type element, string summary> : Type<
