@@ -1,0 +1,206 @@
+/* Loads and launches cubins: Tile's own, and those of nvcc or NVRTC.
+ *
+ * The library opens the CUDA driver on first use and works in each device's
+ * primary context. A device is named by its ordinal. Every function may be
+ * called from any thread, and only tileRtDeviceSetCurrent changes the thread's
+ * current context. A handle must not be used once it is destroyed. */
+
+#ifndef TILE_C_RUNTIME_H
+#define TILE_C_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* Errors */
+
+typedef enum TileRtStatus {
+  TILE_RT_SUCCESS = 0,
+  /* The caller asked for something that cannot be done. Nothing was started. */
+  TILE_RT_INVALID_ARGUMENT = 1,
+  /* There is no usable driver or no device. */
+  TILE_RT_NO_DEVICE = 2,
+  /* The cubin is damaged, or the device cannot run it. */
+  TILE_RT_INVALID_CUBIN = 3,
+  TILE_RT_OUT_OF_MEMORY = 4,
+  /* Any other failure, such as a fault in an earlier kernel. */
+  TILE_RT_DRIVER_ERROR = 5
+} TileRtStatus;
+
+/* The call, cause and remedy of this thread's latest failure. Valid until its
+ * next failure. */
+const char *tileRtGetLastError(void);
+
+/* Devices */
+
+/* Any other CUdevice_attribute may be asked for by its number. */
+typedef enum TileRtProperty {
+  TILE_RT_MAX_THREADS_PER_BLOCK = 1,
+  TILE_RT_MULTIPROCESSOR_COUNT = 16,
+  TILE_RT_L2_CACHE_BYTES = 38,
+  TILE_RT_COMPUTE_CAPABILITY_MAJOR = 75,
+  TILE_RT_COMPUTE_CAPABILITY_MINOR = 76,
+  TILE_RT_HAS_COOPERATIVE_LAUNCH = 95,
+  TILE_RT_MAX_SHARED_BYTES_PER_BLOCK = 97,
+  TILE_RT_HAS_MEMORY_POOLS = 115,
+  TILE_RT_HAS_CLUSTERS = 120
+} TileRtProperty;
+
+/* Fails with TILE_RT_NO_DEVICE, and the reason, rather than count 0. */
+TileRtStatus tileRtGetDeviceCount(int *count);
+/* The device of the thread's current context, or 0 if it has none. */
+TileRtStatus tileRtGetCurrentDevice(int *device);
+TileRtStatus tileRtDeviceSetCurrent(int device);
+/* The name lives as long as the process. */
+TileRtStatus tileRtDeviceGetName(int device, const char **name);
+TileRtStatus tileRtDeviceGetProperty(int device, int property, int *value);
+TileRtStatus tileRtDeviceGetMemory(int device, size_t *freeBytes,
+                                   size_t *totalBytes);
+TileRtStatus tileRtDeviceSynchronize(int device);
+
+/* Streams and events */
+
+typedef struct TileRtStreamImpl *TileRtStream;
+typedef struct TileRtEventImpl *TileRtEvent;
+
+/* A non-blocking stream does not wait for the default stream. */
+TileRtStatus tileRtStreamCreate(int device, int nonBlocking,
+                                TileRtStream *stream);
+/* Wraps a CUstream of `device`, which stays the caller's. NULL is the default
+ * stream. */
+TileRtStatus tileRtStreamBorrow(int device, void *handle, TileRtStream *stream);
+/* Work in the stream still completes. All destroy functions accept NULL. */
+void tileRtStreamDestroy(TileRtStream stream);
+/* The CUstream. */
+void *tileRtStreamGetHandle(TileRtStream stream);
+TileRtStatus tileRtStreamSynchronize(TileRtStream stream);
+/* Later work in `stream` waits for the latest record of `event`. */
+TileRtStatus tileRtStreamWait(TileRtStream stream, TileRtEvent event);
+
+TileRtStatus tileRtEventCreate(int device, int timed, TileRtEvent *event);
+void tileRtEventDestroy(TileRtEvent event);
+TileRtStatus tileRtEventRecord(TileRtEvent event, TileRtStream stream);
+TileRtStatus tileRtEventIsDone(TileRtEvent event, int *done);
+TileRtStatus tileRtEventSynchronize(TileRtEvent event);
+/* Waits for both events, which must be timed and recorded. */
+TileRtStatus tileRtEventGetElapsed(TileRtEvent start, TileRtEvent end,
+                                   float *milliseconds);
+
+/* Memory */
+
+typedef enum TileRtMemoryKind {
+  /* Device memory, allocated and freed in stream order. */
+  TILE_RT_MEMORY_POOL = 0,
+  /* Device memory, for devices without pools. Freeing waits for the stream. */
+  TILE_RT_MEMORY_SYNCHRONOUS = 1,
+  /* Host memory that every device can access. Freeing waits for the stream. */
+  TILE_RT_MEMORY_PINNED = 2
+} TileRtMemoryKind;
+
+/* Zero bytes give the address NULL, which may be freed. */
+TileRtStatus tileRtMemoryAllocate(TileRtStream stream, TileRtMemoryKind kind,
+                                  size_t bytes, void **address);
+TileRtStatus tileRtMemoryFree(TileRtStream stream, TileRtMemoryKind kind,
+                              void *address);
+/* Copies in stream order. Either side may be device or host memory. */
+TileRtStatus tileRtMemoryCopy(TileRtStream stream, void *destination,
+                              const void *source, size_t bytes);
+TileRtStatus tileRtMemoryFill(TileRtStream stream, void *destination,
+                              uint8_t value, size_t bytes);
+
+/* Modules and kernels */
+
+typedef struct TileRtModuleImpl *TileRtModule;
+/* A kernel belongs to its module and lives as long. */
+typedef struct TileRtKernelImpl *TileRtKernel;
+
+typedef enum TileRtType {
+  /* Only the size is known, as for all parameters of other compilers. */
+  TILE_RT_TYPE_UNKNOWN = 0,
+  TILE_RT_TYPE_POINTER = 1,
+  TILE_RT_TYPE_I1 = 2,
+  TILE_RT_TYPE_I8 = 3,
+  TILE_RT_TYPE_I16 = 4,
+  TILE_RT_TYPE_I32 = 5,
+  TILE_RT_TYPE_I64 = 6,
+  TILE_RT_TYPE_F16 = 7,
+  TILE_RT_TYPE_BF16 = 8,
+  TILE_RT_TYPE_F32 = 9,
+  TILE_RT_TYPE_F64 = 10,
+  TILE_RT_TYPE_TF32 = 11,
+  TILE_RT_TYPE_F8E4M3FN = 12,
+  TILE_RT_TYPE_F8E5M2 = 13
+} TileRtType;
+
+typedef struct TileRtParameter {
+  size_t bytes;
+  TileRtType type;
+  /* What a TILE_RT_TYPE_POINTER points to. */
+  TileRtType pointee;
+} TileRtParameter;
+
+/* The cubin is copied. */
+TileRtStatus tileRtModuleLoad(int device, const void *cubin, size_t bytes,
+                              TileRtModule *module);
+void tileRtModuleDestroy(TileRtModule module);
+/* The kernels' names, sorted, and mangled where the cubin's are. They live as
+ * long as the module. */
+TileRtStatus tileRtModuleGetKernelNames(TileRtModule module,
+                                        const char *const **names,
+                                        size_t *count);
+TileRtStatus tileRtModuleGetKernel(TileRtModule module, const char *name,
+                                   TileRtKernel *kernel);
+/* The parameters that a launch must supply. They live as long as the module. */
+TileRtStatus tileRtKernelGetParameters(TileRtKernel kernel,
+                                       const TileRtParameter **parameters,
+                                       size_t *count);
+
+/* Launches */
+
+typedef struct TileRtDim3 {
+  uint32_t x, y, z;
+} TileRtDim3;
+
+typedef enum TileRtLaunchFlag {
+  /* All blocks are resident at once. Implied by a Tile kernel's barrier. */
+  TILE_RT_LAUNCH_COOPERATIVE = 1,
+  /* The kernel may start before the one ahead of it in the stream has ended. */
+  TILE_RT_LAUNCH_DEPENDENT = 2
+} TileRtLaunchFlag;
+
+/* A Tile kernel needs only `grid`: leave the rest zero. */
+typedef struct TileRtLaunchConfig {
+  /* In blocks, also when there is a cluster, which must divide it. */
+  TileRtDim3 grid;
+  TileRtDim3 block;
+  /* All zero for no cluster. */
+  TileRtDim3 cluster;
+  /* Dynamic shared memory. The launch opts in to more than 48 KiB. */
+  uint32_t sharedBytes;
+  /* A union of TileRtLaunchFlag. */
+  uint32_t flags;
+} TileRtLaunchConfig;
+
+typedef struct TileRtArgument {
+  const void *value;
+  size_t bytes;
+} TileRtArgument;
+
+/* Checks the arguments against the kernel and `config` against the device, then
+ * queues the kernel. It never waits, so a CUDA graph can capture it. */
+TileRtStatus tileRtLaunch(TileRtStream stream, const TileRtLaunchConfig *config,
+                          TileRtKernel kernel, const TileRtArgument *arguments,
+                          size_t count);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TILE_C_RUNTIME_H */

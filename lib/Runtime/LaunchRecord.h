@@ -1,0 +1,63 @@
+// What a launcher must know of Tile's kernels. The compiler stores it in the
+// cubin as the contents of a global; docs/runtime.md gives the format.
+
+#ifndef TILE_RUNTIME_LAUNCHRECORD_H
+#define TILE_RUNTIME_LAUNCHRECORD_H
+
+#include "tile-c/Runtime.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilert {
+
+constexpr std::string_view kLaunchRecordSymbol = "__tile_launch_record";
+constexpr size_t kMaxTensorMapRank = 5;
+
+struct ParameterRecord {
+  /// Each a TileRtType.
+  int64_t type = TILE_RT_TYPE_UNKNOWN, pointee = TILE_RT_TYPE_UNKNOWN;
+  int64_t bytes = 0;
+};
+
+/// Axes run innermost first. In `sizes` and `strides`, v >= 0 is a constant and
+/// v < 0 is the value of parameter -v-1.
+struct TensorMapRecord {
+  /// A CUtensorMapDataType.
+  int64_t elementType = 0;
+  int64_t swizzleBytes = 0;
+  /// The parameter that holds the address.
+  int64_t base = 0;
+  std::vector<int64_t> box, sizes;
+  /// In elements, without the innermost axis.
+  std::vector<int64_t> strides;
+
+  /// 0 for an element type that is not whole bytes, or unknown.
+  int64_t getElementBytes() const;
+};
+
+/// After `parameters` the kernel takes each tensor map and then, if it is
+/// persistent, the three sides of the logical grid as i32.
+struct KernelRecord {
+  std::string name;
+  int64_t threads = 0;
+  int64_t dynamicSharedBytes = 0;
+  /// Each 0 or 1.
+  int64_t cooperative = 0, persistent = 0;
+  std::vector<ParameterRecord> parameters;
+  std::vector<TensorMapRecord> tensorMaps;
+
+  /// The size of each parameter in the cubin, the launcher's own included.
+  std::vector<size_t> getAllParameterBytes() const;
+  /// Why no launcher could follow this record, or null.
+  const char *findFault() const;
+};
+
+std::string encodeLaunchRecord(std::vector<KernelRecord> kernels);
+/// Throws unless the record is whole, of a known version and free of faults.
+std::vector<KernelRecord> decodeLaunchRecord(std::string_view bytes);
+
+} // namespace tilert
+
+#endif // TILE_RUNTIME_LAUNCHRECORD_H
