@@ -35,24 +35,15 @@ struct HashMapKey {
 };
 } // namespace
 
-template <typename Integer>
-static int64_t read(const void *value) {
-  Integer integer;
-  std::memcpy(&integer, value, sizeof(integer));
-  return integer;
-}
-
+/// Sizes and strides are unsigned, as in `tile.make_tensor_view`.
 static int64_t readInteger(const TileRtArgument &argument) {
-  switch (argument.bytes) {
-  case 1:
-    return read<int8_t>(argument.value);
-  case 2:
-    return read<int16_t>(argument.value);
-  case 4:
-    return read<int32_t>(argument.value);
-  default:
-    return read<int64_t>(argument.value);
-  }
+  int64_t integer = 0;
+  // The usual width gets a copy of constant size, which is one instruction.
+  if (argument.bytes == sizeof(uint32_t))
+    std::memcpy(&integer, argument.value, sizeof(uint32_t));
+  else
+    std::memcpy(&integer, argument.value, argument.bytes);
+  return integer;
 }
 
 static MapKey makeKey(const TileRtKernelImpl &kernel, size_t index,
