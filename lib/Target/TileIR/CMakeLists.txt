@@ -1,0 +1,1 @@
+tile_add_library(TileIRImport PCH Light DEPENDS TileDialect)
