@@ -1,4 +1,5 @@
 #include "Dialect/Tile/Checks.h"
+#include "Dialect/Tile/PrintFormat.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 
 using namespace mlir;
@@ -80,9 +81,7 @@ LogicalResult AssumeOp::verify() {
   return success();
 }
 
-/// Removes the next specifier from `format`, with the text before it, and
-/// returns it: `%5.2f`. Empty if there is none.
-static StringRef takeSpecifier(StringRef &format) {
+StringRef tile::takeSpecifier(StringRef &format) {
   do
     format = format.substr(format.find('%'));
   while (format.consume_front("%%"));

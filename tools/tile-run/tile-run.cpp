@@ -1,0 +1,225 @@
+// Runs one kernel on the GPU, the simulator or the interpreter.
+
+#include "Device.h"
+#include "TileDialect/Compiler/Registration.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::run;
+namespace cl = llvm::cl;
+
+namespace {
+enum class DeviceKind : uint8_t { Auto, Gpu, Simulator, Interpreter };
+
+struct Options {
+  cl::OptionCategory category{"tile-run options"};
+  cl::cat ours{category};
+  cl::opt<std::string> file{cl::Positional, cl::Required, cl::desc("FILE"),
+                            ours};
+  cl::list<std::string> arguments{cl::Positional, cl::desc("-- ARG..."), ours};
+  cl::opt<std::string> entry{"entry", cl::value_desc("NAME"),
+                             cl::desc("The kernel to run, if FILE has several"),
+                             ours};
+  cl::opt<std::string> grid{"grid", cl::value_desc("X[,Y[,Z]]"),
+                            cl::desc("The number of tile blocks"), ours};
+  cl::opt<DeviceKind> device{
+      "device", cl::desc("Where to run"), cl::init(DeviceKind::Auto),
+      cl::values(clEnumValN(DeviceKind::Auto, "auto",
+                            "The GPU, or else the simulator (default)"),
+                 clEnumValN(DeviceKind::Gpu, "gpu", "The first GPU"),
+                 clEnumValN(DeviceKind::Simulator, "sim",
+                            "The generated code, on the CPU"),
+                 clEnumValN(DeviceKind::Interpreter, "interp",
+                            "The reference interpreter")),
+      ours};
+  cl::opt<std::string> save{
+      "save", cl::value_desc("DIR"),
+      cl::desc("Write the buffer of each pointer parameter N to DIR/argN.npy"),
+      ours};
+  cl::list<unsigned> print{
+      "print", cl::CommaSeparated, cl::value_desc("N"),
+      cl::desc("Print the buffer of parameter N, counted from 0"), ours};
+  cl::opt<bool> signature{"signature", cl::desc("List the parameters and stop"),
+                          ours};
+  cl::opt<std::string> arch{
+      "arch", cl::value_desc("sm_XY"),
+      cl::desc("The target (default: the GPU's own, or sm_90a)"), ours};
+  cl::opt<std::string> abi{
+      "abi", cl::value_desc("portable|native"),
+      cl::desc("The calling convention (default: portable)"), ours};
+  cl::opt<std::string> assembleFor{
+      "assemble-for", cl::value_desc("sm_XY"),
+      cl::desc("Assemble the target's PTX for this newer GPU"), ours};
+  cl::opt<unsigned> optLevel{"O",
+                             cl::Prefix,
+                             cl::init(3),
+                             cl::value_desc("0..3"),
+                             cl::desc("The optimisation level (default: 3)"),
+                             ours};
+  cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
+                         cl::desc("Let the simulator take random turns"), ours};
+};
+
+/// The parameters of each kernel, by name.
+using Kernels = llvm::MapVector<StringRef, ArrayRef<Type>>;
+} // namespace
+
+static LogicalResult fail(const Twine &message) {
+  llvm::errs() << "tile-run: error: " << message << '\n';
+  return failure();
+}
+
+static Kernels findKernels(ModuleOp module) {
+  Kernels kernels;
+  for (FunctionOpInterface function : module.getOps<FunctionOpInterface>()) {
+    // A lowered kernel keeps the type that it had as a `tile.entry`.
+    auto signature = function->getAttrOfType<TypeAttr>("tile.signature");
+    if (isa<EntryOp>(function))
+      kernels[function.getName()] = function.getArgumentTypes();
+    else if (signature && isa<FunctionType>(signature.getValue()))
+      kernels[function.getName()] =
+          cast<FunctionType>(signature.getValue()).getInputs();
+  }
+  return kernels;
+}
+
+static void printSignatures(const Kernels &kernels) {
+  for (auto [name, parameters] : kernels) {
+    llvm::outs() << name << '\n';
+    for (auto [number, type] : llvm::enumerate(parameters))
+      llvm::outs() << "  " << number << ": " << type << '\n';
+  }
+}
+
+static LogicalResult parseGrid(StringRef text, std::array<uint32_t, 3> &grid) {
+  if (text.empty())
+    return fail("--grid=X[,Y[,Z]] is required");
+  grid = {1, 1, 1};
+  SmallVector<StringRef> sides;
+  text.split(sides, ',');
+  for (auto [axis, side] : llvm::enumerate(sides))
+    if (axis == grid.size() || side.getAsInteger(10, grid[axis]) ||
+        grid[axis] == 0 || grid[axis] > INT32_MAX)
+      return fail("--grid takes one to three sizes from 1 to " +
+                  Twine(INT32_MAX) + ", not '" + text + "'");
+  return success();
+}
+
+static Device chooseDevice(DeviceKind kind) {
+  if (kind == DeviceKind::Interpreter)
+    return runOnInterpreter;
+  if (kind == DeviceKind::Simulator)
+    return runOnSimulator;
+  if (kind == DeviceKind::Gpu)
+    return runOnGpu;
+  if (const std::optional<std::string> gpu = findGpu()) {
+    llvm::errs() << "tile-run: running on the GPU (" << *gpu << ")\n";
+    return runOnGpu;
+  }
+  llvm::errs() << "tile-run: running on the simulator (no GPU found)\n";
+  return runOnSimulator;
+}
+
+static LogicalResult saveArrays(StringRef folder, Launch &launch) {
+  if (const std::error_code error = llvm::sys::fs::create_directories(folder))
+    return fail("cannot create '" + folder + "': " + error.message());
+  for (auto [number, argument] : llvm::enumerate(launch.arguments))
+    if (argument.array &&
+        failed(writeFile((folder + "/arg" + Twine(number) + ".npy").str(),
+                         encodeNpy(*argument.array),
+                         *launch.module.getContext())))
+      return failure();
+  return success();
+}
+
+static LogicalResult runKernel(const Options &options, ModuleOp module,
+                               StringRef name, ArrayRef<Type> parameters) {
+  Launch launch{.module = module,
+                .entry = name.str(),
+                .compileOptions = {.arch = options.arch,
+                                   .abi = options.abi,
+                                   .assembleFor = options.assembleFor,
+                                   .optLevel = options.optLevel,
+                                   .lineInfo = true}};
+  if (options.seed.getNumOccurrences() > 0)
+    launch.seed = options.seed;
+  if (failed(parseGrid(options.grid, launch.grid)))
+    return failure();
+  if (options.optLevel > 3)
+    return fail("-O takes 0 to 3, not " + Twine(options.optLevel));
+  for (const unsigned number : options.print)
+    if (number >= parameters.size() || !isa<PointerType>(parameters[number]))
+      return fail("--print=" + Twine(number) +
+                  " names no pointer parameter (see --signature)");
+  if (llvm::Error error = parseArguments(options.arguments, parameters)
+                              .moveInto(launch.arguments))
+    return fail(toString(std::move(error)));
+
+  if (failed(chooseDevice(options.device)(launch)))
+    return failure();
+
+  // The simulator and the GPU print through the C library.
+  std::fflush(stdout);
+  for (const unsigned number : options.print) {
+    llvm::outs() << "arg" << number << " = ";
+    printArray(llvm::outs(), launch.arguments[number]);
+    llvm::outs() << '\n';
+  }
+  return options.save.empty() ? success() : saveArrays(options.save, launch);
+}
+
+static LogicalResult runFile(const Options &options) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  const SourceMgrDiagnosticHandler handler(sources, &context);
+  const OwningOpRef<ModuleOp> module =
+      loadModuleFile(options.file, sources, context);
+  if (!module)
+    return failure();
+
+  Kernels kernels = findKernels(*module);
+  if (kernels.empty())
+    return fail("'" + options.file + "' holds no kernel");
+  const std::string names = llvm::join(kernels.keys(), ", ");
+  if (!options.entry.empty())
+    kernels.remove_if(
+        [&](auto &kernel) { return kernel.first != options.entry; });
+  if (kernels.empty())
+    return fail("no kernel is named '" + options.entry +
+                "'; there are: " + names);
+  if (options.signature) {
+    printSignatures(kernels);
+    return success();
+  }
+  if (kernels.size() > 1)
+    return fail("choose a kernel with --entry; there are: " + names);
+  return runKernel(options, *module, kernels.front().first,
+                   kernels.front().second);
+}
+
+int main(int argc, char **argv) {
+  const llvm::InitLLVM init(argc, argv);
+  Options options;
+  cl::HideUnrelatedOptions(options.category);
+  // LLVM's parser would read `@a.npy` as a file of further options.
+  char **const end = argv + argc;
+  char **const separator = std::find(argv, end, StringRef("--"));
+  cl::ParseCommandLineOptions(
+      static_cast<int>(separator - argv), argv,
+      "Runs a tile kernel\n\n"
+      "  An ARG is a number, or for a pointer a .npy file, zeros:4x4xbf16 or\n"
+      "  iota:10xi32. A leading @ passes the array's sizes and strides too.\n");
+  if (separator != end)
+    for (const char *word : llvm::make_range(separator + 1, end))
+      options.arguments.push_back(word);
+  return failed(runFile(options)) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
