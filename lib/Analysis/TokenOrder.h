@@ -1,0 +1,25 @@
+// What tokens say about the order of memory ops.
+
+#ifndef TILE_ANALYSIS_TOKENORDER_H
+#define TILE_ANALYSIS_TOKENORDER_H
+
+#include "TileDialect/Dialect/Tile/TileOps.h"
+
+namespace mlir::tile {
+
+/// The optional token operand of an access, a print or a synchronising op.
+/// Such an op gives a token as its last result.
+std::optional<MutableOperandRange> getTokenOperand(Operation *op);
+
+/// The token that an access, a print or a synchronising op follows, or null.
+Value getInputToken(Operation *op);
+
+/// The memory order of an access; none for other ops.
+std::optional<MemoryOrder> getMemoryOrder(Operation *op);
+
+/// Weak loads need no order among themselves.
+bool isWeakLoad(Operation *op);
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_TOKENORDER_H

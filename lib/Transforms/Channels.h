@@ -1,0 +1,37 @@
+// One view of the values that `scf.for`, `scf.if` and `scf.while` carry.
+
+#ifndef TILE_TRANSFORMS_CHANNELS_H
+#define TILE_TRANSFORMS_CHANNELS_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::tile {
+
+/// Operands and the values they flow into, which come and go together. For an
+/// `iter_args` entry, the sources are its initial and its yielded value, and
+/// the sinks its block argument and its result.
+struct Channel {
+  SmallVector<OpOperand *, 2> sources;
+  SmallVector<Value, 2> sinks;
+};
+
+/// Whether `op` is one of the three ops.
+bool hasChannels(Operation *op);
+
+SmallVector<Channel> getChannels(Operation *op);
+
+/// Removes channels whose sinks have no use left. This replaces `op`.
+void eraseChannels(RewriterBase &rewriter, Operation *op,
+                   ArrayRef<Channel> channels);
+
+/// Where all that reaches a sink of `op` is one value from outside, gives its
+/// users that value. Returns whether there was such a user.
+bool bypassUnchangingChannels(RewriterBase &rewriter, Operation *op);
+
+/// Erases the ops and channels under `root` on which no side effect depends,
+/// cycles through loops included. Returns whether there were any.
+bool eraseDeadValues(Operation *root);
+
+} // namespace mlir::tile
+
+#endif // TILE_TRANSFORMS_CHANNELS_H

@@ -1,0 +1,52 @@
+// The steps of --tile-simplify and --tile-decompose.
+
+#ifndef TILE_TRANSFORMS_REWRITES_H
+#define TILE_TRANSFORMS_REWRITES_H
+
+#include "TileDialect/Dialect/Tile/TileOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
+
+namespace mlir::tile {
+
+/// Applies `patterns` and all folds under `root` until nothing changes.
+void applyWithFolds(Operation *root, const FrozenRewritePatternSet &patterns);
+
+/// Replaces `op` with what one run of `block`, a block of its own, does.
+void replaceWithBlock(RewriterBase &rewriter, Operation *op, Block *block,
+                      ValueRange arguments = {});
+
+/// Shortens chains of tokens without losing an order that matters.
+void populateTokenPatterns(RewritePatternSet &patterns);
+
+/// Inlines every call in a kernel, then erases the functions.
+LogicalResult inlineCalls(ModuleOp module);
+
+/// Rewrites the `tensor`, `ub`, `cf` and `scf` ops that have a core equivalent.
+/// Fails if `kernel` has a type that `verifyKernelTypes` refuses.
+LogicalResult decomposeUpstreamOps(EntryOp kernel);
+
+/// Rewrites cat, extract, insert, pack, unpack and mmaf_scaled.
+void decomposeCompositeOps(EntryOp kernel);
+
+/// Ensures that each view comes straight from a `make_*_view` op, and that
+/// only accesses use it. Accesses of 4-bit elements become accesses of bytes.
+LogicalResult resolveViews(EntryOp kernel);
+
+/// Rewrites each constant tile that is no splat, adding globals to `symbols`.
+void expandConstants(EntryOp kernel, SymbolTable &symbols);
+
+/// Checks that the types under `kernel` are tiles, scalars, tokens or views.
+LogicalResult verifyKernelTypes(EntryOp kernel);
+
+/// Checks that `kernel` holds only tile ops, element-wise arithmetic, dense
+/// constants and `scf.for`, `scf.if` and `scf.while`.
+LogicalResult verifyKnownOps(EntryOp kernel);
+
+/// Checks for the uses of known ops that nothing can lower.
+LogicalResult verifyLowerable(EntryOp kernel);
+
+} // namespace mlir::tile
+
+#endif // TILE_TRANSFORMS_REWRITES_H

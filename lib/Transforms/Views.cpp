@@ -1,0 +1,272 @@
+#include "Transforms/Views.h"
+#include "Transforms/Channels.h"
+#include "Transforms/Rewrites.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static TensorViewType getTensorViewType(Type view) {
+  auto tiled = dyn_cast<TileViewType>(view);
+  return tiled ? tiled.getTensorView() : cast<TensorViewType>(view);
+}
+
+static size_t countDynamic(ArrayRef<int64_t> list) {
+  return llvm::count_if(list, ShapedType::isDynamic);
+}
+
+SmallVector<Type> tile::getViewPartTypes(Type type) {
+  TensorViewType array = getTensorViewType(type);
+  SmallVector<Type> parts{PointerType::get(array.getElementType())};
+  parts.append(countDynamic(array.getShape()) +
+                   countDynamic(array.getStrides()),
+               IntegerType::get(type.getContext(), 64));
+  return parts;
+}
+
+Value tile::buildTileView(TileBuilder &builder, TileViewType type,
+                          Value tensorView) {
+  if (isa<PartitionViewType>(type))
+    return MakePartitionViewOp::create(builder, type, tensorView);
+  if (isa<StridedViewType>(type))
+    return MakeStridedViewOp::create(builder, type, tensorView);
+  return MakeGatherScatterViewOp::create(builder, type, tensorView);
+}
+
+Value tile::buildView(TileBuilder &builder, Type type, ValueRange parts) {
+  TensorViewType array = getTensorViewType(type);
+  size_t sizes = countDynamic(array.getShape());
+  Value view = MakeTensorViewOp::create(builder, array, parts.front(),
+                                        parts.slice(1, sizes),
+                                        parts.drop_front(1 + sizes));
+  auto tiled = dyn_cast<TileViewType>(type);
+  return tiled ? buildTileView(builder, tiled, view) : view;
+}
+
+TileViewType tile::divideTiles(TileViewType type, TensorViewType array,
+                               int64_t axis, int64_t divisor) {
+  MLIRContext *context = type.getContext();
+  SmallVector<int64_t> tileShape(type.getTileShape());
+  tileShape[axis] /= divisor;
+  Type divided;
+  if (auto partition = dyn_cast<PartitionViewType>(type)) {
+    divided = PartitionViewType::get(context, tileShape, array,
+                                     type.getPadding(), partition.getDimMap());
+  } else if (auto strided = dyn_cast<StridedViewType>(type)) {
+    SmallVector<int64_t> steps(strided.getSteps());
+    steps[axis] /= divisor;
+    divided = StridedViewType::get(context, tileShape, array, type.getPadding(),
+                                   strided.getDimMap(), steps);
+  } else {
+    divided = GatherScatterViewType::get(
+        context, tileShape, array, type.getPadding(),
+        cast<GatherScatterViewType>(type).getSparseDim());
+  }
+  return cast<TileViewType>(divided);
+}
+
+/// The op that describes the array of a view that is already resolved.
+static MakeTensorViewOp getArray(Value view) {
+  if (isa<TileViewType>(view.getType()))
+    view = view.getDefiningOp()->getOperand(0);
+  return view.getDefiningOp<MakeTensorViewOp>();
+}
+
+static SmallVector<Value> getWideParts(TileBuilder &builder, Value view) {
+  SmallVector<Value> parts(getArray(view).getOperands());
+  for (Value &part : llvm::drop_begin(parts))
+    part = builder.resize(part, builder.getI64Type(), Signedness::Unsigned);
+  return parts;
+}
+
+/// Makes control flow carry parts, with casts between them and the views.
+static LogicalResult carryViewsAsParts(EntryOp kernel) {
+  IRRewriter rewriter(kernel.getContext());
+  bool carriesView = false;
+  kernel.walk([&](Operation *op) {
+    auto isOfView = [](const Channel &channel) {
+      return isView(channel.sinks.front().getType());
+    };
+    if (llvm::none_of(getChannels(op), isOfView))
+      return;
+    bypassUnchangingChannels(rewriter, op);
+    carriesView = true;
+  });
+  if (!carriesView)
+    return success();
+
+  TypeConverter converter;
+  converter.addConversion([](Type type, SmallVectorImpl<Type> &parts) {
+    parts.append(isView(type) ? getViewPartTypes(type)
+                              : SmallVector<Type>{type});
+    return success();
+  });
+  auto cast = [](OpBuilder &builder, TypeRange types, ValueRange inputs,
+                 Location loc) -> SmallVector<Value> {
+    return UnrealizedConversionCastOp::create(builder, loc, types, inputs)
+        .getResults();
+  };
+  converter.addTargetMaterialization(cast);
+  converter.addSourceMaterialization(
+      [&](OpBuilder &builder, Type type, ValueRange inputs, Location loc) {
+        return cast(builder, type, inputs, loc).front();
+      });
+  ConversionTarget target(*kernel.getContext());
+  RewritePatternSet patterns(kernel.getContext());
+  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                       target);
+  return applyPartialConversion(kernel, target, std::move(patterns));
+}
+
+/// The size of `axis`, divided by `step` and rounded up.
+static Value countSteps(TileBuilder &builder, Value view, int64_t axis,
+                        int64_t step, Type type) {
+  MakeTensorViewOp array = getArray(view);
+  ArrayRef<int64_t> shape = array.getType().getShape();
+  if (ShapedType::isStatic(shape[axis]))
+    return builder.fill(type, llvm::divideCeilSigned(shape[axis], step));
+  Value size = array.getDynamicShape()[countDynamic(shape.take_front(axis))];
+  if (!llvm::isUIntN(getValueBits(size.getType()), step))
+    size = builder.resize(size, builder.getI64Type(), Signedness::Unsigned);
+  Value count = builder.createOrFold<arith::CeilDivUIOp>(
+      size, builder.fill(size.getType(), step));
+  return builder.resize(count, type, Signedness::Unsigned);
+}
+
+/// What replaces `op`, if it uses or gives a view but neither makes nor
+/// accesses it. The views that it uses are already resolved.
+static std::optional<SmallVector<Value>> resolveViewUser(Operation *op) {
+  TileBuilder builder(op);
+  SmallVector<Value> results;
+  if (isa<GetTensorShapeOp, GetIndexSpaceShapeOp>(op)) {
+    Value view = op->getOperand(0);
+    auto tiled = dyn_cast<TileViewType>(view.getType());
+    for (int64_t axis : llvm::seq<int64_t>(op->getNumResults()))
+      results.push_back(countSteps(
+          builder, view, tiled ? tiled.getTensorAxis(axis) : axis,
+          tiled ? tiled.getStep(axis) : 1, op->getResult(axis).getType()));
+    return results;
+  }
+  if (!isa<UnrealizedConversionCastOp, AssumeOp, arith::SelectOp>(op))
+    return std::nullopt;
+  Type type = op->getResult(0).getType();
+  bool isCast = isa<UnrealizedConversionCastOp>(op);
+  if (!isView(type))
+    return isCast ? std::optional(getWideParts(builder, op->getOperand(0)))
+                  : std::nullopt;
+
+  SmallVector<Value> parts(op->getOperands());
+  if (auto assume = dyn_cast<AssumeOp>(op)) {
+    parts = getArray(assume.getValue()).getOperands();
+    if (isa<DivByAttr>(assume.getPredicate()))
+      parts[0] = AssumeOp::create(builder, parts[0].getType(),
+                                  assume.getPredicate(), parts[0]);
+  } else if (auto select = dyn_cast<arith::SelectOp>(op)) {
+    parts = getWideParts(builder, select.getTrueValue());
+    SmallVector<Value> others = getWideParts(builder, select.getFalseValue());
+    for (auto [part, other] : llvm::zip_equal(parts, others))
+      part = builder.createOrFold<arith::SelectOp>(select.getCondition(), part,
+                                                   other);
+  }
+  results.push_back(buildView(builder, type, parts));
+  return results;
+}
+
+/// The tile axis along which 4-bit elements pair up into bytes.
+static FailureOr<int64_t> findPairedAxis(Operation *op, TileViewType view) {
+  auto refuse = [&] {
+    return op->emitOpError() << "cannot access these 4-bit elements as bytes: ";
+  };
+  if (view.getSparseAxis())
+    return refuse() << "a gather/scatter view is not supported";
+  if (view.getPadding().value_or(Padding::Zero) != Padding::Zero)
+    return refuse() << "the padding must be zero or absent";
+  TensorViewType array = view.getTensorView();
+  auto isOdd = [](int64_t value) { return value % 2 != 0; };
+  for (int64_t axis : llvm::seq(array.getRank())) {
+    int64_t tensorAxis = view.getTensorAxis(axis);
+    if (array.getStrides()[tensorAxis] == 1 &&
+        llvm::count_if(array.getStrides(), isOdd) == 1 &&
+        !isOdd(array.getShape()[tensorAxis]) &&
+        !isOdd(view.getTileShape()[axis]) && !isOdd(view.getStep(axis)))
+      return axis;
+  }
+  return refuse() << "one axis needs the static stride 1 and an even size, "
+                     "tile side and step, and the other strides must be even";
+}
+
+static Value buildByteView(TileBuilder &builder, Value view, int64_t axis) {
+  auto type = cast<TileViewType>(view.getType());
+  int64_t tensorAxis = type.getTensorAxis(axis);
+  SmallVector<int64_t> shape(type.getTensorView().getShape());
+  SmallVector<int64_t> strides(type.getTensorView().getStrides());
+  SmallVector<Value> parts(getArray(view).getOperands());
+  // `before` counts the parts that come before the one for `value`.
+  auto halve = [&](int64_t &value, size_t before) {
+    if (ShapedType::isStatic(value))
+      value /= 2;
+    else
+      parts[before] = arith::ShRUIOp::create(
+          builder, parts[before], builder.fill(parts[before].getType(), 1));
+  };
+  halve(shape[tensorAxis],
+        1 + countDynamic(ArrayRef(shape).take_front(tensorAxis)));
+  for (int64_t other : llvm::seq(std::ssize(strides)))
+    if (other != tensorAxis)
+      halve(strides[other],
+            1 + countDynamic(shape) +
+                countDynamic(ArrayRef(strides).take_front(other)));
+  Type byte = builder.getI8Type();
+  parts[0] = PtrToPtrOp::create(builder, PointerType::get(byte), parts[0]);
+  auto bytes = TensorViewType::get(builder.getContext(), shape, byte, strides);
+  return buildView(builder, divideTiles(type, bytes, axis, 2), parts);
+}
+
+template <typename AccessOp>
+static LogicalResult accessNibblesAsBytes(AccessOp op) {
+  TileViewType view = op.getView().getType();
+  Type element = view.getTensorView().getElementType();
+  if (getStorageBits(element) >= 8)
+    return success();
+  FailureOr<int64_t> axis = findPairedAxis(op, view);
+  if (failed(axis))
+    return failure();
+  TileBuilder builder(op);
+  op.getViewMutable().set(buildByteView(builder, op.getView(), *axis));
+  if constexpr (std::is_same_v<AccessOp, StoreViewOp>) {
+    op.getValueMutable().set(
+        builder.regroupBits(builder.toBits(op.getValue()), *axis, 8));
+  } else {
+    Value loaded = op.getResult();
+    auto uses = llvm::to_vector(llvm::make_pointer_range(loaded.getUses()));
+    loaded.setType(getTileType(op.getView().getType().getTileShape(),
+                               builder.getI8Type()));
+    builder.setInsertionPointAfter(op);
+    Value nibbles =
+        builder.fromBits(builder.regroupBits(loaded, *axis, 4), element);
+    for (OpOperand *use : uses)
+      use->set(nibbles);
+  }
+  return success();
+}
+
+LogicalResult tile::resolveViews(EntryOp kernel) {
+  if (failed(carryViewsAsParts(kernel)))
+    return failure();
+  kernel.walk([](Operation *op) {
+    if (std::optional<SmallVector<Value>> results = resolveViewUser(op)) {
+      op->replaceAllUsesWith(*results);
+      op->erase();
+    }
+  });
+  WalkResult walk = kernel.walk([](Operation *op) -> WalkResult {
+    return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+        .Case<LoadViewOp, StoreViewOp>(
+            [](auto access) { return accessNibblesAsBytes(access); })
+        .Default(success());
+  });
+  return failure(walk.wasInterrupted());
+}
