@@ -1,6 +1,11 @@
+tile_tablegen(Passes.td Passes.h.inc -gen-pass-decls,-name=TileCompiler)
 tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileDialect
+  TileIRImport
   TileNVVMDialect
+  TileNVVMToLLVM
+  TilePTX
+  TileScalarsToLLVM
   TileSupport
   TileTransforms
 )

@@ -1,4 +1,8 @@
 #include "TileDialect/Compiler/Registration.h"
+#include "Compiler/Passes.h"
+#include "Compiler/Pipelines.h"
+#include "Conversion/ScalarsToLLVM/Passes.h"
+#include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -7,10 +11,14 @@
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
 using namespace mlir;
 
@@ -20,6 +28,16 @@ void tile::registerDialects(DialectRegistry &registry) {
                   NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
                   TileDialect, tile_nvvm::TileNVVMDialect, ub::UBDialect>();
   func::registerInlinerExtension(registry);
+  LLVM::registerInlinerInterface(registry);
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
 }
 
-void tile::registerPasses() { registerTileTransformsPasses(); }
+void tile::registerPasses() {
+  registerTileTransformsPasses();
+  registerTileScalarsToLLVMPasses();
+  registerTileNVVMToLLVMPasses();
+  registerTileCompilerPasses();
+  registerPipelines();
+}

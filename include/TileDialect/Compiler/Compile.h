@@ -21,14 +21,15 @@ namespace mlir::tile {
 
 /// Reads and verifies MLIR text, MLIR bytecode or Tile IR bytecode, of any
 /// stage. The buffer's identifier is the file name in locations. Input that is
-/// too large or too deeply nested is refused.
+/// too large or too deeply nested is refused. Tile IR has hints for each GPU:
+/// those for `arch`, by default sm_90a, are kept.
 OwningOpRef<ModuleOp> loadModule(llvm::MemoryBufferRef input,
-                                 MLIRContext &context);
+                                 MLIRContext &context, StringRef arch = "");
 
 /// `loadModule` on a file, or on standard input if `path` is "-". Text stays in
 /// `sources`, where a `SourceMgrDiagnosticHandler` finds the lines to quote.
 OwningOpRef<ModuleOp> loadModuleFile(StringRef path, llvm::SourceMgr &sources,
-                                     MLIRContext &context);
+                                     MLIRContext &context, StringRef arch = "");
 
 /// Writes the whole of `contents` to `path` or leaves it as it was. "-" is
 /// standard output.

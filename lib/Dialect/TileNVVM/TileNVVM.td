@@ -57,6 +57,7 @@ def TileNVVM_WgmmaOp : TileNVVM_Op<"wgmma",
     $n $a_type $b_type $acc_type `(` $a `:` type($a) `)` `,` $b `,` $use_acc `,`
     `(` $acc `)` attr-dict `:` type($acc)
   }];
+  let hasVerifier = 1;
 }
 
 class TileNVVM_TiedOp<string mnemonic, dag modifiers, string format>
@@ -76,7 +77,8 @@ def TileNVVM_WgmmaFenceOp : TileNVVM_TiedOp<"wgmma_fence", (ins), ""> {
 }
 
 def TileNVVM_WgmmaWaitOp
-    : TileNVVM_TiedOp<"wgmma_wait", (ins I32Attr:$pending), "$pending"> {
+    : TileNVVM_TiedOp<"wgmma_wait", (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending),
+                      "$pending"> {
   let summary = "wgmma.wait_group, tied to the registers that it makes usable";
 }
 
@@ -114,6 +116,7 @@ def TileNVVM_TensorMapReplaceOp : TileNVVM_Op<"tensormap_replace"> {
   let arguments = (ins TileNVVM_SharedPointer:$map, TileNVVM_TensorMapField:$field,
                        OptionalAttr<I32Attr>:$ordinal, AnyTypeOf<[I32, I64]>:$value);
   let assemblyFormat = "$map `,` $field (`[` $ordinal^ `]`)? `,` $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
 }
 
 def TileNVVM_TensorMapPublishOp : TileNVVM_Op<"tensormap_publish"> {

@@ -1,0 +1,155 @@
+#include "TileDialect/Compiler/Compile.h"
+#include "Compiler/Dump.h"
+#include "Compiler/Pipelines.h"
+#include "Compiler/RemarkCollector.h"
+#include "Conversion/TileNVVMToLLVM/Passes.h"
+#include "Support/Files.h"
+#include "Target/PTX/CodeGenerator.h"
+#include "Target/PTX/Ptxas.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static constexpr unsigned kMaxOptLevel = 3;
+
+LogicalResult tile::writeFile(StringRef path, StringRef contents,
+                              MLIRContext &context) {
+  return replaceFile(path, contents, UnknownLoc::get(&context));
+}
+
+namespace {
+/// One call of `compile` or `lowerToNVVM`. It changes the module it is given.
+class Compilation {
+public:
+  Compilation(ModuleOp module, const CompileOptions &options)
+      : module(module), options(options),
+        nowhere(UnknownLoc::get(module.getContext())),
+        collector(*module.getContext()), dump(module, options) {}
+
+  LogicalResult lower();
+  FailureOr<CompileResult> generate(OutputKind kind);
+  /// The remarks, unless `status` or the dump is a failure.
+  FailureOr<std::vector<CompileRemark>> finish(LogicalResult status);
+
+private:
+  LogicalResult run(PassManager &passes);
+  FailureOr<std::string> getAssemblerGPU(const Target &target) const;
+
+  ModuleOp module;
+  const CompileOptions &options;
+  const Location nowhere;
+  RemarkCollector collector;
+  Dump dump;
+};
+} // namespace
+
+LogicalResult Compilation::run(PassManager &passes) {
+  // Verifying after every pass is slow, and only helps to find the guilty one.
+  passes.enableVerifier(dump.isEnabled());
+  dump.watch(passes);
+  return passes.run(module);
+}
+
+LogicalResult Compilation::lower() {
+  if (dump.hasFailed())
+    return failure();
+  if (options.optLevel > kMaxOptLevel)
+    return emitError(nowhere)
+           << "the optimisation level is " << options.optLevel << ", not 0 to "
+           << kMaxOptLevel;
+  TileToNVVMOptions pipeline;
+  pipeline.arch = options.arch;
+  pipeline.abi = options.abi;
+  pipeline.optLevel = options.optLevel;
+  std::string reason;
+  llvm::raw_string_ostream reasonStream(reason);
+  if (failed(pipeline.parseFromString(options.pipelineOptions, reasonStream)))
+    return emitError(nowhere)
+           << "invalid pipeline options '" << options.pipelineOptions << "'"
+           << (reason.empty() ? "" : ": ") << StringRef(reason).trim();
+
+  PassManager passes(module.getContext(), ModuleOp::getOperationName());
+  buildTileToNVVMPipeline(passes, pipeline, getStage(module));
+  return success(succeeded(run(passes)) && succeeded(verify(module)));
+}
+
+FailureOr<std::string>
+Compilation::getAssemblerGPU(const Target &target) const {
+  if (options.assembleFor.empty())
+    return target.getName();
+  FailureOr<Target> gpu =
+      Target::parse(options.assembleFor, "portable", nowhere);
+  if (failed(gpu))
+    return failure();
+  if (gpu->sm != target.sm &&
+      (gpu->sm < target.sm || target.getName().ends_with('a')))
+    return emitError(nowhere)
+           << "code for " << target.getName() << " cannot be assembled for "
+           << gpu->getName() << "; only sm_8x code suits other, newer GPUs";
+  return gpu->getName();
+}
+
+FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
+  FailureOr<Target> target = Target::of(module);
+  if (failed(target))
+    return failure();
+  FailureOr<std::string> gpu = getAssemblerGPU(*target);
+  if (failed(gpu))
+    return failure();
+
+  PassManager passes(module.getContext(), ModuleOp::getOperationName());
+  passes.addPass(createConvertTileNVVMToLLVM());
+  CodeGenerator generator(*target, options.optLevel, options.lineInfo);
+  if (failed(run(passes)) || failed(generator.translate(module)))
+    return failure();
+  if (dump.isEnabled())
+    dump.save("module.ll", generator.printLLVMIR());
+  if (kind == OutputKind::LLVMIR)
+    return CompileResult{.output = generator.printLLVMIR()};
+
+  FailureOr<std::string> ptx = generator.emitPTX(module.getLoc());
+  if (failed(ptx))
+    return failure();
+  dump.save("module.ptx", *ptx);
+  if (kind == OutputKind::PTX)
+    return CompileResult{.output = *ptx, .ptx = *ptx};
+
+  FailureOr<Cubin> cubin =
+      assemblePTX(*ptx, {*gpu, options.optLevel, options.lineInfo}, module);
+  if (failed(cubin))
+    return failure();
+  dump.save("module.cubin", cubin->bytes);
+  return CompileResult{.output = std::move(cubin->bytes),
+                       .ptx = std::move(*ptx),
+                       .resources = std::move(cubin->resources)};
+}
+
+FailureOr<std::vector<CompileRemark>>
+Compilation::finish(LogicalResult status) {
+  dump.save("remarks.txt", formatRemarks(collector.getRemarks()));
+  if (failed(status) || dump.hasFailed())
+    return failure();
+  return collector.getRemarks();
+}
+
+FailureOr<std::vector<CompileRemark>>
+tile::lowerToNVVM(ModuleOp module, const CompileOptions &options) {
+  Compilation compilation(module, options);
+  return compilation.finish(compilation.lower());
+}
+
+FailureOr<CompileResult>
+tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
+  const OwningOpRef<ModuleOp> copy = module.clone();
+  Compilation compilation(*copy, options);
+  FailureOr<CompileResult> result = failure();
+  if (succeeded(compilation.lower()))
+    result = compilation.generate(kind);
+  FailureOr<std::vector<CompileRemark>> remarks = compilation.finish(result);
+  if (failed(remarks))
+    return failure();
+  result->remarks = std::move(*remarks);
+  return result;
+}

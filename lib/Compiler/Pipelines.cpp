@@ -1,0 +1,54 @@
+#include "Compiler/Pipelines.h"
+#include "Compiler/Passes.h"
+#include "Conversion/ScalarsToLLVM/Passes.h"
+#include "Conversion/TileNVVMToLLVM/Passes.h"
+#include "Dialect/TileNVVM/TileNVVM.h"
+#include "Support/Target.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Stage tile::getStage(ModuleOp module) {
+  if (!module.getOps<EntryOp>().empty() ||
+      module.getOps<LLVM::LLVMFuncOp>().empty())
+    return module->hasAttr(kArchAttr) ? Stage::TileGPU : Stage::Tile;
+  WalkResult result = module.getBody()->walk([](Operation *op) {
+    return WalkResult(success(tile_nvvm::isNVVMLevel(op)));
+  });
+  return result.wasInterrupted() ? Stage::Scalars : Stage::NVVM;
+}
+
+/// Rewrites that know nothing of the target.
+static void addTilePasses(OpPassManager &passes,
+                          const TileToNVVMOptions &options) {
+  passes.addPass(createInlinePass());
+  if (options.optLevel > 0)
+    passes.addPass(createSimplifyPass());
+  passes.addPass(createDecomposePass());
+  if (options.optLevel > 0)
+    passes.addPass(createSimplifyPass());
+}
+
+void tile::buildTileToNVVMPipeline(OpPassManager &passes,
+                                   const TileToNVVMOptions &options,
+                                   Stage from) {
+  if (from == Stage::Tile)
+    addTilePasses(passes, options);
+  passes.addPass(createTileSetTarget({options.arch, options.abi}));
+  if (from <= Stage::Scalars) {
+    passes.addPass(createConvertTileScalarsToLLVM());
+    passes.addPass(createTileCheckWgmma());
+  }
+}
+
+void tile::registerPipelines() {
+  PassPipelineRegistration<TileToNVVMOptions>(
+      "tile-to-nvvm",
+      "Lower a tile program to the llvm, nvvm and tile_nvvm dialects",
+      [](OpPassManager &passes, const TileToNVVMOptions &options) {
+        buildTileToNVVMPipeline(passes, options);
+      });
+}

@@ -1,0 +1,43 @@
+// The passes from a tile program to the NVVM-level module.
+
+#ifndef TILE_COMPILER_PIPELINES_H
+#define TILE_COMPILER_PIPELINES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::tile {
+
+/// How far a module has been lowered.
+enum class Stage : uint8_t {
+  /// `tile.entry`s, with no target yet.
+  Tile,
+  /// `tile.entry`s in a module that records its target.
+  TileGPU,
+  /// `llvm.func`s that still hold scalar arith, math, scf or tile ops.
+  Scalars,
+  /// Only llvm, nvvm and tile_nvvm ops.
+  NVVM,
+};
+
+Stage getStage(ModuleOp module);
+
+struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
+  Option<std::string> arch{*this, "arch", llvm::cl::desc("Target GPU")};
+  Option<std::string> abi{
+      *this, "abi", llvm::cl::desc("Calling convention: portable or native")};
+  Option<unsigned> optLevel{*this, "opt-level", llvm::cl::desc("0 to 3"),
+                            llvm::cl::init(3)};
+};
+
+/// Adds the passes that take a module from `from` to `Stage::NVVM`.
+void buildTileToNVVMPipeline(OpPassManager &passes,
+                             const TileToNVVMOptions &options,
+                             Stage from = Stage::Tile);
+
+/// Registers `--tile-to-nvvm`.
+void registerPipelines();
+
+} // namespace mlir::tile
+
+#endif // TILE_COMPILER_PIPELINES_H

@@ -1,0 +1,213 @@
+// All of Tile's inline PTX. LLVM has no intrinsic for wgmma.mma_async or
+// tensormap.cp_fenceproxy, and its fence and wait cannot tie registers.
+
+#include "Conversion/TileNVVMToLLVM/Passes.h"
+#include "Dialect/TileNVVM/TileNVVM.h"
+#include "Support/Target.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_CONVERTTILENVVMTOLLVM
+#include "Conversion/TileNVVMToLLVM/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile_nvvm;
+
+static constexpr StringLiteral kMemoryClobber = "~{memory}";
+
+static char getConstraint(Type type) {
+  if (type.isInteger(1))
+    return 'b';
+  if (type.isF32())
+    return 'f';
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
+  bool isShared =
+      pointer && pointer.getAddressSpace() == NVVM::NVVMMemorySpace::Shared;
+  return isShared || type.isInteger(32) ? 'r' : 'l';
+}
+
+/// Replaces `op` by inline PTX in which `$0`... name the registers that are
+/// `tied` to its results, and `$2n`... the other inputs.
+static LogicalResult replaceWithPTX(PatternRewriter &rewriter, Operation *op,
+                                    const Twine &ptx, ValueRange tied,
+                                    ValueRange inputs) {
+  std::string constraints;
+  for (Type type : tied.getTypes())
+    constraints += {'=', getConstraint(type), ','};
+  for (size_t result = 0; result < tied.size(); ++result)
+    constraints += std::to_string(result) + ',';
+  for (Type type : inputs.getTypes())
+    constraints += {getConstraint(type), ','};
+  constraints += kMemoryClobber;
+
+  SmallVector<Type> types(tied.getTypes());
+  if (types.size() > 1)
+    types = {LLVM::LLVMStructType::getLiteral(op->getContext(), types)};
+  SmallVector<Value> operands(tied);
+  llvm::append_range(operands, inputs);
+  auto assembly = LLVM::InlineAsmOp::create(
+      rewriter, op->getLoc(), TypeRange(types), operands, ptx.str(),
+      constraints, /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+      /*operand_attrs=*/nullptr);
+
+  SmallVector<Value> results(assembly->getResults());
+  if (tied.size() > 1) {
+    results.clear();
+    for (int64_t index : llvm::seq<int64_t>(tied.size()))
+      results.push_back(LLVM::ExtractValueOp::create(rewriter, op->getLoc(),
+                                                     assembly.getRes(), index));
+  }
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
+/// `{$first, ...}` with `count` operands.
+static std::string formatRegisters(size_t first, size_t count) {
+  return "{" +
+         llvm::join(
+             llvm::map_range(llvm::seq(first, first + count),
+                             [](size_t i) { return "$" + std::to_string(i); }),
+             ", ") +
+         "}";
+}
+
+static LogicalResult lowerWgmma(WgmmaOp op, PatternRewriter &rewriter) {
+  const size_t registers = op.getAcc().size(), a = 2 * registers;
+  const size_t b = a + op.getA().size();
+  const bool aInRegisters = op.getA().size() > 1;
+  const int64_t k = getWgmmaK(op.getAType());
+  std::string ptx = llvm::formatv(
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, ${7}, "
+      "${8}",
+      op.getN(), k, stringifyEnum(op.getAccType()),
+      stringifyEnum(op.getAType()), stringifyEnum(op.getBType()),
+      formatRegisters(0, registers),
+      aInRegisters ? formatRegisters(a, 4) : "$" + std::to_string(a), b, b + 1);
+  // Float operands take a sign each, and 16-bit ones in memory a major order.
+  if (op.getAccType() != MmaType::S32)
+    ptx += ", 1, 1";
+  if (k == 16 && !aInRegisters)
+    ptx += op.getAMnMajor() ? ", 1" : ", 0";
+  if (k == 16)
+    ptx += op.getBMnMajor() ? ", 1" : ", 0";
+
+  SmallVector<Value> inputs(op.getA());
+  inputs.append({op.getB(), op.getUseAcc()});
+  return replaceWithPTX(rewriter, op, ptx + ";", op.getAcc(), inputs);
+}
+
+static LogicalResult lowerFence(WgmmaFenceOp op, PatternRewriter &rewriter) {
+  return replaceWithPTX(rewriter, op, "wgmma.fence.sync.aligned;",
+                        op.getRegisters(), {});
+}
+
+static LogicalResult lowerWait(WgmmaWaitOp op, PatternRewriter &rewriter) {
+  return replaceWithPTX(rewriter, op,
+                        "wgmma.wait_group.sync.aligned " +
+                            Twine(op.getPending()) + ";",
+                        op.getRegisters(), {});
+}
+
+static LogicalResult lowerPublish(TensorMapPublishOp op,
+                                  PatternRewriter &rewriter) {
+  return replaceWithPTX(rewriter, op,
+                        "tensormap.cp_fenceproxy.global.shared::cta.tensormap::"
+                        "generic.release.gpu.sync.aligned [$0], [$1], 128;",
+                        {}, op->getOperands());
+}
+
+static LogicalResult lowerReplace(TensorMapReplaceOp op,
+                                  PatternRewriter &rewriter) {
+  SmallVector<Value> operands{op.getMap()};
+  if (IntegerAttr ordinal = op.getOrdinalAttr())
+    operands.push_back(
+        LLVM::ConstantOp::create(rewriter, op.getLoc(), ordinal));
+  operands.push_back(op.getValue());
+  std::string field = stringifyEnum(op.getField()).str();
+  llvm::replace(field, '_', '.');
+  rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
+      op, rewriter.getStringAttr("llvm.nvvm.tensormap.replace." + field),
+      operands);
+  return success();
+}
+
+namespace {
+struct LowerMbarrierWait final : OpRewritePattern<MbarrierWaitOp> {
+  LowerMbarrierWait(MLIRContext *context, const Target &target)
+      : OpRewritePattern(context),
+        test(target.sm >= 90 ? "try_wait" : "test_wait") {}
+
+  /// As one instruction to LLVM, the loop does not split the block around it.
+  /// The braces make the label local, wherever the text is repeated.
+  LogicalResult matchAndRewrite(MbarrierWaitOp op,
+                                PatternRewriter &rewriter) const override {
+    return replaceWithPTX(rewriter, op,
+                          "{ .reg .pred done; waiting: mbarrier." + test +
+                              ".parity.shared.b64 done, [$0], $1; "
+                              "@!done bra waiting; }",
+                          {}, op->getOperands());
+  }
+
+  StringRef test;
+};
+} // namespace
+
+/// Instruction selection aborts on an instruction that the target lacks.
+static LogicalResult checkAvailable(Operation *op, const Target &target) {
+  if (!isNVVMLevel(op))
+    return op->emitOpError("must be lowered before this pass");
+  bool available = true;
+  if (isa<WgmmaOp, WgmmaFenceOp, WgmmaWaitOp, NVVM::WgmmaGroupSyncAlignedOp>(
+          op))
+    available = target.hasWgmma();
+  else if (isa<TensorMapReplaceOp, TensorMapPublishOp,
+               NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,
+               NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp,
+               NVVM::CpAsyncBulkCommitGroupOp, NVVM::CpAsyncBulkWaitGroupOp,
+               NVVM::MBarrierArriveExpectTxOp, NVVM::FenceMbarrierInitOp,
+               NVVM::FenceProxyAcquireOp, NVVM::ElectSyncOp, NVVM::StMatrixOp,
+               NVVM::SetMaxRegisterOp, NVVM::GriddepcontrolOp>(op))
+    available = target.sm >= 90;
+  if (!available)
+    return op->emitOpError() << "does not exist on " << target.getName();
+  return success();
+}
+
+/// NVVM's own inline PTX does not say that it touches memory.
+static void addMemoryClobber(LLVM::InlineAsmOp op) {
+  StringRef constraints = op.getConstraints();
+  if (op.getHasSideEffects() && !constraints.contains(kMemoryClobber))
+    op.setConstraints(
+        (constraints + (constraints.empty() ? "" : ",") + kMemoryClobber)
+            .str());
+}
+
+namespace {
+struct ConvertTileNVVMToLLVM final
+    : tile::impl::ConvertTileNVVMToLLVMBase<ConvertTileNVVMToLLVM> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<Target> target = Target::of(module);
+    if (failed(target))
+      return signalPassFailure();
+    WalkResult checked = module.getBody()->walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { return WalkResult(checkAvailable(op, *target)); });
+    if (checked.wasInterrupted() || failed(checkWgmmaRegisters(module)))
+      return signalPassFailure();
+
+    RewritePatternSet patterns(&getContext());
+    patterns.add(lowerWgmma).add(lowerFence).add(lowerWait);
+    patterns.add(lowerPublish).add(lowerReplace);
+    patterns.add<LowerMbarrierWait>(&getContext(), *target);
+    populateNVVMToLLVMConversionPatterns(patterns);
+    walkAndApplyPatterns(module, std::move(patterns));
+    module.walk(addMemoryClobber);
+  }
+};
+} // namespace

@@ -1,0 +1,1 @@
+tile_add_library(TilePTX PCH NVVM DEPENDS TileSupport)

@@ -1,0 +1,44 @@
+// From the llvm and nvvm dialects, through LLVM IR, to PTX.
+
+#ifndef TILE_TARGET_PTX_CODEGENERATOR_H
+#define TILE_TARGET_PTX_CODEGENERATOR_H
+
+#include "Support/Target.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace mlir::tile {
+
+class CodeGenerator {
+public:
+  CodeGenerator(const Target &target, unsigned optLevel, bool lineInfo);
+  ~CodeGenerator();
+
+  /// Translates the output of `--convert-tile-nvvm-to-llvm`, links what it
+  /// calls of libdevice, and optimises. Changes the locations in `module`.
+  LogicalResult translate(ModuleOp module);
+
+  /// These follow `translate`. Nothing follows `emitPTX`.
+  std::string printLLVMIR() const;
+  FailureOr<std::string> emitPTX(Location loc);
+
+private:
+  LogicalResult optimize(Location loc);
+  LogicalResult takeErrors(Location loc);
+
+  unsigned optLevel;
+  bool lineInfo;
+  std::string errors;
+  std::unique_ptr<llvm::TargetMachine> machine;
+  std::unique_ptr<llvm::LLVMContext> context;
+  std::unique_ptr<llvm::Module> code;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_TARGET_PTX_CODEGENERATOR_H

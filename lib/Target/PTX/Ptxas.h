@@ -1,0 +1,28 @@
+// Runs NVIDIA's assembler.
+
+#ifndef TILE_TARGET_PTX_PTXAS_H
+#define TILE_TARGET_PTX_PTXAS_H
+
+#include "TileDialect/Compiler/Compile.h"
+
+namespace mlir::tile {
+
+struct AssemblerOptions {
+  std::string gpuName;
+  unsigned optLevel = 3;
+  bool lineInfo = false;
+};
+
+struct Cubin {
+  std::string bytes;
+  std::vector<KernelResources> resources;
+};
+
+/// Assembles `ptx`, which came from `module`. What ptxas says about resources
+/// and lost performance becomes remarks at the kernels of `module`.
+FailureOr<Cubin> assemblePTX(StringRef ptx, const AssemblerOptions &options,
+                             ModuleOp module);
+
+} // namespace mlir::tile
+
+#endif // TILE_TARGET_PTX_PTXAS_H
