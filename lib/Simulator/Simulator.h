@@ -15,8 +15,8 @@
 namespace mlir::tile::sim {
 
 /// The bits of a scalar, zero-extended, or the host buffer that a pointer
-/// parameter points at. A buffer needs no alignment: the kernel sees a copy
-/// that is aligned as `cudaMalloc` would, and that is copied back at the end.
+/// parameter points at. A buffer needs no alignment: the kernel sees it at an
+/// address of its own, aligned as one from `cudaMalloc` is.
 using Argument = std::variant<uint64_t, std::span<std::byte>>;
 
 struct Options {

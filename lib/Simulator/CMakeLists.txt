@@ -1,0 +1,5 @@
+tile_add_library(TileSimulator PCH NVVM DEPENDS
+  TileNVVMDialect
+  TileSimulatorMachine
+  TileSupport
+)

@@ -1,0 +1,497 @@
+#include "Simulator/Decode.h"
+#include "Dialect/TileNVVM/TileNVVM.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::sim;
+using ptx::AsyncWork;
+using Decoded = std::optional<Instruction>;
+
+uint32_t sim::getByteSize(Type type) {
+  if (isa<LLVM::LLVMPointerType>(type))
+    return sizeof(uint64_t);
+  return DataLayout().getTypeSize(type);
+}
+
+static Instruction refuse() { return {}; }
+
+/// For hints, and for ordering against what a single launch cannot observe.
+static Instruction ignore() {
+  return {[](Thread &, Registers) {}};
+}
+
+static std::optional<Space> getSpace(Value pointer) {
+  switch (cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace()) {
+  case static_cast<unsigned>(NVVM::NVVMMemorySpace::Generic):
+    return Space::Generic;
+  case static_cast<unsigned>(NVVM::NVVMMemorySpace::Global):
+    return Space::Global;
+  case static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared):
+    return Space::Shared;
+  default:
+    return std::nullopt;
+  }
+}
+
+/// From PTX's name for the type.
+static std::optional<NumberType> parseNumberType(StringRef name) {
+  return llvm::StringSwitch<std::optional<NumberType>>(name)
+      .Case("f16", NumberType::F16)
+      .Case("bf16", NumberType::BF16)
+      .Case("tf32", NumberType::TF32)
+      .Case("e4m3", NumberType::E4M3)
+      .Case("e5m2", NumberType::E5M2)
+      .Case("f32", NumberType::F32)
+      .Case("s8", NumberType::S8)
+      .Case("u8", NumberType::U8)
+      .Case("s32", NumberType::S32)
+      .Default(std::nullopt);
+}
+
+static NumberType getElementNumberType(Type type) {
+  return TypeSwitch<Type, NumberType>(getElementTypeOrSelf(type))
+      .Case([](Float16Type) { return NumberType::F16; })
+      .Case([](BFloat16Type) { return NumberType::BF16; })
+      .Case([](Float32Type) { return NumberType::F32; })
+      .Case([](Float64Type) { return NumberType::F64; })
+      .Default([](Type) { return NumberType::S32; });
+}
+
+//===----------------------------------------------------------------------===//
+// The LLVM dialect
+//===----------------------------------------------------------------------===//
+
+static std::optional<ptx::MemoryOperand>
+describeAccess(Value pointer, Type type, std::optional<uint64_t> alignment,
+               LLVM::AtomicOrdering ordering, bool isVolatile) {
+  using enum LLVM::AtomicOrdering;
+  std::optional<Space> space = getSpace(pointer);
+  if (!space || isa<LLVM::LLVMStructType, LLVM::LLVMArrayType>(type))
+    return std::nullopt;
+  // PTX aligns an access to its size, and none is wider than 16 bytes.
+  uint32_t bytes = getByteSize(type);
+  uint32_t natural = std::min<uint32_t>(llvm::PowerOf2Ceil(bytes), 16);
+  bool isBoth = ordering == acq_rel || ordering == seq_cst;
+  return ptx::MemoryOperand{
+      *space,
+      bytes,
+      std::min<uint32_t>(alignment.value_or(natural), natural),
+      isVolatile || ordering != not_atomic,
+      isBoth || ordering == acquire,
+      isBoth || ordering == release};
+}
+
+static Instruction decodeAtomic(LLVM::AtomicRMWOp op) {
+  using From = LLVM::AtomicBinOp;
+  using To = ptx::AtomicOperation;
+  static const DenseMap<From, To> operations = {
+      {From::xchg, To::Exchange},    {From::add, To::Add},
+      {From::sub, To::Subtract},     {From::_and, To::And},
+      {From::_or, To::Or},           {From::_xor, To::Xor},
+      {From::max, To::Max},          {From::min, To::Min},
+      {From::umax, To::UnsignedMax}, {From::umin, To::UnsignedMin},
+      {From::fadd, To::FloatAdd},    {From::fmax, To::FloatMax},
+      {From::fmin, To::FloatMin}};
+  auto access = describeAccess(op.getPtr(), op.getType(), op.getAlignment(),
+                               op.getOrdering(), op.getVolatile_());
+  if (!access || !operations.contains(op.getBinOp()))
+    return refuse();
+  return {ptx::readModifyWrite(*access, operations.at(op.getBinOp()),
+                               getElementNumberType(op.getType())),
+          op->getOperands()};
+}
+
+static Decoded decodeCall(LLVM::CallOp op) {
+  StringRef name = op.getCallee().value_or("");
+  if (name == "vprintf")
+    return Instruction{ptx::print(), op.getArgOperands()};
+  if (name == "__assertfail")
+    return Instruction{ptx::failAssertion(), op.getArgOperands()};
+  return Instruction{ptx::callLibdevice(name), op.getArgOperands()};
+}
+
+static Decoded decodeIntrinsic(LLVM::CallIntrinsicOp op) {
+  StringRef name = op.getIntrin();
+  if (!name.consume_front("llvm.nvvm."))
+    return std::nullopt;
+  // An overloaded name does not tell the type, and only f32 is modelled.
+  if (name.starts_with("ex2") && !op->getResult(0).getType().isF32())
+    return refuse();
+  return Instruction{ptx::callIntrinsic(name), op.getArgs()};
+}
+
+/// The host would round a 16-bit result twice.
+static Decoded decodeFma(Operation *op) {
+  Type type = op->getResult(0).getType();
+  NumberType element = getElementNumberType(type);
+  if (getBits(element) != 16)
+    return std::nullopt;
+  return Instruction{ptx::fuseHalves(element, getByteSize(type) / 2),
+                     op->getOperands()};
+}
+
+static Decoded decodeLLVM(Operation *op) {
+  auto access = [&](Behavior (*make)(ptx::MemoryOperand),
+                    std::optional<ptx::MemoryOperand> operand,
+                    ValueRange operands) {
+    return operand ? Instruction{make(*operand), operands} : refuse();
+  };
+  return TypeSwitch<Operation *, Decoded>(op)
+      .Case([&](LLVM::LoadOp load) {
+        return access(ptx::load,
+                      describeAccess(load.getAddr(), load.getType(),
+                                     load.getAlignment(), load.getOrdering(),
+                                     load.getVolatile_()),
+                      load.getAddr());
+      })
+      .Case([&](LLVM::StoreOp store) {
+        return access(ptx::store,
+                      describeAccess(store.getAddr(),
+                                     store.getValue().getType(),
+                                     store.getAlignment(), store.getOrdering(),
+                                     store.getVolatile_()),
+                      {store.getAddr(), store.getValue()});
+      })
+      .Case([&](LLVM::AtomicCmpXchgOp swap) {
+        return access(ptx::compareAndSwap,
+                      describeAccess(swap.getPtr(), swap.getVal().getType(),
+                                     swap.getAlignment(),
+                                     swap.getSuccessOrdering(), false),
+                      swap->getOperands());
+      })
+      .Case(decodeAtomic)
+      .Case(decodeCall)
+      .Case(decodeIntrinsic)
+      .Case<LLVM::FMAOp, LLVM::FMulAddOp>(decodeFma)
+      .Case([](LLVM::FenceOp) { return Instruction{ptx::fenceMemory()}; })
+      .Case(
+          [](LLVM::Trap) { return Instruction{ptx::trap("the kernel traps")}; })
+      .Case([](LLVM::UnreachableOp) {
+        return Instruction{ptx::trap("the kernel reaches unreachable code")};
+      })
+      .Case<LLVM::InlineAsmOp, LLVM::InvokeOp>([](auto) { return refuse(); })
+      .Default([](Operation *other) -> Decoded {
+        // Any other access to memory would use a simulated address on the host.
+        if (isa<LLVM::AliasAnalysisOpInterface, LLVM::MaskedLoadOp,
+                LLVM::MaskedStoreOp, LLVM::masked_gather, LLVM::masked_scatter>(
+                other))
+          return refuse();
+        return std::nullopt;
+      });
+}
+
+//===----------------------------------------------------------------------===//
+// Tensor cores
+//===----------------------------------------------------------------------===//
+
+static bool isPlain8x8(NVVM::LdStMatrixShapeAttr shape,
+                       NVVM::LdStMatrixEltType type) {
+  return shape.getM() == 8 && shape.getN() == 8 &&
+         type == NVVM::LdStMatrixEltType::B16;
+}
+
+static Instruction decodeMma(NVVM::MmaOp op) {
+  auto getType = [](std::optional<NVVM::MMATypes> stated, ValueRange values) {
+    if (!stated)
+      stated =
+          NVVM::MmaOp::inferOperandMMAType(values.front().getType(), false);
+    return stated ? parseNumberType(stringifyEnum(*stated)) : std::nullopt;
+  };
+  auto a = getType(op.getMultiplicandAPtxType(), op.getOperandA());
+  auto b = getType(op.getMultiplicandBPtxType(), op.getOperandB());
+  auto accumulator = parseNumberType(stringifyEnum(op.accumPtxType()));
+  NVVM::MMAShapeAttr shape = op.getShapeAttr();
+  if (!a || !b || !accumulator || op.accumPtxType() != op.resultPtxType() ||
+      shape.getM() != 16 || op.getLayoutA() != NVVM::MMALayout::row ||
+      op.getLayoutB() != NVVM::MMALayout::col)
+    return refuse();
+  Instruction instruction{
+      ptx::mma(
+          {*a, *b, *accumulator, static_cast<unsigned>(shape.getN()),
+           static_cast<unsigned>(shape.getK()),
+           op.getIntOverflowBehavior() == NVVM::MMAIntOverflow::satfinite}),
+      op.getOperandC()};
+  llvm::append_range(instruction.operands, op.getOperandA());
+  llvm::append_range(instruction.operands, op.getOperandB());
+  return instruction;
+}
+
+static Instruction decodeWgmma(tile_nvvm::WgmmaOp op) {
+  auto getType = [](tile_nvvm::MmaType type) {
+    return parseNumberType(stringifyEnum(type)).value_or(NumberType::F64);
+  };
+  ptx::MatrixProduct product{getType(op.getAType()), getType(op.getBType()),
+                             getType(op.getAccType()), op.getN()};
+  product.k = 256 / getBits(product.a);
+  product.aInRegisters = op.getA().size() == 4;
+  product.aMnMajor = op.getAMnMajor();
+  product.bMnMajor = op.getBMnMajor();
+  bool hasDescriptor =
+      op.getA().size() == 1 && op.getA().front().getType().isInteger(64);
+  if (!(product.aInRegisters || hasDescriptor) ||
+      op.getAcc().size() * 64 !=
+          size_t{product.n} * getBits(product.accumulator))
+    return refuse();
+  Instruction instruction{ptx::wgmma(product), op.getAcc()};
+  llvm::append_range(instruction.operands, op.getA());
+  instruction.operands.append({op.getB(), op.getUseAcc()});
+  return instruction;
+}
+
+static Decoded decodeMatrixOp(Operation *op) {
+  return TypeSwitch<Operation *, Decoded>(op)
+      .Case([](NVVM::LdMatrixOp load) {
+        if (!isPlain8x8(load.getShape(), load.getEltType()))
+          return refuse();
+        return Instruction{
+            ptx::loadMatrices(load.getNum(),
+                              load.getLayout() == NVVM::MMALayout::col),
+            {load.getPtr()}};
+      })
+      .Case([](NVVM::StMatrixOp store) {
+        if (!isPlain8x8(store.getShape(), store.getEltType()))
+          return refuse();
+        return Instruction{
+            ptx::storeMatrices(store.getSources().size(),
+                               store.getLayout() == NVVM::MMALayout::col),
+            store->getOperands()};
+      })
+      .Case(decodeMma)
+      .Case(decodeWgmma)
+      .Case<tile_nvvm::WgmmaFenceOp, NVVM::WgmmaFenceAlignedOp>(
+          [](auto) { return Instruction{ptx::fenceWgmma()}; })
+      .Case([](NVVM::WgmmaGroupSyncAlignedOp) {
+        return Instruction{ptx::commitGroup(AsyncWork::Wgmma)};
+      })
+      .Case([](tile_nvvm::WgmmaWaitOp wait) {
+        return Instruction{
+            ptx::waitForGroups(AsyncWork::Wgmma, wait.getPending())};
+      })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+//===----------------------------------------------------------------------===//
+// Copies and synchronisation
+//===----------------------------------------------------------------------===//
+
+static Value getOrConstant(OpBuilder &builder, Operation *op, Value value,
+                           int32_t fallback) {
+  return value ? value
+               : LLVM::ConstantOp::create(builder, op->getLoc(),
+                                          builder.getI32IntegerAttr(fallback));
+}
+
+static Instruction guard(Value predicate, Instruction instruction) {
+  if (predicate) {
+    instruction.behavior = ptx::predicated(std::move(instruction.behavior));
+    instruction.operands.insert(instruction.operands.begin(), predicate);
+  }
+  return instruction;
+}
+
+/// For an instruction whose first operand must be a shared address.
+static Instruction onShared(Behavior behavior, SmallVector<Value> operands,
+                            Value predicate = {}) {
+  if (getSpace(operands.front()) != Space::Shared)
+    return refuse();
+  return guard(predicate, {std::move(behavior), std::move(operands)});
+}
+
+static Instruction
+decodeTensorLoad(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op) {
+  if (op.getMode() != NVVM::TMALoadMode::TILE || op.getMulticastMask() ||
+      op.getGroup())
+    return refuse();
+  SmallVector<Value> operands{op.getDstMem(), op.getTmaDescriptor(),
+                              op.getMbar()};
+  llvm::append_range(operands, op.getCoordinates());
+  return onShared(ptx::loadTensor(op.getCoordinates().size()), operands,
+                  op.getPredicate());
+}
+
+static Instruction
+decodeTensorStore(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op) {
+  if (op.getMode() != NVVM::TMAStoreMode::TILE)
+    return refuse();
+  SmallVector<Value> operands{op.getSrcMem(), op.getTmaDescriptor()};
+  llvm::append_range(operands, op.getCoordinates());
+  return onShared(ptx::storeTensor(op.getCoordinates().size()), operands,
+                  op.getPredicate());
+}
+
+static Instruction decodeReplace(tile_nvvm::TensorMapReplaceOp op) {
+  using From = tile_nvvm::TensorMapField;
+  using To = ptx::MapField;
+  static const DenseMap<From, To> fields = {
+      {From::GlobalAddress, To::GlobalAddress},
+      {From::Rank, To::Rank},
+      {From::BoxDim, To::BoxSize},
+      {From::GlobalDim, To::GlobalSize},
+      {From::GlobalStride, To::GlobalStride},
+      {From::ElementStride, To::ElementStride},
+      {From::ElementType, To::ElementType},
+      {From::InterleaveLayout, To::Interleave},
+      {From::SwizzleMode, To::Swizzle},
+      {From::FillMode, To::Fill}};
+  return {ptx::replaceMapField(fields.at(op.getField()),
+                               op.getOrdinal().value_or(0),
+                               getByteSize(op.getValue().getType())),
+          op->getOperands()};
+}
+
+static Instruction decodeProxyFence(NVVM::FenceProxyOp op) {
+  switch (op.getKind()) {
+  case NVVM::ProxyKind::async:
+    return {ptx::fenceAsyncProxy(Space::Generic)};
+  case NVVM::ProxyKind::async_global:
+    return {ptx::fenceAsyncProxy(Space::Global)};
+  case NVVM::ProxyKind::async_shared:
+    return {ptx::fenceAsyncProxy(Space::Shared)};
+  case NVVM::ProxyKind::alias:
+    return ignore();
+  default:
+    return refuse();
+  }
+}
+
+static Decoded decodeCopyOp(Operation *op, OpBuilder &builder) {
+  return TypeSwitch<Operation *, Decoded>(op)
+      .Case([&](NVVM::CpAsyncOp copy) {
+        return Instruction{
+            ptx::copyAsync(copy.getSize()),
+            {copy.getDst(), copy.getSrc(),
+             getOrConstant(builder, op, copy.getCpSize(),
+                           static_cast<int32_t>(copy.getSize()))}};
+      })
+      .Case([](NVVM::CpAsyncMBarrierArriveOp arrive) {
+        return onShared(ptx::arriveAfterCopies(!arrive.getNoinc()),
+                        {arrive.getAddr()});
+      })
+      .Case([](NVVM::CpAsyncCommitGroupOp) {
+        return Instruction{ptx::commitGroup(AsyncWork::Copies)};
+      })
+      .Case([](NVVM::CpAsyncWaitGroupOp wait) {
+        return Instruction{ptx::waitForGroups(AsyncWork::Copies, wait.getN())};
+      })
+      .Case([](NVVM::CpAsyncBulkCommitGroupOp) {
+        return Instruction{ptx::commitGroup(AsyncWork::BulkWrites)};
+      })
+      .Case([](NVVM::CpAsyncBulkWaitGroupOp wait) {
+        return Instruction{ptx::waitForGroups(
+            wait.getReadAttr() ? AsyncWork::BulkReads : AsyncWork::BulkWrites,
+            wait.getGroup())};
+      })
+      .Case(decodeTensorLoad)
+      .Case(decodeTensorStore)
+      .Case(decodeReplace)
+      .Case(decodeProxyFence)
+      .Case([&](tile_nvvm::TensorMapPublishOp) {
+        return Instruction{ptx::publishMap(), op->getOperands()};
+      })
+      .Case([](NVVM::FenceProxyAcquireOp fence) {
+        return Instruction{ptx::acquireMap(), {fence.getAddr()}};
+      })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+static Instruction decodeShuffle(NVVM::ShflOp op) {
+  using From = NVVM::ShflKind;
+  using To = ptx::ShuffleMode;
+  static const DenseMap<From, To> modes = {{From::bfly, To::Butterfly},
+                                           {From::up, To::Up},
+                                           {From::down, To::Down},
+                                           {From::idx, To::Index}};
+  return {ptx::shuffle(modes.at(op.getKind())), op->getOperands()};
+}
+
+static Instruction decodeVote(NVVM::VoteSyncOp op) {
+  using From = NVVM::VoteSyncKind;
+  using To = ptx::VoteMode;
+  static const DenseMap<From, To> modes = {{From::any, To::Any},
+                                           {From::all, To::All},
+                                           {From::ballot, To::Ballot},
+                                           {From::uni, To::Uniform}};
+  return {ptx::vote(modes.at(op.getKind())), op->getOperands()};
+}
+
+static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
+  auto get = [&](Value value, int32_t fallback) {
+    return getOrConstant(builder, op, value, fallback);
+  };
+  // The state that an arrival returns is only for waits that are not modelled.
+  auto arrive = [&](auto arrival, Value count, Value bytes, Value predicate) {
+    if (!op->use_empty())
+      return refuse();
+    return onShared(ptx::arriveOnMbarrier(!arrival.getRelaxed()),
+                    {arrival.getAddr(), get(count, 1), get(bytes, 0)},
+                    predicate);
+  };
+  return TypeSwitch<Operation *, Decoded>(op)
+      .Case([&](NVVM::BarrierOp barrier) {
+        if (barrier.getReductionOp())
+          return refuse();
+        return Instruction{ptx::barrier(/*waits=*/true),
+                           {get(barrier.getBarrierId(), 0),
+                            get(barrier.getNumberOfThreads(), 0)}};
+      })
+      .Case([&](NVVM::Barrier0Op) {
+        return Instruction{ptx::barrier(/*waits=*/true),
+                           {get({}, 0), get({}, 0)}};
+      })
+      .Case([&](NVVM::BarrierArriveOp barrier) {
+        return Instruction{
+            ptx::barrier(/*waits=*/false),
+            {get(barrier.getBarrierId(), 0), barrier.getNumberOfThreads()}};
+      })
+      .Case([](NVVM::SyncWarpOp sync) {
+        return Instruction{ptx::syncWarp(), {sync.getMask()}};
+      })
+      .Case(decodeShuffle)
+      .Case(decodeVote)
+      .Case([&](NVVM::ElectSyncOp elect) {
+        return Instruction{ptx::elect(), {get(elect.getMembermask(), -1)}};
+      })
+      .Case([](NVVM::SetMaxRegisterOp set) {
+        return Instruction{ptx::setMaxRegisters(
+            set.getRegCount(),
+            set.getAction() == NVVM::SetMaxRegisterAction::increase)};
+      })
+      .Case([](NVVM::MBarrierInitOp init) {
+        return onShared(ptx::initMbarrier(), {init.getAddr(), init.getCount()},
+                        init.getPredicate());
+      })
+      .Case([](NVVM::MBarrierInvalOp invalidate) {
+        return onShared(ptx::invalidateMbarrier(), {invalidate.getAddr()});
+      })
+      .Case([&](NVVM::MBarrierArriveOp arrival) {
+        return arrive(arrival, arrival.getCount(), {}, {});
+      })
+      .Case([&](NVVM::MBarrierArriveExpectTxOp arrival) {
+        return arrive(arrival, {}, arrival.getTxcount(),
+                      arrival.getPredicate());
+      })
+      .Case([&](tile_nvvm::MbarrierWaitOp) {
+        return Instruction{ptx::waitOnMbarrier(), op->getOperands()};
+      })
+      .Case([](NVVM::MembarOp) { return Instruction{ptx::fenceMemory()}; })
+      .Case<NVVM::FenceMbarrierInitOp, NVVM::PrefetchOp, NVVM::GriddepcontrolOp,
+            NVVM::NanosleepOp>([](auto) { return ignore(); })
+      .Default([](Operation *) { return std::nullopt; });
+}
+
+Decoded sim::decodeOp(Operation *op, OpBuilder &builder) {
+  if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
+    return decodeLLVM(op);
+  if (StringRef name = op->getName().getStringRef();
+      name.consume_front("nvvm.read.ptx.sreg."))
+    return Instruction{ptx::readSpecialRegister(name)};
+  if (Decoded matrix = decodeMatrixOp(op))
+    return matrix;
+  if (Decoded copy = decodeCopyOp(op, builder))
+    return copy;
+  return decodeSyncOp(op, builder).value_or(refuse());
+}

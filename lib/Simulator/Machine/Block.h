@@ -1,0 +1,161 @@
+// One thread block: its threads, their scheduler and their checked view of
+// memory.
+
+#ifndef TILE_SIMULATOR_MACHINE_BLOCK_H
+#define TILE_SIMULATOR_MACHINE_BLOCK_H
+
+#include "Simulator/Machine/Device.h"
+#include "Simulator/Machine/Mbarrier.h"
+#include "Simulator/Machine/Thread.h"
+
+#include <deque>
+
+namespace mlir::tile::sim {
+
+constexpr uint32_t kAllLanes = ~uint32_t{0};
+constexpr unsigned kGroupWarps = 4;
+constexpr unsigned kNamedBarriers = 16;
+
+struct Warp {
+  /// Masks of lanes.
+  uint32_t live = 0, runnable = 0, spinning = 0, meeting = 0;
+  /// Stands for the accesses that the warp makes as one, such as ldmatrix.
+  Event lastJointAccess{};
+  uint32_t registersPerThread = 0;
+};
+
+struct WarpGroup {
+  unsigned arrivedWarps = 0;
+  std::optional<Agent> wgmmaAgent;
+};
+
+struct NamedBarrier {
+  uint32_t arrivedWarps = 0;
+  /// A mask of the arrived warps that wait.
+  uint32_t waitingWarps = 0;
+  /// 0 for every warp that has not exited.
+  uint32_t expectedThreads = 0;
+  Clock clock;
+};
+
+/// Asynchronous work that can complete without its thread asking.
+struct PendingWork {
+  std::function<void()> complete;
+  /// What the work signals, if anything.
+  Mbarrier *barrier;
+  Thread *thread;
+  Site site;
+};
+
+struct MapAcquisition {
+  uint64_t version = 0;
+  std::unordered_map<Agent, int32_t> firstTimes;
+};
+
+class Block {
+public:
+  enum class Status : uint8_t { Finished, Spinning, Preempted };
+
+  Block(Device &device, uint64_t number);
+  ~Block();
+  Block(const Block &) = delete;
+  Block &operator=(const Block &) = delete;
+
+  // Scheduling: Block.cpp.
+
+  /// Runs until the block ends or only another block can help it on.
+  Status run();
+  [[noreturn]] void reportDeadlock() const;
+  void setFault(Fault newFault, const Thread &thread, Site site);
+
+  void wake(unsigned warp, uint32_t lanes) {
+    warps[warp].runnable |= lanes & warps[warp].live;
+  }
+  void wake(const Thread &thread) {
+    wake(thread.getWarp(), 1U << thread.getLane());
+  }
+  /// With a seed, sometimes lets other warps go first.
+  void maybeYield(Thread &thread);
+  /// Lets all other work go first, in this block and in the others.
+  void spin(Thread &thread);
+
+  /// Waits for the lanes in `mask` that have not exited. Returns true in the
+  /// last to arrive, which acts for all of them and then wakes the others.
+  bool meetWarp(Thread &thread, uint32_t mask, bool aligned);
+  /// Likewise for an instruction that needs all 32 lanes.
+  bool meetFullWarp(Thread &thread);
+  /// Wakes the lanes that `leader` has acted for.
+  void dismissWarp(const Thread &leader, uint32_t mask = kAllLanes) {
+    wake(leader.getWarp(), mask & ~(1U << leader.getLane()));
+  }
+  void releaseIfComplete(NamedBarrier &barrier);
+
+  std::span<Thread> getLanes(unsigned warp) {
+    return std::span(threads).subspan(size_t{warp} * kLanes, kLanes);
+  }
+  Issuers getClocks(unsigned firstWarp, unsigned count = 1) const {
+    return std::span(clocks).subspan(size_t{firstWarp} * kLanes,
+                                     size_t{count} * kLanes);
+  }
+
+  // Memory: BlockMemory.cpp.
+
+  /// `name` is for messages: "a wgmma of warp group 1".
+  Agent addAgent(std::string name);
+  /// An event for an access by a whole warp, known to all its lanes.
+  Event stepWarp(unsigned warp);
+
+  /// Checks bounds and alignment, and gives the host address.
+  std::byte *resolve(Space space, uint64_t address, uint64_t size,
+                     uint64_t alignment, bool forWriting);
+  /// Faults if the access races, lacks a fence or reads what was never written.
+  void record(Space space, uint64_t address, uint64_t size,
+              const Access &access, Issuers issuers);
+  /// `resolve` and `record`, for an access that is aligned to `alignment`.
+  std::byte *access(Space space, uint64_t address, uint64_t size,
+                    uint64_t alignment, const Access &access, Issuers issuers);
+  /// The mbarrier that `thread` is about to operate on.
+  Mbarrier &useMbarrier(Thread &thread, uint64_t address);
+
+  Device &device;
+  const uint64_t number;
+  const std::array<uint32_t, 3> coordinates;
+  /// Padded to whole warps with threads that never run.
+  std::vector<Thread> threads;
+  std::vector<Warp> warps;
+  std::vector<WarpGroup> groups;
+  std::array<NamedBarrier, kNamedBarriers> namedBarriers;
+  std::unordered_map<uint64_t, Mbarrier> mbarriers;
+  std::deque<PendingWork> pendingWork;
+  /// By the global address of the tensor map.
+  std::unordered_map<uint64_t, MapAcquisition> mapAcquisitions;
+  /// What has been released through atomics, by a hash of the address.
+  std::array<Clock, 61> atomicClocks;
+  /// Registers that setmaxnreg has freed, and the threads that wait for some.
+  uint32_t freeRegisters = 0;
+  std::vector<Thread *> registerWaiters;
+
+private:
+  void start(Thread &thread);
+  void runWarp(unsigned index);
+  std::optional<unsigned> pickWarp();
+  void retire(Thread &thread);
+  void complete(const std::deque<PendingWork>::iterator &work);
+  bool completeAwaitedWork();
+  void finish();
+  void throwIfFaulted() const;
+  std::string describe(Space space, uint64_t address) const;
+  std::string describe(Agent agent) const;
+
+  std::vector<Clock> clocks;
+  std::vector<std::string> agentNames;
+  std::vector<std::byte> sharedMemory;
+  AccessHistory sharedHistory{Space::Shared}, globalHistory{Space::Global};
+  llvm::sys::OwningMemoryBlock stacks;
+  unsigned liveWarps, lastWarp = 0;
+  std::optional<Fault> fault;
+};
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_SIMULATOR_MACHINE_BLOCK_H

@@ -1,0 +1,355 @@
+// cp.async, TMA and tensor maps. A copy is checked when it is issued, and moves
+// its bytes when it completes.
+
+#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/TensorMap.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace mlir::tile::sim;
+using ptx::AsyncWork;
+
+static constexpr uint64_t kBoxAlignment = 128, kMapAlignment = 64;
+
+/// Describes an access by the next operation of one of the thread's queues.
+static Access beginAccess(Thread &thread, AsyncWork work, AccessKind kind) {
+  AsyncQueue &queue = thread.getQueue(work);
+  bool isBulk = work != AsyncWork::Copies;
+  if (!queue.agent)
+    queue.agent = thread.block->addAgent(llvm::formatv(
+        "{0} of thread {1}", isBulk ? "a TMA store" : "a cp.async", thread.id));
+  queue.lastSite = thread.site;
+  return {kind,
+          {*queue.agent, queue.getIssued() + 1},
+          thread.site,
+          /*deferred=*/true,
+          /*asyncProxy=*/isBulk};
+}
+
+static void completeThrough(Thread &thread, AsyncWork work, int32_t last) {
+  if (work == AsyncWork::BulkWrites)
+    thread.getQueue(AsyncWork::BulkReads).completeThrough(last);
+  thread.getQueue(work).completeThrough(last);
+}
+
+/// With a seed, the newest operation may complete before anyone waits for it.
+static void allowEarlyCompletion(Thread &thread, AsyncWork work) {
+  if (!thread.block->device.isSeeded())
+    return;
+  int32_t last = thread.getQueue(work).getIssued();
+  thread.block->pendingWork.push_back(
+      {[&thread, work, last] { completeThrough(thread, work, last); }, nullptr,
+       &thread, thread.site});
+}
+
+Behavior ptx::copyAsync(uint32_t bytes) {
+  return [=](Thread &thread, Registers registers) {
+    Block &block = *thread.block;
+    uint32_t sourceBytes = registers.get(2);
+    if (sourceBytes > bytes)
+      fail("cp.async of {0} bytes cannot read {1}", bytes, sourceBytes);
+    Access access = beginAccess(thread, AsyncWork::Copies, AccessKind::Write);
+    std::byte *to = block.access(Space::Shared, registers.getAddress(0), bytes,
+                                 bytes, access, {thread.clock, 1});
+    access.kind = AccessKind::Read;
+    const std::byte *from =
+        sourceBytes
+            ? block.access(Space::Global, registers.getAddress(1), sourceBytes,
+                           bytes, access, {thread.clock, 1})
+            : nullptr;
+    thread.getQueue(AsyncWork::Copies).issue([=] {
+      std::fill(std::copy_n(from, sourceBytes, to), to + bytes, std::byte{0});
+    });
+    allowEarlyCompletion(thread, AsyncWork::Copies);
+  };
+}
+
+Behavior ptx::arriveAfterCopies(bool increments) {
+  return [=](Thread &thread, Registers registers) {
+    Mbarrier &barrier =
+        thread.block->useMbarrier(thread, registers.getAddress(0));
+    if (increments)
+      barrier.expectArrival();
+    AsyncQueue &queue = thread.getQueue(AsyncWork::Copies);
+    // The arrival publishes the copies, and not the thread's own stores.
+    auto arrive = [&queue, &barrier, last = queue.getIssued()] {
+      queue.completeThrough(last);
+      if (queue.agent)
+        barrier.released.learn({*queue.agent, last});
+      barrier.arrive(1);
+    };
+    thread.block->pendingWork.push_back(
+        {arrive, &barrier, &thread, thread.site});
+  };
+}
+
+Behavior ptx::commitGroup(AsyncWork work) {
+  return [=](Thread &thread, Registers) {
+    thread.getQueue(work).commit();
+    if (work == AsyncWork::BulkWrites)
+      thread.getQueue(AsyncWork::BulkReads).commit();
+  };
+}
+
+Behavior ptx::waitForGroups(AsyncWork work, uint32_t pending) {
+  return [=](Thread &thread, Registers) {
+    int32_t last = thread.getQueue(work).getLastBefore(pending);
+    completeThrough(thread, work, last);
+    auto learn = [&](AsyncWork done) {
+      if (std::optional<Agent> agent = thread.getQueue(done).agent)
+        thread.clock->learn({*agent, last});
+    };
+    learn(work);
+    if (work == AsyncWork::BulkWrites)
+      learn(AsyncWork::BulkReads);
+  };
+}
+
+namespace {
+/// A stretch of bytes that a TMA copy moves.
+struct Piece {
+  std::byte *shared, *global;
+  uint64_t bytes;
+};
+
+/// A TMA copy that has been issued.
+struct BoxCopy {
+  /// Faults if the map has been replaced since.
+  void checkMap(Device &device) const {
+    if (device.mapVersions[mapAddress] != mapVersion)
+      fail("missing wait: the tensor map was replaced while this copy was in "
+           "flight");
+  }
+
+  uint64_t mapAddress, mapVersion;
+  std::span<std::byte> box;
+  std::vector<Piece> pieces;
+};
+} // namespace
+
+/// Reads a map that the host built, or that was published and then acquired.
+static TensorMap readMap(Thread &thread, uint64_t address) {
+  Block &block = *thread.block;
+  TensorMap map;
+  std::memcpy(&map,
+              block.resolve(Space::Global, address, sizeof(map), kMapAlignment,
+                            /*forWriting=*/false),
+              sizeof(map));
+  if (llvm::is_contained(block.device.launch.hostMaps, address))
+    return map;
+
+  uint64_t version = block.device.mapVersions[address];
+  if (!version)
+    fail("missing proxy fence: no tensormap.cp_fenceproxy has published a "
+         "tensor map at {0}",
+         block.device.launch.memory.describe(address));
+  const MapAcquisition &acquisition = block.mapAcquisitions[address];
+  if (acquisition.version != version ||
+      llvm::none_of(acquisition.firstTimes, [&](auto entry) {
+        return thread.clock->knows({entry.first, entry.second});
+      }))
+    fail("missing proxy fence: the tensor map at {0} has not been acquired "
+         "since it was published",
+         block.device.launch.memory.describe(address));
+  return map;
+}
+
+/// Checks a copy between the box at operand 0 and the map at operand 1.
+static BoxCopy beginBoxCopy(Thread &thread, unsigned rank,
+                            Registers coordinates, const Access &onShared,
+                            const Access &onGlobal) {
+  Block &block = *thread.block;
+  uint64_t boxAddress = thread.registers.getAddress(0);
+  uint64_t mapAddress = thread.registers.getAddress(1);
+  bool loads = isWrite(onShared.kind);
+  TensorMap map = readMap(thread, mapAddress);
+  TensorMap::Coordinates corner{};
+  for (unsigned axis = 0; axis < rank; ++axis) {
+    corner[axis] = coordinates.get<int32_t>(axis);
+    if (!loads && corner[axis] < 0)
+      fail("out of bounds: a TMA store cannot start at the negative coordinate "
+           "{0}",
+           corner[axis]);
+  }
+  map.verify(rank, corner);
+
+  uint64_t boxBytes = map.getBoxBytes();
+  std::byte *box =
+      block.resolve(Space::Shared, boxAddress, boxBytes, kBoxAlignment, loads);
+  if (loads)
+    block.record(Space::Shared, boxAddress, boxBytes, onShared,
+                 {thread.clock, 1});
+  BoxCopy copy{
+      mapAddress, block.device.mapVersions[mapAddress], {box, boxBytes}};
+  map.forEachRow(corner, [&](const TensorMap::Row &row) {
+    if (row.firstInside == row.endInside)
+      return;
+    std::byte *global = block.access(Space::Global, row.address,
+                                     row.endInside - row.firstInside, 1,
+                                     onGlobal, {thread.clock, 1});
+    for (uint64_t at = row.firstInside; at < row.endInside; at += kChunkBytes) {
+      uint64_t bytes = std::min(kChunkBytes, row.endInside - at);
+      uint64_t address =
+          swizzle(boxAddress + row.boxOffset + at, map.getSwizzleBytes());
+      if (!loads)
+        block.record(Space::Shared, address, bytes, onShared,
+                     {thread.clock, 1});
+      copy.pieces.push_back({box + (address - boxAddress),
+                             global + (at - row.firstInside), bytes});
+    }
+  });
+  return copy;
+}
+
+Behavior ptx::loadTensor(unsigned rank) {
+  return [=](Thread &thread, Registers registers) {
+    Block &block = *thread.block;
+    Mbarrier &barrier = block.useMbarrier(thread, registers.getAddress(2));
+    Access write{AccessKind::Write, barrier.getPhaseEnd(), thread.site,
+                 /*deferred=*/true, /*asyncProxy=*/true};
+    Access read = write;
+    read.kind = AccessKind::Read;
+    barrier.lastLoad = write;
+    auto land = [&block, &barrier, phaseEnd = write.event.time,
+                 copy = beginBoxCopy(thread, rank, {registers.at(3)}, write,
+                                     read)] {
+      copy.checkMap(block.device);
+      if (barrier.getPhaseEnd().time != phaseEnd)
+        fail("missing wait: the mbarrier's phase completed before this copy "
+             "did, so it expected too few bytes");
+      std::ranges::fill(copy.box, std::byte{0});
+      for (const Piece &piece : copy.pieces)
+        std::memcpy(piece.shared, piece.global, piece.bytes);
+      barrier.addPendingBytes(-std::ssize(copy.box));
+    };
+    block.pendingWork.push_back(
+        {std::move(land), &barrier, &thread, thread.site});
+  };
+}
+
+Behavior ptx::storeTensor(unsigned rank) {
+  return [=](Thread &thread, Registers registers) {
+    Device &device = thread.block->device;
+    auto copy = std::make_shared<BoxCopy>(beginBoxCopy(
+        thread, rank, {registers.at(2)},
+        beginAccess(thread, AsyncWork::BulkReads, AccessKind::Read),
+        beginAccess(thread, AsyncWork::BulkWrites, AccessKind::Write)));
+    auto staged = std::make_shared<std::vector<std::byte>>();
+    thread.getQueue(AsyncWork::BulkReads).issue([&device, copy, staged] {
+      copy->checkMap(device);
+      staged->assign(copy->box.begin(), copy->box.end());
+    });
+    thread.getQueue(AsyncWork::BulkWrites).issue([&device, copy, staged] {
+      for (const Piece &piece : copy->pieces)
+        std::memcpy(piece.global,
+                    staged->data() + (piece.shared - copy->box.data()),
+                    piece.bytes);
+      ++device.changes;
+    });
+    allowEarlyCompletion(thread, AsyncWork::BulkWrites);
+  };
+}
+
+static void setField(TensorMap &map, ptx::MapField field, unsigned ordinal,
+                     uint64_t value) {
+  using enum ptx::MapField;
+  auto getAxis = [&](auto &values) -> auto & {
+    if (ordinal >= values.size())
+      fail("bad tensor map: this field has no ordinal {0}", ordinal);
+    return values[ordinal];
+  };
+  switch (field) {
+  case GlobalAddress:
+    map.globalAddress = value;
+    break;
+  case Rank:
+    map.rankLessOne = value;
+    break;
+  case BoxSize:
+    getAxis(map.boxSizes) = value;
+    break;
+  case GlobalSize:
+    getAxis(map.globalSizes) = value;
+    break;
+  case GlobalStride:
+    getAxis(map.globalStrides) = value;
+    break;
+  case ElementStride:
+    getAxis(map.elementStrides) = value;
+    break;
+  case ElementType:
+    map.elementType = value;
+    break;
+  case Interleave:
+    map.interleave = value;
+    break;
+  case Swizzle:
+    map.swizzleMode = value;
+    break;
+  case Fill:
+    map.fillMode = value;
+    break;
+  }
+}
+
+Behavior ptx::replaceMapField(MapField field, unsigned ordinal,
+                              unsigned valueBytes) {
+  bool isWide =
+      field == MapField::GlobalAddress || field == MapField::GlobalStride;
+  if (valueBytes != (isWide ? sizeof(uint64_t) : sizeof(uint32_t)))
+    return nullptr;
+  return [=](Thread &thread, Registers registers) {
+    // The instruction counts as a weak access to the whole map.
+    std::byte *host = nullptr;
+    for (AccessKind kind : {AccessKind::Read, AccessKind::Write})
+      host = thread.block->access(Space::Shared, registers.getAddress(0),
+                                  TensorMap::kBytes, TensorMap::kBytes,
+                                  thread.makeAccess(kind), {thread.clock, 1});
+    TensorMap map;
+    std::memcpy(&map, host, sizeof(map));
+    setField(map, field, ordinal,
+             isWide ? registers.get<uint64_t>(1) : registers.get(1));
+    std::memcpy(host, &map, sizeof(map));
+  };
+}
+
+Behavior ptx::publishMap() {
+  return [](Thread &thread, Registers registers) {
+    Block &block = *thread.block;
+    if (!block.meetFullWarp(thread))
+      return;
+    uint64_t to = registers.getAddress(0), from = registers.getAddress(1);
+    Access access{AccessKind::Read, block.stepWarp(thread.getWarp()),
+                  thread.site};
+    // Each lane copies a part, so each must see the finished map.
+    const std::byte *source = nullptr;
+    for (Thread &lane : block.getLanes(thread.getWarp())) {
+      if (lane.registers.getAddress(0) != to ||
+          lane.registers.getAddress(1) != from)
+        fail("the lanes of a warp must publish the same tensor map");
+      source = block.access(Space::Shared, from, TensorMap::kBytes,
+                            TensorMap::kBytes, access, {lane.clock, 1});
+    }
+    access.kind = AccessKind::Write;
+    std::memcpy(block.access(Space::Global, to, TensorMap::kBytes,
+                             TensorMap::kBytes, access,
+                             block.getClocks(thread.getWarp())),
+                source, TensorMap::kBytes);
+    ++block.device.mapVersions[to];
+    block.dismissWarp(thread);
+  };
+}
+
+Behavior ptx::acquireMap() {
+  return [](Thread &thread, Registers registers) {
+    Block &block = *thread.block;
+    uint64_t address = registers.getAddress(0);
+    block.access(Space::Global, address, TensorMap::kBytes, kMapAlignment,
+                 thread.makeAccess(AccessKind::Read), {thread.clock, 1});
+    MapAcquisition &acquisition = block.mapAcquisitions[address];
+    if (uint64_t version = block.device.mapVersions[address];
+        acquisition.version != version)
+      acquisition = {version};
+    acquisition.firstTimes.emplace(thread.id, thread.time);
+  };
+}

@@ -1,0 +1,196 @@
+// The instructions of the simulated machine, each modelled from the PTX ISA.
+// A function here takes an instruction's modifiers and returns its behaviour.
+// Its comment lists the operands, and after an arrow the results.
+
+#ifndef TILE_SIMULATOR_MACHINE_INSTRUCTIONS_H
+#define TILE_SIMULATOR_MACHINE_INSTRUCTIONS_H
+
+#include "Simulator/Machine/Memory.h"
+#include "Simulator/Machine/Numbers.h"
+
+#include <cstring>
+#include <functional>
+#include <string_view>
+
+namespace mlir::tile::sim {
+
+struct Thread;
+
+/// An instruction's operands, which its results then overwrite. Each value
+/// starts a new 8-byte slot, and the bytes past its end are unspecified.
+struct Registers {
+  static constexpr unsigned kSlotBytes = 8;
+
+  std::byte *at(size_t slot) const { return bytes + slot * kSlotBytes; }
+  template <typename T = uint32_t>
+  T get(size_t slot) const {
+    T value;
+    std::memcpy(&value, at(slot), sizeof(T));
+    return value;
+  }
+  uint64_t getAddress(size_t slot) const { return get<uint64_t>(slot); }
+  bool getPredicate(size_t slot) const { return get<uint8_t>(slot) & 1; }
+  template <typename T>
+  void set(size_t slot, T value) const {
+    std::memcpy(at(slot), &value, sizeof(T));
+  }
+
+  std::byte *bytes;
+};
+
+/// Empty where the machine does not model what was asked for.
+using Behavior = std::function<void(Thread &, Registers)>;
+
+namespace ptx {
+
+// Threads and the launch: ThreadInstructions.cpp.
+
+/// -> value
+Behavior readParameter(size_t index);
+/// -> value. `name` is PTX's, less the percent sign: "tid.x".
+Behavior readSpecialRegister(std::string_view name);
+/// predicate, then the operands of `body`, which has no results.
+Behavior predicated(Behavior body);
+Behavior trap(std::string reason);
+/// format, arguments -> count
+Behavior print();
+/// message, file, line, function
+Behavior failAssertion();
+
+// Loads, stores and atomics: MemoryInstructions.cpp.
+
+struct MemoryOperand {
+  Space space;
+  uint32_t bytes;
+  uint32_t alignment;
+  /// Atomic or volatile.
+  bool strong = false;
+  bool acquires = false;
+  bool releases = false;
+};
+
+enum class AtomicOperation : uint8_t {
+  Exchange,
+  Add,
+  Subtract,
+  And,
+  Or,
+  Xor,
+  Max,
+  Min,
+  UnsignedMax,
+  UnsignedMin,
+  FloatAdd,
+  FloatMax,
+  FloatMin
+};
+
+/// address, element count. Makes a thread's own variable addressable.
+Behavior declareLocal(uint64_t elementBytes);
+/// address -> value
+Behavior load(MemoryOperand operand);
+/// address, value
+Behavior store(MemoryOperand operand);
+/// address, value -> old value. Float operations act on elements of `type`.
+Behavior readModifyWrite(MemoryOperand operand, AtomicOperation operation,
+                         NumberType type);
+/// address, expected, desired -> old value, success
+Behavior compareAndSwap(MemoryOperand operand);
+Behavior fenceMemory();
+/// `Space::Generic` fences both state spaces.
+Behavior fenceAsyncProxy(Space space);
+
+// Barriers and warp-wide exchanges: SyncInstructions.cpp.
+
+enum class ShuffleMode : uint8_t { Butterfly, Up, Down, Index };
+enum class VoteMode : uint8_t { Any, All, Ballot, Uniform };
+
+/// barrier number, thread count (0 for the whole block)
+Behavior barrier(bool waits);
+/// mask
+Behavior syncWarp();
+/// mask, value, lane or offset, segment mask and clamp -> value, in range
+Behavior shuffle(ShuffleMode mode);
+/// mask, predicate -> result
+Behavior vote(VoteMode mode);
+/// mask -> elected
+Behavior elect();
+Behavior setMaxRegisters(uint32_t count, bool increases);
+/// address, count
+Behavior initMbarrier();
+/// address
+Behavior invalidateMbarrier();
+/// address, count, expected bytes -> state
+Behavior arriveOnMbarrier(bool releases);
+/// address, parity
+Behavior waitOnMbarrier();
+
+// Asynchronous copies: CopyInstructions.cpp.
+
+enum class AsyncWork : uint8_t { Copies, BulkReads, BulkWrites, Wgmma };
+enum class MapField : uint8_t {
+  GlobalAddress,
+  Rank,
+  BoxSize,
+  GlobalSize,
+  GlobalStride,
+  ElementStride,
+  ElementType,
+  Interleave,
+  Swizzle,
+  Fill
+};
+
+/// destination, source, source bytes
+Behavior copyAsync(uint32_t bytes);
+/// mbarrier
+Behavior arriveAfterCopies(bool increments);
+/// `BulkWrites` commits the reads of the same stores too.
+Behavior commitGroup(AsyncWork work);
+Behavior waitForGroups(AsyncWork work, uint32_t pending);
+/// destination, map, mbarrier, coordinates
+Behavior loadTensor(unsigned rank);
+/// source, map, coordinates
+Behavior storeTensor(unsigned rank);
+/// map, value
+Behavior replaceMapField(MapField field, unsigned ordinal, unsigned valueBytes);
+/// destination, source
+Behavior publishMap();
+/// map
+Behavior acquireMap();
+
+// Tensor cores: MatrixInstructions.cpp.
+
+struct MatrixProduct {
+  NumberType a, b, accumulator;
+  unsigned n, k;
+  bool saturates = false;
+  /// The rest is for wgmma.
+  bool aInRegisters = true;
+  bool aMnMajor = false;
+  bool bMnMajor = false;
+};
+
+/// row address -> a register for each matrix
+Behavior loadMatrices(unsigned count, bool transposes);
+/// row address, a register for each matrix
+Behavior storeMatrices(unsigned count, bool transposes);
+/// accumulator, a, b -> accumulator. M is 16.
+Behavior mma(MatrixProduct product);
+/// accumulator, a, b, use accumulator -> accumulator. M is 64.
+Behavior wgmma(MatrixProduct product);
+Behavior fenceWgmma();
+
+// Arithmetic that the host lacks: MathInstructions.cpp.
+
+/// A libdevice function, by its name: "__nv_expf".
+Behavior callLibdevice(std::string_view name);
+/// An intrinsic, by its name after "llvm.nvvm.": "add.rz.ftz.f".
+Behavior callIntrinsic(std::string_view name);
+/// a, b, c -> a * b + c, rounded once, on `lanes` 16-bit floats.
+Behavior fuseHalves(NumberType type, unsigned lanes);
+
+} // namespace ptx
+} // namespace mlir::tile::sim
+
+#endif // TILE_SIMULATOR_MACHINE_INSTRUCTIONS_H

@@ -1,0 +1,114 @@
+// One GPU thread: a fiber, and the state that PTX keeps for each thread.
+
+#ifndef TILE_SIMULATOR_MACHINE_THREAD_H
+#define TILE_SIMULATOR_MACHINE_THREAD_H
+
+#include "Simulator/Machine/AccessHistory.h"
+#include "Simulator/Machine/Instructions.h"
+
+#include <boost/context/fiber.hpp>
+
+namespace mlir::tile::sim {
+
+class Block;
+
+/// Asynchronous operations of one kind, committed in groups and numbered from
+/// 1 in the order of issue.
+class AsyncQueue {
+public:
+  /// `work` is what remains to be done when the operation completes.
+  void issue(std::function<void()> work = nullptr) {
+    ++issued;
+    if (work)
+      unfinished.push_back(std::move(work));
+  }
+  int32_t getIssued() const { return issued; }
+  void commit() { groupEnds.push_back(issued); }
+
+  /// The last operation that is not in the `pending` newest groups.
+  int32_t getLastBefore(uint32_t pending) const {
+    return pending < groupEnds.size() ? groupEnds.rbegin()[pending] : 0;
+  }
+
+  void completeThrough(int32_t last) {
+    auto count = std::ssize(unfinished) - (issued - last);
+    if (count <= 0)
+      return;
+    for (auto &work : std::span(unfinished).first(count))
+      work();
+    unfinished.erase(unfinished.begin(), unfinished.begin() + count);
+  }
+
+  /// Set by the first operation.
+  std::optional<Agent> agent;
+  Site lastSite = 0;
+
+private:
+  int32_t issued = 0;
+  std::vector<int32_t> groupEnds;
+  std::vector<std::function<void()>> unfinished;
+};
+
+struct Thread {
+  Thread() : fiber() {}
+  /// A fiber that has not ended is abandoned: its destructor would unwind the
+  /// kernel's frames, which have no unwind tables. The block owns its stack.
+  ~Thread() {} // NOLINT(modernize-use-equals-default)
+
+  unsigned getLane() const { return id % kLanes; }
+  unsigned getWarp() const { return id / kLanes; }
+  Event now() const { return {id, time}; }
+  Access makeAccess(AccessKind kind) const { return {kind, now(), site}; }
+  AsyncQueue &getQueue(ptx::AsyncWork work) {
+    return queues[static_cast<size_t>(work)];
+  }
+
+  /// Starts a new step, which no one else knows yet.
+  void tick() { clock->learn({id, ++time}); }
+  /// Orders all that this thread knows before whoever acquires `into`.
+  void release(Clock &into) {
+    into.join(*clock);
+    tick();
+  }
+
+  /// Hands control to the block until it wakes this thread.
+  void suspend(const char *why) {
+    waitReason = why;
+    fiber = std::move(fiber).resume();
+  }
+
+  Block *block = nullptr;
+  /// The thread's index in its block, and its agent.
+  uint32_t id = 0;
+  int32_t time = 0;
+  Clock *clock = nullptr;
+  union {
+    /// The thread while the block runs, and the block while the thread does.
+    boost::context::fiber fiber;
+  };
+
+  /// The instruction that is running or waiting.
+  Site site = 0;
+  Registers registers{};
+  const char *waitReason = "";
+  /// The lanes that this thread is waiting to meet, and whether all of them
+  /// must be at this very instruction.
+  uint32_t meetingMask = 0;
+  bool meetsAligned = false;
+
+  std::vector<std::span<std::byte>> locals;
+  std::array<AsyncQueue, 4> queues;
+  bool hasFencedWgmma = false;
+
+  /// A fence turns the relaxed accesses around it into releases and acquires.
+  Clock atLastFence, forNextFence;
+
+  /// Digests of the addresses of the strong accesses in this trip around a loop
+  /// and in the last. Where they are equal, the thread may be spinning.
+  uint64_t pollDigest = 0, lastPollDigest = 0;
+  Site lastPollSite = 0;
+};
+
+} // namespace mlir::tile::sim
+
+#endif // TILE_SIMULATOR_MACHINE_THREAD_H
