@@ -7,3 +7,41 @@ def PrintAxisInfoPass : Pass<"tile-print-axis-info", "::mlir::ModuleOp"> {
     result, headed by its source line, and leaves the IR alone.
   }];
 }
+
+def HoistPass : Pass<"tile-hoist"> {
+  let summary = "Move invariant work out of as many loops as it can leave";
+  let description = [{
+    Requires nothing beyond verified IR. Moves invariant ops, whole branches and
+    whole inner loops out of `scf.for`, `scf.while` and the combiners of
+    reductions and scans. A weak load moves if its token is invariant. What can
+    trap goes under an `scf.if` unless the loop is known to run.
+
+    Leaves alone ops with side effects, ops under a branch that stays, large
+    index tiles, which are cheaper to recompute than to keep, and tiles that
+    would not fit in registers.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::tile::TileDialect"];
+  let options = [
+    Option<"maxLiveBytes", "max-live-bytes", "unsigned", "131072",
+           "The most bytes of tiles that hoisting may keep live in a loop">];
+}
+
+def SplitLoopsPass : Pass<"tile-split-loops"> {
+  let summary = "Split loops where branches, masks and bounds checks change";
+  let description = [{
+    Requires nothing beyond verified IR. The same steps of each `scf.for` run in
+    the same order, in several loops: an interior with no masks or bounds checks
+    that move with the index, and one loop for each outcome of a scalar test
+    that is affine in the index. A branch on an invariant is unswitched. Steps
+    on which a test's arithmetic wraps run in a loop that keeps the test.
+
+    Leaves alone tests on loop-carried values, and the bounds checks of views in
+    a loop with an MMA.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::tile::TileDialect"];
+  let options = [
+    Option<"maxGrowth", "max-growth", "unsigned", "8",
+           "A loop nest may grow to this many times its number of ops">];
+}

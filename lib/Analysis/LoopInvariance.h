@@ -1,0 +1,37 @@
+// What may run ahead of a loop, and which values are the same on every step.
+
+#ifndef TILE_ANALYSIS_LOOPINVARIANCE_H
+#define TILE_ANALYSIS_LOOPINVARIANCE_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::tile {
+
+/// Whether `op` may run where the program would not have run it: it has no
+/// effect, is defined for all operands and holds no loop. This is stricter than
+/// MLIR's `isPure`, which accepts `arith.remsi` by an unknown divisor.
+bool isSafeToSpeculate(Operation *op);
+
+/// The operands of `op`, and the outer values that its regions use.
+SmallVector<Value> getInputs(Operation *op);
+
+/// The values of a loop that can be computed before it, even if it has no
+/// trips: those defined outside, and safe functions of them.
+class InvariantValues {
+public:
+  explicit InvariantValues(Operation *loop);
+
+  bool contains(Value value) const;
+
+  /// The ops inside the loop that `value` comes from, in program order. Among
+  /// them may be a `tile.assume`, which must not be copied out.
+  SmallVector<Operation *> getSlice(Value value) const;
+
+private:
+  Operation *loop;
+  DenseMap<Operation *, unsigned> positions;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_ANALYSIS_LOOPINVARIANCE_H

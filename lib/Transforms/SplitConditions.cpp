@@ -1,0 +1,269 @@
+#include "Transforms/SplitConditions.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
+#include "Transforms/KnownConditions.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Bounds the recursion through the `and` and `or` of one mask.
+constexpr unsigned maxMaskOps = 64;
+
+/// Ranks the arms of a select: the higher is the data, and the lower the fill
+/// that stands in for it, as in (x, 0), (0, -inf) or (1, 0).
+static int rankAsData(Value arm, const InvariantValues &invariants) {
+  Value source = skipShapeOps(arm);
+  if (matchPattern(source, m_OneFloat()) || matchPattern(source, m_One()))
+    return 2;
+  if (matchPattern(source, m_AnyZeroFloat()) || matchPattern(source, m_Zero()))
+    return 1;
+  if (matchPattern(source, m_Constant()))
+    return 0;
+  return invariants.contains(source) ? 3 : 4;
+}
+
+/// The size of the array behind a view along one of its tile axes, if known.
+static OpFoldResult getSize(Value view, int64_t tileAxis) {
+  auto type = cast<TileViewType>(view.getType());
+  int64_t axis = type.getTensorAxis(tileAxis);
+  ArrayRef<int64_t> shape = type.getTensorView().getShape();
+  if (ShapedType::isStatic(shape[axis]))
+    return Builder(view.getContext()).getI64IntegerAttr(shape[axis]);
+  while (
+      isa_and_present<MakePartitionViewOp, MakeStridedViewOp,
+                      MakeGatherScatterViewOp, AssumeOp>(view.getDefiningOp()))
+    view = view.getDefiningOp()->getOperand(0);
+  auto array = view.getDefiningOp<MakeTensorViewOp>();
+  if (!array)
+    return {};
+  return array.getDynamicShape()[llvm::count_if(shape.take_front(axis),
+                                                ShapedType::isDynamic)];
+}
+
+static bool risesWithIndex(const IndexCondition &condition) {
+  return llvm::any_of(condition.tests,
+                      [](const AffineForm &test) { return test.slope > 0; });
+}
+
+static bool needsReduction(const IndexCondition &condition) {
+  return llvm::any_of(condition.tests, [](const AffineForm &test) {
+    return llvm::any_of(test.terms, [](const InvariantTerm &term) {
+      return isa<ShapedType>(term.value.getType());
+    });
+  });
+}
+
+static void merge(Interior &into, const Interior &part) {
+  into.condition.conjoin(part.condition);
+  for (auto known : part.facts.conditions)
+    into.facts.conditions.insert(known);
+  llvm::append_range(into.facts.inbounds, part.facts.inbounds);
+}
+
+namespace {
+
+class InteriorFinder {
+public:
+  InteriorFinder(scf::ForOp loop, const InvariantValues &invariants,
+                 AffineIndexAnalysis &affine, MissReporter reportMiss)
+      : loop(loop), invariants(invariants), affine(affine),
+        reportMiss(reportMiss) {}
+
+  Interior find() {
+    bool hasInnerMmaLoop = false;
+    loop.getBody()->walk([&](Operation *op) {
+      hasInnerLoop |= isa<LoopLikeOpInterface>(op);
+      if (isa<MmaFOp, MmaIOp, MmaFScaledOp>(op)) {
+        hasMma = true;
+        hasInnerMmaLoop |= op->getParentOfType<LoopLikeOpInterface>() != loop;
+      }
+    });
+    // A second copy of a whole pipelined loop costs more than a mask beside it.
+    if (hasInnerMmaLoop)
+      return {};
+    loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      // A mask under a varying branch is already off the common path.
+      auto branch = dyn_cast<scf::IfOp>(op);
+      if (op->getNumRegions() != 0 &&
+          !(branch && invariants.contains(branch.getCondition())))
+        return WalkResult::skip();
+      visitsLeft = maxMaskOps;
+      // Invariant tests join only a split that the op needs anyway.
+      if (Interior part = visit(op); part.condition.dependsOnIndex)
+        merge(interior, part);
+      return WalkResult::advance();
+    });
+    return interior;
+  }
+
+private:
+  Interior visit(Operation *op) {
+    if (auto mask = getMaskOperand(op); mask && !mask->empty())
+      return makeUniform((*mask)[0].get(), true);
+    return TypeSwitch<Operation *, Interior>(op)
+        .Case([&](arith::SelectOp select) { return visitSelect(select); })
+        .Case<LoadViewOp, StoreViewOp, AtomicRedViewOp>(
+            [&](auto access) { return visitView(access); })
+        .Default([](Operation *) { return Interior(); });
+  }
+
+  Interior visitSelect(arith::SelectOp select) {
+    Value mask = select.getCondition();
+    if (!isa<ShapedType>(skipShapeOps(mask).getType()))
+      return {};
+    int preference = rankAsData(select.getTrueValue(), invariants) -
+                     rankAsData(select.getFalseValue(), invariants);
+    Interior part = makeUniform(mask, preference >= 0);
+    // Between equals, take the arm of the first steps: it needs no head loop.
+    if (preference == 0 && risesWithIndex(part.condition))
+      return makeUniform(mask, false);
+    return part;
+  }
+
+  /// Where every element of `mask` is `wanted`, as far as comparisons tell.
+  Interior makeUniform(Value mask, bool wanted) {
+    Operation *op = skipShapeOps(mask).getDefiningOp();
+    if (!op || visitsLeft == 0)
+      return {};
+    --visitsLeft;
+    if (auto test = dyn_cast<arith::CmpIOp>(op))
+      return makeUniform(test, wanted);
+    if (isa<arith::XOrIOp>(op))
+      for (unsigned side : {0, 1})
+        if (std::optional<bool> flips = getKnownCondition(op->getOperand(side)))
+          return makeUniform(op->getOperand(1 - side), wanted != *flips);
+    if (!isa<arith::AndIOp, arith::OrIOp>(op))
+      return {};
+    Interior first = makeUniform(op->getOperand(0), wanted);
+    Interior second = makeUniform(op->getOperand(1), wanted);
+    bool needsBoth = isa<arith::AndIOp>(op) == wanted;
+    if (!needsBoth)
+      return first.condition.dependsOnIndex ? first : second;
+    merge(first, second);
+    return first;
+  }
+
+  Interior makeUniform(arith::CmpIOp test, bool wanted) {
+    using enum arith::CmpIPredicate;
+    if (interior.facts.conditions.contains(test)) {
+      Interior seen;
+      seen.condition.dependsOnIndex = !invariants.contains(test);
+      return seen;
+    }
+    arith::CmpIPredicate predicate = test.getPredicate();
+    if (predicate == eq || predicate == ne)
+      return miss(test, "equality is uniform over no single range of steps");
+    std::optional<IndexCondition> condition =
+        affine.compare(wanted ? predicate : arith::invertPredicate(predicate),
+                       test.getLhs(), test.getRhs());
+    if (!condition)
+      return miss(test, affine.getObstacle());
+    if (!affine.canHold(*condition))
+      return miss(test, "it masks some element on every step");
+    if (!condition->dependsOnIndex && needsReduction(*condition))
+      return {};
+    Interior part{*condition};
+    part.facts.conditions.insert({test, wanted});
+    return part;
+  }
+
+  template <typename Access>
+  Interior visitView(Access access) {
+    auto type = cast<TileViewType>(access.getView().getType());
+    ArrayRef<bool> inbounds = access.getInbounds().value_or(ArrayRef<bool>());
+    Interior part;
+    bool checksEachElement = false;
+    for (auto [index, axis] :
+         llvm::zip(access.getIndices(),
+                   llvm::seq<int64_t>(std::ssize(type.getTileShape())))) {
+      OpFoldResult size = getSize(access.getView(), axis);
+      if (!size || (!inbounds.empty() && inbounds[axis]))
+        continue;
+      int64_t side = type.getTileShape()[axis];
+      std::optional<IndexCondition> fits =
+          affine.fits(index, type.getStep(axis),
+                      type.getSparseAxis() == axis ? 1 : side, size);
+      if (!fits || !affine.canHold(*fits) ||
+          (!fits->dependsOnIndex && needsReduction(*fits)))
+        continue;
+      checksEachElement |= fits->dependsOnIndex && side > 1;
+      part.condition.conjoin(*fits);
+      part.facts.inbounds.emplace_back(access, axis);
+    }
+    if (!checksEachElement || hasInnerLoop)
+      return {};
+    DictionaryAttr hints = access.getOptimizationHintsAttr();
+    auto allowsTma = hints ? hints.getAs<BoolAttr>("allow_tma") : BoolAttr();
+    if (hasMma && (!allowsTma || allowsTma.getValue()))
+      return miss(access, "a loop of MMAs copies views by TMA, which checks "
+                          "bounds for free");
+    return part;
+  }
+
+  Interior miss(Operation *op, const Twine &reason) {
+    if (!invariants.contains(op->getResult(0)))
+      reportMiss(op, reason);
+    return {};
+  }
+
+  scf::ForOp loop;
+  const InvariantValues &invariants;
+  AffineIndexAnalysis &affine;
+  MissReporter reportMiss;
+  Interior interior;
+  unsigned visitsLeft = 0;
+  bool hasInnerLoop = false, hasMma = false;
+};
+
+} // namespace
+
+std::optional<Interior> tile::findInterior(scf::ForOp loop,
+                                           const InvariantValues &invariants,
+                                           AffineIndexAnalysis &affine,
+                                           MissReporter reportMiss) {
+  Interior interior =
+      InteriorFinder(loop, invariants, affine, reportMiss).find();
+  if (!interior.condition.dependsOnIndex)
+    return std::nullopt;
+  return interior;
+}
+
+SetVector<arith::CmpIOp>
+tile::findBranchTests(scf::ForOp loop, const InvariantValues &invariants) {
+  SetVector<arith::CmpIOp> tests;
+  DenseSet<Value> seen;
+  loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *user) {
+    if (!isa<scf::IfOp, arith::SelectOp>(user))
+      return;
+    SmallVector<Value> pending{user->getOperand(0)};
+    while (!pending.empty()) {
+      Value condition = skipShapeOps(pending.pop_back_val());
+      Operation *op = condition.getDefiningOp();
+      if (!op || isa<ShapedType>(condition.getType()) ||
+          invariants.contains(condition) || !seen.insert(condition).second)
+        continue;
+      if (auto test = dyn_cast<arith::CmpIOp>(op))
+        tests.insert(test);
+      else if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
+        pending.append({op->getOperand(1), op->getOperand(0)});
+    }
+  });
+  return tests;
+}
+
+scf::IfOp tile::findInvariantBranch(scf::ForOp loop,
+                                    const InvariantValues &invariants) {
+  auto isInvariant = [&](Value value) { return invariants.contains(value); };
+  scf::IfOp found;
+  loop.getBody()->walk<WalkOrder::PreOrder>([&](scf::IfOp branch) {
+    if (!isInvariant(branch.getCondition()))
+      return WalkResult::advance();
+    if (isMemoryEffectFree(branch) &&
+        llvm::all_of(getInputs(branch), isInvariant))
+      return WalkResult::skip();
+    found = branch;
+    return WalkResult::interrupt();
+  });
+  return found;
+}
