@@ -25,8 +25,13 @@ Stage tile::getStage(ModuleOp module) {
 static void addTilePasses(OpPassManager &passes,
                           const TileToNVVMOptions &options) {
   passes.addPass(createInlinePass());
-  if (options.optLevel > 0)
+  if (options.optLevel > 0) {
     passes.addPass(createSimplifyPass());
+    if (options.hoist)
+      passes.addPass(createHoistPass());
+    if (options.splitLoops)
+      passes.addPass(createSplitLoopsPass());
+  }
   passes.addPass(createDecomposePass());
   if (options.optLevel > 0)
     passes.addPass(createSimplifyPass());

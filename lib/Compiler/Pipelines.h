@@ -28,6 +28,11 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
       *this, "abi", llvm::cl::desc("Calling convention: portable or native")};
   Option<unsigned> optLevel{*this, "opt-level", llvm::cl::desc("0 to 3"),
                             llvm::cl::init(3)};
+  Option<bool> hoist{*this, "hoist", llvm::cl::desc("Run --tile-hoist"),
+                     llvm::cl::init(true)};
+  Option<bool> splitLoops{*this, "split-loops",
+                          llvm::cl::desc("Run --tile-split-loops"),
+                          llvm::cl::init(true)};
 };
 
 /// Adds the passes that take a module from `from` to `Stage::NVVM`.
