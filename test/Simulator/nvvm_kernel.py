@@ -1,5 +1,6 @@
 """Writes small NVVM-level kernels, and runs them with tile-run."""
 
+import os
 import re
 import subprocess
 from contextlib import contextmanager
@@ -7,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-TILE_RUN = Path(__file__).parents[2] / "build/bin/tile-run"
+ROOT = Path(__file__).parents[2]
+TOOLS = Path(os.environ.get("TILE_BIN", ROOT / "build/bin"))
 GLOBAL, SHARED = "!llvm.ptr<1>", "!llvm.ptr<3>"
 MATRIX = "shape = #nvvm.ld_st_matrix_shape<m = 8, n = 8>, eltType = #nvvm.ld_st_matrix_elt_type<b16>"
 
@@ -300,7 +302,7 @@ class Kernel:
         for file, array in zip(files, self.arrays, strict=True):
             np.save(file, array.view(np.uint8))
         command = [
-            TILE_RUN,
+            TOOLS / "tile-run",
             folder / "kernel.mlir",
             f"--grid={grid}",
             f"--save={folder}",
@@ -314,7 +316,6 @@ class Kernel:
         """The arrays after the launch."""
         result = self.launch(folder, flags, grid)
         assert result.returncode == 0, result.stderr
-        self.printed = result.stdout
         return [
             np.load(folder / f"arg{n}.npy").view(array.dtype)
             for n, array in enumerate(self.arrays)

@@ -65,7 +65,9 @@ def test_write_races_with_any_of_many_readers(check):
 def test_stores_of_one_value_do_not_race(check):
     def build(broken):
         k = Kernel(words(), threads=64)
-        k.store(k.shared, k.tid // 32 if broken else 3)
+        for _ in range(2):
+            k.store(k.shared, k.tid // 32 if broken else 3)
+            k.op("nvvm.elect.sync -> i1", "i1")
         k.barrier()
         k.load(k.shared)
         return k

@@ -51,6 +51,15 @@ std::optional<Site> AccessHistory::getWriter(uint64_t address) {
   return std::nullopt;
 }
 
+/// Whether a plain store that may be unordered put the cell's value there. What
+/// a copy in flight will write is not in memory yet, to compare with.
+bool AccessHistory::hasRivalStore(Cell cell, Issuers issuers) const {
+  const Access &last = records[cell.lastWrite].access;
+  return cell.lastWrite && !last.deferred &&
+         (records[cell.sinceWrite].kinds & getMask(AccessKind::Write) ||
+          !precedes(last.event, issuers));
+}
+
 std::optional<Hazard> AccessHistory::add(uint64_t address, uint64_t size,
                                          const Access &access,
                                          Issuers issuers) {
@@ -61,13 +70,9 @@ std::optional<Hazard> AccessHistory::add(uint64_t address, uint64_t size,
     while (length < limit && first[length] == *first)
       ++length;
 
-    // What a copy in flight will write is not in memory yet, to compare with.
     Access effective = access;
-    if (access.rewritesValue) {
-      const Access &last = records[first->lastWrite].access;
-      effective.rewritesValue =
-          first->lastWrite && !last.deferred && !precedes(last.event, issuers);
-    }
+    effective.rewritesValue =
+        access.rewritesValue && hasRivalStore(*first, issuers);
     if (std::optional<Hazard> hazard = check(*first, effective, issuers)) {
       hazard->address = address;
       return hazard;

@@ -83,6 +83,7 @@ private:
   using Page = std::array<Cell, kPageBytes>;
 
   Cell *getCell(uint64_t address);
+  bool hasRivalStore(Cell cell, Issuers issuers) const;
   std::optional<Hazard> check(Cell cell, const Access &access,
                               Issuers issuers) const;
   void update(std::span<Cell> run, const Access &access, Issuers issuers);

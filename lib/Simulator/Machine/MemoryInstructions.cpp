@@ -84,11 +84,12 @@ static std::byte *accessStrongly(Thread &thread, const MemoryOperand &operand,
   Target target = resolve(thread, operand, address, writes);
   auto &clocks = thread.block->atomicClocks;
   Clock &carried = clocks[target.address % clocks.size()];
-  if (reads) {
+  if (reads)
     (operand.acquires ? *thread.clock : thread.forNextFence).join(carried);
+  // A write conflicts with all that a read does, but needs no initial value.
+  if (reads && (!writes || target.space == Space::Shared))
     record(thread, target, operand.bytes,
            thread.makeAccess(AccessKind::AtomicRead));
-  }
   if (writes) {
     record(thread, target, operand.bytes,
            thread.makeAccess(AccessKind::AtomicWrite));
