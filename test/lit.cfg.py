@@ -16,5 +16,6 @@ config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+config.environment["PYTHONPATH"] = str(Path(__file__).parent / "support")
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%tileiras", str(build / "libexec/tile/tileiras")))

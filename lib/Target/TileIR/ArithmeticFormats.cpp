@@ -44,6 +44,14 @@ static ValueRange refuseRounding(PendingOp &op, Rounding mode) {
   return {};
 }
 
+/// Creates the `tile` op of the same name.
+static ValueRange importRounded(PendingOp &op) {
+  if (op.state.attributes.get(kRounding.name) &&
+      rounds(op, kIntegerTowardsZero))
+    return refuseRounding(op, kIntegerTowardsZero);
+  return op.create();
+}
+
 template <typename Op>
 static ValueRange importAs(PendingOp &op) {
   return op.create(Op::getOperationName());
@@ -57,7 +65,7 @@ static ValueRange importBySign(PendingOp &op) {
 template <typename Op, Rounding Default = Rounding::NearestEven>
 static ValueRange importIfDefault(PendingOp &op) {
   if (!rounds(op, Default) || op.state.attributes.get(kFlushToZero))
-    return op.create();
+    return importRounded(op);
   takeRounding(op);
   return importAs<Op>(op);
 }
@@ -160,14 +168,14 @@ static ValueRange importFToF(PendingOp &op) {
   std::optional<unsigned> from = getOrdinaryWidth(source.getType());
   std::optional<unsigned> to = getOrdinaryWidth(op.state.types.front());
   if (!from || !to || from == to)
-    return op.create();
+    return importRounded(op);
   if (from < to) {
     takeRounding(op);
     return importAs<arith::ExtFOp>(op);
   }
   // Upstream would merge the two casts, and round once in place of twice.
   if (isa_and_present<arith::SIToFPOp, arith::UIToFPOp>(source.getDefiningOp()))
-    return op.create();
+    return importRounded(op);
   return importIfDefault<arith::TruncFOp>(op);
 }
 
