@@ -31,6 +31,33 @@ static AxisFacts compare(arith::CmpIOp op, const AxisFacts &lhs,
   return rules::less(op.getType(), rhs, lhs, isSigned);
 }
 
+static bool isTestOfZero(Value test, arith::CmpIPredicate predicate,
+                         Value tested) {
+  auto op = test.getDefiningOp<arith::CmpIOp>();
+  return op && op.getPredicate() == predicate && op.getLhs() == tested &&
+         matchPattern(op.getRhs(), m_Zero());
+}
+
+/// Recognises Python's `x % y`, which front ends build from r = `x remsi y`:
+///
+///     select(((r < 0) ^ (y < 0)) & (r != 0), r + y, r)
+///
+/// Without the test of y, it still is that wherever y is positive.
+static arith::RemSIOp matchFloorRemainder(arith::SelectOp select) {
+  using enum arith::CmpIPredicate;
+  auto rest = select.getFalseValue().getDefiningOp<arith::RemSIOp>();
+  auto sum = select.getTrueValue().getDefiningOp<arith::AddIOp>();
+  auto both = select.getCondition().getDefiningOp<arith::AndIOp>();
+  if (!rest || !sum || !both || sum.getLhs() != rest ||
+      sum.getRhs() != rest.getRhs() || !isTestOfZero(both.getRhs(), ne, rest))
+    return {};
+  Value isNegative = both.getLhs();
+  if (auto signs = isNegative.getDefiningOp<arith::XOrIOp>();
+      signs && isTestOfZero(signs.getRhs(), slt, rest.getRhs()))
+    isNegative = signs.getLhs();
+  return isTestOfZero(isNegative, slt, rest) ? rest : arith::RemSIOp();
+}
+
 /// The facts of a result of `op`, given those of its operands.
 static AxisFacts transfer(Operation *op, Type type, ArrayRef<AxisFacts> in) {
   using namespace arith;
@@ -188,6 +215,16 @@ private:
       forward(condition.getArgs(), loop.getAfterArguments());
       return forward(condition.getArgs(), loop.getResults());
     }
+    // Such a select reads the remainder's operands, so it follows them too.
+    if (isa<arith::RemSIOp>(op))
+      for (Operation *user : op->getUsers())
+        enqueue(user);
+    if (auto select = dyn_cast<arith::SelectOp>(op))
+      if (arith::RemSIOp rest = matchFloorRemainder(select))
+        return update(select, rules::remainder(select.getType(),
+                                               lookUp(facts, rest.getLhs()),
+                                               lookUp(facts, rest.getRhs()),
+                                               rules::Division::Floor));
     if (op->getNumRegions() != 0 || op->getNumResults() == 0)
       return;
     auto operands = llvm::map_to_vector<3>(

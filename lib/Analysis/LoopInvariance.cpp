@@ -17,12 +17,16 @@ static bool mayTrapOrLoop(Operation *op) {
   return isa<LoopLikeOpInterface>(op);
 }
 
+bool tile::containsOp(Operation *root, function_ref<bool(Operation *)> test) {
+  return root
+      ->walk([&](Operation *op) {
+        return test(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 bool tile::isSafeToSpeculate(Operation *op) {
-  return isPure(op) && !op->walk([](Operation *nested) {
-                            return mayTrapOrLoop(nested)
-                                       ? WalkResult::interrupt()
-                                       : WalkResult::advance();
-                          }).wasInterrupted();
+  return isPure(op) && !containsOp(op, mayTrapOrLoop);
 }
 
 SmallVector<Value> tile::getInputs(Operation *op) {

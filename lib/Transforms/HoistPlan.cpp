@@ -3,6 +3,7 @@
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "Transforms/KnownConditions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -20,14 +21,6 @@ static bool isLarge(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   return type && isScalarOrTile(type) &&
          type.getNumElements() > smallTileElements;
-}
-
-static bool containsOp(Operation *root, function_ref<bool(Operation *)> test) {
-  return root
-      ->walk([&](Operation *op) {
-        return test(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
 }
 
 /// Whether `root` does more than compute and load weakly.
@@ -82,11 +75,8 @@ static bool feedsOnlyMmas(Value value, unsigned depth = searchDepth) {
 
 /// Whether `value` goes from a view to the tensor cores through shared memory.
 static bool isStagedOperand(Value value) {
-  if (!feedsOnlyMmas(value))
-    return false;
-  while (isa_and_present<ReshapeOp, PermuteOp>(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  return value.getDefiningOp<LoadViewOp>();
+  return feedsOnlyMmas(value) &&
+         skipShapeOps(value).getDefiningOp<LoadViewOp>();
 }
 
 /// The register space that keeping `value` takes, if it is worth counting.

@@ -41,6 +41,39 @@ static OpFoldResult getSize(Value view, int64_t tileAxis) {
                                                 ShapedType::isDynamic)];
 }
 
+static bool isMasked(Operation *op) {
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    return isa<ShapedType>(skipShapeOps(select.getCondition()).getType());
+  std::optional<MutableOperandRange> mask = getMaskOperand(op);
+  return mask && !mask->empty();
+}
+
+/// `bound`, and the two values that it is the lesser or the greater of.
+static SmallVector<Value, 3> getAlternatives(Value bound) {
+  SmallVector<Value, 3> values{bound};
+  if (isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
+                      arith::MaxUIOp>(bound.getDefiningOp()))
+    llvm::append_range(values, bound.getDefiningOp()->getOperands());
+  return values;
+}
+
+/// Whether `loop` goes on from where a loop with no masks stopped. Then the
+/// author or the front end has taken the interior out of it already.
+static bool isMaskedTail(scf::ForOp loop) {
+  Operation *earlier = loop->getPrevNode();
+  while (earlier && !isa<scf::ForOp>(earlier))
+    earlier = earlier->getPrevNode();
+  if (!earlier)
+    return false;
+  SmallVector<Value, 3> ends =
+      getAlternatives(cast<scf::ForOp>(earlier).getUpperBound());
+  bool continues =
+      llvm::any_of(getAlternatives(loop.getLowerBound()), [&](Value start) {
+        return llvm::is_contained(ends, start);
+      });
+  return continues && !containsOp(earlier, isMasked);
+}
+
 static bool risesWithIndex(const IndexCondition &condition) {
   return llvm::any_of(condition.tests,
                       [](const AffineForm &test) { return test.slope > 0; });
@@ -68,7 +101,7 @@ public:
   InteriorFinder(scf::ForOp loop, const InvariantValues &invariants,
                  AffineIndexAnalysis &affine, MissReporter reportMiss)
       : loop(loop), invariants(invariants), affine(affine),
-        reportMiss(reportMiss) {}
+        reportMiss(reportMiss), isTail(isMaskedTail(loop)) {}
 
   Interior find() {
     bool hasInnerMmaLoop = false;
@@ -99,10 +132,14 @@ public:
 
 private:
   Interior visit(Operation *op) {
-    if (auto mask = getMaskOperand(op); mask && !mask->empty())
-      return makeUniform((*mask)[0].get(), true);
+    if (isMasked(op)) {
+      if (isTail)
+        return miss(op, "its loop is already the tail of an unmasked one");
+      if (auto mask = getMaskOperand(op))
+        return makeUniform((*mask)[0].get(), true);
+      return visitSelect(cast<arith::SelectOp>(op));
+    }
     return TypeSwitch<Operation *, Interior>(op)
-        .Case([&](arith::SelectOp select) { return visitSelect(select); })
         .Case<LoadViewOp, StoreViewOp, AtomicRedViewOp>(
             [&](auto access) { return visitView(access); })
         .Default([](Operation *) { return Interior(); });
@@ -110,8 +147,6 @@ private:
 
   Interior visitSelect(arith::SelectOp select) {
     Value mask = select.getCondition();
-    if (!isa<ShapedType>(skipShapeOps(mask).getType()))
-      return {};
     int preference = rankAsData(select.getTrueValue(), invariants) -
                      rankAsData(select.getFalseValue(), invariants);
     Interior part = makeUniform(mask, preference >= 0);
@@ -211,6 +246,7 @@ private:
   const InvariantValues &invariants;
   AffineIndexAnalysis &affine;
   MissReporter reportMiss;
+  bool isTail;
   Interior interior;
   unsigned visitsLeft = 0;
   bool hasInnerLoop = false, hasMma = false;

@@ -60,6 +60,13 @@ func.func @wrapping(%start: i32) {
   %unsigned = arith.remui %run, %c16 : tensor<64xi32>
   // CHECK: line [[@LINE+1]]: divisor=1 contiguity=[16]
   %never_negative = arith.remsi %iota, %c16 : tensor<64xi32>
+  %zero = arith.constant dense<0> : tensor<64xi32>
+  %below = arith.cmpi slt, %maybe_negative, %zero : tensor<64xi32>
+  %nonzero = arith.cmpi ne, %maybe_negative, %zero : tensor<64xi32>
+  %needs_fix = arith.andi %below, %nonzero : tensor<64xi1>
+  %fixed = arith.addi %maybe_negative, %c16 : tensor<64xi32>
+  // CHECK: line [[@LINE+1]]: divisor=1 contiguity=[4] {{.*}} range=[0, 15]
+  %as_in_python = arith.select %needs_fix, %fixed, %maybe_negative : tensor<64xi1>, tensor<64xi32>
   %positive = tile.assume bounded<lower = 0>, %run : tensor<64xi32>
   // CHECK: line [[@LINE+1]]: {{.*}} constancy=[4]
   %quotient = arith.divsi %positive, %c16 : tensor<64xi32>

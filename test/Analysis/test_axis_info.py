@@ -154,12 +154,28 @@ class Program:
     def mask(self, depth):
         a, b = self.rng.sample([self.expression(depth), self.expression(0)], 2)
         predicate = self.rng.choice(["eq", "ne", *(s + order for s in "su" for order in ORDERS)])
+        return self.compare(predicate, a, b)
+
+    def compare(self, predicate, a, b):
         if predicate in ("eq", "ne"):
             data = (a.data == b.data) == (predicate == "eq")
         else:
             operands = (a.data, b.data) if predicate[0] == "s" else (a.unsigned, b.unsigned)
             data = ORDERS[predicate[1:]](*operands)
         return self.emit(f"arith.cmpi {predicate}, {a.name}, {b.name} : {a.type}", data, 1, [a, b])
+
+    def select(self, mask, a, b):
+        text = f"arith.select {mask.name}, {a.name}, {b.name} : {mask.type}, RESULT"
+        return self.emit(text, np.where(mask.data, a.data, b.data), a.bits, [mask, a, b])
+
+    def python_remainder(self, a):
+        b, zero = self.level(), self.constant(0)
+        rest = self.arithmetic("remsi", a, b)
+        signs = self.compare("slt", rest, zero)
+        if self.rng.random() < 0.5:
+            signs = self.arithmetic("xori", signs, self.compare("slt", b, zero))
+        needs_fix = self.arithmetic("andi", signs, self.compare("ne", rest, zero))
+        return self.select(needs_fix, self.arithmetic("addi", rest, b), rest)
 
     def loop(self, first):
         op, other = self.rng.choice(["addi", "muli", "subi", "xori"]), self.expression(0)
@@ -183,13 +199,13 @@ class Program:
         if depth == 0:
             return self.rng.choice([self.level, self.rising])()
         a, roll = self.expression(depth - 1), self.rng.random()
+        if roll < 0.08:
+            return self.python_remainder(a)
         if roll < 0.7:
             b = self.expression(self.rng.choice([0, 0, depth - 1]))
             return self.arithmetic(self.rng.choice(list(ARITHMETIC)), a, b)
         if roll < 0.8:
-            mask, b = self.mask(0), self.expression(0)
-            text = f"arith.select {mask.name}, {a.name}, {b.name} : {mask.type}, RESULT"
-            return self.emit(text, np.where(mask.data, a.data, b.data), a.bits, [mask, a, b])
+            return self.select(self.mask(0), a, self.expression(0))
         if roll < 0.9:
             return self.loop(a)
         a = self.reshape(a, self.rng.choice(SHAPES))

@@ -85,6 +85,24 @@ func.func @window(%start: !data, %fill: !data, %n: i32, %from: i32, %to: i32) ->
   return %r : !data
 }
 
+// CHECK-LABEL: @split_by_its_author
+// CHECK-COUNT-2: scf.for
+func.func @split_by_its_author(%start: !data, %fill: !data, %limits: !index, %edge: i32, %n: i32) -> !data {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %main = scf.for %j = %c0 to %edge step %c1 iter_args(%x = %start) -> !data : i32 {
+    %next = math.exp %x : !data
+    scf.yield %next : !data
+  }
+  %tail = scf.for %j = %edge to %n step %c1 iter_args(%x = %main) -> !data : i32 {
+    %js = tile.broadcast %j : i32 -> !index
+    %inside = arith.cmpi slt, %js, %limits : !index
+    %next = arith.select %inside, %x, %fill : !mask, !data
+    scf.yield %next : !data
+  }
+  return %tail : !data
+}
+
 // CHECK-LABEL: @no_interior
 // CHECK:      scf.for
 // CHECK-COUNT-3: arith.select
