@@ -7,5 +7,6 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TilePTX
   TileScalarsToLLVM
   TileSupport
+  TileTargetLaunchRecord
   TileTransforms
 )

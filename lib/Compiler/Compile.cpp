@@ -4,6 +4,7 @@
 #include "Compiler/RemarkCollector.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Support/Files.h"
+#include "Target/LaunchRecord/AddLaunchRecord.h"
 #include "Target/PTX/CodeGenerator.h"
 #include "Target/PTX/Ptxas.h"
 #include "mlir/IR/Verifier.h"
@@ -96,7 +97,7 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
   if (failed(target))
     return failure();
   FailureOr<std::string> gpu = getAssemblerGPU(*target);
-  if (failed(gpu))
+  if (failed(gpu) || failed(addLaunchRecord(module)))
     return failure();
 
   PassManager passes(module.getContext(), ModuleOp::getOperationName());

@@ -1,0 +1,159 @@
+#include "Target/LaunchRecord/AddLaunchRecord.h"
+
+#include "Runtime/LaunchRecord.h"
+#include "Support/Target.h"
+#include "TileDialect/Dialect/Tile/TileTypes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+constexpr StringLiteral kSignature = "tile.signature";
+
+static TileRtType getRuntimeType(Type type) {
+  if (type.isIntOrIndex()) {
+    switch (type.isIndex() ? 64 : type.getIntOrFloatBitWidth()) {
+    case 1:
+      return TILE_RT_TYPE_I1;
+    case 8:
+      return TILE_RT_TYPE_I8;
+    case 16:
+      return TILE_RT_TYPE_I16;
+    case 32:
+      return TILE_RT_TYPE_I32;
+    case 64:
+      return TILE_RT_TYPE_I64;
+    default:
+      return TILE_RT_TYPE_UNKNOWN;
+    }
+  }
+  return llvm::TypeSwitch<Type, TileRtType>(type)
+      .Case([](PointerType) { return TILE_RT_TYPE_POINTER; })
+      .Case([](Float16Type) { return TILE_RT_TYPE_F16; })
+      .Case([](BFloat16Type) { return TILE_RT_TYPE_BF16; })
+      .Case([](Float32Type) { return TILE_RT_TYPE_F32; })
+      .Case([](Float64Type) { return TILE_RT_TYPE_F64; })
+      .Case([](FloatTF32Type) { return TILE_RT_TYPE_TF32; })
+      .Case([](Float8E4M3FNType) { return TILE_RT_TYPE_F8E4M3FN; })
+      .Case([](Float8E5M2Type) { return TILE_RT_TYPE_F8E5M2; })
+      .Default(TILE_RT_TYPE_UNKNOWN);
+}
+
+/// A type that is no scalar gets 0 bytes, which findFault() reports.
+static tilert::ParameterRecord describeParameter(Type type) {
+  tilert::ParameterRecord parameter{.type = getRuntimeType(type)};
+  auto pointer = dyn_cast<PointerType>(type);
+  if (pointer)
+    parameter.pointee = getRuntimeType(pointer.getPointee());
+  if (pointer || type.isIntOrIndexOrFloat())
+    parameter.bytes = llvm::divideCeil(getStorageBits(type), 8);
+  return parameter;
+}
+
+static bool read(Attribute attribute, int64_t &number) {
+  auto integer = dyn_cast_if_present<IntegerAttr>(attribute);
+  if (!integer || integer.getValue().getSignificantBits() > 64)
+    return false;
+  number = integer.getValue().getSExtValue();
+  return true;
+}
+
+static bool read(Attribute attribute, std::vector<int64_t> &numbers) {
+  auto array = dyn_cast_if_present<DenseI64ArrayAttr>(attribute);
+  if (array)
+    numbers = array.asArrayRef().vec();
+  return static_cast<bool>(array);
+}
+
+static bool read(Attribute attribute,
+                 std::vector<tilert::TensorMapRecord> &maps) {
+  auto list = dyn_cast<ArrayAttr>(attribute);
+  return list && llvm::all_of(list, [&](Attribute entry) {
+           auto fields = dyn_cast<DictionaryAttr>(entry);
+           tilert::TensorMapRecord &map = maps.emplace_back();
+           return fields && read(fields.get("element_type"), map.elementType) &&
+                  read(fields.get("swizzle_bytes"), map.swizzleBytes) &&
+                  read(fields.get("base"), map.base) &&
+                  read(fields.get("box"), map.box) &&
+                  read(fields.get("sizes"), map.sizes) &&
+                  read(fields.get("strides"), map.strides);
+         });
+}
+
+static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
+  const auto refuse = [&](const Twine &reason) {
+    return kernel.emitError() << "cannot describe the launch of `"
+                              << kernel.getName() << "`: " << reason;
+  };
+  tilert::KernelRecord record{.name = kernel.getName().str(),
+                              .cooperative =
+                                  kernel->hasAttr("tile.cooperative"),
+                              .persistent = kernel->hasAttr("tile.persistent")};
+
+  auto type = kernel->getAttrOfType<TypeAttr>(kSignature);
+  auto signature = type ? dyn_cast<FunctionType>(type.getValue()) : nullptr;
+  if (!signature)
+    return refuse("`tile.signature` is not a function type");
+  for (const Type parameter : signature.getInputs())
+    record.parameters.push_back(describeParameter(parameter));
+
+  auto block = kernel->getAttrOfType<DenseI32ArrayAttr>(
+      NVVM::NVVMDialect::getReqntidAttrName());
+  if (!block || block.empty() ||
+      llvm::any_of(block.asArrayRef().drop_front(),
+                   [](int32_t side) { return side != 1; }))
+    return refuse("`nvvm.reqntid` is not of the form N, 1, 1");
+  record.threads = block[0];
+
+  const FailureOr<Target> target = Target::of(kernel);
+  if (failed(target))
+    return failure();
+  // The portable convention's shared memory is static.
+  const Attribute sharedBytes = kernel->getAttr("tile.shared_bytes");
+  if (target->native && sharedBytes &&
+      !read(sharedBytes, record.dynamicSharedBytes))
+    return refuse("`tile.shared_bytes` is not an integer");
+  const Attribute maps = kernel->getAttr("tile.tensor_maps");
+  if (maps && !read(maps, record.tensorMaps))
+    return refuse("`tile.tensor_maps` is malformed");
+
+  if (const char *fault = record.findFault())
+    return refuse(fault);
+  const size_t described = record.getAllParameterBytes().size();
+  if (described != kernel.getNumArguments())
+    return refuse("its attributes call for " + Twine(described) +
+                  " parameters, and it has " + Twine(kernel.getNumArguments()));
+  return record;
+}
+
+LogicalResult mlir::tile::addLaunchRecord(ModuleOp module) {
+  std::vector<tilert::KernelRecord> kernels;
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    if (!function->hasAttr(kSignature))
+      continue;
+    FailureOr<tilert::KernelRecord> kernel = describeKernel(function);
+    if (failed(kernel))
+      return failure();
+    kernels.push_back(std::move(*kernel));
+  }
+  if (kernels.empty())
+    return success();
+
+  const StringRef name = tilert::kLaunchRecordSymbol;
+  if (Operation *clash = module.lookupSymbol(name))
+    return clash->emitError()
+           << "the name `" << name << "` is reserved for the launch record";
+  const std::string bytes = tilert::encodeLaunchRecord(std::move(kernels));
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  LLVM::GlobalOp::create(
+      builder, module.getLoc(),
+      LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+      /*isConstant=*/true, LLVM::Linkage::External, name,
+      builder.getStringAttr(bytes), /*alignment=*/1,
+      static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
+  return success();
+}

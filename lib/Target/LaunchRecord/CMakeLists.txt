@@ -1,0 +1,1 @@
+tile_add_library(TileTargetLaunchRecord PCH NVVM DEPENDS TileDialect TileLaunchRecord TileSupport)
