@@ -1,0 +1,121 @@
+#include "Arrays.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+
+using namespace tilert;
+using namespace tilert::python;
+using namespace nb::literals;
+
+/// The layout of DLPackExchangeAPI, major version 1.
+struct tilert::python::ExchangeApi {
+  uint32_t majorVersion, minorVersion;
+  const ExchangeApi *older;
+  std::array<void *, 3> owningConversions;
+  /// May be null. Both return 0, or -1 with a Python error set.
+  int (*describe)(void *array, nb::dlpack::dltensor *tensor);
+  int (*getCurrentStream)(int32_t deviceType, int32_t device, void **stream);
+};
+
+const ExchangeApi *tilert::python::findExchangeApi(nb::handle type) {
+  const char *name = "dlpack_exchange_api";
+  const nb::object capsule =
+      nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  if (!PyCapsule_IsValid(capsule.ptr(), name))
+    return nullptr;
+  const auto *api = static_cast<const ExchangeApi *>(
+      PyCapsule_GetPointer(capsule.ptr(), name));
+  while (api && api->majorVersion != 1)
+    api = api->older;
+  return api && api->describe ? api : nullptr;
+}
+
+void tilert::python::checkDevice(int ordinal, ParameterRef parameter) {
+  if (ordinal != parameter.kernel.device.getOrdinal())
+    parameter.refuse(PyExc_ValueError,
+                     "its memory is on device {}, and the kernel on device {}",
+                     ordinal, parameter.kernel.device.getOrdinal());
+}
+
+void ArrayImporter::waitFor(void *producer) {
+  if (producer == stream.getHandle() || producer == awaited)
+    return;
+  orderStreams(Stream::borrow(stream.getDevice(), producer), stream);
+  awaited = producer;
+}
+
+ArrayRef ArrayImporter::viaExchangeApi(nb::handle array, const ExchangeApi &api,
+                                       ParameterRef parameter) {
+  nb::dlpack::dltensor tensor;
+  if (api.describe(array.ptr(), &tensor))
+    throw nb::python_error();
+  // Only __dlpack_device__ tells PyTorch's pinned memory from its pageable.
+  if (tensor.device.device_type != nb::device::cuda::value)
+    return viaDLPack(array, parameter);
+  checkDevice(tensor.device.device_id, parameter);
+  void *producer = nullptr;
+  if (api.getCurrentStream(tensor.device.device_type, tensor.device.device_id,
+                           &producer))
+    throw nb::python_error();
+  waitFor(producer);
+  return {static_cast<char *>(tensor.data) + tensor.byte_offset, tensor.dtype};
+}
+
+ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
+  const nb::object place = array.attr("__dlpack_device__")();
+  const int deviceType = nb::cast<int>(nb::int_(place[0]));
+  nb::object consumer = nb::none();
+  if (deviceType == nb::device::cuda::value)
+    checkDevice(nb::cast<int>(place[1]), parameter);
+  if (deviceType == nb::device::cuda::value ||
+      deviceType == nb::device::cuda_managed::value)
+    // DLPack forbids 0, and calls the default stream 1.
+    consumer = nb::int_(
+        std::max<uintptr_t>(std::bit_cast<uintptr_t>(stream.getHandle()), 1));
+  else if (deviceType != nb::device::cuda_host::value)
+    parameter.refuse(PyExc_ValueError,
+                     "the GPU cannot access the memory of this {}: copy it to "
+                     "the device, or to pinned memory",
+                     nb::inst_name(array));
+
+  const nb::object exporter = array.attr("__dlpack__");
+  nb::object capsule;
+  try {
+    capsule =
+        exporter("stream"_a = consumer, "max_version"_a = nb::make_tuple(1, 1));
+  } catch (const nb::python_error &error) {
+    // A producer from before DLPack 1.0 does not know the keyword.
+    if (!error.matches(PyExc_TypeError))
+      throw;
+    capsule = exporter("stream"_a = consumer);
+  }
+  nb::ndarray<nb::ro> &tensor = imported.emplace_back();
+  if (!nb::try_cast(capsule, tensor, /*convert=*/false))
+    parameter.refuse(PyExc_TypeError, "__dlpack__ gave {!r}, not a tensor",
+                     capsule);
+  return {const_cast<void *>(tensor.data()), tensor.dtype()};
+}
+
+ArrayRef ArrayImporter::viaArrayInterface(nb::handle interface,
+                                          ParameterRef parameter) {
+  const nb::object get = interface.attr("get");
+  std::pair<uintptr_t, nb::object> data;
+  std::string type;
+  uintptr_t producer = 0;
+  const nb::object producerObject = get("stream");
+  if (!nb::try_cast(get("data"), data) || !nb::try_cast(get("typestr"), type) ||
+      type.size() < 3 ||
+      (!producerObject.is_none() && !nb::try_cast(producerObject, producer)))
+    parameter.refuse(PyExc_TypeError,
+                     "its __cuda_array_interface__ is malformed: {!r}",
+                     interface);
+  if (type[0] == '>' || !get("mask").is_none())
+    parameter.refuse(PyExc_ValueError,
+                     "a kernel cannot take a masked or big-endian array");
+  if (!producerObject.is_none())
+    waitFor(std::bit_cast<void *>(producer));
+  return {std::bit_cast<void *>(data.first),
+          getElementType(type[1], std::strtoul(&type[2], nullptr, 10))};
+}
