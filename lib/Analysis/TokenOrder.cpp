@@ -34,3 +34,31 @@ bool tile::isWeakLoad(Operation *op) {
   return isa<LoadViewOp, LoadPtrOp>(op) &&
          getMemoryOrder(op) == MemoryOrder::Weak;
 }
+
+SmallVector<OpOperand *> tile::getFollowers(Value token) {
+  SmallVector<OpOperand *> followers;
+  SetVector<Value> tokens;
+  tokens.insert(token);
+  for (size_t next = 0; next < tokens.size(); ++next) {
+    for (OpOperand &use : tokens[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (isa<JoinTokensOp>(user) || isWeakLoad(user))
+        tokens.insert(user->getResults().back());
+      else
+        followers.push_back(&use);
+    }
+  }
+  return followers;
+}
+
+SmallVector<Value> tile::getAddress(Operation *access) {
+  return llvm::TypeSwitch<Operation *, SmallVector<Value>>(access)
+      .Case<LoadViewOp, StoreViewOp, AtomicRedViewOp>([](auto op) {
+        SmallVector<Value> address{op.getView()};
+        llvm::append_range(address, op.getIndices());
+        return address;
+      })
+      .Case<LoadPtrOp, StorePtrOp, AtomicRMWOp, AtomicCASOp>(
+          [](auto op) { return SmallVector<Value>{op.getPtr()}; })
+      .Default(SmallVector<Value>());
+}

@@ -20,6 +20,13 @@ std::optional<MemoryOrder> getMemoryOrder(Operation *op);
 /// Weak loads need no order among themselves.
 bool isWeakLoad(Operation *op);
 
+/// The uses of `token`, also through joins and weak loads, by other ops: those
+/// that may write, or that hand the token to another region.
+SmallVector<OpOperand *> getFollowers(Value token);
+
+/// The address operands of an access: its pointers, or its view and indices.
+SmallVector<Value> getAddress(Operation *access);
+
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_TOKENORDER_H

@@ -32,6 +32,7 @@ static void addTilePasses(OpPassManager &passes,
     if (options.splitLoops)
       passes.addPass(createSplitLoopsPass());
   }
+  passes.addPass(createCutTilesPass());
   passes.addPass(createDecomposePass());
   if (options.optLevel > 0)
     passes.addPass(createSimplifyPass());

@@ -32,6 +32,30 @@ SmallVector<Channel> tile::getChannels(Operation *op) {
   return channels;
 }
 
+Operation *tile::appendSinks(Operation *op, TypeRange types) {
+  OpBuilder builder(op);
+  OperationState state(op->getLoc(), op->getName(), op->getOperands(),
+                       op->getResultTypes(), op->getAttrs());
+  state.addTypes(types);
+  for (Region &old : op->getRegions()) {
+    Region &region = *state.addRegion();
+    region.takeBody(old);
+    if (isa<scf::IfOp>(op))
+      scf::IfOp::ensureTerminator(region, builder, op->getLoc());
+    else
+      region.addArguments(types,
+                          SmallVector<Location>(types.size(), op->getLoc()));
+  }
+  Operation *copy = builder.create(state);
+  op->replaceAllUsesWith(copy->getResults().drop_back(types.size()));
+  op->erase();
+  return copy;
+}
+
+void tile::appendOperands(Operation *op, ValueRange values) {
+  op->insertOperands(op->getNumOperands(), values);
+}
+
 void tile::eraseChannels(RewriterBase &rewriter, Operation *op,
                          ArrayRef<Channel> channels) {
   llvm::MapVector<Operation *, BitVector> operands;

@@ -20,6 +20,13 @@ bool hasChannels(Operation *op);
 
 SmallVector<Channel> getChannels(Operation *op);
 
+/// Replaces `op` with a copy that has one more result of each of `types`. A
+/// loop also gets arguments of these types in each block. The caller must
+/// append the operands that feed them, to the copy and to each terminator.
+Operation *appendSinks(Operation *op, TypeRange types);
+
+void appendOperands(Operation *op, ValueRange values);
+
 /// Removes channels whose sinks have no use left. This replaces `op`.
 void eraseChannels(RewriterBase &rewriter, Operation *op,
                    ArrayRef<Channel> channels);

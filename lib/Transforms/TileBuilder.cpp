@@ -114,6 +114,8 @@ Value TileBuilder::toBits(Value value) {
       withElementType(value.getType(), getIntegerType(getValueBits(element)));
   if (isa<PointerType>(element))
     return createOrFold<PtrToIntOp>(type, value);
+  if (element.isIndex())
+    return resize(value, getI64Type(), Signedness::Signed);
   return createOrFold<BitcastOp>(type, value);
 }
 
@@ -121,6 +123,8 @@ Value TileBuilder::fromBits(Value bits, Type element) {
   Type type = withElementType(bits.getType(), element);
   if (isa<PointerType>(element))
     return createOrFold<IntToPtrOp>(type, bits);
+  if (element.isIndex())
+    return resize(bits, element, Signedness::Signed);
   return createOrFold<BitcastOp>(type, bits);
 }
 

@@ -46,26 +46,27 @@ Value tile::buildView(TileBuilder &builder, Type type, ValueRange parts) {
   return tiled ? buildTileView(builder, tiled, view) : view;
 }
 
-TileViewType tile::divideTiles(TileViewType type, TensorViewType array,
-                               int64_t axis, int64_t divisor) {
+TileViewType tile::retileView(TileViewType type, TensorViewType array,
+                              ArrayRef<int64_t> tileShape,
+                              ArrayRef<int64_t> steps) {
   MLIRContext *context = type.getContext();
-  SmallVector<int64_t> tileShape(type.getTileShape());
-  tileShape[axis] /= divisor;
-  Type divided;
-  if (auto partition = dyn_cast<PartitionViewType>(type)) {
-    divided = PartitionViewType::get(context, tileShape, array,
-                                     type.getPadding(), partition.getDimMap());
-  } else if (auto strided = dyn_cast<StridedViewType>(type)) {
-    SmallVector<int64_t> steps(strided.getSteps());
-    steps[axis] /= divisor;
-    divided = StridedViewType::get(context, tileShape, array, type.getPadding(),
-                                   strided.getDimMap(), steps);
-  } else {
-    divided = GatherScatterViewType::get(
+  Type view;
+  if (auto partition = dyn_cast<PartitionViewType>(type))
+    view = PartitionViewType::get(context, tileShape, array, type.getPadding(),
+                                  partition.getDimMap());
+  else if (auto strided = dyn_cast<StridedViewType>(type))
+    view = StridedViewType::get(context, tileShape, array, type.getPadding(),
+                                strided.getDimMap(), steps);
+  else
+    view = GatherScatterViewType::get(
         context, tileShape, array, type.getPadding(),
         cast<GatherScatterViewType>(type).getSparseDim());
-  }
-  return cast<TileViewType>(divided);
+  return cast<TileViewType>(view);
+}
+
+SmallVector<int64_t> tile::getSteps(TileViewType type) {
+  return llvm::map_to_vector(llvm::seq(type.getTensorView().getRank()),
+                             [&](int64_t axis) { return type.getStep(axis); });
 }
 
 /// The op that describes the array of a view that is already resolved.
@@ -222,7 +223,11 @@ static Value buildByteView(TileBuilder &builder, Value view, int64_t axis) {
   Type byte = builder.getI8Type();
   parts[0] = PtrToPtrOp::create(builder, PointerType::get(byte), parts[0]);
   auto bytes = TensorViewType::get(builder.getContext(), shape, byte, strides);
-  return buildView(builder, divideTiles(type, bytes, axis, 2), parts);
+  SmallVector<int64_t> tileShape(type.getTileShape());
+  SmallVector<int64_t> steps = getSteps(type);
+  tileShape[axis] /= 2;
+  steps[axis] /= 2;
+  return buildView(builder, retileView(type, bytes, tileShape, steps), parts);
 }
 
 template <typename AccessOp>

@@ -21,10 +21,11 @@ Value buildView(TileBuilder &builder, Type type, ValueRange parts);
 /// The view of `type` on a tensor view.
 Value buildTileView(TileBuilder &builder, TileViewType type, Value tensorView);
 
-/// A view like `type` but on `array`, whose tile side and step on `axis` are
-/// divided by `divisor`.
-TileViewType divideTiles(TileViewType type, TensorViewType array, int64_t axis,
-                         int64_t divisor);
+/// A view of the kind of `type`. Only a strided view is free to choose `steps`.
+TileViewType retileView(TileViewType type, TensorViewType array,
+                        ArrayRef<int64_t> tileShape, ArrayRef<int64_t> steps);
+
+SmallVector<int64_t> getSteps(TileViewType type);
 
 } // namespace mlir::tile
 

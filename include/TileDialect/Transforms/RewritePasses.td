@@ -31,3 +31,29 @@ def DecomposePass : Pass<"tile-decompose", "::mlir::ModuleOp"> {
   }];
   let dependentDialects = Tile_RewriteDialects;
 }
+
+def OrderMemoryPass : Pass<"tile-order-memory", "::mlir::ModuleOp"> {
+  let summary = "Add the tokens that make memory ops act in program order";
+  let description = [{
+    Requires: what `--tile-inline` does, which it runs, and no memory op in a
+    region other than those of `scf.for`, `scf.if` and `scf.while`.
+    Ensures: two ops that may touch the same memory, not both weak loads, are
+    ordered as written, and so are prints. Tokens already there are kept.
+    Pointer parameters may alias, except those marked `tile.noalias`.
+  }];
+  let dependentDialects = Tile_RewriteDialects;
+}
+
+def CutTilesPass : Pass<"tile-cut-tiles", "::mlir::ModuleOp"> {
+  let summary = "Work on oversized tiles in loops over pieces";
+  let description = [{
+    Requires: nothing beyond verified IR.
+    Ensures: a store, atomic or reduction of an oversized tile becomes a loop
+    that computes and consumes pieces of a quarter of `max-elements`.
+    Skips, with a remark: tiles whose pieces cannot be computed alone, and those
+    that need a load again after a store that may have changed its memory.
+  }];
+  let options = [Option<"maxElements", "max-elements", "uint64_t", "65536",
+                        "The most elements that a tile may have and stay whole">];
+  let dependentDialects = Tile_RewriteDialects;
+}

@@ -1,0 +1,310 @@
+#include "Transforms/Slicer.h"
+#include "Analysis/TokenOrder.h"
+#include "Transforms/Channels.h"
+#include "Transforms/Views.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Slicing recurses through producers, so their depth has a limit.
+constexpr int kMaxProducerDepth = 500;
+
+std::nullptr_t Slicer::refuse(Operation *op, const Twine &reason) {
+  cut.obstacle = ("'" + op->getName().getStringRef() + "' " + reason).str();
+  return nullptr;
+}
+
+Value Slicer::slice(Value value, const TilePiece &piece) {
+  if (getShapeOf(value).empty() ||
+      getShapeOf(value) == ArrayRef(piece.getShape()))
+    return value;
+  if (auto known = built[value].find(piece); known != built[value].end())
+    return known->second;
+
+  Value result;
+  llvm::SaveAndRestore deeper(cut.depth, cut.depth + 1);
+  auto produced = dyn_cast<OpResult>(value);
+  if (!produced)
+    refuse(value.getParentRegion()->getParentOp(), "carries the whole tile");
+  else if (cut.depth > kMaxProducerDepth)
+    refuse(produced.getOwner(), "is too long a chain of ops away");
+  else
+    result = recompute(produced, piece);
+
+  if (!result && !isOversized(value, cut.maxElements))
+    result = extract(value, piece);
+  built[value][piece] = result;
+  return result;
+}
+
+Operation *Slicer::copy(Operation *op, ArrayRef<const TilePiece *> pieces,
+                        ArrayRef<int64_t> shape) {
+  SmallVector<Value> operands;
+  for (auto [operand, piece] : llvm::zip_equal(op->getOperands(), pieces)) {
+    operands.push_back(piece ? slice(operand, *piece) : operand);
+    if (!operands.back())
+      return nullptr;
+  }
+  Operation *result = builder.clone(*op);
+  result->setOperands(operands);
+  for (Value tile : result->getResults())
+    if (isScalarOrTile(tile.getType()))
+      tile.setType(getTileType(shape, getElementTypeOrSelf(tile)));
+  return result;
+}
+
+/// Whether a fact about a tile is one about each element alone.
+static bool holdsOfEachElement(Attribute predicate) {
+  auto divBy = dyn_cast<DivByAttr>(predicate);
+  return divBy ? !divBy.getEvery() : isa<BoundedAttr>(predicate);
+}
+
+Value Slicer::recompute(OpResult value, const TilePiece &piece) {
+  Operation *op = value.getOwner();
+  auto pick = [&](Operation *sliced) -> Value {
+    return sliced ? sliced->getResult(value.getResultNumber()) : Value();
+  };
+  if (SplatElementsAttr splat; matchPattern(value, m_Constant(&splat)))
+    return arith::ConstantOp::create(
+        builder, splat.resizeSplat(splat.getType().clone(piece.getShape())));
+  if (auto iota = dyn_cast<IotaOp>(op))
+    return sliceIota(iota, piece);
+  if (isa<BroadcastOp, PermuteOp, ReshapeOp, tensor::SplatOp>(op))
+    return sliceShapeOp(op, piece);
+  if (isWeakLoad(op))
+    return sliceLoad(op, piece);
+  auto assume = dyn_cast<AssumeOp>(op);
+  if (assume && !holdsOfEachElement(assume.getPredicate()))
+    return slice(assume.getValue(), piece);
+  if (assume ||
+      (op->hasTrait<OpTrait::Elementwise>() && isMemoryEffectFree(op)))
+    return pick(
+        copy(op, SmallVector(op->getNumOperands(), &piece), piece.getShape()));
+
+  // The ops below cost too much to repeat for a tile that can stay whole.
+  if (!isOversized(value, cut.maxElements))
+    return {};
+  if (isa<MmaFOp, MmaIOp>(op))
+    return pick(sliceMma(op, piece));
+  if (isa<scf::ForOp, scf::IfOp>(op))
+    return sliceRegions(value, piece);
+  if (auto reduce = dyn_cast<ReduceOp>(op)) {
+    TilePiece input = piece;
+    int64_t axis = reduce.getDimAttr().getInt();
+    input.axes.insert(
+        input.axes.begin() + axis,
+        TilePiece::wholeAxis(getShapeOf(op->getOperand(0))[axis]));
+    return pick(sliceCombining(op, input));
+  }
+  if (auto scan = dyn_cast<ScanOp>(op);
+      scan && piece.isWhole(scan.getDimAttr().getInt()))
+    return pick(sliceCombining(op, piece));
+  return refuse(op, "cannot compute one piece alone");
+}
+
+Value Slicer::extract(Value value, const TilePiece &piece) {
+  TilePiece box = piece.splitAtGaps();
+  Value whole = builder.reshape(value, box.getTileShape());
+  Value part = ExtractOp::create(
+      builder, getTileType(box.getShape(), getElementTypeOrSelf(value)), whole,
+      box.buildIndices(builder, cut.counter));
+  return builder.reshape(part, piece.getShape());
+}
+
+Value Slicer::sliceIota(IotaOp op, const TilePiece &piece) {
+  TilePiece box = piece.splitAtGaps();
+  Type element = getElementTypeOrSelf(op.getType());
+  SmallVector<int64_t> shape = box.getShape();
+  SmallVector<int64_t> wholeShape = box.getTileShape();
+  auto multiplyAdd = [&](Value value, int64_t factor, Value addend) {
+    Value product = builder.createOrFold<arith::MulIOp>(
+        value, builder.fill(value.getType(), factor));
+    return builder.createOrFold<arith::AddIOp>(addend, product);
+  };
+  Value position = builder.fill(getTileType(shape, element), 0);
+  for (auto [axis, index] :
+       llvm::enumerate(box.buildIndices(builder, cut.counter))) {
+    Value slices = builder.broadcast(
+        builder.resize(index, element, Signedness::Unsigned), shape);
+    Value coordinates = multiplyAdd(
+        slices, shape[axis],
+        builder.coordinates(shape, static_cast<int64_t>(axis), element));
+    position = multiplyAdd(position, wholeShape[axis], coordinates);
+  }
+  return builder.reshape(position, piece.getShape());
+}
+
+Value Slicer::sliceShapeOp(Operation *op, const TilePiece &piece) {
+  ArrayRef<int64_t> shape = getShapeOf(op->getOperand(0));
+  TilePiece source = piece;
+  if (auto permute = dyn_cast<PermuteOp>(op)) {
+    for (auto [axis, from] : llvm::enumerate(permute.getPermutation()))
+      source.axes[from] = piece.axes[axis];
+  } else if (isa<ReshapeOp>(op)) {
+    source = piece.reshape(shape);
+  } else {
+    for (auto [axis, side] : llvm::enumerate(shape))
+      if (side == 1)
+        source.axes[axis].clear();
+  }
+  Operation *sliced = copy(op, &source, piece.getShape());
+  return sliced ? sliced->getResult(0) : Value();
+}
+
+/// Rows come from the lhs and columns from the rhs, with all of K.
+Operation *Slicer::sliceMma(Operation *op, const TilePiece &piece) {
+  TilePiece::Axis depth =
+      TilePiece::wholeAxis(getShapeOf(op->getOperand(0)).back());
+  TilePiece rows = piece;
+  TilePiece columns = piece;
+  rows.axes.back() = depth;
+  columns.axes[piece.axes.size() - 2] = depth;
+  return copy(op, {&rows, &columns, &piece}, piece.getShape());
+}
+
+Operation *Slicer::sliceCombining(Operation *op, const TilePiece &piece) {
+  SmallVector<int64_t> shape = piece.getShape();
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    shape.erase(shape.begin() + reduce.getDim());
+  return copy(op, SmallVector(op->getNumOperands(), &piece), shape);
+}
+
+/// Repeats a whole loop or branch with one more result, the piece. The tile
+/// that the copy still carries is then dead, unless other results need it.
+Value Slicer::sliceRegions(OpResult value, const TilePiece &piece) {
+  Operation *op = value.getOwner();
+  WalkResult walk = op->walk([](Operation *inner) {
+    bool isRepeatable = isWeakLoad(inner)
+                            ? getFollowers(inner->getResults().back()).empty()
+                            : hasChannels(inner) || isMemoryEffectFree(inner);
+    return WalkResult(success(isRepeatable));
+  });
+  if (walk.wasInterrupted())
+    return refuse(op, "holds a memory op that cannot be repeated");
+
+  unsigned number = value.getResultNumber();
+  SmallVector<Value, 1> initial;
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    initial.push_back(slice(loop.getInitArgs()[number], piece));
+    if (!initial.front())
+      return {};
+  }
+  Type type = getTileType(piece.getShape(), getElementTypeOrSelf(value));
+  Operation *repeated = appendSinks(builder.clone(*op), type);
+  appendOperands(repeated, initial);
+  for (Region &region : repeated->getRegions()) {
+    Operation *yield = region.front().getTerminator();
+    Slicer inner(cut, TileBuilder(yield));
+    if (auto loop = dyn_cast<scf::ForOp>(repeated))
+      inner.built[loop.getRegionIterArg(number)][piece] =
+          loop.getRegionIterArgs().back();
+    Value next = inner.slice(yield->getOperand(number), piece);
+    if (!next)
+      return {};
+    appendOperands(yield, next);
+  }
+  return repeated->getResults().back();
+}
+
+/// A piece starts at `index * step + slice * side` on each axis, so the new
+/// view steps by the greatest common divisor of the two.
+FailureOr<SmallVector<Value>> Slicer::sliceViewAddress(ValueRange address,
+                                                       const TilePiece &piece) {
+  auto type = cast<TileViewType>(address.front().getType());
+  Operation *maker = address.front().getDefiningOp();
+  if (!isa_and_present<MakePartitionViewOp, MakeStridedViewOp,
+                       MakeGatherScatterViewOp>(maker) ||
+      !piece.isBox())
+    return failure();
+  SmallVector<int64_t> shape = piece.getShape();
+  SmallVector<int64_t> steps = getSteps(type);
+  SmallVector<Value> slices = piece.buildIndices(builder, cut.counter);
+  SmallVector<Value> sliced(address);
+  auto scale = [&](Value index, int64_t factor) {
+    Value wide = builder.resize(builder.reshape(index, {}),
+                                builder.getI64Type(), Signedness::Unsigned);
+    return builder.createOrFold<arith::MulIOp>(
+        wide, builder.fill(wide.getType(), factor));
+  };
+  for (int64_t axis : llvm::seq(std::ssize(shape))) {
+    Value &index = sliced[1 + axis];
+    if (piece.isWhole(axis))
+      continue;
+    if (type.getSparseAxis() == axis) {
+      index = slice(index, TilePiece{{piece.axes[axis]}});
+      if (!index)
+        return failure();
+      continue;
+    }
+    int64_t step = std::gcd(steps[axis], shape[axis]);
+    Value start = scale(index, steps[axis] / step);
+    index = builder.createOrFold<arith::AddIOp>(
+        start, scale(slices[axis], shape[axis] / step));
+    steps[axis] = step;
+  }
+  sliced[0] = buildTileView(
+      builder, retileView(type, type.getTensorView(), shape, steps),
+      maker->getOperand(0));
+  return sliced;
+}
+
+Operation *Slicer::sliceAccess(Operation *access, const TilePiece &piece) {
+  SmallVector<const TilePiece *> pieces(access->getNumOperands(), &piece);
+  SmallVector<Value> address = getAddress(access);
+  if (!isView(address.front().getType()))
+    return copy(access, pieces, piece.getShape());
+
+  FailureOr<SmallVector<Value>> sliced = sliceViewAddress(address, piece);
+  if (failed(sliced))
+    return refuse(access, "has no view of one piece");
+  unsigned first = isa<LoadViewOp>(access) ? 0 : 1;
+  std::fill_n(pieces.begin() + first, address.size(), nullptr);
+  Operation *result = copy(access, pieces, piece.getShape());
+  if (result)
+    result->setOperands(first, address.size(), *sliced);
+  return result;
+}
+
+/// Whether `store` writes each element only where `load` read that element. A
+/// weak store has no address twice, so pieces then cannot disturb each other.
+static bool writesInPlace(Operation *store, Operation *load) {
+  if (getMemoryOrder(store) != MemoryOrder::Weak ||
+      getAddress(store) != getAddress(load))
+    return false;
+  auto scatter = dyn_cast<StorePtrOp>(store);
+  return !scatter || !scatter.getMask() ||
+         scatter.getMask() == cast<LoadPtrOp>(load).getMask();
+}
+
+/// In a program with no race, only an op that follows a load's token can change
+/// what it read. So the load may be repeated if all those come after the loop.
+Value Slicer::sliceLoad(Operation *load, const TilePiece &piece) {
+  SmallVector<OpOperand *> followers = getFollowers(load->getResults().back());
+  Block *block = cut.consumer->getBlock();
+  auto isLateEnough = [&](OpOperand *follower) {
+    if (load->getBlock() != block ||
+        builder.getBlock() != cut.counter.getParentBlock())
+      return false;
+    if (follower->getOwner() == cut.consumer)
+      return piece == cut.piece && writesInPlace(cut.consumer, load);
+    Operation *user = block->findAncestorOpInBlock(*follower->getOwner());
+    return user && cut.consumer->isBeforeInBlock(user);
+  };
+  if (!llvm::all_of(followers, isLateEnough))
+    return refuse(load, "cannot be repeated, as a store that follows its "
+                        "token may have changed the memory");
+  Operation *sliced = sliceAccess(load, piece);
+  if (!sliced)
+    return {};
+  if (!followers.empty())
+    cut.loadTokens.push_back(sliced->getResults().back());
+  cut.followers.insert_range(followers);
+  return sliced->getResult(0);
+}

@@ -1,0 +1,74 @@
+// Computes one piece of a tile from pieces of what the tile is made of.
+
+#ifndef TILE_TRANSFORMS_SLICER_H
+#define TILE_TRANSFORMS_SLICER_H
+
+#include "Transforms/TilePiece.h"
+
+#include <map>
+#include <string>
+
+namespace mlir::tile {
+
+inline bool isOversized(Value value, uint64_t maxElements) {
+  return static_cast<uint64_t>(getElementCount(value.getType())) > maxElements;
+}
+
+/// The state of one attempt to replace `consumer` with a loop over pieces.
+struct Cut {
+  Operation *consumer;
+  /// The piece of its own tile that the consumer takes in each iteration.
+  TilePiece piece;
+  uint64_t maxElements;
+  /// The loop's induction variable.
+  Value counter;
+
+  /// The tokens of the loads in the loop that some later op must follow.
+  SmallVector<Value> loadTokens;
+  /// The operands that held the tokens of the loads which those repeat.
+  SetVector<OpOperand *> followers;
+  /// Why the attempt failed.
+  std::string obstacle;
+  /// How many producers deep the slicing is.
+  int depth = 0;
+};
+
+/// Builds pieces at the end of one block. A failure gives null and sets the
+/// cut's obstacle; the caller then erases the loop with all that was built.
+class Slicer {
+public:
+  Slicer(Cut &cut, const TileBuilder &builder) : cut(cut), builder(builder) {}
+
+  /// A scalar, token or view is its own piece.
+  Value slice(Value value, const TilePiece &piece);
+
+  /// A copy of a load, store or atomic that works on `piece`.
+  Operation *sliceAccess(Operation *access, const TilePiece &piece);
+
+  /// A copy of a reduction or scan that works on `piece` of its inputs.
+  Operation *sliceCombining(Operation *op, const TilePiece &piece);
+
+private:
+  Value recompute(OpResult value, const TilePiece &piece);
+  Value sliceShapeOp(Operation *op, const TilePiece &piece);
+  Value sliceIota(IotaOp op, const TilePiece &piece);
+  Value extract(Value value, const TilePiece &piece);
+  Value sliceLoad(Operation *load, const TilePiece &piece);
+  Operation *sliceMma(Operation *op, const TilePiece &piece);
+  Value sliceRegions(OpResult value, const TilePiece &piece);
+  FailureOr<SmallVector<Value>> sliceViewAddress(ValueRange address,
+                                                 const TilePiece &piece);
+  /// A copy of `op` on these pieces of its operands, with tiles of `shape` as
+  /// its results. A null piece keeps the operand.
+  Operation *copy(Operation *op, ArrayRef<const TilePiece *> pieces,
+                  ArrayRef<int64_t> shape);
+  std::nullptr_t refuse(Operation *op, const Twine &reason);
+
+  Cut &cut;
+  TileBuilder builder;
+  DenseMap<Value, std::map<TilePiece, Value>> built;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_TRANSFORMS_SLICER_H
