@@ -16,6 +16,7 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
 endif()
 
 include(cmake/TileBuild.cmake)
+enable_testing()
 
 add_subdirectory(include)
 add_subdirectory(lib)
@@ -23,3 +24,5 @@ add_subdirectory(tools)
 add_subdirectory(python-bindings)
 add_subdirectory(bench)
 add_subdirectory(test)
+
+include(cmake/Standalone.cmake)

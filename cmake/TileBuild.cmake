@@ -75,11 +75,27 @@ function(tile_add_library name)
 endfunction()
 
 # tile_add_tool(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])
-# The sources of the calling folder, `main` included, as a program on the shared MLIR and LLVM.
+# The sources of the calling folder, `main` included, as a program on the shared MLIR and LLVM,
+# and as one of the self-contained tools of Standalone.cmake.
 function(tile_add_tool name)
   tile_add_library(${name}-main ${ARGN})
   add_executable(${name} ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
   target_link_libraries(${name} PRIVATE ${name}-main MLIR LLVM)
+  set_property(GLOBAL APPEND PROPERTY TILE_TOOLS ${name})
+endfunction()
+
+# tile_add_unittest(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])
+# The sources of the calling folder as a GoogleTest program, whose cases CTest runs.
+function(tile_add_unittest name)
+  find_package(GTest REQUIRED CONFIG)
+  include(GoogleTest)
+  tile_add_library(${name}-cases ${ARGN})
+  target_link_libraries(${name}-cases PUBLIC GTest::gtest)
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
+  target_link_libraries(${name} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${name}-cases>
+                                        GTest::gtest_main MLIR LLVM)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
 
 # Adds every folder below the calling one that has a CMakeLists.txt.

@@ -1,0 +1,51 @@
+# The target `standalone`: the tools in build/standalone, for a machine that has no LLVM.
+#
+# One library, libTile.so, holds the object files of the ordinary build and what they need of
+# LLVM's static archives. Each tool is a few bytes that call into it.
+
+set(root ${PROJECT_BINARY_DIR}/standalone)
+set(objcopy ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy)
+
+add_library(TileStandalone SHARED EXCLUDE_FROM_ALL cmake/Empty.cpp)
+set_target_properties(TileStandalone PROPERTIES OUTPUT_NAME Tile LIBRARY_OUTPUT_DIRECTORY ${root}/lib
+                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+add_custom_target(standalone
+  COMMAND ${objcopy} --strip-all $<TARGET_FILE:TileRuntime> ${root}/lib/$<TARGET_FILE_NAME:TileRuntime>
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/LICENSE ${root})
+add_dependencies(standalone TileRuntime)
+
+get_property(tools GLOBAL PROPERTY TILE_TOOLS)
+foreach(tool ${tools})
+  string(MAKE_C_IDENTIFIER ${tool}_main entry)
+  set(renamed ${CMAKE_CURRENT_BINARY_DIR}/lib/lib${entry}.a)
+  add_custom_command(
+    OUTPUT ${renamed}
+    COMMAND ${objcopy} --redefine-sym main=${entry} $<TARGET_FILE:${tool}-main> ${renamed}
+    DEPENDS ${tool}-main)
+  target_sources(TileStandalone PRIVATE ${renamed})
+  target_link_options(TileStandalone PRIVATE -Wl,--undefined=${entry})
+  get_target_property(libraries ${tool}-main INTERFACE_LINK_LIBRARIES)
+  target_link_libraries(TileStandalone PRIVATE ${renamed} ${libraries})
+
+  # The tool's place mirrors the one it has in the ordinary build.
+  get_target_property(folder ${tool} RUNTIME_OUTPUT_DIRECTORY)
+  file(RELATIVE_PATH libraries ${folder} ${PROJECT_BINARY_DIR}/lib)
+  file(RELATIVE_PATH folder ${PROJECT_BINARY_DIR} ${folder})
+  add_executable(${tool}-standalone EXCLUDE_FROM_ALL cmake/StandaloneTool.c)
+  target_compile_definitions(${tool}-standalone PRIVATE TILE_TOOL_MAIN=${entry})
+  target_link_libraries(${tool}-standalone PRIVATE TileStandalone)
+  target_link_options(${tool}-standalone PRIVATE -Wl,--strip-all)
+  set_target_properties(${tool}-standalone PROPERTIES
+                        OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${root}/${folder}
+                        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/${libraries})
+  add_dependencies(standalone ${tool}-standalone)
+endforeach()
+
+# Debian's CMake targets for these archives pull in libLLVM.so, so they are named as files. lld
+# takes what is needed from them in any order.
+file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+target_link_libraries(TileStandalone PRIVATE ${archives} z zstd ${CMAKE_DL_LIBS})
+target_link_options(TileStandalone PRIVATE
+  -Wl,--version-script=${CMAKE_CURRENT_LIST_DIR}/Standalone.map
+  -Wl,--no-undefined,--as-needed,--gc-sections,--strip-all,--build-id
+  "SHELL:-z pack-relative-relocs")
