@@ -11,7 +11,8 @@ InFlightDiagnostic Reporter::error() {
 }
 
 void ByteReader::expectEnd() {
-  if (!atEnd())
+  constexpr char kFiller = '\xcb';
+  if (!getRest().ltrim(kFiller).empty())
     reporter.malformed() << what << " has " << getRest().size()
                          << " bytes too many";
 }

@@ -40,6 +40,7 @@ public:
 
   bool atEnd() const { return getRest().empty() || reporter.hasFailed(); }
   StringRef getRest() const { return bytes.drop_front(position); }
+  /// Only filler may be left: NVIDIA's writer and cutile-rs pad sections.
   void expectEnd();
 
   StringRef readBytes(uint64_t count);

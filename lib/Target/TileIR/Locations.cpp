@@ -38,6 +38,8 @@ ArrayRef<uint64_t> Tables::getDebugIds(uint64_t index) {
 }
 
 StringAttr Tables::getFilePath(uint64_t debugId) {
+  if (debugId == 0)
+    return StringAttr::get(context);
   ByteReader entry =
       openEntry(container.debugEntries, debugId - 1, "a debug entry");
   if (entry.readVarint() != File)

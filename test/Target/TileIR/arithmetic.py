@@ -35,13 +35,18 @@ def floats(module):
         for op in k.AddF, k.SubF, k.MulF, k.DivF:
             op("f32", a, b, Round.NEAREST_EVEN, False)
         k.AddF("f32", a, b, Round.ZERO, False)  # CHECK-NEXT: tile.addf {{.*}}zero> :
-        k.SubF("f32", a, b, Round.NEAREST_EVEN, True)  # CHECK-NEXT: tile.subf {{.*}} flush_to_zero
-        k.MulF("f32", a, b, Round.NEGATIVE_INF, False)  # CHECK-NEXT: tile.mulf {{.*}}negative_inf>
+        # CHECK-NEXT: tile.subf {{.*}} flush_to_zero
+        k.SubF("f32", a, b, Round.NEAREST_EVEN, True)
+        # CHECK-NEXT: tile.mulf {{.*}}negative_inf>
+        k.MulF("f32", a, b, Round.NEGATIVE_INF, False)
         k.DivF("f32", a, b, Round.FULL, False)  # CHECK-NEXT: tile.divf {{.*}}full>
-        k.Fma("f32", a, a, b, Round.NEAREST_EVEN, False)  # CHECK-NEXT: math.fma {{.*}}, %[[B]] :
-        k.Fma("f32", a, a, b, Round.POSITIVE_INF, False)  # CHECK-NEXT: tile.fma {{.*}}positive_inf>
+        # CHECK-NEXT: math.fma {{.*}}, %[[B]] :
+        k.Fma("f32", a, a, b, Round.NEAREST_EVEN, False)
+        # CHECK-NEXT: tile.fma {{.*}}positive_inf>
+        k.Fma("f32", a, a, b, Round.POSITIVE_INF, False)
         k.Sqrt("f32", a, Round.NEAREST_EVEN, False)  # CHECK-NEXT: math.sqrt
-        k.Sqrt("f32", a, Round.APPROX, True)  # CHECK-NEXT: tile.sqrt {{.*}}approx> flush_to_zero
+        # CHECK-NEXT: tile.sqrt {{.*}}approx> flush_to_zero
+        k.Sqrt("f32", a, Round.APPROX, True)
         k.Rsqrt("f32", a, False)  # CHECK-NEXT: math.rsqrt
         k.Rsqrt("f32", a, True)  # CHECK-NEXT: tile.rsqrt %[[A]] flush_to_zero
         k.Exp2("f32", a, False)  # CHECK-NEXT: math.exp2
@@ -51,7 +56,8 @@ def floats(module):
         k.MaxF("f32", a, b, True, False)  # CHECK-NEXT: arith.maximumf
         k.MinF("f32", a, b, True, False)  # CHECK-NEXT: arith.minimumf
         k.MaxF("f32", a, b, False, False)  # CHECK-NEXT: tile.maxf %[[A]], %[[B]] :
-        k.MinF("f32", a, b, True, True)  # CHECK-NEXT: tile.minf {{.*}} propagate_nan flush_to_zero
+        # CHECK-NEXT: tile.minf {{.*}} propagate_nan flush_to_zero
+        k.MinF("f32", a, b, True, True)
         if module.minor >= 2:
             k.Atan2("f32", a, b)  # SINCE2-NEXT: math.atan2 %[[A]], %[[B]]
             k.TanH("f32", a, Round.APPROX)  # SINCE2-NEXT: tile.tanh {{.*}}approx>
@@ -66,9 +72,11 @@ def floats(module):
 def integers(module):
     with module.kernel("integers", "i32", "i32", "i1") as (k, a, b, c):
         k.AddI("i32", a, b, Overflow.NONE)  # CHECK-NEXT: arith.addi %[[A]], %[[B]] :
-        k.SubI("i32", a, b, Overflow.NSW)  # CHECK-NEXT: arith.subi %[[A]], %[[B]] overflow<nsw>
+        # CHECK-NEXT: arith.subi %[[A]], %[[B]] overflow<nsw>
+        k.SubI("i32", a, b, Overflow.NSW)
         k.MulI("i32", a, b, Overflow.NUW)  # CHECK-NEXT: arith.muli {{.*}} overflow<nuw>
-        k.ShLI("i32", a, b, Overflow.NW)  # CHECK-NEXT: arith.shli {{.*}} overflow<nsw, nuw>
+        # CHECK-NEXT: arith.shli {{.*}} overflow<nsw, nuw>
+        k.ShLI("i32", a, b, Overflow.NW)
         # CHECK-NEXT: %[[ZERO:.*]] = arith.constant 0 : i32
         k.NegI("i32", a, Overflow.NONE)  # CHECK-NEXT: arith.subi %[[ZERO]], %[[A]] :
         # CHECK-NEXT: %{{.*}}, %[[HIGH:.*]] = arith.mului_extended %[[A]], %[[B]]
@@ -132,7 +140,13 @@ def comparisons(module):
 # CHECK-LABEL: @casts(
 def casts(module):
     nearest, truncate = Round.NEAREST_EVEN, Round.NEAREST_INT_TO_ZERO
-    with module.kernel("casts", "i32", "f32", "f16", "*f32") as (k, n, x, half, pointer):
+    with module.kernel("casts", "i32", "f32", "f16", "*f32") as (
+        k,
+        n,
+        x,
+        half,
+        pointer,
+    ):
         k.ExtI("i64", n, SIGNED)  # CHECK-NEXT: arith.extsi
         k.ExtI("i64", n, UNSIGNED)  # CHECK-NEXT: arith.extui
         k.TruncI("i8", n, Overflow.NSW)  # CHECK-NEXT: arith.trunci {{.*}} overflow<nsw>
@@ -142,22 +156,27 @@ def casts(module):
         k.FToF("f16", x, nearest)  # CHECK-NEXT: arith.truncf %{{[^ ]*}} :
         k.FToF("bf16", half, nearest)  # CHECK-NEXT: tile.ftof {{.*}} f16 -> bf16
         k.FToF("tf32", x, nearest)  # CHECK-NEXT: tile.ftof {{.*}} f32 -> tf32
-        byte = k.FToF("f8E4M3FN", x, nearest)  # CHECK-NEXT: tile.ftof {{.*}} f32 -> f8E4M3FN
+        # CHECK-NEXT: tile.ftof {{.*}} f32 -> f8E4M3FN
+        byte = k.FToF("f8E4M3FN", x, nearest)
         k.FToF("f32", byte, nearest)  # CHECK-NEXT: tile.ftof {{.*}} f8E4M3FN -> f32
         k.FToI("i32", x, SIGNED, truncate, False)  # CHECK-NEXT: arith.fptosi
         k.FToI("i32", x, UNSIGNED, truncate, False)  # CHECK-NEXT: arith.fptoui
-        k.FToI("i32", byte, SIGNED, truncate, False)  # CHECK-NEXT: tile.ftoi {{.*}} signed :
+        # CHECK-NEXT: tile.ftoi {{.*}} signed :
+        k.FToI("i32", byte, SIGNED, truncate, False)
         k.IToF("f32", n, UNSIGNED, nearest)  # CHECK-NEXT: arith.uitofp
-        k.IToF("f8E5M2", n, UNSIGNED, nearest)  # CHECK-NEXT: tile.itof {{.*}} unsigned :
+        # CHECK-NEXT: tile.itof {{.*}} unsigned :
+        k.IToF("f8E5M2", n, UNSIGNED, nearest)
         # Upstream would merge a truncf with the cast before it.
         rounded = k.IToF("f32", n, SIGNED, nearest)  # CHECK-NEXT: arith.sitofp
         k.FToF("bf16", rounded, nearest)  # CHECK-NEXT: tile.ftof
         address = k.PtrToInt("i64", pointer)  # CHECK-NEXT: tile.ptr_to_int
         k.IntToPtr("*i8", address)  # CHECK-NEXT: tile.int_to_ptr
-        k.PtrToPtr("*f16", pointer)  # CHECK-NEXT: tile.ptr_to_ptr {{.*}} -> !tile.ptr<f16>
+        # CHECK-NEXT: tile.ptr_to_ptr {{.*}} -> !tile.ptr<f16>
+        k.PtrToPtr("*f16", pointer)
         if module.minor >= 4:
             k.FToF("f16", x, Round.ZERO)  # SINCE4-NEXT: tile.ftof {{.*}}zero>
-            k.FToI("i8", x, SIGNED, truncate, True)  # SINCE4-NEXT: tile.ftoi {{.*}} saturating
+            # SINCE4-NEXT: tile.ftoi {{.*}} saturating
+            k.FToI("i8", x, SIGNED, truncate, True)
 
 
 # CHECK-LABEL: @constants(
@@ -169,15 +188,18 @@ def constants(module):
         k.Constant("4xi1", b"\x0d")  # CHECK-NEXT: dense<[true, false, true, true]>
         k.Constant("16xi1", b"\x00\x80")  # CHECK-NEXT: dense<[{{(false, ){15}true}}]>
         k.Constant("i64", b"\xfe" + b"\xff" * 7)  # CHECK-NEXT: constant -2 : i64
-        k.Constant("2x2xi8", b"\1\2\3\xff")  # CHECK-NEXT{LITERAL}: dense<[[1, 2], [3, -1]]>
+        # CHECK-NEXT{LITERAL}: dense<[[1, 2], [3, -1]]>
+        k.Constant("2x2xi8", b"\1\2\3\xff")
         k.Constant("4096x4096xbf16", b"\xc0\x3f")  # CHECK-NEXT: dense<1.500000e+00>
         k.Constant("tf32", b"\x00\xfe\x01")  # CHECK-NEXT: constant 1.500000e+00 : tf32
         # CHECK-NEXT: dense<[1.500000e+00, -2.000000e+00]> : tensor<2xtf32>
         k.Constant("2xtf32", b"\x00\xfe\x01\x00\x00\x06")
         if module.minor >= 2:
-            k.Constant("f8E8M0FNU", b"\x80")  # SINCE2-NEXT: constant 2.000000e+00 : f8E8M0FNU
+            # SINCE2-NEXT: constant 2.000000e+00 : f8E8M0FNU
+            k.Constant("f8E8M0FNU", b"\x80")
         if module.minor >= 3:
-            k.Constant("2xf4E2M1FN", b"\x01\x0f")  # SINCE3-NEXT: [5.000000e-01, -6.000000e+00]
+            # SINCE3-NEXT: [5.000000e-01, -6.000000e+00]
+            k.Constant("2xf4E2M1FN", b"\x01\x0f")
             k.Constant("2xi4", b"\xfd")  # SINCE3-NEXT: dense<-3> : tensor<2xi4>
 
 

@@ -17,7 +17,9 @@ LATENCY = 5 if "latency" in sys.argv else None
 def gather_scatter(source, dest):
     side = ct.arange(128, dtype=ct.int32)
     indices = (side[:, None], side[None, :])
-    ct.scatter(dest, indices, ct.gather(source, indices, latency=LATENCY), latency=LATENCY)
+    ct.scatter(
+        dest, indices, ct.gather(source, indices, latency=LATENCY), latency=LATENCY
+    )
 
 
 export_to_stdout(gather_scatter, array(ct.float32, 2), array(ct.float32, 2))

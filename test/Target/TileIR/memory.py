@@ -17,11 +17,20 @@ def variables(module):
     define("table", module.type("2xi8"), b"\1\2", alignment=16)
     if module.minor >= 3:
         # SINCE3: tile.global "private" constant @zeros = dense<0> : tensor<8xi32>{{$}}
-        define("zeros", module.type("8xi32"), bytes(4), 0, True, bc.SymbolVisibility.Private)
+        define(
+            "zeros",
+            module.type("8xi32"),
+            bytes(4),
+            0,
+            True,
+            bc.SymbolVisibility.Private,
+        )
     with module.kernel("variables") as (k,):  # CHECK-LABEL: @variables(
-        k.GetGlobal("*i8", "table")  # CHECK-NEXT: tile.get_global @table : !tile.ptr<i8>
+        # CHECK-NEXT: tile.get_global @table : !tile.ptr<i8>
+        k.GetGlobal("*i8", "table")
         if module.minor >= 3:
-            k.Alloca("*f32", 64, 16, True)  # SINCE3-NEXT: tile.alloca 64 alignment = 16 global
+            # SINCE3-NEXT: tile.alloca 64 alignment = 16 global
+            k.Alloca("*f32", 64, 16, True)
 
 
 # CHECK-LABEL: @pointers(
@@ -32,7 +41,8 @@ def pointers(module):
         k.Offset("*i32", p, a)  # CHECK-NEXT: tile.offset %[[P]], %[[A]]
         # CHECK-NEXT: %[[LOADED:[^ ]*]] = tile.load_ptr_tko weak %[[P]] :
         _, loaded = k.LoadPtrTko("i32", "token", p, None, None, None, *WEAK)
-        k.JoinTokens("token", [t, loaded])  # CHECK-NEXT: tile.join_tokens %[[T]], %[[LOADED]]
+        # CHECK-NEXT: tile.join_tokens %[[T]], %[[LOADED]]
+        k.JoinTokens("token", [t, loaded])
         # CHECK-NEXT: acquire device %[[P]] mask = %[[M]] padding = %[[A]] token = %[[T]] :
         k.LoadPtrTko("i32", "token", p, mask, a, t, Order.ACQUIRE, Scope.DEVICE, None)
         # CHECK-NEXT: tile.store_ptr_tko release sys %[[P]], %[[A]] token = %[[T]] :
@@ -40,18 +50,24 @@ def pointers(module):
         # CHECK-NEXT: tile.atomic_cas_tko acq_rel tl_blk %[[P]], %[[A]], %[[B]] mask = %[[M]] :
         k.AtomicCASTko("i32", "token", p, a, b, mask, None, Order.ACQ_REL, Scope.TL_BLK)
         # CHECK-NEXT: tile.atomic_rmw_tko relaxed device umin %[[P]], %[[A]] token = %[[T]] :
-        k.AtomicRMWTko("i32", "token", p, a, None, t, Order.RELAXED, Scope.DEVICE, Mode.UMIN)
+        k.AtomicRMWTko(
+            "i32", "token", p, a, None, t, Order.RELAXED, Scope.DEVICE, Mode.UMIN
+        )
         if module.minor >= 4:
-            k.MemoryFenceAliasTko("token", t)  # SINCE4-NEXT: memory_fence_alias_tko token = %[[T]]
+            # SINCE4-NEXT: memory_fence_alias_tko token = %[[T]]
+            k.MemoryFenceAliasTko("token", t)
             k.GdcWaitTko("token", None)  # SINCE4-NEXT: tile.gdc_wait_tko{{$}}
-            k.GdcLaunchDependentsTko("token", t)  # SINCE4-NEXT: dependents_tko token = %[[T]]
+            # SINCE4-NEXT: dependents_tko token = %[[T]]
+            k.GdcLaunchDependentsTko("token", t)
 
 
 # CHECK-LABEL: @views(
 # CHECK-SAME: %[[P:.*]]: !tile.ptr<f32>, %[[I:.*]]: i32, %[[J:.*]]: i32)
 def views(module):
     types, nan, none = module.types, bc.PaddingValue.Nan, bc.PaddingValue.Missing
-    kind = {4: bc.PtrAttr.Default, 5: bc.PtrAttr.Unicast}.get(module.minor, bc.PtrAttr.Missing)
+    kind = {4: bc.PtrAttr.Default, 5: bc.PtrAttr.Unicast}.get(
+        module.minor, bc.PtrAttr.Missing
+    )
     matrix = types.tensor_view(types.F32, [DYNAMIC, 64], [DYNAMIC, 1], kind)
     pointer = types.tile(types.pointer(types.F32, kind), [])
     checked = [False, False]
@@ -59,15 +75,21 @@ def views(module):
         # CHECK-NEXT: tile.make_tensor_view %[[P]] shape(%[[I]] : i32) strides(%[[J]] : i32)
         # CHECK-SAME: !tile.tensor_view<?x64xf32, strides=[?, 1]>
         array = k.MakeTensorView(matrix, p, [i], [j])
-        k.GetTensorShape(["i64", "i64"], array)  # CHECK-NEXT: get_tensor_shape {{.*}} -> i64, i64
+        # CHECK-NEXT: get_tensor_shape {{.*}} -> i64, i64
+        k.GetTensorShape(["i64", "i64"], array)
         # CHECK-NEXT: %[[V:.*]] = tile.make_partition_view {{.*}}<4x8,
         # CHECK-SAME: dim_map=[1, 0], padding=nan>
-        view = k.MakePartitionView(types.partition_view([4, 8], matrix, [1, 0], nan), array)
-        k.GetIndexSpaceShape(["i32", "i32"], view)  # CHECK-NEXT: get_index_space_shape %[[V]]
+        view = k.MakePartitionView(
+            types.partition_view([4, 8], matrix, [1, 0], nan), array
+        )
+        # CHECK-NEXT: get_index_space_shape %[[V]]
+        k.GetIndexSpaceShape(["i32", "i32"], view)
         # CHECK-NEXT: %[[X:.*]], %[[T:.*]] = tile.load_view_tko weak %[[V]][%[[I]], %[[J]]] :
         x, t = k.LoadViewTko("4x8xf32", "token", view, [i, j], None, *WEAK, checked)
         # CHECK-NEXT: store_view_tko relaxed sys %[[X]], %[[V]][%[[J]], %[[I]]] token = %[[T]] :
-        k.StoreViewTko("token", x, view, [j, i], t, Order.RELAXED, Scope.SYS, None, checked)
+        k.StoreViewTko(
+            "token", x, view, [j, i], t, Order.RELAXED, Scope.SYS, None, checked
+        )
         if module.minor < 3:
             return
         # SINCE3-NEXT: %[[S:.*]] = tile.make_strided_view {{.*}}, steps=[2, 16]>
@@ -78,9 +100,13 @@ def views(module):
         # SINCE3-NEXT: atomic_red_view_tko relaxed device addf %[[X]], %[[S]][%[[I]], %[[J]]] token
         k.AtomicRedViewTko("token", strided, [i, j], x, t, *add, checked)
         # SINCE3-NEXT: tile.make_gather_scatter_view {{.*}}, sparse_dim=1, padding=nan>
-        sparse = k.MakeGatherScatterView(types.gather_scatter_view([4, 8], matrix, 1, nan), array)
+        sparse = k.MakeGatherScatterView(
+            types.gather_scatter_view([4, 8], matrix, 1, nan), array
+        )
         # SINCE3: tile.load_view_tko {{.*}}[i32, tensor<8xi32>]
-        k.LoadViewTko("4x8xf32", "token", sparse, [i, k.Iota("8xi32")], None, *WEAK, checked)
+        k.LoadViewTko(
+            "4x8xf32", "token", sparse, [i, k.Iota("8xi32")], None, *WEAK, checked
+        )
         if module.minor >= 4:
             # SINCE4-NEXT: tile.load_view_tko {{.*}} inbounds [true, false]
             k.LoadViewTko("4x8xf32", "token", view, [i, j], None, *WEAK, [True, False])

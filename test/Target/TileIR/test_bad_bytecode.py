@@ -15,7 +15,9 @@ WEAK = bc.MemoryOrderingSemantics.WEAK
 
 def run_import(data):
     command = ["tile-translate", "--import-tileir"]
-    return subprocess.run(command, input=data, capture_output=True, timeout=30, check=False)
+    return subprocess.run(
+        command, input=data, capture_output=True, timeout=30, check=False
+    )
 
 
 def error_of(data):
@@ -79,11 +81,13 @@ def multicast_pointer(k):
 
 
 BAD_OPS = {
-    "'multimem_store_view_tko' is not supported": lambda k, c, n: k.MultimemStoreViewTko(
-        "token", n, n, [], None, WEAK, None, []
+    "'multimem_store_view_tko' is not supported": lambda k, c, n: (
+        k.MultimemStoreViewTko("token", n, n, [], None, WEAK, None, [])
     ),
     "type f8E5M3FNU is not supported": lambda k, c, n: k.Constant("4xf8E5M3FNU", b"\0"),
-    "multicast pointers are not supported": lambda k, c, n: k.IntToPtr(multicast_pointer(k), n),
+    "multicast pointers are not supported": lambda k, c, n: k.IntToPtr(
+        multicast_pointer(k), n
+    ),
     "'divi' does not support rounding mode 0": lambda k, c, n: k.DivI(
         "i32", n, n, bc.Signedness.Signed, bc.RoundingMode.NEAREST_EVEN
     ),
@@ -94,7 +98,9 @@ BAD_OPS = {
     "more than 64 bits": lambda k, c, n: raw_op(k, *[0xFF] * 11),
     "'addi' has an unknown overflow, 9": lambda k, c, n: raw_op(k, 3, 1, 9, 1, 1),
     "'rsqrt' has unknown flags 2": lambda k, c, n: raw_op(k, 93, 1, 2, 1),
-    "announces 4294967295 items": lambda k, c, n: raw_op(k, 60, 0xFF, 0xFF, 0xFF, 0xFF, 0x0F),
+    "announces 4294967295 items": lambda k, c, n: raw_op(
+        k, 60, 0xFF, 0xFF, 0xFF, 0xFF, 0x0F
+    ),
     "'for' has too few operands": lambda k, c, n: raw_op(k, 41, 0, 0, 1, 1),
     r"'loop' must have 1 region": lambda k, c, n: raw_op(k, 65, 0, 0, 2),
     "uses value 2, which is not defined": lambda k, c, n: k.AbsI("i32", bc.Value(2)),
@@ -111,8 +117,12 @@ BAD_OPS = {
     "one for each early exit": many_early_returns,
     "'yield' is not allowed here": lambda k, c, n: in_for(k, n, lambda: k.Yield([])),
     "'break' is not allowed here": lambda k, c, n: in_for(k, n, lambda: k.Break([])),
-    "operands of 'continue' have types": lambda k, c, n: in_for(k, n, lambda: k.Continue([n])),
-    "arguments of a region have types": lambda k, c, n: in_for(k, n, lambda: k.Continue([]), ()),
+    "operands of 'continue' have types": lambda k, c, n: in_for(
+        k, n, lambda: k.Continue([n])
+    ),
+    "arguments of a region have types": lambda k, c, n: in_for(
+        k, n, lambda: k.Continue([]), ()
+    ),
     "a block does not end with": lambda k, c, n: in_for(k, n, lambda: k.i32(0)),
     "'return' follows the end of its block": lambda k, c, n: k.Return([]),
     "'arith.andi' op requires the same type": lambda k, c, n: k.AndI("i32", c, n),
@@ -122,7 +132,9 @@ BAD_OPS = {
 @pytest.mark.parametrize("message", BAD_OPS)
 def test_bad_op_is_reported_at_its_line(message):
     error = error_of(with_body(BAD_OPS[message]))
-    assert re.search(f"src/kernel.py:7:4: error: .*{message}", error, re.MULTILINE), error
+    assert re.search(f"src/kernel.py:7:4: error: .*{message}", error, re.MULTILINE), (
+        error
+    )
 
 
 def test_cycle_of_call_sites():
@@ -138,7 +150,9 @@ def test_call_sites_that_double_at_each_level():
     def body(k, *_):
         for _ in range(100):
             site = k.code.cur_debug_attr
-            k.code.cur_debug_attr = k.module.writer.debug_attr_table.call_site(site, site)
+            k.code.cur_debug_attr = k.module.writer.debug_attr_table.call_site(
+                site, site
+            )
         k.Iota("3xi32")
 
     assert "src/kernel.py:7:4: error: tile side 3" in error_of(with_body(body))
@@ -190,6 +204,11 @@ def test_changed_bytes_never_crash():
     generator = random.Random(0)
     for _ in range(60):
         data = bytearray(SAMPLE)
-        data[generator.randrange(12, 140)] = generator.choice([0, 1, 2, 3, 5, 0x7F, 0xFF])
+        data[generator.randrange(12, 140)] = generator.choice(
+            [0, 1, 2, 3, 5, 0x7F, 0xFF]
+        )
         result = run_import(data)
-        assert (result.returncode, b"error: " in result.stderr) in [(0, False), (1, True)]
+        assert (result.returncode, b"error: " in result.stderr) in [
+            (0, False),
+            (1, True),
+        ]

@@ -18,7 +18,13 @@ WEAK = bc.MemoryOrderingSemantics.WEAK, None, None
 def run(folder, bytecode, blocks, *arguments):
     """The contents of the first parameter's buffer after the run."""
     (folder / "kernel.tileirbc").write_bytes(bytecode)
-    command = ["tile-run", "kernel.tileirbc", "--device=interp", f"--grid={blocks}", "--save=."]
+    command = [
+        "tile-run",
+        "kernel.tileirbc",
+        "--device=interp",
+        f"--grid={blocks}",
+        "--save=.",
+    ]
     subprocess.run([*command, "--", *arguments], cwd=folder, check=True, timeout=60)
     return np.load(folder / "arg0.npy")
 
@@ -27,14 +33,18 @@ def random_block(generator, depth, exits):
     """Statements that update a state `x`, and how the block ends (None: it falls through)."""
     statements = []
     for _ in range(generator.randint(1, 3)):
-        kind = generator.choice(["mix", "if", "if", "if", "for", "loop"] if depth else ["mix"])
+        kind = generator.choice(
+            ["mix", "if", "if", "if", "for", "loop"] if depth else ["mix"]
+        )
         inner = {"for": ["return", "continue"], "loop": ["return", "continue", "break"]}
         blocks = [
             random_block(generator, depth - 1, inner.get(kind, exits))
             for _ in range({"mix": 0, "if": 2}.get(kind, 1))
         ]
         statements.append((kind, generator.randrange(1, 1000), blocks))
-    return statements, generator.choice([None] * 5 + exits + exits[1:]) if depth < 3 else None
+    return statements, generator.choice(
+        [None] * 5 + exits + exits[1:]
+    ) if depth < 3 else None
 
 
 def evaluate(block, x):
@@ -111,7 +121,9 @@ class ProgramWriter:
                 k.Break([carried])
             with k.block(test):
                 k.Yield([])
-            self.block(blocks[0], carried, [k.SubI("i32", left, k.i32(1), WRAP)], "continue")
+            self.block(
+                blocks[0], carried, [k.SubI("i32", left, k.i32(1), WRAP)], "continue"
+            )
         return op.done()
 
 
@@ -129,7 +141,9 @@ def write_program(program):
 def test_nested_exits(seed, tmp_path):
     program = random_block(random.Random(seed), 3, ["return"])
     result = run(tmp_path, write_program(program), BLOCKS, f"zeros:{BLOCKS}xi32")
-    assert result.view(np.uint32).tolist() == [evaluate(program, x)[0] for x in range(BLOCKS)]
+    assert result.view(np.uint32).tolist() == [
+        evaluate(program, x)[0] for x in range(BLOCKS)
+    ]
 
 
 def test_code_after_an_exit_is_not_duplicated():
@@ -137,7 +151,9 @@ def test_code_after_an_exit_is_not_duplicated():
     maybe_return = [("if", 1, [([], "return"), ([], None)])], None
     program = [("if", 0, [maybe_return] * 2), ("mix", 7, [])] * 50, None
     command = ["tile-translate", "--import-tileir"]
-    text = subprocess.run(command, input=write_program(program), capture_output=True, check=True)
+    text = subprocess.run(
+        command, input=write_program(program), capture_output=True, check=True
+    )
     assert text.stdout.count(b"arith.muli") == 50
 
 

@@ -27,14 +27,17 @@ class NegativeInfinityIn65Bits(bc.Float):
 def shapes(module):
     with module.kernel("shapes", "i32") as (k, n):
         row = k.Iota("8xi32")  # CHECK-NEXT: tile.iota : tensor<8xi32>
-        one = k.Reshape("1x1xi32", n)  # CHECK-NEXT: tile.reshape {{.*}} : i32 -> tensor<1x1xi32>
+        # CHECK-NEXT: tile.reshape {{.*}} : i32 -> tensor<1x1xi32>
+        one = k.Reshape("1x1xi32", n)
         wide = k.Broadcast("2x4xi32", one)  # CHECK-NEXT: %[[WIDE:.*]] = tile.broadcast
         k.Permute("4x2xi32", wide, [1, 0])  # CHECK-NEXT: tile.permute %[[WIDE]] [1, 0]
         k.Cat("2x8xi32", wide, wide, 1)  # CHECK-NEXT: tile.cat {{.*}} dim = 1
         part = k.Extract("2xi32", row, [n])  # CHECK-NEXT: %[[PART:.*]] = tile.extract
         if module.minor >= 3:
-            packed = k.Pack("32xi8", row)  # SINCE3-NEXT: tile.pack {{.*}} -> tensor<32xi8>
-            k.Unpack("16xf16", packed)  # SINCE3-NEXT: tile.unpack {{.*}} -> tensor<16xf16>
+            # SINCE3-NEXT: tile.pack {{.*}} -> tensor<32xi8>
+            packed = k.Pack("32xi8", row)
+            # SINCE3-NEXT: tile.unpack {{.*}} -> tensor<16xf16>
+            k.Unpack("16xf16", packed)
         if module.minor >= 4:
             k.Insert("8xi32", part, row, [n])  # SINCE4-NEXT: tile.insert %[[PART]] into
 
@@ -42,15 +45,23 @@ def shapes(module):
 # CHECK-LABEL: @products(
 def products(module):
     with module.kernel("products") as (k,):
-        floats, acc = k.Constant("32x32xf8E4M3FN", b"\0"), k.Constant("32x32xf32", bytes(4))
+        floats, acc = (
+            k.Constant("32x32xf8E4M3FN", b"\0"),
+            k.Constant("32x32xf32", bytes(4)),
+        )
         ints, int_acc = k.Constant("32x32xi8", b"\0"), k.Constant("32x32xi32", bytes(4))
-        k.MmaF("32x32xf32", floats, floats, acc, False)  # CHECK: tile.mmaf {{.*[0-9]}} :
+        # CHECK: tile.mmaf {{.*[0-9]}} :
+        k.MmaF("32x32xf32", floats, floats, acc, False)
         signs = bc.Signedness.Signed, bc.Signedness.Unsigned
         # CHECK-NEXT: tile.mmai {{.*}} signed unsigned :
         k.MmaI("32x32xi32", ints, ints, int_acc, *signs, bc.AccumOverflow.SATURATE)
         if module.minor >= 3:
-            k.MmaF("32x32xf32", floats, floats, acc, True)  # SINCE3-NEXT: tile.mmaf {{.*}} fast_acc
-            scales = k.Constant("32x1xf8E8M0FNU", b"\x7f"), k.Constant("1x32xf8E8M0FNU", b"\x7f")
+            # SINCE3-NEXT: tile.mmaf {{.*}} fast_acc
+            k.MmaF("32x32xf32", floats, floats, acc, True)
+            scales = (
+                k.Constant("32x1xf8E8M0FNU", b"\x7f"),
+                k.Constant("1x32xf8E8M0FNU", b"\x7f"),
+            )
             # SINCE3: tile.mmaf_scaled {{.*}} : tensor<32x1xf8E8M0FNU>, tensor<1x32xf8E8M0FNU>)
             k.MmaFScaled("32x32xf32", floats, floats, acc, *scales)
 
@@ -61,7 +72,9 @@ def combiners(module):
         x, n = k.Constant("4xf64", bytes(8)), k.Iota("4xi32")
         for kind in bc.Float, NegativeInfinityIn65Bits:
             lowest = kind(0xFFF0 << 48, bc.SimpleType.F64, module.types)
-            op = k.Reduce(["f64", "i32"], [x, n], 0, [lowest, bc.Integer.create_i32(-1)])
+            op = k.Reduce(
+                ["f64", "i32"], [x, n], 0, [lowest, bc.Integer.create_i32(-1)]
+            )
             with k.block(op, "f64", "f64", "i32", "i32") as (earlier_x, _, _, later_n):
                 k.Yield([earlier_x, later_n])
             op.done()
@@ -82,7 +95,8 @@ def facts_and_messages(module):
         k.GetTileBlockId("i32", "i32", "i32")  # CHECK-NEXT: tile.get_tile_block_id
         # CHECK-NEXT: %{{.*}}, %{{.*}}, %[[Z:.*]] = tile.get_num_tile_blocks
         _, _, z = k.GetNumTileBlocks("i32", "i32", "i32")
-        k.Assume("i32", z, bc.Bounded(-3, None))  # CHECK-NEXT: bounded<lower = -3>, %[[Z]]
+        # CHECK-NEXT: bounded<lower = -3>, %[[Z]]
+        k.Assume("i32", z, bc.Bounded(-3, None))
         k.Assume("i32", z, bc.Bounded(None, 9))  # CHECK-NEXT: bounded<upper = 9>
         row = k.Iota("8xi32")
         k.Assume("8xi32", row, bc.DivBy(4, 4, 0))  # CHECK: div_by<4, every 4 along 0>
@@ -94,7 +108,8 @@ def facts_and_messages(module):
         # CHECK-NEXT: %[[SEVEN:.*]] = arith.constant 7
         k.AbsI("i32", k.i32(7))  # CHECK-NEXT: math.absi %[[SEVEN]]
         if module.minor >= 2:
-            k.PrintTko("token", [], token, "end")  # SINCE2-NEXT: "end" token = %[[PRINTED]]
+            # SINCE2-NEXT: "end" token = %[[PRINTED]]
+            k.PrintTko("token", [], token, "end")
 
 
 def never_called(module):
