@@ -1,6 +1,8 @@
 tile_tablegen(Passes.td Passes.h.inc -gen-pass-decls,-name=TileCompiler)
 tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileDialect
+  TileGPUToNVVM
+  TileGPUTransforms
   TileIRImport
   TileNVVMDialect
   TileNVVMToLLVM
@@ -8,5 +10,6 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileScalarsToLLVM
   TileSupport
   TileTargetLaunchRecord
+  TileToGPU
   TileTransforms
 )

@@ -1,11 +1,14 @@
 #include "Compiler/Pipelines.h"
 #include "Compiler/Passes.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
+#include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
+#include "Conversion/TileToGPU/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "Support/Target.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Transforms/Passes.h"
+#include "Transforms/GPU/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -38,12 +41,38 @@ static void addTilePasses(OpPassManager &passes,
     passes.addPass(createSimplifyPass());
 }
 
+/// Each of these leaves alone what it has already done, so that a module can
+/// come back in after any of them.
+static void addGPUPasses(OpPassManager &passes,
+                         const TileToNVVMOptions &options) {
+  using namespace tile_gpu;
+  bool optimizes = options.optLevel > 0;
+  passes.addPass(createLowerAllocaPass());
+  OpPassManager &kernel = passes.nest<EntryOp>();
+  if (optimizes && options.mapGrid)
+    kernel.addPass(createMapGridPass({options.persistent}));
+  kernel.addPass(createPlanPass({options.warps, options.stages,
+                                 options.occupancy, optimizes && options.stream,
+                                 options.tma, options.wgmma}));
+  kernel.addPass(createLowerViewsPass());
+  kernel.addPass(createSpecializePass());
+  kernel.addPass(createLowerProductsPass());
+  kernel.addPass(createAssignLayoutsPass());
+  if (optimizes && options.overlap)
+    kernel.addPass(createOverlapPass());
+  kernel.addPass(createAllocateSharedPass());
+  kernel.addPass(createInsertBarriersPass());
+  passes.addPass(createConvertTileGPUToNVVMPass());
+}
+
 void tile::buildTileToNVVMPipeline(OpPassManager &passes,
                                    const TileToNVVMOptions &options,
                                    Stage from) {
   if (from == Stage::Tile)
     addTilePasses(passes, options);
   passes.addPass(createTileSetTarget({options.arch, options.abi}));
+  if (from <= Stage::TileGPU)
+    addGPUPasses(passes, options);
   if (from <= Stage::Scalars) {
     passes.addPass(createConvertTileScalarsToLLVM());
     passes.addPass(createTileCheckWgmma());

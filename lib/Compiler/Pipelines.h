@@ -33,6 +33,27 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
   Option<bool> splitLoops{*this, "split-loops",
                           llvm::cl::desc("Run --tile-split-loops"),
                           llvm::cl::init(true)};
+  Option<bool> mapGrid{*this, "map-grid",
+                       llvm::cl::desc("Run --tile-gpu-map-grid"),
+                       llvm::cl::init(true)};
+  Option<bool> persistent{*this, "persistent",
+                          llvm::cl::desc("Allow persistent grids"),
+                          llvm::cl::init(true)};
+  Option<bool> stream{*this, "stream", llvm::cl::desc("Let loads run ahead"),
+                      llvm::cl::init(true)};
+  Option<bool> tma{*this, "tma", llvm::cl::desc("Allow TMA"),
+                   llvm::cl::init(true)};
+  Option<bool> wgmma{*this, "wgmma", llvm::cl::desc("Allow wgmma"),
+                     llvm::cl::init(true)};
+  Option<bool> overlap{*this, "overlap",
+                       llvm::cl::desc("Run --tile-gpu-overlap"),
+                       llvm::cl::init(true)};
+  Option<int> warps{*this, "warps",
+                    llvm::cl::desc("Computing warps (0: choose)")};
+  Option<int> stages{*this, "stages",
+                     llvm::cl::desc("Buffers in each ring (0: choose)")};
+  Option<int> occupancy{*this, "occupancy",
+                        llvm::cl::desc("Blocks on each SM (0: choose)")};
 };
 
 /// Adds the passes that take a module from `from` to `Stage::NVVM`.

@@ -2,10 +2,13 @@
 #include "Compiler/Passes.h"
 #include "Compiler/Pipelines.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
+#include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
+#include "Conversion/TileToGPU/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include "TileDialect/Transforms/Passes.h"
+#include "Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -26,7 +29,8 @@ void tile::registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
                   NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
-                  TileDialect, tile_nvvm::TileNVVMDialect, ub::UBDialect>();
+                  TileDialect, tile_gpu::TileGPUDialect,
+                  tile_nvvm::TileNVVMDialect, ub::UBDialect>();
   func::registerInlinerExtension(registry);
   LLVM::registerInlinerInterface(registry);
   registerBuiltinDialectTranslation(registry);
@@ -36,6 +40,9 @@ void tile::registerDialects(DialectRegistry &registry) {
 
 void tile::registerPasses() {
   registerTileTransformsPasses();
+  tile_gpu::registerTileGPUPasses();
+  tile_gpu::registerTileToGPUPasses();
+  tile_gpu::registerTileGPUToNVVMPasses();
   registerTileScalarsToLLVMPasses();
   registerTileNVVMToLLVMPasses();
   registerTileCompilerPasses();

@@ -1,0 +1,1 @@
+tile_add_library(TileGPUAnalysis PCH Light DEPENDS TileAnalysis TileGPUDialect)

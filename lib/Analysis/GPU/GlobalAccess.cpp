@@ -1,0 +1,208 @@
+#include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Replay.h"
+#include "Dialect/TileGPU/SharedLayout.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+using tile::AxisInfoAnalysis;
+
+static Value skipAssumptions(Value value) {
+  while (auto assume = value.getDefiningOp<tile::AssumeOp>())
+    value = assume.getValue();
+  return value;
+}
+
+Value tile_gpu::getTensorView(Value tileView) {
+  Operation *op = tileView.getDefiningOp();
+  return isa_and_nonnull<tile::MakePartitionViewOp, tile::MakeStridedViewOp,
+                         tile::MakeGatherScatterViewOp>(op)
+             ? op->getOperand(0)
+             : tileView;
+}
+
+FailureOr<ArrayOperands> ArrayOperands::of(Value view) {
+  auto make = skipAssumptions(getTensorView(view))
+                  .getDefiningOp<tile::MakeTensorViewOp>();
+  if (!make)
+    return failure();
+  tile::TensorViewType type = make.getType();
+  MLIRContext *context = type.getContext();
+  return ArrayOperands{
+      make.getBase(),
+      getMixedValues(type.getShape(), make.getDynamicShape(), context),
+      getMixedValues(type.getStrides(), make.getDynamicStrides(), context)};
+}
+
+std::optional<ViewAccess> ViewAccess::of(Operation *op) {
+  using Result = std::optional<ViewAccess>;
+  return llvm::TypeSwitch<Operation *, Result>(op)
+      .Case<tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(
+          [](auto access) -> Result {
+            FailureOr<ArrayOperands> array =
+                ArrayOperands::of(access.getView());
+            if (failed(array))
+              return std::nullopt;
+            SmallVector<bool> mayCross(access.getIndices().size(), true);
+            if (auto inbounds = access.getInbounds())
+              llvm::transform(*inbounds, mayCross.begin(), std::logical_not());
+            return ViewAccess{access.getView(), access.getView().getType(),
+                              access.getIndices(), mayCross, *array};
+          })
+      .Default(std::nullopt);
+}
+
+/// The greatest power of two, up to 16, known to divide `number`.
+static int64_t getDivisor(OpFoldResult number, const AxisInfoAnalysis &facts) {
+  std::optional<int64_t> constant = getConstantIntValue(number);
+  return std::gcd(kMaxAccessBytes,
+                  constant ? *constant
+                           : facts.getDivisibility(cast<Value>(number)));
+}
+
+/// The tile axis along which memory is contiguous, if one is known.
+static std::optional<int64_t> findContiguousAxis(const ViewAccess &access) {
+  ArrayRef<int64_t> shape = access.type.getTileShape();
+  std::optional<int64_t> best;
+  for (int64_t axis : llvm::seq(std::ssize(shape)))
+    if (isOneInteger(access.getStride(axis)) &&
+        access.type.getSparseAxis() != axis &&
+        (!best || shape[axis] >= shape[*best]))
+      best = axis;
+  return best;
+}
+
+static int64_t getOriginDivisor(const ViewAccess &access, int64_t axis,
+                                const AxisInfoAnalysis &facts) {
+  return std::gcd(kMaxAccessBytes, access.type.getStep(axis)) *
+         getDivisor(access.indices[axis], facts);
+}
+
+/// The alignment in bytes, up to 16, of the tile's rows along `inner`.
+static int64_t getRowAlignment(const ViewAccess &access, int64_t inner,
+                               int64_t elementBytes,
+                               const AxisInfoAnalysis &facts) {
+  int64_t alignment =
+      std::min(getDivisor(getTensorView(access.view), facts),
+               getOriginDivisor(access, inner, facts) * elementBytes);
+  for (int64_t axis : llvm::seq(std::ssize(access.indices)))
+    if (axis != inner && !isOneInteger(access.getSize(axis)))
+      alignment = std::min(
+          alignment, getDivisor(access.getStride(axis), facts) * elementBytes);
+  return std::max(alignment, elementBytes);
+}
+
+static AccessAttr analyzeView(const ViewAccess &access,
+                              const AxisInfoAnalysis &facts) {
+  ArrayRef<int64_t> shape = access.type.getTileShape();
+  MLIRContext *context = access.type.getContext();
+  std::optional<int64_t> axis = findContiguousAxis(access);
+  if (!axis)
+    return AccessAttr::get(context, std::max<int64_t>(std::ssize(shape), 1) - 1,
+                           1, 1);
+  int64_t bytes = getElementBytes(access.type.getTensorView().getElementType());
+  int64_t width = std::min(
+      shape[*axis], getRowAlignment(access, *axis, bytes, facts) / bytes);
+  int64_t maskRun = access.mayCrossEdge[*axis]
+                        ? getDivisor(access.getSize(*axis), facts)
+                        : width;
+  return AccessAttr::get(context, *axis, width, std::min(width, maskRun));
+}
+
+AccessAttr tile_gpu::analyzeAccess(Operation *op,
+                                   const AxisInfoAnalysis &facts) {
+  if (auto known = getPlan<AccessAttr>(op))
+    return known;
+  if (std::optional<ViewAccess> access = ViewAccess::of(op))
+    return analyzeView(*access, facts);
+
+  Value pointers = getPointers(op);
+  ArrayRef<int64_t> shape = tile::getTileShape(pointers.getType());
+  if (shape.empty())
+    return AccessAttr::get(op->getContext(), 0, 1, 1);
+  int64_t best = 0;
+  for (int64_t axis : llvm::seq(std::ssize(shape)))
+    if (shape[axis] > 1 && facts.getContiguity(pointers, axis) >=
+                               facts.getContiguity(pointers, best))
+      best = axis;
+  int64_t bytes = getElementBytes(tile::getPointeeTile(pointers.getType()));
+  int64_t width =
+      std::min(facts.getAccessWidth(pointers, best), kMaxAccessBytes / bytes);
+  Value mask = getMask(op);
+  return AccessAttr::get(op->getContext(), best, width,
+                         mask ? std::min(width, facts.getConstancy(mask, best))
+                              : width);
+}
+
+static bool padsWithZeroBits(Operation *load) {
+  if (auto viewLoad = dyn_cast<tile::LoadViewOp>(load))
+    return viewLoad.getView().getType().getPadding().value_or(
+               tile::Padding::Zero) == tile::Padding::Zero;
+  Value padding = cast<tile::LoadPtrOp>(load).getPadding();
+  while (padding && isa_and_nonnull<tile::BroadcastOp, tile::ReshapeOp>(
+                        padding.getDefiningOp()))
+    padding = padding.getDefiningOp()->getOperand(0);
+  return !padding || matchPattern(padding, m_Zero()) ||
+         matchPattern(padding, m_PosZeroFloat());
+}
+
+static bool fitsInCoordinate(OpFoldResult size) {
+  if (std::optional<int64_t> constant = getConstantIntValue(size))
+    return llvm::isUInt<31>(*constant);
+  return cast<Value>(size).getType().getIntOrFloatBitWidth() <= 32;
+}
+
+std::optional<StringRef>
+tile_gpu::findTmaObstacle(tile::LoadViewOp load,
+                          const AxisInfoAnalysis &facts) {
+  constexpr size_t kMaxRank = 5;
+  constexpr int64_t kBoxAlignment = 128;
+
+  std::optional<ViewAccess> access = ViewAccess::of(load);
+  if (!access || !getPrologue(getTensorView(access->view)))
+    return "its array is not known at the start of the kernel";
+  Type type = load.getResult().getType();
+  ArrayRef<int64_t> shape = tile::getTileShape(type);
+  int64_t bytes = getElementBytes(type);
+  std::optional<int64_t> inner = findContiguousAxis(*access);
+  if (access->type.getSparseAxis())
+    return "it is a gather";
+  if (shape.size() > kMaxRank)
+    return "its rank is above 5";
+  if (!inner)
+    return "no axis is known to have stride 1";
+  if (!padsWithZeroBits(load))
+    return "its padding is not zero";
+  if (shape[*inner] * bytes < kMaxAccessBytes ||
+      ShapedType::getNumElements(Panels(shape, *inner, bytes).box) * bytes <
+          kBoxAlignment)
+    return "its rows are under 16 bytes, or its tile under 128";
+  if (getRowAlignment(*access, *inner, bytes, facts) < kMaxAccessBytes)
+    return "its base and strides are not known to be multiples of 16 bytes";
+  if (!llvm::all_of(access->array.sizes, fitsInCoordinate))
+    return "a size may not fit in 32 bits";
+  return std::nullopt;
+}
+
+std::optional<StringRef>
+tile_gpu::findCpAsyncObstacle(Operation *load, const AxisInfoAnalysis &facts) {
+  constexpr int64_t kMinCopyBytes = 4;
+  if (!padsWithZeroBits(load))
+    return "its padding is not zero";
+  if (analyzeAccess(load, facts).getMaskRun() *
+          getElementBytes(load->getResult(0).getType()) <
+      kMinCopyBytes)
+    return "it is not known to come in aligned pieces of 4 bytes";
+  return std::nullopt;
+}
+
+std::optional<unsigned> tile_gpu::getParameterNumber(Value value) {
+  auto argument = dyn_cast<BlockArgument>(skipAssumptions(value));
+  if (!argument || !isa<tile::EntryOp>(argument.getOwner()->getParentOp()))
+    return std::nullopt;
+  return argument.getArgNumber();
+}

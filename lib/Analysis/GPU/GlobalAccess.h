@@ -1,0 +1,60 @@
+// What is known of an access to global memory: how wide it can be, and whether
+// TMA can make it.
+
+#ifndef TILE_ANALYSIS_GPU_GLOBALACCESS_H
+#define TILE_ANALYSIS_GPU_GLOBALACCESS_H
+
+#include "Analysis/AxisInfo.h"
+#include "Dialect/TileGPU/TileGPU.h"
+
+namespace mlir::tile_gpu {
+
+/// The operands behind a tensor view.
+struct ArrayOperands {
+  Value base;
+  SmallVector<OpFoldResult> sizes;
+  SmallVector<OpFoldResult> strides;
+
+  /// Looks through assumptions and tile views. Fails for a view that came
+  /// through control flow.
+  static FailureOr<ArrayOperands> of(Value view);
+};
+
+/// The tensor view that a tile view was made from.
+Value getTensorView(Value tileView);
+
+/// A view load, store or reduction.
+struct ViewAccess {
+  Value view;
+  tile::TileViewType type;
+  SmallVector<Value> indices;
+  /// For each tile axis, whether the tile may cross the edge of the array.
+  SmallVector<bool> mayCrossEdge;
+  ArrayOperands array;
+
+  static std::optional<ViewAccess> of(Operation *op);
+  OpFoldResult getSize(int64_t axis) const {
+    return array.sizes[type.getTensorAxis(axis)];
+  }
+  OpFoldResult getStride(int64_t axis) const {
+    return array.strides[type.getTensorAxis(axis)];
+  }
+};
+
+/// The widest runs of a view or pointer access, capped at 16 bytes.
+AccessAttr analyzeAccess(Operation *op, const tile::AxisInfoAnalysis &facts);
+
+/// Why TMA cannot make this view load, if it cannot.
+std::optional<StringRef> findTmaObstacle(tile::LoadViewOp load,
+                                         const tile::AxisInfoAnalysis &facts);
+
+/// Why `cp.async` cannot make this load, if it cannot.
+std::optional<StringRef>
+findCpAsyncObstacle(Operation *load, const tile::AxisInfoAnalysis &facts);
+
+/// The number of the kernel parameter that `value` is, under any assumptions.
+std::optional<unsigned> getParameterNumber(Value value);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_ANALYSIS_GPU_GLOBALACCESS_H

@@ -1,0 +1,170 @@
+#include "Analysis/GPU/Hazards.h"
+#include "Analysis/GPU/Carried.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+constexpr unsigned kRead = 1;
+constexpr unsigned kWrite = 2;
+
+/// The accesses since the last barrier.
+struct Unsynchronized {
+  DenseMap<AllocationAttr, unsigned> shared;
+  /// For each token, the kinds of such accesses in its history.
+  DenseMap<Value, unsigned> global;
+
+  /// Adds those of `other`, and returns whether any was new.
+  bool merge(const Unsynchronized &other) {
+    bool grew = false;
+    auto add = [&](auto &to, const auto &from) {
+      for (auto [key, kinds] : from) {
+        grew |= (kinds & ~to.lookup(key)) != 0;
+        to[key] |= kinds;
+      }
+    };
+    add(shared, other.shared);
+    add(global, other.global);
+    return grew;
+  }
+};
+
+class HazardFinder {
+public:
+  explicit HazardFinder(tile::EntryOp kernel) {
+    kernel.walk([&](WgmmaOp product) {
+      llvm::append_range(readByWgmma, getBuffersRead(product));
+    });
+    Unsynchronized state;
+    visit(kernel.getBody(), state);
+  }
+
+  SetVector<Operation *> hazards;
+
+private:
+  static SmallVector<AllocationAttr> getBuffersRead(Operation *op);
+  void visit(Region &region, Unsynchronized &state);
+  void visitControlFlow(Operation *op, Unsynchronized &state);
+  void visitAccess(Operation *op, Unsynchronized &state);
+
+  SmallVector<AllocationAttr> readByWgmma;
+  /// Kept between visits, so that nested loops do not take exponential time.
+  DenseMap<Operation *, Unsynchronized> atLoopHead;
+};
+} // namespace
+
+static bool conflict(unsigned earlier, unsigned later) {
+  return earlier != 0 && later != 0 && ((earlier | later) & kWrite) != 0;
+}
+
+static bool overlap(AllocationAttr a, AllocationAttr b) {
+  return a.getOffset() < b.getOffset() + b.getBytes() &&
+         b.getOffset() < a.getOffset() + a.getBytes();
+}
+
+/// Hands the history of the tokens among `op`'s operands to where they flow.
+static void carryTokens(Operation *op, ArrayRef<Carried> carried,
+                        Unsynchronized &state) {
+  SmallVector<std::pair<Value, unsigned>> updates;
+  for (const Carried &value : carried)
+    for (OpOperand *source : value.sources)
+      if (source->getOwner() == op &&
+          isa<tile::TokenType>(source->get().getType()))
+        for (Value reader : value.readers)
+          updates.emplace_back(reader, state.global.lookup(source->get()));
+  for (auto [reader, kinds] : updates)
+    state.global[reader] = kinds;
+}
+
+SmallVector<AllocationAttr> HazardFinder::getBuffersRead(Operation *op) {
+  SmallVector<AllocationAttr> buffers;
+  if (isa<LoadSharedOp, WgmmaOp, RingWaitOp>(op))
+    for (Value operand : op->getOperands())
+      if (isa<BufferType, RingType>(operand.getType()))
+        if (Operation *owner = getOwner(operand))
+          if (auto allocation = getPlan<AllocationAttr>(owner))
+            buffers.push_back(allocation);
+  return buffers;
+}
+
+void HazardFinder::visit(Region &region, Unsynchronized &state) {
+  for (Operation &op : region.getOps()) {
+    if (isa<RolesOp, scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+      visitControlFlow(&op, state);
+    else if (op.hasTrait<OpTrait::IsTerminator>())
+      carryTokens(&op, getCarried(op.getParentOp()), state);
+    else
+      visitAccess(&op, state);
+  }
+}
+
+void HazardFinder::visitControlFlow(Operation *op, Unsynchronized &state) {
+  if (isa<RolesOp, scf::IfOp>(op)) {
+    Unsynchronized other = state;
+    visit(op->getRegion(0), state);
+    visit(op->getRegion(1), other);
+    state.merge(other);
+    return;
+  }
+  carryTokens(op, getCarried(op), state);
+  atLoopHead[op].merge(state);
+  Unsynchronized atCondition;
+  do {
+    state = atLoopHead[op];
+    if (auto loop = dyn_cast<scf::WhileOp>(op))
+      visit(loop.getBefore(), state);
+    atCondition = state;
+    visit(op->getRegions().back(), state);
+  } while (atLoopHead[op].merge(state));
+  state = std::move(atCondition);
+}
+
+void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
+  auto getHistory = [&] {
+    unsigned kinds = 0;
+    for (Value operand : op->getOperands())
+      kinds |= state.global.lookup(operand);
+    return kinds;
+  };
+  auto conflictsInShared = [&](AllocationAttr bytes, unsigned kind) {
+    return llvm::any_of(state.shared, [&](const auto &earlier) {
+      return conflict(earlier.second, kind) && overlap(earlier.first, bytes);
+    });
+  };
+
+  bool givesToken =
+      llvm::any_of(op->getResultTypes(), llvm::IsaPred<tile::TokenType>);
+  unsigned global = 0;
+  // Every thread waits for the kernels before, so that hides no write.
+  if (givesToken && !isMemoryEffectFree(op) &&
+      !isa<tile::WaitForPrerequisitesOp>(op))
+    global = hasEffect<MemoryEffects::Write>(op) ? kWrite : kRead;
+  SmallVector<AllocationAttr> read = getBuffersRead(op);
+  AllocationAttr written =
+      isa<RingOp, TensorMapsOp>(op) ? nullptr : getPlan<AllocationAttr>(op);
+
+  if (conflict(getHistory(), global) ||
+      (written && conflictsInShared(written, kWrite)) ||
+      llvm::any_of(read, [&](AllocationAttr bytes) {
+        return conflictsInShared(bytes, kRead);
+      }))
+    hazards.insert(op);
+
+  bool usesScratch = written && !isa<StageOp>(op);
+  if (hazards.contains(op) || usesScratch || isa<BarrierOp>(op))
+    state = Unsynchronized();
+  if (written)
+    state.shared[written] |= usesScratch ? kRead : kWrite;
+  // A product reads its buffers until it has been waited for.
+  for (AllocationAttr bytes : isa<WgmmaWaitOp>(op) ? readByWgmma : read)
+    state.shared[bytes] |= kRead;
+  if (givesToken) {
+    unsigned kinds = getHistory() | global;
+    state.global[op->getResults().back()] = kinds;
+  }
+}
+
+SetVector<Operation *> tile_gpu::findHazards(tile::EntryOp kernel) {
+  return HazardFinder(kernel).hazards;
+}

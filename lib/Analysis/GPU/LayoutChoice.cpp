@@ -1,0 +1,263 @@
+#include "Analysis/GPU/LayoutChoice.h"
+#include "Analysis/GPU/LayoutNeeds.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+/// Above that of any load.
+static constexpr int64_t kProductWeight = int64_t{1} << 40;
+/// How many copies of a tile are made before further demands are converted.
+static constexpr size_t kMaxCopies = 4;
+/// How many producers are searched for a way to meet a demand.
+static constexpr int kSearchBudget = 32;
+
+static bool isTile(Value value) {
+  return isa<RankedTensorType>(value.getType());
+}
+
+/// The tile whose layout is the one that `op` works in.
+static Value getWorkingTile(Operation *op) {
+  if (op->getNumResults() > 0 && isTile(op->getResult(0)) &&
+      !isa<tile::ReduceOp>(op))
+    return op->getResult(0);
+  auto tiles = llvm::make_filter_range(op->getOperands(), isTile);
+  return tiles.empty() ? Value() : *tiles.begin();
+}
+
+/// Whether `op` can work in any layout, at no cost of its own.
+static bool isFlexible(Operation *op) {
+  return !getPointers(op) &&
+         !isa<WgmmaOp, MmaSyncOp, WgmmaWaitOp, tile::ReduceOp, tile::ScanOp>(
+             op) &&
+         (isa<LoadSharedOp>(op) || isMemoryEffectFree(op));
+}
+
+static int64_t getNumWarps(Value value) {
+  return getNumWarps(&value.getParentBlock()->front());
+}
+
+LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
+  // Such kernels go on to reduce rows, or to use them as an operand.
+  int64_t products = 0;
+  kernel.walk([&](Operation *op) {
+    products += isa<MmaSyncOp>(op) ? 1 : 0;
+    keepsRowsInWarps |= products > 1 || isa<tile::ReduceOp>(op);
+  });
+
+  do {
+    changed = false;
+    kernel.walk<WalkOrder::PreOrder>(
+        [&](Operation *op) { spreadOpinions(op); });
+  } while (changed);
+
+  // The first round only learns what loop bodies want of carried tiles.
+  spreadDemands(kernel.getBody(), /*isFinal=*/false);
+  demands.clear();
+  spreadDemands(kernel.getBody(), /*isFinal=*/true);
+}
+
+ArrayRef<Layout> LayoutChoice::getLayouts(Operation *op) const {
+  auto found = chosen.find(op);
+  return found == chosen.end() ? ArrayRef<Layout>() : found->second;
+}
+
+Layout LayoutChoice::getOperandLayout(OpOperand &operand,
+                                      const Layout &working) const {
+  Operation *op = operand.getOwner();
+  if (std::optional<LinearMap> toSource = getSourceIndexMap(op))
+    return working.map(*toSource);
+  if (isa<tile::PrintOp>(op))
+    return getNaturalLayout(operand.get());
+  if (isa<WgmmaOp, MmaSyncOp>(op) && operand.getOperandNumber() < 2) {
+    Type type = operand.get().getType();
+    auto fragment =
+        operand.getOperandNumber() == 0 ? fragments::lhs : fragments::rhs;
+    return fragment(tile::getTileShape(type), getElementBytes(type),
+                    tile::getTileShape(op->getResult(0).getType()), working);
+  }
+  return working;
+}
+
+Layout LayoutChoice::getResultLayout(Operation *op, const Layout &working) {
+  if (auto reduce = dyn_cast<tile::ReduceOp>(op))
+    return working.map(
+        getIndexSpace(op->getOperand(0).getType()).drop(reduce.getDim()));
+  return working;
+}
+
+Layout LayoutChoice::getNaturalLayout(Value value) const {
+  if (std::optional<Opinion> opinion = getWeightiest(value))
+    return opinion->layout;
+  return getDefaultLayout(value.getType(), ::getNumWarps(value));
+}
+
+std::optional<LayoutChoice::Opinion>
+LayoutChoice::getWeightiest(ValueRange values) const {
+  std::optional<Opinion> best;
+  for (Value value : values) {
+    auto found = opinions.find(value);
+    if (found != opinions.end() &&
+        (!best || found->second.weight > best->weight))
+      best = found->second;
+  }
+  return best;
+}
+
+void LayoutChoice::offer(Value value, const Opinion &opinion) {
+  std::optional<Opinion> held = getWeightiest(value);
+  if (!isTile(value) || (held && held->weight >= opinion.weight))
+    return;
+  opinions[value] = opinion;
+  changed = true;
+}
+
+std::optional<LayoutChoice::Opinion>
+LayoutChoice::formOpinion(Operation *op) const {
+  Value working = getWorkingTile(op);
+  if (!working || isa<tile::BroadcastOp>(op))
+    return std::nullopt;
+  Type type = working.getType();
+
+  if (isa<WgmmaOp, MmaSyncOp>(op)) {
+    using fragments::WarpSplit;
+    WarpSplit split = keepsRowsInWarps ? WarpSplit::Rows : WarpSplit::Square;
+    return Opinion{
+        fragments::accumulator(tile::getTileShape(type), getNumWarps(op),
+                               isa<WgmmaOp>(op) ? WarpSplit::Groups : split),
+        kProductWeight};
+  }
+
+  std::optional<Opinion> inherited = getWeightiest(op->getOperands());
+  if (getPointers(op)) {
+    if (inherited && suitsAccess(op, inherited->layout))
+      return inherited;
+    // Among loads of one shape the longest runs win, since they suit them all.
+    return Opinion{getCoalescedLayout(op),
+                   getNumElements(type) * 2 * kMaxAccessBytes +
+                       getPlan<AccessAttr>(op).getWidth()};
+  }
+  if (isa<tile::ReduceOp, tile::ScanOp>(op)) {
+    Opinion opinion = inherited.value_or(Opinion{getNaturalLayout(working), 0});
+    return Opinion{adaptToFold(op, opinion.layout), opinion.weight};
+  }
+  if (inherited && isa<tile::PermuteOp>(op))
+    inherited->layout = inherited->layout.map(getSourceIndexMap(op)->invert());
+  return inherited;
+}
+
+void LayoutChoice::spreadOpinions(Operation *op) {
+  bool isTerminator = op->hasTrait<OpTrait::IsTerminator>();
+  SmallVector<Carried> flows =
+      getCarried(isTerminator ? op->getParentOp() : op);
+  for (const Carried &value : flows)
+    for (OpOperand *source : value.sources)
+      if (std::optional<Opinion> opinion = getWeightiest(source->get()))
+        for (Value reader : value.readers)
+          offer(reader, *opinion);
+  if (!flows.empty())
+    return;
+  if (std::optional<Opinion> opinion = formOpinion(op))
+    for (Value result : op->getResults())
+      offer(result, {getResultLayout(op, opinion->layout), opinion->weight});
+}
+
+bool LayoutChoice::canProduce(Value value, const Layout &layout,
+                              int &budget) const {
+  std::optional<Opinion> opinion = getWeightiest(value);
+  if (!opinion || opinion->layout == layout)
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumRegions() != 0 || --budget < 0)
+    return false;
+  if (getPointers(op) ? !suitsAccess(op, layout) : !isFlexible(op))
+    return false;
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+    return !isTile(operand.get()) ||
+           canProduce(operand.get(), getOperandLayout(operand, layout), budget);
+  });
+}
+
+void LayoutChoice::demand(Value value, const Layout &layout) {
+  if (!isTile(value))
+    return;
+  SmallVector<Layout, 1> &layouts = demands[value];
+  if (!llvm::is_contained(layouts, layout))
+    layouts.push_back(layout);
+}
+
+SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
+  Value working = getWorkingTile(op);
+  if (!working)
+    return {};
+  bool isResult = working.getDefiningOp() == op;
+  SmallVector<Layout, 1> wanted;
+  if (isResult)
+    wanted = demands.lookup(working);
+
+  std::optional<Opinion> opinion = formOpinion(op);
+  if (!opinion) {
+    if (wanted.empty() && isFinal)
+      return {getNaturalLayout(working)};
+    wanted.truncate(std::min(wanted.size(), isFlexible(op) ? kMaxCopies : 1));
+    return wanted;
+  }
+  if (!llvm::is_contained(wanted, opinion->layout) &&
+      (getPointers(op) || isFlexible(op))) {
+    for (const Layout &layout : wanted) {
+      int budget = kSearchBudget;
+      if (canProduce(working, layout, budget) &&
+          (!getPointers(op) || suitsAccess(op, layout)))
+        return {layout};
+    }
+  }
+  return {opinion->layout};
+}
+
+void LayoutChoice::decideCarried(const Carried &value, bool isFinal) {
+  Value first = value.readers.front();
+  if (!isTile(first) || carried.contains(first))
+    return;
+  std::optional<Layout> layout;
+  for (Value reader : llvm::reverse(value.readers))
+    if (demands.contains(reader))
+      layout = demands[reader].front();
+  if (opinions.contains(first) || (isFinal && !layout))
+    layout = getNaturalLayout(first);
+  if (layout)
+    for (Value reader : value.readers)
+      carried[reader] = *layout;
+}
+
+void LayoutChoice::spreadDemands(Region &region, bool isFinal) {
+  if (region.empty())
+    return;
+  for (Operation &op : llvm::reverse(region.front())) {
+    if (op.hasTrait<OpTrait::IsTerminator>())
+      continue;
+    if (!isa<RolesOp, scf::ForOp, scf::WhileOp, scf::IfOp>(op)) {
+      chosen[&op] = choose(&op, isFinal);
+      for (const Layout &working : chosen[&op])
+        for (OpOperand &operand : op.getOpOperands())
+          if (isTile(operand.get()))
+            demand(operand.get(), getOperandLayout(operand, working));
+      continue;
+    }
+
+    SmallVector<Carried> flows = getCarried(&op);
+    auto demandSources = [&](bool mayWait) {
+      for (const Carried &value : flows) {
+        Value first = value.readers.front();
+        if (!mayWait || opinions.contains(first))
+          decideCarried(value, isFinal);
+        if (carried.contains(first))
+          for (OpOperand *source : value.sources)
+            demand(source->get(), carried[first]);
+      }
+    };
+    demandSources(/*mayWait=*/!isFinal && !isa<scf::IfOp>(op));
+    for (Region &nested : llvm::reverse(op.getRegions()))
+      spreadDemands(nested, isFinal);
+    demandSources(/*mayWait=*/false);
+  }
+}

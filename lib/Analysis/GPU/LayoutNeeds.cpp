@@ -1,0 +1,91 @@
+#include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/Scratch.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static constexpr int64_t kCacheLineBytes = 128;
+static constexpr int64_t kMaxPartialBytes = 4096;
+
+Layout tile_gpu::getDefaultLayout(Type tile, int64_t numWarps) {
+  constexpr int64_t kMaxWidth = 8;
+  IndexSpace space = getIndexSpace(tile);
+  return Layout::blocked(
+      space, space.getRank() - 1,
+      std::min(kMaxWidth, kMaxAccessBytes / getElementBytes(tile)), numWarps);
+}
+
+Layout tile_gpu::getCoalescedLayout(Operation *access) {
+  auto facts = getPlan<AccessAttr>(access);
+  return Layout::blocked(getIndexSpace(getPointers(access).getType()),
+                         facts.getAxis(), facts.getWidth(),
+                         getNumWarps(access));
+}
+
+int64_t tile_gpu::getAccessWidth(Operation *access, const Layout &layout) {
+  auto facts = getPlan<AccessAttr>(access);
+  if (!facts)
+    return 1;
+  IndexSpace space = getIndexSpace(getPointers(access).getType());
+  return std::min(facts.getWidth(),
+                  layout.getRunLength(space, facts.getAxis()));
+}
+
+static int64_t countInstructions(Operation *access, const Layout &layout) {
+  return layout.getNumRegisters() / getAccessWidth(access, layout);
+}
+
+/// The cache lines that a warp's instructions touch, each counted anew.
+static int64_t countLines(Operation *access, const Layout &layout) {
+  Type tile = tile::getPointeeTile(getPointers(access).getType());
+  IndexSpace space = getIndexSpace(tile);
+  int64_t axis = getPlan<AccessAttr>(access).getAxis();
+  Bits withinLine = space.getMask(axis) &
+                    space.at(axis, kCacheLineBytes / getElementBytes(tile) - 1);
+  return countInstructions(access, layout)
+         << llvm::popcount(layout.lane.getOutputMask() & ~withinLine);
+}
+
+bool tile_gpu::suitsAccess(Operation *access, const Layout &layout) {
+  Layout coalesced = getCoalescedLayout(access);
+  if (isa<AsyncCopyOp>(access))
+    return layout == coalesced;
+  // A conversion costs a write and a read of shared memory, and a barrier.
+  constexpr int64_t kBarrierCost = 8;
+  return countLines(access, layout) <= 4 * countLines(access, coalesced) +
+                                           countInstructions(access, layout) +
+                                           kBarrierCost;
+}
+
+Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
+  Type input = fold->getOperand(0).getType();
+  IndexSpace space = getIndexSpace(input);
+  auto scan = dyn_cast<tile::ScanOp>(fold);
+  auto axis = static_cast<int64_t>(scan ? scan.getDim()
+                                        : cast<tile::ReduceOp>(fold).getDim());
+  Bits along = space.getMask(axis);
+
+  // Warps trade bits of the axis for other bits that registers hold.
+  if (getPartialBytes(input, layout, axis) > kMaxPartialBytes) {
+    BitList spare = splitBits(layout.reg.getOutputMask() & ~along);
+    for (Bits &base : layout.warp.bases)
+      if ((base & along) && !spare.empty())
+        base = spare.pop_back_val();
+  }
+
+  if (scan || !isCommutative(fold->getRegion(0))) {
+    BitList highest = splitBits(along);
+    highest.erase(highest.begin(),
+                  highest.end() -
+                      llvm::popcount(layout.warp.getOutputMask() & along));
+    Bits wanted = LinearMap{highest}.getOutputMask();
+    BitList missing = splitBits(wanted & ~layout.warp.getOutputMask());
+    for (Bits &base : layout.warp.bases) {
+      if (!(base & along & ~wanted))
+        continue;
+      llvm::replace(layout.lane.bases, missing.back(), Bits{base});
+      base = missing.pop_back_val();
+    }
+  }
+  return Layout::fromThreads(space, layout.lane.bases, layout.warp.bases);
+}

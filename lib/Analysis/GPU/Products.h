@@ -1,0 +1,48 @@
+// The operands of matrix products, and where instructions can read them.
+
+#ifndef TILE_ANALYSIS_GPU_PRODUCTS_H
+#define TILE_ANALYSIS_GPU_PRODUCTS_H
+
+#include "Dialect/TileGPU/TileGPU.h"
+
+namespace mlir::tile_gpu {
+
+/// `tile.mmaf` or `tile.mmai`.
+inline bool isProduct(Operation *op) {
+  return isa<tile::MmaFOp, tile::MmaIOp>(op);
+}
+
+inline bool isFloat8(Type tile) {
+  return isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(tile));
+}
+
+/// The axis along which operand 0 or 1 of a product is summed.
+int64_t getDepthAxis(OpOperand &operand);
+
+/// Whether sums of fp8 products must leave the tensor cores after each op.
+bool needsPromotion(Operation *product);
+
+/// A tile as a reshaping and permutation of another.
+struct Rearranged {
+  Value root;
+  LinearMap toRoot;
+
+  static Rearranged of(Value tile);
+};
+
+/// Whether `path` can read this operand from a buffer with these offsets.
+bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);
+
+/// Whether an operand that is not in a buffer already goes to the instruction
+/// in registers. If not, it is staged.
+bool staysInRegisters(MmaPath path, OpOperand &operand);
+
+/// Whether `tile` reaches operand 0 or 1 of a product, element by element.
+bool feedsProduct(Value tile);
+
+/// The ops that read the memory of a buffer or ring.
+SmallVector<Operation *> getReaders(Value memory);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_ANALYSIS_GPU_PRODUCTS_H

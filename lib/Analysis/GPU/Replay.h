@@ -1,0 +1,44 @@
+// What a copying role must run again to issue a load ahead of its place.
+
+#ifndef TILE_ANALYSIS_GPU_REPLAY_H
+#define TILE_ANALYSIS_GPU_REPLAY_H
+
+#include "TileDialect/Dialect/Tile/TileOps.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace mlir::tile_gpu {
+
+/// The part of a kernel that decides whether, how often and from where some
+/// loads run. Tokens are no part of it: a load is only accepted if it follows
+/// no write.
+class Replay {
+public:
+  /// Adds the address of `load` and the control flow around it. If another role
+  /// could not run those, returns why not; the slice is then of no use.
+  std::optional<StringRef> add(Operation *load);
+
+  bool contains(Operation *op) const { return ops.contains(op); }
+  bool contains(Value value) const { return values.contains(value); }
+  /// Whether some load follows a `gdc_wait_tko`.
+  bool waitsForPrerequisites() const { return waits; }
+  /// Whether the slice computes tiles, not only scalars.
+  bool hasTiles() const;
+
+private:
+  void require(Value value);
+  void requireControl(Operation *op);
+  std::optional<StringRef> checkLoad(Operation *load);
+
+  DenseSet<Operation *> ops;
+  DenseSet<Value> values;
+  SmallVector<Value> pending;
+  bool waits = false;
+};
+
+/// The ops that compute `value`, operands first, if they can all run at the
+/// start of the kernel.
+std::optional<SmallVector<Operation *>> getPrologue(Value value);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_ANALYSIS_GPU_REPLAY_H

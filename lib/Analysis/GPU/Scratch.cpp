@@ -1,0 +1,64 @@
+#include "Analysis/GPU/Scratch.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+int64_t tile_gpu::getPartialBytes(Type input, const Layout &layout,
+                                  int64_t axis) {
+  Bits warps = layout.warp.getOutputMask() & getIndexSpace(input).getMask(axis);
+  if (warps == 0)
+    return 0;
+  int64_t bytes = getBytes(input) / tile::getTileShape(input)[axis];
+  return llvm::alignTo(bytes << llvm::popcount(warps), kMaxAccessBytes);
+}
+
+bool tile_gpu::sharesResult(Operation *op) {
+  if (!isa<tile::LoadPtrOp, tile::AtomicRMWOp, tile::AtomicCASOp,
+           tile::InlinePtxOp>(op) ||
+      !hasEffect<MemoryEffects::Write>(op))
+    return false;
+  return llvm::any_of(op->getResults(), [&](Value result) {
+    return tile::isScalarOrTile(result.getType()) && !result.use_empty() &&
+           getLayout(result.getType(), getNumWarps(op))
+                   .getThreadMap()
+                   .getIgnoredInputs() != 0;
+  });
+}
+
+bool tile_gpu::isCommutative(Region &combiner) {
+  Block &body = combiner.front();
+  Operation &first = body.front();
+  return body.getOperations().size() == 2 && body.getNumArguments() == 2 &&
+         first.hasTrait<OpTrait::IsCommutative>() &&
+         first.getNumOperands() == 2 &&
+         llvm::all_of(body.getArguments(),
+                      [](Value argument) { return argument.hasOneUse(); }) &&
+         body.getTerminator()->getOperand(0) == first.getResult(0);
+}
+
+int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
+  if (isa<ConvertLayoutOp>(op) || sharesResult(op)) {
+    int64_t bytes = 0;
+    for (Type type : op->getResultTypes())
+      if (tile::isScalarOrTile(type))
+        bytes = std::max(bytes, getBytes(type));
+    return std::min(limit, bytes);
+  }
+  return llvm::TypeSwitch<Operation *, int64_t>(op)
+      .Case<tile::ReduceOp, tile::ScanOp>([&](auto fold) {
+        int64_t bytes = 0;
+        for (Type input : op->getOperandTypes())
+          bytes += getPartialBytes(input, getLayout(input, getNumWarps(op)),
+                                   fold.getDim());
+        return bytes;
+      })
+      .Case([](tile::PrintOp print) {
+        int64_t bytes = 0;
+        for (Type type : print.getArgs().getTypes())
+          if (isa<RankedTensorType>(type))
+            bytes += std::max(getBytes(type), kMaxAccessBytes);
+        return bytes;
+      })
+      .Default(int64_t{0});
+}

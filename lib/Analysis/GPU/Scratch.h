@@ -1,0 +1,27 @@
+// The shared memory that an op needs for itself. Such an op writes its scratch,
+// waits at a barrier, and reads it.
+
+#ifndef TILE_ANALYSIS_GPU_SCRATCH_H
+#define TILE_ANALYSIS_GPU_SCRATCH_H
+
+#include "Dialect/TileGPU/TileGPU.h"
+
+namespace mlir::tile_gpu {
+
+/// The bytes of scratch for `op`, or 0. An op that can work in rounds takes no
+/// more than `limit`.
+int64_t getScratchBytes(Operation *op, int64_t limit);
+
+/// The bytes that one input of a reduce or scan exchanges between warps.
+int64_t getPartialBytes(Type input, const Layout &layout, int64_t axis);
+
+/// Whether one thread must make `op`'s access for all that hold a copy of the
+/// pointer, and then hand them the result.
+bool sharesResult(Operation *op);
+
+/// Whether the combiner of a reduce or scan may take its operands in any order.
+bool isCommutative(Region &combiner);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_ANALYSIS_GPU_SCRATCH_H

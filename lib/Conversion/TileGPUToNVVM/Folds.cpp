@@ -1,0 +1,264 @@
+// Reductions and scans: a tree over the bits of the axis, whose steps stay in
+// a thread, cross lanes by shuffles, or cross warps through shared memory.
+
+#include "Analysis/GPU/Scratch.h"
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+/// One element of each input.
+using Tuple = SmallVector<Value, 2>;
+/// This thread's tuples, by the part of their index that registers hold.
+using Tuples = std::map<Bits, Tuple>;
+
+class FoldEmitter {
+public:
+  FoldEmitter(KernelEmitter &b, Operation *op, int64_t axis, bool isReversed)
+      : b(b), op(op), axis(axis), isReversed(isReversed),
+        layout(b.layoutOf(op->getOperand(0))),
+        space(getIndexSpace(op->getOperand(0).getType())),
+        anyOrder(isa<tile::ReduceOp>(op) && isCommutative(op->getRegion(0))),
+        thread(b.getThreadIndex(layout)) {}
+
+  void reduce();
+  void scan();
+
+private:
+  /// One step of the tree, and the totals of the halves that come first.
+  struct Level {
+    Bits bit;
+    Tuples earlier;
+  };
+
+  Tuples getInputs() const;
+  Tuple getIdentity();
+  void setResults(const Tuples &tuples);
+  Tuple combine(const Tuple &earlier, const Tuple &later);
+  Tuple select(Value condition, const Tuple &whenTrue, const Tuple &whenFalse);
+  Value comesLater(Bits bit);
+  Bits getEarlierHalf(Bits bit) const { return isReversed ? bit : 0; }
+  Tuples joinRegisters(Tuples &totals, Bits bit);
+  Tuples joinLanes(Tuples &totals, Bits bit);
+  SmallVector<Level> foldWithinWarp(Tuples &totals);
+  Tuples gatherFromWarps(const Tuples &totals);
+  Bits getWarpBits() const {
+    return layout.warp.getOutputMask() & space.getMask(axis);
+  }
+
+  KernelEmitter &b;
+  Operation *op;
+  int64_t axis;
+  bool isReversed;
+  Layout layout;
+  IndexSpace space;
+  bool anyOrder;
+  Value thread;
+};
+} // namespace
+
+Tuples FoldEmitter::getInputs() const {
+  Tuples tuples;
+  for (Value input : op->getOperands())
+    for (auto [number, element] : llvm::enumerate(b.get(input)))
+      tuples[layout.reg(number)].push_back(element);
+  return tuples;
+}
+
+Tuple FoldEmitter::getIdentity() {
+  return llvm::map_to_vector<2>(op->getAttrOfType<ArrayAttr>("identities"),
+                                [&](Attribute identity) {
+                                  return b.constant(cast<TypedAttr>(identity));
+                                });
+}
+
+void FoldEmitter::setResults(const Tuples &tuples) {
+  for (OpResult result : op->getResults())
+    b.set(result, llvm::map_to_vector(tuples, [&](const auto &entry) {
+            return entry.second[result.getResultNumber()];
+          }));
+}
+
+Tuple FoldEmitter::combine(const Tuple &earlier, const Tuple &later) {
+  Block &body = op->getRegion(0).front();
+  for (unsigned input : llvm::seq(op->getNumOperands())) {
+    b.set(body.getArgument(2 * input), {later[input]});
+    b.set(body.getArgument(2 * input + 1), {earlier[input]});
+  }
+  b.emitBlock(body);
+  b.setLoc(op->getLoc());
+  return llvm::map_to_vector<2>(
+      body.getTerminator()->getOperands(),
+      [&](Value yielded) { return b.getScalar(yielded); });
+}
+
+Tuple FoldEmitter::select(Value condition, const Tuple &whenTrue,
+                          const Tuple &whenFalse) {
+  Tuple selected;
+  for (auto [first, second] : llvm::zip(whenTrue, whenFalse))
+    selected.push_back(b.select(condition, first, second));
+  return selected;
+}
+
+/// Whether this thread holds the later of the halves that differ in `bit`.
+Value FoldEmitter::comesLater(Bits bit) {
+  return b.equal(b.bitAnd(thread, b.i32(bit)), getEarlierHalf(bit) ^ bit);
+}
+
+Tuples FoldEmitter::joinRegisters(Tuples &totals, Bits bit) {
+  Tuples joined;
+  Tuples earlier;
+  for (Bits index : llvm::make_first_range(totals)) {
+    if (index & bit)
+      continue;
+    Bits first = index | getEarlierHalf(bit);
+    earlier[index] = totals.at(first);
+    joined[index] = combine(totals.at(first), totals.at(first ^ bit));
+  }
+  totals = std::move(joined);
+  return earlier;
+}
+
+Tuples FoldEmitter::joinLanes(Tuples &totals, Bits bit) {
+  Tuples others;
+  Value isLater = comesLater(bit);
+  for (auto &[index, own] : totals) {
+    Tuple &other = others[index];
+    for (Value element : own)
+      other.push_back(b.shuffle(element, NVVM::ShflKind::bfly,
+                                layout.lane.getPreimage(bit)));
+    Tuple first = anyOrder ? own : select(isLater, other, own);
+    own = combine(first, anyOrder ? other : select(isLater, own, other));
+  }
+  return others;
+}
+
+SmallVector<FoldEmitter::Level> FoldEmitter::foldWithinWarp(Tuples &totals) {
+  Bits inRegisters = layout.reg.getOutputMask();
+  BitList bits = splitBits(space.getMask(axis) & ~getWarpBits());
+  // Shuffles are fewest once the registers have been folded.
+  if (anyOrder)
+    llvm::sort(bits, [&](Bits a, Bits b) {
+      return std::pair(a & ~inRegisters, a) < std::pair(b & ~inRegisters, b);
+    });
+  else if (getWarpBits() && !bits.empty() &&
+           bits.back() > splitBits(getWarpBits()).front())
+    b.fail(op, "needs warps to hold the highest bits of its axis");
+
+  return llvm::map_to_vector(bits, [&](Bits bit) {
+    return Level{bit, bit & inRegisters ? joinRegisters(totals, bit)
+                                        : joinLanes(totals, bit)};
+  });
+}
+
+/// Gives every thread the totals of all the warps along the axis, as if its
+/// registers held the warps' bits.
+Tuples FoldEmitter::gatherFromWarps(const Tuples &totals) {
+  // In the scratch the warps' totals are neighbours, for wide reads.
+  LinearMap order{splitBits(getWarpBits())};
+  order.bases.append(splitBits(space.getMask() & ~space.getMask(axis)));
+  LinearMap toScratch;
+  for (Bits bit : splitBits(space.getMask()))
+    toScratch.bases.push_back(order.getPreimage(bit));
+  Layout written = layout.map(toScratch);
+  BitList warps = written.warp.bases;
+  for (Bits &base : warps)
+    base &= ~toScratch(getWarpBits());
+  Layout read = Layout::fromThreads(IndexSpace(int64_t{order.getNumInputs()}),
+                                    written.lane.bases, warps);
+
+  SmallVector<SharedWindow> windows;
+  Value base = b.getShared(op);
+  for (OpOperand &input : op->getOpOperands()) {
+    Type type = input.get().getType();
+    windows.push_back(
+        {base, getDenseOffsets(order.getNumBits(), getElementBytes(type))});
+    Registers partials;
+    for (const Tuple &total : llvm::make_second_range(totals))
+      partials.push_back(total[input.getOperandNumber()]);
+    storeShared(b, partials, written, windows.back());
+    base = b.addBytes(base, getPartialBytes(type, layout, axis));
+  }
+  b.barrier();
+
+  Tuples gathered;
+  for (auto [input, window] : llvm::zip(op->getOperands(), windows)) {
+    Registers partials;
+    loadShared(b, partials, b.registerTypeOf(input), read, window);
+    for (auto [number, partial] : llvm::enumerate(partials))
+      gathered[order(read.reg(number))].push_back(partial);
+  }
+  return gathered;
+}
+
+void FoldEmitter::reduce() {
+  Tuples totals = getInputs();
+  foldWithinWarp(totals);
+  if (getWarpBits())
+    totals = gatherFromWarps(totals);
+  for (Bits bit : splitBits(getWarpBits()))
+    joinRegisters(totals, bit);
+  for (Tuple &total : llvm::make_second_range(totals))
+    total = combine(getIdentity(), total);
+  setResults(totals);
+}
+
+void FoldEmitter::scan() {
+  Tuples totals = getInputs();
+  SmallVector<Level> levels = foldWithinWarp(totals);
+
+  // Going back down the tree, each part learns the fold of all before it.
+  Tuples before;
+  for (Bits index : llvm::make_first_range(totals))
+    before[index] = getIdentity();
+
+  if (Bits warpBits = getWarpBits()) {
+    Tuples gathered = gatherFromWarps(totals);
+    LinearMap warps{splitBits(warpBits)};
+    Bits flip = isReversed ? warpBits : 0;
+    Value own = b.bitXor(b.bitAnd(thread, b.i32(warpBits)), b.i32(flip));
+    for (Bits position : llvm::seq(warps.getNumInputs() - 1)) {
+      Value isBefore =
+          b.compare(LLVM::ICmpPredicate::ult, b.i32(warps(position)), own);
+      for (auto &[index, prefix] : before)
+        prefix = select(
+            isBefore,
+            combine(prefix, gathered.at(index | (warps(position) ^ flip))),
+            prefix);
+    }
+  }
+
+  for (const Level &level : llvm::reverse(levels)) {
+    Tuples halves;
+    for (const auto &[index, prefix] : before) {
+      Tuple extended = combine(prefix, level.earlier.at(index));
+      if (level.bit & layout.reg.getOutputMask()) {
+        Bits first = index | getEarlierHalf(level.bit);
+        halves[first] = prefix;
+        halves[first ^ level.bit] = extended;
+      } else {
+        halves[index] = select(comesLater(level.bit), extended, prefix);
+      }
+    }
+    before = std::move(halves);
+  }
+
+  Tuples results = getInputs();
+  for (auto &[index, element] : results)
+    element = combine(before.at(index), element);
+  setResults(results);
+}
+
+bool tile_gpu::emitFold(KernelEmitter &b, Operation *op) {
+  if (auto reduce = dyn_cast<tile::ReduceOp>(op))
+    FoldEmitter(b, op, static_cast<int64_t>(reduce.getDim()), false).reduce();
+  else if (auto scan = dyn_cast<tile::ScanOp>(op))
+    FoldEmitter(b, op, static_cast<int64_t>(scan.getDim()), scan.getReverse())
+        .scan();
+  else
+    return false;
+  return true;
+}

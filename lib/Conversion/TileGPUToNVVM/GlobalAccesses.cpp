@@ -1,0 +1,167 @@
+// Loads, stores and atomics on global memory.
+
+#include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/Scratch.h"
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+using LLVM::AtomicOrdering;
+using tile::MemoryOrder;
+
+namespace {
+class AccessEmitter {
+public:
+  AccessEmitter(KernelEmitter &b, Operation *op);
+  void emit();
+
+private:
+  Registers emitAll(int64_t width, bool isMasked);
+  Value emitOne(ArrayRef<unsigned> run);
+  Value emitAtomic(tile::AtomicRMWOp atomic, Value pointer, Value value);
+
+  KernelEmitter &b;
+  Operation *op;
+  Layout layout;
+  Type element;
+  MemoryOrder order;
+  StringRef scope;
+  Registers pointers;
+  Registers masks;
+  /// What is written, and what a masked lane gives; either may be empty.
+  Registers values;
+  Registers fallbacks;
+  /// Null if every thread that holds a pointer uses it.
+  Value isOwner;
+};
+} // namespace
+
+AccessEmitter::AccessEmitter(KernelEmitter &b, Operation *op)
+    : b(b), op(op), layout(b.layoutOf(getPointers(op))),
+      element(getElementTypeOrSelf(
+          tile::getPointeeTile(getPointers(op).getType()))),
+      order(op->getAttrOfType<tile::MemoryOrderAttr>("order").getValue()),
+      pointers(b.get(getPointers(op))), masks(b.get(getMask(op))) {
+  if (auto attr = op->getAttrOfType<tile::MemoryScopeAttr>("scope"))
+    scope =
+        std::array{"block", "device", ""}[llvm::to_underlying(attr.getValue())];
+  if (auto load = dyn_cast<tile::LoadPtrOp>(op)) {
+    fallbacks = b.get(load.getPadding());
+  } else if (auto swap = dyn_cast<tile::AtomicCASOp>(op)) {
+    fallbacks = b.get(swap.getExpected());
+    values = b.get(swap.getValue());
+  } else {
+    values = b.get(op->getOperand(1));
+  }
+  if (!values.empty() || order != MemoryOrder::Weak)
+    isOwner = b.isOwner(layout);
+}
+
+Value AccessEmitter::emitAtomic(tile::AtomicRMWOp atomic, Value pointer,
+                                Value value) {
+  using Op = LLVM::AtomicBinOp;
+  // In the order of tile::AtomicMode.
+  constexpr Op kOps[] = {Op::_and, Op::_or, Op::_xor, Op::add,  Op::fadd,
+                         Op::max,  Op::min, Op::umax, Op::umin, Op::xchg};
+  Op kind = kOps[llvm::to_underlying(atomic.getMode())];
+  Value old = LLVM::AtomicRMWOp::create(
+      b, kind, pointer, kind == Op::fadd ? value : b.toBits(value),
+      AtomicOrdering::monotonic, scope);
+  return kind == Op::fadd ? b.toBits(old) : old;
+}
+
+/// One instruction. Gives what it read, packed, or null for a store.
+Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
+  Value pointer = pointers[run[0]];
+  int64_t bytes = std::ssize(run) * getElementBytes(element);
+  bool isWeak = order == MemoryOrder::Weak;
+  AtomicOrdering ordering =
+      isWeak ? AtomicOrdering::not_atomic : AtomicOrdering::monotonic;
+
+  if (auto atomic = dyn_cast<tile::AtomicRMWOp>(op))
+    return emitAtomic(atomic, pointer, values[run[0]]);
+  if (isa<tile::AtomicCASOp>(op))
+    return LLVM::ExtractValueOp::create(
+        b,
+        LLVM::AtomicCmpXchgOp::create(b, pointer, b.toBits(fallbacks[run[0]]),
+                                      b.toBits(values[run[0]]), ordering,
+                                      ordering, scope),
+        0);
+  if (values.empty())
+    return LLVM::LoadOp::create(
+        b,
+        run.size() > 1 ? b.getPackedType(bytes) : b.getIntegerType(8 * bytes),
+        pointer, bytes, false, false, false, false, ordering, scope);
+  LLVM::StoreOp::create(
+      b, run.size() > 1 ? b.pack(pick(values, run)) : b.toBits(values[run[0]]),
+      pointer, bytes, false, false, false, ordering, scope);
+  return nullptr;
+}
+
+Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
+  bool givesValues =
+      !isa<tile::StorePtrOp>(op) && !op->getResult(0).use_empty();
+  auto runs = groupRuns(op, layout, width);
+  // Everything is issued before anything is unpacked.
+  Registers packed;
+  for (ArrayRef<unsigned> run : runs) {
+    Value condition = b.both(isOwner, isMasked ? masks[run[0]] : nullptr);
+    if (!givesValues) {
+      b.when(condition, [&] { emitOne(run); });
+      continue;
+    }
+    auto access = [&] { return Registers{emitOne(run)}; };
+    auto skip = [&] {
+      Registers elements = fallbacks.empty() ? Registers(width, b.zero(element))
+                                             : pick(fallbacks, run);
+      return Registers{width > 1 ? b.pack(elements) : b.toBits(elements[0])};
+    };
+    packed.append(condition ? b.choose(condition, access, skip) : access());
+  }
+
+  Registers result(givesValues ? layout.getNumRegisters() : 0);
+  for (auto [run, value] : llvm::zip(runs, packed))
+    for (auto [number, each] : llvm::zip(run, b.unpack(value, element)))
+      result[number] = each;
+  return result;
+}
+
+void AccessEmitter::emit() {
+  // One fence serves all of a thread's elements.
+  auto fenceIf = [&](MemoryOrder half, AtomicOrdering ordering) {
+    if (order == half || order == MemoryOrder::AcqRel)
+      b.when(isOwner, [&] { LLVM::FenceOp::create(b, ordering, scope); });
+  };
+  fenceIf(MemoryOrder::Release, AtomicOrdering::release);
+
+  int64_t width = getAccessWidth(op, layout);
+  int64_t maskRun = width > 1 ? getPlan<AccessAttr>(op).getMaskRun() : 1;
+  Registers result;
+  if (masks.empty() || maskRun >= width) {
+    result = emitAll(width, !masks.empty());
+  } else {
+    // The edge may cut through a run, but only the threads there pay for it.
+    Value isInside;
+    for (ArrayRef<unsigned> run : groupRuns(op, layout, maskRun))
+      isInside = b.both(isInside, masks[run[0]]);
+    result = b.choose(
+        isInside, [&] { return emitAll(width, false); },
+        [&] { return emitAll(maskRun, true); });
+  }
+
+  fenceIf(MemoryOrder::Acquire, AtomicOrdering::acquire);
+  if (sharesResult(op))
+    result = exchange(b, op, result, layout, layout);
+  b.set(op->getResult(0), result);
+}
+
+bool tile_gpu::emitGlobalAccess(KernelEmitter &b, Operation *op) {
+  if (!getPointers(op) || isa<AsyncCopyOp>(op))
+    return false;
+  Type tile = tile::getPointeeTile(getPointers(op).getType());
+  if (tile::getStorageBits(getElementTypeOrSelf(tile)) < 8)
+    return false;
+  AccessEmitter(b, op).emit();
+  return true;
+}

@@ -1,0 +1,89 @@
+// Ops about the grid, and about other kernels.
+
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+template <typename X, typename Y, typename Z>
+static void readRegisters(KernelEmitter &b, Operation *op) {
+  b.set(op->getResult(0), {X::create(b, b.getI32Type())});
+  b.set(op->getResult(1), {Y::create(b, b.getI32Type())});
+  b.set(op->getResult(2), {Z::create(b, b.getI32Type())});
+}
+
+static void emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
+  if (!b.function->hasAttr("tile.persistent")) {
+    for (int axis = 0; axis < 3; ++axis)
+      b.addParameter(b.getI32Type());
+    b.function->setAttr("tile.persistent", b.getUnitAttr());
+  }
+  for (auto [result, parameter] :
+       llvm::zip(op.getResults(), b.function.getArguments().take_back(3)))
+    b.set(result, {parameter});
+}
+
+/// A cooperative launch comes with a workspace of its own, whose address is in
+/// %envreg1 and %envreg2 and whose second word is a counter. Each barrier adds
+/// 2^31 to it in all, so its top bit flips when the last block arrives.
+static void emitGridBarrier(KernelEmitter &b) {
+  b.function->setAttr("tile.cooperative", b.getUnitAttr());
+  Type i32 = b.getI32Type();
+  b.barrier();
+  b.when(b.isFirstThread(), [&] {
+    Value address = b.pack(
+        {NVVM::EnvReg2Op::create(b, i32), NVVM::EnvReg1Op::create(b, i32)});
+    address = LLVM::BitcastOp::create(b, b.getI64Type(), address);
+    b.when(b.equal(address, 0), [&] {
+      abortLaunch(b, "a kernel with a grid barrier needs a cooperative launch");
+    });
+    Value counter =
+        b.addBytes(b.fromBits(address, b.pointerType(kGlobalSpace)), 4);
+
+    Value blocks = b.multiply(NVVM::GridDimXOp::create(b, i32),
+                              b.multiply(NVVM::GridDimYOp::create(b, i32),
+                                         NVVM::GridDimZOp::create(b, i32)));
+    Value isFirst = b.equal(b.add(NVVM::BlockIdXOp::create(b, i32),
+                                  b.add(NVVM::BlockIdYOp::create(b, i32),
+                                        NVVM::BlockIdZOp::create(b, i32))),
+                            0);
+    Value rest = LLVM::SubOp::create(b, b.i32(int64_t{INT32_MIN} + 1), blocks);
+    LLVM::FenceOp::create(b, LLVM::AtomicOrdering::release, "device");
+    Value before = LLVM::AtomicRMWOp::create(
+        b, LLVM::AtomicBinOp::add, counter, b.select(isFirst, rest, b.i32(1)),
+        LLVM::AtomicOrdering::monotonic, "device");
+    b.repeat(before, [&](Value) {
+      Value now =
+          LLVM::LoadOp::create(b, i32, counter, 4, false, false, false, false,
+                               LLVM::AtomicOrdering::acquire, "device");
+      return std::pair(
+          b.compare(LLVM::ICmpPredicate::sge, b.bitXor(now, before), b.i32(0)),
+          now);
+    });
+  });
+  b.barrier();
+}
+
+bool tile_gpu::emitGridOp(KernelEmitter &b, Operation *op) {
+  if (isa<tile::GetTileBlockIdOp>(op)) {
+    readRegisters<NVVM::BlockIdXOp, NVVM::BlockIdYOp, NVVM::BlockIdZOp>(b, op);
+  } else if (isa<tile::GetNumTileBlocksOp>(op)) {
+    readRegisters<NVVM::GridDimXOp, NVVM::GridDimYOp, NVVM::GridDimZOp>(b, op);
+  } else if (auto grid = dyn_cast<LogicalGridOp>(op)) {
+    emitLogicalGrid(b, grid);
+  } else if (isa<tile::GridBarrierOp>(op)) {
+    emitGridBarrier(b);
+  } else if (isa<tile::AliasFenceOp>(op)) {
+    NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::alias, nullptr);
+  } else if (isa<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp>(op)) {
+    // Before sm_90, kernels do not overlap.
+    if (b.target.sm >= 90)
+      NVVM::GriddepcontrolOp::create(
+          b, isa<tile::LaunchDependentsOp>(op)
+                 ? NVVM::GridDepActionKind::launch_dependents
+                 : NVVM::GridDepActionKind::wait);
+  } else {
+    return false;
+  }
+  return true;
+}

@@ -1,0 +1,235 @@
+// The kernel's frame: parameters, roles and control flow.
+
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+using tile::kWarpSize;
+
+KernelEmitter::KernelEmitter(tile::EntryOp kernel, LLVM::LLVMFuncOp function,
+                             SymbolTable &symbols, tile::Target target,
+                             Value sharedMemory)
+    : ThreadBuilder(function, symbols), kernel(kernel), target(target),
+      schedule(getPlan<ScheduleAttr>(kernel)), sharedMemory(sharedMemory) {}
+
+LogicalResult KernelEmitter::emitKernel() {
+  // setmaxnreg acts on whole groups of warps.
+  int64_t warps = schedule.getWarps() + (schedule.getCopyRegisters()
+                                             ? tile::kWarpsPerGroup
+                                             : schedule.getCopyWarps());
+  auto threads = static_cast<int32_t>(warps * kWarpSize);
+  function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), getUnitAttr());
+  function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
+                    getDenseI32ArrayAttr({threads, 1, 1}));
+  // Left alone, ptxas weighs registers against occupancy itself.
+  if (schedule.getCopyWarps() != 0 ||
+      schedule.getSharedBudget() < target.getMaxSharedBytesPerBlock())
+    function->setAttr(
+        NVVM::NVVMDialect::getMaxnregAttrName(),
+        getI32IntegerAttr(static_cast<int32_t>(schedule.getRegisters())));
+
+  role.thread = NVVM::ThreadIdXOp::create(
+      *this, getI32Type(), getAttr<LLVM::ConstantRangeAttr>(32, 0, threads));
+  role.numWarps = schedule.getWarps();
+  // The shuffle tells ptxas that the value can live in a uniform register.
+  role.warp = LLVM::LShrOp::create(*this, role.thread, i32(kLaneBits));
+  if (kernel
+          .walk([](Operation *op) {
+            return isa<RolesOp, WgmmaOp>(op) ? WalkResult::interrupt()
+                                             : WalkResult::advance();
+          })
+          .wasInterrupted())
+    role.warp = shuffle(role.warp, NVVM::ShflKind::idx, 0);
+
+  for (auto [parameter, passed] :
+       llvm::zip(kernel.getArguments(), function.getArguments())) {
+    Type type = registerTypeOf(parameter);
+    set(parameter,
+        {passed.getType() == type ? passed : fromBits(passed, type)});
+  }
+  emitBlock(kernel.front());
+  LLVM::ReturnOp::create(*this, ValueRange());
+
+  return failure(hasFailed);
+}
+
+void KernelEmitter::fail(Operation *op, const Twine &message) {
+  if (!hasFailed)
+    mlir::emitError(op->getLoc()) << "'" << op->getName() << "' " << message;
+  hasFailed = true;
+  for (Value result : op->getResults())
+    set(result, llvm::map_to_vector(getRegisterTypes(result.getType()),
+                                    [&](Type type) -> Value {
+                                      return LLVM::PoisonOp::create(*this,
+                                                                    type);
+                                    }));
+}
+
+void KernelEmitter::emitBlock(Block &block) {
+  for (Operation &op : block) {
+    if (op.hasTrait<OpTrait::IsTerminator>())
+      break;
+    setLoc(op.getLoc());
+    if (!emitStructure(&op) &&
+        llvm::none_of(std::array{emitElementOp, emitGlobalAccess,
+                                 emitSharedAccess, emitFold, emitProduct,
+                                 emitRingOp, emitTensorMaps, emitOutput,
+                                 emitGridOp},
+                      [&](auto emit) { return emit(*this, &op); }))
+      fail(&op, "cannot be lowered for a GPU");
+  }
+}
+
+bool KernelEmitter::emitStructure(Operation *op) {
+  if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+    emitControlFlow(op);
+  else if (auto roles = dyn_cast<RolesOp>(op))
+    emitRoles(roles);
+  else if (isa<BarrierOp>(op))
+    barrier();
+  else
+    return false;
+  return true;
+}
+
+SmallVector<Type> KernelEmitter::getRegisterTypes(TypeRange types) {
+  SmallVector<Type> lowered;
+  for (Type type : types)
+    if (tile::isScalarOrTile(type))
+      lowered.append(getLayout(type, role.numWarps).getNumRegisters(),
+                     getRegisterType(getElementTypeOrSelf(type)));
+  return lowered;
+}
+
+Registers KernelEmitter::flatten(ValueRange values) const {
+  Registers flat;
+  for (Value value : values)
+    flat.append(get(value));
+  return flat;
+}
+
+void KernelEmitter::distribute(ValueRange values, ValueRange lowered) {
+  for (Value value : values) {
+    size_t count = getRegisterTypes(value.getType()).size();
+    set(value, lowered.take_front(count));
+    lowered = lowered.drop_front(count);
+  }
+}
+
+void KernelEmitter::emitControlFlow(Operation *op) {
+  OperationState state(getLoc(), op->getName(), flatten(op->getOperands()),
+                       getRegisterTypes(op->getResultTypes()),
+                       op->getAttrDictionary().getValue());
+  for (Region &region : op->getRegions()) {
+    Region *lowered = state.addRegion();
+    if (region.empty())
+      continue;
+    InsertionGuard guard(*this);
+    Block *block = &lowered->emplaceBlock();
+    setInsertionPointToStart(block);
+    for (Type type : getRegisterTypes(region.getArgumentTypes()))
+      block->addArgument(type, op->getLoc());
+    distribute(region.getArguments(), block->getArguments());
+    emitBlock(region.front());
+    Operation *end = region.front().getTerminator();
+    OpBuilder::create(end->getLoc(), end->getName().getIdentifier(),
+                      flatten(end->getOperands()));
+  }
+  distribute(op->getResults(), OpBuilder::create(state)->getResults());
+}
+
+void KernelEmitter::emitRoles(RolesOp roles) {
+  initializeRings(*this);
+  Role block = role;
+  auto reallocate = [&](int64_t count, NVVM::SetMaxRegisterAction action) {
+    if (schedule.getCopyRegisters())
+      NVVM::SetMaxRegisterOp::create(*this, count, action);
+  };
+  auto isBelow = [&](Value value, int64_t limit) {
+    return compare(LLVM::ICmpPredicate::ult, value, i32(limit));
+  };
+  auto compute = [&] {
+    reallocate(schedule.getComputeRegisters(),
+               NVVM::SetMaxRegisterAction::increase);
+    role = {block.thread, block.warp, schedule.getWarps(), 1};
+    emitBlock(roles.getCompute().front());
+    return Registers();
+  };
+  auto copy = [&] {
+    setLoc(roles.getLoc());
+    reallocate(schedule.getCopyRegisters(),
+               NVVM::SetMaxRegisterAction::decrease);
+    role = {add(block.thread, i32(-schedule.getWarps() * kWarpSize)),
+            add(block.warp, i32(-schedule.getWarps())), schedule.getCopyWarps(),
+            2};
+    when(isBelow(role.warp, role.numWarps), [&] {
+      emitBlock(roles.getCopy().front());
+      finishCopies(*this);
+    });
+    return Registers();
+  };
+  choose(isBelow(block.warp, schedule.getWarps()), compute, copy);
+  role = block;
+}
+
+Value KernelEmitter::isOwner(const Layout &layout) {
+  Bits copies = layout.getThreadMap().getIgnoredInputs();
+  return copies ? equal(bitAnd(role.thread, i32(copies)), 0) : nullptr;
+}
+
+void KernelEmitter::barrier() {
+  if (role.barrierId == 0)
+    NVVM::BarrierOp::create(*this, getLoc());
+  else
+    NVVM::BarrierOp::create(*this, Type(), i32(role.barrierId),
+                            i32(role.numWarps * kWarpSize), nullptr, nullptr);
+}
+
+Value KernelEmitter::getShared(Operation *op, StringRef key) {
+  if (auto allocation = op->getAttrOfType<AllocationAttr>(key))
+    return addBytes(sharedMemory, allocation.getOffset());
+  fail(op, "has no shared memory; run --tile-gpu-allocate-shared");
+  return sharedMemory;
+}
+
+Value KernelEmitter::addParameter(Type type, DictionaryAttr attributes) {
+  // The three of a persistent grid stay last.
+  unsigned position = function.getNumArguments() -
+                      (function->hasAttr("tile.persistent") ? 3 : 0);
+  SmallVector<DictionaryAttr> all;
+  function.getAllArgAttrs(all);
+  all.insert(all.begin() + position, attributes);
+  Value parameter =
+      function.front().insertArgument(position, type, function.getLoc());
+  function.setFunctionType(LLVM::LLVMFunctionType::get(
+      getType<LLVM::LLVMVoidType>(),
+      llvm::to_vector(function.front().getArgumentTypes())));
+  function.setAllArgAttrs(all);
+  return parameter;
+}
+
+SmallVector<SmallVector<unsigned, 8>>
+tile_gpu::groupRegisters(const Layout &layout, const LinearMap &within) {
+  LinearMap outer{
+      splitBits(layout.reg.getOutputMask() & ~within.getOutputMask())};
+  SmallVector<SmallVector<unsigned, 8>> groups(outer.getNumInputs());
+  for (auto [number, group] : llvm::enumerate(groups))
+    for (Bits position : llvm::seq(within.getNumInputs()))
+      group.push_back(layout.reg.getPreimage(outer(number) | within(position)));
+  return groups;
+}
+
+SmallVector<SmallVector<unsigned, 8>>
+tile_gpu::groupRuns(Operation *access, const Layout &layout, int64_t width) {
+  LinearMap run;
+  if (width > 1)
+    run.bases =
+        splitBits(getIndexSpace(getPointers(access).getType())
+                      .at(getPlan<AccessAttr>(access).getAxis(), width - 1));
+  return groupRegisters(layout, run);
+}
+
+Registers tile_gpu::pick(const Registers &tile, ArrayRef<unsigned> numbers) {
+  return llvm::map_to_vector(numbers,
+                             [&](unsigned number) { return tile[number]; });
+}

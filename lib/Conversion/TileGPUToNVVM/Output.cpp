@@ -1,0 +1,207 @@
+// What a kernel tells the host: prints and failed assertions.
+
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Dialect/Tile/PrintFormat.h"
+#include "Support/Remarks.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+/// Every argument is 64 bits wide.
+static void callPrintf(KernelEmitter &b, const Twine &format,
+                       ArrayRef<Value> arguments) {
+  Value buffer = b.variable(
+      LLVM::LLVMArrayType::get(b.getI64Type(), arguments.size() + 1));
+  for (auto [position, argument] : llvm::enumerate(arguments))
+    LLVM::StoreOp::create(b, argument,
+                          b.addBytes(buffer, 8 * static_cast<int>(position)));
+  b.call("vprintf", b.getI32Type(), {b.string(format), buffer});
+}
+
+static std::string escapeForPrintf(StringRef text) {
+  return llvm::join(llvm::split(text, '%'), "%%");
+}
+
+/// The user's specifier, for an argument of 64 bits.
+static std::string widenSpecifier(StringRef specifier) {
+  std::string widened = specifier.drop_back().rtrim("hlLjzt").str();
+  if (StringRef("diuoxX").contains(specifier.back()))
+    widened += "ll";
+  return widened + specifier.back();
+}
+
+static Value widen(KernelEmitter &b, Value element, StringRef specifier) {
+  Type type = element.getType();
+  if (isa<FloatType>(type))
+    return type.isF64() ? element
+                        : tile::FToFOp::create(b, b.getF64Type(), element);
+  if (!type.isInteger())
+    return b.toBits(element);
+  return b.resize(element, 64,
+                  !type.isInteger(1) &&
+                      StringRef("di").contains(specifier.back()));
+}
+
+/// Prints a row-major tile in shared memory as nested lists.
+static void printTile(KernelEmitter &b, Value tile, Value memory,
+                      StringRef specifier) {
+  IndexSpace space = getIndexSpace(tile.getType());
+  int64_t rank = space.getRank();
+  int64_t bytes = getElementBytes(tile.getType());
+  // The last characters of `text`: one for each list that starts at `index`.
+  auto getBrackets = [&](char bracket, Value index) {
+    Value skipped = b.i32(rank);
+    for (int64_t axis : llvm::reverse(llvm::seq(rank))) {
+      Bits within = (Bits{1} << space.getShift(axis - 1)) - 1;
+      skipped = b.select(b.equal(b.bitAnd(index, b.i32(within)), 0),
+                         b.i32(axis), skipped);
+    }
+    return b.addBytes(b.string(std::string(rank, bracket)), skipped);
+  };
+  b.repeat(b.i32(0), [&](Value index) {
+    Value bits = LLVM::LoadOp::create(
+        b, b.getIntegerType(8 * bytes),
+        b.addBytes(memory, b.multiply(index, b.i32(bytes))));
+    Value next = b.add(index, b.i32(1));
+    callPrintf(b, "%s%s" + widenSpecifier(specifier) + "%s",
+               {b.select(b.equal(index, 0), b.string(""), b.string(", ")),
+                getBrackets('[', index),
+                widen(b, b.fromBits(bits, b.registerTypeOf(tile)), specifier),
+                getBrackets(']', next)});
+    return std::pair(
+        b.compare(LLVM::ICmpPredicate::ule, next, b.i32(space.getMask())),
+        next);
+  });
+}
+
+static void printAll(KernelEmitter &b, tile::PrintOp print,
+                     const DenseMap<OpOperand *, Value> &staged) {
+  // The device's printf takes no more than this.
+  constexpr size_t kMaxArguments = 32;
+  StringRef rest = print.getFormat();
+  std::string format;
+  Registers arguments;
+  auto flush = [&] {
+    if (!format.empty())
+      callPrintf(b, format, arguments);
+    format.clear();
+    arguments.clear();
+  };
+  for (OpOperand &operand : print.getArgsMutable()) {
+    const char *start = rest.data();
+    StringRef specifier = tile::takeSpecifier(rest);
+    format.append(start, specifier.data());
+    if (Value memory = staged.lookup(&operand)) {
+      flush();
+      printTile(b, operand.get(), memory, specifier);
+      continue;
+    }
+    format += widenSpecifier(specifier);
+    arguments.push_back(widen(b, b.getScalar(operand.get()), specifier));
+    if (arguments.size() == kMaxArguments)
+      flush();
+  }
+  format += rest;
+  flush();
+}
+
+static void emitPrint(KernelEmitter &b, tile::PrintOp print) {
+  DenseMap<OpOperand *, Value> staged;
+  int64_t offset = 0;
+  for (OpOperand &operand : print.getArgsMutable()) {
+    Type type = operand.get().getType();
+    if (!isa<RankedTensorType>(type))
+      continue;
+    SharedWindow window{b.addBytes(b.getShared(print), offset),
+                        getDenseOffsets(getIndexSpace(type).getNumBits(),
+                                        getElementBytes(type))};
+    storeShared(b, b.get(operand.get()), b.layoutOf(operand.get()), window);
+    staged[&operand] = window.base;
+    offset += std::max(getBytes(type), kMaxAccessBytes);
+  }
+  if (!staged.empty())
+    b.barrier();
+
+  // A tile takes many calls, so a lock keeps other blocks' text out of it.
+  if (!b.printLock)
+    b.printLock = b.makeGlobal("tile_print_lock", 4, 4);
+  b.when(b.isFirstThread(), [&] {
+    Value lock = LLVM::AddressOfOp::create(b, b.printLock);
+    b.repeat(b.i32(0), [&](Value) {
+      Value held = b.tryLock(lock);
+      return std::pair(b.equal(held, 1), held);
+    });
+    LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "device");
+    printAll(b, print, staged);
+    b.unlock(lock);
+  });
+}
+
+void tile_gpu::abortLaunch(KernelEmitter &b, StringRef message) {
+  auto position = dyn_cast<FileLineColLoc>(tile::getSourceLocation(b.getLoc()));
+  b.call("__assertfail", b.getType<LLVM::LLVMVoidType>(),
+         {b.string(message),
+          b.string(position ? position.getFilename().getValue() : "unknown"),
+          b.i32(position ? position.getLine() : 0),
+          b.string(b.kernel.getName()), b.i64(1)});
+}
+
+static void emitAssert(KernelEmitter &b, tile::AssertOp assertion) {
+  Value condition = assertion.getCondition();
+  Layout layout = b.layoutOf(condition);
+  IndexSpace space = getIndexSpace(condition.getType());
+  Registers holds = b.get(condition);
+  Value allHold;
+  for (Value each : holds)
+    allHold = b.both(allHold, each);
+
+  std::string format = escapeForPrintf(assertion.getMessage()) +
+                       " (tile block [%lld, %lld, %lld]";
+  if (space.getRank() > 0)
+    format +=
+        ", element [" +
+        llvm::join(SmallVector<StringRef>(space.getRank(), "%lld"), ", ") + "]";
+  auto report = [&](Value index) {
+    Type i32 = b.getI32Type();
+    Registers numbers = {NVVM::BlockIdXOp::create(b, i32),
+                         NVVM::BlockIdYOp::create(b, i32),
+                         NVVM::BlockIdZOp::create(b, i32)};
+    for (int64_t axis : llvm::seq(space.getRank()))
+      numbers.push_back(b.apply(
+          LinearMap::compress(space.getMask(axis), space.getNumBits()), index));
+    for (Value &number : numbers)
+      number = b.resize(number, 64);
+    callPrintf(b, format + ")\n", numbers);
+  };
+
+  b.when(b.both(b.equal(allHold, 0), b.isOwner(layout)), [&] {
+    // One loop, not one call for each register.
+    Value flags =
+        b.variable(LLVM::LLVMArrayType::get(b.getI8Type(), holds.size()));
+    for (auto [number, each] : llvm::enumerate(holds))
+      LLVM::StoreOp::create(b, b.toBits(each),
+                            b.addBytes(flags, static_cast<int>(number)));
+    b.repeat(b.i32(0), [&](Value number) {
+      Value flag =
+          LLVM::LoadOp::create(b, b.getI8Type(), b.addBytes(flags, number));
+      b.when(b.equal(flag, 0), [&] {
+        report(b.bitXor(b.getThreadIndex(layout), b.apply(layout.reg, number)));
+      });
+      Value next = b.add(number, b.i32(1));
+      return std::pair(b.compare(LLVM::ICmpPredicate::ult, next,
+                                 b.i32(layout.getNumRegisters())),
+                       next);
+    });
+    abortLaunch(b, assertion.getMessage());
+  });
+}
+
+bool tile_gpu::emitOutput(KernelEmitter &b, Operation *op) {
+  if (auto print = dyn_cast<tile::PrintOp>(op))
+    emitPrint(b, print);
+  else if (auto assertion = dyn_cast<tile::AssertOp>(op))
+    emitAssert(b, assertion);
+  else
+    return false;
+  return true;
+}

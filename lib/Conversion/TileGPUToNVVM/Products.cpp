@@ -1,0 +1,280 @@
+// mma.sync and wgmma.
+
+#include "Analysis/GPU/Products.h"
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Dialect/TileGPU/SharedLayout.h"
+#include "mlir/IR/Matchers.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+using tile_nvvm::MmaType;
+
+static MmaType getMmaType(Type tile, bool isUnsigned = false) {
+  Type element = getElementTypeOrSelf(getHeldTile(tile));
+  if (element.isInteger(8))
+    return isUnsigned ? MmaType::U8 : MmaType::S8;
+  return llvm::TypeSwitch<Type, MmaType>(element)
+      .Case([](Float16Type) { return MmaType::F16; })
+      .Case([](BFloat16Type) { return MmaType::BF16; })
+      .Case([](FloatTF32Type) { return MmaType::TF32; })
+      .Case([](Float8E4M3FNType) { return MmaType::E4M3; })
+      .Case([](Float8E5M2Type) { return MmaType::E5M2; })
+      .Case([](IntegerType) { return MmaType::S32; })
+      .Default(MmaType::F32);
+}
+
+/// The accumulator's registers, for each instruction that covers `columns`.
+static SmallVector<SmallVector<unsigned, 8>>
+groupAccumulator(Type acc, const Layout &layout, int64_t columns) {
+  IndexSpace space = getIndexSpace(acc);
+  int64_t column = space.getRank() - 1;
+  LinearMap order{{space.at(column, 1), space.at(column - 1, 8)}};
+  order.bases.append(
+      splitBits(space.at(column, columns - fragments::kColumns)));
+  return groupRegisters(layout, order);
+}
+
+namespace {
+/// Finds, for a piece of the accumulator and a step along K, the operand's
+/// part.
+struct Operand {
+  Operand(OpOperand &operand)
+      : value(operand.get()), space(getIndexSpace(value.getType())),
+        depthAxis(getDepthAxis(operand)),
+        bytes(getElementBytes(value.getType())),
+        shape(tile::getTileShape(getHeldTile(value.getType()))),
+        fromAcc(fragments::toOperand(
+            tile::getTileShape(operand.getOwner()->getResult(0).getType()),
+            shape, depthAxis)) {}
+
+  int64_t getNumSteps() const {
+    return shape[depthAxis] * bytes / fragments::kDepthBytes;
+  }
+  Bits getIndex(Bits accIndex, int64_t step) const {
+    return fromAcc(accIndex) |
+           space.at(depthAxis, step * fragments::kDepthBytes / bytes);
+  }
+
+  /// The 32-bit registers of the fragment that starts at `index`.
+  Registers getFragment(KernelEmitter &b, Bits index) {
+    Registers &words = fragments[index];
+    if (!words.empty())
+      return words;
+    int64_t perWord = 4 / bytes;
+    LinearMap order{splitBits(space.at(depthAxis, perWord - 1))};
+    if (depthAxis == space.getRank() - 1)
+      order.bases.push_back(space.at(depthAxis - 1, 8));
+    order.bases.push_back(space.at(depthAxis, 4 * perWord));
+    Layout layout = b.layoutOf(value);
+    auto numbers = llvm::map_to_vector(
+        llvm::seq(order.getNumInputs()), [&](Bits position) {
+          return layout.reg.getPreimage(index | order(position));
+        });
+    return words = b.packWords(pick(b.get(value), numbers));
+  }
+
+  Value value;
+  IndexSpace space;
+  int64_t depthAxis;
+  int64_t bytes;
+  ArrayRef<int64_t> shape;
+  LinearMap fromAcc;
+  std::map<Bits, Registers> fragments;
+};
+
+/// An operand of wgmma in shared memory.
+struct SharedOperand {
+  MatrixDescriptor fields;
+  /// For this group of warps, at the start of its part.
+  Value descriptor;
+
+  static std::optional<SharedOperand>
+  describe(KernelEmitter &b, const Operand &operand, const Layout &acc);
+  Value at(KernelEmitter &b, Bits index) const {
+    return b.add(descriptor, b.i64(fields.starts(index) >> 4));
+  }
+};
+} // namespace
+
+std::optional<SharedOperand> SharedOperand::describe(KernelEmitter &b,
+                                                     const Operand &operand,
+                                                     const Layout &acc) {
+  auto buffer = dyn_cast<BufferType>(operand.value.getType());
+  std::optional<MatrixDescriptor> fields;
+  if (buffer)
+    fields = MatrixDescriptor::derive(buffer.getOffsetMap(), operand.shape,
+                                      operand.depthAxis, operand.bytes);
+  if (!fields)
+    return std::nullopt;
+
+  LinearMap groupOffsets = acc.warp.then(operand.fromAcc).then(fields->starts);
+  groupOffsets.bases[0] = groupOffsets.bases[1] = 0;
+  Value address =
+      LLVM::PtrToIntOp::create(b, b.getI32Type(),
+                               b.addBytes(b.getScalar(operand.value),
+                                          b.apply(groupOffsets, b.role.warp)));
+  // Bits 0-13: start, 16-29: leading offset, 32-45: stride, all in units of 16
+  // bytes. Bits 62-63: 1, 2 or 3 for a swizzle of 128, 64 or 32 bytes.
+  uint64_t mode = 1 + llvm::Log2_64(kMaxSwizzleBytes / fields->swizzleBytes);
+  uint64_t fixed = static_cast<uint64_t>(fields->leadingBytes >> 4) << 16 |
+                   static_cast<uint64_t>(fields->strideBytes >> 4) << 32 |
+                   mode << 62;
+  Value start =
+      LLVM::LShrOp::create(b, b.bitAnd(address, b.i32(0x3FFFF)), b.i32(4));
+  return SharedOperand{*fields, b.setBits(b.resize(start, 64),
+                                          b.i64(static_cast<int64_t>(fixed)))};
+}
+
+/// As wide as the group's share, unless that leaves too few other registers.
+static int64_t chooseWgmmaColumns(KernelEmitter &b, Type acc,
+                                  const Layout &layout) {
+  constexpr int64_t kMaxColumns = 256;
+  constexpr int64_t kOtherRegisters = 32;
+  IndexSpace space = getIndexSpace(acc);
+  int64_t columns = int64_t{1} << llvm::countr_one(space.getCoordinate(
+                        ~layout.warp.getOutputMask(), space.getRank() - 1));
+  columns = std::min(columns, kMaxColumns);
+  while (columns > fragments::kColumns &&
+         columns / 2 + kOtherRegisters > b.schedule.getRegisters())
+    columns /= 2;
+  return columns;
+}
+
+static void emitWgmma(KernelEmitter &b, WgmmaOp op) {
+  Layout layout = b.layoutOf(op);
+  Operand lhs(op.getLhsMutable());
+  Operand rhs(op.getRhsMutable());
+  if (!b.target.hasWgmma() || layout.getNumWarps() < tile::kWarpsPerGroup)
+    return b.fail(op, "needs sm_90a and four warps");
+  bool lhsInRegisters = !isa<BufferType>(lhs.value.getType());
+  std::optional<SharedOperand> lhsBuffer =
+      SharedOperand::describe(b, lhs, layout);
+  std::optional<SharedOperand> rhsBuffer =
+      SharedOperand::describe(b, rhs, layout);
+  if (!rhsBuffer || !(lhsBuffer || lhsInRegisters))
+    return b.fail(op, "cannot read a buffer with this layout");
+
+  int64_t columns = chooseWgmmaColumns(b, op.getType(), layout);
+  auto pieces = groupAccumulator(op.getType(), layout, columns);
+  Registers acc = b.get(op.getAcc());
+  bool startsAtZero = matchPattern(op.getAcc(), m_Zero()) ||
+                      matchPattern(op.getAcc(), m_PosZeroFloat());
+  if (startsAtZero)
+    for (Value &element : acc)
+      element = LLVM::UndefOp::create(b, element.getType());
+
+  // Whatever this thread has just computed passes through the fence. A carried
+  // accumulator was complete before its loop, or is still in flight.
+  SmallVector<Value *> written;
+  if (lhsInRegisters)
+    for (int64_t step : llvm::seq(lhs.getNumSteps()))
+      for (ArrayRef<unsigned> piece : pieces)
+        lhs.getFragment(b, lhs.getIndex(layout.reg(piece[0]), step));
+  for (Registers &words : llvm::make_second_range(lhs.fragments))
+    llvm::append_range(written, llvm::make_pointer_range(words));
+  Operation *source = op.getAcc().getDefiningOp();
+  if (source && !isa<WgmmaOp>(source) && !startsAtZero)
+    llvm::append_range(written, llvm::make_pointer_range(acc));
+  Registers before(llvm::make_pointee_range(written));
+  auto fence =
+      tile_nvvm::WgmmaFenceOp::create(b, ValueRange(before).getTypes(), before);
+  for (auto [place, fenced] : llvm::zip(written, fence.getResults()))
+    *place = fenced;
+
+  for (int64_t step : llvm::seq(lhs.getNumSteps())) {
+    for (ArrayRef<unsigned> piece : pieces) {
+      Bits lhsIndex = lhs.getIndex(layout.reg(piece[0]), step);
+      Registers sums = pick(acc, piece);
+      Registers a = lhsBuffer ? Registers{lhsBuffer->at(b, lhsIndex)}
+                              : lhs.getFragment(b, lhsIndex);
+      auto instruction = tile_nvvm::WgmmaOp::create(
+          b, ValueRange(sums).getTypes(), a,
+          rhsBuffer->at(b, rhs.getIndex(layout.reg(piece[0]), step)), sums,
+          b.integer(b.getI1Type(), step != 0 || !startsAtZero), columns,
+          getMmaType(lhs.value.getType(), op.getLhsUnsigned()),
+          getMmaType(rhs.value.getType(), op.getRhsUnsigned()),
+          getMmaType(op.getType()), lhsBuffer && lhsBuffer->fields.mnMajor,
+          rhsBuffer->fields.mnMajor);
+      for (auto [number, sum] : llvm::zip(piece, instruction.getResults()))
+        acc[number] = sum;
+    }
+  }
+  NVVM::WgmmaGroupSyncAlignedOp::create(b);
+  b.set(op, acc);
+}
+
+static void emitWait(KernelEmitter &b, WgmmaWaitOp op) {
+  Registers tied;
+  for (Value tile : op.getTiles())
+    tied.append(b.get(tile));
+  ValueRange finished =
+      tile_nvvm::WgmmaWaitOp::create(b, ValueRange(tied).getTypes(),
+                                     op.getPending(), tied)
+          .getResults();
+  for (Value result : op.getResults()) {
+    int64_t count = b.layoutOf(result).getNumRegisters();
+    b.set(result, finished.take_front(count));
+    finished = finished.drop_front(count);
+  }
+}
+
+static void emitMmaSync(KernelEmitter &b, MmaSyncOp op) {
+  Layout layout = b.layoutOf(op);
+  Operand lhs(op.getLhsMutable());
+  Operand rhs(op.getRhsMutable());
+  auto toNVVM = [](Value tile, bool isUnsigned) {
+    return NVVM::symbolizeMMATypes(
+               stringifyMmaType(getMmaType(tile.getType(), isUnsigned)))
+        .value_or(NVVM::MMATypes::f32);
+  };
+  std::array types = {toNVVM(lhs.value, op.getLhsUnsigned()),
+                      toNVVM(rhs.value, op.getRhsUnsigned())};
+  auto getFragment = [&](Operand &operand, Bits accIndex, int64_t step) {
+    Registers words = operand.getFragment(b, operand.getIndex(accIndex, step));
+    if (types[0] == NVVM::MMATypes::f16)
+      for (Value &word : words)
+        word = LLVM::BitcastOp::create(b, VectorType::get(2, b.getF16Type()),
+                                       word);
+    return words;
+  };
+  Type element = op.getType().getElementType();
+  std::optional<NVVM::MMAIntOverflow> overflow;
+  if (element.isInteger())
+    overflow = NVVM::MMAIntOverflow::wrapped;
+
+  Registers acc = b.get(op.getAcc());
+  auto pieces = groupAccumulator(op.getType(), layout, fragments::kColumns);
+  for (int64_t step : llvm::seq(lhs.getNumSteps())) {
+    for (ArrayRef<unsigned> piece : pieces) {
+      Bits index = layout.reg(piece[0]);
+      Registers a = getFragment(lhs, index, step);
+      Value sums = NVVM::MmaOp::create(
+          b,
+          LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                           SmallVector<Type>(4, element)),
+          a, getFragment(rhs, index, step), pick(acc, piece),
+          {fragments::kRows, fragments::kColumns,
+           fragments::kDepthBytes / lhs.bytes},
+          std::nullopt, overflow, types,
+          std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+      for (auto [position, number] : llvm::enumerate(piece))
+        acc[number] = LLVM::ExtractValueOp::create(b, sums, position);
+    }
+  }
+  b.set(op, acc);
+}
+
+bool tile_gpu::emitProduct(KernelEmitter &b, Operation *op) {
+  if (auto wgmma = dyn_cast<WgmmaOp>(op))
+    emitWgmma(b, wgmma);
+  else if (auto wait = dyn_cast<WgmmaWaitOp>(op))
+    emitWait(b, wait);
+  else if (auto mma = dyn_cast<MmaSyncOp>(op))
+    emitMmaSync(b, mma);
+  else
+    return false;
+  return true;
+}

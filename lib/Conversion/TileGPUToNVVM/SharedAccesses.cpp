@@ -1,0 +1,201 @@
+// Moves between registers and shared memory.
+
+#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/SharedAccess.h"
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+using Kind = SharedAccess::Kind;
+
+static bool hasMatrixStore(const KernelEmitter &b) { return b.target.sm >= 90; }
+
+SharedAddresses::SharedAddresses(KernelEmitter &b, const SharedWindow &window,
+                                 const LinearMap &threadIndex)
+    : b(b), window(window) {
+  LinearMap offsets = threadIndex.then(window.offsets);
+  threadOffset = b.apply(offsets, b.role.thread);
+  variableBits = offsets.getOutputMask();
+  if (window.shift) {
+    threadOffset = b.bitXor(threadOffset, window.shift);
+    variableBits |= window.shiftBits;
+  }
+}
+
+Value SharedAddresses::at(Bits index) {
+  Bits offset = window.offsets(index);
+  Value &pointer = pointers[offset & variableBits];
+  if (!pointer)
+    pointer = b.addBytes(window.base,
+                         b.bitXor(threadOffset, b.i32(offset & variableBits)));
+  return b.addBytes(pointer, offset & ~variableBits);
+}
+
+namespace {
+/// What a store and a load of a window have in common.
+struct Transfer {
+  Transfer(KernelEmitter &b, const Layout &layout, const SharedWindow &window,
+           int64_t elementBytes, bool allowMatrix)
+      : access(SharedAccess::choose(layout, window.offsets, elementBytes,
+                                    allowMatrix, window.selector)),
+        bytes(elementBytes * access.registers.getNumInputs()),
+        addresses(b, window,
+                  Layout{{}, access.addressLanes, layout.warp}.getThreadMap()) {
+    Bits byThread = window.selector & layout.getThreadMap().getOutputMask();
+    if (byThread)
+      isInWindow = b.equal(b.bitAnd(b.getThreadIndex(layout), b.i32(byThread)),
+                           window.selected & byThread);
+    groups = groupRegisters(layout, access.registers);
+    llvm::erase_if(groups, [&](ArrayRef<unsigned> group) {
+      return (layout.reg(group[0]) ^ window.selected) & window.selector &
+             ~byThread;
+    });
+  }
+
+  NVVM::MMALayout getMatrixLayout() const {
+    return access.kind == Kind::Matrix ? NVVM::MMALayout::row
+                                       : NVVM::MMALayout::col;
+  }
+
+  SharedAccess access;
+  int64_t bytes;
+  SharedAddresses addresses;
+  SmallVector<SmallVector<unsigned, 8>> groups;
+  /// Null if it is the same for all threads.
+  Value isInWindow;
+};
+} // namespace
+
+static NVVM::LdStMatrixShapeAttr getMatrixShape(KernelEmitter &b) {
+  return b.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8);
+}
+
+void tile_gpu::storeShared(KernelEmitter &b, const Registers &tile,
+                           const Layout &layout, const SharedWindow &window) {
+  Transfer transfer(b, layout, window, getElementBytes(tile[0].getType()),
+                    hasMatrixStore(b));
+  b.when(b.both(b.isOwner(layout), transfer.isInWindow), [&] {
+    for (ArrayRef<unsigned> group : transfer.groups) {
+      Value address = transfer.addresses.at(layout.reg(group[0]));
+      if (transfer.access.kind == Kind::Vector)
+        LLVM::StoreOp::create(b, b.pack(pick(tile, group)), address,
+                              transfer.bytes);
+      else
+        NVVM::StMatrixOp::create(b, address, b.packWords(pick(tile, group)),
+                                 transfer.getMatrixLayout(), getMatrixShape(b),
+                                 NVVM::LdStMatrixEltType::B16);
+    }
+  });
+}
+
+static Registers loadMatrices(KernelEmitter &b, const Transfer &transfer,
+                              Value address) {
+  int64_t count = transfer.bytes / 4;
+  Type type = b.getI32Type();
+  if (count > 1)
+    type = LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                            SmallVector<Type>(count, type));
+  Value loaded = NVVM::LdMatrixOp::create(
+      b, type, address, count, transfer.getMatrixLayout(), getMatrixShape(b),
+      NVVM::LdStMatrixEltType::B16);
+  return llvm::map_to_vector(llvm::seq(count), [&](int64_t number) -> Value {
+    return count > 1 ? LLVM::ExtractValueOp::create(b, loaded, number) : loaded;
+  });
+}
+
+void tile_gpu::loadShared(KernelEmitter &b, Registers &tile, Type element,
+                          const Layout &layout, const SharedWindow &window) {
+  Transfer transfer(b, layout, window, getElementBytes(element), true);
+  tile.resize(layout.getNumRegisters());
+  for (ArrayRef<unsigned> group : transfer.groups) {
+    Value address = transfer.addresses.at(layout.reg(group[0]));
+    Registers loaded =
+        transfer.access.kind == Kind::Vector
+            ? b.unpack(LLVM::LoadOp::create(b, b.getPackedType(transfer.bytes),
+                                            address, transfer.bytes),
+                       element)
+            : b.unpackWords(loadMatrices(b, transfer, address), element);
+    // A thread outside the window reads too, and keeps what it had.
+    for (auto [number, value] : llvm::zip(group, loaded))
+      tile[number] = tile[number] && transfer.isInWindow
+                         ? b.select(transfer.isInWindow, value, tile[number])
+                         : value;
+  }
+}
+
+Registers tile_gpu::exchange(KernelEmitter &b, Operation *op,
+                             const Registers &tile, const Layout &from,
+                             const Layout &to) {
+  Type element = tile[0].getType();
+  SharedWindow window{b.getShared(op),
+                      chooseExchangeLayout(from, to, getElementBytes(element),
+                                           hasMatrixStore(b))};
+  auto scratch = getPlan<AllocationAttr>(op);
+  for (auto [position, offset] : llvm::enumerate(window.offsets.bases)) {
+    if (scratch && offset >= scratch.getBytes()) {
+      window.selector |= Bits{1} << position;
+      offset = 0;
+    }
+  }
+
+  LinearMap rounds{splitBits(window.selector)};
+  Registers result;
+  for (Bits round : llvm::seq(rounds.getNumInputs())) {
+    window.selected = rounds(round);
+    if (round != 0)
+      b.barrier();
+    storeShared(b, tile, from, window);
+    b.barrier();
+    loadShared(b, result, element, to, window);
+  }
+  return result;
+}
+
+static void emitStage(KernelEmitter &b, StageOp stage) {
+  BufferType buffer = stage.getType();
+  LinearMap toSlice =
+      getIndexSpace(stage.getSource().getType()).wrapTo(buffer.getShape());
+  SharedWindow window{b.getShared(stage), toSlice.then(buffer.getOffsetMap()),
+                      toSlice.getIgnoredInputs(), stage.getOrigin()};
+  storeShared(b, b.get(stage.getSource()), b.layoutOf(stage.getSource()),
+              window);
+  if (llvm::any_of(getReaders(stage), llvm::IsaPred<WgmmaOp>))
+    b.fenceSharedForAsync();
+  b.set(stage, {window.base});
+}
+
+static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
+  BufferType buffer = load.getSource().getType();
+  LinearMap toBuffer = getIndexSpace(load.getType()).wrapTo(buffer.getShape());
+  SharedWindow window{b.getScalar(load.getSource()),
+                      toBuffer.then(buffer.getOffsetMap())};
+  if (load.getOrigin()) {
+    LinearMap ofOrigin = buffer.getOffsetMap();
+    for (Bits bit : toBuffer.bases)
+      ofOrigin.bases[llvm::Log2_32(bit)] = 0;
+    window.shift = b.apply(ofOrigin, b.getScalar(load.getOrigin()));
+    window.shiftBits = ofOrigin.getOutputMask();
+    // As one more index bit, it keeps runs that it would break from forming.
+    window.offsets.bases.push_back(window.shiftBits);
+  }
+  Registers tile;
+  loadShared(b, tile, b.registerTypeOf(load), b.layoutOf(load), window);
+  b.set(load, tile);
+}
+
+bool tile_gpu::emitSharedAccess(KernelEmitter &b, Operation *op) {
+  if (auto convert = dyn_cast<ConvertLayoutOp>(op))
+    b.set(convert,
+          exchange(b, op, b.get(convert.getSource()),
+                   b.layoutOf(convert.getSource()), b.layoutOf(convert)));
+  else if (auto stage = dyn_cast<StageOp>(op))
+    emitStage(b, stage);
+  else if (auto load = dyn_cast<LoadSharedOp>(op))
+    emitLoad(b, load);
+  else if (auto view = dyn_cast<ViewOp>(op))
+    b.set(view, b.get(view.getSource()));
+  else
+    return false;
+  return true;
+}

@@ -1,0 +1,207 @@
+// TMA descriptors: passed by the launcher, or built by the kernel itself in a
+// slot of a pool that the module owns.
+
+#include "Analysis/GPU/GlobalAccess.h"
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+using Field = tile_nvvm::TensorMapField;
+
+namespace {
+/// A descriptor's contents, innermost axis first.
+struct Description {
+  Description(Value view, TensorMapType type)
+      : type(type),
+        elementBytes(getElementBytes(
+            cast<tile::TensorViewType>(view.getType()).getElementType())) {
+    ArrayOperands array = *ArrayOperands::of(view);
+    base = array.base;
+    for (int64_t axis : type.getAxes()) {
+      sizes.push_back(array.sizes[axis]);
+      if (sizes.size() == 1)
+        continue;
+      // Nothing is known of the stride of an axis of size 1, nor needed.
+      strides.push_back(
+          isOneInteger(sizes.back())
+              ? getAsIndexOpFoldResult(type.getContext(), kMaxAccessBytes)
+              : array.strides[axis]);
+    }
+  }
+
+  /// The unsigned integer of this size; PTX and the driver number them alike.
+  int64_t getElementCode() const { return elementBytes / 2; }
+
+  TensorMapType type;
+  int64_t elementBytes;
+  Value base;
+  SmallVector<OpFoldResult> sizes;
+  /// In elements, without the innermost.
+  SmallVector<OpFoldResult> strides;
+};
+} // namespace
+
+static Value receiveFromHost(KernelEmitter &b, const Description &map) {
+  auto encode = [&](ArrayRef<OpFoldResult> numbers) {
+    return b.getDenseI64ArrayAttr(
+        llvm::map_to_vector(numbers, [](OpFoldResult number) -> int64_t {
+          if (std::optional<int64_t> constant = getConstantIntValue(number))
+            return *constant;
+          return -1 -
+                 int64_t{getParameterNumber(cast<Value>(number)).value_or(0)};
+        }));
+  };
+  SmallVector<Attribute> all;
+  if (auto earlier = b.function->getAttrOfType<ArrayAttr>("tile.tensor_maps"))
+    llvm::append_range(all, earlier);
+  all.push_back(b.getDictionaryAttr({
+      {"element_type", b.getI64IntegerAttr(map.getElementCode())},
+      {"swizzle_bytes", b.getI64IntegerAttr(map.type.getSwizzleBytes())},
+      {"base", b.getI64IntegerAttr(getParameterNumber(map.base).value_or(0))},
+      {"box", b.getDenseI64ArrayAttr(map.type.getBox())},
+      {"sizes", encode(map.sizes)},
+      {"strides", encode(map.strides)},
+  }));
+  b.function->setAttr("tile.tensor_maps", b.getArrayAttr(all));
+
+  Type bytes = LLVM::LLVMArrayType::get(b.getI8Type(), kTensorMapBytes);
+  return b.addParameter(
+      b.pointerType(),
+      b.getDictionaryAttr({
+          {LLVM::LLVMDialect::getByValAttrName(), TypeAttr::get(bytes)},
+          {LLVM::LLVMDialect::getAlignAttrName(), b.getI64IntegerAttr(64)},
+          {NVVM::NVVMDialect::getGridConstantAttrName(), b.getUnitAttr()},
+      }));
+}
+
+static void fillIn(KernelEmitter &b, Value draft, const Description &map) {
+  auto replace = [&](Field field, Value value, IntegerAttr ordinal = nullptr) {
+    tile_nvvm::TensorMapReplaceOp::create(b, draft, field, ordinal, value);
+  };
+  auto lower = [&](OpFoldResult number, unsigned width) {
+    std::optional<int64_t> constant = getConstantIntValue(number);
+    return constant ? b.integer(b.getIntegerType(width), *constant)
+                    : b.resize(b.getScalar(cast<Value>(number)), width);
+  };
+  replace(Field::GlobalAddress, b.toBits(b.getScalar(map.base)));
+  replace(Field::Rank, b.i32(std::ssize(map.strides)));
+  for (int axis : llvm::seq(static_cast<int>(map.sizes.size()))) {
+    IntegerAttr ordinal = b.getI32IntegerAttr(axis);
+    replace(Field::BoxDim, b.i32(map.type.getBox()[axis]), ordinal);
+    replace(Field::GlobalDim,
+            LLVM::UMaxOp::create(b, lower(map.sizes[axis], 32), b.i32(1)),
+            ordinal);
+    replace(Field::ElementStride, b.i32(1), ordinal);
+    if (axis < std::ssize(map.strides))
+      replace(Field::GlobalStride,
+              b.multiply(lower(map.strides[axis], 64), b.i64(map.elementBytes)),
+              ordinal);
+  }
+  int64_t swizzle = map.type.getSwizzleBytes();
+  replace(Field::ElementType, b.i32(map.getElementCode()));
+  replace(Field::InterleaveLayout, b.i32(0));
+  replace(Field::SwizzleMode, b.i32(swizzle ? llvm::Log2_64(swizzle) - 4 : 0));
+  replace(Field::FillMode, b.i32(0));
+}
+
+/// At least as many blocks as one SM can hold, as a power of two.
+static int64_t getSlotsPerSM(KernelEmitter &b) {
+  int64_t threads =
+      (b.schedule.getWarps() + b.schedule.getCopyWarps()) * tile::kWarpSize;
+  constexpr int64_t kThreadsPerSM = 2048;
+  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(
+      std::min(kThreadsPerSM / threads,
+               b.target.getSharedBytesPerSM() /
+                   getPlan<AllocationAttr>(b.kernel).getBytes())));
+}
+
+/// Launches may overlap, and %smid is neither dense nor stable, so it only says
+/// where to start looking for a free slot.
+static Value claimSlot(KernelEmitter &b, Value flags, int64_t perSM,
+                       int64_t slots) {
+  Value start =
+      b.multiply(NVVM::SmIdOp::create(b, b.getI32Type()), b.i32(perSM));
+  Value slot = b.repeat(b.add(start, b.i32(-1)), [&](Value previous) {
+    Value next = b.bitAnd(b.add(previous, b.i32(1)), b.i32(slots - 1));
+    Value held = b.tryLock(b.addBytes(flags, b.multiply(next, b.i32(4))));
+    return std::pair(b.equal(held, 1), next);
+  });
+  LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "device");
+  return slot;
+}
+
+static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
+                               ArrayRef<Description> maps) {
+  constexpr int64_t kMaxSMs = 256;
+  int64_t perSM = getSlotsPerSM(b);
+  int64_t slots = kMaxSMs * perSM;
+  int64_t slotBytes = kTensorMapBytes * std::ssize(maps);
+  Value flags = LLVM::AddressOfOp::create(
+      b, b.makeGlobal("tile_map_flags", 4 * slots, 4));
+  Value pool = LLVM::AddressOfOp::create(
+      b, b.makeGlobal("tile_map_pool", slots * slotBytes, kTensorMapBytes));
+  auto getMap = [&](Value slot, int64_t number) {
+    return b.addBytes(b.addBytes(pool, number * kTensorMapBytes),
+                      b.multiply(slot, b.i32(slotBytes)));
+  };
+  auto getDraft = [&](int64_t number) {
+    return b.addBytes(b.getShared(op), number * kTensorMapBytes);
+  };
+  auto numbers = llvm::seq(std::ssize(maps));
+  auto none = [&] { return Registers{b.i32(0)}; };
+
+  auto build = [&] {
+    for (int64_t number : numbers)
+      LLVM::StoreOp::create(
+          b, b.i32(0),
+          b.addBytes(getDraft(number), b.multiply(b.role.thread, b.i32(4))));
+    b.syncWarp();
+    auto draftAndClaim = [&] {
+      for (int64_t number : numbers)
+        fillIn(b, getDraft(number), maps[number]);
+      return Registers{claimSlot(b, flags, perSM, slots)};
+    };
+    Value slot = b.choose(b.isFirstThread(), draftAndClaim, none)[0];
+    b.syncWarp();
+    slot = b.shuffle(slot, NVVM::ShflKind::idx, 0);
+    for (int64_t number : numbers)
+      tile_nvvm::TensorMapPublishOp::create(b, getMap(slot, number),
+                                            getDraft(number));
+    for (int64_t number : numbers)
+      NVVM::FenceProxyAcquireOp::create(b, NVVM::MemScopeKind::GPU,
+                                        b.toGeneric(getMap(slot, number)),
+                                        b.i32(kTensorMapBytes));
+    // Some versions of ptxas do not wait for that fence by themselves.
+    NVVM::CpAsyncBulkCommitGroupOp::create(b);
+    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+    return Registers{slot};
+  };
+  Value slot = b.choose(b.equal(b.role.warp, 0), build, none)[0];
+  b.tensorMapFlag = b.addBytes(flags, b.multiply(slot, b.i32(4)));
+  return llvm::map_to_vector(numbers, [&](int64_t number) {
+    return b.toGeneric(getMap(slot, number));
+  });
+}
+
+bool tile_gpu::emitTensorMaps(KernelEmitter &b, Operation *op) {
+  auto make = dyn_cast<TensorMapsOp>(op);
+  if (!make || !b.target.hasTma() ||
+      llvm::any_of(make.getViews(),
+                   [](Value view) { return failed(ArrayOperands::of(view)); }))
+    return false;
+  SmallVector<Description> maps;
+  for (auto [view, type] : llvm::zip(make.getViews(), op->getResultTypes()))
+    maps.emplace_back(view, cast<TensorMapType>(type));
+
+  Registers pointers =
+      make.getOnHost() ? llvm::map_to_vector(maps,
+                                             [&](const Description &map) {
+                                               return receiveFromHost(b, map);
+                                             })
+                       : buildOnDevice(b, make, maps);
+  for (auto [result, pointer] : llvm::zip(make.getMaps(), pointers))
+    b.set(result, {pointer});
+  return true;
+}

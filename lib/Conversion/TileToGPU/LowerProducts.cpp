@@ -1,0 +1,198 @@
+#include "Analysis/GPU/Products.h"
+#include "Conversion/TileToGPU/Passes.h"
+#include "Conversion/TileToGPU/TileBuilder.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_LOWERPRODUCTSPASS
+#include "Conversion/TileToGPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+class ProductLowering {
+public:
+  ProductLowering(Operation *product, ProductAttr plan)
+      : b(product), product(product), path(plan.getPath()),
+        slices(plan.getSlices()) {}
+
+  Value lower();
+
+private:
+  Value convert(Value tile, Type element, unsigned operandNumber = 2);
+  Value getOperand(unsigned number, int64_t slice);
+  Value stage(OpOperand &operand, int64_t slice);
+  Value view(Value buffer, Type tile, const LinearMap &offsets);
+  Value multiplyByFma(Value lhs, Value rhs, Value acc);
+  Value multiply(Value lhs, Value rhs, Value acc);
+  bool isUnsigned(unsigned operandNumber) const;
+
+  TileBuilder b;
+  Operation *product;
+  MmaPath path;
+  int64_t slices;
+};
+} // namespace
+
+bool ProductLowering::isUnsigned(unsigned operandNumber) const {
+  auto mma = dyn_cast<tile::MmaIOp>(product);
+  return mma && (operandNumber == 0
+                     ? mma.getLhsSignedness()
+                     : mma.getRhsSignedness()) == tile::Signedness::Unsigned;
+}
+
+Value ProductLowering::convert(Value tile, Type element,
+                               unsigned operandNumber) {
+  Type type = tile::withElementType(tile.getType(), element);
+  if (type == tile.getType())
+    return tile;
+  if (isa<FloatType>(element))
+    return tile::FToFOp::create(b, type, tile);
+  if (isUnsigned(operandNumber))
+    return arith::ExtUIOp::create(b, type, tile);
+  return arith::ExtSIOp::create(b, type, tile);
+}
+
+Value ProductLowering::view(Value buffer, Type tile, const LinearMap &offsets) {
+  Type type =
+      b.getType<BufferType>(cast<RankedTensorType>(tile), offsets.bases);
+  return type == buffer.getType() ? buffer : ViewOp::create(b, type, buffer);
+}
+
+Value ProductLowering::stage(OpOperand &operand, int64_t slice) {
+  auto type = cast<RankedTensorType>(operand.get().getType());
+  int64_t depthAxis = getDepthAxis(operand);
+  if (slices > 1) {
+    SmallVector<int64_t> shape(type.getShape());
+    shape[depthAxis] /= slices;
+    return StageOp::create(
+        b, getPanelBuffer(type.clone(shape), depthAxis), operand.get(),
+        getIndexSpace(type).at(depthAxis, slice * shape[depthAxis]));
+  }
+
+  // Beside its definition, a tile is staged outside the loops that use it. It
+  // keeps its own rows if it can, as those are what its threads hold.
+  auto [root, toRoot] = Rearranged::of(operand.get());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointAfterValue(root);
+  LinearMap offsets =
+      toRoot.then(getPanelBuffer(root.getType(),
+                                 getIndexSpace(root.getType()).getRank() - 1)
+                      .getOffsetMap());
+  if (!canReadInPlace(path, operand, offsets))
+    offsets = getPanelBuffer(type, depthAxis).getOffsetMap();
+  auto rootBuffer =
+      b.getType<BufferType>(cast<RankedTensorType>(root.getType()),
+                            toRoot.invert().then(offsets).bases);
+  return view(StageOp::create(b, rootBuffer, root, 0), type, offsets);
+}
+
+Value ProductLowering::getOperand(unsigned number, int64_t slice) {
+  OpOperand &operand = product->getOpOperand(number);
+  Value tile = operand.get();
+  if (slices > 1)
+    return stage(operand, slice);
+
+  auto [root, toRoot] = Rearranged::of(tile);
+  auto read = root.getDefiningOp<LoadSharedOp>();
+  if (read && !read.getOrigin()) {
+    LinearMap offsets = toRoot.then(read.getSource().getType().getOffsetMap());
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointAfter(read);
+    if (canReadInPlace(path, operand, offsets))
+      return view(read.getSource(), tile.getType(), offsets);
+  }
+  if (!staysInRegisters(path, operand))
+    return stage(operand, slice);
+  // Every fp8 value is an f16, and mma.sync takes that on all targets.
+  return path == MmaPath::MmaSync && isFloat8(tile.getType())
+             ? convert(tile, b.getF16Type())
+             : tile;
+}
+
+Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
+  constexpr int64_t kUnroll = 4;
+  Type i32 = b.getI32Type();
+  Type element = getElementTypeOrSelf(acc);
+  int64_t depth = cast<BufferType>(lhs.getType()).getShape().back();
+  int64_t unroll = std::min(depth, kUnroll);
+
+  // The column or row of an operand at depth `k`, spread over the accumulator.
+  auto readLine = [&](Value buffer, unsigned number, Value k) {
+    RankedTensorType tile = cast<BufferType>(buffer.getType()).getTile();
+    int64_t axis = getDepthAxis(product->getOpOperand(number));
+    SmallVector<int64_t> shape(tile.getShape());
+    shape[axis] = 1;
+    Value origin = arith::MulIOp::create(
+        b, k, b.integer(i32, getIndexSpace(tile).at(axis, 1)));
+    Value line = LoadSharedOp::create(b, tile.clone(shape), buffer, origin);
+    return b.broadcast(convert(line, element, number),
+                       tile::getTileShape(acc.getType()));
+  };
+  auto body = [&](OpBuilder &, Location, Value first, ValueRange carried) {
+    Value sum = carried[0];
+    for (int64_t step : llvm::seq(unroll)) {
+      Value k = arith::OrIOp::create(b, first, b.integer(i32, step));
+      Value column = readLine(lhs, 0, k);
+      Value row = readLine(rhs, 1, k);
+      if (isa<FloatType>(element))
+        sum = math::FmaOp::create(b, column, row, sum);
+      else
+        sum = arith::AddIOp::create(b, sum,
+                                    arith::MulIOp::create(b, column, row));
+    }
+    scf::YieldOp::create(b, sum);
+  };
+  return scf::ForOp::create(b, b.zero(i32), b.integer(i32, depth),
+                            b.integer(i32, unroll), acc, body)
+      .getResult(0);
+}
+
+Value ProductLowering::multiply(Value lhs, Value rhs, Value acc) {
+  if (path == MmaPath::Fma)
+    return multiplyByFma(lhs, rhs, acc);
+  if (path == MmaPath::MmaSync)
+    return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1));
+
+  bool promotes = needsPromotion(product);
+  Value sum =
+      WgmmaOp::create(b, lhs, rhs, promotes ? b.zero(acc.getType()) : acc,
+                      isUnsigned(0), isUnsigned(1));
+  sum = WgmmaWaitOp::create(b, sum.getType(), sum, 0).getResult(0);
+  return promotes ? arith::AddFOp::create(b, acc, sum) : sum;
+}
+
+Value ProductLowering::lower() {
+  // An f16 accumulator is summed in f32 and rounded once for each op.
+  Value acc = product->getOperand(2);
+  Type element = getElementTypeOrSelf(acc);
+  if (element.isF16())
+    acc = convert(acc, b.getF32Type());
+  for (int64_t slice : llvm::seq(slices)) {
+    Value lhs = getOperand(0, slice);
+    acc = multiply(lhs, getOperand(1, slice), acc);
+  }
+  return convert(acc, element);
+}
+
+namespace {
+struct LowerProducts final
+    : tile_gpu::impl::LowerProductsPassBase<LowerProducts> {
+  void runOnOperation() override {
+    WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
+      if (!isProduct(op))
+        return WalkResult::advance();
+      auto plan = getPlan<ProductAttr>(op);
+      if (!plan)
+        return emitError(op->getLoc()) << "run --tile-gpu-plan first";
+      op->getResult(0).replaceAllUsesWith(ProductLowering(op, plan).lower());
+      op->erase();
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted())
+      return signalPassFailure();
+    eraseDeadOps(getOperation());
+  }
+};
+} // namespace

@@ -1,0 +1,157 @@
+#include "Analysis/GPU/GlobalAccess.h"
+#include "Conversion/TileToGPU/Passes.h"
+#include "Conversion/TileToGPU/TileBuilder.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_LOWERVIEWSPASS
+#include "Conversion/TileToGPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+struct Addresses {
+  Value pointers;
+  /// Null if the tile lies inside the array.
+  Value mask;
+};
+} // namespace
+
+/// Builds the pointers axis by axis, so that only the last step is as large as
+/// the tile. That step is along `innerAxis`, where offsets are constants.
+static Addresses buildAddresses(TileBuilder &b, const ViewAccess &access,
+                                int64_t innerAxis) {
+  ArrayRef<int64_t> shape = access.type.getTileShape();
+  Type i64 = b.getI64Type();
+  Addresses result{access.array.base, nullptr};
+
+  // For each axis, the coordinates relative to the origin, and which are
+  // inside.
+  SmallVector<Value> coordinates;
+  SmallVector<Value> inside;
+  for (auto [axis, side] : llvm::enumerate(shape)) {
+    Value index = b.resize(access.indices[axis], 64);
+    Value size = b.resize(access.getSize(axis), 64);
+    Value tested = index;
+    if (access.type.getSparseAxis() == axis) {
+      coordinates.push_back(index);
+    } else {
+      Value origin = arith::MulIOp::create(
+          b, index, b.integer(i64, access.type.getStep(axis)));
+      result.pointers = tile::OffsetOp::create(
+          b, result.pointers,
+          arith::MulIOp::create(b, origin,
+                                b.resize(access.getStride(axis), 64)));
+      coordinates.push_back(
+          tile::IotaOp::create(b, RankedTensorType::get({side}, i64)));
+      // What is left of the axis, capped so that each test takes 32 bits.
+      size = arith::SubIOp::create(b, size,
+                                   arith::MinUIOp::create(b, origin, size));
+      size = b.resize(
+          arith::MinUIOp::create(b, size, b.integer(i64, side)).getResult(),
+          32);
+      tested = tile::IotaOp::create(
+          b, RankedTensorType::get({side}, size.getType()));
+    }
+    inside.push_back(arith::CmpIOp::create(b, arith::CmpIPredicate::ult, tested,
+                                           b.broadcast(size, side)));
+  }
+
+  auto axes = llvm::to_vector(llvm::seq(std::ssize(shape)));
+  if (!axes.empty())
+    std::rotate(&axes[innerAxis], &axes[innerAxis] + 1, axes.end());
+  SmallVector<int64_t> covered(shape.size(), 1);
+  for (int64_t axis : axes) {
+    SmallVector<int64_t> line(shape.size(), 1);
+    covered[axis] = line[axis] = shape[axis];
+    auto spread = [&](Value value) {
+      return b.broadcast(b.reshape(value, line), covered);
+    };
+    Value offsets = arith::MulIOp::create(
+        b, coordinates[axis],
+        b.broadcast(b.resize(access.getStride(axis), 64), shape[axis]));
+    result.pointers = tile::OffsetOp::create(
+        b, b.broadcast(result.pointers, covered), spread(offsets));
+    if (result.mask)
+      result.mask = b.broadcast(result.mask, covered);
+    if (!access.mayCrossEdge[axis])
+      continue;
+    Value mask = spread(inside[axis]);
+    result.mask =
+        result.mask ? arith::AndIOp::create(b, result.mask, mask) : mask;
+  }
+  return result;
+}
+
+static Value buildPadding(TileBuilder &b, Type tile, tile::Padding padding) {
+  auto element = dyn_cast<FloatType>(getElementTypeOrSelf(tile));
+  if (!element)
+    return b.zero(tile);
+  const llvm::fltSemantics &format = element.getFloatSemantics();
+  APFloat value = APFloat::getZero(format, padding == tile::Padding::NegZero);
+  if (padding == tile::Padding::NaN)
+    value = APFloat::getQNaN(format);
+  else if (padding == tile::Padding::PosInf || padding == tile::Padding::NegInf)
+    value = APFloat::getInf(format, padding == tile::Padding::NegInf);
+  return b.splat(tile, b.getFloatAttr(element, value));
+}
+
+static void lower(Operation *op, const ViewAccess &access, AccessAttr widths) {
+  TileBuilder b(op);
+  auto [pointers, mask] = buildAddresses(b, access, widths.getAxis());
+  Type token = op->getResults().back().getType();
+  Operation *lowered = nullptr;
+  if (auto load = dyn_cast<tile::LoadViewOp>(op)) {
+    Type tile = load.getResult().getType();
+    std::optional<tile::Padding> padding = access.type.getPadding();
+    lowered = tile::LoadPtrOp::create(
+        b, tile, token, pointers, mask,
+        mask && padding ? buildPadding(b, tile, *padding) : nullptr,
+        load.getToken(), load.getOrderAttr(), load.getScopeAttr(), nullptr);
+  } else if (auto store = dyn_cast<tile::StoreViewOp>(op)) {
+    lowered = tile::StorePtrOp::create(
+        b, token, pointers, store.getValue(), mask, store.getToken(),
+        store.getOrderAttr(), store.getScopeAttr(), nullptr);
+  } else {
+    auto update = cast<tile::AtomicRedViewOp>(op);
+    lowered = tile::AtomicRMWOp::create(
+        b, update.getValue().getType(), token, update.getModeAttr(), pointers,
+        update.getValue(), mask, update.getToken(), update.getOrderAttr(),
+        update.getScopeAttr(), nullptr);
+  }
+  lowered->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  lowered->setDiscardableAttr(AccessAttr::kKey, widths);
+  op->replaceAllUsesWith(lowered->getResults().take_back(op->getNumResults()));
+  op->erase();
+}
+
+namespace {
+struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    tile::AxisInfoAnalysis facts(kernel);
+    SmallVector<std::pair<Operation *, AccessAttr>> accesses;
+    WalkResult found = kernel.walk([&](Operation *op) -> WalkResult {
+      auto stream = getPlan<StreamAttr>(op);
+      if (stream && stream.getEngine() == CopyEngine::Tma)
+        return WalkResult::advance();
+      // The plan rests on these facts, which rewriting a load could blur.
+      if (stream && getPointers(op))
+        op->setDiscardableAttr(AccessAttr::kKey, analyzeAccess(op, facts));
+      if (!isa<tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(op))
+        return WalkResult::advance();
+      if (!ViewAccess::of(op))
+        return emitError(op->getLoc()) << "the view comes through control "
+                                          "flow; run --tile-decompose first";
+      accesses.emplace_back(op, analyzeAccess(op, facts));
+      return WalkResult::advance();
+    });
+    if (found.wasInterrupted())
+      return signalPassFailure();
+    for (auto [op, widths] : accesses)
+      lower(op, *ViewAccess::of(op), widths);
+    eraseDeadOps(kernel);
+  }
+};
+} // namespace

@@ -1,0 +1,85 @@
+// The internal `tile_gpu` dialect: layouts, buffers, copies, roles, barriers.
+
+#ifndef TILE_DIALECT_TILEGPU_TILEGPU_H
+#define TILE_DIALECT_TILEGPU_TILEGPU_H
+
+#include "Dialect/TileGPU/Layout.h"
+#include "Support/Target.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
+
+#include "Dialect/TileGPU/TileGPUDialect.h.inc"
+#include "Dialect/TileGPU/TileGPUEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/TileGPU/TileGPUAttrs.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "Dialect/TileGPU/TileGPUTypes.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/TileGPU/TileGPUOps.h.inc"
+
+namespace mlir::tile_gpu {
+
+constexpr int64_t kMbarrierBytes = 8;
+constexpr int64_t kTensorMapBytes = 128;
+
+/// Names the AllocationAttr of a ring's mbarriers.
+constexpr StringLiteral kBarriersKey = "tile_gpu.barriers";
+/// Marks a kernel that has all the barriers it needs.
+constexpr StringLiteral kSynchronizedAttr = "tile_gpu.synchronized";
+
+/// The part of the plan of this kind that is attached to `op`, or null.
+template <typename Attr>
+Attr getPlan(Operation *op) {
+  return op->getAttrOfType<Attr>(Attr::kKey);
+}
+
+template <typename Attr, typename... Fields>
+void setPlan(Operation *op, Fields... fields) {
+  op->setDiscardableAttr(Attr::kKey, Attr::get(op->getContext(), fields...));
+}
+
+/// The kernel's schedule; an error that names the missing pass if it has none.
+FailureOr<ScheduleAttr> requireSchedule(tile::EntryOp kernel);
+
+/// Whether `op` is run by the copying role.
+bool isInCopyRole(Operation *op);
+
+/// The number of warps that run `op`.
+int64_t getNumWarps(Operation *op);
+
+/// The layout of a tile. Every thread holds a copy of a scalar.
+Layout getLayout(Type type, int64_t numWarps);
+RankedTensorType withLayout(Type tile, const Layout &layout);
+
+/// The tile itself, or the one that a buffer holds.
+Type getHeldTile(Type tileOrBuffer);
+/// The bytes that one element of a scalar, tile or buffer takes in memory.
+int64_t getElementBytes(Type type);
+int64_t getNumElements(Type type);
+int64_t getBytes(Type type);
+IndexSpace getIndexSpace(Type type);
+
+/// The type of a buffer that holds `tile` as Panels.
+BufferType getPanelBuffer(Type tile, int64_t innerAxis);
+
+/// The distance between a ring's buffers.
+inline int64_t getStageBytes(RingType ring) {
+  return std::max(kMaxAccessBytes, getBytes(ring.getBuffer()));
+}
+
+/// The `stage` or `ring` op that owns the memory of a buffer or ring.
+Operation *getOwner(Value buffer);
+
+/// For a broadcast, reshape or permute, the map from an index of its result to
+/// the index of the same element in its source.
+std::optional<LinearMap> getSourceIndexMap(Operation *op);
+
+/// The operand of the pointer loads, stores, atomics and copies; else null.
+Value getPointers(Operation *op);
+Value getMask(Operation *op);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_DIALECT_TILEGPU_TILEGPU_H

@@ -1,0 +1,122 @@
+#ifndef TILE_GPU_BASE_TD
+#define TILE_GPU_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def TileGPU_Dialect : Dialect {
+  let name = "tile_gpu";
+  let cppNamespace = "::mlir::tile_gpu";
+  let summary = "Where tiles live and when they move (internal: may change in any release)";
+  let dependentDialects = ["::mlir::tile::TileDialect"];
+  let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let extraClassDeclaration = [{
+  private:
+    void registerOps();
+  public:
+  }];
+}
+
+class TileGPU_Attr<string name, string keyword> : AttrDef<TileGPU_Dialect, name> {
+  let mnemonic = keyword;
+  let assemblyFormat = "`<` struct(params) `>`";
+  // The plan is attached to the ops that it is about, under these names.
+  let extraClassDeclaration =
+      "static constexpr ::llvm::StringLiteral kKey = \"tile_gpu." # keyword # "\";";
+}
+
+def TileGPU_Bases : ArrayRefParameter<"uint32_t">;
+
+def TileGPU_LayoutAttr : TileGPU_Attr<"Layout", "layout"> {
+  let summary = "The encoding of a tile in registers; see Layout.h";
+  let parameters = (ins TileGPU_Bases:$reg, TileGPU_Bases:$lane, TileGPU_Bases:$warp);
+  let assemblyFormat = [{
+    `<` `reg` custom<Bases>($reg) `,` `lane` custom<Bases>($lane) `,`
+    `warp` custom<Bases>($warp) `>`
+  }];
+  let extraClassDeclaration = "";
+}
+
+def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
+  let summary = "A kernel's warps and budgets";
+  let description = [{
+    `warps` compute, and `copy_warps`, if any, feed the rings. Each thread
+    starts with `registers`. Where `copy_registers` is not zero, the copying
+    group shrinks to it and the others grow to `compute_registers`.
+  }];
+  let parameters = (ins "int64_t":$warps, "int64_t":$copy_warps, "int64_t":$registers,
+                        "int64_t":$compute_registers, "int64_t":$copy_registers,
+                        "int64_t":$shared_budget);
+  let genVerifyDecl = 1;
+}
+
+def TileGPU_CopyEngine : I32EnumAttr<"CopyEngine", "what fills a ring", [
+  I32EnumAttrCase<"Tma", 0, "tma">, I32EnumAttrCase<"CpAsync", 1, "cp_async">]> {
+  let cppNamespace = "::mlir::tile_gpu";
+}
+
+def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
+  let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";
+  let parameters = (ins EnumParameter<TileGPU_CopyEngine>:$engine, "int64_t":$ring,
+                        "int64_t":$stages, "int64_t":$inner_axis);
+}
+
+def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {
+  let summary = "How wide a global access may be";
+  let description = [{
+    Aligned runs of `width` elements along `axis` are contiguous and aligned in
+    memory, and the mask is the same over runs of `mask_run`.
+  }];
+  let parameters = (ins "int64_t":$axis, "int64_t":$width, "int64_t":$mask_run);
+}
+
+def TileGPU_MmaPath : I32EnumAttr<"MmaPath", "what computes a product", [
+  I32EnumAttrCase<"Wgmma", 0, "wgmma">, I32EnumAttrCase<"MmaSync", 1, "mma_sync">,
+  I32EnumAttrCase<"Fma", 2, "fma">]> {
+  let cppNamespace = "::mlir::tile_gpu";
+}
+
+def TileGPU_ProductAttr : TileGPU_Attr<"Product", "product"> {
+  let summary = "A product's instruction, and how many slices of K are staged in turn";
+  let parameters = (ins EnumParameter<TileGPU_MmaPath>:$path, "int64_t":$slices);
+}
+
+def TileGPU_AllocationAttr : TileGPU_Attr<"Allocation", "allocation"> {
+  let summary = "The shared memory of an op, or all that of a kernel";
+  let parameters = (ins "int64_t":$offset, "int64_t":$bytes);
+}
+
+def TileGPU_BufferType : TypeDef<TileGPU_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "tile in shared memory";
+  let description = [{ `offsets` are the bases of its layout; see SharedLayout.h. }];
+  let parameters = (ins "::mlir::RankedTensorType":$tile, TileGPU_Bases:$offsets);
+  let assemblyFormat = "`<` $tile `,` `offsets` custom<Bases>($offsets) `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    ::llvm::ArrayRef<int64_t> getShape() const { return getTile().getShape(); }
+    LinearMap getOffsetMap() const { return {BitList(getOffsets())}; }
+  }];
+}
+
+def TileGPU_RingType : TypeDef<TileGPU_Dialect, "Ring"> {
+  let mnemonic = "ring";
+  let summary = "queue of buffers from one role to another";
+  let parameters = (ins "BufferType":$buffer);
+  let assemblyFormat = "`<` $buffer `>`";
+}
+
+def TileGPU_TensorMapType : TypeDef<TileGPU_Dialect, "TensorMap"> {
+  let mnemonic = "tensor_map";
+  let summary = "TMA descriptor";
+  let description = [{ `axes` (of the tensor view) and `box` go innermost first. }];
+  let parameters = (ins ArrayRefParameter<"int64_t">:$axes, ArrayRefParameter<"int64_t">:$box,
+                        "int64_t":$swizzle_bytes);
+  let assemblyFormat = [{
+    `<` `axes` `[` $axes `]` `,` `box` `[` $box `]` `,` `swizzle` $swizzle_bytes `>`
+  }];
+}
+
+#endif // TILE_GPU_BASE_TD

@@ -1,0 +1,86 @@
+// The dialect with its attributes and types.
+
+#include "Dialect/TileGPU/TileGPU.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static ParseResult parseBases(AsmParser &parser, SmallVector<uint32_t> &bases) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+    return parser.parseInteger(bases.emplace_back());
+  });
+}
+
+static void printBases(AsmPrinter &printer, ArrayRef<uint32_t> bases) {
+  printer << '[' << bases << ']';
+}
+
+#include "Dialect/TileGPU/TileGPUDialect.cpp.inc"
+#include "Dialect/TileGPU/TileGPUEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/TileGPU/TileGPUAttrs.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "Dialect/TileGPU/TileGPUTypes.cpp.inc"
+
+namespace {
+/// Layouts are long, so they print once, at the top of the file.
+struct Aliases final : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &out) const override {
+    if (!isa<LayoutAttr>(attr))
+      return AliasResult::NoAlias;
+    out << "layout";
+    return AliasResult::FinalAlias;
+  }
+
+  AliasResult getAlias(Type type, raw_ostream &out) const override {
+    if (!isa<BufferType>(type))
+      return AliasResult::NoAlias;
+    out << "buffer";
+    return AliasResult::FinalAlias;
+  }
+};
+} // namespace
+
+void TileGPUDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "Dialect/TileGPU/TileGPUAttrs.cpp.inc"
+      >();
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "Dialect/TileGPU/TileGPUTypes.cpp.inc"
+      >();
+  registerOps();
+  addInterfaces<Aliases>();
+}
+
+LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                   int64_t warps, int64_t copyWarps, int64_t,
+                                   int64_t, int64_t, int64_t) {
+  if (warps > 0 && copyWarps >= 0 && warps + copyWarps <= tile::kMaxWarps &&
+      llvm::isPowerOf2_64(warps) && (copyWarps & (copyWarps - 1)) == 0)
+    return success();
+  return emitError() << "roles have " << warps << " and " << copyWarps
+                     << " warps; expected powers of two, at most "
+                     << tile::kMaxWarps << " together";
+}
+
+LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 RankedTensorType tile,
+                                 ArrayRef<uint32_t> offsets) {
+  if (!tile::isScalarOrTile(tile))
+    return emitError() << tile << " is not a tile";
+  LinearMap map{BitList(offsets)};
+  if (map.getNumBits() == getIndexSpace(tile).getNumBits() &&
+      map.getRank() == map.getNumBits() &&
+      map.getOutputMask() == getBytes(tile) - getElementBytes(tile))
+    return success();
+  return emitError() << "offsets do not give each element of " << tile
+                     << " a place of its own";
+}

@@ -1,0 +1,168 @@
+#include "Analysis/GPU/Scratch.h"
+#include "Support/Remarks.h"
+#include "Transforms/GPU/Passes.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_ALLOCATESHAREDPASS
+#include "Transforms/GPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static constexpr int64_t kMaxAlignment = 1024;
+static constexpr int64_t kMinScratchLimit = 1024;
+static constexpr int64_t kUsualScratchLimit = 32768;
+/// Small scratch areas are not reused, up to this total: reuse costs a barrier.
+static constexpr int64_t kUnsharedScratchBytes = 1024;
+
+namespace {
+/// Memory that is in use from one op to another, numbered in program order.
+struct Request {
+  Operation *op;
+  StringRef key;
+  int64_t bytes;
+  int64_t first = 0;
+  int64_t last = INT64_MAX;
+  int64_t offset = 0;
+  /// Makes the order of equal requests the same on every run.
+  size_t number = 0;
+};
+
+class Liveness {
+public:
+  explicit Liveness(tile::EntryOp kernel) {
+    kernel.walk([&](Operation *op) { ends.try_emplace(op, ends.size()); });
+  }
+
+  int64_t getPosition(Operation *op) const { return ends.at(op); }
+
+  /// A use inside a loop or branch that does not hold the definition lasts as
+  /// long as all of that.
+  int64_t getLastUse(Value memory) const {
+    Operation *owner = memory.getDefiningOp();
+    int64_t last = getPosition(owner);
+    SmallVector<Operation *> users(memory.getUsers());
+    while (!users.empty()) {
+      Operation *user = users.pop_back_val();
+      // What the copying role writes, the computing one waits for.
+      if (isInCopyRole(user))
+        continue;
+      if (isa<ViewOp, RingWaitOp>(user))
+        llvm::append_range(users, user->getUsers());
+      while (user->getBlock() != owner->getBlock() &&
+             !isa<RolesOp>(user->getParentOp()))
+        user = user->getParentOp();
+      last = std::max(last, getPosition(user));
+    }
+    return last;
+  }
+
+private:
+  DenseMap<Operation *, int64_t> ends;
+};
+} // namespace
+
+static SmallVector<Request> collectRequests(tile::EntryOp kernel,
+                                            const Liveness &liveness,
+                                            int64_t scratchLimit) {
+  SmallVector<Request> requests;
+  int64_t unshared = 0;
+  kernel.walk([&](Operation *op) {
+    StringRef key = AllocationAttr::kKey;
+    int64_t position = liveness.getPosition(op);
+    if (auto ring = dyn_cast<RingOp>(op)) {
+      int64_t stages = ring.getStages();
+      requests.push_back({op, key, stages * getStageBytes(ring.getType()), 0,
+                          liveness.getLastUse(ring)});
+      requests.push_back({op, kBarriersKey, stages * 2 * kMbarrierBytes});
+    } else if (auto maps = dyn_cast<TensorMapsOp>(op)) {
+      if (!maps.getOnHost())
+        requests.push_back({op, key, kTensorMapBytes * op->getNumResults()});
+    } else if (auto stage = dyn_cast<StageOp>(op)) {
+      requests.push_back({op, key, getBytes(stage.getType()), position,
+                          liveness.getLastUse(stage)});
+    } else if (isInCopyRole(op)) {
+      if (int64_t bytes = getScratchBytes(op, kMinScratchLimit))
+        requests.push_back({op, key, bytes});
+    } else if (int64_t bytes = getScratchBytes(op, scratchLimit)) {
+      bool lasts = unshared + bytes <= kUnsharedScratchBytes;
+      unshared += lasts ? bytes : 0;
+      requests.push_back(lasts ? Request{op, key, bytes}
+                               : Request{op, key, bytes, position, position});
+    }
+  });
+  for (auto [number, request] : llvm::enumerate(requests))
+    request.number = number;
+  return requests;
+}
+
+/// First fit, largest first. Returns the total.
+static int64_t place(MutableArrayRef<Request> requests) {
+  llvm::sort(requests, [](const Request &a, const Request &b) {
+    return std::pair(-a.bytes, a.number) < std::pair(-b.bytes, b.number);
+  });
+  int64_t total = 0;
+  for (auto [count, request] : llvm::enumerate(requests)) {
+    SmallVector<std::pair<int64_t, int64_t>> taken;
+    for (const Request &other : requests.take_front(count))
+      if (other.first <= request.last && request.first <= other.last)
+        taken.emplace_back(other.offset, other.offset + other.bytes);
+    llvm::sort(taken);
+
+    auto alignment =
+        std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(request.bytes),
+                            kMaxAccessBytes, kMaxAlignment);
+    for (auto [begin, end] : taken)
+      if (request.offset + request.bytes > begin && request.offset < end)
+        request.offset = llvm::divideCeilSigned(end, alignment) * alignment;
+    total = std::max(total, request.offset + request.bytes);
+  }
+  return total;
+}
+
+namespace {
+struct AllocateShared final
+    : tile_gpu::impl::AllocateSharedPassBase<AllocateShared> {
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    FailureOr<tile::Target> target = tile::Target::of(kernel);
+    FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
+    if (failed(target) || failed(schedule))
+      return signalPassFailure();
+    if (getPlan<AllocationAttr>(kernel))
+      return;
+
+    Liveness liveness(kernel);
+    SmallVector<Request> requests;
+    auto tryLimit = [&](int64_t limit) {
+      requests = collectRequests(kernel, liveness, limit);
+      return place(requests);
+    };
+    // Scratch may be as large as the buffers whose place it can take.
+    int64_t limit = std::max<int64_t>(
+        kUsualScratchLimit,
+        llvm::bit_floor<uint64_t>(tryLimit(kMinScratchLimit)));
+    int64_t total = tryLimit(limit);
+    while (total > schedule->getSharedBudget() && limit > kMinScratchLimit)
+      total = tryLimit(limit /= 2);
+
+    if (total > target->getMaxSharedBytesPerBlock()) {
+      emitError(requests.front().op->getLoc())
+          << "kernel '" << kernel.getName() << "' needs " << total
+          << " bytes of shared memory, " << requests.front().bytes
+          << " of them here, but " << target->getName() << " allows "
+          << target->getMaxSharedBytesPerBlock();
+      return signalPassFailure();
+    }
+    for (const Request &request : requests)
+      request.op->setDiscardableAttr(
+          request.key,
+          AllocationAttr::get(&getContext(), request.offset, request.bytes));
+    setPlan<AllocationAttr>(kernel, 0, total);
+    tile::remarkPassed(kernel, "tile-gpu-allocate-shared", "shared",
+                       "the kernel uses " + Twine(total) +
+                           " bytes of shared memory");
+  }
+};
+} // namespace

@@ -1,0 +1,151 @@
+#include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/LayoutChoice.h"
+#include "Support/Remarks.h"
+#include "Transforms/GPU/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
+#include "Transforms/GPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+/// Carries out a LayoutChoice.
+class LayoutWriter {
+public:
+  explicit LayoutWriter(tile::EntryOp kernel) : choice(kernel) {
+    SmallVector<Operation *> ops;
+    kernel.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+    for (Operation *op : ops) {
+      if (op->hasTrait<OpTrait::IsTerminator>())
+        rewriteCarried(op, op->getParentOp());
+      else if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+        rewriteCarried(op, op);
+      else
+        rewrite(op);
+    }
+  }
+
+private:
+  void rewrite(Operation *op);
+  void rewriteCarried(Operation *op, Operation *controlFlow);
+  void define(Value original, Value version, const Layout &layout);
+  void use(OpOperand &operand, const Layout &layout);
+
+  LayoutChoice choice;
+  /// For each original tile, itself and then its copies in other layouts.
+  DenseMap<Value, SmallVector<Value, 1>> versions;
+};
+} // namespace
+
+void LayoutWriter::define(Value original, Value version, const Layout &layout) {
+  if (!isa<RankedTensorType>(version.getType()))
+    return;
+  RankedTensorType type = withLayout(version.getType(), layout);
+  version.setType(type);
+  versions[original].push_back(version);
+  if (auto constant = version.getDefiningOp<arith::ConstantOp>())
+    constant.setValueAttr(
+        cast<DenseElementsAttr>(constant.getValue()).reshape(type));
+}
+
+void LayoutWriter::use(OpOperand &operand, const Layout &layout) {
+  Value original = operand.get();
+  RankedTensorType type = withLayout(original.getType(), layout);
+  for (Value version : versions[original])
+    if (version.getType() == type)
+      return operand.set(version);
+
+  // Beside the definition, a conversion stays out of the loops that use it.
+  OpBuilder builder(original.getContext());
+  builder.setInsertionPointAfterValue(original);
+  Operation *user = operand.getOwner();
+  operand.set(ConvertLayoutOp::create(builder, user->getLoc(), type, original));
+  versions[original].push_back(operand.get());
+  tile::remarkMissed(user, "tile-gpu-assign-layouts", "conversion",
+                     "operand " + Twine(operand.getOperandNumber()) + " of " +
+                         user->getName().getStringRef() +
+                         " changes layout through shared memory");
+}
+
+void LayoutWriter::rewrite(Operation *op) {
+  ArrayRef<Layout> layouts = choice.getLayouts(op);
+  OpBuilder builder(op);
+  SmallVector<Operation *, 1> copies = {op};
+  while (copies.size() < layouts.size())
+    copies.push_back(builder.clone(*op));
+  for (auto [copy, working] : llvm::zip(copies, layouts)) {
+    for (OpOperand &operand : copy->getOpOperands())
+      if (isa<RankedTensorType>(operand.get().getType()))
+        use(operand, choice.getOperandLayout(operand, working));
+    for (auto [original, result] :
+         llvm::zip(op->getResults(), copy->getResults()))
+      define(original, result, LayoutChoice::getResultLayout(copy, working));
+  }
+}
+
+void LayoutWriter::rewriteCarried(Operation *op, Operation *controlFlow) {
+  for (const Carried &value : getCarried(controlFlow)) {
+    if (!isa<RankedTensorType>(value.readers.front().getType()))
+      continue;
+    const Layout &layout = choice.getCarriedLayout(value.readers.front());
+    for (OpOperand *source : value.sources)
+      if (source->getOwner() == op)
+        use(*source, layout);
+    if (op == controlFlow)
+      for (Value reader : value.readers)
+        define(reader, reader, layout);
+  }
+}
+
+static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
+  AccessAttr access = analyzeAccess(op, facts);
+  auto order = op->getAttrOfType<tile::MemoryOrderAttr>("order");
+  int64_t width = access.getWidth();
+  if (isa<AsyncCopyOp>(op))
+    width = access.getMaskRun();
+  else if (order.getValue() != tile::MemoryOrder::Weak)
+    width = 1;
+  setPlan<AccessAttr>(op, access.getAxis(), width,
+                      std::min(width, access.getMaskRun()));
+}
+
+namespace {
+struct AssignLayouts final
+    : tile_gpu::impl::AssignLayoutsPassBase<AssignLayouts> {
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    if (failed(requireSchedule(kernel)))
+      return signalPassFailure();
+
+    bool hasLayouts = false;
+    SmallVector<Operation *> accesses;
+    WalkResult checked = kernel.walk([&](Operation *op) -> WalkResult {
+      if (isa<tile::MmaFOp, tile::MmaIOp, tile::MmaFScaledOp, tile::CatOp,
+              tile::ExtractOp, tile::InsertOp, tile::PackOp, tile::UnpackOp,
+              tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(op))
+        return emitError(op->getLoc())
+               << "'" << op->getName()
+               << "' must be lowered before layouts are assigned";
+      for (Type type : op->getResultTypes())
+        if (auto tensor = dyn_cast<RankedTensorType>(type))
+          hasLayouts |= isa_and_nonnull<LayoutAttr>(tensor.getEncoding());
+      if (getPointers(op))
+        accesses.push_back(op);
+      return WalkResult::advance();
+    });
+    if (checked.wasInterrupted())
+      return signalPassFailure();
+    if (hasLayouts)
+      return;
+
+    tile::AxisInfoAnalysis facts(kernel);
+    for (Operation *access : accesses)
+      recordAccess(access, facts);
+    LayoutWriter{kernel};
+  }
+};
+} // namespace

@@ -1,0 +1,29 @@
+#include "Analysis/GPU/Hazards.h"
+#include "Transforms/GPU/Passes.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_INSERTBARRIERSPASS
+#include "Transforms/GPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+struct InsertBarriers final
+    : tile_gpu::impl::InsertBarriersPassBase<InsertBarriers> {
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    if (!getPlan<AllocationAttr>(kernel)) {
+      emitError(kernel.getLoc()) << "kernel '" << kernel.getName()
+                                 << "' needs --tile-gpu-allocate-shared first";
+      return signalPassFailure();
+    }
+    for (Operation *op : findHazards(kernel)) {
+      OpBuilder builder(op);
+      BarrierOp::create(builder, op->getLoc());
+    }
+    kernel->setAttr(kSynchronizedAttr, UnitAttr::get(&getContext()));
+  }
+};
+} // namespace

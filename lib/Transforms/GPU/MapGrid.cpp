@@ -1,0 +1,178 @@
+#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/Replay.h"
+#include "Support/Remarks.h"
+#include "Transforms/GPU/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_MAPGRIDPASS
+#include "Transforms/GPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static constexpr StringLiteral kPass = "tile-gpu-map-grid";
+static constexpr StringLiteral kMappedAttr = "tile_gpu.grid_mapped";
+/// About the square root of the number of SMs, so that the blocks that run
+/// together cover a square of the grid.
+static constexpr int64_t kBandWidth = 16;
+
+using Coordinates = std::array<Value, 3>;
+
+/// Whether `op` lets a tile block tell when, or beside which others, it runs.
+static bool observesOtherBlocks(Operation *op) {
+  if (isa<tile::LoadViewOp, tile::LoadPtrOp, tile::StoreViewOp,
+          tile::StorePtrOp>(op))
+    return op->getAttrOfType<tile::MemoryOrderAttr>("order").getValue() !=
+           tile::MemoryOrder::Weak;
+  return isa<tile::InlinePtxOp>(op) ||
+         (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
+          !isa<tile::AssertOp>(op));
+}
+
+/// Whether some loop runs longer in some tile blocks than in others.
+static bool hasUnevenWork(tile::EntryOp kernel) {
+  auto isUniform = [](Value bound) {
+    auto ops = getPrologue(bound);
+    return ops && llvm::none_of(*ops, llvm::IsaPred<tile::GetTileBlockIdOp>);
+  };
+  return kernel
+      .walk([&](LoopLikeOpInterface op) {
+        auto loop = dyn_cast<scf::ForOp>(*op);
+        return loop && isUniform(loop.getLowerBound()) &&
+                       isUniform(loop.getUpperBound())
+                   ? WalkResult::advance()
+                   : WalkResult::interrupt();
+      })
+      .wasInterrupted();
+}
+
+/// The tile block at `position` of an x-y plane that is walked in bands of
+/// kBandWidth values of x.
+template <typename Sizes>
+static std::pair<Value, Value> walkInBands(ImplicitLocOpBuilder &b,
+                                           Value position, Sizes grid) {
+  Value width = arith::ConstantIntOp::create(b, position.getType(), kBandWidth);
+  Value area = arith::MulIOp::create(b, width, grid[1]);
+  Value first = arith::MulIOp::create(
+      b, arith::DivUIOp::create(b, position, area), width);
+  Value within = arith::RemUIOp::create(b, position, area);
+  width = arith::MinUIOp::create(b, width,
+                                 arith::SubIOp::create(b, grid[0], first));
+  return {
+      arith::AddIOp::create(b, first, arith::RemUIOp::create(b, within, width)),
+      arith::DivUIOp::create(b, within, width)};
+}
+
+static Coordinates reorderBlocks(ImplicitLocOpBuilder &b) {
+  auto widen = [&](Value value) -> Value {
+    return arith::ExtUIOp::create(b, b.getI64Type(), value);
+  };
+  auto block = tile::GetTileBlockIdOp::create(b);
+  auto count = tile::GetNumTileBlocksOp::create(b);
+  std::array<Value, 2> grid = {widen(count.getX()), widen(count.getY())};
+  Value position = arith::AddIOp::create(
+      b, arith::MulIOp::create(b, widen(block.getY()), grid[0]),
+      widen(block.getX()));
+  auto [x, y] = walkInBands(b, position, grid);
+  return {arith::TruncIOp::create(b, b.getI32Type(), x),
+          arith::TruncIOp::create(b, b.getI32Type(), y), block.getZ()};
+}
+
+/// Moves all that depends on the tile block into a loop over tile blocks.
+static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
+                                  bool inBands) {
+  Block &body = kernel.getBody().front();
+  auto grid = LogicalGridOp::create(b).getResults();
+  kernel.walk([&](tile::GetNumTileBlocksOp count) {
+    count.replaceAllUsesWith(grid);
+    count.erase();
+  });
+  SmallVector<Operation *> original =
+      llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
+
+  b.setInsertionPoint(body.getTerminator());
+  Value plane = arith::MulIOp::create(b, grid[0], grid[1]);
+  auto loop = scf::ForOp::create(b, tile::GetTileBlockIdOp::create(b).getX(),
+                                 arith::MulIOp::create(b, plane, grid[2]),
+                                 tile::GetNumTileBlocksOp::create(b).getX());
+  loop.setUnsignedCmp(true);
+
+  b.setInsertionPointToStart(loop.getBody());
+  Value position = arith::RemUIOp::create(b, loop.getInductionVar(), plane);
+  Coordinates block;
+  if (inBands)
+    std::tie(block[0], block[1]) = walkInBands(b, position, grid);
+  else
+    block = {arith::RemUIOp::create(b, position, grid[0]),
+             arith::DivUIOp::create(b, position, grid[0])};
+  block[2] = arith::DivUIOp::create(b, loop.getInductionVar(), plane);
+
+  for (Operation *op : original) {
+    bool stays =
+        isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
+        !isa<tile::GetTileBlockIdOp>(op) &&
+        llvm::none_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>) &&
+        llvm::all_of(op->getOperands(), [&](Value operand) {
+          return loop.isDefinedOutsideOfLoop(operand);
+        });
+    if (!stays)
+      op->moveBefore(loop.getBody()->getTerminator());
+  }
+  return block;
+}
+
+namespace {
+struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
+  using MapGridPassBase::MapGridPassBase;
+
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    FailureOr<tile::Target> target = tile::Target::of(kernel);
+    if (failed(target))
+      return signalPassFailure();
+    if (kernel->hasAttr(kMappedAttr) || getPlan<ScheduleAttr>(kernel))
+      return;
+
+    SmallVector<tile::GetTileBlockIdOp> ids;
+    bool loopsOverProducts = false;
+    Operation *observer = nullptr;
+    kernel.walk([&](Operation *op) {
+      if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
+        ids.push_back(id);
+      loopsOverProducts |= isProduct(op) && op->getParentOfType<scf::ForOp>();
+      if (observesOtherBlocks(op))
+        observer = op;
+    });
+    if (!loopsOverProducts)
+      return;
+    if (observer)
+      return tile::remarkMissed(observer, kPass, "grid",
+                                "the grid is kept as it is, since this op lets "
+                                "tile blocks observe each other");
+    if (hasUnevenWork(kernel))
+      return tile::remarkMissed(kernel, kPass, "grid",
+                                "the grid is kept as it is, since its tile "
+                                "blocks may not all take equally long");
+
+    bool inBands = llvm::any_of(
+        ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
+    bool loops = persistent && target->native && target->hasTma();
+    if (!inBands && !loops)
+      return;
+    auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
+                                                &kernel.getBody().front());
+    Coordinates block =
+        loops ? makePersistent(kernel, b, inBands) : reorderBlocks(b);
+    for (tile::GetTileBlockIdOp id : ids) {
+      id.replaceAllUsesWith(block);
+      id.erase();
+    }
+    kernel->setAttr(kMappedAttr, b.getUnitAttr());
+    tile::remarkPassed(kernel, kPass, "grid",
+                       loops ? "each block loops over tile blocks"
+                             : "tile blocks run in bands, to share L2");
+  }
+};
+} // namespace

@@ -1,0 +1,66 @@
+include "mlir/Pass/PassBase.td"
+
+class KernelPass<string name> : Pass<name, "::mlir::tile::EntryOp"> {
+  let dependentDialects = ["::mlir::tile_gpu::TileGPUDialect", "::mlir::scf::SCFDialect"];
+}
+
+def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
+  let summary = "Choose which block runs which tile block, and in what order";
+  let description = [{
+    Requires a target. For a kernel with a loop of products whose tile blocks
+    cannot observe each other, visits a 2-D grid in bands so that neighbours
+    share operands in L2. In the native convention, each block also loops over
+    tile blocks, so that its copies run ahead into the next. Optional.
+  }];
+  let options = [
+    Option<"persistent", "persistent", "bool", "true", "Allow persistent grids">,
+  ];
+}
+
+def PlanPass : KernelPass<"tile-gpu-plan"> {
+  let summary = "Decide warps, instructions, copy engines and stages";
+  let description = [{
+    Requires a target and `--tile-decompose`. Attaches the plan as attributes
+    and changes nothing else; a kernel that has a schedule keeps it. Each choice
+    and each dropped hint gets a remark.
+  }];
+  let options = [
+    Option<"warps", "warps", "int", "0", "Computing warps (0: choose)">,
+    Option<"stages", "stages", "int", "0", "Buffers in each ring (0: choose)">,
+    Option<"occupancy", "occupancy", "int", "0", "Blocks on each SM (0: choose)">,
+    Option<"stream", "stream", "bool", "true", "Let loads run ahead in a role of their own">,
+    Option<"tma", "tma", "bool", "true", "Allow TMA">,
+    Option<"wgmma", "wgmma", "bool", "true", "Allow wgmma">,
+  ];
+}
+
+def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
+  let summary = "Give every tile a register layout";
+  let description = [{
+    Requires a schedule, and views and products lowered. Ensures that each op
+    has its operands in the layouts it needs, through explicit conversions. A
+    kernel that has layouts keeps them.
+  }];
+}
+
+def OverlapPass : KernelPass<"tile-gpu-overlap"> {
+  let summary = "Leave products in flight, and give buffers back early";
+  let description = [{
+    Requires layouts. Moves each ring release up to the last read of its buffer.
+    Where a loop only accumulates products of buffers, waits for each one
+    iteration later. Optional.
+  }];
+}
+
+def AllocateSharedPass : KernelPass<"tile-gpu-allocate-shared"> {
+  let summary = "Place buffers and scratch in shared memory, by liveness";
+  let description = [{
+    Requires layouts. Shrinks the scratch of layout conversions, which then work
+    in rounds, until the kernel fits its budget.
+  }];
+}
+
+def InsertBarriersPass : KernelPass<"tile-gpu-insert-barriers"> {
+  let summary = "Insert the barriers that tokens and shared memory call for";
+  let description = [{ Requires shared memory to be allocated. }];
+}

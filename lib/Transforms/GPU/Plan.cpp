@@ -1,0 +1,99 @@
+#include "Analysis/GPU/Products.h"
+#include "Support/Remarks.h"
+#include "Transforms/GPU/Passes.h"
+#include "Transforms/GPU/Planner.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_PLANPASS
+#include "Transforms/GPU/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+std::optional<int64_t> tile_gpu::getHint(Operation *op, StringRef name) {
+  auto hints = op->getAttrOfType<DictionaryAttr>("optimization_hints");
+  auto hint = hints ? hints.getAs<IntegerAttr>(name) : nullptr;
+  if (!hint)
+    return std::nullopt;
+  return static_cast<int64_t>(hint.getValue().getLimitedValue(INT64_MAX));
+}
+
+static std::pair<MmaPath, StringRef> choosePath(Operation *product,
+                                                bool hasWgmma) {
+  Type lhs = product->getOperand(0).getType();
+  ArrayRef<int64_t> result =
+      tile::getTileShape(product->getResult(0).getType());
+  int64_t rows = result[result.size() - 2];
+  int64_t depthBytes = tile::getTileShape(lhs).back() * getElementBytes(lhs);
+  if (isa<Float32Type, Float64Type>(getElementTypeOrSelf(lhs)))
+    return {MmaPath::Fma, "f32 and f64 operands keep their precision"};
+  if (rows < fragments::kRows || result.back() < fragments::kColumns ||
+      depthBytes < fragments::kDepthBytes)
+    return {MmaPath::Fma, "the tensor cores need at least 16 rows, 8 columns "
+                          "and 32 bytes of depth"};
+  if (!hasWgmma)
+    return {MmaPath::MmaSync, ""};
+  if (rows < fragments::kGroupRows)
+    return {MmaPath::MmaSync, "wgmma needs at least 64 rows"};
+  return {MmaPath::Wgmma, ""};
+}
+
+SmallVector<PlannedProduct> tile_gpu::planProducts(tile::EntryOp kernel,
+                                                   bool hasWgmma) {
+  SmallVector<PlannedProduct> products;
+  kernel.walk([&](Operation *op) {
+    if (!isProduct(op))
+      return;
+    auto [path, obstacle] = choosePath(op, hasWgmma);
+    products.push_back({op, path});
+    std::string decision = ("the product uses " + stringifyMmaPath(path)).str();
+    if (obstacle.empty())
+      tile::remarkPassed(op, kPlanPass, "product", decision);
+    else
+      tile::remarkMissed(op, kPlanPass, "product", decision + ": " + obstacle);
+  });
+  return products;
+}
+
+namespace {
+struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
+  using PlanPassBase::PlanPassBase;
+
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    FailureOr<tile::Target> target = tile::Target::of(kernel);
+    if (failed(target))
+      return signalPassFailure();
+    if (getPlan<ScheduleAttr>(kernel))
+      return;
+
+    PlanPassOptions options{warps, stages, occupancy, stream, tma, wgmma};
+    SmallVector<PlannedProduct> products =
+        planProducts(kernel, target->hasWgmma() && wgmma);
+    SmallVector<PlannedRing> rings =
+        planRings(kernel, target->hasTma() && tma, options);
+    FailureOr<ScheduleAttr> schedule =
+        planResources(kernel, *target, options, products, rings);
+    if (failed(schedule))
+      return signalPassFailure();
+
+    kernel->setAttr(ScheduleAttr::kKey, *schedule);
+    tile::remarkPassed(kernel, kPlanPass, "schedule",
+                       Twine(schedule->getWarps()) + " warps compute and " +
+                           Twine(schedule->getCopyWarps()) + " copy");
+    for (const PlannedProduct &product : products)
+      setPlan<ProductAttr>(product.op, product.path, product.slices);
+    for (auto [number, ring] : llvm::enumerate(rings)) {
+      for (Operation *load : ring.loads) {
+        setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),
+                            ring.stages, ring.innerAxis);
+        tile::remarkPassed(load, kPlanPass, "stream",
+                           "the load runs ahead by " +
+                               stringifyCopyEngine(ring.engine) + " in " +
+                               Twine(ring.stages) + " stages");
+      }
+    }
+  }
+};
+} // namespace

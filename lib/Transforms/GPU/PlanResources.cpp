@@ -1,0 +1,318 @@
+#include "Analysis/GPU/Products.h"
+#include "Support/Remarks.h"
+#include "Transforms/GPU/Planner.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+using tile::kWarpSize;
+using tile::kWarpsPerGroup;
+
+/// Larger tiles would take minutes to compile, each thread's share unrolled.
+static constexpr int64_t kMaxTileElements = int64_t{1} << 19;
+static constexpr int64_t kMaxThreadRegisters = 255;
+/// Registers are granted in multiples of this, and `setmaxnreg` keeps at least
+/// the minimum.
+static constexpr int64_t kRegisterStep = 8;
+static constexpr int64_t kMinRegisters = 24;
+/// Shared memory set aside for mbarriers, descriptors and the least scratch.
+static constexpr int64_t kSpareBytes = 3072;
+
+namespace {
+class ResourcePlanner {
+public:
+  ResourcePlanner(tile::EntryOp kernel, tile::Target target,
+                  const PlanPassOptions &options,
+                  MutableArrayRef<PlannedProduct> products,
+                  SmallVector<PlannedRing> &rings)
+      : kernel(kernel), target(target), options(options), products(products),
+        rings(rings) {}
+
+  FailureOr<ScheduleAttr> run();
+
+private:
+  LogicalResult measureTiles();
+  int64_t chooseWarps() const;
+  int64_t getEntryHint(StringRef name, int64_t forced,
+                       function_ref<bool(int64_t)> isPossible) const;
+  int64_t estimateRegisters() const;
+  int64_t getSharedBudget(int64_t blocks) const;
+  int64_t getStagedBytes(const PlannedProduct &product, bool invariant) const;
+  int64_t getStagedBytes() const;
+  bool fitStages(int64_t budget, int64_t minStages);
+  void shrinkToFit(int64_t budget);
+  ScheduleAttr makeSchedule(int64_t blocks) const;
+  bool uses(MmaPath path) const {
+    return llvm::any_of(products, [&](const PlannedProduct &product) {
+      return product.path == path;
+    });
+  }
+
+  tile::EntryOp kernel;
+  tile::Target target;
+  const PlanPassOptions &options;
+  MutableArrayRef<PlannedProduct> products;
+  SmallVector<PlannedRing> &rings;
+
+  int64_t largestTile = 1;
+  /// The most accumulator elements that one block of IR keeps at a time.
+  int64_t accumulators = 0;
+  int64_t warps = 0;
+};
+} // namespace
+
+LogicalResult ResourcePlanner::measureTiles() {
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes()) {
+      if (getNumElements(type) > kMaxTileElements)
+        return emitError(op->getLoc())
+               << "the tile " << type << " could not be cut into pieces, and "
+               << "has more than the " << kMaxTileElements
+               << " elements that a block can hold";
+      largestTile = std::max(largestTile, getNumElements(type));
+    }
+    return WalkResult::advance();
+  });
+
+  DenseMap<Block *, int64_t> perBlock;
+  for (const PlannedProduct &product : products) {
+    Operation *earlier = product.op->getOperand(2).getDefiningOp();
+    int64_t copies = (earlier && isProduct(earlier) ? 0 : 1) +
+                     (needsPromotion(product.op) ? 1 : 0);
+    int64_t &sum = perBlock[product.op->getBlock()];
+    sum += copies * getNumElements(product.op->getResult(0).getType());
+    accumulators = std::max(accumulators, sum);
+  }
+  return failure(result.wasInterrupted());
+}
+
+int64_t ResourcePlanner::chooseWarps() const {
+  // The warps that give each thread `share` of `elements`, within limits.
+  auto spread = [](int64_t elements, int64_t share, int64_t limit) {
+    return std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(llvm::divideCeilSigned(
+                                   elements, share * kWarpSize)),
+                               1, limit);
+  };
+  int64_t limit = rings.empty() ? tile::kMaxWarps : tile::kMaxWarps / 2;
+  int64_t atLeast = spread(largestTile, 256, limit);
+  if (!uses(MmaPath::Wgmma) && !uses(MmaPath::MmaSync)) {
+    // Fill four warps with one wide access each, then give each thread more
+    // loads in flight, and only then add warps.
+    return std::max({spread(largestTile, 8, 4), spread(largestTile, 32, 16),
+                     spread(largestTile, 64, limit)});
+  }
+
+  atLeast = std::max(atLeast, spread(accumulators, 192, 16));
+  for (const PlannedProduct &product : products) {
+    Type result = product.op->getResult(0).getType();
+    int64_t rows = getNumElements(result) / tile::getTileShape(result).back();
+    // Two groups keep the tensor cores busy while one of them does other work.
+    if (product.path == MmaPath::Wgmma)
+      atLeast =
+          std::max(atLeast, std::min<int64_t>(rows / fragments::kRows, 8));
+  }
+  return std::max(
+      {atLeast, spread(accumulators, 4, 4),
+       spread(accumulators, 64, 8) / (uses(MmaPath::Wgmma) ? 2 : 1)});
+}
+
+/// The option if it is set, else the hint; 0 if that cannot be honoured.
+int64_t
+ResourcePlanner::getEntryHint(StringRef name, int64_t forced,
+                              function_ref<bool(int64_t)> isPossible) const {
+  std::optional<int64_t> value = forced > 0 ? forced : getHint(kernel, name);
+  if (!value || (*value > 0 && isPossible(*value)))
+    return value.value_or(0);
+  tile::remarkMissed(kernel, kPlanPass, "hint",
+                     name + " = " + Twine(*value) +
+                         " is dropped: this kernel cannot run that way");
+  return 0;
+}
+
+/// What a computing thread needs so as not to spill.
+int64_t ResourcePlanner::estimateRegisters() const {
+  constexpr int64_t kAddressing = 32;
+  int64_t threads = warps * kWarpSize;
+  if (products.empty())
+    return kAddressing + 2 * largestTile / threads;
+  bool onlyAccumulates = llvm::all_of(products, [](const PlannedProduct &each) {
+    return each.path == MmaPath::Wgmma &&
+           isa<BlockArgument>(each.op->getOperand(2)) &&
+           isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
+               Rearranged::of(each.op->getOperand(0)).root.getDefiningOp());
+  });
+  int64_t held = accumulators / threads;
+  return kAddressing + (onlyAccumulates ? held : held * 3 / 2 + kMinRegisters);
+}
+
+int64_t ResourcePlanner::getSharedBudget(int64_t blocks) const {
+  constexpr int64_t kReservedPerBlock = 1024;
+  return std::min(target.getMaxSharedBytesPerBlock(),
+                  target.getSharedBytesPerSM() / blocks - kReservedPerBlock);
+}
+
+/// The bytes of the operands that are staged outside the product's block of IR,
+/// if `invariant`, or else inside it.
+int64_t ResourcePlanner::getStagedBytes(const PlannedProduct &product,
+                                        bool invariant) const {
+  int64_t bytes = 0;
+  for (OpOperand &operand : product.op->getOpOperands().take_front(2)) {
+    auto [root, toRoot] = Rearranged::of(operand.get());
+    bool isInPlace = llvm::any_of(rings, [&](const PlannedRing &ring) {
+      return llvm::is_contained(ring.loads, root.getDefiningOp()) &&
+             canReadInPlace(
+                 product.path, operand,
+                 toRoot.then(getPanelBuffer(ring.getTile(), ring.innerAxis)
+                                 .getOffsetMap()));
+    });
+    bool isSliced = product.slices > 1;
+    bool isOutside =
+        !isSliced && root.getParentBlock() != product.op->getBlock();
+    if (isOutside == invariant &&
+        (isSliced || !(isInPlace || staysInRegisters(product.path, operand))))
+      bytes += getBytes(root.getType()) / product.slices;
+  }
+  return bytes;
+}
+
+int64_t ResourcePlanner::getStagedBytes() const {
+  int64_t lasting = 0;
+  int64_t passing = 0;
+  for (const PlannedProduct &product : products) {
+    lasting += getStagedBytes(product, /*invariant=*/true);
+    passing = std::max(passing, getStagedBytes(product, /*invariant=*/false));
+  }
+  return lasting + passing;
+}
+
+/// Takes stages from the deepest rings until all fit, leaving each `minStages`.
+bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
+  int64_t bytes = kSpareBytes + getStagedBytes();
+  for (PlannedRing &ring : rings) {
+    ring.stages = ring.wantedStages;
+    bytes += ring.stages * getBytes(ring.getTile());
+  }
+  while (bytes > budget) {
+    auto *deepest = llvm::max_element(
+        rings, [](const PlannedRing &a, const PlannedRing &b) {
+          return a.stages < b.stages;
+        });
+    if (rings.empty() || deepest->stages <= minStages)
+      return false;
+    --deepest->stages;
+    bytes -= getBytes(deepest->getTile());
+  }
+  return true;
+}
+
+void ResourcePlanner::shrinkToFit(int64_t budget) {
+  while (!fitStages(budget, /*minStages=*/1) && !rings.empty()) {
+    for (Operation *load : rings.pop_back_val().loads)
+      tile::remarkMissed(load, kPlanPass, "stream",
+                         "the load cannot run ahead: its buffer does not fit "
+                         "in shared memory");
+  }
+  while (kSpareBytes + getStagedBytes() > budget) {
+    auto getTotal = [&](const PlannedProduct &product) {
+      return getStagedBytes(product, true) + getStagedBytes(product, false);
+    };
+    PlannedProduct &largest = *llvm::max_element(
+        products, [&](const PlannedProduct &a, const PlannedProduct &b) {
+          return getTotal(a) < getTotal(b);
+        });
+    Type lhs = largest.op->getOperand(0).getType();
+    int64_t depth = tile::getTileShape(lhs).back() / largest.slices;
+    if (largest.path == MmaPath::Wgmma &&
+        depth * getElementBytes(lhs) == fragments::kDepthBytes)
+      largest = {largest.op, MmaPath::MmaSync};
+    else if (depth > 1)
+      largest.slices *= 2;
+    else
+      return;
+    tile::remarkMissed(largest.op, kPlanPass, "product",
+                       "the operands do not fit in shared memory, and are "
+                       "staged in slices");
+  }
+}
+
+ScheduleAttr ResourcePlanner::makeSchedule(int64_t blocks) const {
+  Replay replay;
+  bool copiesByThreads = false;
+  for (const PlannedRing &ring : rings) {
+    copiesByThreads |= ring.engine == CopyEngine::CpAsync;
+    for (Operation *load : ring.loads)
+      (void)replay.add(load);
+  }
+  bool isBusy = copiesByThreads || replay.hasTiles();
+  int64_t copyWarps = rings.empty() ? 0 : (isBusy ? kWarpsPerGroup : 1);
+
+  auto roundDown = [](int64_t count) {
+    return count / kRegisterStep * kRegisterStep;
+  };
+  // Each quarter of an SM has its own registers, so warps count in fours.
+  auto getShare = [&](int64_t blockWarps) {
+    int64_t resident = llvm::divideCeilSigned(blocks * blockWarps, 4) * 4;
+    return std::min(kMaxThreadRegisters,
+                    roundDown(tile::kRegistersPerSM / (resident * kWarpSize)));
+  };
+  auto make = [&](int64_t atLaunch, int64_t compute, int64_t copy) {
+    return ScheduleAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
+                             compute, copy, getSharedBudget(blocks));
+  };
+  int64_t even = getShare(warps + copyWarps);
+  if (rings.empty() || !target.hasWgmma() || warps < kWarpsPerGroup)
+    return make(even, even, 0);
+
+  // Moving registers takes a whole copying group, which may lower the count at
+  // launch. ptxas fits each single instruction into that count.
+  int64_t atLaunch = getShare(warps + kWarpsPerGroup);
+  int64_t copy = isBusy ? 3 * kMinRegisters : kMinRegisters;
+  int64_t compute = roundDown(
+      std::min(kMaxThreadRegisters,
+               atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));
+  if (compute <= even || (atLaunch < even && estimateRegisters() <= even))
+    return make(even, even, 0);
+  return make(atLaunch, compute, copy);
+}
+
+FailureOr<ScheduleAttr> ResourcePlanner::run() {
+  if (failed(measureTiles()))
+    return failure();
+  warps = chooseWarps();
+  if (int64_t hinted = getEntryHint(
+          "num_worker_warps_per_cta", options.warps, [&](int64_t count) {
+            return llvm::isPowerOf2_64(count) &&
+                   count <= tile::kMaxWarps / (rings.empty() ? 1 : 2) &&
+                   count >= (uses(MmaPath::Wgmma) ? kWarpsPerGroup : 1) &&
+                   largestTile <= count * kWarpSize * 512;
+          }))
+    warps = hinted;
+  getEntryHint("num_cta_in_cga", 0, [](int64_t count) { return count == 1; });
+
+  auto canHost = [&](int64_t blocks, int64_t minStages) {
+    constexpr int64_t kMaxResidentWarps = 64;
+    if (blocks > tile::kMaxWarps)
+      return false;
+    ScheduleAttr schedule = makeSchedule(blocks);
+    return blocks == 1 ||
+           (blocks * (warps + schedule.getCopyWarps()) <= kMaxResidentWarps &&
+            schedule.getComputeRegisters() >=
+                (products.empty()
+                     ? kMinRegisters + largestTile / (warps * kWarpSize)
+                     : estimateRegisters()) &&
+            fitStages(getSharedBudget(blocks), minStages));
+  };
+  int64_t blocks =
+      getEntryHint("occupancy", options.occupancy,
+                   [&](int64_t count) { return canHost(count, 2); });
+  // A second block hides the first one's start and end.
+  if (blocks == 0)
+    blocks = !rings.empty() && canHost(2, 3) ? 2 : 1;
+  shrinkToFit(getSharedBudget(blocks));
+  return makeSchedule(blocks);
+}
+
+FailureOr<ScheduleAttr> tile_gpu::planResources(
+    tile::EntryOp kernel, tile::Target target, const PlanPassOptions &options,
+    MutableArrayRef<PlannedProduct> products, SmallVector<PlannedRing> &rings) {
+  return ResourcePlanner(kernel, target, options, products, rings).run();
+}

@@ -1,0 +1,50 @@
+// The one component that decides how a kernel uses the GPU.
+
+#ifndef TILE_TRANSFORMS_GPU_PLANNER_H
+#define TILE_TRANSFORMS_GPU_PLANNER_H
+
+#include "Analysis/GPU/Replay.h"
+#include "Transforms/GPU/Passes.h"
+
+namespace mlir::tile_gpu {
+
+constexpr StringLiteral kPlanPass = "tile-gpu-plan";
+
+struct PlannedProduct {
+  Operation *op;
+  MmaPath path;
+  int64_t slices = 1;
+};
+
+/// Loads of one type whose buffers are never held at the same time.
+struct PlannedRing {
+  SmallVector<Operation *, 2> loads;
+  CopyEngine engine;
+  int64_t innerAxis;
+  /// As many as would be of use, and as many as there is room for.
+  int64_t wantedStages;
+  int64_t stages = 0;
+
+  Type getTile() const { return loads.front()->getResult(0).getType(); }
+};
+
+/// An integer hint of `op`, if it has this one.
+std::optional<int64_t> getHint(Operation *op, StringRef name);
+
+/// Picks the instruction for each product.
+SmallVector<PlannedProduct> planProducts(tile::EntryOp kernel, bool hasWgmma);
+
+/// Picks the loads that run ahead, their engines, and the rings they share.
+SmallVector<PlannedRing> planRings(tile::EntryOp kernel, bool hasTma,
+                                   const PlanPassOptions &options);
+
+/// Picks warps, registers and stages. Drops rings and slices products until
+/// they fit.
+FailureOr<ScheduleAttr> planResources(tile::EntryOp kernel, tile::Target target,
+                                      const PlanPassOptions &options,
+                                      MutableArrayRef<PlannedProduct> products,
+                                      SmallVector<PlannedRing> &rings);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_TRANSFORMS_GPU_PLANNER_H
