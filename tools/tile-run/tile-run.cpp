@@ -182,7 +182,7 @@ static LogicalResult runFile(const Options &options) {
   llvm::SourceMgr sources;
   const SourceMgrDiagnosticHandler handler(sources, &context);
   const OwningOpRef<ModuleOp> module =
-      loadModuleFile(options.file, sources, context);
+      loadModuleFile(options.file, sources, context, options.arch);
   if (!module)
     return failure();
 

@@ -1,0 +1,88 @@
+"""Runs each test that takes `device` on the interpreter, the simulator and the GPU.
+
+Choose among them with `-m interp`, `-m sim` or `-m gpu`. TILE_BIN names the folder of the tools,
+and TILE_SEED the simulator's random seed.
+"""
+
+import ctypes
+import os
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+
+from .device import Device
+
+# The flags of each leg. Its name starts with its device.
+LEGS = {
+    "interp": [],
+    "sim": [],
+    "gpu": [],
+    "gpu_native": ["--abi=native"],
+    "gpu_sm80": ["--arch=sm_80"],
+}
+EXTRA_LEGS = {
+    "sim_sm80": ["--arch=sm_80"],
+    "sim_sm120": ["--arch=sm_120"],
+    "sim_native": ["--abi=native"],
+    "sim_seed": [],
+}
+MARKERS = {
+    "interp": "runs on the interpreter",
+    "sim": "runs on the simulator",
+    "gpu": "needs a GPU",
+    "every_target": "is also simulated for other targets, the native convention and a random seed",
+    "interp_only": "uses what only the interpreter can run",
+}
+
+
+@cache
+def gpu_architecture():
+    """Such as "sm_90"; None with no GPU."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    if driver.cuInit(0) or driver.cuDeviceComputeCapability(
+        *map(ctypes.byref, (major, minor)), 0
+    ):
+        return None
+    return f"sm_{major.value}{minor.value}"
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_generate_tests(metafunc):
+    if "device" not in metafunc.fixturenames:
+        return
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    legs = [*LEGS, *(EXTRA_LEGS if "every_target" in marks else [])]
+    legs = ["interp"] if "interp_only" in marks else legs
+    cases = [
+        pytest.param(leg, marks=getattr(pytest.mark, leg.split("_")[0])) for leg in legs
+    ]
+    metafunc.parametrize("device", cases, indirect=True)
+
+
+@pytest.fixture
+def gpu():
+    return gpu_architecture() or pytest.skip("no GPU")
+
+
+@pytest.fixture
+def device(request, tmp_path):
+    leg = request.param
+    flags = [f"--device={leg.split('_')[0]}", *(LEGS | EXTRA_LEGS)[leg]]
+    if leg.startswith("gpu"):
+        architecture = request.getfixturevalue("gpu")
+        flags += [f"--assemble-for={architecture}"] * (leg == "gpu_sm80")
+    if leg == "sim_seed":
+        flags.append(f"--seed={os.environ.get('TILE_SEED') or random.getrandbits(32)}")
+    # Overflow and NaN are among the answers.
+    with np.errstate(all="ignore"):
+        yield Device(flags, tmp_path)

@@ -1,0 +1,290 @@
+"""Loops that prefetch. Operands are small whole numbers and results exact, except in attention."""
+
+import numpy as np
+import pytest
+
+from .elements import cast, normal, small
+from .kernel import Kernel
+from .products import accumulate, exact, make_matmul, operands
+
+TILE = (64, 64)
+
+
+def make_views(k, m, n, depth, step=32):
+    """Two f16 matrices as f64, and their views."""
+    a, b = operands((m, n, depth), "f16")
+    return (
+        exact(a),
+        exact(b),
+        k.tiles(k.array(a), (64, step)),
+        k.tiles(k.array(b), (step, 64)),
+    )
+
+
+def ones(k):
+    return k.constant(1, "f32", TILE)
+
+
+def store_rows(k, tile, row, want):
+    k.store(
+        tile, k.tiles(k.output(cast(np.concatenate(want), "f32")), tile.shape), [row, 0]
+    )
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("hints", ["", "allow_tma = false"], ids=["default", "no_tma"])
+def test_every_trip_count(device, hints):
+    """Tile block n makes n trips, up to more than twice round the deepest pipeline."""
+    k = Kernel(grid=19)
+    a, b, lhs, rhs = make_views(k, 64, 64, 18 * 16, 16)
+    trips = k.block_id()[0]
+
+    def step(i, acc):
+        return k.mma(
+            k.load(lhs, [0, i], hints=hints)[0],
+            k.load(rhs, [i, 0], hints=hints)[0],
+            acc,
+        )
+
+    want = [1 + a[:, : 16 * n] @ b[: 16 * n] for n in range(19)]
+    store_rows(k, k.loop(trips, [ones(k)], step), trips, want)
+    device.check(k)
+
+
+@pytest.mark.parametrize("latency", [1, 10])
+def test_latency_hint(device, latency):
+    device.check(
+        make_matmul(
+            *operands((64, 64, 200), "f16"),
+            (64, 64, 16),
+            "f16",
+            hints=f"latency = {latency}",
+        )
+    )
+
+
+@pytest.mark.every_target
+def test_empty_arrays(device):
+    device.check(make_matmul(*operands((64, 64, 0), "f16"), (64, 64, 32), "f16"))
+
+
+def test_constant_trip_counts_in_a_row(device):
+    k = Kernel()
+    a, b, lhs, rhs = make_views(k, 64, 64, 7 * 32)
+    for start, stop, stride in [(0, 1, 1), (3, 3, 1), (1, 3, 1), (1, 7, 2)]:
+        total = k.loop(
+            stop,
+            [ones(k)],
+            lambda i, acc: k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc),
+            start,
+            stride,
+        )
+        used = np.isin(np.arange(7 * 32) // 32, range(start, stop, stride))
+        k.expect(total, 1 + a[:, used] @ b[used])
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_tile_block_takes_many_tiles(device):
+    """An outer loop restarts the pipeline, with an odd number of trips, and stores each time."""
+    k = Kernel(grid=2)
+    a, b, lhs, rhs = make_views(k, 300, 64, 3 * 32)
+    output = k.tiles(k.output(cast(1 + a @ b, "f32")), TILE)
+
+    def compute_tile(row):
+        k.store(accumulate(k, lhs, rhs, row, 0, ones(k)), output, [row, 0])
+
+    k.loop(k.tile_counts(output)[0], [], compute_tile, start=k.block_id()[0], step=2)
+    device.check(k)
+
+
+def test_many_tile_blocks(device):
+    """More than a GPU holds at once, so descriptors are reused and persistent blocks loop."""
+    device.check(
+        make_matmul(*operands((64 * 20, 8 * 15, 32), "f16"), (64, 8, 16), "f16")
+    )
+
+
+def test_accumulator_is_read_and_changed_in_the_loop(device):
+    k = Kernel()
+    a, b, lhs, rhs = make_views(k, 64, 64, 5 * 32)
+    partial = [np.ones(TILE)]
+    for i in range(5):
+        partial.append(
+            2 * partial[-1] + a[:, 32 * i : 32 * i + 32] @ b[32 * i : 32 * i + 32]
+        )
+    output = k.tiles(k.output(cast(np.concatenate(partial[1:]), "f32"), bound=0), TILE)
+
+    def step(i, acc):
+        acc = k.mma(
+            k.load(lhs, [0, i])[0],
+            k.load(rhs, [i, 0])[0],
+            k.apply("arith.mulf", acc, 2),
+        )
+        k.store(acc, output, [i, 0])
+        return acc
+
+    k.loop(k.scalar(5), [ones(k)], step)
+    device.check(k)
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("side", ["lhs", "rhs"])
+def test_operand_is_rewritten_in_the_next_step(device, side):
+    """The computed operand sits in registers on the left, and in shared memory on the right."""
+    k = Kernel()
+    data, start = small((6 * 64, 64), "f16"), small(TILE, "f16", 1)
+    view, order = k.tiles(k.array(data), TILE), 1 if side == "lhs" else -1
+
+    def step(i, acc, computed):
+        loaded, _ = k.load(view, [i, 0])
+        return k.mma(*[computed, loaded][::order], acc), k.apply(
+            "arith.addf", computed, 1
+        )
+
+    total, _ = k.loop(k.scalar(6), [ones(k), k.input(start)], step)
+    parts = [
+        np.matmul(*[exact(start) + i, x][::order])
+        for i, x in enumerate(exact(data).reshape(6, *TILE))
+    ]
+    k.expect(total, 1 + sum(parts))
+    device.check(k)
+
+
+def test_loaded_tile_has_several_uses(device):
+    """It feeds two products and a sum, and the next step reads it again."""
+    k = Kernel()
+    data = small((5 * 64, 64), "f16", limit=2)
+    view = k.tiles(k.array(data), TILE)
+
+    def step(i, square, lagged, sums, previous):
+        tile, _ = k.load(view, [i, 0])
+        sums = k.apply("arith.addf", sums, k.fold_with("arith.addf", tile, 1))
+        return (
+            k.mma(tile, k.permute(tile), square),
+            k.mma(previous, tile, lagged),
+            sums,
+            tile,
+        )
+
+    carried = [ones(k), ones(k), k.constant(1, "f16", [64]), k.constant(0, "f16", TILE)]
+    tiles = exact(data).reshape(5, *TILE)
+    wants = [
+        1 + (tiles @ tiles.transpose(0, 2, 1)).sum(0),
+        1 + (tiles[:-1] @ tiles[1:]).sum(0),
+    ]
+    wants += [1 + tiles.sum((0, 2)), tiles[-1]]
+    for result, want in zip(k.loop(k.scalar(5), carried, step), wants, strict=True):
+        k.expect(result, want)
+    device.check(k)
+
+
+@pytest.mark.parametrize("source", ["table", "carried", "branch"])
+def test_steps_that_depend_on_data(device, source):
+    k = Kernel()
+    a, b, lhs, rhs = make_views(k, 64, 64, 7 * 32)
+    order = [3, 0, 6, 6, 2, 5, 1]
+    table = k.pointer(np.int32(order))
+
+    def step(i, acc, carried):
+        listed, _ = k.gather(k.offset(table, i))
+        at = {"table": listed, "carried": carried, "branch": i}[source]
+
+        def add_product():
+            return k.mma(k.load(lhs, [0, at])[0], k.load(rhs, [at, 0])[0], acc)
+
+        if source == "branch":
+            return k.branch(k.compare("sgt", listed, 2), add_product, [acc]), listed
+        return add_product(), listed
+
+    steps = {"table": order, "carried": [4, *order[:-1]], "branch": [0, 2, 3, 5]}[
+        source
+    ]
+    want = 1 + sum(a[:, 32 * i : 32 * i + 32] @ b[32 * i : 32 * i + 32] for i in steps)
+    k.expect(k.loop(k.scalar(7), [ones(k), k.constant(4)], step)[0], want)
+    device.check(k)
+
+
+def test_prefetch_stays_inside_the_loop_bounds(device):
+    """The view claims more rows than the buffer has, so a load for a later step would fault."""
+    k = Kernel()
+    data, other = small((3 * 64, 64), "f16"), small(TILE, "f16", 1)
+    array = k.static_view(
+        k.assume("div_by<16>", k.pointer(data)), (64 * 100, 64), (64, 1)
+    )
+    view, rhs = k.tiles(array, TILE), k.input(other)
+    total = k.loop(
+        k.scalar(3), [ones(k)], lambda i, acc: k.mma(k.load(view, [i, 0])[0], rhs, acc)
+    )
+    k.expect(total, 1 + exact(data).reshape(3, *TILE).sum(0) @ exact(other))
+    device.check(k)
+
+
+def add_attention(k, queries, keys, values, rows, causal):
+    """softmax(Q K^T) V for this tile block's `rows` queries, by the online method."""
+    (length, width), element, block = keys.shape, "bf16", k.block_id()[0]
+    query, _ = k.load(k.tiles(k.array(queries), (rows, width)), [block, 0])
+    key_view, value_view = (k.tiles(k.array(x), (64, width)) for x in (keys, values))
+
+    def across(column, shape):
+        return k.broadcast(column, shape, via=(rows, 1))
+
+    def positions(index, count):
+        return k.apply(
+            "arith.addi",
+            k.iota(count),
+            k.broadcast(k.apply("arith.muli", index, count), [count]),
+        )
+
+    def step(i, top, total, acc):
+        scores = k.mma(
+            query,
+            k.permute(k.load(key_view, [i, 0])[0]),
+            k.constant(0, "f32", (rows, 64)),
+        )
+        key_at = k.broadcast(positions(i, 64), scores.shape, via=(1, 64))
+        last = across(positions(block, rows), scores.shape) if causal else length - 1
+        scores = k.select(k.compare("sle", key_at, last), scores, -np.inf)
+        new_top = k.apply(
+            "tile.maxf", top, k.fold_with("tile.maxf", scores, 1, -np.inf)
+        )
+        weights = k.apply(
+            "math.exp", k.apply("arith.subf", scores, across(new_top, scores.shape))
+        )
+        decay = k.apply("math.exp", k.apply("arith.subf", top, new_top))
+        total = k.apply("math.fma", total, decay, k.fold_with("arith.addf", weights, 1))
+        acc = k.apply("arith.mulf", acc, across(decay, acc.shape))
+        weights = k.convert("arith.truncf", weights, element)
+        return new_top, total, k.mma(weights, k.load(value_view, [i, 0])[0], acc)
+
+    steps = k.tile_counts(key_view)[0]
+    if causal:
+        steps = k.apply(
+            "arith.ceildivsi",
+            k.apply("arith.muli", k.apply("arith.addi", block, 1), rows),
+            64,
+        )
+    carried = [k.constant(-np.inf, "f32", [rows]), k.constant(0, "f32", [rows])]
+    _, total, acc = k.loop(steps, [*carried, k.constant(0, "f32", (rows, width))], step)
+    return k.apply("arith.divf", acc, across(total, acc.shape))
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize(
+    ("rows", "width", "causal"), [(64, 64, False), (128, 128, True)]
+)
+def test_attention(device, rows, width, causal):
+    """Rounding the weights to bf16 costs up to 2^-8 of the weighted sum of the values' sizes."""
+    length = 2 * rows + 40
+    k = Kernel(grid=3)
+    queries = cast(normal((length, width), "f64") / width**0.5, "bf16")
+    keys, values = (normal((length, width), "bf16", seed) for seed in (1, 2))
+    weights = np.exp(exact(queries) @ exact(keys).T)
+    weights = np.tril(weights) if causal else weights
+    weights /= weights.sum(1, keepdims=True)
+    output = k.output(
+        cast(weights @ exact(values), "f32"), bound=weights @ abs(exact(values)) / 2**8
+    )
+    result = add_attention(k, queries, keys, values, rows, causal)
+    k.store(result, k.tiles(output, result.shape), [k.block_id()[0], 0])
+    device.check(k)
