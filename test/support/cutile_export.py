@@ -20,25 +20,37 @@ def array(dtype, rank, *, aligned=True, index_dtype=ct.int32):
         alias_groups=(),
         may_alias_internally=False,
         stride_constant=[1 if axis == rank - 1 else None for axis in range(rank)],
-        stride_divisible_by=[1 if axis == rank - 1 else row_multiple for axis in range(rank)],
+        stride_divisible_by=[
+            1 if axis == rank - 1 else row_multiple for axis in range(rank)
+        ],
         base_addr_divisible_by=16 if aligned else 1,
     )
 
 
-def export(kernel, *parameters, version=VERSIONS[-1], arch="sm_90", output="tileir_bytecode"):
+def export(
+    kernel, *parameters, version=VERSIONS[-1], arch="sm_90", output="tileir_bytecode"
+):
     """The bytecode of `kernel`, under its Python name.
 
     A parameter is an `array`, the dtype of a scalar, or the value of a constant. With
     `output="cubin"`, cuTile runs the `tileiras` on PATH.
     """
     signature = compilation.KernelSignature(
-        [compilation.ScalarConstraint(p) if isinstance(p, ct.DType) else p for p in parameters],
+        [
+            compilation.ScalarConstraint(p) if isinstance(p, ct.DType) else p
+            for p in parameters
+        ],
         compilation.CallingConvention.cutile_python_v1(),
         symbol=kernel._pyfunc.__name__,
     )
     file = io.BytesIO()
     compilation.export_kernel(
-        kernel, [signature], file, gpu_code=arch, output_format=output, bytecode_version=version
+        kernel,
+        [signature],
+        file,
+        gpu_code=arch,
+        output_format=output,
+        bytecode_version=version,
     )
     return file.getvalue()
 

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from cuda.tile import _bytecode as bc
 
 DYNAMIC = bc.DYNAMIC_SHAPE
-SIMPLE_TYPES = {name.lower(): member for name, member in bc.SimpleType.__members__.items()}
+SIMPLE_TYPES = {
+    name.lower(): member for name, member in bc.SimpleType.__members__.items()
+}
 
 
 class Module:
@@ -36,14 +38,18 @@ class Module:
     def location(self, line):
         table = self.writer.debug_attr_table
         file = table.file("kernel.py", "src")
-        scope = table.subprogram(file, 1, "kernel", "kernel", table.compile_unit(file), 1)
+        scope = table.subprogram(
+            file, 1, "kernel", "kernel", table.compile_unit(file), 1
+        )
         return table.loc(scope, "src/kernel.py", line, 4)
 
     @contextmanager
     def kernel(self, name, *parameters, hints=None, entry=True):
         """Gives a `Kernel` and its parameters, and ends it with `return`."""
         types = self.type(list(parameters))
-        with self.writer.function(name, types, [], entry, hints or {}, self.location(1)) as built:
+        with self.writer.function(
+            name, types, [], entry, hints or {}, self.location(1)
+        ) as built:
             kernel = Kernel(self, built.code_builder)
             yield kernel, *built.parameters
             kernel.Return([])
@@ -62,7 +68,10 @@ class Kernel:
         def write(*args):
             names = list(inspect.signature(encode).parameters)[1:]
             pairs = zip(names, args, strict=True)
-            return encode(self.code, *(self.module.type(a) if "type" in n else a for n, a in pairs))
+            return encode(
+                self.code,
+                *(self.module.type(a) if "type" in n else a for n, a in pairs),
+            )
 
         return write
 

@@ -19,9 +19,9 @@ static int hashNotes(dl_phdr_info *object, size_t, void *hash) {
        ArrayRef(object->dlpi_phdr, object->dlpi_phnum)) {
     if (segment.p_type != PT_NOTE)
       continue;
+    ElfW(Addr) address = object->dlpi_addr + segment.p_vaddr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives a number.
-    const auto *notes =
-        reinterpret_cast<const char *>(object->dlpi_addr + segment.p_vaddr);
+    const auto *notes = reinterpret_cast<const char *>(address);
     static_cast<llvm::MD5 *>(hash)->update(StringRef(notes, segment.p_memsz));
   }
   return 0;

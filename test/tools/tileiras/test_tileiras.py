@@ -26,7 +26,9 @@ def copy_tiles(source, dest):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(TILEIRAS.parent), prepend=os.pathsep)
-    monkeypatch.setattr(_compile.default_tile_context.config, "cache_dir", str(tmp_path / "cache"))
+    monkeypatch.setattr(
+        _compile.default_tile_context.config, "cache_dir", str(tmp_path / "cache")
+    )
     Path("in.bc").write_bytes(export(copy_tiles, *VECTORS))
 
 
@@ -61,7 +63,10 @@ def test_list_versions():
         ("in.bc", "error: expected a bytecode file and -o FILE"),
         ("in.bc -o out.cubin --gpu-name sm_75", "unknown architecture 'sm_75'"),
         ("in.bc -o out.cubin -O4", "level"),
-        ("in.bc -o out.cubin --preview=simt -l library", "(--preview, -l) are not supported"),
+        (
+            "in.bc -o out.cubin --preview=simt -l library",
+            "(--preview, -l) are not supported",
+        ),
     ],
 )
 def test_bad_command_line(command, message):
@@ -76,12 +81,17 @@ def test_errors_are_valid_utf8():
 
 
 def test_version_names_the_bytecode_for_julia():
-    assert re.search(r"V(\d+\.\d+)\.\d+", tileiras("--version").stdout)[1] == VERSIONS[-1]
+    assert (
+        re.search(r"V(\d+\.\d+)\.\d+", tileiras("--version").stdout)[1] == VERSIONS[-1]
+    )
 
 
 def test_version_changes_with_the_settings():
     Path("cuda/bin").mkdir(parents=True)
-    versions = [tileiras("--version").stdout, tileiras("--version", TILE_DUMP_DIR="dump").stdout]
+    versions = [
+        tileiras("--version").stdout,
+        tileiras("--version", TILE_DUMP_DIR="dump").stdout,
+    ]
     for ptxas in "one", "another":
         Path("cuda/bin/ptxas").write_text(ptxas)
         versions.append(tileiras("--version", TILE_CUDA_HOME="cuda").stdout)
@@ -115,4 +125,7 @@ def test_cutile_finds_the_line_of_an_error():
         export(unsupported, *VECTORS, arch="sm_107", output="cubin")
     assert "f8E5M3FNU is not supported" in error.value.message
     position = error.value.loc
-    assert (position.filename, position.line) == (__file__, narrow.__code__.co_firstlineno + 1)
+    assert (position.filename, position.line) == (
+        __file__,
+        narrow.__code__.co_firstlineno + 1,
+    )
