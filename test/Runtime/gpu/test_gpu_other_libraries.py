@@ -41,7 +41,7 @@ def test_arrays_come_in_after_their_pending_work(request, library, device, fixtu
     options = {"device": "cuda"} if library == "torch" else {}
     library = request.getfixturevalue(library)
     array = library.zeros(64, dtype=library.float32, **options)
-    array += 1  # Compiled and loaded now, so that the next one is only queued.
+    array[:] = 1  # Compiled and loaded now, so that the next fill is only queued.
     launch(device.default_stream, LaunchConfig(1, 1), fixtures.get_kernel("spin"), 50_000_000)
     array[:] = 5
     stream = device.create_stream()
