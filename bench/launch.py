@@ -20,7 +20,9 @@ LAUNCHES_PER_BATCH = 200
 BATCHES = 301
 
 
-def time_launches(launches: list[Callable[[], None]], wait: Callable[[], None]) -> list[float]:
+def time_launches(
+    launches: list[Callable[[], None]], wait: Callable[[], None]
+) -> list[float]:
     """The median microseconds of each, over batches that take turns."""
     times: list[list[float]] = [[] for _ in launches]
     for _ in range(BATCHES):
@@ -48,10 +50,15 @@ def measure_python(cubin: bytes) -> list[float]:
     torch.cuda.set_stream(their_stream)
     a, b, c = (torch.rand(SIZE, device="cuda") for _ in range(3))
     stream = tile_mlir.Device().create_stream(their_stream.cuda_stream)
-    config, kernel = tile_mlir.LaunchConfig(1), tile_mlir.Module(cubin).get_kernel("add")
+    config, kernel = (
+        tile_mlir.LaunchConfig(1),
+        tile_mlir.Module(cubin).get_kernel("add"),
+    )
     launches: list[Callable[[], None]] = [
         lambda: ct.launch(their_stream, (1,), add, (a, b, c)),
-        lambda: tile_mlir.launch(stream, config, kernel, a, SIZE, 1, b, SIZE, 1, c, SIZE, 1),
+        lambda: tile_mlir.launch(
+            stream, config, kernel, a, SIZE, 1, b, SIZE, 1, c, SIZE, 1
+        ),
     ]
     for launch in launches:
         c.zero_()
@@ -73,11 +80,15 @@ def report(language: str, baseline: str, times: list[float], target: float) -> b
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=BUILD / "bin", help="tile-translate's folder")
+    parser.add_argument(
+        "--bin", type=Path, default=BUILD / "bin", help="tile-translate's folder"
+    )
     parser.add_argument("--program", type=Path, default=BUILD / "bench/launch-bench")
     options = parser.parse_args()
     sys.path.append(str(BUILD / "python"))
-    os.environ["PATH"] = f"{options.bin.resolve().parent / 'libexec/tile'}:{os.environ['PATH']}"
+    os.environ["PATH"] = (
+        f"{options.bin.resolve().parent / 'libexec/tile'}:{os.environ['PATH']}"
+    )
 
     import tile_mlir
 

@@ -1,9 +1,14 @@
 // No load that follows the wait by its token comes before it in the code, even when the loop
 // that it is in is pipelined, or it is invariant there.
 
-// RUN: tile-translate --tile-to-ptx %s | FileCheck %s
-// RUN: tile-translate --tile-to-ptx --abi=native %s | FileCheck %s
-// RUN: tile-translate --tile-to-ptx --pipeline-options=tma=false %s | FileCheck %s
+// RUN: tile-translate --tile-to-ptx %s | %python %S/Inputs/loads_before_wait.py | FileCheck %s
+// RUN: tile-translate --tile-to-ptx --abi=native %s | %python %S/Inputs/loads_before_wait.py | FileCheck %s
+// RUN: tile-translate --tile-to-ptx --pipeline-options=tma=false %s | %python %S/Inputs/loads_before_wait.py | FileCheck %s
+
+// A load with no such token is free, which also shows that the count can see one.
+// RUN: tile-translate --tile-to-ptx %S/Inputs/dependent-launch.mlir \
+// RUN:   | %python %S/Inputs/loads_before_wait.py | FileCheck %s --check-prefix=FREE
+// FREE: consumer: {{[1-9][0-9]*}} early
 
 !ptr = !tile.ptr<bf16>
 !matrix = !tile.tensor_view<1024x1024xbf16, strides=[1024, 1]>
@@ -18,10 +23,7 @@ func.func private @tiles(%base: !ptr) -> !tiles {
   return %tiles : !tiles
 }
 
-// CHECK-LABEL: .entry wait_before_the_loop
-// CHECK-NOT: {{ld\.global|cp\.async}}
-// CHECK: griddepcontrol.wait
-// CHECK: {{ld\.global|cp\.async}}
+// CHECK: wait_before_the_loop: 0 early of {{[1-9]}}
 tile.entry @wait_before_the_loop(%a: !ptr, %c: !ptr, %steps: i32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
@@ -40,10 +42,7 @@ tile.entry @wait_before_the_loop(%a: !ptr, %c: !ptr, %steps: i32) {
   tile.return
 }
 
-// CHECK-LABEL: .entry wait_in_the_loop
-// CHECK-NOT: {{ld\.global|cp\.async}}
-// CHECK: griddepcontrol.wait
-// CHECK: {{ld\.global|cp\.async}}
+// CHECK: wait_in_the_loop: 0 early of {{[1-9]}}
 tile.entry @wait_in_the_loop(%a: !ptr, %c: !ptr, %steps: i32) {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32

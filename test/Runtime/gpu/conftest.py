@@ -80,7 +80,13 @@ def translate(arch):
 
     @functools.cache
     def compile_file(name, abi, output="cubin"):
-        return run(program, f"--tile-to-{output}", f"--arch={arch}", f"--abi={abi}", INPUTS / name)
+        return run(
+            program,
+            f"--tile-to-{output}",
+            f"--arch={arch}",
+            f"--abi={abi}",
+            INPUTS / name,
+        )
 
     return compile_file
 

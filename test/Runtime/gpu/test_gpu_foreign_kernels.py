@@ -19,7 +19,13 @@ from tile_mlir import (
 
 ONE = LaunchConfig(1, 1)
 INCREMENT = "_Z9incrementIfEvPT_"
-SCALARS = {"bool": True, "float16": -1.5, "bfloat16": 3.25, "float32": 0.1, "float64": 0.1}
+SCALARS = {
+    "bool": True,
+    "float16": -1.5,
+    "bfloat16": 3.25,
+    "float32": 0.1,
+    "float64": 0.1,
+}
 SCALARS |= {"complex64": 0.1 - 2j, "complex128": 0.1 - 2j}
 SCALARS |= {f"int{bits}": 5 - 2 ** (bits - 1) for bits in (8, 16, 32, 64)}
 SCALARS |= {f"uint{bits}": 2**bits - 5 for bits in (8, 16, 32, 64)}
@@ -52,7 +58,10 @@ def test_count_and_sizes_are_checked(fixtures, stream):
 
 def test_modules_list_their_kernels(fixtures):
     others = {INCREMENT, "spin", "geometry", "reverse", "rotate"}
-    assert set(fixtures.kernel_names) - {"tma_copy"} == {f"store_{n}" for n in SCALARS} | others
+    assert (
+        set(fixtures.kernel_names) - {"tma_copy"}
+        == {f"store_{n}" for n in SCALARS} | others
+    )
 
 
 def test_cubins_that_cannot_run(device, nvcc, fixtures_cubin, tmp_path):
@@ -88,7 +97,9 @@ def test_geometry(hopper, fixtures, stream, upload, download, config, expected):
 
 def test_a_cluster_that_is_too_large(hopper, fixtures, stream):
     with pytest.raises(ValueError, match=r"27 blocks.* at most 16"):
-        launch(stream, LaunchConfig(1, 32, (3, 3, 3)), fixtures.get_kernel("geometry"), 0)
+        launch(
+            stream, LaunchConfig(1, 32, (3, 3, 3)), fixtures.get_kernel("geometry"), 0
+        )
 
 
 def test_all_of_shared_memory(device, fixtures, stream, upload, download):
@@ -101,8 +112,13 @@ def test_all_of_shared_memory(device, fixtures, stream, upload, download):
         launch(stream, LaunchConfig(1, 256, shmem_size=size + 1), kernel, buffer, 0)
 
 
-def test_grid_sync_at_the_limit(fixtures, stream, upload, download, find_resident_limit):
-    kernel, options = fixtures.get_kernel("rotate"), {"block": 128, "cooperative_launch": True}
+def test_grid_sync_at_the_limit(
+    fixtures, stream, upload, download, find_resident_limit
+):
+    kernel, options = (
+        fixtures.get_kernel("rotate"),
+        {"block": 128, "cooperative_launch": True},
+    )
     blocks = find_resident_limit(kernel, 0, 0, **options)
     values = np.arange(blocks * 128, dtype=np.int32)
     buffer = upload(values)
@@ -151,12 +167,18 @@ def test_numpy_shares_pinned_memory(fixtures, stream):
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(5, 7), (1001, 1001)])
-def test_the_native_convention(hopper, fixtures, stream, upload, download, rows, columns):
+def test_the_native_convention(
+    hopper, fixtures, stream, upload, download, rows, columns
+):
     stride, grid = columns + 5, (-(-columns // 32), -(-rows // 8))
     stride -= stride % 4
     source = np.arange(1, rows * stride + 1, dtype=np.float32).reshape(rows, stride)
     expected = np.zeros((8 * grid[1], 32 * grid[0]), np.float32)
     expected[:rows, :columns] = source[:, :columns]
-    kernel, on_device, out = fixtures.get_kernel("tma_copy"), upload(source), upload(expected - 1)
+    kernel, on_device, out = (
+        fixtures.get_kernel("tma_copy"),
+        upload(source),
+        upload(expected - 1),
+    )
     launch(stream, LaunchConfig(grid), kernel, on_device, rows, columns, stride, out)
     assert_array_equal(download(out, np.float32), expected.ravel())

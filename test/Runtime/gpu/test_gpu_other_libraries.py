@@ -37,12 +37,19 @@ def test_buffers_go_out_with_no_copy(request, library, increment, stream, upload
 
 
 @pytest.mark.parametrize("library", ["torch", "cupy"])
-def test_arrays_come_in_after_their_pending_work(request, library, device, fixtures, increment):
+def test_arrays_come_in_after_their_pending_work(
+    request, library, device, fixtures, increment
+):
     options = {"device": "cuda"} if library == "torch" else {}
     library = request.getfixturevalue(library)
     array = library.zeros(64, dtype=library.float32, **options)
     array[:] = 1  # Compiled and loaded now, so that the next fill is only queued.
-    launch(device.default_stream, LaunchConfig(1, 1), fixtures.get_kernel("spin"), 50_000_000)
+    launch(
+        device.default_stream,
+        LaunchConfig(1, 1),
+        fixtures.get_kernel("spin"),
+        50_000_000,
+    )
     array[:] = 5
     stream = device.create_stream()
     launch(stream, WARP, increment, array[32:])
@@ -80,25 +87,39 @@ def test_a_graph_of_pytorch_captures_launches(torch, device, increment):
 
 
 def test_a_graph_keeps_each_launchs_tensor_map(hopper, cupy, fixtures):
-    sources, out = cupy.arange(512, dtype="f4").reshape(2, 256), cupy.zeros((2, 256), "f4")
+    sources, out = (
+        cupy.arange(512, dtype="f4").reshape(2, 256),
+        cupy.zeros((2, 256), "f4"),
+    )
     cupy.cuda.Device().synchronize()
-    kernel, stream = fixtures.get_kernel("tma_copy"), cupy.cuda.Stream(non_blocking=True)
+    kernel, stream = (
+        fixtures.get_kernel("tma_copy"),
+        cupy.cuda.Stream(non_blocking=True),
+    )
     with stream:
         stream.begin_capture()
         for half in range(2):
-            launch(stream.ptr, LaunchConfig(1), kernel, sources[half], 8, 32, 32, out[half])
+            launch(
+                stream.ptr, LaunchConfig(1), kernel, sources[half], 8, 32, 32, out[half]
+            )
         graph = stream.end_capture()
     graph.launch(stream)
     stream.synchronize()
     assert out.ravel().tolist() == list(range(512))
 
 
-def test_cuda_core_lends_a_stream_and_compiles_with_nvrtc(device, arch, upload, download):
+def test_cuda_core_lends_a_stream_and_compiles_with_nvrtc(
+    device, arch, upload, download
+):
     core = pytest.importorskip("cuda.core")
     theirs = core.Device(0)
     theirs.set_current()
     source = 'extern "C" __global__ void answer(int *out) { *out = 42; }'
-    cubin = core.Program(source, "c++", core.ProgramOptions(arch=arch)).compile("cubin").code
+    cubin = (
+        core.Program(source, "c++", core.ProgramOptions(arch=arch))
+        .compile("cubin")
+        .code
+    )
     lent, out = theirs.create_stream(), upload(np.zeros(1, np.int32))
     assert device.create_stream(lent).handle == int(lent.handle)
     kernel = Module(cubin).get_kernel("answer")

@@ -17,12 +17,21 @@ MATMUL = Path(__file__).parents[3] / "examples/matmul.mlir"
 
 
 def test_numbers_take_the_parameters_types(translate, abi, stream, upload, download):
-    values = {np.bool_: True, np.int8: -7, np.int16: -300, np.int32: -(2**31), np.int64: 2**40 + 1}
+    values = {
+        np.bool_: True,
+        np.int8: -7,
+        np.int16: -300,
+        np.int32: -(2**31),
+        np.int64: 2**40 + 1,
+    }
     values |= {np.float16: 0.1, bfloat16: 0.1, np.float32: 0.1, np.float64: 0.1}
     outs = {dtype: upload(np.zeros(1, dtype)) for dtype in values}
     kernel = Module(translate("scalars.mlir", abi)).get_kernel("scalars")
     launch(
-        stream, ONE, kernel, *(item for dtype in values for item in (outs[dtype], values[dtype]))
+        stream,
+        ONE,
+        kernel,
+        *(item for dtype in values for item in (outs[dtype], values[dtype])),
     )
     for dtype, value in values.items():
         assert download(outs[dtype], dtype)[0] == dtype(value), dtype
@@ -62,17 +71,25 @@ def test_dependent_launch(hopper, translate, abi, device, stream, upload, downlo
         launch(stream, ONE, producer, a, partial, producer_steps)
         launch(stream, config, consumer, b, partial, out, 1_000_000)
         end = stream.record(device.create_event(timing=True))
-        assert_array_equal(download(out, np.float32), 4 * values + producer_steps + 1_000_000)
+        assert_array_equal(
+            download(out, np.float32), 4 * values + producer_steps + 1_000_000
+        )
         return end - start
 
-    serial, overlapped = (min(measure(dependent) for _ in range(5)) for dependent in (False, True))
-    print(f"dependent launch, {abi}: {serial:.2f} ms in order, {overlapped:.2f} ms overlapped")
+    serial, overlapped = (
+        min(measure(dependent) for _ in range(5)) for dependent in (False, True)
+    )
+    print(
+        f"dependent launch, {abi}: {serial:.2f} ms in order, {overlapped:.2f} ms overlapped"
+    )
     assert overlapped < 0.75 * serial
     # With a slower producer, a load above the wait would find nothing yet.
     measure(True, producer_steps=3_000_000)
 
 
-def test_eight_threads_launch_one_tma_kernel(hopper, translate, abi, device, upload, download):
+def test_eight_threads_launch_one_tma_kernel(
+    hopper, translate, abi, device, upload, download
+):
     threads, launches, windows = 8, 10_000, 1500
     rows, depth, columns = 4, 128, 256
     assert b"cp.async.bulk.tensor" in translate(MATMUL, abi, "ptx")
@@ -83,15 +100,41 @@ def test_eight_threads_launch_one_tma_kernel(hopper, translate, abi, device, upl
     rhs = generator.integers(-1, 2, (threads, depth, columns)).astype(np.float32)
     a, b = ([upload(matrix.astype(bfloat16)) for matrix in side] for side in (lhs, rhs))
     c = [device.allocate(2 * launches * rows * columns) for _ in range(threads)]
-    streams, config = [device.create_stream() for _ in range(threads)], LaunchConfig((1, 2))
+    streams, config = (
+        [device.create_stream() for _ in range(threads)],
+        LaunchConfig((1, 2)),
+    )
 
     def work(thread):
         stream = streams[thread]
         c[thread].fill(0xFF, stream)
         for index in range(launches):
-            window = (a[thread].handle + 2 * depth * (index % windows), rows, depth, depth, 1)
-            place = (c[thread].handle + 2 * rows * columns * index, rows, columns, columns, 1)
-            launch(stream, config, kernel, *window, b[thread], depth, columns, columns, 1, *place)
+            window = (
+                a[thread].handle + 2 * depth * (index % windows),
+                rows,
+                depth,
+                depth,
+                1,
+            )
+            place = (
+                c[thread].handle + 2 * rows * columns * index,
+                rows,
+                columns,
+                columns,
+                1,
+            )
+            launch(
+                stream,
+                config,
+                kernel,
+                *window,
+                b[thread],
+                depth,
+                columns,
+                columns,
+                1,
+                *place,
+            )
         stream.sync()
 
     def measure_memory():
@@ -107,8 +150,14 @@ def test_eight_threads_launch_one_tma_kernel(hopper, translate, abi, device, upl
     taken = np.arange(launches)[:, None] % windows + np.arange(rows)
     for thread in range(threads):
         expected = (lhs[thread] @ rhs[thread]).astype(bfloat16)[taken]
-        wrong = (download(c[thread], bfloat16).reshape(expected.shape) != expected).any((1, 2))
-        assert not wrong.any(), f"thread {thread}: launches {np.flatnonzero(wrong)} are wrong"
-    print(f"80,000 launches, {abi}: host grew by {host_growth} bytes, device by {device_growth}")
+        wrong = (download(c[thread], bfloat16).reshape(expected.shape) != expected).any(
+            (1, 2)
+        )
+        assert not wrong.any(), (
+            f"thread {thread}: launches {np.flatnonzero(wrong)} are wrong"
+        )
+    print(
+        f"80,000 launches, {abi}: host grew by {host_growth} bytes, device by {device_growth}"
+    )
     assert host_growth < 32 * threads * launches
     assert device_growth <= 0

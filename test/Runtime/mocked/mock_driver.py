@@ -26,10 +26,17 @@ def counted(values):
 
 
 def tensor_map(base, box, sizes, strides, element_type=9, swizzle=128):
-    return words(element_type, swizzle, base) + counted(box) + counted(sizes) + counted(strides)
+    return (
+        words(element_type, swizzle, base)
+        + counted(box)
+        + counted(sizes)
+        + counted(strides)
+    )
 
 
-def make_record(types, threads=128, shared=0, cooperative=0, persistent=0, maps=(), name=b"k"):
+def make_record(
+    types, threads=128, shared=0, cooperative=0, persistent=0, maps=(), name=b"k"
+):
     """The record of one kernel. A type is a name, or `ptr:NAME`."""
     record = words(1, 1, len(name)) + name
     record += words(threads, shared, cooperative, persistent, len(types))
@@ -74,14 +81,18 @@ class MockDriver:
         return [entry for entry in log if not calls or entry[0] in calls]
 
     def take_launch(self):
-        [[_, name, stream, grid, block, shared, flat, values]] = self.take_log("cuLaunchKernelEx")
+        [[_, name, stream, grid, block, shared, flat, values]] = self.take_log(
+            "cuLaunchKernelEx"
+        )
         return SimpleNamespace(
             name=name,
             stream=stream,
             grid=tuple(grid),
             block=tuple(block),
             shared=shared,
-            attributes={flat[i]: tuple(flat[i + 1 : i + 4]) for i in range(0, len(flat), 4)},
+            attributes={
+                flat[i]: tuple(flat[i + 1 : i + 4]) for i in range(0, len(flat), 4)
+            },
             arguments=[bytes.fromhex(value) for value in values],
         )
 
@@ -92,9 +103,15 @@ class MockDriver:
         return Module(cubin, Device(device))
 
     def foreign_kernel(self, *sizes, device=0):
-        return self.load(make_cubin(sm=90 - 10 * device), {"k": sizes}, device).get_kernel("k")
+        return self.load(
+            make_cubin(sm=90 - 10 * device), {"k": sizes}, device
+        ).get_kernel("k")
 
     def tile_kernel(self, *types, **fields):
         sizes = [TYPE_BYTES[text.partition(":")[0]] for text in types]
-        sizes += [128] * len(fields.get("maps", ())) + [4] * 3 * fields.get("persistent", 0)
-        return self.load(make_cubin(make_record(types, **fields)), {"k": sizes}).get_kernel("k")
+        sizes += [128] * len(fields.get("maps", ())) + [4] * 3 * fields.get(
+            "persistent", 0
+        )
+        return self.load(
+            make_cubin(make_record(types, **fields)), {"k": sizes}
+        ).get_kernel("k")

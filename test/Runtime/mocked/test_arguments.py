@@ -24,7 +24,9 @@ def pack(driver, stream):
     """The bytes of one argument. A size stands for a parameter of another compiler."""
 
     def run(parameter, value):
-        load = driver.foreign_kernel if isinstance(parameter, int) else driver.tile_kernel
+        load = (
+            driver.foreign_kernel if isinstance(parameter, int) else driver.tile_kernel
+        )
         launch(stream, ONE, load(parameter), value)
         return driver.take_launch().arguments[0]
 
@@ -37,7 +39,13 @@ class Pair(ctypes.Structure):
 
 @pytest.mark.parametrize(
     "value",
-    [np.bool_(True), np.float16(-1.5), ml_dtypes.bfloat16(3.25), np.float32(0.1), np.float64(0.1)]
+    [
+        np.bool_(True),
+        np.float16(-1.5),
+        ml_dtypes.bfloat16(3.25),
+        np.float32(0.1),
+        np.float64(0.1),
+    ]
     + [np.complex64(1 - 2j), np.complex128(1 - 2j), ml_dtypes.float8_e5m2(3)]
     + [np.dtype(f"i{n}").type(-(2 ** (8 * n - 1))) for n in (1, 2, 4, 8)]
     + [np.dtype(f"u{n}").type(2 ** (8 * n) - 2) for n in (1, 2, 4, 8)],
@@ -115,9 +123,13 @@ def test_narrow_floats_round_as_numpy_does(driver, stream, name):
     exact = exact[np.isfinite(exact)]
     low, high = exact[:-1], exact[1:]
     if dtype.itemsize == 2:
-        chosen = np.r_[0 : len(low) : 257, len(low) // 2 - 2 : len(low) // 2 + 2, len(low) - 1]
+        chosen = np.r_[
+            0 : len(low) : 257, len(low) // 2 - 2 : len(low) // 2 + 2, len(low) - 1
+        ]
         low, high = low[chosen], high[chosen]
-    values = np.concatenate([low + (high - low) * part for part in (0, 0.25, 0.5, 0.75, 1)])
+    values = np.concatenate(
+        [low + (high - low) * part for part in (0, 0.25, 0.5, 0.75, 1)]
+    )
     values = np.append(values, [-0.0, 1e-300, math.nan])
     launch(stream, ONE, driver.tile_kernel(*[name] * len(values)), *values.tolist())
     assert b"".join(driver.take_launch().arguments) == values.astype(dtype).tobytes()
@@ -163,7 +175,9 @@ def test_values_that_do_not_fit(driver, pack, parameter, value, error, message):
 
 @pytest.mark.parametrize("values", [(), (1, 2, 3)])
 def test_the_count_is_checked(driver, stream, values):
-    with pytest.raises(ValueError, match=f"takes 2 arguments, and {len(values)} were given"):
+    with pytest.raises(
+        ValueError, match=f"takes 2 arguments, and {len(values)} were given"
+    ):
         launch(stream, ONE, driver.foreign_kernel(4, 4), *values)
 
 
@@ -253,13 +267,17 @@ def describe(array, tensor):
     return 0
 
 
-@ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.POINTER(ctypes.c_void_p))
+@ctypes.PYFUNCTYPE(
+    ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.POINTER(ctypes.c_void_p)
+)
 def get_current_stream(device_type, device, stream):
     stream[0] = 0x6000
     return 0
 
 
-FUNCTIONS = [ctypes.cast(each, ctypes.c_void_p).value for each in (describe, get_current_stream)]
+FUNCTIONS = [
+    ctypes.cast(each, ctypes.c_void_p).value for each in (describe, get_current_stream)
+]
 TABLE = struct.pack("IIPPPPPP", 1, 3, 0, 0, 0, 0, *FUNCTIONS)
 CAPSULE_NAME = b"dlpack_exchange_api"
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_char_p] * 3)(

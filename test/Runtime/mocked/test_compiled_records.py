@@ -32,7 +32,15 @@ def test_tensor_maps_and_a_persistent_grid(driver, stream, cubin):
 
 
 def test_types_and_a_cooperative_launch(driver, stream, cubin):
-    launch(stream, LaunchConfig(2), driver.load(cubin, KERNELS).get_kernel("crème"), 1, 1, 1, 1)
+    launch(
+        stream,
+        LaunchConfig(2),
+        driver.load(cubin, KERNELS).get_kernel("crème"),
+        1,
+        1,
+        1,
+        1,
+    )
     seen = driver.take_launch()
     assert seen.arguments == [b"\1", b"\0\x3c", b"\x80\x3f", b"\0\0\x80\x3f"]
     assert (seen.block, seen.attributes) == ((64, 1, 1), {2: (1, 0, 0)})

@@ -30,7 +30,9 @@ def test_config_pads_and_counts_blocks(given, grid, cluster):
 
 
 @pytest.mark.parametrize("field", ["grid", "block", "cluster"])
-@pytest.mark.parametrize("sides", [0, -1, (1, 0), (1, 1, -2), (), (1, 1, 1, 1), 2**32, 2**70])
+@pytest.mark.parametrize(
+    "sides", [0, -1, (1, 0), (1, 1, -2), (), (1, 1, 1, 1), 2**32, 2**70]
+)
 def test_config_refuses_sides(field, sides):
     with pytest.raises(ValueError, match=field):
         LaunchConfig(**{"grid": 1, field: sides})
@@ -63,8 +65,17 @@ def test_everything_reaches_the_driver(driver, stream):
     config = LaunchConfig((2, 3), (32, 2), (2, 2), 100, True, True)
     launch(stream, config, driver.foreign_kernel())
     seen = driver.take_launch()
-    assert (seen.stream, seen.grid, seen.block, seen.shared) == (0x5000, (4, 6, 1), (32, 2, 1), 100)
-    assert seen.attributes == {CLUSTER: (2, 2, 1), COOPERATIVE: (1, 0, 0), DEPENDENT: (1, 0, 0)}
+    assert (seen.stream, seen.grid, seen.block, seen.shared) == (
+        0x5000,
+        (4, 6, 1),
+        (32, 2, 1),
+        100,
+    )
+    assert seen.attributes == {
+        CLUSTER: (2, 2, 1),
+        COOPERATIVE: (1, 0, 0),
+        DEPENDENT: (1, 0, 0),
+    }
 
 
 def test_a_launch_is_one_driver_call(driver, stream):
@@ -82,9 +93,15 @@ def test_a_launch_is_one_driver_call(driver, stream):
         (LaunchConfig(1, (1, 1, 65)), r"block \(1, 1, 65\) is not within .* 64"),
         (LaunchConfig(1, (32, 32)), "1024 threads.* at most 512"),
         (LaunchConfig(1, 1, (3, 3, 3)), "27 blocks.* at most 16"),
-        (LaunchConfig(1, 1, shmem_size=226 * 1024 + 1), "231425 bytes.* at most 232448"),
+        (
+            LaunchConfig(1, 1, shmem_size=226 * 1024 + 1),
+            "231425 bytes.* at most 232448",
+        ),
         (LaunchConfig(1, 1, shmem_size=2**32 - 1), "at most 232448"),
-        (LaunchConfig((23, 23), 512, cooperative_launch=True), "529 blocks.* at most 528"),
+        (
+            LaunchConfig((23, 23), 512, cooperative_launch=True),
+            "529 blocks.* at most 528",
+        ),
         (LaunchConfig(133, 1, None, 200_000, True), "133 blocks.* at most 132"),
         (LaunchConfig(61, 32, 2, cooperative_launch=True), "122 blocks.* at most 120"),
     ],
@@ -113,7 +130,10 @@ def test_shared_memory_opts_in_only_to_grow(driver, stream):
     kernel = driver.foreign_kernel()
     for size in [1000, 48 * 1024, 100_000, 60_000, 100_000]:
         launch(stream, LaunchConfig(1, 1, shmem_size=size), kernel)
-    assert [call[2] for call in driver.take_log("cuFuncSetAttribute")] == [48 * 1024, 100_000]
+    assert [call[2] for call in driver.take_log("cuFuncSetAttribute")] == [
+        48 * 1024,
+        100_000,
+    ]
 
 
 def test_a_device_before_hopper(driver):
@@ -126,13 +146,19 @@ def test_a_device_before_hopper(driver):
 
 
 def test_stream_and_kernel_share_a_device(driver, stream):
-    with pytest.raises(ValueError, match="loaded on device 1, and the stream is on device 0"):
+    with pytest.raises(
+        ValueError, match="loaded on device 1, and the stream is on device 0"
+    ):
         launch(stream, ONE, driver.foreign_kernel(device=1))
 
 
 @pytest.mark.parametrize("block", [None, 1, 256])
 def test_a_tile_kernel_needs_only_a_grid(driver, stream, block):
-    launch(stream, LaunchConfig((5, 6), block), driver.tile_kernel(threads=256, shared=150_000))
+    launch(
+        stream,
+        LaunchConfig((5, 6), block),
+        driver.tile_kernel(threads=256, shared=150_000),
+    )
     seen = driver.take_launch()
     assert (seen.grid, seen.block, seen.shared) == ((5, 6, 1), (256, 1, 1), 150_000)
     assert seen.attributes == {}
@@ -155,7 +181,12 @@ def test_a_grid_barrier_implies_a_cooperative_launch(driver, stream):
 
 @pytest.mark.parametrize(("grid", "started"), [((3, 5, 2), 30), ((100, 200, 3), 264)])
 def test_a_persistent_grid_is_capped(driver, stream, grid, started):
-    launch(stream, LaunchConfig(grid), driver.tile_kernel("i8", shared=100_000, persistent=1), 7)
+    launch(
+        stream,
+        LaunchConfig(grid),
+        driver.tile_kernel("i8", shared=100_000, persistent=1),
+        7,
+    )
     seen = driver.take_launch()
     assert seen.grid == (started, 1, 1)
     assert seen.arguments == [b"\7", *(struct.pack("i", side) for side in grid)]
@@ -171,9 +202,7 @@ def test_what_a_persistent_kernel_refuses(driver, stream):
 
 def test_a_driver_failure_names_call_cause_and_remedy(driver, stream):
     driver.fail_once("cuLaunchKernelEx", 700)
-    expected = (
-        "cuLaunchKernelEx failed with CUDA_ERROR_ILLEGAL_ADDRESS: the mock's cause. .*sanitizer"
-    )
+    expected = "cuLaunchKernelEx failed with CUDA_ERROR_ILLEGAL_ADDRESS: the mock's cause. .*sanitizer"
     with pytest.raises(CudaError, match=expected):
         launch(stream, ONE, driver.foreign_kernel())
     driver.fail_once("cuStreamSynchronize", 12345)

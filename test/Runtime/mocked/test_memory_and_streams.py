@@ -21,7 +21,10 @@ def test_device_properties(driver):
     assert Device.count() == 2
     assert (hopper.name, hopper.compute_capability) == ("Mock 0", (9, 0))
     assert (hopper.multiprocessor_count, hopper.max_threads_per_block) == (132, 1024)
-    assert (hopper.max_shared_memory_per_block, hopper.l2_cache_size) == (227 << 10, 50 << 20)
+    assert (hopper.max_shared_memory_per_block, hopper.l2_cache_size) == (
+        227 << 10,
+        50 << 20,
+    )
     assert (hopper.free_memory, hopper.total_memory) == (1 << 30, 80 << 30)
     assert (hopper.supports_clusters, ampere.supports_clusters) == (True, False)
     assert isinstance(hopper.memory_resource, DeviceMemoryResource)
@@ -49,7 +52,10 @@ def test_own_streams(driver, options, flags):
     assert stream.__cuda_stream__() == (0, handle)
     assert stream.device == Device(0)
     del stream
-    assert driver.take_log() == [["cuStreamCreate", flags], ["cuStreamDestroy_v2", handle]]
+    assert driver.take_log() == [
+        ["cuStreamCreate", flags],
+        ["cuStreamDestroy_v2", handle],
+    ]
 
 
 class Lender:
@@ -74,7 +80,12 @@ def test_borrowed_streams_keep_their_lender_and_are_not_destroyed(driver):
 
 @pytest.mark.parametrize(
     ("lender", "error"),
-    [("x", TypeError), (Lender(5), TypeError), (Lender((1, 5)), TypeError), (-1, ValueError)],
+    [
+        ("x", TypeError),
+        (Lender(5), TypeError),
+        (Lender((1, 5)), TypeError),
+        (-1, ValueError),
+    ],
 )
 def test_what_is_no_stream(lender, error):
     with pytest.raises(error, match="stream"):
@@ -137,7 +148,10 @@ def test_a_dropped_buffer_is_freed_on_its_stream_before_that_is_destroyed(driver
 
 def test_memory_with_no_stream_is_ready_at_once(driver):
     assert Device().allocate(8).size == 8
-    assert driver.take_log()[:2] == [["cuMemAllocAsync", 8, 0], ["cuStreamSynchronize", 0]]
+    assert driver.take_log()[:2] == [
+        ["cuMemAllocAsync", 8, 0],
+        ["cuStreamSynchronize", 0],
+    ]
 
 
 def test_allocation_limits(driver, stream):
@@ -145,7 +159,9 @@ def test_allocation_limits(driver, stream):
     assert np.from_dlpack(PinnedMemoryResource().allocate(0)).shape == (0,)
     with pytest.raises(ValueError, match="-1 bytes"):
         Device().allocate(-1)
-    with pytest.raises(MemoryError, match=r"cuMemAllocAsync failed.*Close some buffers"):
+    with pytest.raises(
+        MemoryError, match=r"cuMemAllocAsync failed.*Close some buffers"
+    ):
         Device().allocate(2**40)
     with pytest.raises(ValueError, match="no memory pools"):
         DeviceMemoryResource(Device(1)).allocate(8)
@@ -177,7 +193,11 @@ def test_copies_and_fills(driver, stream):
 def test_a_view_shares_the_memory_and_outlives_close(driver, stream):
     buffer = PinnedMemoryResource().allocate(16)
     view = np.from_dlpack(buffer)
-    assert (view.ctypes.data, view.shape, view.dtype) == (buffer.handle, (16,), np.uint8)
+    assert (view.ctypes.data, view.shape, view.dtype) == (
+        buffer.handle,
+        (16,),
+        np.uint8,
+    )
     assert np.from_dlpack(buffer, device="cpu").ctypes.data == buffer.handle
     buffer.close(stream)
     assert buffer.handle == 0
@@ -186,7 +206,9 @@ def test_a_view_shares_the_memory_and_outlives_close(driver, stream):
     assert driver.take_log(*FREES)[0] == ["cuStreamSynchronize", 0x5000]
 
 
-@pytest.mark.parametrize(("consumer", "waiting"), [(None, [0]), (7, [7]), (0x5000, []), (-1, [])])
+@pytest.mark.parametrize(
+    ("consumer", "waiting"), [(None, [0]), (7, [7]), (0x5000, []), (-1, [])]
+)
 def test_a_consumer_waits_for_the_allocation(driver, stream, consumer, waiting):
     Device().allocate(8, stream).__dlpack__(stream=consumer)
     assert [call[1] for call in driver.take_log("cuStreamWaitEvent")] == waiting

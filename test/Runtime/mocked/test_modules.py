@@ -15,11 +15,15 @@ KERNELS = {"k": [8, 4, 128]}
 
 
 def test_kernels_are_listed_and_found(driver):
-    module = driver.load(bytearray(make_cubin()), {"plain": [8, 2], "_Z5storeIfEvPT_": []})
+    module = driver.load(
+        bytearray(make_cubin()), {"plain": [8, 2], "_Z5storeIfEvPT_": []}
+    )
     assert module.kernel_names == ["_Z5storeIfEvPT_", "plain"]
     kernel = module.get_kernel("plain")
     assert (kernel.name, kernel.parameter_sizes) == ("plain", [8, 2])
-    with pytest.raises(ValueError, match="no kernel `store`; it has _Z5storeIfEvPT_, plain"):
+    with pytest.raises(
+        ValueError, match="no kernel `store`; it has _Z5storeIfEvPT_, plain"
+    ):
         module.get_kernel("store")
 
 
@@ -36,12 +40,17 @@ def test_a_kernel_keeps_its_module(driver):
 
 
 def test_the_launchers_own_parameters_are_hidden_and_never_probed_past(driver):
-    assert driver.load(make_cubin(RECORD), KERNELS).get_kernel("k").parameter_sizes == [8, 4]
+    assert driver.load(make_cubin(RECORD), KERNELS).get_kernel("k").parameter_sizes == [
+        8,
+        4,
+    ]
     assert [call[1] for call in driver.take_log("cuFuncGetParamInfo")] == [0, 1, 2]
 
 
 def test_another_architecture(driver):
-    with pytest.raises(CubinError, match=r"cubin for sm_80 on Mock 0 \(sm_90\).*Compile again"):
+    with pytest.raises(
+        CubinError, match=r"cubin for sm_80 on Mock 0 \(sm_90\).*Compile again"
+    ):
         driver.load(make_cubin(sm=80), {})
 
 
@@ -82,8 +91,14 @@ def with_map(*fields):
         (make_record(TYPES, threads=0), "thread count"),
         (make_record(TYPES, shared=-1), "shared memory"),
         (make_record(TYPES, persistent=2), "flag"),
-        (make_record(TYPES, persistent=1, cooperative=1), "both cooperative and persistent"),
-        (make_record(["ptr", "i64"]), "parameter 1 of `k` 8 bytes, and the code gives it 4"),
+        (
+            make_record(TYPES, persistent=1, cooperative=1),
+            "both cooperative and persistent",
+        ),
+        (
+            make_record(["ptr", "i64"]),
+            "parameter 1 of `k` 8 bytes, and the code gives it 4",
+        ),
         (make_record([*TYPES, "i8", "i8"]), "parameter 2"),
         (with_map(0, [], [], []), "rank"),
         (with_map(0, [8] * 6, [8] * 6, [8] * 5), "rank"),
@@ -108,9 +123,17 @@ def test_damaged_bytes_give_errors_or_launches(driver, stream):
     for _ in range(attempts):
         cubin = bytearray(make_cubin(RECORD))
         for _ in range(2):
-            cubin[generator.randrange(len(cubin))] = generator.choice([0, 1, 0x7F, 0x80, 0xFF])
+            cubin[generator.randrange(len(cubin))] = generator.choice(
+                [0, 1, 0x7F, 0x80, 0xFF]
+            )
         with contextlib.suppress(CubinError, ValueError):
-            launch(stream, LaunchConfig(1), driver.load(cubin, KERNELS).get_kernel("k"), 16, 8)
+            launch(
+                stream,
+                LaunchConfig(1),
+                driver.load(cubin, KERNELS).get_kernel("k"),
+                16,
+                8,
+            )
     assert 0 < len(driver.take_log("cuLaunchKernelEx")) < attempts
 
 

@@ -16,7 +16,11 @@ from mock_driver import BUILD, make_cubin
 
 def run(*command, **environment):
     result = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, check=False
+        command,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert result.returncode == 0, result.stderr
     return result.stdout.splitlines()
@@ -24,7 +28,9 @@ def run(*command, **environment):
 
 def run_user(name, folder):
     (folder / "k.cubin").write_bytes(make_cubin())
-    return run(BUILD / "test/Runtime" / name, folder / "k.cubin", MOCK_KERNELS="scale 8 4")
+    return run(
+        BUILD / "test/Runtime" / name, folder / "k.cubin", MOCK_KERNELS="scale 8 4"
+    )
 
 
 def test_c(tmp_path):
@@ -97,7 +103,9 @@ def test_no_driver():
 
 
 def test_a_driver_that_lacks_functions(tmp_path):
-    (tmp_path / "libcuda.so.1").write_bytes((BUILD / "lib/libTileRuntime.so").read_bytes())
+    (tmp_path / "libcuda.so.1").write_bytes(
+        (BUILD / "lib/libTileRuntime.so").read_bytes()
+    )
     assert "too old" in explain_missing_device(LD_LIBRARY_PATH=str(tmp_path))
 
 

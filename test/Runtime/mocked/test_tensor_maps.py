@@ -37,7 +37,9 @@ def test_encoding(driver, launch_matrix):
 
 @pytest.mark.parametrize(("swizzle", "mode"), [(0, 0), (32, 1), (64, 2)])
 def test_constants_and_rank_five(driver, stream, swizzle, mode):
-    constant = tensor_map(1, [4, 1, 2, 1, 3], [4, 5, -1, 7, 8], [4, 20, 400, 4000], 7, swizzle)
+    constant = tensor_map(
+        1, [4, 1, 2, 1, 3], [4, 5, -1, 7, 8], [4, 20, 400, 4000], 7, swizzle
+    )
     launch(stream, ONE, driver.tile_kernel("i16", "ptr", maps=[constant]), 6, 0x7000)
     [call] = driver.take_log(ENCODE)
     assert call[3:6] == [[4, 5, 6, 7, 8], [16, 80, 1600, 16000], [4, 1, 2, 1, 3]]
@@ -54,7 +56,13 @@ def test_maps_come_between_the_arguments_and_the_grid(driver, stream):
 
 
 def test_a_map_is_encoded_again_only_when_it_differs(driver, launch_matrix):
-    variants = [(16, 8, 8, 8), (32, 8, 8, 8), (16, 9, 8, 8), (16, 8, 7, 8), (16, 8, 8, 16)]
+    variants = [
+        (16, 8, 8, 8),
+        (32, 8, 8, 8),
+        (16, 9, 8, 8),
+        (16, 8, 7, 8),
+        (16, 8, 8, 16),
+    ]
     # The cache may be emptied once, for the sake of earlier tests' maps.
     for values in variants * 2:
         launch_matrix(*values)
@@ -62,7 +70,12 @@ def test_a_map_is_encoded_again_only_when_it_differs(driver, launch_matrix):
     for address, rows, columns, stride in variants:
         launch_matrix(address, rows, columns, stride)
         [call] = driver.take_log()
-        assert unpack(bytes.fromhex(call[-1][-1])) == (address, columns, rows, 2 * stride)
+        assert unpack(bytes.fromhex(call[-1][-1])) == (
+            address,
+            columns,
+            rows,
+            2 * stride,
+        )
 
 
 def test_a_new_kernel_never_gets_an_old_kernels_map(driver, stream):
@@ -84,7 +97,12 @@ def test_threads_overflow_their_caches(driver, launch_matrix):
     assert len(launches) == 4 * 1199
     for call in launches:
         address, rows, _, _, encoded = map(bytes.fromhex, call[-1])
-        assert unpack(encoded) == (*struct.unpack("Q", address), 8, *struct.unpack("I", rows), 16)
+        assert unpack(encoded) == (
+            *struct.unpack("Q", address),
+            8,
+            *struct.unpack("I", rows),
+            16,
+        )
 
 
 @pytest.mark.parametrize(
@@ -96,7 +114,9 @@ def test_threads_overflow_their_caches(driver, launch_matrix):
     ],
     ids=["empty and null", "empty", "one row"],
 )
-def test_what_no_element_depends_on_is_made_valid(driver, launch_matrix, values, expected):
+def test_what_no_element_depends_on_is_made_valid(
+    driver, launch_matrix, values, expected
+):
     launch_matrix(*values)
     assert unpack(driver.take_launch().arguments[-1]) == expected
 
