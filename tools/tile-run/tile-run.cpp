@@ -1,6 +1,7 @@
 // Runs one kernel on the GPU, the simulator or the interpreter.
 
 #include "Device.h"
+#include "Support/Target.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -153,6 +154,12 @@ static LogicalResult runKernel(const Options &options, ModuleOp module,
     return failure();
   if (options.optLevel > 3)
     return fail("-O takes 0 to 3, not " + Twine(options.optLevel));
+  // The interpreter needs no target, but a mistyped one should not go unseen.
+  if (failed(
+          Target::parse(options.arch.empty() ? "sm_90a" : options.arch.c_str(),
+                        options.abi.empty() ? "portable" : options.abi.c_str(),
+                        UnknownLoc::get(module.getContext()))))
+    return failure();
   for (const unsigned number : options.print)
     if (number >= parameters.size() || !isa<PointerType>(parameters[number]))
       return fail("--print=" + Twine(number) +
