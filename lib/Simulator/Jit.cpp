@@ -108,8 +108,7 @@ static llvm::Expected<std::unique_ptr<orc::LLJIT>> createJit() {
 
   orc::SymbolMap symbols;
   std::vector<HostFunction> functions = getHostSupportFunctions();
-  functions.push_back(
-      {kExecuteName.data(), reinterpret_cast<void *>(&execute)});
+  functions.push_back({kExecuteName, reinterpret_cast<void *>(&execute)});
   for (const HostFunction &function : functions)
     symbols[(*jit)->mangleAndIntern(function.name)] = {
         orc::ExecutorAddr::fromPtr(function.address),

@@ -1,15 +1,11 @@
 """Writes small NVVM-level kernels, and runs them with tile-run."""
 
-import os
 import re
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).parents[2]
-TOOLS = Path(os.environ.get("TILE_BIN", ROOT / "build/bin"))
 GLOBAL, SHARED = "!llvm.ptr<1>", "!llvm.ptr<3>"
 MATRIX = "shape = #nvvm.ld_st_matrix_shape<m = 8, n = 8>, eltType = #nvvm.ld_st_matrix_elt_type<b16>"
 
@@ -287,8 +283,10 @@ class Kernel:
         return "\n".join(
             [
                 f'module attributes {{tile_gpu.arch = "sm_90a", tile_gpu.abi = "{abi}"}} {{',
-                "llvm.mlir.global internal @shared() {addr_space = 3 : i32, alignment = 1024 : i64}"
-                f" : !llvm.array<{self.shared_bytes} x i8>",
+                (
+                    "llvm.mlir.global internal @shared() {addr_space = 3 : i32, alignment = 1024 : i64}"
+                    f" : !llvm.array<{self.shared_bytes} x i8>"
+                ),
                 *self.declarations,
                 f"llvm.func @kernel({join(self.parameters)}) attributes {{{join(attributes)}}} {{",
                 *self.lines,
@@ -302,14 +300,18 @@ class Kernel:
         for file, array in zip(files, self.arrays, strict=True):
             np.save(file, array.view(np.uint8))
         command = [
-            TOOLS / "tile-run",
+            "tile-run",
             folder / "kernel.mlir",
             f"--grid={grid}",
             f"--save={folder}",
             *flags,
         ]
         return subprocess.run(
-            [*command, "--", *files], capture_output=True, text=True, timeout=120
+            [*command, "--", *files],
+            check=False,
+            capture_output=True,
+            text=True,
+            timeout=120,
         )
 
     def run(self, folder, flags=("--device=sim",), grid=1):

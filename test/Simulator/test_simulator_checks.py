@@ -333,8 +333,10 @@ def test_native_launch_builds_maps_and_is_persistent(tmp_path):
     ]
     k.attributes += [
         "tile.persistent",
-        "tile.tensor_maps = [{element_type = 8, swizzle_bytes = 0, base = 0, "
-        "box = array<i64: 2, 2>, sizes = array<i64: 8, 16>, strides = array<i64: 8>}]",
+        (
+            "tile.tensor_maps = [{element_type = 8, swizzle_bytes = 0, base = 0, "
+            "box = array<i64: 2, 2>, sizes = array<i64: 8, 16>, strides = array<i64: 8>}]"
+        ),
     ]
     barrier = k.new_mbarrier(512, 1)
     k.arrive(barrier, expect=32)

@@ -26,7 +26,7 @@ inline bool isWrite(AccessKind kind) {
 }
 
 struct Access {
-  AccessKind kind;
+  AccessKind kind = AccessKind::Read;
   /// The access is over for those who know this event.
   Event event;
   Site site;

@@ -4,12 +4,13 @@
 #ifndef TILE_SIMULATOR_MACHINE_HOSTSUPPORT_H
 #define TILE_SIMULATOR_MACHINE_HOSTSUPPORT_H
 
+#include <string_view>
 #include <vector>
 
 namespace mlir::tile::sim {
 
 struct HostFunction {
-  const char *name;
+  std::string_view name;
   void *address;
 };
 

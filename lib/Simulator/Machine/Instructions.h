@@ -25,7 +25,7 @@ struct Registers {
   template <typename T = uint32_t>
   T get(size_t slot) const {
     T value;
-    std::memcpy(&value, at(slot), sizeof(T));
+    std::memcpy(static_cast<void *>(&value), at(slot), sizeof(T));
     return value;
   }
   uint64_t getAddress(size_t slot) const { return get<uint64_t>(slot); }
