@@ -43,6 +43,14 @@ def tileiras(*arguments, program=TILEIRAS, **variables):
     )
 
 
+def cubin_of(*arguments, **variables):
+    result = tileiras(*arguments, **variables)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    cubin = Path("out.cubin").read_bytes()
+    assert cubin.startswith(b"\x7fELF")
+    return cubin
+
+
 @pytest.mark.parametrize("gpu", ["sm_120", "sm_100"])
 @pytest.mark.parametrize("version", [*VERSIONS, "13.6"])
 def test_probe_with_an_empty_module(version, gpu):
@@ -57,12 +65,57 @@ def test_list_versions():
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        "in.bc -o out.cubin --gpu-name sm_90 -O3 --lineinfo",
+        "in.bc -o out.cubin --gpu-name sm_90a -O1",
+        "in.bc -o out.cubin --gpu-name sm_80 -O0 --device-debug",
+        "--gpu-name sm_120 --opt-level 3 -o out.cubin in.bc",
+        "in.bc --output-file=out.cubin --arch=sm_89 --opt-level=2 -g --assemble-for=sm_90",
+        "in.bc -o out.cubin --host-arch=x86_64 --host-os=linux --sanitize=memcheck",
+    ],
+)
+def test_command_lines_of_the_clients(command):
+    cubin = cubin_of(*command.split())
+    assert b".text.copy_tiles\0" in cubin
+    wants_lines = {"--lineinfo", "--device-debug", "-g", "--sanitize=memcheck"} & {
+        *command.split()
+    }
+    assert (Path(__file__).name.encode() in cubin) == bool(wants_lines)
+
+
+def test_optimisation_level_changes_the_code():
+    assert cubin_of("in.bc", "-o", "out.cubin", "-O0") != cubin_of(
+        "in.bc", "-o", "out.cubin"
+    )
+
+
+def test_remarks():
+    flags = [
+        "--remark-format=yaml",
+        "--remarks=all",
+        "--remarks-output-file=remarks.yaml",
+    ]
+    cubin_of("in.bc", "-o", "out.cubin", *flags)
+    assert re.match(
+        r"--- !(Passed|Missed|Analysis)\n", Path("remarks.yaml").read_text()
+    )
+    assert ": remark: " in tileiras("in.bc", "-o", "out.cubin", "--remarks=all").stderr
+
+
+def test_dump_folder():
+    cubin_of("in.bc", "-o", "out.cubin", TILE_DUMP_DIR="dump")
+    assert {".mlir", ".ptx"} <= {file.suffix for file in Path("dump").rglob("*")}
+
+
+@pytest.mark.parametrize(
     ("command", "message"),
     [
         ("missing.bc -o out.cubin", "error: cannot read 'missing.bc'"),
         ("in.bc", "error: expected a bytecode file and -o FILE"),
         ("in.bc -o out.cubin --gpu-name sm_75", "unknown architecture 'sm_75'"),
         ("in.bc -o out.cubin -O4", "level"),
+        ("in.bc -o missing/out.cubin", "missing/out.cubin"),
         (
             "in.bc -o out.cubin --preview=simt -l library",
             "(--preview, -l) are not supported",
@@ -109,6 +162,14 @@ def test_version_changes_with_the_build_id():
         Path("rebuilt").chmod(0o755)
         versions.add(tileiras("--version", program="./rebuilt").stdout)
     assert len(versions) == 2
+
+
+def test_cutile_probes_compiles_and_caches():
+    assert _compile._get_max_supported_bytecode_version(".").as_string() == VERSIONS[-1]
+    assert b".text.copy_tiles\0" in export(
+        copy_tiles, *VECTORS, version=None, output="cubin"
+    )
+    assert b"tileiras from Tile" in Path("cache/cache.db").read_bytes()
 
 
 def narrow(tile):
