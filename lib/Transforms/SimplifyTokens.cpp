@@ -6,14 +6,26 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Takes in the joins that only this one uses, and drops the tokens that add
-/// nothing: fresh ones, repeats, and those that another one directly follows.
+/// Whether `token` is a join that only another join in its block uses.
+static bool isInnerJoin(Value token) {
+  if (!token.getDefiningOp<JoinTokensOp>() || !token.hasOneUse())
+    return false;
+  Operation *user = *token.user_begin();
+  return isa<JoinTokensOp>(user) && user->getBlock() == token.getParentBlock();
+}
+
+/// Takes in a whole tree of inner joins, and drops the tokens that add nothing:
+/// fresh ones, repeats, and those that another one directly follows.
 static LogicalResult flattenJoin(JoinTokensOp join, PatternRewriter &rewriter) {
+  if (isInnerJoin(join))
+    return rewriter.notifyMatchFailure(join, "its user takes it in");
   SetVector<Value> tokens;
-  for (Value token : join.getTokens()) {
-    auto inner = token.getDefiningOp<JoinTokensOp>();
-    if (inner && inner->hasOneUse() && inner->getBlock() == join->getBlock())
-      tokens.insert_range(inner.getTokens());
+  auto pending = llvm::to_vector(llvm::reverse(join.getTokens()));
+  while (!pending.empty()) {
+    Value token = pending.pop_back_val();
+    if (isInnerJoin(token))
+      llvm::append_range(pending,
+                         llvm::reverse(token.getDefiningOp()->getOperands()));
     else
       tokens.insert(token);
   }

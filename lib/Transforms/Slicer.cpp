@@ -15,6 +15,9 @@ using namespace mlir::tile;
 
 /// Slicing recurses through producers, so their depth has a limit.
 constexpr int kMaxProducerDepth = 500;
+/// A producer is copied once for each region and each piece that needs it,
+/// which can double at every step.
+constexpr int64_t kMaxCopies = 5000;
 
 std::nullptr_t Slicer::refuse(Operation *op, const Twine &reason) {
   cut.obstacle = ("'" + op->getName().getStringRef() + "' " + reason).str();
@@ -35,6 +38,8 @@ Value Slicer::slice(Value value, const TilePiece &piece) {
     refuse(value.getParentRegion()->getParentOp(), "carries the whole tile");
   else if (cut.depth > kMaxProducerDepth)
     refuse(produced.getOwner(), "is too long a chain of ops away");
+  else if (++cut.copies > kMaxCopies)
+    refuse(produced.getOwner(), "needs too many ops to be repeated");
   else
     result = recompute(produced, piece);
 
@@ -180,7 +185,8 @@ Operation *Slicer::sliceCombining(Operation *op, const TilePiece &piece) {
 /// that the copy still carries is then dead, unless other results need it.
 Value Slicer::sliceRegions(OpResult value, const TilePiece &piece) {
   Operation *op = value.getOwner();
-  WalkResult walk = op->walk([](Operation *inner) {
+  WalkResult walk = op->walk([&](Operation *inner) {
+    ++cut.copies;
     bool isRepeatable = isWeakLoad(inner)
                             ? getFollowers(inner->getResults().back()).empty()
                             : hasChannels(inner) || isMemoryEffectFree(inner);

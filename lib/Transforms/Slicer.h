@@ -31,6 +31,8 @@ struct Cut {
   std::string obstacle;
   /// How many producers deep the slicing is.
   int depth = 0;
+  /// How many ops have been copied.
+  int64_t copies = 0;
 };
 
 /// Builds pieces at the end of one block. A failure gives null and sets the
