@@ -308,3 +308,35 @@ def test_passes_keep_values(seed, tmp_path):
         np.testing.assert_array_equal(
             run(tool("tile-opt", ordered, *passes)), expected, str(passes)
         )
+
+
+def test_random_kernels_are_cut():
+    """The comparison above says nothing about cutting unless these kernels get cut."""
+    text = "\n// -----\n".join(Kernel(seed).text() for seed in range(16))
+    whole = tool("tile-opt", text, "-split-input-file", "--tile-order-memory")
+    cut = tool(
+        "tile-opt", whole, "-split-input-file", "--tile-cut-tiles=max-elements=16"
+    )
+    assert cut.count("scf.for") >= whole.count("scf.for") + 16
+
+
+def test_cutting_a_chain_of_loops_does_not_blow_up():
+    """Each loop needs the piece of the one before it twice: 2^40 copies with no limit."""
+    tile = "tensor<1048576xi32>"
+    loops = "".join(
+        f"""%x{i + 1} = scf.for %i = %n to %n step %n iter_args(%a = %x{i}) -> {tile} : i32 {{
+            %b = arith.muli %a, %x{i} : {tile}
+            scf.yield %b : {tile}
+        }}
+        """
+        for i in range(40)
+    )
+    pointers = tile.replace("i32", POINTER)
+    text = f"""tile.entry @chain(%p: {POINTER}, %n: i32) {{
+        %x0 = tile.iota : {tile}
+        {loops}
+        %q = tile.broadcast %p : {POINTER} -> {pointers}
+        tile.store_ptr_tko weak %q, %x40 : {pointers}
+        tile.return
+    }}"""
+    assert tool("tile-opt", text, "--tile-cut-tiles").count("scf.for") == 40
