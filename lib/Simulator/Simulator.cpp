@@ -200,6 +200,12 @@ LogicalResult sim::simulate(ModuleOp module, StringRef entry,
   launch.seed = options.seed;
   for (auto [global, bytes] : llvm::zip_equal(host->globals, code->globals))
     launch.memory.add(bytes, "global '" + global.name + "'", global.writable);
+  // The workspace holds its own size, then the counter of the grid barrier.
+  std::array<uint32_t, 2> workspace = {sizeof(workspace), 0};
+  if (kernel->hasAttr("tile.cooperative"))
+    launch.workspaceAddress =
+        launch.memory.add(std::as_writable_bytes(std::span(workspace)),
+                          "the grid's workspace", /*writable=*/true);
   std::vector<TensorMap> maps;
   if (failed(setResources(kernel, *host, launch)) ||
       failed(checkGrid(kernel, launch)) ||

@@ -27,6 +27,8 @@ struct Launch {
   GlobalMemory memory;
   /// The addresses of the tensor maps that the host built.
   std::vector<uint64_t> hostMaps;
+  /// What the driver gives a cooperative launch for its barrier; otherwise 0.
+  uint64_t workspaceAddress = 0;
   std::optional<uint64_t> seed;
 };
 

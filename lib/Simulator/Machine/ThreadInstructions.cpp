@@ -28,6 +28,10 @@ Behavior ptx::readSpecialRegister(std::string_view name) {
     return produce([](Thread &thread) { return thread.getLane(); });
   if (name == "warpsize")
     return produce([](Thread &) { return kLanes; });
+  if (name == "envreg1" || name == "envreg2")
+    return produce([shift = name == "envreg1" ? 32 : 0](Thread &thread) {
+      return thread.block->device.launch.workspaceAddress >> shift;
+    });
   // Few and far apart: code that takes %smid to be dense or unique fails here.
   if (name == "smid")
     return produce(
