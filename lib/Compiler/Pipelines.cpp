@@ -51,15 +51,16 @@ static void addGPUPasses(OpPassManager &passes,
   OpPassManager &kernel = passes.nest<EntryOp>();
   if (optimizes && options.mapGrid)
     kernel.addPass(createMapGridPass({options.persistent}));
-  kernel.addPass(createPlanPass({options.warps, options.stages,
-                                 options.occupancy, optimizes && options.stream,
-                                 options.tma, options.wgmma}));
+  kernel.addPass(
+      createPlanPass({options.warps, options.stages, options.occupancy,
+                      optimizes && options.stream, options.tma, options.wgmma,
+                      options.tmaStore}));
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
   kernel.addPass(createLowerProductsPass());
   kernel.addPass(createAssignLayoutsPass());
   if (optimizes && options.overlap)
-    kernel.addPass(createOverlapPass());
+    kernel.addPass(createOverlapPass({options.interleave, options.turns}));
   kernel.addPass(createAllocateSharedPass());
   kernel.addPass(createInsertBarriersPass());
   passes.addPass(createConvertTileGPUToNVVMPass());

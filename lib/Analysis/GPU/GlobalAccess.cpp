@@ -157,15 +157,14 @@ static bool fitsInCoordinate(OpFoldResult size) {
 }
 
 std::optional<StringRef>
-tile_gpu::findTmaObstacle(tile::LoadViewOp load,
-                          const AxisInfoAnalysis &facts) {
+tile_gpu::findTmaObstacle(Operation *op, const AxisInfoAnalysis &facts) {
   constexpr size_t kMaxRank = 5;
   constexpr int64_t kBoxAlignment = 128;
 
-  std::optional<ViewAccess> access = ViewAccess::of(load);
+  std::optional<ViewAccess> access = ViewAccess::of(op);
   if (!access || !getPrologue(getTensorView(access->view)))
     return "its array is not known at the start of the kernel";
-  Type type = load.getResult().getType();
+  Type type = access->getTile();
   ArrayRef<int64_t> shape = tile::getTileShape(type);
   int64_t bytes = getElementBytes(type);
   std::optional<int64_t> inner = findContiguousAxis(*access);
@@ -175,7 +174,7 @@ tile_gpu::findTmaObstacle(tile::LoadViewOp load,
     return "its rank is above 5";
   if (!inner)
     return "no axis is known to have stride 1";
-  if (!padsWithZeroBits(load))
+  if (isa<tile::LoadViewOp>(op) && !padsWithZeroBits(op))
     return "its padding is not zero";
   if (shape[*inner] * bytes < kMaxAccessBytes ||
       ShapedType::getNumElements(Panels(shape, *inner, bytes).box) * bytes <
@@ -183,6 +182,9 @@ tile_gpu::findTmaObstacle(tile::LoadViewOp load,
     return "its rows are under 16 bytes, or its tile under 128";
   if (getRowAlignment(*access, *inner, bytes, facts) < kMaxAccessBytes)
     return "its base and strides are not known to be multiples of 16 bytes";
+  if (isa<tile::StoreViewOp>(op) &&
+      analyzeView(*access, facts).getMaskRun() * bytes < kMaxAccessBytes)
+    return "its rows are not known to end on a multiple of 16 bytes";
   if (!llvm::all_of(access->array.sizes, fitsInCoordinate))
     return "a size may not fit in 32 bits";
   return std::nullopt;
@@ -205,4 +207,15 @@ std::optional<unsigned> tile_gpu::getParameterNumber(Value value) {
   if (!argument || !isa<tile::EntryOp>(argument.getOwner()->getParentOp()))
     return std::nullopt;
   return argument.getArgNumber();
+}
+
+bool tile_gpu::isMadeOfParameters(Value view) {
+  ArrayOperands array = *ArrayOperands::of(view);
+  auto isKnown = [](OpFoldResult number) {
+    return getConstantIntValue(number) ||
+           getParameterNumber(cast<Value>(number));
+  };
+  return isa<tile::EntryOp>(view.getParentBlock()->getParentOp()) &&
+         getParameterNumber(array.base) && llvm::all_of(array.sizes, isKnown) &&
+         llvm::all_of(array.strides, isKnown);
 }

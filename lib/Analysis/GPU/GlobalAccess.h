@@ -33,6 +33,10 @@ struct ViewAccess {
   ArrayOperands array;
 
   static std::optional<ViewAccess> of(Operation *op);
+  Type getTile() const {
+    return tile::getTileType(type.getTileShape(),
+                             type.getTensorView().getElementType());
+  }
   OpFoldResult getSize(int64_t axis) const {
     return array.sizes[type.getTensorAxis(axis)];
   }
@@ -44,13 +48,16 @@ struct ViewAccess {
 /// The widest runs of a view or pointer access, capped at 16 bytes.
 AccessAttr analyzeAccess(Operation *op, const tile::AxisInfoAnalysis &facts);
 
-/// Why TMA cannot make this view load, if it cannot.
-std::optional<StringRef> findTmaObstacle(tile::LoadViewOp load,
+/// Why TMA cannot make this view load or store, if it cannot.
+std::optional<StringRef> findTmaObstacle(Operation *op,
                                          const tile::AxisInfoAnalysis &facts);
 
 /// Why `cp.async` cannot make this load, if it cannot.
 std::optional<StringRef>
 findCpAsyncObstacle(Operation *load, const tile::AxisInfoAnalysis &facts);
+
+/// Whether a launcher can tell this tensor view from the kernel's arguments.
+bool isMadeOfParameters(Value view);
 
 /// The number of the kernel parameter that `value` is, under any assumptions.
 std::optional<unsigned> getParameterNumber(Value value);

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Scratch.h"
+#include "Dialect/TileGPU/SharedLayout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -11,6 +12,14 @@ int64_t tile_gpu::getPartialBytes(Type input, const Layout &layout,
     return 0;
   int64_t bytes = getBytes(input) / tile::getTileShape(input)[axis];
   return llvm::alignTo(bytes << llvm::popcount(warps), kMaxAccessBytes);
+}
+
+int64_t tile_gpu::getBulkStoreBytes(Type tile, int64_t innerAxis,
+                                    int64_t limit) {
+  int64_t bytes = getElementBytes(tile);
+  Panels panels(tile::getTileShape(tile), innerAxis, bytes);
+  return std::clamp(limit, ShapedType::getNumElements(panels.box) * bytes,
+                    getBytes(tile));
 }
 
 bool tile_gpu::sharesResult(Operation *op) {
@@ -52,6 +61,10 @@ int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
           bytes += getPartialBytes(input, getLayout(input, getNumWarps(op)),
                                    fold.getDim());
         return bytes;
+      })
+      .Case([&](TmaStoreOp store) {
+        return getBulkStoreBytes(store.getTile().getType(),
+                                 store.getTileAxes()[0], limit);
       })
       .Case([](tile::PrintOp print) {
         int64_t bytes = 0;

@@ -12,6 +12,9 @@ namespace mlir::tile_gpu {
 /// more than `limit`.
 int64_t getScratchBytes(Operation *op, int64_t limit);
 
+/// The scratch of a TMA store: up to `limit`, but at least one box.
+int64_t getBulkStoreBytes(Type tile, int64_t innerAxis, int64_t limit);
+
 /// The bytes that one input of a reduce or scan exchanges between warps.
 int64_t getPartialBytes(Type input, const Layout &layout, int64_t axis);
 

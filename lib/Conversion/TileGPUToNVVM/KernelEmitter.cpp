@@ -33,12 +33,7 @@ LogicalResult KernelEmitter::emitKernel() {
   role.numWarps = schedule.getWarps();
   // The shuffle tells ptxas that the value can live in a uniform register.
   role.warp = LLVM::LShrOp::create(*this, role.thread, i32(kLaneBits));
-  if (kernel
-          .walk([](Operation *op) {
-            return isa<RolesOp, WgmmaOp>(op) ? WalkResult::interrupt()
-                                             : WalkResult::advance();
-          })
-          .wasInterrupted())
+  if (holds<RolesOp, WgmmaOp>(kernel))
     role.warp = shuffle(role.warp, NVVM::ShflKind::idx, 0);
 
   for (auto [parameter, passed] :
@@ -58,11 +53,12 @@ void KernelEmitter::fail(Operation *op, const Twine &message) {
     mlir::emitError(op->getLoc()) << "'" << op->getName() << "' " << message;
   hasFailed = true;
   for (Value result : op->getResults())
-    set(result, llvm::map_to_vector(getRegisterTypes(result.getType()),
-                                    [&](Type type) -> Value {
-                                      return LLVM::PoisonOp::create(*this,
-                                                                    type);
-                                    }));
+    if (tile::isScalarOrTile(result.getType()))
+      set(result,
+          Registers(layoutOf(result).getNumRegisters(),
+                    LLVM::PoisonOp::create(*this, registerTypeOf(result))));
+    else
+      set(result, {sharedMemory});
 }
 
 void KernelEmitter::emitBlock(Block &block) {
@@ -73,8 +69,8 @@ void KernelEmitter::emitBlock(Block &block) {
     if (!emitStructure(&op) &&
         llvm::none_of(std::array{emitElementOp, emitGlobalAccess,
                                  emitSharedAccess, emitFold, emitProduct,
-                                 emitRingOp, emitTensorMaps, emitOutput,
-                                 emitGridOp},
+                                 emitRingOp, emitTensorMaps, emitTmaStore,
+                                 emitOutput, emitGridOp},
                       [&](auto emit) { return emit(*this, &op); }))
       fail(&op, "cannot be lowered for a GPU");
   }
@@ -92,33 +88,49 @@ bool KernelEmitter::emitStructure(Operation *op) {
   return true;
 }
 
-SmallVector<Type> KernelEmitter::getRegisterTypes(TypeRange types) {
+/// Narrow floats cross control flow in whole words, which takes fewer
+/// registers.
+bool KernelEmitter::travelsPacked(Type type) const {
+  return isa<FloatType>(getElementTypeOrSelf(type)) &&
+         getElementBytes(type) < 4 &&
+         getLayout(type, role.numWarps).getNumRegisters() *
+                 getElementBytes(type) >=
+             4;
+}
+
+SmallVector<Type> KernelEmitter::getCarriedTypes(TypeRange types) {
   SmallVector<Type> lowered;
-  for (Type type : types)
-    if (tile::isScalarOrTile(type))
-      lowered.append(getLayout(type, role.numWarps).getNumRegisters(),
-                     getRegisterType(getElementTypeOrSelf(type)));
+  for (Type type : llvm::make_filter_range(types, tile::isScalarOrTile)) {
+    int64_t count = getLayout(type, role.numWarps).getNumRegisters();
+    if (travelsPacked(type))
+      lowered.append(count * getElementBytes(type) / 4, getI32Type());
+    else
+      lowered.append(count, getRegisterType(getElementTypeOrSelf(type)));
+  }
   return lowered;
 }
 
-Registers KernelEmitter::flatten(ValueRange values) const {
+Registers KernelEmitter::flatten(ValueRange values) {
   Registers flat;
   for (Value value : values)
-    flat.append(get(value));
+    flat.append(travelsPacked(value.getType()) ? packWords(get(value))
+                                               : get(value));
   return flat;
 }
 
 void KernelEmitter::distribute(ValueRange values, ValueRange lowered) {
   for (Value value : values) {
-    size_t count = getRegisterTypes(value.getType()).size();
-    set(value, lowered.take_front(count));
-    lowered = lowered.drop_front(count);
+    Registers own = lowered.take_front(getCarriedTypes(value.getType()).size());
+    lowered = lowered.drop_front(own.size());
+    set(value, travelsPacked(value.getType())
+                   ? unpackWords(own, registerTypeOf(value))
+                   : own);
   }
 }
 
 void KernelEmitter::emitControlFlow(Operation *op) {
   OperationState state(getLoc(), op->getName(), flatten(op->getOperands()),
-                       getRegisterTypes(op->getResultTypes()),
+                       getCarriedTypes(op->getResultTypes()),
                        op->getAttrDictionary().getValue());
   for (Region &region : op->getRegions()) {
     Region *lowered = state.addRegion();
@@ -127,7 +139,7 @@ void KernelEmitter::emitControlFlow(Operation *op) {
     InsertionGuard guard(*this);
     Block *block = &lowered->emplaceBlock();
     setInsertionPointToStart(block);
-    for (Type type : getRegisterTypes(region.getArgumentTypes()))
+    for (Type type : getCarriedTypes(region.getArgumentTypes()))
       block->addArgument(type, op->getLoc());
     distribute(region.getArguments(), block->getArguments());
     emitBlock(region.front());
@@ -153,6 +165,8 @@ void KernelEmitter::emitRoles(RolesOp roles) {
                NVVM::SetMaxRegisterAction::increase);
     role = {block.thread, block.warp, schedule.getWarps(), 1};
     emitBlock(roles.getCompute().front());
+    if (holds<TmaStoreOp>(roles))
+      waitForStoreReads(*this);
     return Registers();
   };
   auto copy = [&] {

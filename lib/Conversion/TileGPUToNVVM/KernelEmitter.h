@@ -71,8 +71,9 @@ private:
   bool emitStructure(Operation *op);
   void emitControlFlow(Operation *op);
   void emitRoles(RolesOp roles);
-  SmallVector<Type> getRegisterTypes(TypeRange types);
-  Registers flatten(ValueRange values) const;
+  bool travelsPacked(Type type) const;
+  SmallVector<Type> getCarriedTypes(TypeRange types);
+  Registers flatten(ValueRange values);
   void distribute(ValueRange values, ValueRange lowered);
 
   Value sharedMemory;
@@ -88,6 +89,7 @@ bool emitFold(KernelEmitter &b, Operation *op);
 bool emitProduct(KernelEmitter &b, Operation *op);
 bool emitRingOp(KernelEmitter &b, Operation *op);
 bool emitTensorMaps(KernelEmitter &b, Operation *op);
+bool emitTmaStore(KernelEmitter &b, Operation *op);
 bool emitOutput(KernelEmitter &b, Operation *op);
 bool emitGridOp(KernelEmitter &b, Operation *op);
 
@@ -97,6 +99,13 @@ void abortLaunch(KernelEmitter &b, StringRef message);
 void initializeRings(KernelEmitter &b);
 /// At the end of the copying role: waits for its copies and frees its maps.
 void finishCopies(KernelEmitter &b);
+
+/// Waits until TMA has read the shared memory of all stores so far.
+void waitForStoreReads(KernelEmitter &b);
+/// Gives the index of the first element and the coordinates of each box.
+void forEachBox(KernelEmitter &b, Type tile, TensorMapType map,
+                ArrayRef<int64_t> tileAxes, ValueRange origin,
+                function_ref<void(Bits, const Registers &)> callback);
 
 /// Where the elements of a tile lie in shared memory.
 struct SharedWindow {
@@ -112,6 +121,9 @@ struct SharedWindow {
   Bits shiftBits = 0;
 };
 
+/// The scratch of `op`. The bits of `offsets` that it has no room for select.
+SharedWindow getScratchWindow(KernelEmitter &b, Operation *op,
+                              LinearMap offsets);
 void storeShared(KernelEmitter &b, const Registers &tile, const Layout &layout,
                  const SharedWindow &window);
 /// Sets those of the registers of `tile` that are in the window.

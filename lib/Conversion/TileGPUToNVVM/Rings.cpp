@@ -126,13 +126,6 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
 static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
   Ring ring(b, load.getRing());
   BufferType buffer = ring.op.getType().getBuffer();
-  IndexSpace space = getIndexSpace(buffer);
-  Bits withinBox = 0;
-  for (auto [axis, side] :
-       llvm::zip(load.getTileAxes(), load.getMap().getType().getBox()))
-    withinBox |= space.at(axis, side - 1);
-  LinearMap boxes{splitBits(space.getMask() & ~withinBox)};
-
   onOneThread(b, [&] {
     ring.waitUntilEmpty();
     Value slot = ring.read(Ring::Slot);
@@ -140,18 +133,15 @@ static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
     NVVM::MBarrierArriveExpectTxOp::create(
         b, Type(), full, b.i32(getBytes(buffer)), NVVM::MemScopeKind::CTA,
         false, nullptr);
-    for (Bits box : llvm::seq(boxes.getNumInputs())) {
-      Registers coordinates;
-      for (auto [axis, start] : llvm::zip(load.getTileAxes(), load.getOrigin()))
-        coordinates.push_back(b.add(
-            b.getScalar(start), b.i32(space.getCoordinate(boxes(box), axis))));
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          b,
-          b.addBytes(ring.getBuffer(slot), buffer.getOffsetMap()(boxes(box))),
-          b.getScalar(load.getMap()), coordinates, full, ValueRange(), nullptr,
-          nullptr, NVVM::TMALoadMode::TILE, /*isCTAOnly=*/true, nullptr,
-          nullptr);
-    }
+    forEachBox(
+        b, buffer, load.getMap().getType(), load.getTileAxes(),
+        load.getOrigin(), [&](Bits index, const Registers &coordinates) {
+          NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+              b, b.addBytes(ring.getBuffer(slot), buffer.getOffsetMap()(index)),
+              b.getScalar(load.getMap()), coordinates, full, ValueRange(),
+              nullptr, nullptr, NVVM::TMALoadMode::TILE, /*isCTAOnly=*/true,
+              nullptr, nullptr);
+        });
   });
   ring.advance();
 }

@@ -124,13 +124,9 @@ void tile_gpu::loadShared(KernelEmitter &b, Registers &tile, Type element,
   }
 }
 
-Registers tile_gpu::exchange(KernelEmitter &b, Operation *op,
-                             const Registers &tile, const Layout &from,
-                             const Layout &to) {
-  Type element = tile[0].getType();
-  SharedWindow window{b.getShared(op),
-                      chooseExchangeLayout(from, to, getElementBytes(element),
-                                           hasMatrixStore(b))};
+SharedWindow tile_gpu::getScratchWindow(KernelEmitter &b, Operation *op,
+                                        LinearMap offsets) {
+  SharedWindow window{b.getShared(op), std::move(offsets)};
   auto scratch = getPlan<AllocationAttr>(op);
   for (auto [position, offset] : llvm::enumerate(window.offsets.bases)) {
     if (scratch && offset >= scratch.getBytes()) {
@@ -138,7 +134,17 @@ Registers tile_gpu::exchange(KernelEmitter &b, Operation *op,
       offset = 0;
     }
   }
+  return window;
+}
 
+Registers tile_gpu::exchange(KernelEmitter &b, Operation *op,
+                             const Registers &tile, const Layout &from,
+                             const Layout &to) {
+  Type element = tile[0].getType();
+  SharedWindow window =
+      getScratchWindow(b, op,
+                       chooseExchangeLayout(from, to, getElementBytes(element),
+                                            hasMatrixStore(b)));
   LinearMap rounds{splitBits(window.selector)};
   Registers result;
   for (Bits round : llvm::seq(rounds.getNumInputs())) {

@@ -134,7 +134,8 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     SmallVector<std::pair<Operation *, AccessAttr>> accesses;
     WalkResult found = kernel.walk([&](Operation *op) -> WalkResult {
       auto stream = getPlan<StreamAttr>(op);
-      if (stream && stream.getEngine() == CopyEngine::Tma)
+      if ((stream && stream.getEngine() == CopyEngine::Tma) ||
+          getPlan<BulkStoreAttr>(op))
         return WalkResult::advance();
       // The plan rests on these facts, which rewriting a load could blur.
       if (stream && getPointers(op))

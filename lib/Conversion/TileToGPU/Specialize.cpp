@@ -35,7 +35,7 @@ private:
   void replayBlock(Block &block);
   void replayControlFlow(Operation *op);
   void clone(Operation *op, IRMapping &into);
-  void issueTma(tile::LoadViewOp load);
+
   SmallVector<Value> getReplayedOperands(Operation *op) const;
 
   TileBuilder &b;
@@ -47,22 +47,52 @@ private:
 };
 } // namespace
 
-static Panels getPanels(Operation *load) {
-  Type tile = load->getResult(0).getType();
-  return {tile::getTileShape(tile), getPlan<StreamAttr>(load).getInnerAxis(),
+static Panels getPanels(Operation *op) {
+  Type tile = ViewAccess::of(op)->getTile();
+  auto stream = getPlan<StreamAttr>(op);
+  return {tile::getTileShape(tile),
+          stream ? stream.getInnerAxis()
+                 : getPlan<BulkStoreAttr>(op).getInnerAxis(),
           getElementBytes(tile)};
 }
 
-/// Whether a launcher can read the array from the kernel's arguments alone.
-static bool isMadeOfParameters(Value view) {
-  ArrayOperands array = *ArrayOperands::of(view);
-  auto isKnown = [](OpFoldResult number) {
-    return getConstantIntValue(number) ||
-           getParameterNumber(cast<Value>(number));
-  };
-  return isa<tile::EntryOp>(view.getParentBlock()->getParentOp()) &&
-         getParameterNumber(array.base) && llvm::all_of(array.sizes, isKnown) &&
-         llvm::all_of(array.strides, isKnown);
+static Type getTensorMapType(Operation *op) {
+  Panels panels = getPanels(op);
+  tile::TileViewType view = ViewAccess::of(op)->type;
+  SmallVector<int64_t> axes;
+  SmallVector<int64_t> box;
+  for (int64_t axis : panels.axes) {
+    axes.push_back(view.getTensorAxis(axis));
+    box.push_back(panels.box[axis]);
+  }
+  return TensorMapType::get(op->getContext(), axes, box, panels.swizzleBytes);
+}
+
+/// The coordinates of a view access, in the order of its tensor map.
+static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
+                                      const IRMapping &mapping) {
+  ViewAccess access = *ViewAccess::of(op);
+  Type i32 = b.getI32Type();
+  SmallVector<Value> origin;
+  for (int64_t axis : getPanels(op).axes) {
+    // An index that is too large for a coordinate stays beyond the edge.
+    int64_t step = access.type.getStep(axis);
+    int64_t limit = (INT32_MAX - access.type.getTileShape()[axis]) / step;
+    Value index = b.resize(mapping.lookupOrDefault(access.indices[axis]), 64);
+    index = arith::MinUIOp::create(b, index, b.integer(index.getType(), limit));
+    // A descriptor has no size 0, so an empty axis is met beyond its one
+    // element.
+    if (auto size = dyn_cast<Value>(access.getSize(axis))) {
+      size = mapping.lookupOrDefault(size);
+      Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, size,
+                                            b.zero(size.getType()));
+      index = arith::SelectOp::create(
+          b, isEmpty, b.integer(index.getType(), kMaxAccessBytes), index);
+    }
+    origin.push_back(
+        arith::MulIOp::create(b, b.resize(index, 32), b.integer(i32, step)));
+  }
+  return origin;
 }
 
 void CopyRoleBuilder::clone(Operation *op, IRMapping &into) {
@@ -78,16 +108,8 @@ void CopyRoleBuilder::makeTensorMaps(bool isNative) {
     auto load = dyn_cast<tile::LoadViewOp>(op);
     if (!load)
       continue;
-    Panels panels = getPanels(load);
-    SmallVector<int64_t> axes;
-    SmallVector<int64_t> box;
-    for (int64_t axis : panels.axes) {
-      axes.push_back(load.getView().getType().getTensorAxis(axis));
-      box.push_back(panels.box[axis]);
-    }
-    users[{getTensorView(load.getView()),
-           b.getType<TensorMapType>(axes, box, panels.swizzleBytes)}]
-        .push_back(load);
+    users[{getTensorView(load.getView()), getTensorMapType(load)}].push_back(
+        load);
   }
   if (users.empty())
     return;
@@ -113,30 +135,6 @@ void CopyRoleBuilder::makeTensorMaps(bool isNative) {
        llvm::zip(maps.getMaps(), llvm::make_second_range(users)))
     for (Operation *load : loads)
       tensorMaps[load] = map;
-}
-
-void CopyRoleBuilder::issueTma(tile::LoadViewOp load) {
-  ViewAccess access = *ViewAccess::of(load);
-  Panels panels = getPanels(load);
-  Type i32 = b.getI32Type();
-  SmallVector<Value> origin;
-  for (int64_t axis : panels.axes) {
-    Value start = arith::MulIOp::create(
-        b, b.resize(mapping.lookupOrDefault(access.indices[axis]), 32),
-        b.integer(i32, access.type.getStep(axis)));
-    // A descriptor has no size 0, so an empty axis is read beyond its one
-    // element.
-    if (auto size = dyn_cast<Value>(access.getSize(axis))) {
-      size = mapping.lookupOrDefault(size);
-      Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, size,
-                                            b.zero(size.getType()));
-      start = arith::SelectOp::create(b, isEmpty,
-                                      b.integer(i32, kMaxAccessBytes), start);
-    }
-    origin.push_back(start);
-  }
-  TmaLoadOp::create(b, rings.lookup(load), tensorMaps.at(load), origin,
-                    panels.axes);
 }
 
 /// The operands of a control-flow op or terminator, less the carried values
@@ -188,8 +186,9 @@ void CopyRoleBuilder::replayBlock(Block &block) {
     }
     if (!rings.contains(&op))
       continue;
-    if (auto load = dyn_cast<tile::LoadViewOp>(op)) {
-      issueTma(load);
+    if (isa<tile::LoadViewOp>(op)) {
+      TmaLoadOp::create(b, rings.lookup(&op), tensorMaps.at(&op),
+                        buildOrigin(b, &op, mapping), getPanels(&op).axes);
       continue;
     }
     AsyncCopyOp::create(b, rings.lookup(&op),
@@ -217,6 +216,17 @@ static void consumeFromRing(Operation *load, Value ring) {
     b.setInsertionPoint(block->getTerminator());
   RingReleaseOp::create(b, ring, 0);
   load->erase();
+}
+
+static void storeByTma(tile::StoreViewOp store) {
+  TileBuilder b(store);
+  Value map =
+      TensorMapsOp::create(b, getTensorMapType(store),
+                           getTensorView(store.getView()), /*on_host=*/true)
+          .getResult(0);
+  TmaStoreOp::create(b, store.getValue(), map, buildOrigin(b, store, {}),
+                     getPanels(store).axes);
+  store.erase();
 }
 
 namespace {
@@ -274,6 +284,10 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       op->moveBefore(&compute, compute.end());
     for (auto [load, ring] : rings)
       consumeFromRing(load, ring);
+    kernel.walk([](tile::StoreViewOp store) {
+      if (getPlan<BulkStoreAttr>(store) && store->use_empty())
+        storeByTma(store);
+    });
     eraseDeadOps(kernel);
   }
 };

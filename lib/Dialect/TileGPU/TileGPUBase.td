@@ -83,6 +83,17 @@ def TileGPU_ProductAttr : TileGPU_Attr<"Product", "product"> {
   let parameters = (ins EnumParameter<TileGPU_MmaPath>:$path, "int64_t":$slices);
 }
 
+def TileGPU_TurnStep : I32EnumAttr<"TurnStep", "step in taking turns", [
+  I32EnumAttrCase<"Open", 0, "open">, I32EnumAttrCase<"Take", 1, "take">,
+  I32EnumAttrCase<"Pass", 2, "pass">, I32EnumAttrCase<"Close", 3, "close">]> {
+  let cppNamespace = "::mlir::tile_gpu";
+}
+
+def TileGPU_BulkStoreAttr : TileGPU_Attr<"BulkStore", "bulk_store"> {
+  let summary = "A view store goes by TMA";
+  let parameters = (ins "int64_t":$inner_axis);
+}
+
 def TileGPU_AllocationAttr : TileGPU_Attr<"Allocation", "allocation"> {
   let summary = "The shared memory of an op, or all that of a kernel";
   let parameters = (ins "int64_t":$offset, "int64_t":$bytes);

@@ -44,15 +44,24 @@ LogicalResult TensorMapsOp::verify() {
   return emitOpError("needs one map for each view, with the view's axes");
 }
 
-LogicalResult TmaLoadOp::verify() {
-  auto axes = llvm::seq(getRing().getType().getBuffer().getTile().getRank());
-  if (getOrigin().size() == axes.size() &&
-      getMap().getType().getBox().size() == axes.size() &&
-      std::is_permutation(axes.begin(), axes.end(), getTileAxes().begin(),
-                          getTileAxes().end()))
+template <typename Op>
+static LogicalResult verifyTmaAddress(Op op, RankedTensorType tile) {
+  auto axes = llvm::seq(tile.getRank());
+  if (!axes.empty() && op.getOrigin().size() == axes.size() &&
+      op.getMap().getType().getBox().size() == axes.size() &&
+      std::is_permutation(axes.begin(), axes.end(), op.getTileAxes().begin(),
+                          op.getTileAxes().end()))
     return success();
-  return emitOpError() << "needs a map, an origin and tile axes of rank "
-                       << axes.size();
+  return op.emitOpError() << "needs a map, an origin and tile axes of rank "
+                          << axes.size();
+}
+
+LogicalResult TmaLoadOp::verify() {
+  return verifyTmaAddress(*this, getRing().getType().getBuffer().getTile());
+}
+
+LogicalResult TmaStoreOp::verify() {
+  return verifyTmaAddress(*this, getTile().getType());
 }
 
 static LogicalResult verifyProduct(Operation *op, int64_t minRows) {

@@ -24,6 +24,16 @@ def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
+def TileGPU_TurnOp : TileGPU_Op<"turn"> {
+  let summary = "Let two groups of warps run a stretch of code in turn";
+  let description = [{
+    Between `open` and `close`, each `take` waits for the other group's `pass`.
+    This only affects timing.
+  }];
+  let arguments = (ins TileGPU_TurnStep:$step);
+  let assemblyFormat = "$step attr-dict";
+}
+
 def TileGPU_LogicalGridOp : TileGPU_Op<"logical_grid", [Pure]> {
   let summary = "The grid that the user asked for, in a kernel whose blocks loop over it";
   let results = (outs I32:$x, I32:$y, I32:$z);
@@ -95,6 +105,14 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
     each axis of the map.
   }];
   let arguments = (ins TileGPU_RingType:$ring, TileGPU_TensorMapType:$map,
+                       Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes);
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
+  let summary = "Start to store a tile by TMA, through shared memory of the op's own";
+  let description = [{ Nothing can be ordered after it. The address is that of `tma_load`. }];
+  let arguments = (ins AnyRankedTensor:$tile, TileGPU_TensorMapType:$map,
                        Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes);
   let hasVerifier = 1;
 }

@@ -82,6 +82,8 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
     } else if (auto stage = dyn_cast<StageOp>(op)) {
       requests.push_back({op, key, getBytes(stage.getType()), position,
                           liveness.getLastUse(stage)});
+    } else if (isa<TmaStoreOp>(op)) {
+      requests.push_back({op, key, getScratchBytes(op, scratchLimit)});
     } else if (isInCopyRole(op)) {
       if (int64_t bytes = getScratchBytes(op, kMinScratchLimit))
         requests.push_back({op, key, bytes});

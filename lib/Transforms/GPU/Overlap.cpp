@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Products.h"
 #include "Support/Remarks.h"
+#include "Transforms/GPU/Interleave.h"
 #include "Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
@@ -25,12 +26,16 @@ static void releaseEarly(RingWaitOp wait) {
     return;
   Operation *last = wait;
   for (Operation *reader : getReaders(wait)) {
+    // A product reads until it has been waited for.
+    while (isa<WgmmaOp>(reader) && reader->hasOneUse())
+      reader = *reader->user_begin();
     reader = wait->getBlock()->findAncestorOpInBlock(*reader);
+    if (reader->hasTrait<OpTrait::IsTerminator>())
+      return;
     if (last->isBeforeInBlock(reader))
       last = reader;
   }
-  // A product reads until it has been waited for.
-  while (isa<WgmmaOp>(last) || isa<WgmmaWaitOp>(last->getNextNode()))
+  if (isa<scf::ForOp>(last) && isa<WgmmaWaitOp>(last->getNextNode()))
     last = last->getNextNode();
   release->moveAfter(last);
 }
@@ -116,7 +121,11 @@ static void deferWaits(scf::ForOp loop) {
 
 namespace {
 struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
+  using OverlapPassBase::OverlapPassBase;
+
   void runOnOperation() override {
+    if (failed(requireSchedule(getOperation())))
+      return signalPassFailure();
     // Barriers already placed would not fit the new order.
     if (getPlan<AllocationAttr>(getOperation()))
       return;
@@ -124,6 +133,9 @@ struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
     getOperation().walk([&](RingWaitOp wait) { waits.push_back(wait); });
     getOperation().walk(deferWaits);
     llvm::for_each(waits, releaseEarly);
+    if (interleave)
+      getOperation().walk(
+          [&](scf::ForOp loop) { interleaveProducts(loop, turns); });
   }
 };
 } // namespace

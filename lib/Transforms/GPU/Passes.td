@@ -31,6 +31,7 @@ def PlanPass : KernelPass<"tile-gpu-plan"> {
     Option<"stream", "stream", "bool", "true", "Let loads run ahead in a role of their own">,
     Option<"tma", "tma", "bool", "true", "Allow TMA">,
     Option<"wgmma", "wgmma", "bool", "true", "Allow wgmma">,
+    Option<"tmaStore", "tma-store", "bool", "true", "Allow TMA stores">,
   ];
 }
 
@@ -48,8 +49,13 @@ def OverlapPass : KernelPass<"tile-gpu-overlap"> {
   let description = [{
     Requires layouts. Moves each ring release up to the last read of its buffer.
     Where a loop only accumulates products of buffers, waits for each one
-    iteration later. Optional.
+    iteration later. Where one product feeds another, runs the second beside the
+    next iteration's element-wise work. Optional.
   }];
+  let options = [
+    Option<"interleave", "interleave", "bool", "true", "Overlap chained products">,
+    Option<"turns", "turns", "bool", "true", "Let two groups take turns on the tensor cores">,
+  ];
 }
 
 def AllocateSharedPass : KernelPass<"tile-gpu-allocate-shared"> {

@@ -68,13 +68,18 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     if (getPlan<ScheduleAttr>(kernel))
       return;
 
-    PlanPassOptions options{warps, stages, occupancy, stream, tma, wgmma};
+    PlanPassOptions options{warps, stages, occupancy, stream,
+                            tma,   wgmma,  tmaStore};
     SmallVector<PlannedProduct> products =
         planProducts(kernel, target->hasWgmma() && wgmma);
     SmallVector<PlannedRing> rings =
         planRings(kernel, target->hasTma() && tma, options);
+    // Only the copying role can build descriptors on the device.
+    SmallVector<PlannedStore> stores;
+    if (target->native && target->hasTma() && tma && tmaStore && !rings.empty())
+      stores = planStores(kernel);
     FailureOr<ScheduleAttr> schedule =
-        planResources(kernel, *target, options, products, rings);
+        planResources(kernel, *target, options, products, rings, stores);
     if (failed(schedule))
       return signalPassFailure();
 
@@ -84,6 +89,10 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
                            Twine(schedule->getCopyWarps()) + " copy");
     for (const PlannedProduct &product : products)
       setPlan<ProductAttr>(product.op, product.path, product.slices);
+    for (const PlannedStore &store : stores) {
+      setPlan<BulkStoreAttr>(store.op, store.innerAxis);
+      tile::remarkPassed(store.op, kPlanPass, "stream", "the store uses TMA");
+    }
     for (auto [number, ring] : llvm::enumerate(rings)) {
       for (Operation *load : ring.loads) {
         setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/Scratch.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Planner.h"
 
@@ -23,9 +24,10 @@ public:
   ResourcePlanner(tile::EntryOp kernel, tile::Target target,
                   const PlanPassOptions &options,
                   MutableArrayRef<PlannedProduct> products,
-                  SmallVector<PlannedRing> &rings)
+                  SmallVector<PlannedRing> &rings,
+                  SmallVector<PlannedStore> &stores)
       : kernel(kernel), target(target), options(options), products(products),
-        rings(rings) {}
+        rings(rings), stores(stores) {}
 
   FailureOr<ScheduleAttr> run();
 
@@ -52,6 +54,7 @@ private:
   const PlanPassOptions &options;
   MutableArrayRef<PlannedProduct> products;
   SmallVector<PlannedRing> &rings;
+  SmallVector<PlannedStore> &stores;
 
   int64_t largestTile = 1;
   /// The most accumulator elements that one block of IR keeps at a time.
@@ -187,6 +190,9 @@ int64_t ResourcePlanner::getStagedBytes() const {
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
 bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   int64_t bytes = kSpareBytes + getStagedBytes();
+  for (PlannedStore &store : stores)
+    bytes +=
+        getBulkStoreBytes(store.op.getValue().getType(), store.innerAxis, 0);
   for (PlannedRing &ring : rings) {
     ring.stages = ring.wantedStages;
     bytes += ring.stages * getBytes(ring.getTile());
@@ -205,6 +211,10 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
 }
 
 void ResourcePlanner::shrinkToFit(int64_t budget) {
+  while (!fitStages(budget, /*minStages=*/2) && !stores.empty())
+    tile::remarkMissed(
+        stores.pop_back_val().op, kPlanPass, "stream",
+        "the store does not use TMA: its buffer does not fit in shared memory");
   while (!fitStages(budget, /*minStages=*/1) && !rings.empty()) {
     for (Operation *load : rings.pop_back_val().loads)
       tile::remarkMissed(load, kPlanPass, "stream",
@@ -313,6 +323,8 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
 
 FailureOr<ScheduleAttr> tile_gpu::planResources(
     tile::EntryOp kernel, tile::Target target, const PlanPassOptions &options,
-    MutableArrayRef<PlannedProduct> products, SmallVector<PlannedRing> &rings) {
-  return ResourcePlanner(kernel, target, options, products, rings).run();
+    MutableArrayRef<PlannedProduct> products, SmallVector<PlannedRing> &rings,
+    SmallVector<PlannedStore> &stores) {
+  return ResourcePlanner(kernel, target, options, products, rings, stores)
+      .run();
 }

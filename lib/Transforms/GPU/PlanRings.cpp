@@ -22,14 +22,7 @@ static bool isInLoop(Operation *op) {
 static bool isReused(Operation *load) {
   return !isInLoop(load) ||
          llvm::any_of(load->getBlock()->getOps<LoopLikeOpInterface>(),
-                      [](LoopLikeOpInterface loop) {
-                        return loop
-                            ->walk([](Operation *op) {
-                              return isProduct(op) ? WalkResult::interrupt()
-                                                   : WalkResult::advance();
-                            })
-                            .wasInterrupted();
-                      });
+                      holds<tile::MmaFOp, tile::MmaIOp>);
 }
 
 /// How many buffers the load could use; 0 if it should stay in its place.
@@ -119,4 +112,27 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel, bool hasTma,
       shared->loads.push_back(load);
   }
   return rings;
+}
+
+SmallVector<PlannedStore> tile_gpu::planStores(tile::EntryOp kernel) {
+  SmallVector<PlannedStore> stores;
+  tile::AxisInfoAnalysis facts(kernel);
+  kernel.walk([&](tile::StoreViewOp store) {
+    if (!isInLoop(store))
+      return;
+    std::optional<StringRef> obstacle = findTmaObstacle(store, facts);
+    if (getHint(store, "allow_tma") == 0)
+      obstacle = "it says allow_tma = false";
+    else if (!store->use_empty() ||
+             store.getOrder() != tile::MemoryOrder::Weak ||
+             (store.getToken() &&
+              !store.getToken().getDefiningOp<tile::MakeTokenOp>()))
+      obstacle = "it is ordered with other accesses";
+    else if (!obstacle && !isMadeOfParameters(getTensorView(store.getView())))
+      obstacle = "the launcher cannot describe its array";
+    if (obstacle)
+      return remarkMissed(store, "the store does not use TMA: " + *obstacle);
+    stores.push_back({store, analyzeAccess(store, facts).getAxis()});
+  });
+  return stores;
 }

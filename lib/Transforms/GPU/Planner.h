@@ -28,6 +28,11 @@ struct PlannedRing {
   Type getTile() const { return loads.front()->getResult(0).getType(); }
 };
 
+struct PlannedStore {
+  tile::StoreViewOp op;
+  int64_t innerAxis;
+};
+
 /// An integer hint of `op`, if it has this one.
 std::optional<int64_t> getHint(Operation *op, StringRef name);
 
@@ -38,12 +43,16 @@ SmallVector<PlannedProduct> planProducts(tile::EntryOp kernel, bool hasWgmma);
 SmallVector<PlannedRing> planRings(tile::EntryOp kernel, bool hasTma,
                                    const PlanPassOptions &options);
 
-/// Picks warps, registers and stages. Drops rings and slices products until
-/// they fit.
+/// Picks the stores that go on by TMA while their loop runs its next iteration.
+SmallVector<PlannedStore> planStores(tile::EntryOp kernel);
+
+/// Picks warps, registers and stages. Drops stores and rings, and slices
+/// products until they fit.
 FailureOr<ScheduleAttr> planResources(tile::EntryOp kernel, tile::Target target,
                                       const PlanPassOptions &options,
                                       MutableArrayRef<PlannedProduct> products,
-                                      SmallVector<PlannedRing> &rings);
+                                      SmallVector<PlannedRing> &rings,
+                                      SmallVector<PlannedStore> &stores);
 
 } // namespace mlir::tile_gpu
 

@@ -1,0 +1,246 @@
+#include "Transforms/GPU/Interleave.h"
+#include "Analysis/GPU/Products.h"
+#include "Support/Remarks.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static constexpr StringLiteral kPass = "tile-gpu-overlap";
+
+namespace {
+struct Interleaving {
+  WgmmaOp first;
+  WgmmaOp second;
+  /// Which carried value `second` accumulates.
+  unsigned position;
+  /// What moves with `second`: getting its buffer, and giving that back.
+  SmallVector<Operation *> acquisition;
+  Operation *release = nullptr;
+  /// What must wait until the previous `second` is done: all that reads its
+  /// result, and the op that overwrites its left operand.
+  SetVector<Operation *> late;
+};
+
+class Interleaver {
+public:
+  Interleaver(scf::ForOp loop, const Interleaving &plan, bool takeTurns)
+      : b(loop.getLoc(), loop), loop(loop), plan(plan), takeTurns(takeTurns) {}
+
+  void rewrite();
+
+private:
+  SmallVector<Value> buildIterations();
+  SmallVector<Value> buildIteration(Value index, ValueRange carried);
+  Value startSecond(ValueRange carried);
+  ValueRange finishSecond(ValueRange tiles);
+  void turn(TurnStep step) {
+    if (takeTurns)
+      TurnOp::create(b, step);
+  }
+
+  ImplicitLocOpBuilder b;
+  scf::ForOp loop;
+  Interleaving plan;
+  bool takeTurns;
+};
+} // namespace
+
+static WgmmaWaitOp getWait(WgmmaOp product) {
+  auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
+  return wait && llvm::equal(wait.getTiles(), product->getResults()) ? wait
+                                                                     : nullptr;
+}
+
+/// Finds the ops that get the right operand of `second`, which no other uses.
+static LogicalResult matchAcquisition(scf::ForOp loop, Interleaving &plan) {
+  for (Value buffer = plan.second.getRhs();
+       !loop.isDefinedOutsideOfLoop(buffer);) {
+    Operation *op = buffer.getDefiningOp();
+    if (!isa_and_nonnull<ViewOp, RingWaitOp>(op) || !buffer.hasOneUse())
+      return failure();
+    plan.acquisition.insert(plan.acquisition.begin(), op);
+    buffer = op->getOperand(0);
+    for (RingReleaseOp release : loop.getOps<RingReleaseOp>())
+      if (release.getRing() == buffer)
+        plan.release = release;
+  }
+  return success();
+}
+
+/// Finds the element-wise ops from the carried accumulator to `second`.
+static LogicalResult matchAccumulator(scf::ForOp loop, Interleaving &plan) {
+  WgmmaWaitOp wait = getWait(plan.second);
+  if (!wait->hasOneUse() ||
+      *wait->user_begin() != loop.getBody()->getTerminator())
+    return failure();
+  plan.position = wait->use_begin()->getOperandNumber();
+  for (Value acc = loop.getRegionIterArg(plan.position); acc.hasOneUse();) {
+    Operation *user = *acc.user_begin();
+    if (user == plan.second)
+      return success(acc == plan.second.getAcc());
+    if (!user->hasTrait<OpTrait::Elementwise>() || user->getNumResults() != 1 ||
+        user->getBlock() != loop.getBody())
+      break;
+    plan.late.insert(user);
+    acc = user->getResult(0);
+  }
+  return failure();
+}
+
+static FailureOr<Interleaving> match(scf::ForOp loop) {
+  SmallVector<WgmmaOp> products;
+  loop.walk([&](WgmmaOp product) { products.push_back(product); });
+  if (products.size() < 2 || llvm::any_of(products, [&](WgmmaOp product) {
+        return product->getParentOp() != loop || !getWait(product);
+      }))
+    return failure();
+  Interleaving plan{products[products.size() - 2], products.back(), 0};
+  Value lhs = plan.second.getLhs();
+  if (!isa<RankedTensorType>(lhs.getType()) ||
+      failed(matchAccumulator(loop, plan)) ||
+      failed(matchAcquisition(loop, plan)))
+    return failure();
+  Operation *last = lhs.getDefiningOp();
+  if (last && last->hasTrait<OpTrait::Elementwise>() && last->hasOneUse() &&
+      last->getBlock() == loop.getBody())
+    plan.late.insert(last);
+
+  constexpr int64_t kOtherRegisters = 40;
+  int64_t warps = getNumWarps(loop);
+  int64_t registers = kOtherRegisters;
+  for (Type type : std::array<Type, 3>{plan.first.getType(),
+                                       plan.second.getType(), lhs.getType()})
+    registers +=
+        getLayout(type, warps).getNumRegisters() * getElementBytes(type) / 4;
+  auto schedule = getPlan<ScheduleAttr>(loop->getParentOfType<tile::EntryOp>());
+  if (registers <= schedule.getComputeRegisters())
+    return plan;
+  tile::remarkMissed(plan.second, kPass, "interleave",
+                     "the product does not overlap the next iteration: that "
+                     "takes about " +
+                         Twine(registers) + " registers");
+  return failure();
+}
+
+/// `carried` ends with the left operand, and has the accumulator in its place.
+Value Interleaver::startSecond(ValueRange carried) {
+  IRMapping mapping;
+  mapping.map(plan.second.getLhs(), carried.back());
+  mapping.map(plan.second.getAcc(), carried[plan.position]);
+  for (Operation *op : plan.acquisition)
+    b.clone(*op, mapping);
+  return b.clone(*plan.second, mapping)->getResult(0);
+}
+
+ValueRange Interleaver::finishSecond(ValueRange tiles) {
+  auto wait =
+      WgmmaWaitOp::create(b, plan.second.getLoc(), tiles.getTypes(), tiles, 0);
+  if (plan.release)
+    b.clone(*plan.release);
+  return wait.getResults();
+}
+
+SmallVector<Value> Interleaver::buildIteration(Value index,
+                                               ValueRange carried) {
+  bool hasPrevious = carried.size() > loop.getNumResults();
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), index);
+  mapping.map(loop.getRegionIterArgs(), carried);
+  Value previous;
+
+  auto catchUp = [&] {
+    if (previous) {
+      // What passes through the wait is computed before it, under the product.
+      SetVector<Value> originals;
+      originals.insert(loop.getRegionIterArg(plan.position));
+      Operation *producer = plan.second.getLhs().getDefiningOp();
+      if (plan.late.contains(producer))
+        for (Value operand : producer->getOperands())
+          if (getElementTypeOrSelf(operand).isF32())
+            originals.insert(operand);
+      mapping.map(originals[0], previous);
+      auto tiles = llvm::map_to_vector(
+          originals, [&](Value tile) { return mapping.lookupOrDefault(tile); });
+      mapping.map(originals, finishSecond(tiles));
+    }
+    for (Operation *op : plan.late)
+      b.clone(*op, mapping);
+  };
+
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    if (&op == plan.second) {
+      catchUp();
+    } else if (&op == plan.first && hasPrevious) {
+      turn(TurnStep::Take);
+      b.clone(op, mapping);
+      previous = startSecond(carried);
+      turn(TurnStep::Pass);
+    } else if (&op == getWait(plan.first)) {
+      cast<WgmmaWaitOp>(b.clone(op, mapping)).setPending(hasPrevious ? 1 : 0);
+    } else if (&op != getWait(plan.second) && &op != plan.release &&
+               !plan.late.contains(&op) &&
+               !llvm::is_contained(plan.acquisition, &op)) {
+      b.clone(op, mapping);
+    }
+  }
+
+  SmallVector<Value> next(loop.getYieldedValues());
+  next[plan.position] = plan.second.getAcc();
+  next.push_back(plan.second.getLhs());
+  for (Value &value : next)
+    value = mapping.lookupOrDefault(value);
+  return next;
+}
+
+SmallVector<Value> Interleaver::buildIterations() {
+  Value lower = loop.getLowerBound();
+  Value upper = loop.getUpperBound();
+  SmallVector<Value> carried = buildIteration(lower, loop.getInitArgs());
+  // Stops at the upper bound, so as not to overflow.
+  Value second = arith::AddIOp::create(
+      b, lower,
+      arith::MinUIOp::create(b, loop.getStep(),
+                             arith::SubIOp::create(b, upper, lower)));
+  turn(TurnStep::Open);
+  auto body = [&](OpBuilder &, Location, Value index, ValueRange arguments) {
+    scf::YieldOp::create(b, buildIteration(index, arguments));
+  };
+  carried = scf::ForOp::create(b, second, upper, loop.getStep(), carried, body,
+                               loop.getUnsignedCmp())
+                .getResults();
+  turn(TurnStep::Close);
+  carried[plan.position] = finishSecond(startSecond(carried)).front();
+  carried.pop_back();
+  return carried;
+}
+
+void Interleaver::rewrite() {
+  Value runs =
+      arith::CmpIOp::create(b,
+                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                  : arith::CmpIPredicate::slt,
+                            loop.getLowerBound(), loop.getUpperBound());
+  auto guard = scf::IfOp::create(
+      b, runs,
+      [&](OpBuilder &, Location) {
+        scf::YieldOp::create(b, buildIterations());
+      },
+      [&](OpBuilder &, Location) {
+        scf::YieldOp::create(b, loop.getInitArgs());
+      });
+  tile::remarkPassed(plan.second, kPass, "interleave",
+                     "the product overlaps the next iteration's element-wise "
+                     "work");
+  loop.replaceAllUsesWith(guard);
+  loop.erase();
+}
+
+void tile_gpu::interleaveProducts(scf::ForOp loop, bool takeTurns) {
+  FailureOr<Interleaving> plan = match(loop);
+  if (succeeded(plan))
+    Interleaver(loop, *plan,
+                takeTurns && getNumWarps(loop) == 2 * tile::kWarpsPerGroup)
+        .rewrite();
+}

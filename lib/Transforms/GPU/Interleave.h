@@ -1,0 +1,25 @@
+// Overlaps the element-wise work between two chained products with the second.
+
+#ifndef TILE_TRANSFORMS_GPU_INTERLEAVE_H
+#define TILE_TRANSFORMS_GPU_INTERLEAVE_H
+
+#include "Transforms/GPU/Passes.h"
+
+namespace mlir::tile_gpu {
+
+/// If the last product of `loop` takes its left operand from an earlier one and
+/// only feeds a carried accumulator, moves it into the next iteration:
+///
+///   s = a * b[i]                 s = a * b[i]          (started)
+///   p = f(s)           becomes   o = p * c[i-1] + o    (started)
+///   o = p * c[i] + g(o)          wait for s;  t = f(s)
+///                                wait for o;  o = g(o);  p = t
+///
+/// The first iteration is peeled, and the last product follows the loop. With
+/// `takeTurns`, two groups of warps start their products in turn, so that one
+/// computes f while the other has the tensor cores. This replaces `loop`.
+void interleaveProducts(scf::ForOp loop, bool takeTurns);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_TRANSFORMS_GPU_INTERLEAVE_H
