@@ -49,12 +49,13 @@ private:
   void skipString();
   void readAlias();
   void readBracket(char c);
-  StringRef takeWord();
+  void endAlias();
+  StringRef takeWord(bool withDashes = false);
 
   StringRef rest;
   std::string openBrackets;
   llvm::StringMap<Extent> aliases;
-  /// The alias that the current line defines, and what has been seen of it.
+  /// The alias that is being defined, and what has been seen of it.
   StringRef alias;
   Extent extent;
   /// Where the affine expression being read starts, and at what depth.
@@ -70,25 +71,34 @@ void TextScanner::skipString() {
   rest = rest.substr(std::min(end, rest.size()) + 1);
 }
 
-StringRef TextScanner::takeWord() {
+StringRef TextScanner::takeWord(bool withDashes) {
+  auto continues = [&](char c) {
+    return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$' ||
+           (withDashes && c == '-');
+  };
   size_t size = 1;
-  while (size < rest.size() &&
-         (llvm::isAlnum(rest[size]) || rest[size] == '_' || rest[size] == '.' ||
-          rest[size] == '$'))
+  while (size < rest.size() && continues(rest[size]))
     ++size;
   StringRef word = rest.take_front(size);
   rest = rest.drop_front(size);
   return word;
 }
 
+/// Nothing marks the end of a definition. It is over at the latest where the
+/// next one starts, where it is used, or where a value is named.
+void TextScanner::endAlias() {
+  if (!alias.empty())
+    aliases[std::exchange(alias, {})] = extent;
+}
+
 void TextScanner::readAlias() {
-  StringRef name = takeWord();
-  if (openBrackets.empty() && rest.ltrim().starts_with("=")) {
-    if (!alias.empty())
-      aliases[alias] = extent;
+  StringRef name = takeWord(/*withDashes=*/true);
+  const bool defines = openBrackets.empty() && rest.ltrim().starts_with("=");
+  if (defines || name == alias)
+    endAlias();
+  if (defines) {
     alias = name;
     extent = {};
-    rest = rest.ltrim().drop_front().ltrim();
   } else if (auto it = aliases.find(name); it != aliases.end()) {
     extent.include(it->second, openBrackets.size());
   }
@@ -116,7 +126,7 @@ std::optional<std::string> TextScanner::findExcess() {
       skipString();
     } else if (c == '#' || c == '!') {
       readAlias();
-    } else if (llvm::isAlnum(c) || c == '%' || c == '@') {
+    } else if (llvm::isAlnum(c) || c == '@') {
       if (StringRef word = takeWord();
           word == "affine_map" || word == "affine_set") {
         affineStart = rest.begin();
@@ -127,8 +137,8 @@ std::optional<std::string> TextScanner::findExcess() {
     } else if (c != '-' || !rest.consume_front("->")) {
       if (c != ' ' && StringRef("([{<>}])").contains(c))
         readBracket(c);
-      if (c == '\n' && openBrackets.empty() && !alias.empty())
-        aliases[std::exchange(alias, {})] = extent;
+      if (c == '%')
+        endAlias();
       rest = rest.drop_front();
     }
 

@@ -79,13 +79,15 @@ static LogicalResult convertRemainingOps(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
-/// Calls of libdevice must not reach a definition of the user's.
+/// Calls of libdevice and of intrinsics must not reach a user's definition.
 static LogicalResult checkReservedNames(ModuleOp module) {
   for (auto symbol : module.getOps<SymbolOpInterface>())
-    if (symbol.getName().starts_with("__nv_") && !symbol.isDeclaration())
-      return symbol.emitError()
-             << "the name '" << symbol.getName()
-             << "' is reserved: CUDA's math library uses the prefix '__nv_'";
+    for (StringRef prefix : {"__nv_", "llvm."})
+      if (symbol.getName().starts_with(prefix) && !symbol.isDeclaration())
+        return symbol.emitError()
+               << "the name '" << symbol.getName()
+               << "' is reserved, as are all that start with '" << prefix
+               << "'";
   return success();
 }
 

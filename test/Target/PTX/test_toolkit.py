@@ -1,0 +1,173 @@
+"""Names that PTX cannot spell, and toolkits that are missing or broken."""
+
+import os
+import subprocess
+
+import pytest
+
+
+def kernel(name="k", op="arith.mulf %x, %x", file="k.py"):
+    def quote(text):
+        return '"' + "".join(f"\\{byte:02X}" for byte in text.encode()) + '"'
+
+    return f"""llvm.func @{quote(name)}(%out: !llvm.ptr<1>, %x: f32) attributes {{nvvm.kernel}} {{
+      %y = {op} : f32 loc(callsite({quote(file)}:7:3 at "caller.py":20:1))
+      llvm.store %y, %out : f32, !llvm.ptr<1>
+      llvm.return
+    }}""".encode()
+
+
+def translate(text, *flags, **variables):
+    environment = os.environ | {key: str(value) for key, value in variables.items()}
+    return subprocess.run(
+        ["tile-translate", *flags],
+        input=text,
+        env=environment,
+        capture_output=True,
+        timeout=60,
+        check=False,
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "é",
+        "two words",
+        "1st",
+        "a.b",
+        "k; .entry x() {}\n",
+        "_",
+        "function_name",
+        "WARP_SZ",
+        "add",
+        "__tile_x41",
+    ],
+)
+def test_any_kernel_name_reaches_the_cubin(name):
+    result = translate(kernel(name), "--tile-to-cubin", "--lineinfo", "--remarks")
+    assert result.returncode == 0, result.stderr
+    assert f"\0{name}\0".encode() in result.stdout
+    assert f"\0.text.{name}\0".encode() in result.stdout
+    assert f"remark: {name}: ".encode() in result.stderr
+
+
+@pytest.mark.parametrize(
+    "name, message", [("a\0b", b"NUL character"), ("llvm.trap", b"is reserved")]
+)
+def test_impossible_names(name, message):
+    result = translate(kernel(name), "--tile-to-cubin")
+    assert result.returncode == 1 and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "file", ["/some folder/k.py", 'a"\n.entry x() {}', "C:\\ü\\k.py"]
+)
+def test_line_info(file):
+    ptx = translate(kernel(file=file), "--tile-to-ptx", "--lineinfo").stdout.decode()
+    shown = "".join(
+        c if 32 <= ord(c) < 127 and c not in '"\\' else "?" * len(c.encode())
+        for c in file
+    )
+    (number,) = [
+        line.split()[1] for line in ptx.splitlines() if line.endswith(f'"{shown}"')
+    ]
+    assert f".loc\t{number} 7 3" in ptx and ".target sm_90a\n" in ptx
+    assert (
+        b".debug_line"
+        in translate(kernel(file=file), "--tile-to-cubin", "--lineinfo").stdout
+    )
+    assert b".loc" not in translate(kernel(file=file), "--tile-to-ptx").stdout
+
+
+def test_ptx_without_math_needs_no_toolkit(tmp_path):
+    assert (
+        b".entry k("
+        in translate(kernel(), "--tile-to-ptx", TILE_CUDA_HOME=tmp_path).stdout
+    )
+
+
+def test_missing_files(tmp_path):
+    result = translate(kernel(), "--tile-to-cubin", TILE_CUDA_HOME=tmp_path)
+    assert result.returncode == 1
+    assert f"cannot find bin/ptxas in {tmp_path}; install".encode() in result.stderr
+    result = translate(
+        kernel(op="math.log %x"), "--tile-to-ptx", TILE_CUDA_HOME=tmp_path
+    )
+    assert result.returncode == 1
+    assert (
+        b"k.py:7:3: error: cannot find nvvm/libdevice/libdevice.10.bc" in result.stderr
+    )
+
+
+def test_damaged_libdevice(tmp_path):
+    (tmp_path / "nvvm/libdevice").mkdir(parents=True)
+    (tmp_path / "nvvm/libdevice/libdevice.10.bc").write_bytes(b"BC\xc0\xde cut short")
+    result = translate(
+        kernel(op="math.log %x"), "--tile-to-ptx", TILE_CUDA_HOME=tmp_path
+    )
+    assert result.returncode == 1 and b"error: cannot read" in result.stderr
+
+
+@pytest.fixture
+def with_ptxas(tmp_path):
+    """Compiles with a shell script as ptxas, and checks that no temporary file stays."""
+
+    def run(script):
+        ptxas, temporary = tmp_path / "bin/ptxas", tmp_path / "temporary"
+        ptxas.parent.mkdir()
+        temporary.mkdir()
+        ptxas.write_text(f"#!/bin/sh\n{script}\n")
+        ptxas.chmod(0o755)
+        result = translate(
+            kernel(),
+            "--tile-to-cubin",
+            "--remarks",
+            CUDA_HOME=tmp_path,
+            TILE_CUDA_HOME="",
+            TMPDIR=temporary,
+        )
+        assert not os.listdir(temporary)
+        return result.returncode, result.stderr.decode()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "script, message",
+    [
+        (
+            "echo 'ptxas fatal : no luck' >&2; exit 3",
+            "failed (exit status 3)\nptxas fatal : no luck",
+        ),
+        (
+            "echo 'Unsupported .version 9.0'; exit 1",
+            "needs the ptxas of CUDA 13.0 or newer",
+        ),
+        ("kill -KILL $$", "ptxas failed (Killed)"),
+        ("true", "it wrote no cubin"),
+    ],
+)
+def test_failing_ptxas(with_ptxas, script, message):
+    status, errors = with_ptxas(script)
+    assert status == 1 and message in errors
+
+
+def test_ptxas_log_becomes_remarks(with_ptxas):
+    status, remarks = (
+        with_ptxas("""for output; do :; done; echo cubin > "$output"; cat <<END
+ptxas info    : (C7510) Potential Performance Loss: wgmma is serialized in the function 'k'
+ptxas info    : Compiling entry function 'k' for 'sm_90a'
+ptxas info    : Function properties for k
+    24 bytes stack frame, 16 bytes spill stores, 8 bytes spill loads
+ptxas info    : Used 255 registers, used 1 barriers, 4096 bytes smem
+ptxas info    : Function properties for helper
+    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+END""")
+    )
+    assert status == 0
+    assert [line.split("remark: k: ")[1] for line in remarks.splitlines()] == [
+        "(C7510) Potential Performance Loss: wgmma is serialized in the function 'k' [ptxas, missed]",
+        "255 registers a thread, 4096 bytes of static shared memory [ptxas, passed]",
+        "registers ran out: 16 bytes of spill stores, 8 bytes of spill loads [ptxas, missed]",
+    ]
