@@ -36,9 +36,12 @@ foreach(tool ${tools})
   target_link_libraries(${tool}-standalone PRIVATE TileStandalone)
   target_link_options(${tool}-standalone PRIVATE -Wl,--strip-all)
   set_target_properties(${tool}-standalone PROPERTIES
-                        OUTPUT_NAME ${tool} RUNTIME_OUTPUT_DIRECTORY ${root}/${folder}
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/CMakeFiles
                         BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/${libraries})
-  add_dependencies(standalone ${tool}-standalone)
+  # Linked under the tool's own name, it would take over that name as a Ninja target.
+  add_custom_command(OUTPUT ${root}/${folder}/${tool} DEPENDS ${tool}-standalone
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:${tool}-standalone> ${root}/${folder}/${tool})
+  target_sources(standalone PRIVATE ${root}/${folder}/${tool})
 endforeach()
 
 # Debian's CMake targets for these archives pull in libLLVM.so, so they are named as files. lld
