@@ -41,11 +41,11 @@ def measure_python(cubin: bytes) -> list[float]:
     import tile_mlir
     import torch
 
-    @ct.kernel
-    def add(a: ct.Array, b: ct.Array, c: ct.Array) -> None:
+    def add_tiles(a: ct.Array, b: ct.Array, c: ct.Array) -> None:
         index = (ct.bid(0),)
         ct.store(c, index, ct.load(a, index, (SIZE,)) + ct.load(b, index, (SIZE,)))
 
+    add = ct.kernel(add_tiles)
     their_stream = torch.cuda.Stream()
     torch.cuda.set_stream(their_stream)
     a, b, c = (torch.rand(SIZE, device="cuda") for _ in range(3))

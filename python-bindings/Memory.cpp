@@ -34,7 +34,7 @@ Allocation::~Allocation() {
   }
 }
 
-const std::shared_ptr<Allocation> &PyBuffer::getOpen() const {
+std::shared_ptr<Allocation> PyBuffer::share() const {
   if (!allocation)
     raiseError(PyExc_ValueError, "the buffer is closed");
   return allocation;
@@ -91,7 +91,7 @@ static void closeBuffer(PyBuffer &self, nb::handle stream) {
 template <bool ToOther>
 static void copy(const PyBuffer &self, nb::handle other, nb::handle stream) {
   const PyStream on = toStream(stream, self.device);
-  const std::shared_ptr<Allocation> ours = self.getOpen();
+  const std::shared_ptr<Allocation> ours = self.share();
   const auto transfer = [&](const auto &theirs, bool wait) {
     if (theirs.size() != ours->buffer.size())
       raiseError(
@@ -108,7 +108,7 @@ static void copy(const PyBuffer &self, nb::handle other, nb::handle stream) {
   };
   if (nb::isinstance<PyBuffer>(other)) {
     const std::shared_ptr<Allocation> theirs =
-        nb::cast<const PyBuffer &>(other).getOpen();
+        nb::cast<const PyBuffer &>(other).share();
     transfer(theirs->buffer, /*wait=*/false);
   } else {
     // The object may move or die once this call returns.
@@ -120,8 +120,8 @@ static void fill(const PyBuffer &self, int64_t byte, nb::handle stream) {
   if (!std::in_range<uint8_t>(byte))
     raiseError(PyExc_ValueError, "a byte is from 0 to 255, not {}", byte);
   const PyStream on = toStream(stream, self.device);
-  const Buffer &buffer = self.getOpen()->buffer;
-  on.stream.fill(buffer.data(), byte, buffer.size());
+  const std::shared_ptr<Allocation> ours = self.share();
+  on.stream.fill(ours->buffer.data(), byte, ours->buffer.size());
 }
 
 using DLDevice = std::pair<int, int>;

@@ -71,8 +71,8 @@ struct PyBuffer {
   Device device;
   bool pinned;
 
-  /// Raises if the buffer is closed.
-  const std::shared_ptr<Allocation> &getOpen() const;
+  /// Holds the memory even if another thread closes it. Raises if it is closed.
+  std::shared_ptr<Allocation> share() const;
 };
 
 /// The contiguous bytes of an object with the buffer protocol.

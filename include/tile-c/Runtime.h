@@ -16,6 +16,7 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
+/* NOLINTBEGIN(performance-enum-size): C99 cannot size an enum. */
 
 /* Errors */
 
@@ -197,6 +198,7 @@ TileRtStatus tileRtLaunch(TileRtStream stream, const TileRtLaunchConfig *config,
                           TileRtKernel kernel, const TileRtArgument *arguments,
                           size_t count);
 
+/* NOLINTEND(performance-enum-size) */
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -27,6 +27,7 @@ struct DriverFunction<int(Parameters...)> {
 struct Driver {
 #define TILE_DECLARE_FUNCTION(symbol, ...)                                     \
   DriverFunction<int(__VA_ARGS__)> symbol{#symbol};
+  // NOLINTNEXTLINE(readability-identifier-naming): the names are the driver's.
   TILE_DRIVER_FUNCTIONS(TILE_DECLARE_FUNCTION)
 #undef TILE_DECLARE_FUNCTION
 };

@@ -119,6 +119,7 @@
 
 namespace tilert::cu {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
 #define TILE_DEFINE_CONSTANT(name, value, original) constexpr int name = value;
 TILE_DRIVER_CONSTANTS(TILE_DEFINE_CONSTANT)
 #undef TILE_DEFINE_CONSTANT

@@ -233,8 +233,8 @@ template <typename... Arguments>
   requires(std::is_trivially_copyable_v<Arguments> && ...)
 void launch(const Stream &stream, const LaunchConfig &config,
             const Kernel &kernel, const Arguments &...arguments) {
-  const std::array<TileRtArgument, sizeof...(Arguments)> packed{
-      TileRtArgument{&arguments, sizeof(Arguments)}...};
+  const std::array<TileRtArgument, sizeof...(Arguments)> packed{TileRtArgument{
+      static_cast<const void *>(&arguments), sizeof(Arguments)}...};
   launchPacked(stream, config, kernel, packed);
 }
 

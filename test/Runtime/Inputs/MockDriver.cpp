@@ -23,7 +23,7 @@
 using namespace tilert;
 
 #define DECLARE(symbol, ...) extern "C" int symbol(__VA_ARGS__);
-TILE_DRIVER_FUNCTIONS(DECLARE)
+TILE_DRIVER_FUNCTIONS(DECLARE) // NOLINT(readability-identifier-naming)
 
 struct cu::ContextImpl {
   int device;
@@ -52,7 +52,7 @@ struct State {
   std::array<cu::ContextImpl, 2> contexts = {{{0}, {1}}};
 };
 // Never destroyed: Python frees objects while the process exits.
-State &state = *new State;
+State &state = *new State; // NOLINT(bugprone-throwing-static-initialization)
 thread_local std::array<cu::Context, 8> contextStack;
 thread_local size_t contextDepth = 0;
 
