@@ -1,0 +1,105 @@
+"""Lists what is to be measured, and compiles all of it ahead, in parallel."""
+
+import multiprocessing
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+
+from .compilers import Build, Nvidia, Ours, Specialisation
+from .workload import Workload
+
+PEERS = ("tileiras", "triton", "library", "copy")
+
+
+@dataclass
+class Trial:
+    """One contender on one workload, at one point of its sweep."""
+
+    workload: str
+    contender: str
+    # The place of `setting` in the sweep.
+    index: int = 0
+    setting: str = ""
+    # One for each call, if the contender compiles bytecode.
+    builds: list[Build] = field(default_factory=list)
+    failure: str = ""
+    error: float | None = None
+    microseconds: list[float] = field(default_factory=list)
+
+    @property
+    def is_pending(self) -> bool:
+        return not self.failure and not self.microseconds
+
+
+def describe(error: BaseException) -> str:
+    lines = str(error).strip().splitlines()
+    return f"{type(error).__name__}: {lines[0] if lines else ''}"
+
+
+def compile_twin(workload: str, index: int) -> str:
+    """Fills Triton's cache. Returns why it could not, if so."""
+    from . import triton_launch
+
+    try:
+        triton_launch.warm_cache(workload, index)
+    except Exception as error:  # noqa: BLE001 - reported below
+        return f"does not compile: {describe(error)}"
+    return ""
+
+
+def twin_trials(workloads: Iterable[Workload]) -> list[Trial]:
+    from . import twins
+
+    return [
+        Trial(workload.name, "triton", index, twin.label)
+        for workload in workloads
+        for index, twin in enumerate(twins.sweep(workload))
+    ]
+
+
+def prepare_trials(
+    workloads: list[Workload],
+    compilers: Mapping[str, Ours | Nvidia],
+    peers: list[str],
+    jobs: int,
+) -> list[Trial]:
+    points = [
+        (
+            workload.name,
+            index,
+            str(tile),
+            [Specialisation.of(x) for x in workload.calls(tile)],
+        )
+        for workload in workloads
+        for index, tile in enumerate(workload.sweep)
+    ]
+    kernels = list(dict.fromkeys(kernel for *_, used in points for kernel in used))
+    twins = twin_trials(workloads) if "triton" in peers else []
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
+        bytecodes = list(pool.map(Specialisation.export, kernels))
+        # The slowest come last in the suite, and are started first.
+        warmed = [
+            (x, pool.submit(compile_twin, x.workload, x.index)) for x in reversed(twins)
+        ]
+        builds = {
+            (contender, kernel): pool.submit(compiler.compile, bytecode)
+            for kernel, bytecode in zip(
+                reversed(kernels), reversed(bytecodes), strict=True
+            )
+            for contender, compiler in compilers.items()
+        }
+    for trial, failure in warmed:
+        trial.failure = failure.result()
+
+    trials = []
+    for name, index, setting, used in points:
+        for contender in compilers:
+            made = [builds[contender, kernel].result() for kernel in used]
+            reason = next((f"does not compile: {x.error}" for x in made if x.error), "")
+            trials.append(Trial(name, contender, index, setting, made, reason))
+    for workload in workloads:
+        if "library" in peers:
+            trials.append(Trial(workload.name, "library"))
+        if "copy" in peers and not workload.operations:
+            trials.append(Trial(workload.name, "copy"))
+    return trials + twins
