@@ -179,10 +179,30 @@ static ValueRange importFToF(PendingOp &op) {
   return importIfDefault<arith::TruncFOp>(op);
 }
 
+// cuTile Python writes a cast to bool as `ftoi`, and expects true from every
+// number but zero.
+static ValueRange importFToBool(PendingOp &op) {
+  Location loc = op.state.location;
+  Value source = op.state.operands.front();
+  if (!getOrdinaryWidth(source.getType()))
+    source = FToFOp::create(
+        op.builder, loc,
+        withElementType(source.getType(), op.builder.getF32Type()), source);
+  Value zero = arith::ConstantOp::create(
+      op.builder, loc, op.builder.getZeroAttr(source.getType()));
+  return arith::CmpFOp::create(op.builder, loc, arith::CmpFPredicate::UNE,
+                               source, zero)
+      ->getResults();
+}
+
 static ValueRange importFToI(PendingOp &op) {
   Rounding mode = takeRounding(op);
   if (mode != kIntegerTowardsZero && mode != Rounding::Zero)
     return refuseRounding(op, mode);
+  Type source = op.state.operands.front().getType();
+  if (isa<FloatType>(getElementTypeOrSelf(source)) &&
+      op.state.types.front() == getMaskType(source))
+    return importFToBool(op);
   if (!isOrdinaryCast(op) || op.state.attributes.get(kSaturating.name))
     return op.create();
   return importBySign<arith::FPToSIOp, arith::FPToUIOp>(op);

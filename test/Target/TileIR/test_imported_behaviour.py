@@ -178,3 +178,31 @@ def test_first_argument_of_a_combiner_is_the_earlier_one(tmp_path):
     forward, backward = states(range(1, 9)), states(range(8, 0, -1))
     result = run(tmp_path, bytecode, 1, "zeros:17xi32", "17", "1")
     assert result.tolist() == [*forward, *reversed(backward), forward[-1]]
+
+
+@ct.kernel
+def extremes(out, rows):
+    tile = ct.reshape(ct.load(rows, (0,), (4,)), (2, 2))
+    ct.store(out, (0,), ct.max(tile, 1))
+    ct.store(out, (1,), ct.min(tile, 1))
+
+
+def test_extreme_of_nothing_but_nan(tmp_path):
+    np.save(tmp_path / "rows.npy", np.float32([np.nan, 3, np.nan, np.nan]))
+    bytecode = export(extremes, *[array(ct.float32, 1)] * 2)
+    result = run(tmp_path, bytecode, 1, "zeros:4xf32", "4", "1", "@rows.npy")
+    np.testing.assert_array_equal(result, [3, np.nan, 3, np.nan])
+
+
+@ct.kernel
+def to_bool(out, numbers):
+    tile = ct.load(numbers, (0,), (8,))
+    for i, each in ct.static_iter(enumerate((ct.float32, ct.float8_e4m3fn))):
+        ct.store(out, (i,), tile.astype(each).astype(ct.bool_).astype(ct.int32))
+
+
+def test_every_float_but_zero_is_true(tmp_path):
+    np.save(tmp_path / "x.npy", np.float32([0, -0.0, 0.5, -0.5, 1, 2, -4, np.nan]))
+    bytecode = export(to_bool, array(ct.int32, 1), array(ct.float32, 1))
+    result = run(tmp_path, bytecode, 1, "zeros:16xi32", "16", "1", "@x.npy")
+    assert result.tolist() == [0, 0, 1, 1, 1, 1, 1, 1] * 2
