@@ -21,6 +21,7 @@ from suite.trials import PEERS, Trial, prepare_trials
 BUILD = Path(__file__).resolve().parent.parent / "build"
 CONVENTIONS = ("portable", "native")
 CONTENDERS = (*CONVENTIONS, *PEERS)
+HOPPER = 90
 MAX_FAILURES_SHOWN = 15
 LEGEND = (
     "Rates are TB/s for streaming and row kernels, else TFLOP/s. A ratio is the peer's time over "
@@ -111,8 +112,8 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def find_device() -> tuple[str, str]:
-    """The GPU's name and architecture. Exits if there is no way to measure."""
+def find_device() -> tuple[str, int]:
+    """The GPU's name and compute capability. Exits if there is no way to measure."""
     sys.path.append(str(BUILD / "python"))
     advice = "With no GPU, --compile-only measures compile times."
     try:
@@ -130,7 +131,7 @@ def find_device() -> tuple[str, str]:
             f"run.py: measuring needs PyTorch: {sys.executable} -m pip install torch"
         )
     major, minor = device.compute_capability
-    return device.name, f"sm_{major}{minor}{'a' if major == 9 else ''}"
+    return device.name, 10 * major + minor
 
 
 def available_peers(options: argparse.Namespace) -> list[str]:
@@ -181,7 +182,8 @@ def main() -> int:
     for program in (options.bin / "tile-translate", options.tileiras):
         if program and not os.access(program, os.X_OK):
             sys.exit(f"run.py: there is no program {program}")
-    device, arch = ("no GPU", "sm_90a") if options.compile_only else find_device()
+    device, capability = ("no GPU", HOPPER) if options.compile_only else find_device()
+    arch = f"sm_{capability}{'a' if capability == HOPPER else ''}"
     if not options.compile_only:
         supervisor.preload_pytorch()
 
@@ -194,8 +196,9 @@ def main() -> int:
     if "tileiras" in peers:
         compilers["tileiras"] = Nvidia(options.tileiras, options.tileiras_cubins, arch)
     options.out.mkdir(parents=True, exist_ok=True)
-    jobs = len(os.sched_getaffinity(0))
-    trials = prepare_trials(list(workloads.values()), compilers, peers, jobs)
+    trials = prepare_trials(
+        list(workloads.values()), compilers, peers, capability, not options.compile_only
+    )
     print(
         f"Prepared {len(trials)} trials in {time.monotonic() - started:.0f} s.",
         flush=True,

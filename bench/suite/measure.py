@@ -10,6 +10,7 @@ import numpy as np
 import tile_mlir
 import torch
 
+from . import twins
 from .catalogue import all_workloads
 from .supervisor import Fault, Outcome, Working
 from .trials import Trial, describe
@@ -115,8 +116,11 @@ class Contest:
     def launch_twin(self, trial: Trial) -> Launch:
         from . import triton_launch
 
-        processors = self.stream.device.multiprocessor_count
-        steps = triton_launch.bind(self.workload, trial.index, self.tensor, processors)
+        twin = twins.sweep(self.workload)[trial.index]
+        steps = [
+            triton_launch.bind(x, self.tensor, self.stream.device)
+            for x in twin.launches
+        ]
 
         def launch() -> list[Tensor]:
             for step in steps:

@@ -1,10 +1,12 @@
 """Lists what is to be measured, and compiles all of it ahead, in parallel."""
 
 import multiprocessing
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 
+from . import twins
 from .compilers import Build, Nvidia, Ours, Specialisation
 from .workload import Workload
 
@@ -36,32 +38,26 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {lines[0] if lines else ''}"
 
 
-def compile_twin(workload: str, index: int) -> str:
+def compile_twin(twin: twins.Twin, capability: int, will_launch: bool) -> str:
     """Fills Triton's cache. Returns why it could not, if so."""
-    from . import triton_launch
-
     try:
-        triton_launch.warm_cache(workload, index)
+        from . import triton_launch
+
+        for launch in twin.launches:
+            compiled = triton_launch.compile_launch(launch, capability)
+            if will_launch:
+                triton_launch.build_launcher(compiled)
     except Exception as error:  # noqa: BLE001 - reported below
         return f"does not compile: {describe(error)}"
     return ""
-
-
-def twin_trials(workloads: Iterable[Workload]) -> list[Trial]:
-    from . import twins
-
-    return [
-        Trial(workload.name, "triton", index, twin.label)
-        for workload in workloads
-        for index, twin in enumerate(twins.sweep(workload))
-    ]
 
 
 def prepare_trials(
     workloads: list[Workload],
     compilers: Mapping[str, Ours | Nvidia],
     peers: list[str],
-    jobs: int,
+    capability: int,
+    will_launch: bool,
 ) -> list[Trial]:
     points = [
         (
@@ -74,12 +70,19 @@ def prepare_trials(
         for index, tile in enumerate(workload.sweep)
     ]
     kernels = list(dict.fromkeys(kernel for *_, used in points for kernel in used))
-    twins = twin_trials(workloads) if "triton" in peers else []
+    rivals = [
+        (Trial(workload.name, "triton", index, twin.label), twin)
+        for workload in workloads
+        for index, twin in enumerate(twins.sweep(workload))
+        if "triton" in peers
+    ]
+    jobs = len(os.sched_getaffinity(0))
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
         bytecodes = list(pool.map(Specialisation.export, kernels))
         # The slowest come last in the suite, and are started first.
         warmed = [
-            (x, pool.submit(compile_twin, x.workload, x.index)) for x in reversed(twins)
+            (trial, pool.submit(compile_twin, twin, capability, will_launch))
+            for trial, twin in reversed(rivals)
         ]
         builds = {
             (contender, kernel): pool.submit(compiler.compile, bytecode)
@@ -102,4 +105,4 @@ def prepare_trials(
             trials.append(Trial(workload.name, "library"))
         if "copy" in peers and not workload.operations:
             trials.append(Trial(workload.name, "copy"))
-    return trials + twins
+    return trials + [trial for trial, _ in rivals]
