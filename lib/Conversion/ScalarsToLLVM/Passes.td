@@ -12,5 +12,6 @@ def ConvertTileScalarsToLLVM : Pass<"convert-tile-scalars-to-llvm", "::mlir::Mod
     out as f32.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-                           "::mlir::LLVM::LLVMDialect"];
+                           "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect"];
 }

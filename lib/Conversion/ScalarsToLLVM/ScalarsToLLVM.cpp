@@ -1,5 +1,6 @@
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
+#include "Conversion/ScalarsToLLVM/SharedDivisors.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -11,6 +12,8 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -100,6 +103,7 @@ struct ConvertTileScalarsToLLVM final
     if (failed(target) || failed(checkReservedNames(module)))
       return signalPassFailure();
 
+    scalars::shareReciprocals(module);
     expandCompoundOps(module);
     SymbolTable symbols(module);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {

@@ -8,6 +8,7 @@ import shutil
 from fractions import Fraction
 from functools import partial
 
+import numpy as np
 import pytest
 from exact_floats import FORMATS, MODES
 from scalar_kernel import run_ops
@@ -215,6 +216,42 @@ def test_rounded_arithmetic(run, name):
     tie = [format.encode(1.5), format.encode(1) + (1 << format.padding)]
     rows += [[*tie, (1 | sign) << format.padding] for sign in (0, format.sign_bit)]
     check(run([name] * 3, rows, ops), ops, rows, answers)
+
+
+def hardest_dividends(divisor):
+    """Significands whose quotients by the odd significand `divisor` are nearly ties."""
+    for scale in (2**24, 2**25):
+        for miss in (-3, -1, 1, 3):
+            dividend = miss * pow(scale, -1, divisor) % divisor
+            yield dividend if dividend >= 2**23 else dividend + divisor
+
+
+def test_divisions_that_share_a_divisor(run):
+    f32, generator = FORMATS["f32"], random.Random(0)
+    rows = []
+    for n in range(600):
+        divisor = generator.randrange(2**23 + 1, 2**24, 2) if n % 9 else 2**24 - 1
+        # Exponents reach past both ends of the range in which the reciprocal is used.
+        top, bottom = (2.0 ** (generator.randrange(-140, 128) - 24) for _ in "xd")
+        values = [x * top for x in hardest_dividends(divisor)] + [divisor * bottom]
+        rows.append([f32.encode(value) for value in values])
+    special = [0.0, -0.0, math.inf, -math.inf, math.nan, 1e-45, 3e38, -3.0, 3.0]
+    rows += [
+        np.float32([x, *[-1.5] * 7, d]).view(np.uint32).tolist()
+        for x in special
+        for d in special
+    ]
+
+    def answer(*row, n):
+        # Rounding to f64 first is harmless, as it has over twice the precision.
+        with np.errstate(all="ignore"):
+            return f32.encode(
+                float(np.float64(f32.decode(row[n])) / f32.decode(row[8]))
+            )
+
+    ops = {f"arith.divf %x{n}, %x8 : f32": "f32" for n in range(8)}
+    answers = {op: partial(answer, n=n) for n, op in enumerate(ops)}
+    check(run(["f32"] * 9, rows, ops), ops, rows, answers)
 
 
 @pytest.mark.parametrize("name", FORMATS)
