@@ -1,3 +1,4 @@
+#include "Conversion/ScalarsToLLVM/CountedLoops.h"
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/ScalarsToLLVM/SharedDivisors.h"
@@ -30,6 +31,7 @@ using namespace mlir::tile;
 /// region op splits its block, so going from the last op to the first keeps
 /// the work linear.
 static void expandCompoundOps(ModuleOp module) {
+  scalars::rewriteLoopsThatMayWrap(module);
   RewritePatternSet patterns(module.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
