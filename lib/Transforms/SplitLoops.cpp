@@ -94,9 +94,28 @@ struct Candidate {
   ConstantRange indices;
 };
 
+/// A piece that may have steps, and what is known of their indices.
+struct LivePiece : Piece {
+  ConstantRange indices;
+};
+
+SmallVector<LivePiece> dropEmptyPieces(Candidate candidate,
+                                       ArrayRef<Piece> pieces) {
+  SmallVector<LivePiece> live;
+  Value begin;
+  for (const Piece &piece : pieces) {
+    ConstantRange indices =
+        restrictIndices(candidate.indices, std::exchange(begin, piece.end),
+                        piece.end, !candidate.loop.getUnsignedCmp());
+    if (!indices.isEmptySet())
+      live.push_back({piece, indices});
+  }
+  return live;
+}
+
 /// A way to run a loop as several in a row.
 struct SplitPlan {
-  SmallVector<Piece> pieces;
+  SmallVector<LivePiece> pieces;
   /// What is known in a piece whose condition is true, or false.
   KnownFacts whenTrue, whenFalse;
   /// Whether pieces that settle nothing run too rarely to be split again.
@@ -104,6 +123,12 @@ struct SplitPlan {
   /// Where the remarks go, and what they call the reason for the split.
   Operation *subject = nullptr;
   StringRef name, reason;
+
+  KnownFacts getFacts(const Piece &piece) const {
+    if (!piece.holds)
+      return {};
+    return *piece.holds ? whenTrue : whenFalse;
+  }
 };
 
 /// Splits the loops of one nest, which share a budget of added ops.
@@ -159,117 +184,148 @@ private:
     if (!interior)
       return false;
     SplitPointBuilder points(loop, invariants);
-    return apply(candidate, countOps(loop), points,
-                 {.pieces = points.cutAroundInterior(interior->condition),
-                  .whenTrue = interior->facts,
-                  .subject = loop,
-                  .name = "SplitInterior",
-                  .reason = "the interior has no masks or bounds checks that "
-                            "move with the index"});
+    SplitPlan plan{
+        .pieces = dropEmptyPieces(
+            candidate, points.cutAroundInterior(interior->condition)),
+        .whenTrue = interior->facts,
+        .subject = loop,
+        .name = "SplitInterior",
+        .reason = "the interior has no masks or bounds checks that "
+                  "move with the index"};
+    if (!isWorthwhile(plan, countOps(loop)))
+      return false;
+    apply(loop, points, plan);
+    return true;
+  }
+
+  FailureOr<SplitPlan> planTest(const Candidate &candidate, arith::CmpIOp test,
+                                AffineIndexAnalysis &affine,
+                                SplitPointBuilder &points) {
+    bool isNegated = test.getPredicate() == arith::CmpIPredicate::ne;
+    arith::CmpIPredicate predicate =
+        isNegated ? arith::CmpIPredicate::eq : test.getPredicate();
+    Value lhs = test.getLhs(), rhs = test.getRhs();
+    std::optional<SmallVector<Piece>> pieces =
+        points.cutAtBound(predicate, lhs, rhs);
+    if (!pieces) {
+      std::optional<IndexCondition> condition =
+          affine.compare(predicate, lhs, rhs);
+      if (!condition || !condition->dependsOnIndex) {
+        reportMiss(test, condition ? "the index cancels out of it"
+                                   : affine.getObstacle());
+        return failure();
+      }
+      pieces = points.cutAtTest(*condition);
+    }
+    SplitPlan plan{.pieces = dropEmptyPieces(candidate, *pieces),
+                   .fallbackIsCold = true,
+                   .subject = test,
+                   .name = "SplitAtTest",
+                   .reason = "this test is settled in advance"};
+    plan.whenTrue.conditions.insert({test, !isNegated});
+    plan.whenFalse.conditions.insert({test, isNegated});
+    return plan;
   }
 
   bool splitAtBranch(const Candidate &candidate,
                      const InvariantValues &invariants) {
-    AffineIndexAnalysis affine(candidate.loop, candidate.indices, invariants);
-    SetVector<arith::CmpIOp> tests =
-        findBranchTests(candidate.loop, invariants);
-    int64_t size = countOps(candidate.loop);
+    scf::ForOp loop = candidate.loop;
+    AffineIndexAnalysis affine(loop, candidate.indices, invariants);
+    SplitPointBuilder points(loop, invariants);
+    SetVector<arith::CmpIOp> tests = findBranchTests(loop, invariants);
+    int64_t size = countOps(loop);
+
+    // Tests that the bounds decide cost no copy, and are all settled at once.
+    SplitPlan decided{.pieces = {{{{}, true}, candidate.indices}},
+                      .subject = loop,
+                      .name = "Decided",
+                      .reason = "its bounds decide some of its tests"};
+    std::optional<SplitPlan> first;
     for (arith::CmpIOp test : tests) {
-      arith::CmpIPredicate predicate = test.getPredicate();
-      if (predicate == arith::CmpIPredicate::ne)
-        predicate = arith::CmpIPredicate::eq;
-      SplitPlan plan{.fallbackIsCold = true,
-                     .subject = test,
-                     .name = "SplitAtTest",
-                     .reason = "this test is settled in advance"};
-      SplitPointBuilder points(candidate.loop, invariants);
-      Value lhs = test.getLhs(), rhs = test.getRhs();
-      if (auto pieces = points.cutAtBound(predicate, lhs, rhs)) {
-        plan.pieces = *pieces;
-      } else if (auto condition = affine.compare(predicate, lhs, rhs);
-                 condition && condition->dependsOnIndex) {
-        plan.pieces = points.cutAtTest(*condition);
-      } else {
-        reportMiss(test, condition ? "the index cancels out of it"
-                                   : affine.getObstacle());
+      FailureOr<SplitPlan> plan = planTest(candidate, test, affine, points);
+      if (failed(plan) || !isWorthwhile(*plan, size))
         continue;
-      }
-      addEquivalents(plan, tests.getArrayRef(), predicate, lhs, rhs);
-      if (apply(candidate, size, points, plan))
-        return true;
+      if (plan->pieces.size() == 1)
+        decided.whenTrue.conditions.insert(
+            plan->getFacts(plan->pieces.front()).conditions.front());
+      else if (!first)
+        first = *plan;
     }
+    if (!decided.whenTrue.conditions.empty())
+      first = decided;
+    else if (first)
+      addEquivalents(*first, tests.getArrayRef());
+    if (first)
+      apply(loop, points, *first);
+    return first.has_value();
+  }
+
+  /// Also settles each of `tests` that repeats or negates the plan's own.
+  static void addEquivalents(SplitPlan &plan, ArrayRef<arith::CmpIOp> tests) {
+    auto subject = cast<arith::CmpIOp>(plan.subject);
+    bool outcome = plan.whenTrue.conditions.front().second;
+    for (arith::CmpIOp test : tests) {
+      bool agrees = test.getPredicate() == subject.getPredicate();
+      if (test.getLhs() != subject.getLhs() ||
+          test.getRhs() != subject.getRhs() ||
+          (!agrees && test.getPredicate() !=
+                          arith::invertPredicate(subject.getPredicate())))
+        continue;
+      plan.whenTrue.conditions.insert({test, agrees == outcome});
+      plan.whenFalse.conditions.insert({test, agrees != outcome});
+    }
+  }
+
+  bool isWorthwhile(const SplitPlan &plan, int64_t size) {
+    if (llvm::any_of(plan.pieces, [](const LivePiece &piece) {
+          return piece.holds.has_value();
+        }))
+      return canAfford(plan.subject, (std::ssize(plan.pieces) - 1) * size);
+    reportMiss(plan.subject, "no range of steps would be simpler");
     return false;
   }
 
-  /// Settles each of `tests` that repeats or negates `lhs predicate rhs`.
-  static void addEquivalents(SplitPlan &plan, ArrayRef<arith::CmpIOp> tests,
-                             arith::CmpIPredicate predicate, Value lhs,
-                             Value rhs) {
-    for (arith::CmpIOp test : tests) {
-      bool agrees = test.getPredicate() == predicate;
-      if (test.getLhs() != lhs || test.getRhs() != rhs ||
-          (!agrees && test.getPredicate() != arith::invertPredicate(predicate)))
-        continue;
-      plan.whenTrue.conditions.insert({test, agrees});
-      plan.whenFalse.conditions.insert({test, !agrees});
-    }
-  }
-
-  bool apply(const Candidate &candidate, int64_t size,
-             SplitPointBuilder &points, const SplitPlan &plan) {
-    scf::ForOp loop = candidate.loop;
-    SmallVector<std::pair<Piece, ConstantRange>> pieces;
-    Value begin;
-    for (const Piece &piece : plan.pieces) {
-      ConstantRange indices = restrictIndices(
-          candidate.indices, begin, piece.end, !loop.getUnsignedCmp());
-      if (!indices.isEmptySet())
-        pieces.emplace_back(piece, indices);
-      begin = piece.end;
-    }
-    if (llvm::none_of(pieces, [](auto &piece) { return piece.first.holds; })) {
-      reportMiss(plan.subject, "no range of steps would be simpler");
-      return false;
-    }
-    if (!canAfford(plan.subject, (std::ssize(pieces) - 1) * size))
-      return false;
+  void apply(scf::ForOp loop, SplitPointBuilder &points,
+             const SplitPlan &plan) {
+    int64_t count = std::ssize(plan.pieces), size = countOps(loop);
     remarkPassed(plan.subject, passName, plan.name,
-                 llvm::formatv("the loop runs as {0} {1}: {2}", pieces.size(),
-                               pieces.size() == 1 ? "loop" : "loops",
-                               plan.reason));
-
-    pieces.back().first.end = {};
+                 llvm::formatv("the loop runs as {0} {1}: {2}", count,
+                               count == 1 ? "loop" : "loops", plan.reason));
     SmallVector<std::pair<Value, Value>> bounds;
-    begin = {};
-    for (auto &[piece, indices] : pieces)
-      bounds.push_back(
-          points.getBounds(std::exchange(begin, piece.end), piece.end));
+    Value begin;
+    for (const LivePiece &piece : plan.pieces) {
+      Value end = &piece == &plan.pieces.back() ? Value() : piece.end;
+      bounds.push_back(points.getBounds(std::exchange(begin, end), end));
+    }
     Operation *before = loop->getPrevNode();
     points.commit();
 
     OpBuilder builder(loop);
     SmallVector<scf::ForOp> copies;
     ValueRange carried = loop.getInitArgs();
-    for (auto [entry, bound] : llvm::zip_equal(pieces, bounds)) {
-      std::optional<bool> holds = entry.first.holds;
-      scf::ForOp copy = specialize(builder, loop,
-                                   !holds   ? KnownFacts()
-                                   : *holds ? plan.whenTrue
-                                            : plan.whenFalse);
+    int64_t growth = -size;
+    for (auto [piece, bound] : llvm::zip_equal(plan.pieces, bounds)) {
+      scf::ForOp copy = specialize(builder, loop, plan.getFacts(piece));
       copy.setLowerBound(bound.first);
       copy.setUpperBound(bound.second);
       copy.getInitArgsMutable().assign(carried);
       carried = copy.getResults();
       copies.push_back(copy);
-      budget -= countOps(copy);
-      if (holds.has_value() || !plan.fallbackIsCold)
-        pending.push_back({copy, entry.second});
+      growth += countOps(copy);
+      if (piece.holds.has_value() || !plan.fallbackIsCold)
+        pending.push_back({copy, piece.indices});
     }
-    budget += size;
+    if (count > 1)
+      charge(growth, size);
     loop.replaceAllUsesWith(carried);
     loop.erase();
     eraseUnusedBetween(before, copies.front());
-    return true;
+  }
+
+  /// Even copies that shrink to little cost something, which bounds the number
+  /// of splits and so the compile time.
+  void charge(int64_t growth, int64_t size) {
+    budget -= std::max(growth, size / 4);
   }
 
   void unswitch(const Candidate &candidate, const InvariantValues &invariants) {
@@ -296,7 +352,7 @@ private:
     OpBuilder builder(loop);
     auto outer = scf::IfOp::create(builder, branch.getLoc(), condition,
                                    buildArm(true), buildArm(false));
-    budget -= countOps(outer) - size;
+    charge(countOps(outer) - size, size);
     loop.replaceAllUsesWith(outer.getResults());
     loop.erase();
   }

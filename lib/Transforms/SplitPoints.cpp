@@ -50,6 +50,8 @@ void SplitPointBuilder::commit() {
 }
 
 Value SplitPointBuilder::materialize(Value invariant) {
+  if (Value copy = copies.lookupOrNull(invariant))
+    return copy;
   for (Operation *op : invariants.getSlice(invariant)) {
     if (copies.contains(op->getResult(0)))
       continue;
