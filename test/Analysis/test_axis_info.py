@@ -9,12 +9,10 @@ import random
 import re
 import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-TILE_OPT = Path(__file__).parents[2] / "build/bin/tile-opt"
 SHAPES = [(32,), (4, 8), (8, 4), (2, 16), (2, 4, 4)]
 INPUTS = np.arange(256)
 
@@ -41,8 +39,16 @@ class Value:
 
     @property
     def type(self):
-        element = f"!tile.ptr<i{8 * self.pointee_bytes}>" if self.pointee_bytes else f"i{self.bits}"
-        return f"tensor<{'x'.join(map(str, self.shape))}x{element}>" if self.shape else element
+        element = (
+            f"!tile.ptr<i{8 * self.pointee_bytes}>"
+            if self.pointee_bytes
+            else f"i{self.bits}"
+        )
+        return (
+            f"tensor<{'x'.join(map(str, self.shape))}x{element}>"
+            if self.shape
+            else element
+        )
 
 
 def truncating_divide(a, b):
@@ -93,23 +99,31 @@ class Program:
         for operand in operands:
             defined = defined & operand.defined
         defined = np.broadcast_to(defined, INPUTS.shape)
-        value = Value(f"%v{len(self.lines)}", wrap(data, bits), bits, defined, pointee_bytes)
+        value = Value(
+            f"%v{len(self.lines)}", wrap(data, bits), bits, defined, pointee_bytes
+        )
         self.lines.append(f"{value.name} = {text.replace('RESULT', value.type)}")
         self.results[len(self.lines)] = value
         return value
 
     def cast(self, op, source, data, bits=None, suffix="", pointee_bytes=0):
-        text = (
-            f"{op} {source.name}{suffix} : {source.type} {'to' if 'arith' in op else '->'} RESULT"
+        text = f"{op} {source.name}{suffix} : {source.type} {'to' if 'arith' in op else '->'} RESULT"
+        return self.emit(
+            text, data, bits or source.bits, [source], pointee_bytes=pointee_bytes
         )
-        return self.emit(text, data, bits or source.bits, [source], pointee_bytes=pointee_bytes)
 
     def reshape(self, source, shape):
         return self.cast("tile.reshape", source, source.data.reshape(-1, *shape))
 
     def broadcast(self, source):
-        data = source.data if source.shape else source.data.reshape(-1, *[1] * len(self.shape))
-        return self.cast("tile.broadcast", source, np.broadcast_to(data, (256, *self.shape)))
+        data = (
+            source.data
+            if source.shape
+            else source.data.reshape(-1, *[1] * len(self.shape))
+        )
+        return self.cast(
+            "tile.broadcast", source, np.broadcast_to(data, (256, *self.shape))
+        )
 
     def constant(self, data):
         data = wrap(np.broadcast_to(data, self.shape), self.bits)
@@ -117,7 +131,9 @@ class Program:
         return self.emit(text, np.broadcast_to(data, (256, *self.shape)), self.bits)
 
     def iota(self, size):
-        return self.emit("tile.iota : RESULT", np.tile(np.arange(size), (256, 1)), self.bits)
+        return self.emit(
+            "tile.iota : RESULT", np.tile(np.arange(size), (256, 1)), self.bits
+        )
 
     def assume(self, predicate, value, holds):
         text = f"tile.assume {predicate}, {value.name} : RESULT"
@@ -125,7 +141,9 @@ class Program:
 
     def level(self):
         if self.rng.random() < 0.5:
-            return self.constant(self.rng.choice([0, 1, 2, 3, 4, 6, 7, 8, 16, -1, -2, -4, -8, 127]))
+            return self.constant(
+                self.rng.choice([0, 1, 2, 3, 4, 6, 7, 8, 16, -1, -2, -4, -8, 127])
+            )
         scalar, divisor = self.rng.choice(self.scalars), self.rng.choice([1, 2, 4, 8])
         scalar = self.assume(f"div_by<{divisor}>", scalar, scalar.data % divisor == 0)
         if self.rng.random() < 0.4:
@@ -137,36 +155,54 @@ class Program:
         column = [size if index == axis else 1 for index, size in enumerate(self.shape)]
         tile = self.broadcast(self.reshape(self.iota(self.shape[axis]), column))
         if self.rng.random() < 0.2:
-            return self.constant(tile.data[0] // self.rng.choice([1, 2]) + self.rng.randrange(9))
-        return self.arithmetic("addi", tile, self.level()) if self.rng.random() < 0.7 else tile
+            return self.constant(
+                tile.data[0] // self.rng.choice([1, 2]) + self.rng.randrange(9)
+            )
+        return (
+            self.arithmetic("addi", tile, self.level())
+            if self.rng.random() < 0.7
+            else tile
+        )
 
     def arithmetic(self, op, a, b):
         defined = np.full(a.data.shape, True)
         if op.startswith("sh"):
             defined = b.unsigned < a.bits
         elif "div" in op or "rem" in op:
-            overflows = op.endswith("si") & (a.data == -(2 ** (a.bits - 1))) & (b.data == -1)
+            overflows = (
+                op.endswith("si") & (a.data == -(2 ** (a.bits - 1))) & (b.data == -1)
+            )
             defined = (b.data != 0) & ~overflows
         safe = Value(b.name, np.where(defined, b.data, 1), b.bits, b.defined)
         text = f"arith.{op} {a.name}, {b.name} : RESULT"
-        return self.emit(text, ARITHMETIC[op](a, safe), a.bits, [a, b], everywhere(defined))
+        return self.emit(
+            text, ARITHMETIC[op](a, safe), a.bits, [a, b], everywhere(defined)
+        )
 
     def mask(self, depth):
         a, b = self.rng.sample([self.expression(depth), self.expression(0)], 2)
-        predicate = self.rng.choice(["eq", "ne", *(s + order for s in "su" for order in ORDERS)])
+        predicate = self.rng.choice(
+            ["eq", "ne", *(s + order for s in "su" for order in ORDERS)]
+        )
         return self.compare(predicate, a, b)
 
     def compare(self, predicate, a, b):
         if predicate in ("eq", "ne"):
             data = (a.data == b.data) == (predicate == "eq")
         else:
-            operands = (a.data, b.data) if predicate[0] == "s" else (a.unsigned, b.unsigned)
+            operands = (
+                (a.data, b.data) if predicate[0] == "s" else (a.unsigned, b.unsigned)
+            )
             data = ORDERS[predicate[1:]](*operands)
-        return self.emit(f"arith.cmpi {predicate}, {a.name}, {b.name} : {a.type}", data, 1, [a, b])
+        return self.emit(
+            f"arith.cmpi {predicate}, {a.name}, {b.name} : {a.type}", data, 1, [a, b]
+        )
 
     def select(self, mask, a, b):
         text = f"arith.select {mask.name}, {a.name}, {b.name} : {mask.type}, RESULT"
-        return self.emit(text, np.where(mask.data, a.data, b.data), a.bits, [mask, a, b])
+        return self.emit(
+            text, np.where(mask.data, a.data, b.data), a.bits, [mask, a, b]
+        )
 
     def python_remainder(self, a):
         b, zero = self.level(), self.constant(0)
@@ -178,7 +214,10 @@ class Program:
         return self.select(needs_fix, self.arithmetic("addi", rest, b), rest)
 
     def loop(self, first):
-        op, other = self.rng.choice(["addi", "muli", "subi", "xori"]), self.expression(0)
+        op, other = (
+            self.rng.choice(["addi", "muli", "subi", "xori"]),
+            self.expression(0),
+        )
         states = [first]
         for _ in range(3):
             data = wrap(ARITHMETIC[op](states[-1], other), self.bits)
@@ -189,7 +228,9 @@ class Program:
         self.lines.append(f"{name}_0 = arith.constant 0 : {scalar}")
         self.lines.append(f"{name}_1 = arith.constant 1 : {scalar}")
         text = f"scf.for %i = {name}_0 to %b step {name}_1 iter_args(%x = {first.name})"
-        result = self.emit(f"{text} -> RESULT : {scalar} {{", data, self.bits, [first], trips <= 3)
+        result = self.emit(
+            f"{text} -> RESULT : {scalar} {{", data, self.bits, [first], trips <= 3
+        )
         result.defined = result.defined & other.defined
         self.lines.append(f"%y = arith.{op} %x, {other.name} : {first.type}")
         self.lines.append(f"scf.yield %y : {first.type} }}")
@@ -211,13 +252,18 @@ class Program:
         a = self.reshape(a, self.rng.choice(SHAPES))
         order = self.rng.sample(range(len(a.shape)), len(a.shape))
         data = a.data.transpose(0, *(axis + 1 for axis in order))
-        return self.reshape(self.cast("tile.permute", a, data, suffix=f" {order}"), self.shape)
+        return self.reshape(
+            self.cast("tile.permute", a, data, suffix=f" {order}"), self.shape
+        )
 
     def observe(self, index):
         """Feeds `index` to the ops that end a chain: casts, masks and pointers."""
         self.arithmetic(self.rng.choice(["andi", "ori"]), self.mask(1), self.mask(0))
         self.cast(
-            "arith.trunci", self.cast("arith.extui", index, index.unsigned, 16), index.data, 4
+            "arith.trunci",
+            self.cast("arith.extui", index, index.unsigned, 16),
+            index.data,
+            4,
         )
         base = self.expression(0)
         base = self.cast("arith.extsi", base, base.data, 64)
@@ -225,7 +271,9 @@ class Program:
         base = self.cast("tile.int_to_ptr", base, base.data, pointee_bytes=size)
         text = f"tile.offset {base.name}, {index.name} : RESULT, {index.type}"
         aligned = everywhere(base.data % size == 0)
-        moved = self.emit(text, base.data + index.data * size, 64, [base, index], aligned, size)
+        moved = self.emit(
+            text, base.data + index.data * size, 64, [base, index], aligned, size
+        )
         base.defined = base.defined & aligned
         self.cast("tile.ptr_to_int", moved, moved.data)
 
@@ -235,7 +283,10 @@ def refute(value, facts):
     data, step = value.data[value.defined], value.pointee_bytes or 1
     if (data % facts["divisor"]).any():
         return "divisor"
-    if "range" in facts and ((data < facts["range"][0]) | (data > facts["range"][1])).any():
+    if (
+        "range" in facts
+        and ((data < facts["range"][0]) | (data > facts["range"][1])).any()
+    ):
         return "range"
     for axis in range(len(value.shape)):
         along = np.moveaxis(data, axis + 1, -1)
@@ -243,7 +294,9 @@ def refute(value, facts):
         if (runs != runs[:, :1]).any():
             return f"constancy on axis {axis}"
         claims = [(facts["contiguity"][axis], facts["divisibility"][axis])]
-        claims += [(width, width * step) for width in facts.get("width", [])[axis : axis + 1]]
+        claims += [
+            (width, width * step) for width in facts.get("width", [])[axis : axis + 1]
+        ]
         for length, divisor in claims:
             runs = along.reshape(-1, length)
             if wrap(runs - runs[:, :1] - np.arange(length) * step, value.bits).any():
@@ -258,7 +311,7 @@ def test_no_fact_is_refuted(seed):
     rng, lines, values = random.Random(seed), [], {}
     for _ in range(40):
         values |= Program(rng, lines).results
-    command = [TILE_OPT, "--tile-print-axis-info", "-o", "/dev/null"]
+    command = ["tile-opt", "--tile-print-axis-info", "-o", "/dev/null"]
     printed = subprocess.check_output(command, input="\n".join(lines), text=True)
 
     long_runs = 0

@@ -7,15 +7,17 @@ would report if either ran.
 
 import random
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-BIN = Path(__file__).parents[2] / "build/bin"
-LOOPS, BLOCKS = 10, 16
+LOOPS, BLOCKS = 10, 24
 OPERANDS = ["lo", "hi", "step", "a", "b", "size", "divisor", "far"]
-PREDICATES = ["eq", "ne", *(sign + order for sign in "su" for order in ["lt", "le", "gt", "ge"])]
+PREDICATES = [
+    "eq",
+    "ne",
+    *(sign + order for sign in "su" for order in ["lt", "le", "gt", "ge"]),
+]
 TILE = "tensor<4xi32>"
 POINTERS = "tensor<4x!tile.ptr<i32>>"
 ARRAY = "!tile.tensor_view<?xi32, strides=[1]>"
@@ -44,16 +46,25 @@ class Loop:
         self.greatest = self.least + 2**self.bits - 1
         # Small operands cannot wrap, so the arithmetic may promise that.
         self.small = self.bits > 8 and rng.random() < 0.25
-        self.fixed = {"step": rng.choice([1, 1, 1, 3, 4, None, None]), "lo": rng.choice([0, None])}
+        self.fixed = {
+            "step": rng.choice([1, 1, 1, 3, 4, None, None]),
+            "lo": rng.choice([0, None, None, None]),
+        }
         self.rows = [self.pick_operands() for _ in range(BLOCKS)]
-        self.slot = self.op(f"arith.addi %block, {self.constant(number * BLOCKS, 'i32')} : i32")
+        self.slot = self.op(
+            f"arith.addi %block, {self.constant(number * BLOCKS, 'i32')} : i32"
+        )
         self.names = {name: self.read(name) for name in OPERANDS}
         self.write(self.loop(("%block", "%zeros"), depth=2))
 
     def op(self, text, results=1):
         name = f"%v{len(self.lines)}"
         self.lines.append(f"{name}{f':{results}' if results > 1 else ''} = {text}")
-        return name if results == 1 else tuple(f"{name}#{index}" for index in range(results))
+        return (
+            name
+            if results == 1
+            else tuple(f"{name}#{index}" for index in range(results))
+        )
 
     def constant(self, value, type=None):
         bits = 32 if type == "i32" else 64 if type else self.bits
@@ -61,11 +72,23 @@ class Loop:
 
     def pick_operands(self):
         rng, span = self.rng, 2**self.bits
-        edges = [0, 0, 5, -6, self.least, self.greatest - 7, span // 2 - 4, span // 8 - 3, 2**40]
-        step = self.fixed["step"] or rng.choice([1, 2, 5] + [span // 8 + 1] * (not self.small))
+        # A few steps on from `span // n`, some multiple of the index wraps.
+        edges = [
+            0,
+            5,
+            -6,
+            self.least,
+            2**40,
+            *(span // n - 4 for n in (1, 2, 2, 4, 4, 6, 8)),
+        ]
+        step = self.fixed["step"] or rng.choice(
+            [1, 2, 5] + [span // 8 + 1] * (not self.small)
+        )
         lo = self.fixed["lo"]
         if lo is None:
-            lo = rng.randrange(9) if self.small else rng.choice(edges) + rng.randrange(3)
+            lo = (
+                rng.randrange(9) if self.small else rng.choice(edges) + rng.randrange(3)
+            )
             lo = (lo - self.least) % span + self.least
         hi = lo + step * rng.choice([-1, 0, 1, 2, 5, 9]) - rng.randrange(step)
         hi = min(max(hi, self.least), self.greatest)
@@ -74,9 +97,9 @@ class Loop:
             if self.small:
                 return rng.randrange(30)
             step_inside = (lo + step * rng.randrange(7)) * rng.choice([1, 1, 2, 4])
-            return rng.choice([step_inside, step_inside, rng.choice(edges), -1]) + rng.randint(
-                -2, 2
-            )
+            return rng.choice(
+                [step_inside, step_inside, rng.choice(edges), -1]
+            ) + rng.randint(-2, 2)
 
         trapping = (7, 3) if lo < hi else (0, 100)
         values = [lo, hi, step, near(), near(), rng.randrange(40), *trapping]
@@ -94,8 +117,12 @@ class Loop:
     def read(self, name):
         if self.fixed.get(name) is not None:
             return self.constant(self.fixed[name])
-        row = self.op(f"arith.muli {self.slot}, {self.constant(len(OPERANDS), 'i32')} : i32")
-        at = self.op(f"arith.addi {row}, {self.constant(OPERANDS.index(name), 'i32')} : i32")
+        row = self.op(
+            f"arith.muli {self.slot}, {self.constant(len(OPERANDS), 'i32')} : i32"
+        )
+        at = self.op(
+            f"arith.addi {row}, {self.constant(OPERANDS.index(name), 'i32')} : i32"
+        )
         pointer = self.op(f"tile.offset %table, {at} : !tile.ptr<i64>, i32")
         value, _ = self.op(f"tile.load_ptr_tko weak {pointer} : !tile.ptr<i64>", 2)
         return self.convert(value, "i64", self.type)
@@ -113,10 +140,14 @@ class Loop:
     def invariant(self):
         roll = self.rng.random()
         if roll < 0.3:
-            limits = [] if self.small else [self.greatest, self.greatest - 1, self.least, -1]
+            limits = (
+                [] if self.small else [self.greatest, self.greatest - 1, self.least, -1]
+            )
             return self.constant(self.rng.choice([0, 1, 3, 6, *limits]))
         if roll < 0.4:
-            return self.op(f"arith.maxsi {self.names['a']}, {self.names['b']} : {self.type}")
+            return self.op(
+                f"arith.maxsi {self.names['a']}, {self.names['b']} : {self.type}"
+            )
         return self.names[self.rng.choice(["a", "b", "a", "b", "hi"])]
 
     def affine(self):
@@ -147,12 +178,16 @@ class Loop:
         if roll < 0.3:
             return self.compare(self.invariant(), self.invariant(), self.type)
         if roll < 0.35:
-            return self.compare(self.affine(), self.convert(state[0], "i32", self.type), self.type)
+            return self.compare(
+                self.affine(), self.convert(state[0], "i32", self.type), self.type
+            )
         a, b = self.affine(), self.invariant() if roll < 0.9 else self.affine()
         if roll > 0.5:
             return self.compare(a, b, self.type)
         type, op = self.rng.choice(["i16", "i64"]), self.rng.choice(["extsi", "extui"])
-        return self.compare(*(self.convert(x, self.type, type, op) for x in (a, b)), type)
+        return self.compare(
+            *(self.convert(x, self.type, type, op) for x in (a, b)), type
+        )
 
     def mask(self):
         roll = self.rng.random()
@@ -165,12 +200,18 @@ class Loop:
             self.splat(self.convert(x, self.type, element), element)
             for x in (self.affine(), self.invariant())
         )
-        a = self.op(f"arith.{self.rng.choice(['addi', 'addi', 'subi'])} {a}, {iota} : {tile}")
+        a = self.op(
+            f"arith.{self.rng.choice(['addi', 'addi', 'subi'])} {a}, {iota} : {tile}"
+        )
         if roll < 0.5:
-            b = self.op(f"arith.{self.rng.choice(['addi', 'xori'])} {b}, {iota} : {tile}")
+            b = self.op(
+                f"arith.{self.rng.choice(['addi', 'xori'])} {b}, {iota} : {tile}"
+            )
         if self.bits < 64 and self.rng.random() < 0.3:
             op = self.rng.choice(["extsi", "extui"])
-            a, b = (self.op(f"arith.{op} {x} : {tile} to tensor<4xi64>") for x in (a, b))
+            a, b = (
+                self.op(f"arith.{op} {x} : {tile} to tensor<4xi64>") for x in (a, b)
+            )
             tile = "tensor<4xi64>"
         return self.compare(a, b, tile)
 
@@ -183,7 +224,9 @@ class Loop:
     def trapping(self):
         if self.rng.random() < 0.5:
             op = self.rng.choice(["divsi", "remsi", "remui", "floordivsi"])
-            value = self.op(f"arith.{op} {self.names['a']}, {self.names['divisor']} : {self.type}")
+            value = self.op(
+                f"arith.{op} {self.names['a']}, {self.names['divisor']} : {self.type}"
+            )
             return self.convert(value, self.type, "i32")
         far = self.convert(self.names["far"], self.type, "i32")
         far = self.op(f"tile.assume bounded<upper = 9>, {far} : i32")
@@ -210,7 +253,9 @@ class Loop:
             return results
         if roll < 0.33 and depth > 0:
             start = self.rng.choice([state, ("%block", "%zeros")])
-            inner = self.loop(start, depth - 1, self.rng.choice(self.indices + [self.names["hi"]]))
+            inner = self.loop(
+                start, depth - 1, self.rng.choice(self.indices + [self.names["hi"]])
+            )
             return self.mix(self.mix(state, inner[0]), inner[1], tile=True)
         if roll < 0.5:
             return self.mix(
@@ -233,7 +278,10 @@ class Loop:
 
     def loop(self, state, depth, upper=None):
         outer = self.indices if upper else []
-        index, carried = f"%i{len(self.lines)}", (f"%h{len(self.lines)}", f"%t{len(self.lines)}")
+        index, carried = (
+            f"%i{len(self.lines)}",
+            (f"%h{len(self.lines)}", f"%t{len(self.lines)}"),
+        )
         results = self.op(
             f"scf.for {'unsigned' * self.unsigned} {index} = {self.names['lo']} "
             f"to {upper or self.names['hi']} step {self.names['step']} "
@@ -268,7 +316,9 @@ def run(kernel, folder):
     (folder / "kernel.mlir").write_text(kernel)
     arguments = [f"zeros:{LOOPS}x{BLOCKS}x4xi32", folder / "table.npy", "iota:40xi32"]
     flags = ["--device=interp", f"--grid={BLOCKS}", f"--save={folder}"]
-    subprocess.run([BIN / "tile-run", folder / "kernel.mlir", *flags, "--", *arguments], check=True)
+    subprocess.run(
+        ["tile-run", folder / "kernel.mlir", *flags, "--", *arguments], check=True
+    )
     return np.load(folder / "arg0.npy")
 
 
@@ -278,7 +328,11 @@ def test_passes_keep_values(seed, tmp_path):
     np.save(tmp_path / "table.npy", table)
     expected = run(kernel, tmp_path)
     for pipeline in PIPELINES:
-        command = [BIN / "tile-opt", *pipeline.split(), "--remarks-filter-passed=tile-.*"]
-        result = subprocess.run(command, input=kernel, text=True, capture_output=True, check=True)
+        command = ["tile-opt", *pipeline.split(), "--remarks-filter-passed=tile-.*"]
+        result = subprocess.run(
+            command, input=kernel, text=True, capture_output=True, check=True
+        )
         assert result.stderr.count("[Passed]") >= 5, "the passes have work to do"
-        np.testing.assert_array_equal(run(result.stdout, tmp_path), expected, err_msg=pipeline)
+        np.testing.assert_array_equal(
+            run(result.stdout, tmp_path), expected, err_msg=pipeline
+        )
