@@ -2,6 +2,7 @@
 // RUN: FileCheck %s --check-prefix=CORE < %t.mlir
 // RUN: tile-run %s --device=interp --grid=1 -- 1 | FileCheck %s
 // RUN: tile-run %t.mlir --device=interp --grid=1 -- 1 | FileCheck %s
+// RUN: tile-run %s --device=sim --grid=1 -- 1 | FileCheck %s
 
 // CORE-NOT: {{tile\.(cat|extract|insert|pack|unpack|mmaf_scaled) |arith.constant dense<\[}}
 // CORE-COUNT-4: tile.global "private" constant

@@ -2,6 +2,7 @@
 // RUN: FileCheck %s --check-prefix=CORE < %t.mlir
 // RUN: tile-run %t.mlir --device=interp --grid=1 -- 2 | FileCheck %s
 // RUN: tile-opt %s --canonicalize --tile-decompose | tile-run - --device=interp --grid=1 -- 2 | FileCheck %s
+// RUN: tile-run %s --device=sim --grid=1 -- 2 | FileCheck %s
 
 // CORE-NOT: func.func
 // CORE: tile.entry @upstream(%{{.*}}: i64)

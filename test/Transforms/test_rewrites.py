@@ -1,4 +1,4 @@
-"""Random kernels give the same memory in the interpreter before and after each rewrite pass."""
+"""Random kernels give the same memory before and after each rewrite pass, and once lowered."""
 
 import math
 import os
@@ -278,12 +278,12 @@ def test_passes_keep_values(seed, tmp_path):
     data = np.random.default_rng(seed).integers(-3, 100, BUFFER, dtype=np.int32)
     np.save(tmp_path / "in.npy", data)
 
-    def run(text):
+    def run(text, device="interp"):
         inputs = [tmp_path / "in.npy"] * 4
         tool(
             "tile-run",
             text,
-            "--device=interp",
+            f"--device={device}",
             "--grid=1",
             f"--save={tmp_path}",
             "--",
@@ -308,6 +308,9 @@ def test_passes_keep_values(seed, tmp_path):
         np.testing.assert_array_equal(
             run(tool("tile-opt", ordered, *passes)), expected, str(passes)
         )
+    np.testing.assert_array_equal(
+        run(tool("tile-opt", ordered, cut), "sim"), expected, "lowered"
+    )
 
 
 def test_random_kernels_are_cut():
