@@ -67,12 +67,17 @@ static SmallVector<SmallVector<int64_t>> getPieceShapes(ArrayRef<int64_t> shape,
 }
 
 /// Folds the partial results of one piece into `totals`. The pieces come in
-/// order along the axis, so the combiner need not be commutative.
+/// order along the axis, so the combiner need not be commutative. The first
+/// starts the fold, as an identity would hide that all elements are NaN.
 static SmallVector<Value> accumulate(TileBuilder &builder, const Cut &cut,
                                      ReduceOp partial, ValueRange totals) {
   TilePiece piece = cut.piece;
-  piece.axes.erase(piece.axes.begin() + partial.getDim());
   SmallVector<Value> indices = piece.buildIndices(builder, cut.counter);
+  Value isFirst = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                                        indices[partial.getDim()],
+                                        builder.fill(builder.getI32Type(), 0));
+  piece.axes.erase(piece.axes.begin() + partial.getDim());
+  indices.erase(indices.begin() + partial.getDim());
   SmallVector<int64_t> single = piece.getShape();
   single.push_back(1);
   SmallVector<int64_t> paired = single;
@@ -92,8 +97,11 @@ static SmallVector<Value> accumulate(TileBuilder &builder, const Cut &cut,
   combined->setOperands(pairs);
   combined.setDim(pairAxis);
   SmallVector<Value> updated;
-  for (auto [total, part] : llvm::zip(totals, combined.getResults()))
+  for (auto [total, first, later] :
+       llvm::zip(totals, partial.getResults(), combined.getResults())) {
+    Value part = arith::SelectOp::create(builder, isFirst, first, later);
     updated.push_back(builder.createOrFold<InsertOp>(part, total, indices));
+  }
   return updated;
 }
 

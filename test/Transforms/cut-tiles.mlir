@@ -10,6 +10,10 @@
 // CHECK-NOT: x65536xf32
 // CHECK: scf.for %{{.*}} to %c16_i32
 // CHECK: tile.load_view_tko {{.*}} -> tensor<4x4096xf32>
+// CHECK: %[[PARTIAL:.*]] = tile.reduce
+// CHECK: %[[IS_FIRST:.*]] = arith.cmpi eq, %{{.*}}, %c0_i32
+// CHECK: %[[COMBINED:.*]] = tile.reduce
+// CHECK: arith.select %[[IS_FIRST]], %[[PARTIAL]], %[[COMBINED]]
 // CHECK-NOT: x65536xf32
 // CHECK: tile.return
 // REMARK-DAG: cut a tile of 4x65536 into 16 pieces of 4x4096
