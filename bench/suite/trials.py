@@ -80,10 +80,6 @@ def prepare_trials(
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork")) as pool:
         bytecodes = list(pool.map(Specialisation.export, kernels))
         # The slowest come last in the suite, and are started first.
-        warmed = [
-            (trial, pool.submit(compile_twin, twin, capability, will_launch))
-            for trial, twin in reversed(rivals)
-        ]
         builds = {
             (contender, kernel): pool.submit(compiler.compile, bytecode)
             for kernel, bytecode in zip(
@@ -91,6 +87,12 @@ def prepare_trials(
             )
             for contender, compiler in compilers.items()
         }
+        # These follow, as a compiler started by a worker with Triton loaded would
+        # inherit that worker's peak memory.
+        warmed = [
+            (trial, pool.submit(compile_twin, twin, capability, will_launch))
+            for trial, twin in reversed(rivals)
+        ]
     for trial, failure in warmed:
         trial.failure = failure.result()
 

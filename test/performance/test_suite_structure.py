@@ -1,0 +1,120 @@
+"""Guards speed with no GPU: the benchmark kernels keep their fast instructions, and do not spill.
+
+The bounds leave room for tuning. Each kernel is compiled at the first tile size of its sweep.
+"""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from suite.catalogue import all_workloads
+from suite.compilers import Ours, Specialisation
+from suite.report import resources
+
+WORKLOADS = all_workloads()
+TOOLS = Path(shutil.which("tile-translate")).parent
+TMA_LOAD = r"cp\.async\.bulk\.tensor\.\dd\.shared"
+WIDE_LOAD, WIDE_STORE = (
+    rf"{op}\.global\S*\.(v4\.[bf]32|v2\.b64)" for op in ("ld", "st")
+)
+# The accumulator, then a list of registers where a descriptor could stand.
+A_IN_REGISTERS = r"wgmma\.mma_async\S*\s*\{[^}]*\},\s*\{"
+
+
+def compiled(name, abi="portable"):
+    """The PTX, the remarks and the resources of the workload's main kernel."""
+    workload = WORKLOADS[name]
+    bytecode = Specialisation.of(workload.calls(workload.sweep[0])[0]).export()
+    compiler = Ours(TOOLS, "sm_90a", abi)
+    build = compiler.compile(bytecode)
+    assert build.cubin, build.log
+    assert "(C75" not in build.log
+    command = ["tile-translate", "--tile-to-ptx", *compiler.flags()]
+    ptx = subprocess.run(command, input=bytecode, capture_output=True, check=True)
+    return ptx.stdout.decode(), build.log, resources(build)
+
+
+@pytest.mark.parametrize(
+    ("name", "registers", "shared_bytes"),
+    [
+        ("add", 40, 0),
+        ("gather", 40, 0),
+        ("transpose", 64, 16384),
+        ("cumsum", 64, 1024),
+        ("softmax-4k", 80, 1024),
+        ("rms-norm-4k", 80, 1024),
+        ("layer-norm-4k", 96, 1024),
+        ("softmax-32k", 96, 1024),
+    ],
+)
+def test_streaming_kernels_are_light_and_move_16_bytes_at_once(
+    name, registers, shared_bytes
+):
+    ptx, _, used = compiled(name)
+    assert re.search(WIDE_LOAD, ptx) and re.search(WIDE_STORE, ptx)
+    assert 0 < used["registers"] <= registers
+    assert used["shared_bytes"] <= shared_bytes
+    assert used["spill_bytes"] == 0
+
+
+def check_tensor_core_pipeline(ptx, used, instruction, spill_bytes=0):
+    assert re.search(rf"wgmma\.mma_async\.sync\.aligned\.{instruction}", ptx)
+    assert "mma.sync.aligned.m16" not in ptx
+    assert re.search(TMA_LOAD, ptx) and "setmaxnreg.inc" in ptx
+    # Less than this cannot hold three stages.
+    assert used["shared_bytes"] >= 96 * 1024
+    assert used["spill_bytes"] <= spill_bytes
+
+
+@pytest.mark.parametrize(
+    ("name", "abi", "instruction"),
+    [
+        ("gemm-4096-nn", "portable", "m64n256k16.f32.bf16"),
+        ("gemm-4096-nn", "native", "m64n256k16.f32.bf16"),
+        ("gemm-4096-tt", "native", "m64n256k16.f32.bf16"),
+        ("fp8", "portable", "m64n256k32.f32.e4m3"),
+        ("int8", "native", r"m64n256k32\S*s32.s8"),
+        ("batched", "portable", "m64n256k16.f32.bf16"),
+        ("bias-gelu", "native", "m64n256k16.f32.bf16"),
+        ("gated-mlp", "portable", "m64n128k16.f32.bf16"),
+    ],
+)
+def test_products_stay_in_flight_and_never_touch_their_operands(name, abi, instruction):
+    ptx, _, used = compiled(name, abi)
+    check_tensor_core_pipeline(ptx, used, instruction)
+    assert re.search(r"wgmma\.wait_group\.sync\.aligned\s+[1-9]", ptx)
+    assert not re.search(A_IN_REGISTERS, ptx)
+    # Only the portable convention builds its tensor maps on the device.
+    assert ("tensormap.replace" in ptx) == (abi == "portable")
+
+
+@pytest.mark.parametrize(
+    ("name", "instruction"),
+    [("tf32", r"m64n\d+k8.f32.tf32"), ("dequantising", r"m64n\d+k16.f32.bf16")],
+)
+def test_converted_operands_reach_the_tensor_cores(name, instruction):
+    ptx, _, used = compiled(name)
+    check_tensor_core_pipeline(ptx, used, instruction)
+
+
+def test_gathered_rows_are_copied_asynchronously():
+    ptx, _, used = compiled("expert")
+    check_tensor_core_pipeline(ptx, used, "m64n256k16.f32.bf16")
+    assert re.search(r"cp\.async\.c[ag]\.shared\.global[^;]*, 16", ptx)
+
+
+@pytest.mark.parametrize(
+    ("name", "abi", "spill_bytes"),
+    [
+        ("attn-8k-d128", "native", 0),
+        ("attn-8k-d128-causal", "portable", 0),
+        ("attn-window-bias", "native", 64),
+    ],
+)
+def test_attention_keeps_its_weights_in_registers(name, abi, spill_bytes):
+    ptx, remarks, used = compiled(name, abi)
+    check_tensor_core_pipeline(ptx, used, "m64n128k16.f32.bf16", spill_bytes)
+    assert re.search(A_IN_REGISTERS, ptx) and "ex2.approx" in ptx
+    assert ("[tile-split-loops, passed]" in remarks) == (name != "attn-8k-d128")
