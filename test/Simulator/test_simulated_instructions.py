@@ -2,13 +2,21 @@
 it, which is what shows that the simulator reads the PTX ISA rightly."""
 
 import shutil
+import subprocess
 
 import ml_dtypes
 import numpy as np
 import pytest
 from nvvm_kernel import MATRIX, SHARED, Kernel, join, join_types
 
-needs_gpu = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="needs a GPU")
+QUERY = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+needs_hopper = pytest.mark.skipif(
+    not shutil.which(QUERY[0])
+    or not subprocess.run(QUERY, capture_output=True, check=False).stdout.startswith(
+        b"9.0"
+    ),
+    reason="needs a Hopper GPU",
+)
 
 TYPES = {
     "f16": np.float16,
@@ -27,7 +35,7 @@ TYPES = {
     params=[
         pytest.param(["--device=sim"], id="sim"),
         pytest.param(["--device=sim", "--seed=7"], id="seeded"),
-        pytest.param(["--device=gpu"], id="gpu", marks=needs_gpu),
+        pytest.param(["--device=gpu"], id="gpu", marks=needs_hopper),
     ]
 )
 def run(request, tmp_path):
@@ -244,14 +252,11 @@ def test_tma_load(run, swizzle, corner):
 
 
 @pytest.mark.parametrize("swizzle", [0, 128])
-@pytest.mark.parametrize("columns", [72, 75])
-def test_tma_store_is_clipped(run, swizzle, columns):
+def test_tma_store_is_clipped(run, swizzle):
     tile = np.arange(1, 1 + 8 * 64, dtype=np.uint16).reshape(8, 64)
     tensor = np.zeros((12, 80), np.uint16)
     k = Kernel(tensor, np.zeros(128, np.uint8), swizzled(tile, swizzle), shared=2048)
-    map = k.build_map(
-        k.args[1], 1024, k.args[0], (columns, 10), (160,), (64, 8), swizzle
-    )
+    map = k.build_map(k.args[1], 1024, k.args[0], (72, 10), (160,), (64, 8), swizzle)
     k.copy(k.shared, k.args[2], 1024)
     k.fence_proxy()
     k.barrier()
@@ -259,7 +264,7 @@ def test_tma_store_is_clipped(run, swizzle, columns):
         k.tma_store(map, k.shared, (16, 4))
         k.emit("nvvm.cp.async.bulk.wait_group 0 {read}")
     expected = tensor.copy()
-    expected[4:10, 16:columns] = tile[:6, : columns - 16]
+    expected[4:10, 16:72] = tile[:6, :56]
     np.testing.assert_array_equal(run(k)[0], expected)
 
 

@@ -253,7 +253,8 @@ def test_tma_protocol(check, omit, message, op):
         ({"swizzle": 64}, "bad tensor map: a row of its box has 128 bytes, more than"),
         ({"corner": (0,)}, "bad tensor map: its rank is 2"),
         ({"corner": (3, 0)}, "misaligned"),
-        ({"strides": (512,)}, "out of bounds"),
+        ({"strides": (512,)}, "out of bounds: read"),
+        ({"sizes": (59, 8)}, "out of bounds: a TMA store writes whole 16-byte pieces"),
     ],
 )
 def test_bad_tensor_map(tmp_path, change, message):

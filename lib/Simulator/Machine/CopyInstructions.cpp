@@ -184,6 +184,12 @@ static BoxCopy beginBoxCopy(Thread &thread, unsigned rank,
   map.forEachRow(corner, [&](const TensorMap::Row &row) {
     if (row.firstInside == row.endInside)
       return;
+    // Measured on an H200: a load stops at the row's last element, a store not.
+    if (!loads && row.endInside % kChunkBytes)
+      fail(
+          "out of bounds: a TMA store writes whole 16-byte pieces, so this one "
+          "goes {0} bytes past the end of the tensor's rows",
+          kChunkBytes - row.endInside % kChunkBytes);
     std::byte *global = block.access(Space::Global, row.address,
                                      row.endInside - row.firstInside, 1,
                                      onGlobal, {thread.clock, 1});

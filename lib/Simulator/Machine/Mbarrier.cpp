@@ -18,7 +18,8 @@ void Mbarrier::init(uint32_t count, Site site) {
 
 void Mbarrier::arrive(uint32_t count) {
   if (count < 1 || count > pendingArrivals)
-    fail("{0} arrivals on an mbarrier whose {1}", count, describeState());
+    fail("bad arrival: a count of {0} on an mbarrier whose {1}", count,
+         describeState());
   pendingArrivals -= count;
   completePhaseIfDue();
 }
