@@ -287,10 +287,25 @@ Value scalars::convertFloatToInt(Emitter &e, Value value, FloatType from,
                                  Type to, bool isSigned, bool saturate) {
   if (!from.isF64())
     value = convertFloat(e, value, {from, e.getF32Type()});
-  if (saturate)
-    return e.intrinsic(isSigned ? "llvm.fptosi.sat" : "llvm.fptoui.sat", to,
-                       value);
-  // Poison from an element that a mask drops later must not spread.
-  return e.apply<LLVM::FreezeOp>(isSigned ? e.make<LLVM::FPToSIOp>(to, value)
-                                          : e.make<LLVM::FPToUIOp>(to, value));
+  // NVPTX turns a conversion to i1 into a test for zero, the wrong way round.
+  const unsigned width = to.getIntOrFloatBitWidth();
+  Type wide = e.getIntegerType(std::max(width, 32U));
+  if (!saturate) {
+    // Poison from an element that a mask drops later must not spread.
+    value = isSigned ? e.make<LLVM::FPToSIOp>(wide, value)
+                     : e.make<LLVM::FPToUIOp>(wide, value);
+    return e.resize(e.apply<LLVM::FreezeOp>(value), width);
+  }
+  value = e.intrinsic(isSigned ? "llvm.fptosi.sat" : "llvm.fptoui.sat", wide,
+                      value);
+  if (wide == to)
+    return value;
+  if (!isSigned)
+    return e.resize(
+        Bits(e, value).min(static_cast<int64_t>(llvm::maxUIntN(width))), width);
+  value =
+      e.apply<LLVM::SMaxOp>({value, e.intConstant(wide, llvm::minIntN(width))});
+  value =
+      e.apply<LLVM::SMinOp>({value, e.intConstant(wide, llvm::maxIntN(width))});
+  return e.resize(value, width);
 }

@@ -31,16 +31,22 @@ static constexpr StringLiteral kOptimizingPasses =
     "function(nvvm-intr-range,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),early-cse,adce,simplifycfg)";
 
+/// For what LLVM offers only as a command-line option.
+static void enableGlobalOption(StringRef name) {
+  static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions().at(name))
+      ->setValue(true);
+}
+
 static const llvm::Target &getNVPTX() {
   static const llvm::Target *const nvptx = [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    // 32-bit shared pointers, which LLVM offers only as a global option.
-    static_cast<llvm::cl::opt<bool> *>(
-        llvm::cl::getRegisteredOptions().at("nvptx-short-ptr"))
-        ->setValue(true);
+    // Shared pointers get 32 bits. The vectoriser finds nothing that Tile has
+    // not, and takes time quadratic in the accesses of a block.
+    enableGlobalOption("nvptx-short-ptr");
+    enableGlobalOption("disable-nvptx-load-store-vectorizer");
     std::string error;
     return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
   }();

@@ -119,3 +119,17 @@ llvm.func @packs_fp8(%out: !llvm.ptr<1>, %x: f32, %y: f32) {
   llvm.store %v1, %out : vector<2xi8>, !llvm.ptr<1>
   llvm.return
 }
+
+// LLVM's own conversion to i1 is inverted, which no simulator run would show.
+// CHECK-LABEL: float_to_bit(
+// CHECK-DAG: cvt.rzi.u32.f32
+// CHECK-DAG: cvt.rzi.s32.f32
+// CHECK-DAG: cvt.rzi.u32.f64
+llvm.func @float_to_bit(%x: f32, %y: f16, %z: f64) -> i1 {
+  %0 = arith.fptoui %x : f32 to i1
+  %1 = arith.fptosi %y : f16 to i1
+  %2 = tile.ftoi %z unsigned saturating : f64 -> i1
+  %3 = arith.xori %0, %1 : i1
+  %4 = arith.xori %3, %2 : i1
+  llvm.return %4 : i1
+}

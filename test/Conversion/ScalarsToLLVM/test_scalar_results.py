@@ -173,13 +173,15 @@ def test_saturating_float_to_integer(run, name):
             0 if math.isnan(value) else int(min(max(value, low), high)) % (1 << width)
         )
 
-    for width in (8, 32, 64):
+    for width in (1, 4, 8, 32, 64):
         for is_signed, word in enumerate(["unsigned", "signed"]):
             op = f"tile.ftoi %x0 {word} saturating : {name} -> i{width}"
             ops[op] = f"i{width}"
             answers[op] = partial(answer, width=width, is_signed=is_signed)
     limits = [
-        source.encode(sign * 2**n) for n in (7, 8, 31, 32, 63, 64) for sign in (1, -1)
+        source.encode(sign * 2**n)
+        for n in (0, 3, 4, 7, 8, 31, 32, 63, 64)
+        for sign in (1, -1)
     ]
     rows = [[bits] for bits in hard_values(source) + limits]
     check(run([name], rows, ops), ops, rows, answers)
