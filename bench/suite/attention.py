@@ -7,7 +7,8 @@ import cuda.tile as ct
 
 from .workload import Array, Call, Module, Tensor, Tile, Workload, tiles
 
-Int, Bool = ct.Constant[int], ct.Constant[bool]
+Int: TypeAlias = ct.Constant[int]
+Bool: TypeAlias = ct.Constant[bool]
 LOG2_E = math.log2(math.e)
 # Below every score but finite, so that a step in which a row sees no key leaves it unchanged.
 LOWEST = -1e30

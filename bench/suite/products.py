@@ -1,14 +1,15 @@
 """Matrix products."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import cuda.tile as ct
 import numpy as np
 
 from .workload import Array, Call, Module, Tensor, Tile, Workload, cdiv, tiles
 
-Int, Bool = ct.Constant[int], ct.Constant[bool]
+Int: TypeAlias = ct.Constant[int]
+Bool: TypeAlias = ct.Constant[bool]
 ZERO, APPROX = ct.PaddingMode.ZERO, ct.RoundingMode.APPROX
 BAND_TILES = 8
 GELU_SCALE, GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715

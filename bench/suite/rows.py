@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import cuda.tile as ct
 
 from .workload import Array, Call, Module, Tensor, Tile, Workload, cdiv, tiles
 
-Int = ct.Constant[int]
+Int: TypeAlias = ct.Constant[int]
 ZERO, NEG_INF = ct.PaddingMode.ZERO, ct.PaddingMode.NEG_INF
 EPSILON = 1e-5
 LOG2_E = math.log2(math.e)

@@ -1,10 +1,12 @@
 """Kernels that read and write each element once."""
 
+from typing import TypeAlias
+
 import cuda.tile as ct
 
 from .workload import Array, Call, Tile, Workload, cdiv, tiles
 
-Int = ct.Constant[int]
+Int: TypeAlias = ct.Constant[int]
 
 
 @ct.kernel

@@ -1,12 +1,15 @@
 """Triton's versions of the products and of attention, on TMA descriptors built by the host."""
 
+from typing import TypeAlias
+
 import triton
 import triton.language as tl
 
 from . import attention as tile_attention
 from . import products
+from .triton_rows import Int, Pointer
 
-Pointer, Int, Descriptor = tl.tensor, tl.tensor, tl.tensor_descriptor
+Descriptor: TypeAlias = tl.tensor_descriptor
 BAND_TILES, SCALE_GROUP = (
     tl.constexpr(products.BAND_TILES),
     tl.constexpr(products.SCALE_GROUP),
@@ -61,20 +64,36 @@ def multiply(
 
 
 @triton.jit
-def store(
-    out: Descriptor, row: Int, column: Int, total: tl.tensor, bias: Pointer | None
-) -> None:
-    if bias is not None:
-        x = total + tl.load(bias + column + tl.arange(0, total.shape[1])).to(tl.float32)
-        total = 0.5 * x * (1.0 + fast_tanh(GELU_SCALE * (x + GELU_CUBIC * x * x * x)))
+def store(out: Descriptor, row: Int, column: Int, total: tl.tensor) -> None:
     out.store([row, column], total.to(out.dtype))
+
+
+@triton.jit
+def finish(
+    out: Descriptor | Pointer,
+    bias: Pointer | None,
+    row: Int,
+    column: Int,
+    m: Int,
+    n: Int,
+    total: tl.tensor,
+) -> None:
+    rows = row + tl.arange(0, total.shape[0])[:, None]
+    columns = column + tl.arange(0, total.shape[1])
+    if bias is not None:
+        x = total + tl.load(bias + columns).to(tl.float32)
+        total = 0.5 * x * (1.0 + fast_tanh(GELU_SCALE * (x + GELU_CUBIC * x * x * x)))
+    if isinstance(out, tl.tensor_descriptor):
+        store(out, row, column, total)
+    else:
+        tl.store(out + rows * n + columns, total, (rows < m) & (columns < n))
 
 
 @triton.jit
 def matmul(
     a: Descriptor,
     b: Descriptor,
-    out: Descriptor,
+    out: Descriptor | Pointer,
     bias: Pointer | None,
     m: Int,
     n: Int,
@@ -95,11 +114,12 @@ def matmul(
             row, column = place_tile(number, m, n, M, N)
             total = multiply(a, b, row, column, k, M, N, K, A_T, B_T)
             row, column = place_tile(stored, m, n, M, N)
-            store(out, row, column, total, bias)
+            finish(out, bias, row, column, m, n, total)
             stored += blocks
     else:
         row, column = place_tile(tl.program_id(0), m, n, M, N)
-        store(out, row, column, multiply(a, b, row, column, k, M, N, K, A_T, B_T), bias)
+        total = multiply(a, b, row, column, k, M, N, K, A_T, B_T)
+        finish(out, bias, row, column, m, n, total)
 
 
 @triton.jit
@@ -143,7 +163,7 @@ def expert(
     for step in range(tl.cdiv(k, K)):
         right = weights.load([chosen, step * K, column]).reshape(K, N)
         total = tl.dot(tl.load(picked + step * K), right, total)
-    store(out, row, column, total, None)
+    store(out, row, column, total)
 
 
 @triton.jit
@@ -165,7 +185,7 @@ def gated(
         left = x.load([row, start])
         gates = tl.dot(left, gate.load([start, column]), gates)
         values = tl.dot(left, up.load([start, column]), values)
-    store(out, row, column, 0.5 * gates * (1.0 + fast_tanh(0.5 * gates)) * values, None)
+    store(out, row, column, 0.5 * gates * (1.0 + fast_tanh(0.5 * gates)) * values)
 
 
 @triton.jit
@@ -187,7 +207,7 @@ def dequantising(
         scale = tl.load(scales + start // SCALE_GROUP * n + column + tl.arange(0, N))
         right = codes.load([start, column]).to(a.dtype) * scale
         total = tl.dot(a.load([row, start]), right, total)
-    store(out, row, column, total, None)
+    store(out, row, column, total)
 
 
 @triton.jit
@@ -242,7 +262,7 @@ def attention(
             top, total, mixed = absorb(
                 top, total, mixed, scores, SCALE * LOG2_E, v, head + start
             )
-    store(out, head + first, 0, mixed / total[:, None], None)
+    store(out, head + first, 0, mixed / total[:, None])
 
 
 @triton.jit
@@ -270,4 +290,4 @@ def window_attention(
         behind = first + tl.arange(0, M)[:, None] - (start + tl.arange(0, N))
         scores = tl.where((behind >= 0) & (behind < WINDOW), scores, -float("inf"))
         top, total, mixed = absorb(top, total, mixed, scores, LOG2_E, v, head + start)
-    store(out, head + first, 0, mixed / total[:, None], None)
+    store(out, head + first, 0, mixed / total[:, None])

@@ -1,11 +1,14 @@
 """Triton's versions of the streaming and row kernels. Tiles must divide the arrays."""
 
+from typing import TypeAlias
+
 import triton
 import triton.language as tl
 
 from . import rows
 
-Pointer, Int = tl.tensor, tl.tensor
+Pointer: TypeAlias = tl.tensor
+Int: TypeAlias = tl.tensor
 EPSILON = tl.constexpr(rows.EPSILON)
 
 

@@ -52,10 +52,8 @@ def add(a: Array, b: Array, out: Array) -> Iterator[Twin]:
 def transpose(x: Array, out: Array) -> Iterator[Twin]:
     height, width = x.shape
     for rows, columns, warps in (64, 64, 4), (128, 64, 8), (128, 128, 8):
-        grid, arguments = (
-            (width // columns, height // rows),
-            (x, out, *x.shape, rows, columns),
-        )
+        grid = (width // columns, height // rows)
+        arguments = (x, out, height, width, rows, columns)
         yield twin((rows, columns), Launch("transpose", grid, arguments, warps))
 
 
@@ -121,17 +119,15 @@ def matmul(
     b_t: bool = False,
     depth: int = 64,
 ) -> Iterator[Twin]:
-    # A persistent block needs room for its result beside the stages.
-    persistent_width = 256 if out.dtype == "bfloat16" else 128
     settings = [
         (128, 256, depth, 8, 3, False),
         (128, 256, depth, 8, 4, False),
         (128, 128, depth, 4, 3, False),
-        (128, persistent_width, depth, 8, 3, True),
+        (128, 256, depth, 8, 3, True),
     ]
     if out.shape[0] < 64:
         settings = [
-            (16, 64, 256, 4, 4, False),
+            (16, 64, 256, 4, 5, False),
             (16, 32, 256, 2, 5, False),
             (64, 64, 128, 4, 6, False),
         ]
@@ -139,7 +135,8 @@ def matmul(
         arguments = (
             Descriptor(a, (k, m) if a_t else (m, k)),
             Descriptor(b, (n, k) if b_t else (k, n)),
-            Descriptor(out, (m, n)),
+            # The stages leave no room to store four-byte results by TMA.
+            Descriptor(out, (m, n)) if out.dtype == "bfloat16" else out,
             *(
                 bias,
                 *out.shape,
