@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
+from .catalogue import all_workloads
 from .compilers import Build
 from .trials import PEERS, Trial
 from .workload import Workload
@@ -93,9 +94,14 @@ MASKED, SPLIT, SPLIT_TARGET = "attn-8k-d128-causal", "attn-8k-d128-split", 0.98
 def judge(target: Target, rows: list[Row], contender: str, abi: str) -> str:
     """A target is met only if every workload that it covers was measured."""
     covered = [
-        x for x in rows if {x.workload.group, x.workload.name} & set(target.covers)
+        x.name
+        for x in all_workloads().values()
+        if {x.group, x.name} & set(target.covers)
     ]
-    ratios = [ratio for x in covered if (ratio := x.ratio(contender, target.rivals))]
+    found = (
+        x.ratio(contender, target.rivals) for x in rows if x.workload.name in covered
+    )
+    ratios = [ratio for ratio in found if ratio]
     if not ratios:
         return "-"
     mean, goal = geometric_mean(ratios), getattr(target, abi)
@@ -127,7 +133,7 @@ def target_table(rows: list[Row], ours: Mapping[str, str]) -> list[list[str]]:
 
 
 def result_table(rows: list[Row], ours: Sequence[str]) -> list[list[str]]:
-    """Every contender's rate. The time and the ratios are those of the last of two conventions."""
+    """Every contender's rate, with ratios and tile sizes for our first two columns."""
     peers = [peer for peer in PEERS if any(peer in row.best for row in rows)]
     rivals = [rival for rival in RIVALS if rival in peers]
     leaders = ours[:2]

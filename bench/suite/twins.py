@@ -119,11 +119,13 @@ def matmul(
     b_t: bool = False,
     depth: int = 64,
 ) -> Iterator[Twin]:
+    # Beside the stages there is no room for a wide tile of four-byte results.
+    is_narrow = out.dtype == "bfloat16"
     settings = [
         (128, 256, depth, 8, 3, False),
         (128, 256, depth, 8, 4, False),
         (128, 128, depth, 4, 3, False),
-        (128, 256, depth, 8, 3, True),
+        (128, 256 if is_narrow else 128, depth, 8, 3, True),
     ]
     if out.shape[0] < 64:
         settings = [
@@ -135,8 +137,7 @@ def matmul(
         arguments = (
             Descriptor(a, (k, m) if a_t else (m, k)),
             Descriptor(b, (n, k) if b_t else (k, n)),
-            # The stages leave no room to store four-byte results by TMA.
-            Descriptor(out, (m, n)) if out.dtype == "bfloat16" else out,
+            Descriptor(out, (m, n)) if is_narrow else out,
             *(
                 bias,
                 *out.shape,

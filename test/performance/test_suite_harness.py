@@ -87,14 +87,25 @@ def test_tables_take_the_best_right_tile_and_count_what_is_missing():
     ours = {"portable": "portable", "native": "native"}
     line = report.result_table(rows, list(ours))[1]
     assert line == ["gemm-8192", "2000.0", "550", "wrong", "579", "0.95 -", "fast"]
-    assert report.target_table(rows[:1], ours)[2][2:] == ["0.95 (mean 0.95) met", "-"]
     assert report.target_table(rows, ours)[2][2:] == [
-        "0.80 (mean 0.87) MISSED",
-        "0.80 (mean 0.80), 1 of 2 rows",
+        "0.80 (mean 0.87), 2 of 5 rows",
+        "0.80 (mean 0.80), 1 of 5 rows",
     ]
     picture = ElementTree.fromstring(chart.draw(rows, "<GPU>"))
     # Two in the legend, and three results.
     assert len(picture.findall("{*}circle")) == 5
+
+
+def test_a_target_for_each_workload_is_judged_by_the_worst():
+    times = {"portable": (111, 100), "native": (112, 50), "copy": (100, 100)}
+    trials = [
+        Trial(workload, contender, microseconds=[time])
+        for contender, pair in times.items()
+        for workload, time in zip(("add", "softmax-4k"), pair, strict=True)
+    ]
+    rows = report.make_rows(WORKLOADS.values(), trials)
+    table = report.target_table(rows, {"portable": "portable", "native": "native"})
+    assert table[1][2:] == ["0.90 (mean 0.95) met", "0.89 (mean 1.34) MISSED"]
 
 
 def run(*arguments):
