@@ -127,15 +127,12 @@ static Elements collectElements(Operation *op, TileBlock &block) {
   return result;
 }
 
-/// Folds each line along the axis in order, from the identities. A scan keeps
-/// every step, and a reduction the last.
+/// Folds each line along the axis in order, from its first element. A scan
+/// keeps every step, and a reduction the last.
 template <typename Op>
 static LogicalResult fold(Op op, TileBlock &block, bool isReversed) {
   constexpr bool kKeepsSteps = std::is_same_v<Op, ScanOp>;
   const SmallVector<Elements> inputs = block.getAll(op.getInputs());
-  SmallVector<Elements> identities;
-  for (const Attribute identity : op.getIdentities())
-    identities.push_back(getConstant(identity).value_or(Elements{0}));
   SmallVector<Elements> results(
       inputs.size(), Elements(getElementCount(op.getResult(0).getType())));
 
@@ -145,16 +142,17 @@ static LogicalResult fold(Op op, TileBlock &block, bool isReversed) {
   const int64_t stride = strides[op.getDim()];
   Block &combiner = op.getCombiner().front();
   for (auto [line, start] : llvm::enumerate(getPositions(lines, strides))) {
-    SmallVector<Elements> values = identities;
+    SmallVector<Elements> values;
     for (int64_t step = 0; step < length; ++step) {
       const uint64_t position =
           start + ((isReversed ? length - 1 - step : step) * stride);
       SmallVector<Elements> pairs;
       for (size_t i = 0; i < inputs.size(); ++i) {
         pairs.emplace_back(1, inputs[i][position]);
-        pairs.push_back(std::move(values[i]));
+        if (step > 0)
+          pairs.push_back(std::move(values[i]));
       }
-      if (failed(block.runCombiner(combiner, pairs)))
+      if (step > 0 && failed(block.runCombiner(combiner, pairs)))
         return failure();
       values = std::move(pairs);
       for (size_t i = 0; i < inputs.size(); ++i)

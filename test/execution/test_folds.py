@@ -115,7 +115,7 @@ def test_integer_combiners(device):
 def test_nan_and_infinity(device):
     k = Kernel()
     data = normal((8, 256), "f32")
-    data[0, 0] = data[1, 255] = data[2, 100] = np.nan
+    data[0, 0] = data[1, 255] = data[2, 100] = data[5] = np.nan
     data[3], data[4, 7] = -np.inf, np.inf
     tile = k.input(data)
     for name, function, identity in [
@@ -125,10 +125,8 @@ def test_nan_and_infinity(device):
         ("tile.minf", np.fmin, np.inf),
     ]:
         k.expect(k.fold_with(name, tile, 1, identity), function.reduce(data, 1))
-        # Whether a line that starts with a NaN shows it or the identity is left open.
         want = function.accumulate(data, 1)
-        open_start = np.isnan(want) & name.startswith("tile.")
-        k.expect(k.fold_with(name, tile, 1, identity, "scan"), want, where=~open_start)
+        k.expect(k.fold_with(name, tile, 1, identity, "scan"), want)
     device.check(k)
 
 

@@ -288,3 +288,12 @@ def test_attention(device, rows, width, causal):
     result = add_attention(k, queries, keys, values, rows, causal)
     k.store(result, k.tiles(output, result.shape), [k.block_id()[0], 0])
     device.check(k)
+
+
+def test_copies_of_tiles_smaller_than_the_copying_role(device):
+    """Each thread would get less than the 4 bytes that cp.async needs."""
+    device.check(
+        make_matmul(
+            *operands((16, 8, 48), "f16"), (16, 8, 16), "f16", hints="allow_tma = false"
+        )
+    )

@@ -18,8 +18,8 @@ Layout tile_gpu::getDefaultLayout(Type tile, int64_t numWarps) {
 Layout tile_gpu::getCoalescedLayout(Operation *access) {
   auto facts = getPlan<AccessAttr>(access);
   return Layout::blocked(getIndexSpace(getPointers(access).getType()),
-                         facts.getAxis(), facts.getWidth(),
-                         getNumWarps(access));
+                         facts.getAxis(), facts.getWidth(), getNumWarps(access),
+                         /*keepsWidth=*/isa<AsyncCopyOp>(access));
 }
 
 int64_t tile_gpu::getAccessWidth(Operation *access, const Layout &layout) {

@@ -34,8 +34,19 @@ private:
     Tuples earlier;
   };
 
+  /// The fold of all that comes before some elements. The identity is never
+  /// used: the maximum of NaNs is NaN, not -inf.
+  struct Prefix {
+    /// Empty if nothing comes before, in any thread.
+    Tuple fold;
+    /// Whether something comes before in this thread; null if in all.
+    Value exists;
+  };
+
   Tuples getInputs() const;
-  Tuple getIdentity();
+  Tuple extend(const Prefix &prefix, const Tuple &later);
+  Prefix extendIf(Value condition, const Prefix &prefix, const Tuple &later);
+
   void setResults(const Tuples &tuples);
   Tuple combine(const Tuple &earlier, const Tuple &later);
   Tuple select(Value condition, const Tuple &whenTrue, const Tuple &whenFalse);
@@ -66,13 +77,6 @@ Tuples FoldEmitter::getInputs() const {
     for (auto [number, element] : llvm::enumerate(b.get(input)))
       tuples[layout.reg(number)].push_back(element);
   return tuples;
-}
-
-Tuple FoldEmitter::getIdentity() {
-  return llvm::map_to_vector<2>(op->getAttrOfType<ArrayAttr>("identities"),
-                                [&](Attribute identity) {
-                                  return b.constant(cast<TypedAttr>(identity));
-                                });
 }
 
 void FoldEmitter::setResults(const Tuples &tuples) {
@@ -201,9 +205,24 @@ void FoldEmitter::reduce() {
     totals = gatherFromWarps(totals);
   for (Bits bit : splitBits(getWarpBits()))
     joinRegisters(totals, bit);
-  for (Tuple &total : llvm::make_second_range(totals))
-    total = combine(getIdentity(), total);
+
   setResults(totals);
+}
+
+Tuple FoldEmitter::extend(const Prefix &prefix, const Tuple &later) {
+  if (prefix.fold.empty())
+    return later;
+  Tuple combined = combine(prefix.fold, later);
+  return prefix.exists ? select(prefix.exists, combined, later) : combined;
+}
+
+FoldEmitter::Prefix FoldEmitter::extendIf(Value condition, const Prefix &prefix,
+                                          const Tuple &later) {
+  if (prefix.fold.empty())
+    return {later, condition};
+  return {select(condition, extend(prefix, later), prefix.fold),
+          prefix.exists ? LLVM::OrOp::create(b, prefix.exists, condition)
+                        : Value()};
 }
 
 void FoldEmitter::scan() {
@@ -211,9 +230,9 @@ void FoldEmitter::scan() {
   SmallVector<Level> levels = foldWithinWarp(totals);
 
   // Going back down the tree, each part learns the fold of all before it.
-  Tuples before;
+  std::map<Bits, Prefix> before;
   for (Bits index : llvm::make_first_range(totals))
-    before[index] = getIdentity();
+    before[index] = {};
 
   if (Bits warpBits = getWarpBits()) {
     Tuples gathered = gatherFromWarps(totals);
@@ -224,23 +243,21 @@ void FoldEmitter::scan() {
       Value isBefore =
           b.compare(LLVM::ICmpPredicate::ult, b.i32(warps(position)), own);
       for (auto &[index, prefix] : before)
-        prefix = select(
-            isBefore,
-            combine(prefix, gathered.at(index | (warps(position) ^ flip))),
-            prefix);
+        prefix = extendIf(isBefore, prefix,
+                          gathered.at(index | (warps(position) ^ flip)));
     }
   }
 
   for (const Level &level : llvm::reverse(levels)) {
-    Tuples halves;
+    std::map<Bits, Prefix> halves;
     for (const auto &[index, prefix] : before) {
-      Tuple extended = combine(prefix, level.earlier.at(index));
+      const Tuple &earlier = level.earlier.at(index);
       if (level.bit & layout.reg.getOutputMask()) {
         Bits first = index | getEarlierHalf(level.bit);
         halves[first] = prefix;
-        halves[first ^ level.bit] = extended;
+        halves[first ^ level.bit] = {extend(prefix, earlier), nullptr};
       } else {
-        halves[index] = select(comesLater(level.bit), extended, prefix);
+        halves[index] = extendIf(comesLater(level.bit), prefix, earlier);
       }
     }
     before = std::move(halves);
@@ -248,7 +265,7 @@ void FoldEmitter::scan() {
 
   Tuples results = getInputs();
   for (auto &[index, element] : results)
-    element = combine(before.at(index), element);
+    element = extend(before.at(index), element);
   setResults(results);
 }
 

@@ -12,15 +12,42 @@ static void readRegisters(KernelEmitter &b, Operation *op) {
   b.set(op->getResult(2), {Z::create(b, b.getI32Type())});
 }
 
-static void emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
-  if (!b.function->hasAttr("tile.persistent")) {
-    for (int axis = 0; axis < 3; ++axis)
-      b.addParameter(b.getI32Type());
+int64_t tile_gpu::getBlocksPerSM(KernelEmitter &b) {
+  constexpr int64_t kReservedBytes = 1024;
+  int64_t bytes = getPlan<AllocationAttr>(b.kernel).getBytes() + kReservedBytes;
+  int64_t registers = b.getNumThreads() * b.schedule.getRegisters();
+  return std::max<int64_t>(1, std::min(b.target.getSharedBytesPerSM() / bytes,
+                                       tile::kRegistersPerSM / registers));
+}
+
+template <typename Register>
+static Value readWide(KernelEmitter &b) {
+  return b.resize(Register::create(b, b.getI32Type()), 64);
+}
+
+Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
+  Value first = readWide<NVVM::BlockIdXOp>(b);
+  Value width = readWide<NVVM::GridDimXOp>(b);
+  if (b.target.native) {
+    for (Value count : op.getResults().take_front(3))
+      b.set(count, {b.addParameter(b.getI32Type())});
     b.function->setAttr("tile.persistent", b.getUnitAttr());
+    b.set(op.getFirst(), {first});
+    b.set(op.getStep(), {width});
+    return nullptr;
   }
-  for (auto [result, parameter] :
-       llvm::zip(op.getResults(), b.function.getArguments().take_back(3)))
-    b.set(result, {parameter});
+  // Any launcher starts a block for each tile block. As many as the GPU holds
+  // do all the work, and the others end at once. %nsmid may be above the number
+  // of SMs, which would only cost time.
+  readRegisters<NVVM::GridDimXOp, NVVM::GridDimYOp, NVVM::GridDimZOp>(b, op);
+  Value row = b.add(
+      b.multiply(readWide<NVVM::BlockIdZOp>(b), readWide<NVVM::GridDimYOp>(b)),
+      readWide<NVVM::BlockIdYOp>(b));
+  first = b.add(b.multiply(row, width), first);
+  Value step = b.multiply(readWide<NVVM::SmDimOp>(b), b.i64(getBlocksPerSM(b)));
+  b.set(op.getFirst(), {first});
+  b.set(op.getStep(), {step});
+  return b.compare(LLVM::ICmpPredicate::ult, first, step);
 }
 
 /// A cooperative launch comes with a workspace of its own, whose address is in
@@ -69,8 +96,8 @@ bool tile_gpu::emitGridOp(KernelEmitter &b, Operation *op) {
     readRegisters<NVVM::BlockIdXOp, NVVM::BlockIdYOp, NVVM::BlockIdZOp>(b, op);
   } else if (isa<tile::GetNumTileBlocksOp>(op)) {
     readRegisters<NVVM::GridDimXOp, NVVM::GridDimYOp, NVVM::GridDimZOp>(b, op);
-  } else if (auto grid = dyn_cast<LogicalGridOp>(op)) {
-    emitLogicalGrid(b, grid);
+  } else if (isa<LogicalGridOp>(op)) {
+    // It was emitted ahead of the whole kernel.
   } else if (isa<tile::GridBarrierOp>(op)) {
     emitGridBarrier(b);
   } else if (isa<tile::AliasFenceOp>(op)) {

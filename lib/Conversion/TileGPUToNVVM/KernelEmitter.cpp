@@ -12,12 +12,15 @@ KernelEmitter::KernelEmitter(tile::EntryOp kernel, LLVM::LLVMFuncOp function,
     : ThreadBuilder(function, symbols), kernel(kernel), target(target),
       schedule(getPlan<ScheduleAttr>(kernel)), sharedMemory(sharedMemory) {}
 
-LogicalResult KernelEmitter::emitKernel() {
+int64_t KernelEmitter::getNumThreads() const {
   // setmaxnreg acts on whole groups of warps.
-  int64_t warps = schedule.getWarps() + (schedule.getCopyRegisters()
-                                             ? tile::kWarpsPerGroup
-                                             : schedule.getCopyWarps());
-  auto threads = static_cast<int32_t>(warps * kWarpSize);
+  return kWarpSize * (schedule.getWarps() + (schedule.getCopyRegisters()
+                                                 ? tile::kWarpsPerGroup
+                                                 : schedule.getCopyWarps()));
+}
+
+LogicalResult KernelEmitter::emitKernel() {
+  auto threads = static_cast<int32_t>(getNumThreads());
   function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), getUnitAttr());
   function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
                     getDenseI32ArrayAttr({threads, 1, 1}));
@@ -42,7 +45,10 @@ LogicalResult KernelEmitter::emitKernel() {
     set(parameter,
         {passed.getType() == type ? passed : fromBits(passed, type)});
   }
-  emitBlock(kernel.front());
+  Value hasWork;
+  kernel.walk(
+      [&](LogicalGridOp grid) { hasWork = emitLogicalGrid(*this, grid); });
+  when(hasWork, [&] { emitBlock(kernel.front()); });
   LLVM::ReturnOp::create(*this, ValueRange());
 
   return failure(hasFailed);
@@ -166,7 +172,7 @@ void KernelEmitter::emitRoles(RolesOp roles) {
     role = {block.thread, block.warp, schedule.getWarps(), 1};
     emitBlock(roles.getCompute().front());
     if (holds<TmaStoreOp>(roles))
-      waitForStoreReads(*this);
+      finishStores(*this);
     return Registers();
   };
   auto copy = [&] {

@@ -45,6 +45,7 @@ public:
   Value isOwner(const Layout &layout);
   Value isFirstThread() { return equal(role.thread, 0); }
   void barrier();
+  int64_t getNumThreads() const;
   /// The shared memory that was allocated to `op`.
   Value getShared(Operation *op, StringRef key = AllocationAttr::kKey);
   /// Appends a parameter that the launcher supplies.
@@ -57,14 +58,15 @@ public:
     int64_t numWarps = 0;
     /// 0 if the role is the whole block.
     int64_t barrierId = 0;
+    /// The flag to clear once the role is done with its tensor maps, if any.
+    Value tensorMapFlag = nullptr;
   };
 
   tile::EntryOp kernel;
   tile::Target target;
   ScheduleAttr schedule;
   Role role;
-  /// The flag to clear once the block is done with its tensor maps, if any.
-  Value tensorMapFlag;
+
   LLVM::GlobalOp printLock;
 
 private:
@@ -100,8 +102,13 @@ void initializeRings(KernelEmitter &b);
 /// At the end of the copying role: waits for its copies and frees its maps.
 void finishCopies(KernelEmitter &b);
 
-/// Waits until TMA has read the shared memory of all stores so far.
-void waitForStoreReads(KernelEmitter &b);
+/// At the end of the computing role: waits for its stores and frees its maps.
+void finishStores(KernelEmitter &b);
+/// Gives whether this block has any work; null if every block has.
+Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
+/// How many blocks of this kernel are resident on an SM, if each uses all the
+/// registers it may.
+int64_t getBlocksPerSM(KernelEmitter &b);
 /// Gives the index of the first element and the coordinates of each box.
 void forEachBox(KernelEmitter &b, Type tile, TensorMapType map,
                 ArrayRef<int64_t> tileAxes, ValueRange origin,

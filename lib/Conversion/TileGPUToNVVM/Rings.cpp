@@ -107,7 +107,7 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
     NVVM::CpAsyncCommitGroupOp::create(b);
     NVVM::CpAsyncWaitGroupOp::create(b, 0);
   }
-  if (!b.tensorMapFlag)
+  if (!b.role.tensorMapFlag)
     return;
   // Once every buffer has been given back, no load needs its descriptor.
   onOneThread(b, [&] {
@@ -119,7 +119,7 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
         ring.advance();
       }
     }
-    b.unlock(b.tensorMapFlag);
+    b.unlock(b.role.tensorMapFlag);
   });
 }
 

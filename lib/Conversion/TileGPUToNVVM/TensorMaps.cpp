@@ -179,7 +179,7 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
     return Registers{slot};
   };
   Value slot = b.choose(b.equal(b.role.warp, 0), build, none)[0];
-  b.tensorMapFlag = b.addBytes(flags, b.multiply(slot, b.i32(4)));
+  b.role.tensorMapFlag = b.addBytes(flags, b.multiply(slot, b.i32(4)));
   return llvm::map_to_vector(numbers, [&](int64_t number) {
     return b.toGeneric(getMap(slot, number));
   });

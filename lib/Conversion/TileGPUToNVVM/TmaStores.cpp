@@ -23,9 +23,16 @@ void tile_gpu::forEachBox(
   }
 }
 
-void tile_gpu::waitForStoreReads(KernelEmitter &b) {
-  b.when(b.isFirstThread(),
-         [&] { NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr()); });
+void tile_gpu::finishStores(KernelEmitter &b) {
+  b.when(b.isFirstThread(), [&] {
+    // Shared memory only has to outlive the reads, a descriptor the whole
+    // store.
+    Value flag = b.role.tensorMapFlag;
+    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0,
+                                         flag ? nullptr : b.getUnitAttr());
+    if (flag)
+      b.unlock(flag);
+  });
 }
 
 bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
@@ -40,7 +47,9 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
   LinearMap rounds{splitBits(window.selector)};
   for (Bits round : llvm::seq(rounds.getNumInputs())) {
     window.selected = rounds(round);
-    waitForStoreReads(b);
+    b.when(b.isFirstThread(), [&] {
+      NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+    });
     b.barrier();
     storeShared(b, b.get(tile), b.layoutOf(tile), window);
     b.fenceSharedForAsync();

@@ -22,19 +22,11 @@ public:
                   const llvm::MapVector<Operation *, Value> &rings)
       : b(b), replay(replay), rings(rings) {}
 
-  void build(Block &original, bool isNative) {
-    noHistory = tile::MakeTokenOp::create(b);
-    makeTensorMaps(isNative);
-    if (replay.waitsForPrerequisites())
-      tile::WaitForPrerequisitesOp::create(b, noHistory.getType(), nullptr);
-    replayBlock(original);
-  }
+  void build(Block &original, bool isNative);
 
 private:
-  void makeTensorMaps(bool isNative);
   void replayBlock(Block &block);
   void replayControlFlow(Operation *op);
-  void clone(Operation *op, IRMapping &into);
 
   SmallVector<Value> getReplayedOperands(Operation *op) const;
 
@@ -43,7 +35,6 @@ private:
   const llvm::MapVector<Operation *, Value> &rings;
   IRMapping mapping;
   DenseMap<Operation *, Value> tensorMaps;
-  Value noHistory;
 };
 } // namespace
 
@@ -95,24 +86,29 @@ static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
   return origin;
 }
 
-void CopyRoleBuilder::clone(Operation *op, IRMapping &into) {
+/// Clones `op` for a role that knows none of the kernel's tokens.
+static void cloneUnordered(TileBuilder &b, Operation *op, IRMapping &mapping) {
   for (Value operand : op->getOperands())
     if (isa<tile::TokenType>(operand.getType()))
-      into.map(operand, noHistory);
-  b.clone(*op, into)->removeDiscardableAttr(StreamAttr::kKey);
+      mapping.map(operand, tile::MakeTokenOp::create(b));
+  b.clone(*op, mapping)->removeDiscardableAttr(StreamAttr::kKey);
 }
 
-void CopyRoleBuilder::makeTensorMaps(bool isNative) {
+static void waitForPrerequisites(TileBuilder &b) {
+  tile::WaitForPrerequisitesOp::create(b, b.getType<tile::TokenType>(),
+                                       nullptr);
+}
+
+/// Makes, at the start of a role, the tensor map of each of its view accesses.
+static DenseMap<Operation *, Value>
+makeTensorMaps(TileBuilder &b, ArrayRef<Operation *> accesses, bool isNative,
+               bool loadsMustWait) {
   llvm::MapVector<std::pair<Value, Type>, SmallVector<Operation *>> users;
-  for (Operation *op : llvm::make_first_range(rings)) {
-    auto load = dyn_cast<tile::LoadViewOp>(op);
-    if (!load)
-      continue;
-    users[{getTensorView(load.getView()), getTensorMapType(load)}].push_back(
-        load);
-  }
+  for (Operation *op : accesses)
+    if (std::optional<ViewAccess> access = ViewAccess::of(op))
+      users[{getTensorView(access->view), getTensorMapType(op)}].push_back(op);
   if (users.empty())
-    return;
+    return DenseMap<Operation *, Value>();
 
   IRMapping prologue;
   SmallVector<Value> views;
@@ -121,20 +117,30 @@ void CopyRoleBuilder::makeTensorMaps(bool isNative) {
   for (auto [view, type] : llvm::make_first_range(users)) {
     SmallVector<Operation *> ops = *getPrologue(view);
     for (Operation *op : ops) {
-      if (!isMemoryEffectFree(op) && replay.waitsForPrerequisites())
-        tile::WaitForPrerequisitesOp::create(b, noHistory.getType(), nullptr);
-      if (!prologue.contains(op))
-        clone(op, prologue);
+      if (loadsMustWait && !isMemoryEffectFree(op))
+        waitForPrerequisites(b);
+      if (!prologue.contains(op) && !isa<LogicalGridOp>(op))
+        cloneUnordered(b, op, prologue);
     }
     views.push_back(prologue.lookup(view));
     types.push_back(type);
     onHost &= isMadeOfParameters(view);
   }
   auto maps = TensorMapsOp::create(b, types, views, onHost);
-  for (auto [map, loads] :
+  DenseMap<Operation *, Value> mapOf;
+  for (auto [map, ops] :
        llvm::zip(maps.getMaps(), llvm::make_second_range(users)))
-    for (Operation *load : loads)
-      tensorMaps[load] = map;
+    for (Operation *op : ops)
+      mapOf[op] = map;
+  return mapOf;
+}
+
+void CopyRoleBuilder::build(Block &original, bool isNative) {
+  tensorMaps = makeTensorMaps(b, llvm::to_vector(llvm::make_first_range(rings)),
+                              isNative, replay.waitsForPrerequisites());
+  if (replay.waitsForPrerequisites())
+    waitForPrerequisites(b);
+  replayBlock(original);
 }
 
 /// The operands of a control-flow op or terminator, less the carried values
@@ -181,8 +187,8 @@ void CopyRoleBuilder::replayBlock(Block &block) {
     if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op)) {
       if (replay.contains(&op))
         replayControlFlow(&op);
-    } else if (replay.contains(&op)) {
-      clone(&op, mapping);
+    } else if (replay.contains(&op) && !isa<LogicalGridOp>(op)) {
+      cloneUnordered(b, &op, mapping);
     }
     if (!rings.contains(&op))
       continue;
@@ -218,15 +224,20 @@ static void consumeFromRing(Operation *load, Value ring) {
   load->erase();
 }
 
-static void storeByTma(tile::StoreViewOp store) {
-  TileBuilder b(store);
-  Value map =
-      TensorMapsOp::create(b, getTensorMapType(store),
-                           getTensorView(store.getView()), /*on_host=*/true)
-          .getResult(0);
-  TmaStoreOp::create(b, store.getValue(), map, buildOrigin(b, store, {}),
-                     getPanels(store).axes);
-  store.erase();
+static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative) {
+  SmallVector<Operation *> stores;
+  kernel.walk([&](tile::StoreViewOp store) {
+    if (getPlan<BulkStoreAttr>(store) && store->use_empty())
+      stores.push_back(store);
+  });
+  DenseMap<Operation *, Value> maps =
+      makeTensorMaps(b, stores, isNative, /*loadsMustWait=*/false);
+  for (Operation *store : stores) {
+    TileBuilder here(store);
+    TmaStoreOp::create(here, store->getOperand(0), maps.at(store),
+                       buildOrigin(here, store, {}), getPanels(store).axes);
+    store->erase();
+  }
 }
 
 namespace {
@@ -280,14 +291,14 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     Block &compute = roles.getCompute().emplaceBlock();
     b.setInsertionPointToStart(&roles.getCopy().emplaceBlock());
     CopyRoleBuilder(b, replay, rings).build(body, target->native);
+    b.setInsertionPointToStart(&compute);
+    b.setLoc(kernel.getLoc());
+    storeByTma(b, kernel, target->native);
     for (Operation *op : original)
-      op->moveBefore(&compute, compute.end());
+      if (!isa<LogicalGridOp>(op))
+        op->moveBefore(&compute, compute.end());
     for (auto [load, ring] : rings)
       consumeFromRing(load, ring);
-    kernel.walk([](tile::StoreViewOp store) {
-      if (getPlan<BulkStoreAttr>(store) && store->use_empty())
-        storeByTma(store);
-    });
     eraseDeadOps(kernel);
   }
 };

@@ -14,12 +14,13 @@ Layout Layout::fromThreads(const IndexSpace &space, BitList lanes,
 }
 
 Layout Layout::blocked(const IndexSpace &space, int64_t axis, int64_t width,
-                       int64_t numWarps) {
+                       int64_t numWarps, bool keepsWidth) {
   BitList order = space.getBitsFrom(axis);
   ArrayRef<Bits> bits = order;
   size_t warpBits = llvm::Log2_64(numWarps);
-  // A small tile gives up width before it leaves threads with copies.
-  size_t spareBits = bits.size() - std::min(bits.size(), kLaneBits + warpBits);
+  size_t spareBits =
+      bits.size() -
+      std::min(bits.size(), keepsWidth ? 0 : kLaneBits + warpBits);
   bits = bits.drop_front(std::min<size_t>(llvm::Log2_64(width), spareBits));
 
   BitList lanes(bits.take_front(kLaneBits));

@@ -26,9 +26,11 @@ struct Layout {
   static Layout fromThreads(const IndexSpace &space, BitList lanes,
                             BitList warps);
   /// Each thread holds runs of up to `width` elements along `axis`, lanes hold
-  /// neighbouring runs, and warps split the outermost bits.
+  /// neighbouring runs, and warps split the outermost bits. Unless
+  /// `keepsWidth`, a small tile gives up width before it leaves threads with
+  /// copies.
   static Layout blocked(const IndexSpace &space, int64_t axis, int64_t width,
-                        int64_t numWarps);
+                        int64_t numWarps, bool keepsWidth = false);
 
   int64_t getNumRegisters() const { return reg.getNumInputs(); }
   int64_t getNumWarps() const { return warp.getNumInputs(); }

@@ -35,8 +35,12 @@ def TileGPU_TurnOp : TileGPU_Op<"turn"> {
 }
 
 def TileGPU_LogicalGridOp : TileGPU_Op<"logical_grid", [Pure]> {
-  let summary = "The grid that the user asked for, in a kernel whose blocks loop over it";
-  let results = (outs I32:$x, I32:$y, I32:$z);
+  let summary = "The grid that the user asked for, and this block's share of it";
+  let description = [{
+    Makes the kernel persistent. The block runs the tile blocks numbered
+    `first`, `first + step`, and so on, where x counts fastest.
+  }];
+  let results = (outs I32:$x, I32:$y, I32:$z, I64:$first, I64:$step);
   let assemblyFormat = "attr-dict";
 }
 

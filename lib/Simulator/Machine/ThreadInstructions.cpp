@@ -32,10 +32,11 @@ Behavior ptx::readSpecialRegister(std::string_view name) {
     return produce([shift = name == "envreg1" ? 32 : 0](Thread &thread) {
       return thread.block->device.launch.workspaceAddress >> shift;
     });
-  // Few and far apart: code that takes %smid to be dense or unique fails here.
+  // Few and with a gap: code that takes %smid to be dense or unique fails here.
   if (name == "smid")
-    return produce(
-        [](Thread &thread) { return thread.block->number % 3 * 61; });
+    return produce([](Thread &thread) { return thread.block->number % 2 * 2; });
+  if (name == "nsmid")
+    return produce([](Thread &) { return 3; });
 
   size_t dot = name.find('.');
   if (dot == std::string_view::npos)

@@ -50,9 +50,8 @@ static bool hasUnevenWork(tile::EntryOp kernel) {
 
 /// The tile block at `position` of an x-y plane that is walked in bands of
 /// kBandWidth values of x.
-template <typename Sizes>
-static std::pair<Value, Value> walkInBands(ImplicitLocOpBuilder &b,
-                                           Value position, Sizes grid) {
+static std::pair<Value, Value>
+walkInBands(ImplicitLocOpBuilder &b, Value position, ArrayRef<Value> grid) {
   Value width = arith::ConstantIntOp::create(b, position.getType(), kBandWidth);
   Value area = arith::MulIOp::create(b, width, grid[1]);
   Value first = arith::MulIOp::create(
@@ -65,39 +64,46 @@ static std::pair<Value, Value> walkInBands(ImplicitLocOpBuilder &b,
       arith::DivUIOp::create(b, within, width)};
 }
 
-static Coordinates reorderBlocks(ImplicitLocOpBuilder &b) {
-  auto widen = [&](Value value) -> Value {
+static SmallVector<Value, 3> widen(ImplicitLocOpBuilder &b, ValueRange values) {
+  return llvm::map_to_vector<3>(values, [&](Value value) -> Value {
     return arith::ExtUIOp::create(b, b.getI64Type(), value);
-  };
-  auto block = tile::GetTileBlockIdOp::create(b);
-  auto count = tile::GetNumTileBlocksOp::create(b);
-  std::array<Value, 2> grid = {widen(count.getX()), widen(count.getY())};
+  });
+}
+
+static Coordinates narrow(ImplicitLocOpBuilder &b, Coordinates block) {
+  for (Value &value : block)
+    value = arith::TruncIOp::create(b, b.getI32Type(), value);
+  return block;
+}
+
+static Coordinates reorderBlocks(ImplicitLocOpBuilder &b) {
+  auto block = widen(b, tile::GetTileBlockIdOp::create(b).getResults());
+  auto grid = widen(b, tile::GetNumTileBlocksOp::create(b).getResults());
   Value position = arith::AddIOp::create(
-      b, arith::MulIOp::create(b, widen(block.getY()), grid[0]),
-      widen(block.getX()));
+      b, arith::MulIOp::create(b, block[1], grid[0]), block[0]);
   auto [x, y] = walkInBands(b, position, grid);
-  return {arith::TruncIOp::create(b, b.getI32Type(), x),
-          arith::TruncIOp::create(b, b.getI32Type(), y), block.getZ()};
+  return narrow(b, {x, y, block[2]});
 }
 
 /// Moves all that depends on the tile block into a loop over tile blocks.
 static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
                                   bool inBands) {
   Block &body = kernel.getBody().front();
-  auto grid = LogicalGridOp::create(b).getResults();
+  auto share = LogicalGridOp::create(b);
+  ValueRange counts = share.getResults().take_front(3);
   kernel.walk([&](tile::GetNumTileBlocksOp count) {
-    count.replaceAllUsesWith(grid);
+    count.replaceAllUsesWith(counts);
     count.erase();
   });
   SmallVector<Operation *> original =
       llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
 
   b.setInsertionPoint(body.getTerminator());
+  auto grid = widen(b, counts);
   Value plane = arith::MulIOp::create(b, grid[0], grid[1]);
-  auto loop = scf::ForOp::create(b, tile::GetTileBlockIdOp::create(b).getX(),
+  auto loop = scf::ForOp::create(b, share.getFirst(),
                                  arith::MulIOp::create(b, plane, grid[2]),
-                                 tile::GetNumTileBlocksOp::create(b).getX());
-  loop.setUnsignedCmp(true);
+                                 share.getStep());
 
   b.setInsertionPointToStart(loop.getBody());
   Value position = arith::RemUIOp::create(b, loop.getInductionVar(), plane);
@@ -108,6 +114,7 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
     block = {arith::RemUIOp::create(b, position, grid[0]),
              arith::DivUIOp::create(b, position, grid[0])};
   block[2] = arith::DivUIOp::create(b, loop.getInductionVar(), plane);
+  block = narrow(b, block);
 
   for (Operation *op : original) {
     bool stays =
@@ -158,7 +165,7 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
 
     bool inBands = llvm::any_of(
         ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
-    bool loops = persistent && target->native && target->hasTma();
+    bool loops = persistent && target->hasTma();
     if (!inBands && !loops)
       return;
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),

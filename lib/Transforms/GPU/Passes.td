@@ -9,7 +9,7 @@ def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
   let description = [{
     Requires a target. For a kernel with a loop of products whose tile blocks
     cannot observe each other, visits a 2-D grid in bands so that neighbours
-    share operands in L2. In the native convention, each block also loops over
+    share operands in L2. On sm_90a, each block also loops over
     tile blocks, so that its copies run ahead into the next. Optional.
   }];
   let options = [

@@ -74,9 +74,9 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
         planProducts(kernel, target->hasWgmma() && wgmma);
     SmallVector<PlannedRing> rings =
         planRings(kernel, target->hasTma() && tma, options);
-    // Only the copying role can build descriptors on the device.
+
     SmallVector<PlannedStore> stores;
-    if (target->native && target->hasTma() && tma && tmaStore && !rings.empty())
+    if (target->hasTma() && tma && tmaStore && !rings.empty())
       stores = planStores(kernel);
     FailureOr<ScheduleAttr> schedule =
         planResources(kernel, *target, options, products, rings, stores);

@@ -129,7 +129,7 @@ SmallVector<PlannedStore> tile_gpu::planStores(tile::EntryOp kernel) {
               !store.getToken().getDefiningOp<tile::MakeTokenOp>()))
       obstacle = "it is ordered with other accesses";
     else if (!obstacle && !isMadeOfParameters(getTensorView(store.getView())))
-      obstacle = "the launcher cannot describe its array";
+      obstacle = "its array is not made of kernel parameters";
     if (obstacle)
       return remarkMissed(store, "the store does not use TMA: " + *obstacle);
     stores.push_back({store, analyzeAccess(store, facts).getAxis()});
