@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 
 from . import twins
+from .catalogue import all_workloads
 from .compilers import Build, Nvidia, Ours, Specialisation
 from .workload import Workload
 
@@ -38,8 +39,10 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {lines[0] if lines else ''}"
 
 
-def compile_twin(twin: twins.Twin, capability: int, will_launch: bool) -> str:
+def compile_twin(trial: Trial, capability: int, will_launch: bool) -> str:
     """Fills Triton's cache. Returns why it could not, if so."""
+    # A twin cannot be sent to another process: its arrays hold functions.
+    twin = list(twins.sweep(all_workloads()[trial.workload]))[trial.index]
     try:
         from . import triton_launch
 
@@ -71,7 +74,7 @@ def prepare_trials(
     ]
     kernels = list(dict.fromkeys(kernel for *_, used in points for kernel in used))
     rivals = [
-        (Trial(workload.name, "triton", index, twin.label), twin)
+        Trial(workload.name, "triton", index, twin.label)
         for workload in workloads
         for index, twin in enumerate(twins.sweep(workload))
         if "triton" in peers
@@ -90,8 +93,8 @@ def prepare_trials(
         # These follow, as a compiler started by a worker with Triton loaded would
         # inherit that worker's peak memory.
         warmed = [
-            (trial, pool.submit(compile_twin, twin, capability, will_launch))
-            for trial, twin in reversed(rivals)
+            (trial, pool.submit(compile_twin, trial, capability, will_launch))
+            for trial in reversed(rivals)
         ]
     for trial, failure in warmed:
         trial.failure = failure.result()
@@ -107,4 +110,4 @@ def prepare_trials(
             trials.append(Trial(workload.name, "library"))
         if "copy" in peers and not workload.operations:
             trials.append(Trial(workload.name, "copy"))
-    return trials + [trial for trial, _ in rivals]
+    return trials + rivals
