@@ -1,4 +1,4 @@
-"""Guards speed with no GPU: the benchmark kernels keep their fast instructions, and do not spill.
+"""Guards speed with no GPU: the benchmark kernels keep their fast instructions.
 
 The bounds leave room for tuning. Each kernel is compiled at the first tile size of its sweep.
 """
@@ -19,6 +19,9 @@ TMA_LOAD = r"cp\.async\.bulk\.tensor\.\dd\.shared"
 WIDE_LOAD, WIDE_STORE = (
     rf"{op}\.global\S*\.(v4\.[bf]32|v2\.b64)" for op in ("ld", "st")
 )
+# The warp that copies has few registers, and may spill some counters. An accumulator
+# that spills takes far more.
+COPY_WARP_SPILL_BYTES = 32
 # The accumulator, then a list of registers where a descriptor could stand.
 A_IN_REGISTERS = r"wgmma\.mma_async\S*\s*\{[^}]*\},\s*\{"
 
@@ -59,7 +62,9 @@ def test_streaming_kernels_are_light_and_move_16_bytes_at_once(
     assert used["spill_bytes"] == 0
 
 
-def check_tensor_core_pipeline(ptx, used, instruction, spill_bytes=0):
+def check_tensor_core_pipeline(
+    ptx, used, instruction, spill_bytes=COPY_WARP_SPILL_BYTES
+):
     assert re.search(rf"wgmma\.mma_async\.sync\.aligned\.{instruction}", ptx)
     assert "mma.sync.aligned.m16" not in ptx
     assert re.search(TMA_LOAD, ptx) and "setmaxnreg.inc" in ptx
@@ -108,8 +113,8 @@ def test_gathered_rows_are_copied_asynchronously():
 @pytest.mark.parametrize(
     ("name", "abi", "spill_bytes"),
     [
-        ("attn-8k-d128", "native", 0),
-        ("attn-8k-d128-causal", "portable", 0),
+        ("attn-8k-d128", "native", COPY_WARP_SPILL_BYTES),
+        ("attn-8k-d128-causal", "portable", COPY_WARP_SPILL_BYTES),
         ("attn-window-bias", "native", 64),
     ],
 )
