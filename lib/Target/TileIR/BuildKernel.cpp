@@ -414,27 +414,6 @@ OperationState KernelBuilder::getTileOpState(const Record &record) {
           getOperands(record), record.resultTypes, record.attributes};
 }
 
-/// Front ends give an infinity as the identity of a maximum or minimum that
-/// ignores NaN, yet expect NaN from a line of NaNs. The true identity is NaN.
-static void correctIdentities(ReduceOp reduce) {
-  Block &body = reduce.getCombiner().front();
-  SmallVector<Attribute> identities(reduce.getIdentities().getValue());
-  for (auto [identity, yielded] :
-       llvm::zip(identities, body.getTerminator()->getOperands())) {
-    auto max = yielded.getDefiningOp<MaxFOp>();
-    auto min = yielded.getDefiningOp<MinFOp>();
-    auto given = dyn_cast<FloatAttr>(identity);
-    bool ignoresNaN =
-        (max && !max.getPropagateNan()) || (min && !min.getPropagateNan());
-    if (ignoresNaN && given && given.getValue().isInfinity() &&
-        llvm::all_of(yielded.getDefiningOp()->getOperands(),
-                     llvm::IsaPred<BlockArgument>))
-      identity = FloatAttr::get(
-          given.getType(), APFloat::getQNaN(given.getValue().getSemantics()));
-  }
-  reduce.setIdentitiesAttr(ArrayAttr::get(reduce.getContext(), identities));
-}
-
 // Of each pair of a combiner's arguments, Tile IR's first stands for the
 // earlier elements. The dialect's second does.
 void KernelBuilder::buildCombiner(const Record &record) {
@@ -453,8 +432,6 @@ void KernelBuilder::buildCombiner(const Record &record) {
   YieldOp::create(
       builder, record.loc,
       buildBlock(record.regions[0], arguments, {TypeRange(scalars)}));
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    correctIdentities(reduce);
   builder.setInsertionPointAfter(op);
   bind(record.firstResult, op->getResults());
 }
