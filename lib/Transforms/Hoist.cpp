@@ -104,7 +104,7 @@ private:
     };
     llvm::for_each(getInputs(op), add);
     for (size_t next = 0; next < needed.size(); ++next)
-      llvm::for_each(needed[next]->getOperands(), add);
+      llvm::for_each(getInputs(needed[next]), add);
     auto sources = llvm::to_vector(needed);
     llvm::sort(sources, [](Operation *a, Operation *b) {
       return a->isBeforeInBlock(b);

@@ -27,7 +27,7 @@ static int64_t countOps(Operation *root) {
 }
 
 /// The part of `indices` in [begin, end), as far as those are constants.
-static ConstantRange restrictIndices(ConstantRange indices, Value begin,
+static ConstantRange restrictIndices(const ConstantRange &indices, Value begin,
                                      Value end, bool isSigned) {
   unsigned width = indices.getBitWidth();
   APInt least =

@@ -301,3 +301,24 @@ func.func @mma_operands_stay_unguarded(%p: !tile.ptr<f16>, %x: tensor<64x64xf32>
   }
   return %r : tensor<64x64xf32>
 }
+
+// The guard of the load gets its own copy of all that rests on the assumption.
+// CHECK-LABEL: @view_of_an_assumption
+// CHECK:      scf.if
+// CHECK-NEXT:   tile.assume
+// CHECK-NEXT:   tile.make_tensor_view
+// CHECK-NEXT:   tile.make_partition_view
+// CHECK-NEXT:   tile.load_view_tko
+// CHECK:      scf.for
+// CHECK-NEXT:   arith.addf
+func.func @view_of_an_assumption(%p: !tile.ptr<f16>, %x: tensor<64x64xf16>, %lo: i32, %hi: i32, %step: i32) -> tensor<64x64xf16> {
+  %r = scf.for %i = %lo to %hi step %step iter_args(%acc = %x) -> tensor<64x64xf16> : i32 {
+    %aligned = tile.assume div_by<16>, %p : !tile.ptr<f16>
+    %matrix = tile.make_tensor_view %aligned : !matrix
+    %tiles = tile.make_partition_view %matrix : !tiles
+    %a, %token = tile.load_view_tko weak %tiles[%lo, %lo] : !tiles[i32, i32] -> tensor<64x64xf16>
+    %next = arith.addf %acc, %a : tensor<64x64xf16>
+    scf.yield %next : tensor<64x64xf16>
+  }
+  return %r : tensor<64x64xf16>
+}
