@@ -6,24 +6,17 @@ poisoned result. A time is the median over interleaved replays of a CUDA graph.
 
 import argparse
 import statistics
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-import cuda.tile as ct
-import cupy
 import loop_kernels
-import numpy as np
+import tile_mlir
 import torch
-
-ROOT = Path(__file__).parents[1]
-sys.path.append(str(ROOT / "test/support"))
-from cutile_export import array, export  # type: ignore[import-not-found]
+from suite.compilers import ArrayType, Build, Ours, Specialisation
+from suite.measure import between_events
 
 VARIANTS = {
     "neither": "hoist=false split-loops=false",
@@ -33,13 +26,12 @@ VARIANTS = {
 }
 LAUNCHES_PER_GRAPH = 5
 REPLAYS = 15
-DTYPES = {torch.float16: ct.float16, torch.float32: ct.float32}
 
 
 @dataclass
 class Workload:
     name: str
-    kernel: ct.kernel
+    kernel: str
     grid: tuple[int, ...]
     arrays: list[torch.Tensor]  # the last is the result
     constants: list[int]
@@ -56,7 +48,7 @@ def attention(heads: int = 64, length: int = 4096, width: int = 128) -> Workload
     attend = torch.nn.functional.scaled_dot_product_attention
     return Workload(
         f"causal attention {heads}x{length}x{width}",
-        loop_kernels.causal_attention,
+        "causal_attention",
         (length // block, heads),
         [q, k, v, torch.empty_like(q)],
         [block, width, False],
@@ -69,14 +61,14 @@ def row_sums(rows: int = 8192, columns: int = 16383) -> Workload:
     expected = x.sum(1, dtype=torch.float32)
     arrays = [x, torch.empty_like(expected)]
     name = f"row sums {rows}x{columns}"
-    return Workload(name, loop_kernels.row_sums, (rows,), arrays, [2048], expected)
+    return Workload(name, "row_sums", (rows,), arrays, [2048], expected)
 
 
 def scaled_rows(rows: int = 32768, width: int = 4096) -> Workload:
     x, logits = random(rows, width) * 1000, random(width).float()
     return Workload(
         f"softmax-scaled rows {rows}x{width}",
-        loop_kernels.softmax_scaled_rows,
+        "softmax_scaled_rows",
         (rows // 16,),
         [x, logits, torch.empty_like(x)],
         [width],
@@ -84,36 +76,43 @@ def scaled_rows(rows: int = 32768, width: int = 4096) -> Workload:
     )
 
 
-def compile_cubin(tools: Path, bytecode: bytes, options: str, cubin: Path) -> Path:
-    capability = "".join(map(str, torch.cuda.get_device_capability()))
-    arch = "sm_90a" if capability == "90" else f"sm_{capability}"
-    flags = [
-        "--tile-to-cubin",
-        f"--arch={arch}",
-        f"--pipeline-options={options}",
-        "-o",
-        str(cubin),
-    ]
-    subprocess.run([str(tools / "tile-translate"), *flags], input=bytecode, check=True)
-    return cubin
-
-
-def make_launcher(workload: Workload, cubin: Path) -> Callable[[], None]:
-    function = cupy.RawModule(path=str(cubin)).get_function(
-        workload.kernel._pyfunc.__name__
+def array_type(tensor: torch.Tensor) -> ArrayType:
+    vector = 16 // tensor.element_size()
+    return ArrayType(
+        str(tensor.dtype).removeprefix("torch."),
+        tuple(1 if size % 16 else 16 for size in tensor.shape),
+        tuple(1 if stride % vector else vector for stride in tensor.stride()),
     )
-    arguments: list[np.generic] = []
+
+
+def compile_variants(workload: Workload, tools: Path, arch: str) -> list[Build]:
+    parameters: tuple[ArrayType | int, ...] = (
+        *map(array_type, workload.arrays),
+        *workload.constants,
+    )
+    with loop_kernels.without_cutile_loop_passes():
+        bytecode = Specialisation(
+            "loop_kernels", workload.kernel, parameters, None
+        ).export()
+    compilers = [
+        Ours(tools, arch, "portable", options) for options in VARIANTS.values()
+    ]
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda compiler: compiler.compile(bytecode), compilers))
+
+
+def make_launcher(workload: Workload, build: Build) -> Callable[[], None]:
+    if build.error:
+        sys.exit(f"{workload.name}: {build.error}")
+    module = tile_mlir.Module(build.cubin)
+    stream = tile_mlir.Device(0).create_stream(torch.cuda.current_stream().cuda_stream)
+    config = tile_mlir.LaunchConfig(workload.grid, block=(1, 1, 1))
+    arguments: list[int] = []
     for tensor in workload.arrays:
-        arguments += [
-            np.uint64(tensor.data_ptr()),
-            *map(np.int32, tensor.shape + tensor.stride()),
-        ]
-
-    def launch() -> None:
-        with cupy.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
-            function(workload.grid, (1, 1, 1), tuple(arguments))
-
-    return launch
+        arguments += [tensor.data_ptr(), *tensor.shape, *tensor.stride()]
+    return lambda: tile_mlir.launch(
+        stream, config, module.get_kernel(workload.kernel), *arguments
+    )
 
 
 def check_and_capture(
@@ -123,34 +122,24 @@ def check_and_capture(
     launch()
     torch.testing.assert_close(result, workload.expected, rtol=1e-2, atol=1e-2)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(
+        graph, stream=torch.cuda.current_stream(), capture_error_mode="relaxed"
+    ):
         for _ in range(LAUNCHES_PER_GRAPH):
             launch()
     return graph
 
 
 def replay_microseconds(graph: torch.cuda.CUDAGraph) -> float:
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    start.record()
-    graph.replay()
-    end.record()
+    start, end = between_events(graph.replay)
     end.synchronize()
     return float(start.elapsed_time(end)) * 1000 / LAUNCHES_PER_GRAPH
 
 
-def measure(workload: Workload, tools: Path) -> list[float]:
-    parameters = [
-        array(DTYPES[tensor.dtype], tensor.ndim) for tensor in workload.arrays
-    ]
-    with loop_kernels.without_cutile_loop_passes():
-        bytecode = export(workload.kernel, *parameters, *workload.constants)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
-        paths = [Path(folder, f"{name}.cubin") for name in VARIANTS]
-        cubins = pool.map(
-            partial(compile_cubin, tools, bytecode), VARIANTS.values(), paths
-        )
-        # A launcher keeps its module loaded, which its graph needs.
-        launchers = [make_launcher(workload, cubin) for cubin in cubins]
+def measure(workload: Workload, tools: Path, arch: str) -> list[float]:
+    # A launcher keeps its module loaded, which its graph needs.
+    builds = compile_variants(workload, tools, arch)
+    launchers = [make_launcher(workload, build) for build in builds]
     graphs = [check_and_capture(workload, launch) for launch in launchers]
     rounds = [[replay_microseconds(graph) for graph in graphs] for _ in range(REPLAYS)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
@@ -158,13 +147,13 @@ def measure(workload: Workload, tools: Path) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    tools = Path(__file__).parents[1] / "build/bin"
     parser.add_argument(
-        "--tools",
-        type=Path,
-        default=ROOT / "build/bin",
-        help="the folder of tile-translate",
+        "--bin", type=Path, default=tools, help="the folder of the tools"
     )
-    tools = parser.parse_args().tools
+    parser.add_argument("--arch", default="sm_90a")
+    options = parser.parse_args()
+    torch.cuda.set_stream(torch.cuda.Stream())
     torch.manual_seed(0)
     print(
         f"{torch.cuda.get_device_name()}: microseconds, and the gain over neither pass\n"
@@ -172,7 +161,7 @@ def main() -> None:
     print(f"| Kernel | {' | '.join(VARIANTS)} |\n|---{'|---' * len(VARIANTS)}|")
     for make_workload in (row_sums, scaled_rows, attention):
         workload = make_workload()
-        times = measure(workload, tools)
+        times = measure(workload, options.bin.resolve(), options.arch)
         cells = [f"{time:.0f} ({times[0] / time:.2f}x)" for time in times]
         print(f"| {workload.name} | {' | '.join(cells)} |", flush=True)
 
