@@ -3,6 +3,7 @@
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -180,7 +181,8 @@ static void replace(Operation *op, ValueRange results) {
   op->erase();
 }
 
-static void lowerPair(Emitter &e, const Task &task, const FloatCast &cast) {
+static std::array<Value, 2> lowerPair(Emitter &e, const Task &task,
+                                      const FloatCast &cast) {
   Operation *first = task.op, *second = task.partner;
   if (task.partnerIsEarlier)
     std::swap(first, second);
@@ -188,6 +190,38 @@ static void lowerPair(Emitter &e, const Task &task, const FloatCast &cast) {
       convertFloatPair(e, first->getOperand(0), second->getOperand(0), cast);
   replace(first, low);
   replace(second, high);
+  return {low, high};
+}
+
+static LLVM::InsertElementOp getSoleInsertion(Value value) {
+  return value.hasOneUse()
+             ? dyn_cast<LLVM::InsertElementOp>(*value.user_begin())
+             : nullptr;
+}
+
+/// Where the two bytes of a packed result go side by side into a vector,
+/// inserts them as one. LLVM would split the pair and shuffle it back together.
+static void keepPacked(Emitter &e, Value low, Value high) {
+  auto split = low.getDefiningOp<LLVM::TruncOp>();
+  LLVM::InsertElementOp first = getSoleInsertion(low);
+  LLVM::InsertElementOp second = getSoleInsertion(high);
+  APInt lane, nextLane;
+  if (!split || !first || !second || first.getValue() != low ||
+      second.getValue() != high || second.getVector() != first ||
+      !matchPattern(first.getPosition(), m_ConstantInt(&lane)) ||
+      !matchPattern(second.getPosition(), m_ConstantInt(&nextLane)))
+    return;
+  const int64_t lanes = first.getType().getNumElements();
+  const int64_t position = lane.getSExtValue();
+  if (lanes % 2 || position % 2 || nextLane.getSExtValue() != position + 1)
+    return;
+
+  e.moveTo(second);
+  Value pairs = LLVM::InsertElementOp::create(
+      e,
+      e.bitcast(first.getVector(), VectorType::get(lanes / 2, e.getI16Type())),
+      split.getArg(), e.intConstant(e.getI32Type(), position / 2));
+  replace(second, e.bitcast(pairs, first.getType()));
 }
 
 static void useCarrierTypes(ValueRange values) {
@@ -214,13 +248,16 @@ LogicalResult scalars::lowerNumericOps(Emitter &e, LLVM::LLVMFuncOp function) {
       useCarrierTypes(op.getResults());
   }
 
+  SmallVector<std::array<Value, 2>> pairs;
   for (const Task &task : tasks) {
     if (!task.op)
       continue;
     e.moveTo(task.op);
     std::optional<FloatCast> conversion = getFloatCast(task);
     if (conversion && task.partner) {
-      lowerPair(e, task, *conversion);
+      std::array<Value, 2> results = lowerPair(e, task, *conversion);
+      if (!isa<Float8E4M3FNType>(conversion->from))
+        pairs.push_back(results);
       continue;
     }
     SmallVector<Value, 2> results = lower(e, task);
@@ -228,5 +265,7 @@ LogicalResult scalars::lowerNumericOps(Emitter &e, LLVM::LLVMFuncOp function) {
       return task.op->emitOpError("has no lowering to GPU code");
     replace(task.op, results);
   }
+  for (auto [low, high] : pairs)
+    keepPacked(e, low, high);
   return success();
 }

@@ -104,7 +104,9 @@ llvm.func @packs_halves(%out: !llvm.ptr<1>, %other: !llvm.ptr<1>, %x: f32, %y: f
 }
 
 // CHECK-LABEL: packs_fp8(
-// HOPPER: cvt.rn.satfinite.e4m3x2.f32
+// HOPPER: cvt.rn.satfinite.e4m3x2.f32 [[PAIR:%rs[0-9]+]],
+// HOPPER-NOT: shr
+// HOPPER: st.global.b16 [%rd{{[0-9]+}}], [[PAIR]];
 // CHECK-NOT: e4m3
 llvm.func @packs_fp8(%out: !llvm.ptr<1>, %x: f32, %y: f32) {
   %c0 = arith.constant 0 : i32
