@@ -7,4 +7,5 @@ BUILD = Path(
     os.environ.get("TILE_BUILD_DIR", Path(__file__).parents[1] / "build")
 ).resolve()
 
-os.environ["PATH"] = os.pathsep.join([str(BUILD / "bin"), os.environ["PATH"]])
+TOOLS = os.environ.setdefault("TILE_BIN", str(BUILD / "bin"))
+os.environ["PATH"] = os.pathsep.join([os.path.abspath(TOOLS), os.environ["PATH"]])
