@@ -12,9 +12,6 @@ namespace mlir::tile::interp {
 /// order. A view is its base, sizes and strides, and a token is its number.
 using Elements = llvm::SmallVector<uint64_t, 1>;
 
-/// The low bits of this stand for an integer that the kernel left unspecified.
-constexpr uint64_t kPoisonBits = 0xDEADBEEFDEADBEEF;
-
 /// `start + dot(coordinates, strides)` for each coordinate of `shape`.
 Elements getPositions(llvm::ArrayRef<int64_t> shape,
                       llvm::ArrayRef<int64_t> strides, int64_t start = 0);

@@ -91,12 +91,6 @@ interp::Elements FloatFormat::fromDoubles(ArrayRef<double> values) const {
   return elements;
 }
 
-uint64_t FloatFormat::getPoison() const {
-  if (isNarrow())
-    return fromDouble(NAN);
-  return encode(APFloat::getNaN(*semantics, /*Negative=*/true, kPoisonBits));
-}
-
 APFloat interp::getSquareRoot(const APFloat &value, RoundingMode mode) {
   // f64 has over twice the digits of the other types, so rounding twice to
   // nearest is harmless.

@@ -37,9 +37,6 @@ public:
   uint64_t fromDouble(double value) const;
   Elements fromDoubles(llvm::ArrayRef<double> values) const;
 
-  /// What stands for an unspecified value: a NaN, if the type has one.
-  uint64_t getPoison() const;
-
 private:
   bool is(const llvm::fltSemantics &other) const { return semantics == &other; }
   bool isNarrow() const {

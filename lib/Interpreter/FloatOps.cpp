@@ -31,7 +31,7 @@ static Elements mapFloats(Operation *op, TileBlock &block,
   const bool flushes =
       op->getInherentAttr("flush_to_zero").value_or(nullptr) != nullptr;
   auto read = [&](uint64_t bits) {
-    const APFloat value = format.decode(bits);
+    APFloat value = format.decode(bits);
     if (flushes && value.isDenormal())
       return APFloat::getZero(value.getSemantics(), value.isNegative());
     return value;

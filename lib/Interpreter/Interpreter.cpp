@@ -11,6 +11,9 @@ using namespace mlir::tile::interp;
 
 /// Polls that see no change of memory are taken for a deadlock after this many.
 constexpr uint64_t kMaxFruitlessPolls = 100'000;
+/// Loops that change memory may be waiting too, so after this many rounds they
+/// get company.
+constexpr uint64_t kRoundsBeforeMoreBlocks = 1024;
 constexpr size_t kMaxPausedBlocks = 1 << 16;
 
 static LogicalResult checkOp(Operation *op, const Semantics &semantics) {
@@ -127,6 +130,7 @@ LogicalResult Scheduler::passBarrier() {
 
 LogicalResult Scheduler::run() {
   uint64_t fruitlessPolls = 0;
+  uint64_t busyRounds = 0;
   while (!allStarted || !looping.empty() || !atBarrier.empty()) {
     if (allStarted && looping.empty()) {
       fruitlessPolls = 0;
@@ -138,13 +142,12 @@ LogicalResult Scheduler::run() {
     const size_t loopingBefore = looping.size();
     if (failed(resumeAll(looping)))
       return failure();
-    if (launch.memory.getVersion() != version ||
-        looping.size() != loopingBefore) {
+    const bool isBusy = launch.memory.getVersion() != version ||
+                        looping.size() != loopingBefore;
+    if (isBusy || !allStarted) {
       fruitlessPolls = 0;
-      continue;
-    }
-    if (!allStarted) {
-      if (failed(startMoreBlocks()))
+      if ((!isBusy || ++busyRounds % kRoundsBeforeMoreBlocks == 0) &&
+          failed(startMoreBlocks()))
         return failure();
       continue;
     }

@@ -32,9 +32,7 @@ llvm::RoundingMode interp::getRoundingMode(Rounding rounding) {
 }
 
 uint64_t interp::getPoison(Type type) {
-  if (isa<FloatType>(getElementTypeOrSelf(type)))
-    return getFormat(type).getPoison();
-  return kPoisonBits & llvm::maxUIntN(getWidth(type));
+  return kPoisonBits >> (64 - getValueBits(getElementTypeOrSelf(type)));
 }
 
 static uint64_t getBits(const APFloat &value) {

@@ -16,7 +16,10 @@ FloatFormat getFormat(Type type);
 
 llvm::RoundingMode getRoundingMode(Rounding rounding);
 
-/// The element that stands for an unspecified value.
+/// The leading bits of this stand for an unspecified value. In every float type
+/// they are finite, since real kernels discard padding by multiplying it by 0.
+constexpr uint64_t kPoisonBits = 0xDEADBEEFDEADBEEF;
+
 uint64_t getPoison(Type type);
 
 /// The elements of an integer, float or dense attribute; none for another.

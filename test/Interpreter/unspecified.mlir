@@ -1,4 +1,4 @@
-// An unspecified integer is the low bits of 0xDEADBEEFDEADBEEF, and a float is a NaN.
+// An unspecified value is the leading bits of 0xDEADBEEFDEADBEEF.
 // RUN: tile-run %s --device=interp --grid=1 -- iota:3xf32 2147483647 | FileCheck %s
 
 !array = !tile.tensor_view<3xf32, strides=[1]>
@@ -9,18 +9,18 @@ tile.entry @unspecified(%p: !tile.ptr<f32>, %big: i32) {
   %array = tile.make_tensor_view %p : !array
   %tiles = tile.make_partition_view %array : !tiles
   %x, %t = tile.load_view_tko weak %tiles[%zero] : !tiles[i32] -> tensor<4xf32>
-  // CHECK: past the edge: [0, 1, 2, {{-?}}nan]
+  // CHECK: past the edge: [0, 1, 2, -6.25985e+18]
   %0 = tile.print_tko "past the edge: %g\n"(%x : tensor<4xf32>)
 
   %integers = tile.ftoi %x signed : tensor<4xf32> -> tensor<4xi16>
-  // CHECK: integers: [0, 1, 2, beef]
+  // CHECK: integers: [0, 1, 2, dead]
   %1 = tile.print_tko "integers: %x\n"(%integers : tensor<4xi16>)
 
   %wrapped = arith.addi %big, %big : i32
   %promised = arith.addi %big, %big overflow<nsw> : i32
   %shifted = arith.shrui %big, %big : i32
   %cut = arith.trunci %big overflow<nuw> : i32 to i8
-  // CHECK: fffffffe deadbeef deadbeef ef
+  // CHECK: fffffffe deadbeef deadbeef de
   %2 = tile.print_tko "%x %x %x %x\n"(%wrapped, %promised, %shifted, %cut : i32, i32, i32, i8)
 
   %scratch = tile.alloca 1 alignment = 8 : !tile.ptr<i64>

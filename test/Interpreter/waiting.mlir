@@ -57,3 +57,20 @@ tile.entry @private(%slot: !tile.ptr<i64>) {
   %end = tile.grid_barrier_tko token = %w
   tile.return
 }
+
+// Tile block 0 keeps changing memory while it waits for tile block 1.
+// RUN: tile-run %s --device=interp --grid=2 --entry=busy --print=0 -- zeros:1xi32 zeros:1xi32 | FileCheck %s --check-prefix=BUSY
+// BUSY: arg0 = [2]
+tile.entry @busy(%arrived: !ptr, %attempts: !ptr) {
+  %one = arith.constant 1 : i32
+  %before, %t = tile.atomic_rmw_tko relaxed device add %arrived, %one : !ptr
+  scf.while : () -> () {
+    %count, %u = tile.atomic_rmw_tko relaxed device add %attempts, %one : !ptr
+    %seen, %v = tile.load_ptr_tko relaxed device %arrived : !ptr
+    %alone = arith.cmpi eq, %seen, %one : i32
+    scf.condition(%alone)
+  } do {
+    scf.yield
+  }
+  tile.return
+}

@@ -4,6 +4,7 @@ Choose among them with `-m interp`, `-m sim` or `-m gpu`. TILE_BIN names the fol
 and TILE_SEED the simulator's random seed.
 """
 
+import contextlib
 import ctypes
 import os
 import random
@@ -12,7 +13,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from .device import Device
+from .device import Device, Runner
 
 # The flags of each leg. Its name starts with its device.
 LEGS = {
@@ -34,6 +35,7 @@ MARKERS = {
     "gpu": "needs a GPU",
     "every_target": "is also simulated for other targets, the native convention and a random seed",
     "interp_only": "uses what only the interpreter can run",
+    "gpu_only": "uses what only a GPU can run",
 }
 
 
@@ -62,7 +64,9 @@ def pytest_generate_tests(metafunc):
         return
     marks = {mark.name for mark in metafunc.definition.iter_markers()}
     legs = [*LEGS, *(EXTRA_LEGS if "every_target" in marks else [])]
-    legs = ["interp"] if "interp_only" in marks else legs
+    for device in ("interp", "gpu"):
+        if f"{device}_only" in marks:
+            legs = [leg for leg in legs if leg.startswith(device)]
     cases = [
         pytest.param(leg, marks=getattr(pytest.mark, leg.split("_")[0])) for leg in legs
     ]
@@ -74,8 +78,16 @@ def gpu():
     return gpu_architecture() or pytest.skip("no GPU")
 
 
+@pytest.fixture(scope="session")
+def runner(tmp_path_factory):
+    with contextlib.closing(
+        Runner(tmp_path_factory.mktemp("runner") / "stderr")
+    ) as shared:
+        yield shared
+
+
 @pytest.fixture
-def device(request, tmp_path):
+def device(request, tmp_path, runner):
     leg = request.param
     flags = [f"--device={leg.split('_')[0]}", *(LEGS | EXTRA_LEGS)[leg]]
     if leg.startswith("gpu"):
@@ -85,4 +97,4 @@ def device(request, tmp_path):
         flags.append(f"--seed={os.environ.get('TILE_SEED') or random.getrandbits(32)}")
     # Overflow and NaN are among the answers.
     with np.errstate(all="ignore"):
-        yield Device(flags, tmp_path)
+        yield Device(flags, tmp_path, runner)

@@ -2,7 +2,9 @@
 
 import os
 import shlex
+import signal
 import subprocess
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,10 +18,62 @@ TOOLS = Path(os.environ.get("TILE_BIN", ROOT / "build/bin")).resolve()
 TIMEOUT_SECONDS = 120
 
 
+class Runner:
+    """One tile-run process for many launches, since a host starts few CUDA contexts a second.
+
+    A launch that fails ends the process, as the GPU's errors are sticky; the next starts another.
+    """
+
+    END_OF_OUTPUT = "\0\n"
+
+    def __init__(self, log):
+        self.log = log
+        self.process = None
+
+    def run(self, command):
+        self.log.write_text("")
+        if not self.process:
+            with self.log.open("a") as errors:
+                self.process = subprocess.Popen(
+                    [command[0], "--internal-batch"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    text=True,
+                )
+        watchdog = threading.Timer(TIMEOUT_SECONDS, self.process.kill)
+        watchdog.start()
+        try:
+            print(shlex.join(command[1:]), file=self.process.stdin, flush=True)
+            output = ""
+            while not output.endswith(self.END_OF_OUTPUT) and (
+                line := self.process.stdout.readline()
+            ):
+                output += line
+            status = 0 if output.endswith(self.END_OF_OUTPUT) else self.close()
+        finally:
+            watchdog.cancel()
+        errors = self.log.read_text()
+        if status == -signal.SIGKILL:
+            errors += f"killed; the time limit is {TIMEOUT_SECONDS} s"
+        return subprocess.CompletedProcess(
+            command, status, output.removesuffix(self.END_OF_OUTPUT), errors
+        )
+
+    def close(self):
+        """Gives the exit status."""
+        process, self.process = self.process, None
+        if not process:
+            return 0
+        process.communicate()
+        return process.returncode
+
+
 @dataclass
 class Device:
     flags: list
     folder: Path
+    runner: Runner
 
     def spell(self, number, argument):
         if not isinstance(argument, Buffer):
@@ -44,13 +98,7 @@ class Device:
         ]
         command += [self.spell(*argument) for argument in enumerate(arguments)]
         (self.folder / "run.sh").write_text(shlex.join(command) + "\n")
-        return subprocess.run(
-            command,
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
+        return self.runner.run(command)
 
     def result(self, number, buffer):
         return np.load(self.folder / f"arg{number}.npy").view(buffer.data.dtype)

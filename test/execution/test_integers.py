@@ -130,3 +130,17 @@ def test_index_has_64_bits(device):
         k.expect(k.convert(f"arith.{name}", index, "i64"), wide << 20)
         k.expect(k.convert(f"arith.{name}", k.apply("arith.addi", index, 7), "i16"), 7)
     device.check(k)
+
+
+@pytest.mark.gpu_only
+def test_inline_ptx(device):
+    k = Kernel()
+    lhs, rhs = operand_pairs("i32")
+    x, y = k.input(lhs), k.input(rhs)
+    ptx = "mul.hi.u32 $0, $2, $3; sub.s32 $1, $2, $3;"
+    types = f"({x.type}, {x.type})"
+    text = f'tile.inline_ptx pure "{ptx}"({x}, {y}) : {types} -> {types}'
+    high, difference = k.emit(text, *k.copies([x, x]))
+    k.expect(high, unsigned(lhs) * unsigned(rhs) >> 32)
+    k.expect(difference, lhs - rhs)
+    device.check(k)

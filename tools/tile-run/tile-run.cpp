@@ -9,6 +9,9 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/StringSaver.h"
+
+#include <iostream>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -213,20 +216,46 @@ static LogicalResult runFile(const Options &options) {
                    kernels.front().second);
 }
 
+static LogicalResult runCommand(Options &options,
+                                ArrayRef<const char *> words) {
+  // LLVM's parser would read `@a.npy` as a file of further options.
+  const ArrayRef<const char *> flags = words.take_until(
+      [](StringRef word) { return word == "--" || word.starts_with("@"); });
+  cl::ParseCommandLineOptions(
+      static_cast<int>(flags.size()), flags.data(),
+      "Runs a tile kernel\n\n"
+      "  An ARG is a number, or for a pointer a .npy file, zeros:4x4xbf16 or\n"
+      "  iota:10xi32. A leading @ passes the array's sizes and strides too.\n");
+  for (const StringRef word : words.drop_front(flags.size()))
+    if (word != "--")
+      options.arguments.push_back(word.str());
+  return runFile(options);
+}
+
+/// Runs each line of standard input as a command, until one fails, and ends
+/// each one's output with a line that holds a zero byte. This is for our own
+/// tests, whose launches take far less time than starting CUDA does.
+static LogicalResult runBatch(Options &options) {
+  for (std::string line; std::getline(std::cin, line);) {
+    llvm::BumpPtrAllocator allocator;
+    llvm::StringSaver saver(allocator);
+    SmallVector<const char *> words;
+    cl::TokenizeGNUCommandLine("tile-run " + line, saver, words);
+    cl::ResetAllOptionOccurrences();
+    if (failed(runCommand(options, words)))
+      return failure();
+    (llvm::outs() << '\0' << '\n').flush();
+  }
+  return success();
+}
+
 int main(int argc, char **argv) {
   const llvm::InitLLVM init(argc, argv);
   Options options;
   cl::HideUnrelatedOptions(options.category);
-  // LLVM's parser would read `@a.npy` as a file of further options.
-  char **const end = argv + argc;
-  char **const separator = std::find(argv, end, StringRef("--"));
-  cl::ParseCommandLineOptions(
-      static_cast<int>(separator - argv), argv,
-      "Runs a tile kernel\n\n"
-      "  An ARG is a number, or for a pointer a .npy file, zeros:4x4xbf16 or\n"
-      "  iota:10xi32. A leading @ passes the array's sizes and strides too.\n");
-  if (separator != end)
-    for (const char *word : llvm::make_range(separator + 1, end))
-      options.arguments.push_back(word);
-  return failed(runFile(options)) ? EXIT_FAILURE : EXIT_SUCCESS;
+  const ArrayRef<const char *> words(argv, argc);
+  const bool isBatch = argc == 2 && StringRef(words[1]) == "--internal-batch";
+  return failed(isBatch ? runBatch(options) : runCommand(options, words))
+             ? EXIT_FAILURE
+             : EXIT_SUCCESS;
 }

@@ -10,6 +10,7 @@
 
 // RUN: %{show} --print=0 -- @iota:2x3xbf16 | FileCheck %s --check-prefix=ARRAY
 // RUN: %{show} --print=0 -- iota:2x3xbf16 2 3 0x3 1 | FileCheck %s --check-prefix=ARRAY
+// RUN: %{show} --print=0 @iota:2x3xbf16 | FileCheck %s --check-prefix=ARRAY
 // RUN: tile-opt %s -emit-bytecode | tile-run - --device=interp --grid=1 --entry=show --print=0 -- @iota:2x3xbf16 \
 // RUN:   | FileCheck %s --check-prefix=ARRAY
 // ARRAY: 2x3 by 3, 1
