@@ -192,6 +192,17 @@ def test_product_of_computed_tiles(device):
     device.check(k)
 
 
+def add_four_steps(k, load, lhs, rhs, product):
+    """A product whose operands come from `load(view, indices)`."""
+    ones = k.constant(1, "f32", (64, 64))
+    total = k.loop(
+        k.scalar(4),
+        [ones],
+        lambda i, acc: k.mma(load(lhs, [0, i]), load(rhs, [i, 0]), acc),
+    )
+    k.store(total, k.tiles(k.output(cast(1 + product, "f32")), (64, 64)), [0, 0])
+
+
 @pytest.mark.parametrize(
     ("stored", "element"), [("f32", "tf32"), ("f32", "bf16"), ("i8", "f16")]
 )
@@ -204,15 +215,7 @@ def test_operands_converted_after_loading(device, stored, element):
         name, flags = ("tile.itof", "signed") if stored == "i8" else ("tile.ftof", "")
         return k.convert(name, k.load(view, indices)[0], element, flags)
 
-    ones = k.constant(1, "f32", (64, 64))
-    total = k.loop(
-        k.scalar(4),
-        [ones],
-        lambda i, acc: k.mma(load(lhs, [0, i]), load(rhs, [i, 0]), acc),
-    )
-    k.store(
-        total, k.tiles(k.output(cast(1 + exact(a) @ exact(b), "f32")), (64, 64)), [0, 0]
-    )
+    add_four_steps(k, load, lhs, rhs, exact(a) @ exact(b))
     device.check(k)
 
 
@@ -232,15 +235,7 @@ def test_operands_transposed_by_the_kernel(device, how):
         tile, _ = k.load(view, indices[::step])
         return tile if how == "dim_map" else k.permute(tile)
 
-    ones = k.constant(1, "f32", (64, 64))
-    total = k.loop(
-        k.scalar(4),
-        [ones],
-        lambda i, acc: k.mma(load(lhs, [0, i]), load(rhs, [i, 0]), acc),
-    )
-    k.store(
-        total, k.tiles(k.output(cast(1 + exact(a) @ exact(b), "f32")), (64, 64)), [0, 0]
-    )
+    add_four_steps(k, load, lhs, rhs, exact(a) @ exact(b))
     device.check(k)
 
 

@@ -265,7 +265,6 @@ def test_hints_change_no_result(device, hints):
     device.check(k)
 
 
-@pytest.mark.interp_only
 def test_four_bit_array(device):
     k = Kernel()
     packed = random_bits((4, 3), "i8").view(np.uint8)
