@@ -18,10 +18,8 @@ def carrier(type):
 
 
 def slot(name, array, index, count):
-    return [
-        f"%{name}_at = llvm.getelementptr %{array}[%row, {index}]"
-        f" : ({GLOBAL}, i32) -> {GLOBAL}, !llvm.array<{count} x i64>"
-    ]
+    types = f"({GLOBAL}, i32) -> {GLOBAL}, !llvm.array<{count} x i64>"
+    return [f"%{name}_at = llvm.getelementptr %{array}[%row, {index}] : {types}"]
 
 
 def write_kernel(arch, types, ops):
