@@ -4,34 +4,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-bool tile::hasChannels(Operation *op) {
-  return isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op);
-}
-
-SmallVector<Channel> tile::getChannels(Operation *op) {
-  SmallVector<Channel> channels;
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    for (BlockArgument argument : loop.getRegionIterArgs())
-      channels.push_back({{loop.getTiedLoopInit(argument),
-                           loop.getTiedLoopYieldedValue(argument)},
-                          {argument, loop.getTiedLoopResult(argument)}});
-  } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    for (auto [number, result] : llvm::enumerate(branch.getResults()))
-      channels.push_back({{&branch.thenYield()->getOpOperand(number),
-                           &branch.elseYield()->getOpOperand(number)},
-                          {result}});
-  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-    for (auto [number, argument] : llvm::enumerate(loop.getBeforeArguments()))
-      channels.push_back({{&loop->getOpOperand(number),
-                           &loop.getYieldOp()->getOpOperand(number)},
-                          {argument}});
-    for (auto [number, argument] : llvm::enumerate(loop.getAfterArguments()))
-      channels.push_back({{&loop.getConditionOp().getArgsMutable()[number]},
-                          {argument, loop.getResult(number)}});
-  }
-  return channels;
-}
-
 Operation *tile::appendSinks(Operation *op, TypeRange types) {
   OpBuilder builder(op);
   OperationState state(op->getLoc(), op->getName(), op->getOperands(),

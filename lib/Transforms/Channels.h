@@ -1,24 +1,12 @@
-// One view of the values that `scf.for`, `scf.if` and `scf.while` carry.
+// Edits of the values that `scf.for`, `scf.if` and `scf.while` carry.
 
 #ifndef TILE_TRANSFORMS_CHANNELS_H
 #define TILE_TRANSFORMS_CHANNELS_H
 
+#include "Analysis/Channels.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace mlir::tile {
-
-/// Operands and the values they flow into, which come and go together. For an
-/// `iter_args` entry, the sources are its initial and its yielded value, and
-/// the sinks its block argument and its result.
-struct Channel {
-  SmallVector<OpOperand *, 2> sources;
-  SmallVector<Value, 2> sinks;
-};
-
-/// Whether `op` is one of the three ops.
-bool hasChannels(Operation *op);
-
-SmallVector<Channel> getChannels(Operation *op);
 
 /// Replaces `op` with a copy that has one more result of each of `types`. A
 /// loop also gets arguments of these types in each block. The caller must

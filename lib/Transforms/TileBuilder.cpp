@@ -12,13 +12,16 @@ SmallVector<int64_t> tile::splitAxis(ArrayRef<int64_t> shape, int64_t axis,
   return split;
 }
 
+Value TileBuilder::splat(Type type, TypedAttr element) {
+  if (auto tensor = dyn_cast<RankedTensorType>(type))
+    element = DenseElementsAttr::get(tensor, Attribute(element));
+  return arith::ConstantOp::create(*this, element);
+}
+
 Value TileBuilder::fill(Type type, int64_t value) {
   Type element = getElementTypeOrSelf(type);
-  TypedAttr attr = getIntegerAttr(
-      element, APInt(64, value).sextOrTrunc(getValueBits(element)));
-  if (auto tensor = dyn_cast<RankedTensorType>(type))
-    attr = DenseElementsAttr::get(tensor, Attribute(attr));
-  return arith::ConstantOp::create(*this, attr);
+  return splat(type, getIntegerAttr(element, APInt(64, value).sextOrTrunc(
+                                                 getValueBits(element))));
 }
 
 Value TileBuilder::zero(Type type) {
@@ -106,6 +109,13 @@ Value TileBuilder::resize(Value value, Type element, Signedness signedness) {
     return createOrFold<arith::TruncIOp>(type, value);
   return isSigned ? createOrFold<arith::ExtSIOp>(type, value)
                   : createOrFold<arith::ExtUIOp>(type, value);
+}
+
+Value TileBuilder::toUnsigned(OpFoldResult number, unsigned width) {
+  Type element = getIntegerType(width);
+  if (auto value = dyn_cast<Value>(number))
+    return resize(value, element, Signedness::Unsigned);
+  return fill(element, cast<IntegerAttr>(cast<Attribute>(number)).getInt());
 }
 
 Value TileBuilder::toBits(Value value) {

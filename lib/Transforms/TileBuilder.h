@@ -18,6 +18,8 @@ public:
   explicit TileBuilder(Operation *op, Listener *listener = nullptr)
       : ImplicitLocOpBuilder(op->getLoc(), op, listener) {}
 
+  /// A scalar or tile that is filled with `element`.
+  Value splat(Type type, TypedAttr element);
   /// An integer scalar or tile that is filled with `value`, wrapped.
   Value fill(Type type, int64_t value);
   /// The scalar or tile with no bit set: zeros or null pointers.
@@ -39,6 +41,8 @@ public:
 
   /// Truncates or extends integers.
   Value resize(Value value, Type element, Signedness signedness);
+  /// `number`, read as unsigned, with `width` bits.
+  Value toUnsigned(OpFoldResult number, unsigned width);
   /// The bits of numbers or pointers, as integers.
   Value toBits(Value value);
   Value fromBits(Value bits, Type element);

@@ -1,5 +1,5 @@
 #include "Analysis/GPU/Hazards.h"
-#include "Analysis/GPU/Carried.h"
+#include "Analysis/Channels.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -64,14 +64,14 @@ static bool overlap(AllocationAttr a, AllocationAttr b) {
 }
 
 /// Hands the history of the tokens among `op`'s operands to where they flow.
-static void carryTokens(Operation *op, ArrayRef<Carried> carried,
+static void carryTokens(Operation *op, ArrayRef<tile::Channel> carried,
                         Unsynchronized &state) {
   SmallVector<std::pair<Value, unsigned>> updates;
-  for (const Carried &value : carried)
+  for (const tile::Channel &value : carried)
     for (OpOperand *source : value.sources)
       if (source->getOwner() == op &&
           isa<tile::TokenType>(source->get().getType()))
-        for (Value reader : value.readers)
+        for (Value reader : value.sinks)
           updates.emplace_back(reader, state.global.lookup(source->get()));
   for (auto [reader, kinds] : updates)
     state.global[reader] = kinds;
@@ -93,7 +93,7 @@ void HazardFinder::visit(Region &region, Unsynchronized &state) {
     if (isa<RolesOp, scf::ForOp, scf::WhileOp, scf::IfOp>(op))
       visitControlFlow(&op, state);
     else if (op.hasTrait<OpTrait::IsTerminator>())
-      carryTokens(&op, getCarried(op.getParentOp()), state);
+      carryTokens(&op, tile::getChannels(op.getParentOp()), state);
     else
       visitAccess(&op, state);
   }
@@ -107,7 +107,7 @@ void HazardFinder::visitControlFlow(Operation *op, Unsynchronized &state) {
     state.merge(other);
     return;
   }
-  carryTokens(op, getCarried(op), state);
+  carryTokens(op, tile::getChannels(op), state);
   atLoopHead[op].merge(state);
   Unsynchronized atCondition;
   do {

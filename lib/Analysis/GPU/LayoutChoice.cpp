@@ -148,12 +148,12 @@ LayoutChoice::formOpinion(Operation *op) const {
 
 void LayoutChoice::spreadOpinions(Operation *op) {
   bool isTerminator = op->hasTrait<OpTrait::IsTerminator>();
-  SmallVector<Carried> flows =
-      getCarried(isTerminator ? op->getParentOp() : op);
-  for (const Carried &value : flows)
+  SmallVector<tile::Channel> flows =
+      tile::getChannels(isTerminator ? op->getParentOp() : op);
+  for (const tile::Channel &value : flows)
     for (OpOperand *source : value.sources)
       if (std::optional<Opinion> opinion = getWeightiest(source->get()))
-        for (Value reader : value.readers)
+        for (Value reader : value.sinks)
           offer(reader, *opinion);
   if (!flows.empty())
     return;
@@ -214,18 +214,18 @@ SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
   return {opinion->layout};
 }
 
-void LayoutChoice::decideCarried(const Carried &value, bool isFinal) {
-  Value first = value.readers.front();
+void LayoutChoice::decideCarried(const tile::Channel &value, bool isFinal) {
+  Value first = value.sinks.front();
   if (!isTile(first) || carried.contains(first))
     return;
   std::optional<Layout> layout;
-  for (Value reader : llvm::reverse(value.readers))
+  for (Value reader : llvm::reverse(value.sinks))
     if (demands.contains(reader))
       layout = demands[reader].front();
   if (opinions.contains(first) || (isFinal && !layout))
     layout = getNaturalLayout(first);
   if (layout)
-    for (Value reader : value.readers)
+    for (Value reader : value.sinks)
       carried[reader] = *layout;
 }
 
@@ -244,10 +244,10 @@ void LayoutChoice::spreadDemands(Region &region, bool isFinal) {
       continue;
     }
 
-    SmallVector<Carried> flows = getCarried(&op);
+    SmallVector<tile::Channel> flows = tile::getChannels(&op);
     auto demandSources = [&](bool mayWait) {
-      for (const Carried &value : flows) {
-        Value first = value.readers.front();
+      for (const tile::Channel &value : flows) {
+        Value first = value.sinks.front();
         if (!mayWait || opinions.contains(first))
           decideCarried(value, isFinal);
         if (carried.contains(first))

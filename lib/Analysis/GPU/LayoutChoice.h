@@ -10,7 +10,7 @@
 #ifndef TILE_ANALYSIS_GPU_LAYOUTCHOICE_H
 #define TILE_ANALYSIS_GPU_LAYOUTCHOICE_H
 
-#include "Analysis/GPU/Carried.h"
+#include "Analysis/Channels.h"
 #include "Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
@@ -44,7 +44,7 @@ private:
   bool canProduce(Value value, const Layout &layout, int &budget) const;
 
   void spreadDemands(Region &region, bool isFinal);
-  void decideCarried(const Carried &value, bool isFinal);
+  void decideCarried(const tile::Channel &value, bool isFinal);
   SmallVector<Layout, 1> choose(Operation *op, bool isFinal) const;
   void demand(Value value, const Layout &layout);
 

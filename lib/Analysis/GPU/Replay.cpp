@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Replay.h"
-#include "Analysis/GPU/Carried.h"
+#include "Analysis/Channels.h"
+#include "Analysis/TokenOrder.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -26,8 +27,8 @@ static bool precedesWrite(Operation *load) {
   tokens.insert(load->getResults().back());
   for (size_t next = 0; next < tokens.size(); ++next) {
     for (OpOperand &use : tokens[next].getUses()) {
-      if (std::optional<Carried> carried = getCarriedFrom(use))
-        tokens.insert_range(carried->readers);
+      if (std::optional<tile::Channel> carried = tile::getChannelFrom(use))
+        tokens.insert_range(carried->sinks);
       else if (writes(use.getOwner()))
         return true;
       else
@@ -39,12 +40,13 @@ static bool precedesWrite(Operation *load) {
 }
 
 std::optional<StringRef> Replay::checkLoad(Operation *load) {
-  if (writes(load))
+  if (!tile::isWeakLoad(load))
     return "it is not a weak load, or its address comes from one that is not";
   SetVector<Value> tokens;
   tokens.insert_range(llvm::make_filter_range(load->getOperands(), isToken));
   for (size_t next = 0; next < tokens.size(); ++next) {
-    if (std::optional<Carried> carried = getCarriedInto(tokens[next])) {
+    if (std::optional<tile::Channel> carried =
+            tile::getChannelInto(tokens[next])) {
       for (OpOperand *source : carried->sources)
         tokens.insert(source->get());
       continue;
@@ -90,10 +92,10 @@ std::optional<StringRef> Replay::add(Operation *load) {
     Value value = pending.pop_back_val();
     Operation *op = value.getDefiningOp();
     requireControl(op ? op : value.getParentBlock()->getParentOp());
-    if (std::optional<Carried> carried = getCarriedInto(value)) {
+    if (std::optional<tile::Channel> carried = tile::getChannelInto(value)) {
       for (OpOperand *source : carried->sources)
         require(source->get());
-      for (Value reader : carried->readers)
+      for (Value reader : carried->sinks)
         require(reader);
       continue;
     }

@@ -2,6 +2,7 @@
 
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/TokenOrder.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 
 using namespace mlir;
@@ -41,8 +42,8 @@ AccessEmitter::AccessEmitter(KernelEmitter &b, Operation *op)
     : b(b), op(op), layout(b.layoutOf(getPointers(op))),
       element(getElementTypeOrSelf(
           tile::getPointeeTile(getPointers(op).getType()))),
-      order(op->getAttrOfType<tile::MemoryOrderAttr>("order").getValue()),
-      pointers(b.get(getPointers(op))), masks(b.get(getMask(op))) {
+      order(*tile::getMemoryOrder(op)), pointers(b.get(getPointers(op))),
+      masks(b.get(getMask(op))) {
   if (auto attr = op->getAttrOfType<tile::MemoryScopeAttr>("scope"))
     scope =
         std::array{"block", "device", ""}[llvm::to_underlying(attr.getValue())];

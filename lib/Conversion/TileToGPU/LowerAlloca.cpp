@@ -1,5 +1,5 @@
 #include "Conversion/TileToGPU/Passes.h"
-#include "Conversion/TileToGPU/TileBuilder.h"
+#include "Transforms/TileBuilder.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERALLOCAPASS
@@ -8,6 +8,7 @@ namespace mlir::tile_gpu {
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tile::TileBuilder;
 
 /// As many slots as blocks can be resident, unless the pool would be too large.
 /// Blocks that find no free slot wait for one.
@@ -35,11 +36,11 @@ static Value claimSlot(TileBuilder &b, Value flags, int64_t slots) {
       arith::MulIOp::create(b, block.getY(),
                             tile::GetNumTileBlocksOp::create(b).getX()));
   auto probe = [&](OpBuilder &, Location, ValueRange attempt) {
-    Value slot = arith::RemUIOp::create(b, attempt[0], b.integer(i32, slots));
+    Value slot = arith::RemUIOp::create(b, attempt[0], b.fill(i32, slots));
     Value held =
         tile::AtomicRMWOp::create(
             b, i32, b.getType<tile::TokenType>(), tile::AtomicMode::Exchange,
-            tile::OffsetOp::create(b, flags, slot), b.integer(i32, 1), nullptr,
+            tile::OffsetOp::create(b, flags, slot), b.fill(i32, 1), nullptr,
             nullptr, tile::MemoryOrder::Acquire,
             b.getAttr<tile::MemoryScopeAttr>(tile::MemoryScope::Device),
             nullptr)
@@ -51,7 +52,7 @@ static Value claimSlot(TileBuilder &b, Value flags, int64_t slots) {
   };
   auto advance = [&](OpBuilder &, Location, ValueRange slot) {
     scf::YieldOp::create(
-        b, arith::AddIOp::create(b, slot[0], b.integer(i32, 1)).getResult());
+        b, arith::AddIOp::create(b, slot[0], b.fill(i32, 1)).getResult());
   };
   return scf::WhileOp::create(b, i32, seed, probe, advance).getResult(0);
 }
@@ -85,15 +86,14 @@ static LogicalResult lowerAllocas(tile::EntryOp kernel, SymbolTable &symbols) {
                                 slots * bytes, static_cast<int64_t>(alignment));
   Value slot = claimSlot(b, flags, slots);
   Value memory = tile::OffsetOp::create(
-      b, pool,
-      arith::MulIOp::create(b, slot, b.integer(slot.getType(), bytes)));
+      b, pool, arith::MulIOp::create(b, slot, b.fill(slot.getType(), bytes)));
 
   for (auto [alloca, offset] : allocas) {
     b.setInsertionPoint(alloca);
     // In a loop this is the last iteration's memory, and no token says so.
     BarrierOp::create(b);
     Value start =
-        tile::OffsetOp::create(b, memory, b.integer(b.getI32Type(), offset));
+        tile::OffsetOp::create(b, memory, b.fill(b.getI32Type(), offset));
     alloca.replaceAllUsesWith(
         tile::AssumeOp::create(
             b,

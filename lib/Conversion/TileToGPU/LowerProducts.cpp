@@ -1,6 +1,7 @@
 #include "Analysis/GPU/Products.h"
 #include "Conversion/TileToGPU/Passes.h"
-#include "Conversion/TileToGPU/TileBuilder.h"
+#include "Transforms/Channels.h"
+#include "Transforms/TileBuilder.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERPRODUCTSPASS
@@ -9,6 +10,7 @@ namespace mlir::tile_gpu {
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tile::TileBuilder;
 
 namespace {
 class ProductLowering {
@@ -125,7 +127,7 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
     SmallVector<int64_t> shape(tile.getShape());
     shape[axis] = 1;
     Value origin = arith::MulIOp::create(
-        b, k, b.integer(i32, getIndexSpace(tile).at(axis, 1)));
+        b, k, b.fill(i32, getIndexSpace(tile).at(axis, 1)));
     Value line = LoadSharedOp::create(b, tile.clone(shape), buffer, origin);
     return b.broadcast(convert(line, element, number),
                        tile::getTileShape(acc.getType()));
@@ -133,7 +135,7 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
   auto body = [&](OpBuilder &, Location, Value first, ValueRange carried) {
     Value sum = carried[0];
     for (int64_t step : llvm::seq(unroll)) {
-      Value k = arith::OrIOp::create(b, first, b.integer(i32, step));
+      Value k = arith::OrIOp::create(b, first, b.fill(i32, step));
       Value column = readLine(lhs, 0, k);
       Value row = readLine(rhs, 1, k);
       if (isa<FloatType>(element))
@@ -144,8 +146,8 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
     }
     scf::YieldOp::create(b, sum);
   };
-  return scf::ForOp::create(b, b.zero(i32), b.integer(i32, depth),
-                            b.integer(i32, unroll), acc, body)
+  return scf::ForOp::create(b, b.zero(i32), b.fill(i32, depth),
+                            b.fill(i32, unroll), acc, body)
       .getResult(0);
 }
 
@@ -156,9 +158,10 @@ Value ProductLowering::multiply(Value lhs, Value rhs, Value acc) {
     return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1));
 
   bool promotes = needsPromotion(product);
-  Value sum =
-      WgmmaOp::create(b, lhs, rhs, promotes ? b.zero(acc.getType()) : acc,
-                      isUnsigned(0), isUnsigned(1));
+  Value sum = WgmmaOp::create(
+      b, lhs, rhs,
+      promotes ? b.splat(acc.getType(), b.getF32FloatAttr(0)) : acc,
+      isUnsigned(0), isUnsigned(1));
   sum = WgmmaWaitOp::create(b, sum.getType(), sum, 0).getResult(0);
   return promotes ? arith::AddFOp::create(b, acc, sum) : sum;
 }
@@ -192,7 +195,7 @@ struct LowerProducts final
     });
     if (result.wasInterrupted())
       return signalPassFailure();
-    eraseDeadOps(getOperation());
+    tile::eraseDeadValues(getOperation());
   }
 };
 } // namespace

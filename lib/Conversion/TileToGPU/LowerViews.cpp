@@ -1,6 +1,7 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Conversion/TileToGPU/Passes.h"
-#include "Conversion/TileToGPU/TileBuilder.h"
+#include "Transforms/Channels.h"
+#include "Transforms/TileBuilder.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERVIEWSPASS
@@ -9,6 +10,7 @@ namespace mlir::tile_gpu {
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tile::TileBuilder;
 
 namespace {
 struct Addresses {
@@ -31,26 +33,25 @@ static Addresses buildAddresses(TileBuilder &b, const ViewAccess &access,
   SmallVector<Value> coordinates;
   SmallVector<Value> inside;
   for (auto [axis, side] : llvm::enumerate(shape)) {
-    Value index = b.resize(access.indices[axis], 64);
-    Value size = b.resize(access.getSize(axis), 64);
+    Value index = b.toUnsigned(access.indices[axis], 64);
+    Value size = b.toUnsigned(access.getSize(axis), 64);
     Value tested = index;
     if (access.type.getSparseAxis() == axis) {
       coordinates.push_back(index);
     } else {
       Value origin = arith::MulIOp::create(
-          b, index, b.integer(i64, access.type.getStep(axis)));
+          b, index, b.fill(i64, access.type.getStep(axis)));
       result.pointers = tile::OffsetOp::create(
           b, result.pointers,
           arith::MulIOp::create(b, origin,
-                                b.resize(access.getStride(axis), 64)));
+                                b.toUnsigned(access.getStride(axis), 64)));
       coordinates.push_back(
           tile::IotaOp::create(b, RankedTensorType::get({side}, i64)));
       // What is left of the axis, capped so that each test takes 32 bits.
       size = arith::SubIOp::create(b, size,
                                    arith::MinUIOp::create(b, origin, size));
-      size = b.resize(
-          arith::MinUIOp::create(b, size, b.integer(i64, side)).getResult(),
-          32);
+      size = b.toUnsigned(
+          arith::MinUIOp::create(b, size, b.fill(i64, side)).getResult(), 32);
       tested = tile::IotaOp::create(
           b, RankedTensorType::get({side}, size.getType()));
     }
@@ -70,7 +71,7 @@ static Addresses buildAddresses(TileBuilder &b, const ViewAccess &access,
     };
     Value offsets = arith::MulIOp::create(
         b, coordinates[axis],
-        b.broadcast(b.resize(access.getStride(axis), 64), shape[axis]));
+        b.broadcast(b.toUnsigned(access.getStride(axis), 64), shape[axis]));
     result.pointers = tile::OffsetOp::create(
         b, b.broadcast(result.pointers, covered), spread(offsets));
     if (result.mask)
@@ -152,7 +153,7 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
       return signalPassFailure();
     for (auto [op, widths] : accesses)
       lower(op, *ViewAccess::of(op), widths);
-    eraseDeadOps(kernel);
+    tile::eraseDeadValues(kernel);
   }
 };
 } // namespace

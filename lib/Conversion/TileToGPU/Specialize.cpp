@@ -1,9 +1,11 @@
-#include "Analysis/GPU/Carried.h"
+#include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Replay.h"
+#include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/Passes.h"
-#include "Conversion/TileToGPU/TileBuilder.h"
 #include "Dialect/TileGPU/SharedLayout.h"
+#include "Transforms/Channels.h"
+#include "Transforms/TileBuilder.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile_gpu {
@@ -13,6 +15,7 @@ namespace mlir::tile_gpu {
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tile::TileBuilder;
 
 namespace {
 /// Builds the copying role from the kernel's own ops.
@@ -69,8 +72,9 @@ static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
     // An index that is too large for a coordinate stays beyond the edge.
     int64_t step = access.type.getStep(axis);
     int64_t limit = (INT32_MAX - access.type.getTileShape()[axis]) / step;
-    Value index = b.resize(mapping.lookupOrDefault(access.indices[axis]), 64);
-    index = arith::MinUIOp::create(b, index, b.integer(index.getType(), limit));
+    Value index =
+        b.toUnsigned(mapping.lookupOrDefault(access.indices[axis]), 64);
+    index = arith::MinUIOp::create(b, index, b.fill(index.getType(), limit));
     // A descriptor has no size 0, so an empty axis is met beyond its one
     // element.
     if (auto size = dyn_cast<Value>(access.getSize(axis))) {
@@ -78,10 +82,10 @@ static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
       Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, size,
                                             b.zero(size.getType()));
       index = arith::SelectOp::create(
-          b, isEmpty, b.integer(index.getType(), kMaxAccessBytes), index);
+          b, isEmpty, b.fill(index.getType(), kMaxAccessBytes), index);
     }
     origin.push_back(
-        arith::MulIOp::create(b, b.resize(index, 32), b.integer(i32, step)));
+        arith::MulIOp::create(b, b.toUnsigned(index, 32), b.fill(i32, step)));
   }
   return origin;
 }
@@ -148,8 +152,8 @@ void CopyRoleBuilder::build(Block &original, bool isNative) {
 SmallVector<Value> CopyRoleBuilder::getReplayedOperands(Operation *op) const {
   SmallVector<Value> operands;
   for (OpOperand &operand : op->getOpOperands()) {
-    std::optional<Carried> carried = getCarriedFrom(operand);
-    if (!carried || replay.contains(carried->readers.front()))
+    std::optional<tile::Channel> carried = tile::getChannelFrom(operand);
+    if (!carried || replay.contains(carried->sinks.front()))
       operands.push_back(mapping.lookupOrDefault(operand.get()));
   }
   return operands;
@@ -170,7 +174,7 @@ void CopyRoleBuilder::replayControlFlow(Operation *op) {
     Block *block = &copy->emplaceBlock();
     b.setInsertionPointToStart(block);
     for (BlockArgument argument : region.getArguments())
-      if (replay.contains(argument) || !getCarriedInto(argument))
+      if (replay.contains(argument) || !tile::getChannelInto(argument))
         mapping.map(argument,
                     block->addArgument(argument.getType(), argument.getLoc()));
     replayBlock(region.front());
@@ -184,7 +188,7 @@ void CopyRoleBuilder::replayControlFlow(Operation *op) {
 void CopyRoleBuilder::replayBlock(Block &block) {
   for (Operation &op : block) {
     b.setLoc(op.getLoc());
-    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op)) {
+    if (tile::hasChannels(&op)) {
       if (replay.contains(&op))
         replayControlFlow(&op);
     } else if (replay.contains(&op) && !isa<LogicalGridOp>(op)) {
@@ -210,8 +214,8 @@ static void consumeFromRing(Operation *load, Value ring) {
   Value tile =
       LoadSharedOp::create(b, load->getResult(0).getType(), buffer, nullptr);
   // Once the wait is over, the read of global memory is too.
-  Value token = load->getOperands().back();
-  if (!isa<tile::TokenType>(token.getType()))
+  Value token = tile::getInputToken(load);
+  if (!token)
     token = tile::MakeTokenOp::create(b);
   load->replaceAllUsesWith(ValueRange{tile, token});
 
@@ -299,7 +303,7 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
         op->moveBefore(&compute, compute.end());
     for (auto [load, ring] : rings)
       consumeFromRing(load, ring);
-    eraseDeadOps(kernel);
+    tile::eraseDeadValues(kernel);
   }
 };
 } // namespace

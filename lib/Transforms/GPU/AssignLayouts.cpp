@@ -1,5 +1,6 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/LayoutChoice.h"
+#include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -22,7 +23,7 @@ public:
     for (Operation *op : ops) {
       if (op->hasTrait<OpTrait::IsTerminator>())
         rewriteCarried(op, op->getParentOp());
-      else if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+      else if (tile::hasChannels(op))
         rewriteCarried(op, op);
       else
         rewrite(op);
@@ -88,26 +89,25 @@ void LayoutWriter::rewrite(Operation *op) {
 }
 
 void LayoutWriter::rewriteCarried(Operation *op, Operation *controlFlow) {
-  for (const Carried &value : getCarried(controlFlow)) {
-    if (!isa<RankedTensorType>(value.readers.front().getType()))
+  for (const tile::Channel &value : tile::getChannels(controlFlow)) {
+    if (!isa<RankedTensorType>(value.sinks.front().getType()))
       continue;
-    const Layout &layout = choice.getCarriedLayout(value.readers.front());
+    const Layout &layout = choice.getCarriedLayout(value.sinks.front());
     for (OpOperand *source : value.sources)
       if (source->getOwner() == op)
         use(*source, layout);
     if (op == controlFlow)
-      for (Value reader : value.readers)
+      for (Value reader : value.sinks)
         define(reader, reader, layout);
   }
 }
 
 static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
   AccessAttr access = analyzeAccess(op, facts);
-  auto order = op->getAttrOfType<tile::MemoryOrderAttr>("order");
   int64_t width = access.getWidth();
   if (isa<AsyncCopyOp>(op))
     width = access.getMaskRun();
-  else if (order.getValue() != tile::MemoryOrder::Weak)
+  else if (tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)
     width = 1;
   setPlan<AccessAttr>(op, access.getAxis(), width,
                       std::min(width, access.getMaskRun()));

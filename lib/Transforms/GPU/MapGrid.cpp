@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Replay.h"
+#include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -24,8 +25,7 @@ using Coordinates = std::array<Value, 3>;
 static bool observesOtherBlocks(Operation *op) {
   if (isa<tile::LoadViewOp, tile::LoadPtrOp, tile::StoreViewOp,
           tile::StorePtrOp>(op))
-    return op->getAttrOfType<tile::MemoryOrderAttr>("order").getValue() !=
-           tile::MemoryOrder::Weak;
+    return tile::getMemoryOrder(op) != tile::MemoryOrder::Weak;
   return isa<tile::InlinePtxOp>(op) ||
          (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
           !isa<tile::AssertOp>(op));
