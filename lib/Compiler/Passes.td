@@ -11,3 +11,13 @@ def TileSetTarget : Pass<"tile-set-target", "::mlir::ModuleOp"> {
     Option<"arch", "arch", "std::string", "", "Target GPU (default sm_90a)">,
     Option<"abi", "abi", "std::string", "", "portable (the default) or native">];
 }
+
+def TileUnlessLowered : Pass<"tile-unless-lowered", "::mlir::ModuleOp"> {
+  let summary = "Run a pipeline unless lowering has begun (internal)";
+  let description = [{
+    Lets `--tile-to-nvvm`, which is built before its input is read, take a
+    module from any stage.
+  }];
+  let options = [
+    Option<"pipeline", "pipeline", "std::string", "", "The passes, as for --pass-pipeline">];
+}

@@ -85,6 +85,12 @@ void tile::registerPipelines() {
       "tile-to-nvvm",
       "Lower a tile program to the llvm, nvvm and tile_nvvm dialects",
       [](OpPassManager &passes, const TileToNVVMOptions &options) {
-        buildTileToNVVMPipeline(passes, options);
+        OpPassManager tilePasses(ModuleOp::getOperationName());
+        addTilePasses(tilePasses, options);
+        std::string text;
+        llvm::raw_string_ostream stream(text);
+        tilePasses.printAsTextualPipeline(stream);
+        passes.addPass(createTileUnlessLowered({text}));
+        buildTileToNVVMPipeline(passes, options, Stage::TileGPU);
       });
 }

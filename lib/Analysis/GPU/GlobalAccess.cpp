@@ -193,6 +193,8 @@ tile_gpu::findTmaObstacle(Operation *op, const AxisInfoAnalysis &facts) {
 std::optional<StringRef>
 tile_gpu::findCpAsyncObstacle(Operation *load, const AxisInfoAnalysis &facts) {
   constexpr int64_t kMinCopyBytes = 4;
+  if (!getPointers(load) && !ViewAccess::of(load))
+    return "its view comes through control flow";
   if (!padsWithZeroBits(load))
     return "its padding is not zero";
   if (analyzeAccess(load, facts).getMaskRun() *

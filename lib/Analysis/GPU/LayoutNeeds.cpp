@@ -89,3 +89,20 @@ Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
   }
   return Layout::fromThreads(space, layout.lane.bases, layout.warp.bases);
 }
+
+LogicalResult tile_gpu::requireLayouts(tile::EntryOp kernel) {
+  WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes()) {
+      if (!isa<RankedTensorType>(type))
+        continue;
+      Layout layout = getLayout(type, getNumWarps(op));
+      if (!tile::isScalarOrTile(type) || !layout.covers(getIndexSpace(type)) ||
+          layout.getNumWarps() != getNumWarps(op))
+        return emitError(op->getLoc())
+               << type << " has no layout over " << getNumWarps(op)
+               << " warps; run --tile-gpu-assign-layouts";
+    }
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}

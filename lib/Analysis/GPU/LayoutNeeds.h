@@ -24,6 +24,10 @@ bool suitsAccess(Operation *access, const Layout &layout);
 /// memory and, if order matters, meets the bits that warps hold last.
 Layout adaptToFold(Operation *fold, Layout layout);
 
+/// An error that names the missing pass, unless each tile of a kernel with a
+/// schedule has a layout over the warps of its role.
+LogicalResult requireLayouts(tile::EntryOp kernel);
+
 } // namespace mlir::tile_gpu
 
 #endif // TILE_ANALYSIS_GPU_LAYOUTNEEDS_H

@@ -1,3 +1,4 @@
+#include "Analysis/GPU/LayoutNeeds.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
 #include "mlir/IR/Iterators.h"
@@ -44,23 +45,6 @@ static void convertGlobal(tile::GlobalOp global, SymbolTable &symbols) {
   symbols.insert(converted, position);
 }
 
-static LogicalResult checkLayouts(tile::EntryOp kernel) {
-  WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
-    for (Type type : op->getResultTypes()) {
-      if (!isa<RankedTensorType>(type))
-        continue;
-      Layout layout = getLayout(type, getNumWarps(op));
-      if (!tile::isScalarOrTile(type) || !layout.covers(getIndexSpace(type)) ||
-          layout.getNumWarps() != getNumWarps(op))
-        return emitError(op->getLoc())
-               << type << " has no layout over " << getNumWarps(op)
-               << " warps; run --tile-gpu-assign-layouts";
-    }
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
-}
-
 static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
   OpBuilder b(kernel);
   auto parameters =
@@ -82,7 +66,7 @@ static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
 static LogicalResult convertKernel(tile::EntryOp kernel, SymbolTable &symbols) {
   FailureOr<tile::Target> target = tile::Target::of(kernel);
   if (failed(target) || failed(requireSchedule(kernel)) ||
-      failed(checkLayouts(kernel)))
+      failed(requireLayouts(kernel)))
     return failure();
   auto allocation = getPlan<AllocationAttr>(kernel);
   if (!allocation || !kernel->hasAttr(kSynchronizedAttr))

@@ -62,6 +62,19 @@ Value ProductLowering::view(Value buffer, Type tile, const LinearMap &offsets) {
   return type == buffer.getType() ? buffer : ViewOp::create(b, type, buffer);
 }
 
+/// Whether another product runs after `tile` is made in the block of `product`.
+/// The plan has room for the operands of one such product at a time.
+static bool followsOtherProduct(Operation *product, Value tile) {
+  if (tile.getParentBlock() != product->getBlock())
+    return false;
+  for (Operation *op = product->getPrevNode(); op != tile.getDefiningOp();
+       op = op->getPrevNode())
+    if (holds<WgmmaOp>(op) ||
+        (op->getNumRegions() != 0 && holds<LoadSharedOp>(op)))
+      return true;
+  return false;
+}
+
 Value ProductLowering::stage(OpOperand &operand, int64_t slice) {
   auto type = cast<RankedTensorType>(operand.get().getType());
   int64_t depthAxis = getDepthAxis(operand);
@@ -77,7 +90,8 @@ Value ProductLowering::stage(OpOperand &operand, int64_t slice) {
   // keeps its own rows if it can, as those are what its threads hold.
   auto [root, toRoot] = Rearranged::of(operand.get());
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointAfterValue(root);
+  if (!followsOtherProduct(product, root))
+    b.setInsertionPointAfterValue(root);
   LinearMap offsets =
       toRoot.then(getPanelBuffer(root.getType(),
                                  getIndexSpace(root.getType()).getRank() - 1)

@@ -1,3 +1,4 @@
+#include "Conversion/TileToGPU/LowerViews.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
@@ -98,7 +99,8 @@ static Value buildPadding(TileBuilder &b, Type tile, tile::Padding padding) {
   return b.splat(tile, b.getFloatAttr(element, value));
 }
 
-static void lower(Operation *op, const ViewAccess &access, AccessAttr widths) {
+void tile_gpu::lowerViewAccess(Operation *op, AccessAttr widths) {
+  ViewAccess access = *ViewAccess::of(op);
   TileBuilder b(op);
   auto [pointers, mask] = buildAddresses(b, access, widths.getAxis());
   Type token = op->getResults().back().getType();
@@ -135,12 +137,12 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     SmallVector<std::pair<Operation *, AccessAttr>> accesses;
     WalkResult found = kernel.walk([&](Operation *op) -> WalkResult {
       auto stream = getPlan<StreamAttr>(op);
+      // The plan rests on these facts, which rewriting a load could blur.
+      if (stream && (getPointers(op) || ViewAccess::of(op)))
+        op->setDiscardableAttr(AccessAttr::kKey, analyzeAccess(op, facts));
       if ((stream && stream.getEngine() == CopyEngine::Tma) ||
           getPlan<BulkStoreAttr>(op))
         return WalkResult::advance();
-      // The plan rests on these facts, which rewriting a load could blur.
-      if (stream && getPointers(op))
-        op->setDiscardableAttr(AccessAttr::kKey, analyzeAccess(op, facts));
       if (!isa<tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(op))
         return WalkResult::advance();
       if (!ViewAccess::of(op))
@@ -152,7 +154,7 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     if (found.wasInterrupted())
       return signalPassFailure();
     for (auto [op, widths] : accesses)
-      lower(op, *ViewAccess::of(op), widths);
+      lowerViewAccess(op, widths);
     tile::eraseDeadValues(kernel);
   }
 };

@@ -2,6 +2,7 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/TokenOrder.h"
+#include "Conversion/TileToGPU/LowerViews.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "Transforms/Channels.h"
@@ -259,9 +260,9 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       if (!stream)
         return WalkResult::advance();
       loads.push_back(op);
-      if (stream.getEngine() == CopyEngine::Tma
-              ? !isa<tile::LoadViewOp>(op)
-              : !isa<tile::LoadPtrOp>(op) || !getPlan<AccessAttr>(op))
+      if (!getPlan<AccessAttr>(op) ||
+          (stream.getEngine() == CopyEngine::Tma ? !isa<tile::LoadViewOp>(op)
+                                                 : !isa<tile::LoadPtrOp>(op)))
         return emitError(op->getLoc()) << "run --tile-gpu-lower-views first";
       if (std::optional<StringRef> obstacle = replay.add(op))
         return emitError(op->getLoc())
@@ -303,6 +304,11 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
         op->moveBefore(&compute, compute.end());
     for (auto [load, ring] : rings)
       consumeFromRing(load, ring);
+    // A tile that TMA brings may also be part of another load's address.
+    roles.getCopy().walk([](tile::LoadViewOp load) {
+      if (auto widths = getPlan<AccessAttr>(load))
+        lowerViewAccess(load, widths);
+    });
     tile::eraseDeadValues(kernel);
   }
 };

@@ -1,3 +1,4 @@
+#include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -10,6 +11,7 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
+static constexpr StringLiteral kPass = "tile-gpu-allocate-shared";
 static constexpr int64_t kMaxAlignment = 1024;
 static constexpr int64_t kMinScratchLimit = 1024;
 static constexpr int64_t kUsualScratchLimit = 32768;
@@ -123,6 +125,22 @@ static int64_t place(MutableArrayRef<Request> requests) {
   return total;
 }
 
+/// Takes a buffer from the deepest ring, if any can spare one: a product in
+/// flight needs two.
+static bool shortenDeepestRing(tile::EntryOp kernel) {
+  auto rings = kernel.getOps<RingOp>();
+  auto deepest = llvm::max_element(
+      rings, [](RingOp a, RingOp b) { return a.getStages() < b.getStages(); });
+  if (rings.empty() || (*deepest).getStages() <= 2)
+    return false;
+  RingOp ring = *deepest;
+  ring.setStages(ring.getStages() - 1);
+  tile::remarkMissed(ring, kPass, "stream",
+                     "the ring is cut to " + Twine(ring.getStages()) +
+                         " stages, to make room for scratch");
+  return true;
+}
+
 namespace {
 struct AllocateShared final
     : tile_gpu::impl::AllocateSharedPassBase<AllocateShared> {
@@ -130,7 +148,7 @@ struct AllocateShared final
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
-    if (failed(target) || failed(schedule))
+    if (failed(target) || failed(schedule) || failed(requireLayouts(kernel)))
       return signalPassFailure();
     if (getPlan<AllocationAttr>(kernel))
       return;
@@ -148,6 +166,11 @@ struct AllocateShared final
     int64_t total = tryLimit(limit);
     while (total > schedule->getSharedBudget() && limit > kMinScratchLimit)
       total = tryLimit(limit /= 2);
+    // The plan cannot know the scratch of folds and prints, which has no
+    // rounds.
+    while (total > target->getMaxSharedBytesPerBlock() &&
+           shortenDeepestRing(kernel))
+      total = tryLimit(limit);
 
     if (total > target->getMaxSharedBytesPerBlock()) {
       emitError(requests.front().op->getLoc())
@@ -162,7 +185,7 @@ struct AllocateShared final
           request.key,
           AllocationAttr::get(&getContext(), request.offset, request.bytes));
     setPlan<AllocationAttr>(kernel, 0, total);
-    tile::remarkPassed(kernel, "tile-gpu-allocate-shared", "shared",
+    tile::remarkPassed(kernel, kPass, "shared",
                        "the kernel uses " + Twine(total) +
                            " bytes of shared memory");
   }

@@ -1,0 +1,185 @@
+"""Kernels at the seams between the parts of a plan: roles, rings, turns, buffers and layouts.
+
+Operands are small whole numbers, so every result is exact.
+"""
+
+import numpy as np
+import pytest
+
+from .elements import random_bits, small
+from .kernel import Kernel
+from .products import exact
+
+
+def with_warps(count):
+    return f"optimization_hints = {{num_worker_warps_per_cta = {count}}}"
+
+
+def test_chained_products_with_a_computed_operand(device):
+    """The barrier after staging must not come while one group of warps waits for its turn."""
+    k = Kernel(attributes=with_warps(8))
+    q, keys, values = (small((n, 16), "f16", n, 1) for n in (128, 64, 65))
+    queries = k.input(q)
+    key_view, value_view = (k.tiles(k.array(x), (16, 16)) for x in (keys, values))
+
+    def step(i, acc):
+        negated = k.apply("arith.negf", k.load(key_view, [i, 0])[0])
+        scores = k.mma(queries, k.permute(negated), k.constant(0, "f32", q.shape))
+        weights = k.convert("arith.truncf", scores, "f16")
+        return k.mma(weights, k.load(value_view, [i, 0])[0], acc)
+
+    total = k.loop(k.scalar(4), [k.constant(0, "f32", q.shape)], step)
+    k.expect(total, -exact(q) @ exact(keys).T @ exact(values[:64]), bound=0)
+    device.check(k)
+
+
+@pytest.mark.parametrize("first", ["keys"])
+def test_chained_products_with_single_buffers(device, first):
+    """A loop of products inside the loop leaves each of the outer loads one buffer."""
+    k = Kernel()
+    q, keys, values = (small((n, 16), "f16", n, 1) for n in (64, 48, 49))
+    queries, turn = k.input(q), k.input(np.eye(4, dtype=np.float32)[::-1])
+    views = {"keys": keys, "values": values}
+    views = {name: k.tiles(k.array(x), (16, 16)) for name, x in views.items()}
+    trips = k.scalar(3)
+
+    def step(i, acc, other):
+        order = sorted(views, key=lambda name: name != first)
+        tiles = {name: k.load(views[name], [i, 0])[0] for name in order}
+        other = k.loop(trips, [other], lambda _, x: k.mma(turn, x, x))
+        scores = k.mma(queries, k.permute(tiles["keys"]), k.constant(0, "f32", q.shape))
+        weights = k.convert("arith.truncf", scores, "f16")
+        return k.mma(weights, tiles["values"], acc), other
+
+    start = [k.constant(0, "f32", q.shape), k.constant(1, "f32", (4, 4))]
+    total, other = k.loop(trips, start, step)
+    k.expect(total, exact(q) @ exact(keys).T @ exact(values[:48]), bound=0)
+    k.expect(other, np.full((4, 4), 2**9))
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_prefetched_tile_gives_the_address_of_another(device):
+    """The copying role needs the row numbers itself, and the computing role sums them."""
+    k = Kernel()
+    data = small((256, 16), "f32")
+    rows = np.random.default_rng(0).permutation(256).astype(np.int32)
+    row_view, base = (
+        k.tiles(k.array(rows), [64]),
+        k.assume("div_by<16>", k.pointer(data)),
+    )
+    shape = (64, 16)
+
+    def step(i, total, checksum):
+        numbers, _ = k.load(row_view, [i], hints="latency = 3")
+        starts = k.broadcast(k.apply("arith.muli", numbers, 16), shape, via=(64, 1))
+        offsets = k.apply("arith.addi", starts, k.broadcast(k.iota(1, 16), shape))
+        tile, _ = k.gather(k.offset(base, offsets), hints="latency = 3")
+        return k.apply("arith.addf", total, tile), k.apply(
+            "arith.addi", checksum, numbers
+        )
+
+    start = [k.constant(0, "f32", shape), k.constant(0, "i32", [64])]
+    total, checksum = k.loop(k.scalar(4), start, step)
+    k.expect(total, data[rows].reshape(4, *shape).sum(0), bound=0)
+    k.expect(checksum, rows.reshape(4, 64).sum(0))
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_operands_of_all_products_are_loaded_first(device):
+    """Together they do not fit in shared memory, but those of each product do."""
+    k = Kernel()
+    data = [small((16, 256), "f32", seed) for seed in range(16)]
+    tiles = [k.input(x) for x in data]
+    total = k.constant(0, "f32", (16, 16))
+    for lhs, rhs in zip(tiles[::2], tiles[1::2], strict=True):
+        total = k.mma(lhs, k.permute(rhs), total)
+    k.expect(
+        total, sum(a @ b.T for a, b in zip(data[::2], data[1::2], strict=True)), bound=0
+    )
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_reduction_beside_rings_that_fill_shared_memory(device):
+    k = Kernel(attributes=with_warps(8))
+    data = small((3 * 8, 64), "f64")
+    view = k.tiles(k.array(data), (8, 64))
+
+    def step(i, low, high):
+        tile, _ = k.load(view, [i, 0], hints="latency = 10")
+        return k.fold(
+            "reduce",
+            [
+                tile,
+                k.apply("arith.addf", tile, k.broadcast(high, tile.shape, via=(1, 64))),
+            ],
+            0,
+            [0, 0],
+            lambda a, b, c, d: (
+                k.apply("arith.addf", a, b),
+                k.apply("arith.addf", c, d),
+            ),
+        )
+
+    low, high = k.loop(k.scalar(3), [k.constant(0, "f64", [64])] * 2, step)
+    sums = data.reshape(3, 8, 64).sum(1)
+    k.expect(low, sums[2], bound=0)
+    k.expect(high, sums[2] + 8 * sums[1] + 64 * sums[0], bound=0)
+    device.check(k)
+
+
+def random_shape(rng, bits):
+    cuts = sorted(rng.integers(0, bits + 1, rng.integers(0, 3)))
+    return tuple(1 << int(n) for n in np.diff([0, *cuts, bits]))
+
+
+def random_step(k, rng, tile, want):
+    """One shape op, fold or sum with a new tile, on `tile` and on its NumPy twin."""
+    axis = int(rng.integers(want.ndim))
+    kind = rng.choice(
+        ["reshape", "permute", "reduce", "scan", "last", "broadcast", "add"]
+    )
+    if kind == "permute":
+        axes = rng.permutation(want.ndim).tolist()
+        return k.permute(tile, axes), want.transpose(axes)
+    if kind == "reduce" and want.ndim > 1:
+        return k.fold_with("arith.addi", tile, axis), want.sum(axis, want.dtype)
+    if kind == "last" and want.ndim > 1:
+        return k.fold("reduce", [tile], axis, [0], lambda later, _: later), want.take(
+            -1, axis
+        )
+    if kind == "scan":
+        flip = (
+            (lambda x: np.flip(x, axis))
+            if (reverse := rng.random() < 0.5)
+            else np.asarray
+        )
+        tile = k.fold_with(
+            "arith.addi", tile, axis, name="scan", flags="reverse" * reverse
+        )
+        return tile, flip(flip(want).cumsum(axis, want.dtype))
+    if kind == "broadcast" and want.size <= 512:
+        want = np.expand_dims(want, axis)
+        wide = want.repeat(1 << rng.integers(1, 4), axis)
+        return k.broadcast(tile, wide.shape, via=want.shape), wide
+    if kind == "add":
+        other = random_bits(want.shape, tile.element, rng.integers(100))
+        return k.apply("arith.addi", tile, k.input(other)), want + other
+    shape = random_shape(rng, want.size.bit_length() - 1)
+    return k.reshape(tile, shape), want.reshape(shape)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_chain_of_shape_ops_and_folds(device, seed):
+    rng = np.random.default_rng(seed)
+    k = Kernel(attributes=with_warps(1 << seed % 4))
+    element = rng.choice(["i8", "i16", "i32", "i64"])
+    for _ in range(2):
+        want = random_bits(random_shape(rng, rng.integers(4, 11)), element, seed)
+        tile = k.input(want)
+        for _ in range(8):
+            tile, want = random_step(k, rng, tile, want)
+        k.expect(tile, want)
+    device.check(k)
