@@ -1,0 +1,1 @@
+tile_add_unittest(TileGPUAnalysisTests PCH Light DEPENDS TileGPUAnalysis)

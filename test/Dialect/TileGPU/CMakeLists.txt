@@ -1,0 +1,1 @@
+tile_add_unittest(TileGPUDialectTests PCH Light DEPENDS TileGPUDialect)

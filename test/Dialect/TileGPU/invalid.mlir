@@ -1,0 +1,86 @@
+// RUN: tile-opt %s -split-input-file -verify-diagnostics
+
+// expected-error @below {{roles have 3 and 0 warps; expected powers of two, at most 32 together}}
+#odd = #tile_gpu.schedule<warps = 3, copy_warps = 0, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 0>
+
+// -----
+
+// expected-error @below {{roles have 32 and 1 warps}}
+#many = #tile_gpu.schedule<warps = 32, copy_warps = 1, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 0>
+
+// -----
+
+// expected-error @below {{'tensor<3xf32>' is not a tile}}
+!odd = !tile_gpu.buffer<tensor<3xf32>, offsets [4, 8]>
+
+// -----
+
+// expected-error @below {{offsets do not give each element of 'tensor<4xf32>' a place of its own}}
+!colliding = !tile_gpu.buffer<tensor<4xf32>, offsets [12, 12]>
+
+// -----
+
+// expected-error @below {{offsets do not give each element}}
+!outside = !tile_gpu.buffer<tensor<4xf32>, offsets [4, 16]>
+
+// -----
+
+func.func @stage(%tile: tensor<2xf32>) {
+  // expected-error @below {{'tensor<4xf32>' is not a slice of 'tensor<2xf32>'}}
+  %0 = tile_gpu.stage %tile {origin = 0 : i32} : (tensor<2xf32>) -> !tile_gpu.buffer<tensor<4xf32>, offsets [4, 8]>
+  return
+}
+
+// -----
+
+!buffer = !tile_gpu.buffer<tensor<4xf32>, offsets [4, 8]>
+func.func @load_shared(%buffer: !buffer) {
+  // expected-error @below {{'tensor<4xi32>' is not a slice of 'tensor<4xf32>'}}
+  %0 = tile_gpu.load_shared %buffer : (!buffer) -> tensor<4xi32>
+  return
+}
+
+// -----
+
+!array = !tile.tensor_view<8x8xf32, strides=[8, 1]>
+func.func @tensor_maps(%array: !array) {
+  // expected-error @below {{needs one map for each view, with the view's axes}}
+  %0 = tile_gpu.tensor_maps %array : (!array) -> !tile_gpu.tensor_map<axes [1, 1], box [8, 8], swizzle 0>
+  return
+}
+
+// -----
+
+!ring = !tile_gpu.ring<!tile_gpu.buffer<tensor<4xf32>, offsets [4, 8]>>
+!map = !tile_gpu.tensor_map<axes [0], box [4], swizzle 0>
+func.func @tma_load(%ring: !ring, %map: !map, %i: i32) {
+  // expected-error @below {{needs a map, an origin and tile axes of rank 1}}
+  tile_gpu.tma_load %ring, %map, %i, %i {tile_axes = array<i64: 0>} : (!ring, !map, i32, i32) -> ()
+  return
+}
+
+// -----
+
+!map = !tile_gpu.tensor_map<axes [0], box [4], swizzle 0>
+func.func @tma_store(%tile: tensor<4xf32>, %map: !map, %i: i32) {
+  // expected-error @below {{needs a map, an origin and tile axes of rank 1}}
+  tile_gpu.tma_store %tile, %map, %i {tile_axes = array<i64: 1>} : (tensor<4xf32>, !map, i32) -> ()
+  return
+}
+
+// -----
+
+func.func @mma_sync(%lhs: tensor<16x16xf16>, %rhs: tensor<32x8xf16>, %acc: tensor<16x8xf32>) {
+  // expected-error @below {{operand shapes do not make a matrix product}}
+  %0 = tile_gpu.mma_sync %lhs, %rhs, %acc : (tensor<16x16xf16>, tensor<32x8xf16>, tensor<16x8xf32>) -> tensor<16x8xf32>
+  return
+}
+
+// -----
+
+!buffer = !tile_gpu.buffer<tensor<16x8xf16>, offsets [2, 4, 8, 16, 32, 64, 128]>
+func.func @wgmma(%lhs: tensor<32x16xf16>, %rhs: !buffer, %acc: tensor<32x8xf32>) {
+  // expected-error @below {{is smaller than its instruction}}
+  %0 = tile_gpu.wgmma %lhs, %rhs, %acc : (tensor<32x16xf16>, !buffer, tensor<32x8xf32>) -> tensor<32x8xf32>
+  return
+}

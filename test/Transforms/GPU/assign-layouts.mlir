@@ -1,0 +1,79 @@
+// RUN: tile-opt %s --tile-set-target --tile-gpu-plan=warps=4 --tile-gpu-lower-views --tile-gpu-lower-products \
+// RUN:   | tile-opt --tile-gpu-assign-layouts --mlir-print-local-scope --remarks-filter='tile-.*' 2>%t \
+// RUN:   | FileCheck %s --implicit-check-not=convert_layout
+// RUN: FileCheck %s --check-prefix=REMARK < %t
+
+!ptr = !tile.ptr<f16>
+!tile = tensor<64x64xf16>
+!array = !tile.tensor_view<64x64xf16, strides=[64, 1]>
+!tiles = !tile.partition_view<64x64, !array>
+
+// Each thread holds 16 bytes of a row, from the load round the loop to the store.
+// CHECK-LABEL: @elementwise
+// CHECK: tile.load_ptr_tko {{.*}}[[ROWS:#tile_gpu.layout<reg \[1, 2, 4, 256, 512\], lane \[8, 16, 32, 64, 128\], warp \[1024, 2048\]>]]
+// CHECK: scf.for {{.*}} -> (tensor<64x64xf16, [[ROWS]]>)
+// CHECK: tile.store_ptr_tko {{.*}}[[ROWS]]
+tile.entry @elementwise(%base: !ptr, %i: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %array = tile.make_tensor_view %p : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %x, %t0 = tile.load_view_tko weak %tiles[%i, %i] : !tiles[i32, i32] -> !tile
+  %zeros = arith.constant dense<0.0> : !tile
+  %total = scf.for %k = %i to %i step %i iter_args(%acc = %zeros) -> !tile : i32 {
+    %sum = arith.addf %acc, %x : !tile
+    scf.yield %sum : !tile
+  }
+  %t1 = tile.store_view_tko weak %total, %tiles[%i, %i] : !tile, !tiles[i32, i32]
+  tile.return
+}
+
+// One conversion serves both stores, and stays out of their loop.
+// CHECK-LABEL: @transpose
+// CHECK: tile_gpu.convert_layout
+// CHECK: scf.for
+// REMARK: operand 1 of tile.store_ptr_tko changes layout through shared memory
+tile.entry @transpose(%base: !ptr, %i: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %array = tile.make_tensor_view %p : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %x, %t0 = tile.load_view_tko weak %tiles[%i, %i] : !tiles[i32, i32] -> !tile
+  %turned = tile.permute %x [1, 0] : !tile -> !tile
+  scf.for %k = %i to %i step %i : i32 {
+    %t1 = tile.store_view_tko weak %turned, %tiles[%k, %i] : !tile, !tiles[i32, i32]
+    %t2 = tile.store_view_tko weak %turned, %tiles[%i, %k] : !tile, !tiles[i32, i32]
+  }
+  tile.return
+}
+
+// A reduction that is broadcast back is already where it is needed.
+// CHECK-LABEL: @centre_rows
+// CHECK: tile.reduce
+tile.entry @centre_rows(%base: !ptr, %i: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %array = tile.make_tensor_view %p : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %x, %t0 = tile.load_view_tko weak %tiles[%i, %i] : !tiles[i32, i32] -> !tile
+  %sums = tile.reduce %x dim = 1 identities = [0.0 : f16] : !tile -> tensor<64xf16> {
+  ^bb0(%a: f16, %b: f16):
+    %sum = arith.addf %a, %b : f16
+    tile.yield %sum : f16
+  }
+  %column = tile.reshape %sums : tensor<64xf16> -> tensor<64x1xf16>
+  %wide = tile.broadcast %column : tensor<64x1xf16> -> !tile
+  %centred = arith.subf %x, %wide : !tile
+  %t1 = tile.store_view_tko weak %centred, %tiles[%i, %i] : !tile, !tiles[i32, i32]
+  tile.return
+}
+
+// One product's result is the next one's left operand as it is.
+// CHECK-LABEL: @chained_products
+// CHECK: tile_gpu.wgmma {{.*}} -> tensor<64x64xf32, [[SUMS:#tile_gpu.layout<.*>]]>
+// CHECK: tile_gpu.wgmma {{.*}} : (tensor<64x64xf16, [[SUMS]]>,
+tile.entry @chained_products() {
+  %ones = arith.constant dense<1.0> : !tile
+  %zeros = arith.constant dense<0.0> : !tile
+  %first = tile.mmaf %ones, %ones, %zeros : !tile, !tile, !tile
+  %second = tile.mmaf %first, %ones, %zeros : !tile, !tile, !tile
+  tile.print_tko "%f"(%second : !tile)
+  tile.return
+}

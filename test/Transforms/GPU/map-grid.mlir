@@ -1,0 +1,69 @@
+// RUN: tile-opt %s --tile-set-target=abi=native --tile-gpu-map-grid --remarks-filter='tile-.*' -o %t 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=REMARK
+// RUN: FileCheck %s --check-prefixes=CHECK,LOOP < %t
+// RUN: tile-opt %t --tile-gpu-map-grid | diff - %t
+// RUN: tile-opt %s --tile-set-target --tile-gpu-map-grid=persistent=false | FileCheck %s --check-prefixes=CHECK,BANDS
+
+!tile = tensor<16x16xf32>
+
+// CHECK-LABEL: @mapped
+// CHECK-SAME: tile_gpu.grid_mapped
+// LOOP: tile_gpu.logical_grid
+// LOOP: scf.for
+// BANDS-NOT: tile_gpu.logical_grid
+// CHECK: arith.divui
+// CHECK: scf.for
+// CHECK-NEXT: tile.mmaf
+// REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}each block loops over tile blocks
+tile.entry @mapped(%out: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %n step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  %t = tile.store_ptr_tko weak %out, %y : !tile.ptr<i32>
+  tile.return
+}
+
+// CHECK-LABEL: @with_an_atomic
+// CHECK-NOT: tile_gpu.
+tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %n step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}this op lets tile blocks observe each other
+  %old, %t = tile.atomic_rmw_tko relaxed device add %out, %y : !tile.ptr<i32>
+  tile.return
+}
+
+// CHECK-LABEL: @with_a_grid_barrier
+// CHECK-NOT: tile_gpu.
+tile.entry @with_a_grid_barrier(%n: i32) {
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %n step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}this op lets tile blocks observe each other
+  %t = tile.grid_barrier_tko
+  tile.return
+}
+
+// CHECK-LABEL: @without_products
+// CHECK-NOT: tile_gpu.
+tile.entry @without_products(%out: !tile.ptr<i32>) {
+  %x, %y, %z = tile.get_tile_block_id
+  %t = tile.store_ptr_tko weak %out, %y : !tile.ptr<i32>
+  tile.return
+}
+
+// REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}its tile blocks may not all take equally long
+tile.entry @uneven(%n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %y step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  tile.return
+}
