@@ -27,7 +27,7 @@ func.func @copies(%array: !array, %i: i32, %pointers: tensor<8x16x!tile.ptr<f16>
     %held = tile_gpu.ring_wait %ring : !ring
     // CHECK: %[[TILE:.*]] = tile_gpu.load_shared %[[HELD]] : (![[BUFFER]]) -> tensor<8x16xf16, #[[LAYOUT]]>
     %tile = tile_gpu.load_shared %held : (!buffer) -> !tile
-    // CHECK: tile_gpu.load_shared %[[HELD]], %arg1 : (![[BUFFER]], i32) -> tensor<1x16xf16>
+    // CHECK: tile_gpu.load_shared %[[HELD]], %arg0 : (![[BUFFER]], i32) -> tensor<1x16xf16>
     %row = tile_gpu.load_shared %held, %i : (!buffer, i32) -> tensor<1x16xf16>
     // CHECK: tile_gpu.ring_release %[[RING]] keep 1
     tile_gpu.ring_release %ring keep 1 : !ring
@@ -35,13 +35,13 @@ func.func @copies(%array: !array, %i: i32, %pointers: tensor<8x16x!tile.ptr<f16>
     %moved = tile_gpu.convert_layout %tile : (!tile) -> tensor<8x16xf16>
     // CHECK: tile_gpu.barrier
     tile_gpu.barrier
-    // CHECK: tile_gpu.tma_store %[[TILE]], %[[MAP]], %arg1, %arg1 {tile_axes = array<i64: 1, 0>}
+    // CHECK: tile_gpu.tma_store %[[TILE]], %[[MAP]], %arg0, %arg0 {tile_axes = array<i64: 1, 0>}
     tile_gpu.tma_store %tile, %map, %i, %i {tile_axes = array<i64: 1, 0>} : (!tile, !map, i32, i32) -> ()
   // CHECK: } copy {
   } copy {
-    // CHECK: tile_gpu.tma_load %[[RING]], %[[MAP]], %arg1, %arg1 {tile_axes = array<i64: 1, 0>}
+    // CHECK: tile_gpu.tma_load %[[RING]], %[[MAP]], %arg0, %arg0 {tile_axes = array<i64: 1, 0>}
     tile_gpu.tma_load %ring, %map, %i, %i {tile_axes = array<i64: 1, 0>} : (!ring, !map, i32, i32) -> ()
-    // CHECK: tile_gpu.async_copy %[[OTHER]], %arg2, %arg3 {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
+    // CHECK: tile_gpu.async_copy %[[OTHER]], %arg1, %arg2 {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
     tile_gpu.async_copy %other, %pointers, %mask {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
       : (!ring, tensor<8x16x!tile.ptr<f16>>, tensor<8x16xi1>) -> ()
   }
