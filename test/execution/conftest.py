@@ -28,12 +28,13 @@ EXTRA_LEGS = {
     "sim_sm120": ["--arch=sm_120"],
     "sim_native": ["--abi=native"],
     "sim_seed": [],
+    "sim_o0": ["-O0"],
 }
 MARKERS = {
     "interp": "runs on the interpreter",
     "sim": "runs on the simulator",
     "gpu": "needs a GPU",
-    "every_target": "is also simulated for other targets, the native convention and a random seed",
+    "every_target": "is also simulated for other targets, the native convention, -O0 and a seed",
     "interp_only": "uses what only the interpreter can run",
     "gpu_only": "uses what only a GPU can run",
 }
