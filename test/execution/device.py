@@ -15,7 +15,6 @@ from .kernel import Buffer, listed
 
 ROOT = Path(__file__).parents[2]
 TOOLS = Path(os.environ.get("TILE_BIN", ROOT / "build/bin")).resolve()
-TIMEOUT_SECONDS = 120
 
 
 class Runner:
@@ -26,8 +25,9 @@ class Runner:
 
     END_OF_OUTPUT = "\0\n"
 
-    def __init__(self, log):
+    def __init__(self, log, timeout_seconds=120):
         self.log = log
+        self.timeout_seconds = timeout_seconds
         self.process = None
 
     def run(self, command):
@@ -41,7 +41,7 @@ class Runner:
                     stderr=errors,
                     text=True,
                 )
-        watchdog = threading.Timer(TIMEOUT_SECONDS, self.process.kill)
+        watchdog = threading.Timer(self.timeout_seconds, self.process.kill)
         watchdog.start()
         try:
             print(shlex.join(command[1:]), file=self.process.stdin, flush=True)
@@ -55,7 +55,7 @@ class Runner:
             watchdog.cancel()
         errors = self.log.read_text()
         if status == -signal.SIGKILL:
-            errors += f"killed; the time limit is {TIMEOUT_SECONDS} s"
+            errors += f"killed; the time limit is {self.timeout_seconds} s"
         return subprocess.CompletedProcess(
             command, status, output.removesuffix(self.END_OF_OUTPUT), errors
         )

@@ -322,11 +322,21 @@ class Kernel:
         self.arguments.append(buffer)
         return self.parameters[-1]
 
-    def array(self, data, element=None, *, transposed=False, aligned=True, index="i32"):
+    def array(
+        self,
+        data,
+        element=None,
+        *,
+        transposed=False,
+        aligned=True,
+        index="i32",
+        divisible=False,
+    ):
         """An array with sizes given at run time and filler between its rows.
 
         If `transposed`, the last two axes are stored in column-major order. If `aligned`, rows
         start at multiples of 16 bytes and the kernel says so; otherwise they start anywhere.
+        If `divisible`, the kernel says which powers of two, up to 16, divide the sizes.
         """
         element = element or element_of(data)
         inner_first = list(range(data.ndim))[::-1]
@@ -351,6 +361,11 @@ class Kernel:
         sizes = [
             self.assume("bounded<lower = 0>", self.scalar(n, index)) for n in data.shape
         ]
+        if divisible:
+            sizes = [
+                self.assume(f"div_by<{np.gcd(n, 16)}>", size)
+                for n, size in zip(data.shape, sizes, strict=True)
+            ]
         outer = [self.scalar(stride, index) for stride in strides if stride != 1]
         outer = [self.assume(f"div_by<{multiple}>", x) if aligned else x for x in outer]
         static = listed(1 if stride == 1 else "?" for stride in strides)

@@ -66,6 +66,8 @@ struct Options {
                              cl::value_desc("0..3"),
                              cl::desc("The optimisation level (default: 3)"),
                              ours};
+  cl::opt<std::string> pipelineOptions{
+      "pipeline-options", cl::desc("Further options of --tile-to-nvvm"), ours};
   cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
                          cl::desc("Let the simulator take random turns"), ours};
 };
@@ -150,7 +152,8 @@ static LogicalResult runKernel(const Options &options, ModuleOp module,
                                    .abi = options.abi,
                                    .assembleFor = options.assembleFor,
                                    .optLevel = options.optLevel,
-                                   .lineInfo = true}};
+                                   .lineInfo = true,
+                                   .pipelineOptions = options.pipelineOptions}};
   if (options.seed.getNumOccurrences() > 0)
     launch.seed = options.seed;
   if (failed(parseGrid(options.grid, launch.grid)))

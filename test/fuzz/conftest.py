@@ -1,0 +1,5 @@
+"""Shares the fixtures of the execution tests."""
+
+from execution.conftest import gpu, runner
+
+__all__ = ["gpu", "runner"]

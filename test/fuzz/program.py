@@ -1,0 +1,233 @@
+"""Builds a random kernel from the top down: a store asks for a tile, which asks for others."""
+
+import math
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from execution.kernel import Kernel
+
+from . import control, memory, products, tiles
+from .exact import ELEMENTS, EXACT, convert, narrow
+
+GRIDS = {
+    (1, 1, 1): 3,
+    (2, 1, 1): 2,
+    (4, 1, 1): 2,
+    (2, 2, 1): 3,
+    (3, 2, 1): 2,
+    (1, 5, 1): 1,
+    (2, 2, 2): 1,
+    (18, 2, 1): 0.2,
+}
+KERNEL_HINTS = {
+    "": 12,
+    "occupancy = 2": 1,
+    "occupancy = 32": 1,
+    "num_worker_warps_per_cta = 8": 1,
+    "num_cta_in_cga = 2, num_worker_warps_per_cta = 4, occupancy = 3": 1,
+}
+MAX_RANK = 5
+
+
+def flatten(lines):
+    for line in lines:
+        yield from flatten(line) if isinstance(line, list) else [line]
+
+
+@dataclass
+class Frame:
+    """The place just before a loop or a branch, and what is known there."""
+
+    lines: list
+    scope: list
+    coordinates: list
+
+
+class Program(Kernel):
+    """`scope` holds the tiles that may be used again. `coordinates` holds a (value, count) pair for
+    each grid axis and enclosing loop. `tokens`, if the program has cells, follow the last write to
+    one and every access to one.
+    """
+
+    def __init__(self, c):
+        hints = c.pick("hints", KERNEL_HINTS)
+        super().__init__(
+            c.pick("grid", GRIDS), f"optimization_hints = {{{hints}}}" * bool(hints)
+        )
+        pairs = list(zip(self.block_id(), self.grid, strict=True))
+        self.blocks = [pair for pair in pairs if pair[1] > 1] or pairs[:1]
+        self.coordinates, self.scope, self.cells = self.blocks, [], {}
+        self.tokens = [self.token()] * 2 if c.chance("cells", 0.25) else []
+        self.frames = [self.mark()]
+        if c.chance("products", 0.55):
+            self.add_products(c)
+        else:
+            self.add_tiles(c)
+        self.lines = list(flatten(self.lines))
+
+    def add_products(self, c):
+        rows = c.pick("rows", {64: 6, 16: 2, 32: 2, 128: 4, 8: 0.5, 1: 0.3, 256: 0.3})
+        columns = c.pick("columns", {16: 3, 8: 1, 32: 4, 64: 4, 128: 1, 2: 0.3})
+        batch = c.pick("batch", {(): 12, (1,): 1, (2,): 1})
+        shape = (*batch, rows, columns)
+        self.sides, self.max_elements = [columns, rows, 32], max(4096, math.prod(shape))
+        self.depth = 2
+        self.statements(c / "before", 0.1)
+        element = c.pick("element", {"f32": 4, "f16": 3, "bf16": 1, "i32": 1})
+
+        def body(c, _=None):
+            result = self.remember(
+                products.product(self, c / "product", shape, element, 3)
+            )
+            memory.store(self, c / "store", result)
+            self.statements(c / "after", 0.2)
+            return []
+
+        if c.chance("nested", 0.15):
+            control.nest(self, c / "nest", [], body, {"for": 3, "if": 1, "while": 1})
+        else:
+            body(c / "nest" / "body")
+
+    def add_tiles(self, c):
+        self.sides = [
+            c.pick(f"side{n}", [4, 1, 2, 8, 16, 16, 32, 32, 64, 128, 256])
+            for n in range(3)
+        ]
+        self.max_elements = c.pick("size", [512, 2048, 4096])
+        self.depth = c.pick("depth", [1, 2, 3, 3, 4, 4])
+        self.statement(c / "first")
+        self.statements(c / "more", 0.6)
+
+    # Places
+
+    @property
+    def repeats(self):
+        return math.prod(count for _, count in self.coordinates)
+
+    def mark(self):
+        self.lines.append([])
+        return Frame(self.lines[-1], list(self.scope), self.coordinates)
+
+    @contextmanager
+    def state(self, **fields):
+        saved = {name: getattr(self, name) for name in fields}
+        vars(self).update(fields)
+        yield
+        vars(self).update(saved)
+
+    def inside(self, frame, coordinates):
+        """The body of the loop or branch that follows `frame`."""
+        return self.state(
+            frames=[*self.frames, frame],
+            scope=list(self.scope),
+            coordinates=self.coordinates + coordinates,
+        )
+
+    def outside(self, levels):
+        """The place before that many enclosing loops and branches, or the kernel's start."""
+        if not levels:
+            return self.state()
+        frame = self.frames[-levels]
+        return self.state(
+            frames=self.frames[:-levels] or self.frames[:1],
+            lines=frame.lines,
+            scope=frame.scope,
+            coordinates=frame.coordinates,
+            tokens=[],
+        )
+
+    # Tiles
+
+    def side(self, c, name, shape, options=None):
+        """A side by which `shape` can grow."""
+        return min(
+            c.pick(name, options or self.sides),
+            max(1, self.max_elements // math.prod(shape)),
+        )
+
+    def remember(self, value):
+        self.scope.append(value)
+        return value
+
+    def reuse(self, c, shape, element):
+        found = [x for x in self.scope[::-1] if x.shape == shape]
+        found = found or [x for x in self.scope[::-1] if x.shape == shape[::-1]]
+        if not found:
+            return memory.load(self, c, shape, element)
+        value = c.pick("which", found[:4])
+        if value.shape != shape:
+            value = tiles.like(self.permute(value, range(len(shape))[::-1]), value)
+        return convert(self, value, element)
+
+    def operand_alone(self, c, shape, element):
+        """Never drawn: it lets shrinking put an op's first operand in the op's place."""
+        return self.tile(c / "a", shape, element)
+
+    def tile(self, c, shape, element, limit=None):
+        """A tile, or a scalar if `shape` is empty, whose floats are at most `limit` in size."""
+        makers = {
+            memory.load: 3,
+            Program.operand_alone: 0,
+            Program.reuse: 4 * any(x.shape in (shape, shape[::-1]) for x in self.scope),
+            tiles.pattern: 1.5 if element in ("i1", "i32") else 0.5,
+        }
+        if self.depth > 0 and len(shape) < MAX_RANK:
+            makers |= {
+                tiles.elementwise: 5,
+                tiles.cast: 2,
+                tiles.select: 1,
+                tiles.reshape: 2,
+                tiles.permute: 2,
+                tiles.broadcast: 3,
+                tiles.cat: 1,
+                tiles.extract: 1,
+                tiles.insert: 0.7,
+                tiles.repack: 0.4,
+                tiles.reduce: 5 if len(shape) < 2 else 2,
+                tiles.scan: 1.5,
+                control.carry: 2,
+                products.product: 0.8 * (len(shape) in (2, 3)),
+                memory.read_cell: 6 * bool(self.tokens),
+            }
+        with self.state(depth=self.depth - 1):
+            value = self.remember(c.pick("kind", makers)(self, c, shape, element))
+        return narrow(self, value, limit or EXACT.get(element, 0))
+
+    def below(self, c, count):
+        """A computed scalar from 0 to `count` - 1."""
+        return self.apply("arith.remui", self.tile(c, (), "i32"), count)
+
+    # Statements
+
+    def statements(self, c, probability):
+        for n in range(2):
+            if self.depth > 0 and c.chance(f"statement{n}", probability / (n + 1)):
+                with self.state(depth=self.depth - n):
+                    self.statement(c / n)
+
+    def statement(self, c):
+        shape = ()
+        if self.scope and c.chance("known shape", 0.6):
+            shape = c.pick("shape of", self.scope[::-1][:6]).shape
+        else:
+            for axis in range(c.pick("rank", {1: 3, 2: 8, 0: 1, 3: 3, 4: 0.5})):
+                shape += (self.side(c, f"side{axis}", shape),)
+        how = c.pick(
+            "kind", {"store": 8, "nest": 2, "atomic": 1, "cell": 4 * bool(self.tokens)}
+        )
+        if how == "nest":
+
+            def body(c, _):
+                with self.state(depth=self.depth - 1):
+                    self.statement(c / "first")
+                    self.statements(c, 0.4)
+                return []
+
+            control.nest(self, c, [], body, {"for": 3, "if": 2, "while": 1})
+        elif how == "atomic":
+            memory.update(self, c, shape)
+        else:
+            value = self.tile(c / "a", shape, c.pick("element", ELEMENTS))
+            (memory.write_cell if how == "cell" else memory.store)(
+                self, c / "store", value
+            )

@@ -1,0 +1,60 @@
+"""Fixed seeds, and checks that the fuzzer finds and shrinks a wrong result."""
+
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+from .case import Case, shrink
+
+SEEDS = 120
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("where", ["sim", "gpu"])
+def test_compiled_code_agrees_with_the_interpreter(
+    where, seed, tmp_path, runner, request
+):
+    if where == "gpu":
+        request.getfixturevalue("gpu")
+    case = Case(seed, where)
+    if failure := case.run(tmp_path, runner):
+        pytest.fail(case.describe(failure), False)
+
+
+class Miscompiler:
+    """Stands for a compiler that runs every scan backwards."""
+
+    def __init__(self, runner):
+        self.runner = runner
+
+    def run(self, command):
+        if "--device=sim" in command:
+            kernel = Path(command[1])
+            kernel.write_text(
+                re.sub(
+                    r"(tile.scan .* dim = \d) +identities",
+                    r"\1 reverse identities",
+                    kernel.read_text(),
+                )
+            )
+        return self.runner.run(command)
+
+
+def test_a_wrong_result_is_found_and_shrunk(tmp_path, runner):
+    def run(case):
+        return case.run(tmp_path, Miscompiler(runner))
+
+    cases = (Case(seed, "sim") for seed in range(SEEDS))
+    case, failure = next(
+        (case, failure)
+        for case in cases
+        if "tile.scan" in case.program.text()
+        and "tile.mma" not in case.program.text()
+        and (failure := run(case))
+    )
+    assert failure.kind == "compare: wrong result"
+    small, failure = shrink(case, failure, run, math.inf)
+    assert failure.kind == "compare: wrong result"
+    assert len(small.program.lines) < min(50, len(case.program.lines))

@@ -1,0 +1,240 @@
+"""Ways to make a tile of a given shape and element type from others."""
+
+import math
+
+from execution.elements import bytes_of, is_float, width_of
+
+from .exact import ARITHMETIC, ELEMENTS, EXACT, bound_of, bounded, convert
+
+
+def like(result, *sources):
+    return bounded(result, max(map(bound_of, sources)))
+
+
+def with_side(shape, axis, side):
+    return (*shape[:axis], side, *shape[axis + 1 :])
+
+
+def pattern(p, c, shape, element):
+    """Integers that the compiler can reason about: indices, and constants."""
+    how = c.pick("pattern", ["constant", "coordinate", "iota", "iota", "iota"])
+    if how == "constant":
+        return convert(
+            p, p.constant(c.pick("number", [1, 0, -1, 6, 16]), "i32", shape), element
+        )
+    value = c.pick("coordinate", p.coordinates[::-1])[0]
+    value = p.apply("arith.muli", value, c.pick("scale", [1, 4, 16, -8, 64]))
+    value = p.broadcast(value, shape) if shape else value
+    if how == "iota" and shape:
+        line = [axis_line(p, c / n, shape) for n in range(2)]
+        if element == "i1":
+            shifted = p.apply("arith.addi", line[0], value)
+            return p.compare(
+                c.pick("test", ["slt", "sge", "eq", "ule"]), shifted, line[1]
+            )
+        value = p.apply(c.pick("join", ["arith.addi", "arith.subi"]), value, line[0])
+    name = c.pick(
+        "split", ["addi", "divsi", "remsi", "divui", "remui", "shrsi", "andi", "minsi"]
+    )
+    return convert(
+        p, p.apply(f"arith.{name}", value, c.pick("by", [4, 2, 3, 8, 16])), element
+    )
+
+
+def axis_line(p, c, shape):
+    axis = c.pick("axis", range(len(shape)))
+    return p.broadcast(
+        p.iota(shape[axis]), shape, with_side([1] * len(shape), axis, shape[axis])
+    )
+
+
+def cast(p, c, shape, element):
+    return convert(p, p.tile(c / "a", shape, c.pick("from", ELEMENTS)), element)
+
+
+def elementwise(p, c, shape, element):
+    if element == "i1" and c.chance("compares", 0.7):
+        source = c.pick("from", ["i32", "f32", "f16", "i8", "i64"])
+        tests = ["olt", "oge", "une"] if is_float(source) else ["slt", "uge", "sgt"]
+        return p.compare(
+            c.pick("test", tests), *(p.tile(c / x, shape, source) for x in "ab")
+        )
+    if element != "i1" and element not in ARITHMETIC:
+        return cast(p, c, shape, element)
+    if is_float(element):
+        name = c.pick(
+            "op",
+            ["arith.addf", "arith.mulf", "arith.subf", "tile.maxf", "arith.minimumf"],
+        )
+        limit = math.isqrt(EXACT[element]) if "mul" in name else EXACT[element] // 2
+        a, b = (p.tile(c / x, shape, element, limit) for x in "ab")
+        return bounded(
+            p.apply(name, a, b),
+            a.bound * b.bound if "mul" in name else a.bound + b.bound,
+        )
+    name = c.pick(
+        "op", ["xori", "addi", "subi", "muli", "ori", "andi", "maxsi", "minui"]
+    )
+    return p.apply(f"arith.{name}", *(p.tile(c / x, shape, element) for x in "ab"))
+
+
+def select(p, c, shape, element):
+    condition = p.tile(c / "if", () if c.chance("scalar", 0.2) else shape, "i1")
+    a, b = (p.tile(c / x, shape, element) for x in "ab")
+    return like(p.select(condition, a, b), a, b)
+
+
+def reshape(p, c, shape, element):
+    sides = [1] * c.pick("rank", [1, 2, 2, 3, 4])
+    for bit in range(math.prod(shape).bit_length() - 1):
+        sides[c.random(f"bit{bit}").randrange(len(sides))] *= 2
+    source = p.tile(c / "a", tuple(sides), element)
+    return like(p.reshape(source, shape), source)
+
+
+def permute(p, c, shape, element):
+    if len(shape) < 2:
+        return reshape(p, c, shape, element)
+    axes = c.order("axis", len(shape)) if len(shape) > 2 else [1, 0]
+    source = p.tile(
+        c / "a", tuple(shape[axes.index(n)] for n in range(len(shape))), element
+    )
+    return like(p.permute(source, axes), source)
+
+
+def broadcast(p, c, shape, element):
+    if not shape:
+        return reshape(p, c, shape, element)
+    axis = c.pick("axis", range(len(shape)))
+    source = p.tile(c / "a", shape[:axis] + shape[axis + 1 :], element)
+    return like(p.broadcast(source, shape, with_side(shape, axis, 1)), source)
+
+
+def cat(p, c, shape, element):
+    axes = [axis for axis, side in enumerate(shape) if side > 1]
+    if not axes:
+        return reshape(p, c, shape, element)
+    axis = c.pick("axis", axes)
+    a, b = (
+        p.tile(c / x, with_side(shape, axis, shape[axis] // 2), element) for x in "ab"
+    )
+    whole = p.fresh(element, shape)
+    return like(
+        p.emit(
+            f"tile.cat {a}, {b} dim = {axis} : {a.type}, {b.type} -> {whole.type}",
+            whole,
+        ),
+        a,
+        b,
+    )
+
+
+def slice_indices(p, c, whole, part):
+    counts = [big // little for big, little in zip(whole, part, strict=True)]
+    return ", ".join(
+        str(
+            p.below(c / n, count)
+            if count > 1 and c.chance(f"computed{n}", 0.4)
+            else p.constant(c.pick(f"at{n}", range(count)))
+        )
+        for n, count in enumerate(counts)
+    )
+
+
+def extract(p, c, shape, element):
+    if not shape:
+        return reshape(p, c, shape, element)
+    axis = c.pick("axis", range(len(shape)))
+    whole = with_side(shape, axis, shape[axis] * p.side(c, "parts", shape, [2, 4, 16]))
+    source, part = p.tile(c / "a", whole, element), p.fresh(element, shape)
+    indices = slice_indices(p, c, whole, shape)
+    return like(
+        p.emit(
+            f"tile.extract {source}[{indices}] : {source.type} -> {part.type}", part
+        ),
+        source,
+    )
+
+
+def insert(p, c, shape, element):
+    if not shape:
+        return reshape(p, c, shape, element)
+    sides = tuple(
+        max(1, side // c.pick(f"parts{n}", [1, 2, 8])) for n, side in enumerate(shape)
+    )
+    whole, part = p.tile(c / "a", shape, element), p.tile(c / "b", sides, element)
+    text = f"tile.insert {part} into {whole}[{slice_indices(p, c, shape, sides)}]"
+    return like(
+        p.op(f"{text} : {part.type} into {whole.type}", element, shape), whole, part
+    )
+
+
+def repack(p, c, shape, element):
+    """The bytes of integers of another width."""
+    if element not in ARITHMETIC or is_float(element):
+        return cast(p, c, shape, element)
+    size = math.prod(shape) * bytes_of(element)
+    source = c.pick(
+        "from", [x for x in ("i8", "i16", "i32", "i64") if bytes_of(x) <= size]
+    )
+    value = p.tile(c / "a", (size // bytes_of(source),), source)
+    if source != "i8":
+        value = p.convert("tile.pack", value, "i8", shape=[size])
+    if element != "i8":
+        value = p.convert("tile.unpack", value, element, shape=[math.prod(shape)])
+    return p.reshape(value, shape)
+
+
+def fold(p, c, source_shape, element, axis, name):
+    flags = "reverse" * (name == "scan" and c.chance("reverse", 0.3))
+    side = source_shape[axis]
+    how = c.pick("combiner", ["sum", "max", "sum", "max", "first", "pair"])
+    if element not in ARITHMETIC:
+        return convert(p, fold(p, c, source_shape, "i32", axis, name), element)
+    floats = is_float(element)
+    if how == "sum" and (not floats or side <= EXACT[element]):
+        source = p.tile(c / "a", source_shape, element, EXACT.get(element, 0) // side)
+        result = p.fold_with(
+            "arith.addf" if floats else "arith.addi", source, axis, 0, name, flags
+        )
+        return bounded(result, bound_of(source) * side)
+    source = p.tile(c / "a", source_shape, element)
+    if how == "first":
+
+        def first_nonzero(later, earlier):
+            return p.select(
+                p.compare("one" if floats else "ne", earlier, 0), earlier, later
+            )
+
+        return like(p.fold(name, [source], axis, [0], first_nonzero, flags), source)
+    if how == "pair" and not floats:
+
+        def compose(shift, earlier_shift, scale, earlier_scale):
+            """Of affine maps, which do not commute."""
+            moved = p.apply("arith.muli", earlier_shift, convert(p, scale, element))
+            return [
+                p.apply("arith.addi", moved, shift),
+                p.apply("arith.muli", scale, earlier_scale),
+            ]
+
+        wide = "i64" if element == "i64" else "i32"
+        scales = p.apply("arith.ori", p.tile(c / "b", source_shape, wide), 1)
+        return p.fold(name, [source, scales], axis, [0, 1], compose, flags)[0]
+    op, least = (
+        ("tile.maxf", -math.inf)
+        if floats
+        else ("arith.maxsi", -(2 ** (width_of(element) - 1)))
+    )
+    return like(p.fold_with(op, source, axis, least, name, flags), source)
+
+
+def reduce(p, c, shape, element):
+    axis = c.pick("axis", range(len(shape) + 1))
+    source_shape = (*shape[:axis], p.side(c, "side", shape), *shape[axis:])
+    return fold(p, c, source_shape, element, axis, "reduce")
+
+
+def scan(p, c, shape, element):
+    if not shape:
+        return reduce(p, c, shape, element)
+    return fold(p, c, shape, element, c.pick("axis", range(len(shape))), "scan")
