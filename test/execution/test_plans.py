@@ -130,6 +130,17 @@ def test_reduction_beside_rings_that_fill_shared_memory(device):
     device.check(k)
 
 
+@pytest.mark.every_target
+def test_printed_tiles_pass_through_shared_memory_in_rounds(device):
+    """The occupancy leaves less shared memory than the first tile takes."""
+    k = Kernel(attributes="optimization_hints = {occupancy = 16}")
+    large, tiny = k.permute(k.iota(32, 64, element="i64")), k.iota(2)
+    operands = f"{large}, {k.scalar(7)}, {tiny} : {large.type}, i32, {tiny.type}"
+    k.op(f'tile.print_tko "%d and %d and %d\\n"({operands})', "!tile.token")
+    want = np.arange(2048).reshape(32, 64).T.tolist()
+    assert device.check(k) == f"{want} and 7 and [0, 1]\n"
+
+
 def random_shape(rng, bits):
     cuts = sorted(rng.integers(0, bits + 1, rng.integers(0, 3)))
     return tuple(1 << int(n) for n in np.diff([0, *cuts, bits]))

@@ -66,12 +66,12 @@ int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
         return getBulkStoreBytes(store.getTile().getType(),
                                  store.getTileAxes()[0], limit);
       })
-      .Case([](tile::PrintOp print) {
+      .Case([&](tile::PrintOp print) {
         int64_t bytes = 0;
         for (Type type : print.getArgs().getTypes())
           if (isa<RankedTensorType>(type))
-            bytes += std::max(getBytes(type), kMaxAccessBytes);
-        return bytes;
+            bytes = std::max(bytes, getBytes(type));
+        return std::min(limit, bytes);
       })
       .Default(int64_t{0});
 }

@@ -42,9 +42,9 @@ static Value widen(KernelEmitter &b, Value element, StringRef specifier) {
                       StringRef("di").contains(specifier.back()));
 }
 
-/// Prints a row-major tile in shared memory as nested lists.
-static void printTile(KernelEmitter &b, Value tile, Value memory,
-                      StringRef specifier) {
+/// Prints the part of a row-major tile that `window` holds, as nested lists.
+static void printWindow(KernelEmitter &b, Value tile,
+                        const SharedWindow &window, StringRef specifier) {
   IndexSpace space = getIndexSpace(tile.getType());
   int64_t rank = space.getRank();
   int64_t bytes = getElementBytes(tile.getType());
@@ -58,10 +58,12 @@ static void printTile(KernelEmitter &b, Value tile, Value memory,
     }
     return b.addBytes(b.string(std::string(rank, bracket)), skipped);
   };
-  b.repeat(b.i32(0), [&](Value index) {
+  Bits inWindow = space.getMask() & ~window.selector;
+  b.repeat(b.i32(window.selected), [&](Value index) {
+    Value position = b.bitAnd(index, b.i32(inWindow));
     Value bits = LLVM::LoadOp::create(
         b, b.getIntegerType(8 * bytes),
-        b.addBytes(memory, b.multiply(index, b.i32(bytes))));
+        b.addBytes(window.base, b.multiply(position, b.i32(bytes))));
     Value next = b.add(index, b.i32(1));
     callPrintf(b, "%s%s" + widenSpecifier(specifier) + "%s",
                {b.select(b.equal(index, 0), b.string(""), b.string(", ")),
@@ -69,13 +71,29 @@ static void printTile(KernelEmitter &b, Value tile, Value memory,
                 widen(b, b.fromBits(bits, b.registerTypeOf(tile)), specifier),
                 getBrackets(']', next)});
     return std::pair(
-        b.compare(LLVM::ICmpPredicate::ule, next, b.i32(space.getMask())),
-        next);
+        b.compare(LLVM::ICmpPredicate::ult, position, b.i32(inWindow)), next);
   });
 }
 
-static void printAll(KernelEmitter &b, tile::PrintOp print,
-                     const DenseMap<OpOperand *, Value> &staged) {
+/// Hands `tile` to the first thread through the scratch of `print`, in rounds.
+static void printTile(KernelEmitter &b, tile::PrintOp print, Value tile,
+                      StringRef specifier, bool isScratchInUse) {
+  SharedWindow window = getScratchWindow(
+      b, print,
+      getDenseOffsets(getIndexSpace(tile.getType()).getNumBits(),
+                      getElementBytes(tile.getType())));
+  LinearMap rounds{splitBits(window.selector)};
+  for (Bits round : llvm::seq(rounds.getNumInputs())) {
+    window.selected = rounds(round);
+    if (isScratchInUse || round != 0)
+      b.barrier();
+    storeShared(b, b.get(tile), b.layoutOf(tile), window);
+    b.barrier();
+    b.when(b.isFirstThread(), [&] { printWindow(b, tile, window, specifier); });
+  }
+}
+
+static void printAll(KernelEmitter &b, tile::PrintOp print) {
   // The device's printf takes no more than this.
   constexpr size_t kMaxArguments = 32;
   StringRef rest = print.getFormat();
@@ -83,21 +101,23 @@ static void printAll(KernelEmitter &b, tile::PrintOp print,
   Registers arguments;
   auto flush = [&] {
     if (!format.empty())
-      callPrintf(b, format, arguments);
+      b.when(b.isFirstThread(), [&] { callPrintf(b, format, arguments); });
     format.clear();
     arguments.clear();
   };
-  for (OpOperand &operand : print.getArgsMutable()) {
+  bool isScratchInUse = false;
+  for (Value argument : print.getArgs()) {
     const char *start = rest.data();
     StringRef specifier = tile::takeSpecifier(rest);
     format.append(start, specifier.data());
-    if (Value memory = staged.lookup(&operand)) {
+    if (isa<RankedTensorType>(argument.getType())) {
       flush();
-      printTile(b, operand.get(), memory, specifier);
+      printTile(b, print, argument, specifier,
+                std::exchange(isScratchInUse, true));
       continue;
     }
     format += widenSpecifier(specifier);
-    arguments.push_back(widen(b, b.getScalar(operand.get()), specifier));
+    arguments.push_back(widen(b, b.getScalar(argument), specifier));
     if (arguments.size() == kMaxArguments)
       flush();
   }
@@ -106,35 +126,19 @@ static void printAll(KernelEmitter &b, tile::PrintOp print,
 }
 
 static void emitPrint(KernelEmitter &b, tile::PrintOp print) {
-  DenseMap<OpOperand *, Value> staged;
-  int64_t offset = 0;
-  for (OpOperand &operand : print.getArgsMutable()) {
-    Type type = operand.get().getType();
-    if (!isa<RankedTensorType>(type))
-      continue;
-    SharedWindow window{b.addBytes(b.getShared(print), offset),
-                        getDenseOffsets(getIndexSpace(type).getNumBits(),
-                                        getElementBytes(type))};
-    storeShared(b, b.get(operand.get()), b.layoutOf(operand.get()), window);
-    staged[&operand] = window.base;
-    offset += std::max(getBytes(type), kMaxAccessBytes);
-  }
-  if (!staged.empty())
-    b.barrier();
-
   // A tile takes many calls, so a lock keeps other blocks' text out of it.
   if (!b.printLock)
     b.printLock = b.makeGlobal("tile_print_lock", 4, 4);
+  Value lock = LLVM::AddressOfOp::create(b, b.printLock);
   b.when(b.isFirstThread(), [&] {
-    Value lock = LLVM::AddressOfOp::create(b, b.printLock);
     b.repeat(b.i32(0), [&](Value) {
       Value held = b.tryLock(lock);
       return std::pair(b.equal(held, 1), held);
     });
     LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "device");
-    printAll(b, print, staged);
-    b.unlock(lock);
   });
+  printAll(b, print);
+  b.when(b.isFirstThread(), [&] { b.unlock(lock); });
 }
 
 void tile_gpu::abortLaunch(KernelEmitter &b, StringRef message) {

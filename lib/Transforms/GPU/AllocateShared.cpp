@@ -166,8 +166,7 @@ struct AllocateShared final
     int64_t total = tryLimit(limit);
     while (total > schedule->getSharedBudget() && limit > kMinScratchLimit)
       total = tryLimit(limit /= 2);
-    // The plan cannot know the scratch of folds and prints, which has no
-    // rounds.
+    // The plan cannot know the scratch of folds, which has no rounds.
     while (total > target->getMaxSharedBytesPerBlock() &&
            shortenDeepestRing(kernel))
       total = tryLimit(limit);

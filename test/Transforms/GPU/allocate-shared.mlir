@@ -65,6 +65,7 @@ tile.entry @ring_that_is_too_deep() attributes {tile_gpu.schedule = #plan} {
 tile.entry @too_much() attributes {tile_gpu.schedule = #plan} {
   %ones = arith.constant dense<1.0> : !tile
   // expected-error @below {{kernel 'too_much' needs 65536 bytes of shared memory, 65536 of them here, but sm_80 allows 49152}}
-  tile.print_tko "%f"(%ones : !tile)
+  %0 = tile_gpu.stage %ones {origin = 0 : i32}
+    : (!tile) -> !tile_gpu.buffer<tensor<8192xf64>, offsets [8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768]>
   tile.return
 }
