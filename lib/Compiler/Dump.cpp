@@ -89,6 +89,18 @@ void Dump::save(const Twine &file, StringRef contents) {
         failed(writeFile((folder + "/" + file).str(), contents, context));
 }
 
+/// MLIR 22 reads the location of an `nvvm.barrier` as its reduction, so that
+/// location is kept as a comment.
+static std::string hideBarrierLocations(StringRef text) {
+  SmallVector<std::string> lines;
+  for (const StringRef line : llvm::split(text, '\n')) {
+    lines.emplace_back(line);
+    if (line.ltrim().starts_with("nvvm.barrier "))
+      lines.back().insert(std::min(line.find(" loc("), line.size()), " //");
+  }
+  return llvm::join(lines, "\n");
+}
+
 void Dump::saveStage(StringRef name, Operation *op) {
   if (!isEnabled())
     return;
@@ -97,7 +109,8 @@ void Dump::saveStage(StringRef name, Operation *op) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   op->print(stream, OpPrintingFlags().enableDebugInfo());
-  save(llvm::formatv("{0:d2}-{1}.mlir", stages++, name), text);
+  save(llvm::formatv("{0:d2}-{1}.mlir", stages++, name),
+       hideBarrierLocations(text));
 }
 
 namespace {

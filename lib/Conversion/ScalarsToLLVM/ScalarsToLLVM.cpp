@@ -86,13 +86,17 @@ static LogicalResult convertRemainingOps(ModuleOp module) {
 
 /// Calls of libdevice and of intrinsics must not reach a user's definition.
 static LogicalResult checkReservedNames(ModuleOp module) {
-  for (auto symbol : module.getOps<SymbolOpInterface>())
+  for (auto symbol : module.getOps<SymbolOpInterface>()) {
+    auto function = dyn_cast<FunctionOpInterface>(*symbol);
+    if (function && function.isExternal())
+      continue;
     for (StringRef prefix : {"__nv_", "llvm."})
-      if (symbol.getName().starts_with(prefix) && !symbol.isDeclaration())
+      if (symbol.getName().starts_with(prefix))
         return symbol.emitError()
                << "the name '" << symbol.getName()
                << "' is reserved, as are all that start with '" << prefix
                << "'";
+  }
   return success();
 }
 

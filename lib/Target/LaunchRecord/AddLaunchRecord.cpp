@@ -144,10 +144,16 @@ LogicalResult mlir::tile::addLaunchRecord(ModuleOp module) {
     return success();
 
   const StringRef name = tilert::kLaunchRecordSymbol;
-  if (Operation *clash = module.lookupSymbol(name))
+  const std::string bytes = tilert::encodeLaunchRecord(std::move(kernels));
+  if (Operation *clash = module.lookupSymbol(name)) {
+    // The last stage of a compilation comes back in with its record.
+    auto record = dyn_cast<LLVM::GlobalOp>(clash);
+    if (record &&
+        record.getValueAttr() == StringAttr::get(module.getContext(), bytes))
+      return success();
     return clash->emitError()
            << "the name `" << name << "` is reserved for the launch record";
-  const std::string bytes = tilert::encodeLaunchRecord(std::move(kernels));
+  }
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   LLVM::GlobalOp::create(
       builder, module.getLoc(),
