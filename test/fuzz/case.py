@@ -1,5 +1,6 @@
 """Runs one program as the interpreter reads it and as compiled code, and shrinks what differs."""
 
+import random
 import re
 import shlex
 import subprocess
@@ -47,6 +48,56 @@ COUNTS = {
 }
 
 
+# Each of these keeps some code off a fast path. Drawn independently, one nearly always would.
+OBSTACLES = [
+    *SWITCHES,
+    *(
+        "arch",
+        "level",
+        "warps",
+        "stages",
+        "occupancy",
+        "hints",
+        "cells",
+        "count",
+        "control",
+    ),
+    *(
+        "no tma",
+        "latency",
+        "order",
+        "padding",
+        "pointers",
+        "view",
+        "computed index",
+        "ignores0",
+    ),
+    *(
+        "unaligned",
+        "indivisible",
+        "index type",
+        "array in place",
+        "statement0",
+        "statement1",
+    ),
+    *(
+        "stores",
+        "small",
+        "odd operand",
+        "accumulator",
+        "batch",
+        "no products",
+        "no loop",
+    ),
+]
+
+
+def choose_muted(seed):
+    rng = random.Random(seed)
+    share = rng.choice([0, 0.3, 0.75, 0.9])
+    return frozenset(name for name in OBSTACLES if rng.random() < share)
+
+
 @dataclass
 class Failure:
     step: str
@@ -63,7 +114,7 @@ class Case:
     """A program, and the way to compile it for `device`, which is "sim" or "gpu"."""
 
     def __init__(self, seed, device, fixed=None):
-        self.choices = Choices(seed, fixed or {})
+        self.choices = Choices(seed, fixed or {}, muted=choose_muted(seed))
         self.device = device
         self.program = Program(self.choices / "program")
         c = self.choices / "compile"

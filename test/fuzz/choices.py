@@ -9,12 +9,13 @@ class Choices:
     """A decision depends only on the seed and its path, so changing one leaves the others alone.
 
     The first option of each is the simplest. `fixed` overrides decisions and `made` records them,
-    both as a position in the options by path.
+    both as a position in the options by path. Decisions whose name is in `muted` take the first.
     """
 
     seed: int
     fixed: dict = field(default_factory=dict)
     made: dict = field(default_factory=dict)
+    muted: frozenset = frozenset()
     path: str = ""
 
     def __truediv__(self, name):
@@ -27,6 +28,7 @@ class Choices:
         """One of a sequence, or a key of a dictionary of weights."""
         weights = list(options.values()) if isinstance(options, dict) else None
         (drawn,) = self.random(name).choices(range(len(options)), weights)
+        drawn = 0 if name in self.muted else drawn
         path = f"{self.path}/{name}"
         self.made[path] = self.fixed.get(path, drawn) % len(options)
         return list(options)[self.made[path]]

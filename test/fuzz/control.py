@@ -4,6 +4,7 @@ from execution.kernel import Value, types_of
 
 from .exact import EXACT, bounded
 
+MAX_TRIPS = 11
 MAX_REPEATS = 64
 
 
@@ -29,7 +30,11 @@ def trip_count(p, c, most):
 def nest(p, c, carried, body, kinds):
     """Gives what `body(choices, most trips, *carried)` makes of `carried` in a loop or a branch."""
     kind = c.pick("control", kinds)
-    trips = [n for n in (2, 1, 3, 4, 5, 9) if n == 1 or n * p.repeats <= MAX_REPEATS]
+    trips = [
+        n
+        for n in (2, 1, 3, 4, 5, 8, MAX_TRIPS)
+        if n == 1 or n * p.repeats <= MAX_REPEATS
+    ]
     most = 1 if kind == "if" else c.pick("trips", trips)
     count = len(carried)
 

@@ -66,7 +66,7 @@ def make_array(p, c, sizes, element):
         transposed=c.chance("transposed", 0.25),
         aligned=not c.chance("unaligned", 0.12),
         index=c.pick("index type", {"i32": 6, "i64": 1}),
-        divisible=c.chance("divisible", 0.75),
+        divisible=not c.chance("indivisible", 0.25),
     )
     if c.chance("static", 0.15) and data.size:
         return p.static_view(array.base, sizes, array.strides)

@@ -5,7 +5,7 @@ import math
 from execution.elements import FP8, bytes_of, is_float
 
 from . import memory, tiles
-from .control import nest
+from .control import MAX_TRIPS, nest
 from .exact import DATA_BOUND, ELEMENTS, EXACT, bounded, convert, narrow
 
 OPERANDS = {
@@ -15,6 +15,7 @@ OPERANDS = {
     "f64": {"f64": 1},
 }
 ACCUMULATORS = {"f32": 12, "i32": 2, "f16": 1, "f64": 0.4}
+COMMON_OPERANDS = {"load": 8, "transposed": 3, "invariant": 1, "reused": 1}
 OPERAND_BOUND = 3
 
 
@@ -28,7 +29,11 @@ def operand(p, c, shape, element):
         "cell": 2 * bool(p.tokens),
         "any": 2,
     }
-    how = c.pick("kind", kinds)
+    how = (
+        c.pick("kind", kinds)
+        if c.chance("odd operand", 0.8)
+        else c.pick("kind", COMMON_OPERANDS)
+    )
     if how == "transposed":
         axes = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
         source = memory.load(p, c, tuple(shape[axis] for axis in axes), element)
@@ -63,7 +68,8 @@ def pick_element(c, acc):
 
 def pick_depth(c, element, room):
     """A K that adds at most `room` to the accumulator."""
-    depths = [size // bytes_of(element) for size in (32, 64, 128, 64, 128, 256, 16, 8)]
+    depths = [size // bytes_of(element) for size in (32, 64, 128, 64, 128, 256)]
+    depths = [size // 4 for size in depths] if c.chance("small", 0.15) else depths
     # FMA products are unrolled, so deep ones take long to compile.
     most = 16 if element in ("f32", "f64") else 128
     most = min(most, room // OPERAND_BOUND**2)
@@ -111,17 +117,58 @@ def add_chain(p, c, acc, peak, room):
     ), peak
 
 
+def add_walk(p, c, acc, room):
+    """A loop that carries tiles of pointers, and advances them at each step."""
+    *batch, rows, columns = acc.shape
+    element = pick_element(c, acc)
+    depth = pick_depth(c, element, room // MAX_TRIPS)
+    starts = []
+    for n, shape in enumerate([(*batch, rows, depth), (*batch, depth, columns)]):
+        base = p.pointer(
+            memory.make_data(c / n, MAX_TRIPS * math.prod(shape), element), element
+        )
+        starts.append(
+            p.offset(p.assume("div_by<16>", base), memory.shuffled(p, c / n, shape))
+        )
+
+    def body(c, _, acc, *pointers):
+        loaded, following = [], []
+        for n, at in enumerate(pointers):
+            mask = c.chance(f"masked{n}", 0.4) and tiles.pattern(
+                p, c / n, at.shape, "i1"
+            )
+            loaded.append(
+                p.gather(
+                    at,
+                    mask=mask,
+                    padding=p.constant(0, element, at.shape) if mask else None,
+                )[0]
+            )
+            step = c.pick(f"step{n}", {math.prod(at.shape): 6, 2: 1, 1: 1})
+            following.append(
+                p.offset(
+                    at, p.constant(min(step, math.prod(at.shape)), "i32", at.shape)
+                )
+            )
+        return [multiply(p, c, *loaded, acc), *following]
+
+    return nest(p, c, [acc, *starts], body, {"for": 5, "while": 1})[0]
+
+
 def accumulate(p, c, state, room, levels):
     """Adds at most `room` to each accumulator. `state` is a row maximum and the accumulators."""
     peak, acc, *others = state
-    can_nest = levels > 0 and room >= 81 * OPERAND_BOUND**2
+    can_nest = levels > 0 and room >= MAX_TRIPS * OPERAND_BOUND**2
     kinds = {
         "product": 3,
         "chain": 2,
         "nest": can_nest * levels**3,
         "two": can_nest * 0.7,
+        "walk": can_nest * levels * 0.7,
     }
-    how = c.pick("kind", kinds)
+    how = c.pick("kind", kinds) if levels < 3 or c.chance("no loop", 0.4) else "nest"
+    if how == "walk" and can_nest:
+        return [peak, add_walk(p, c, acc, room), *others]
     if how == "nest" and can_nest:
 
         def body(c, trips, *values):

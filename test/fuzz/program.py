@@ -59,15 +59,24 @@ class Program(Kernel):
         self.coordinates, self.scope, self.cells = self.blocks, [], {}
         self.tokens = [self.token()] * 2 if c.chance("cells", 0.25) else []
         self.frames = [self.mark()]
-        if c.chance("products", 0.55):
-            self.add_products(c)
-        else:
+        if c.chance("no products", 0.7):
             self.add_tiles(c)
+        else:
+            self.add_products(c)
         self.lines = list(flatten(self.lines))
 
     def add_products(self, c):
-        rows = c.pick("rows", {64: 6, 16: 2, 32: 2, 128: 4, 8: 0.5, 1: 0.3, 256: 0.3})
-        columns = c.pick("columns", {16: 3, 8: 1, 32: 4, 64: 4, 128: 1, 2: 0.3})
+        if c.chance("small", 0.5):
+            rows, columns = (
+                c.pick("rows", [16, 32, 16, 32, 8, 1]),
+                c.pick("columns", [16, 8, 32, 64, 2]),
+            )
+        else:
+            rows = c.pick("rows", {64: 5, 128: 5, 256: 0.7})
+            columns = c.pick(
+                "columns",
+                {16: 3, 8: 1, 32: 4, 64: 4, 128: 1.5, 256: 0.3 * (rows < 256)},
+            )
         batch = c.pick("batch", {(): 12, (1,): 1, (2,): 1})
         shape = (*batch, rows, columns)
         self.sides, self.max_elements = [columns, rows, 32], max(4096, math.prod(shape))
@@ -183,6 +192,7 @@ class Program(Kernel):
                 tiles.extract: 1,
                 tiles.insert: 0.7,
                 tiles.repack: 0.4,
+                tiles.look_up: 1.5,
                 tiles.reduce: 5 if len(shape) < 2 else 2,
                 tiles.scan: 1.5,
                 control.carry: 2,

@@ -2,9 +2,12 @@
 
 import math
 
-from execution.elements import bytes_of, is_float, width_of
+import numpy as np
+from execution.elements import bytes_of, is_float, small, width_of
+from execution.kernel import tile_type
 
-from .exact import ARITHMETIC, ELEMENTS, EXACT, bound_of, bounded, convert
+from .exact import ARITHMETIC, DATA_BOUND, ELEMENTS, EXACT, bound_of, bounded, convert
+from .memory import make_data
 
 
 def like(result, *sources):
@@ -17,11 +20,21 @@ def with_side(shape, axis, side):
 
 def pattern(p, c, shape, element):
     """Integers that the compiler can reason about: indices, and constants."""
-    how = c.pick("pattern", ["constant", "coordinate", "iota", "iota", "iota"])
+    how = c.pick(
+        "pattern", ["constant", "coordinate", "iota", "iota", "iota", "iota", "dense"]
+    )
     if how == "constant":
         return convert(
             p, p.constant(c.pick("number", [1, 0, -1, 6, 16]), "i32", shape), element
         )
+    if how == "dense" and 1 < math.prod(shape) <= 256:
+        numbers = (
+            np.indices(shape).sum(0) * 4
+            if c.chance("affine")
+            else small(shape, "i32", c.data_seed())
+        )
+        text = f"arith.constant dense<{numbers.tolist()}> : {tile_type(shape, 'i32')}"
+        return convert(p, p.op(text, "i32", shape), element)
     value = c.pick("coordinate", p.coordinates[::-1])[0]
     value = p.apply("arith.muli", value, c.pick("scale", [1, 4, 16, -8, 64]))
     value = p.broadcast(value, shape) if shape else value
@@ -34,11 +47,39 @@ def pattern(p, c, shape, element):
             )
         value = p.apply(c.pick("join", ["arith.addi", "arith.subi"]), value, line[0])
     name = c.pick(
-        "split", ["addi", "divsi", "remsi", "divui", "remui", "shrsi", "andi", "minsi"]
+        "split",
+        [
+            "addi",
+            "addi",
+            "addi",
+            "xori",
+            "ori",
+            "divsi",
+            "remsi",
+            "divui",
+            "remui",
+            "shrsi",
+            "andi",
+            "minsi",
+        ],
     )
     return convert(
         p, p.apply(f"arith.{name}", value, c.pick("by", [4, 2, 3, 8, 16])), element
     )
+
+
+def look_up(p, c, shape, element):
+    """A gather at patterns, whose runs and alignment the compiler must not overrate."""
+    offsets = pattern(p, c / "a", shape, "i32")
+    if c.chance("sum"):
+        offsets = p.apply("arith.addi", offsets, pattern(p, c / "b", shape, "i32"))
+    reach = 4096 + 2 * max(shape, default=0)
+    table = p.pointer(make_data(c, 2 * reach, element), element)
+    pointers = p.offset(p.offset(p.assume("div_by<16>", table), reach), offsets)
+    if not c.chance("masked"):
+        return bounded(p.gather(pointers)[0], DATA_BOUND)
+    mask, padding = pattern(p, c / "mask", shape, "i1"), p.constant(1, element, shape)
+    return bounded(p.gather(pointers, mask=mask, padding=padding)[0], DATA_BOUND)
 
 
 def axis_line(p, c, shape):
