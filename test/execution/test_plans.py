@@ -8,7 +8,7 @@ import pytest
 
 from .elements import random_bits, small
 from .kernel import Kernel
-from .products import exact
+from .products import accumulate, exact, make_matmul, operands
 
 
 def with_warps(count):
@@ -135,10 +135,35 @@ def test_printed_tiles_pass_through_shared_memory_in_rounds(device):
     """The occupancy leaves less shared memory than the first tile takes."""
     k = Kernel(attributes="optimization_hints = {occupancy = 16}")
     large, tiny = k.permute(k.iota(32, 64, element="i64")), k.iota(2)
-    operands = f"{large}, {k.scalar(7)}, {tiny} : {large.type}, i32, {tiny.type}"
-    k.op(f'tile.print_tko "%d and %d and %d\\n"({operands})', "!tile.token")
+    values = f"{large}, {k.scalar(7)}, {tiny} : {large.type}, i32, {tiny.type}"
+    k.op(f'tile.print_tko "%d and %d and %d\\n"({values})', "!tile.token")
     want = np.arange(2048).reshape(32, 64).T.tolist()
     assert device.check(k) == f"{want} and 7 and [0, 1]\n"
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize(
+    ("element", "tile"), [("f16", (64, 256, 512)), ("tf32", (128, 128, 256))]
+)
+def test_transposed_operand_is_staged_in_slices(device, element, tile):
+    a, b = operands((60, 100, 200), element)
+    layouts = ({"transposed": True}, {}, {})
+    device.check(make_matmul(a, b, tile, element, layouts=layouts, bound=0))
+
+
+@pytest.mark.every_target
+def test_pipelined_product_passes_through_an_alloca(device):
+    k = Kernel()
+    a, b = operands((64, 64, 64), "f16")
+    pointer = "!tile.ptr<f32>"
+    memory = k.whole(
+        k.op(f"tile.alloca 4096 alignment = 16 : {pointer}", pointer), a.shape
+    )
+    lhs, rhs = k.tiles(k.array(a), (64, 16)), k.tiles(k.array(b), (16, 64))
+    total = accumulate(k, lhs, rhs, 0, 0, k.constant(0, "f32", a.shape))
+    stored = k.store(total, memory, [0, 0])
+    k.expect(k.load(memory, [0, 0], token=stored)[0], exact(a) @ exact(b), bound=0)
+    device.check(k)
 
 
 def random_shape(rng, bits):

@@ -113,6 +113,14 @@ struct ConvertTileGPUToNVVM final
   void runOnOperation() override {
     ModuleOp module = getOperation();
     SymbolTable symbols(module);
+    for (StringRef name : {"vprintf", "__assertfail"}) {
+      Operation *clash = symbols.lookup(name);
+      if (!isa_and_nonnull<tile::EntryOp, tile::GlobalOp>(clash))
+        continue;
+      emitError(clash->getLoc())
+          << "the name '" << name << "' is reserved for CUDA's device runtime";
+      return signalPassFailure();
+    }
     for (auto global : llvm::to_vector(module.getOps<tile::GlobalOp>()))
       convertGlobal(global, symbols);
     for (auto kernel : llvm::to_vector(module.getOps<tile::EntryOp>()))

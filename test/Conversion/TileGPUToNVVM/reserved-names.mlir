@@ -1,0 +1,15 @@
+// RUN: tile-opt %s --tile-to-nvvm -split-input-file -verify-diagnostics | FileCheck %s
+
+// expected-error @below {{the name 'vprintf' is reserved for CUDA's device runtime}}
+tile.entry @vprintf() {
+  tile.return
+}
+
+// -----
+
+// The compiler's own symbols give way.
+// CHECK: llvm.func @tile_print_lock() {{.*}}nvvm.kernel
+tile.entry @tile_print_lock() {
+  tile.print_tko "text"
+  tile.return
+}
