@@ -88,6 +88,8 @@ OBSTACLES = [
         "batch",
         "no products",
         "no loop",
+        "moving base",
+        "loaded sizes",
     ),
 ]
 

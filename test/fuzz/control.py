@@ -1,8 +1,8 @@
 """Loops and branches. Each carries the program's tokens along with the caller's values."""
 
-from execution.kernel import Value, types_of
+from execution.kernel import Value, listed, types_of
 
-from .exact import EXACT, bounded
+from .exact import EXACT, bounded, convert
 
 MAX_TRIPS = 11
 MAX_REPEATS = 64
@@ -15,8 +15,18 @@ def as_list(values):
 def trip_count(p, c, most):
     how = c.pick(
         "count",
-        {"argument": 6, "constant": 2, "coordinate": 2, "computed": 1, "zero": 0.5},
+        {
+            "argument": 6,
+            "constant": 2,
+            "coordinate": 2,
+            "computed": 1,
+            "zero": 0.5,
+            "grid": 0.5,
+        },
     )
+    if how == "grid":
+        sides = p.emit("tile.get_num_tile_blocks", *(p.fresh("i32") for _ in range(3)))
+        return p.apply("arith.minui", c.pick("axis", sides), most)
     if how == "constant":
         return p.constant(most)
     if how == "coordinate":
@@ -54,12 +64,31 @@ def nest(p, c, carried, body, kinds):
         )
     elif kind == "for":
         results = p.loop(
-            head,
+            convert(p, head, c.pick("index type", {"i32": 8, "i64": 1, "i8": 0.5})),
             state,
-            lambda index, *values: run(c / "body", index, values),
+            lambda index, *values: run(c / "body", convert(p, index, "i32"), values),
             c.pick("start", {0: 6, 1: 1}),
             c.pick("step", {1: 6, 2: 1}),
+            "unsigned" * c.chance("unsigned", 0.1),
         )
+    elif c.chance("tests first"):
+        state = [p.constant(0), *state]
+        before, after = p.copies(state), p.copies(state)
+        inits = listed(
+            f"{name} = {init}" for name, init in zip(before, state, strict=True)
+        )
+        _, *results = as_list(
+            p.emit(
+                f"scf.while ({inits}) : ({types_of(state)}) -> ({types_of(state)}) {{",
+                *p.copies(state),
+            )
+        )
+        p.end_region(
+            f"scf.condition({p.compare('slt', before[0], head)})", before, "} do {"
+        )
+        p.emit(f"^bb0({listed(f'{value}: {value.type}' for value in after)}):")
+        values = run(c / "body", after[0], after[1:])
+        p.end_region("scf.yield", [p.apply("arith.addi", after[0], 1), *values])
     else:
 
         def step(index, *values):

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from execution.elements import FLOATS, is_float, random_bits, small
 
-from .exact import DATA_BOUND, bounded, convert, narrow
+from .exact import DATA_BOUND, bound_of, bounded, convert, narrow
 
 CELL_ELEMENTS = 8192
 MAX_ARRAY_ELEMENTS = 2**20
@@ -60,22 +60,38 @@ def choose_coordinates(p, c, shape):
 
 def make_array(p, c, sizes, element):
     data = make_data(c, sizes, element)
-    array = p.array(
-        data,
-        element,
-        transposed=c.chance("transposed", 0.25),
-        aligned=not c.chance("unaligned", 0.12),
-        index=c.pick("index type", {"i32": 6, "i64": 1}),
-        divisible=not c.chance("indivisible", 0.25),
-    )
+    with p.state(loads_scalars=c.chance("loaded sizes", 0.08)):
+        array = p.array(
+            data,
+            element,
+            transposed=c.chance("transposed", 0.25),
+            aligned=not c.chance("unaligned", 0.12),
+            index=c.pick("index type", {"i32": 6, "i64": 1}),
+            divisible=not c.chance("indivisible", 0.25),
+        )
     if c.chance("static", 0.15) and data.size:
         return p.static_view(array.base, sizes, array.strides)
     return array
 
 
+def make_slice(p, c, sizes, element, index, count):
+    """One of `count` arrays that follow each other in a buffer."""
+    sizes = [max(size, 1) for size in sizes]
+    strides = [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
+    base = p.assume(
+        "div_by<16>",
+        p.pointer(make_data(c, count * math.prod(sizes), element), element),
+    )
+    return p.static_view(
+        p.offset(base, p.apply("arith.muli", index, math.prod(sizes))), sizes, strides
+    )
+
+
 def make_view(p, c, shape, element, coordinates, padding, overlaps):
-    """A view of a new array, and the indices of the tile that `coordinates` name."""
-    rank = len(shape)
+    """A view of a new array, the indices of the tile that `coordinates` name, and its `inbounds`."""
+    rank, batch = len(shape), None
+    if coordinates and c.chance("moving base", 0.08):
+        batch, *coordinates = coordinates
     axes = [c.pick(f"axis{n}", range(rank)) for n in range(len(coordinates))]
     pairs = [
         combine(p, [x for x, at in zip(coordinates, axes, strict=True) if at == axis])
@@ -103,6 +119,14 @@ def make_view(p, c, shape, element, coordinates, padding, overlaps):
             "tile": side,
         }
         sizes.append(full - cut[short])
+    inbounds = [
+        size == (count - 1) * step + side
+        for size, count, step, side in zip(sizes, counts, steps, shape, strict=True)
+    ]
+    if all(inbounds) and c.chance("no padding"):
+        padding = ""
+    if kind == "gather_scatter" or not c.chance("promises", 0.2):
+        inbounds = None
     if kind == "gather_scatter":
         indices = [p.apply("arith.muli", *x) for x in zip(indices, shape, strict=True)]
         sparse = c.pick("sparse", range(rank))
@@ -116,11 +140,13 @@ def make_view(p, c, shape, element, coordinates, padding, overlaps):
         sizes = [sizes[order.index(axis)] for axis in range(rank)]
         options.append(f"dim_map={order}")
     options += [f"padding={padding}"] * bool(padding)
-    with p.outside(0 if c.chance("array in place", 0.2) else len(p.frames)):
-        view = p.tiles(
-            make_array(p, c, sizes, element), shape, ", ".join(options), kind
+    with p.outside(0 if batch or c.chance("array in place", 0.2) else len(p.frames)):
+        array = (
+            make_slice(p, c, sizes, element, *batch)
+            if batch
+            else make_array(p, c, sizes, element)
         )
-    return view, indices
+        return p.tiles(array, shape, ", ".join(options), kind), indices, inbounds
 
 
 def shuffled(p, c, shape):
@@ -168,7 +194,13 @@ def make_pointers(p, c, shape, element, coordinates):
         base = p.assume("div_by<16>", base)
     if c.chance("wide offsets", 0.2):
         offsets = convert(p, offsets, "i64")
-    return p.offset(base, offsets), mask
+    pointers = p.offset(base, offsets)
+    if shape and c.chance("moved pointers", 0.1):
+        pointers, mask = (
+            x and p.reshape(p.permute(x, range(len(shape))[::-1]), shape)
+            for x in (pointers, mask)
+        )
+    return pointers, mask
 
 
 def load(p, c, shape, element):
@@ -191,8 +223,8 @@ def load(p, c, shape, element):
         return bounded(tile, DATA_BOUND)
     paddings = {"zero": 30, "neg_zero": 1, "nan": 1, "neg_inf": 1}
     padding = c.pick("padding", paddings) if element in FLOATS else "zero"
-    view, indices = make_view(p, c, shape, element, coordinates, padding, True)
-    tile, _ = p.load(view, indices, order=order, hints=view_hints(c))
+    place = make_view(p, c, shape, element, coordinates, padding, True)
+    tile, _ = p.load(*place, order=order, hints=view_hints(c))
     if "zero" not in padding:
         tile = p.select(p.compare("oge", tile, -DATA_BOUND), tile, 1)
     return bounded(tile, DATA_BOUND)
@@ -203,10 +235,8 @@ def store(p, c, tile):
         pointers, mask = make_pointers(p, c, tile.shape, tile.element, p.coordinates)
         p.scatter(tile, pointers, mask=mask)
     else:
-        view, indices = make_view(
-            p, c, tile.shape, tile.element, p.coordinates, "", False
-        )
-        p.store(tile, view, indices, hints=view_hints(c))
+        place = make_view(p, c, tile.shape, tile.element, p.coordinates, "", False)
+        p.store(tile, *place, hints=view_hints(c))
 
 
 def update(p, c, shape):
@@ -234,6 +264,14 @@ def update(p, c, shape):
     else:
         pointers, mask = make_pointers(p, c, shape, element, coordinates)
         p.atomic(mode, pointers, tile, mask=mask)
+
+
+def through_alloca(p, c, shape, element):
+    tile, kind = p.tile(c / "a", shape, element), f"!tile.ptr<{element}>"
+    base = p.op(f"tile.alloca {math.prod(shape)} alignment = 16 : {kind}", kind)
+    token = p.scatter(tile, p.offset(base, shuffled(p, c / "store", shape)))
+    result, _ = p.gather(p.offset(base, shuffled(p, c / "load", shape)), token=token)
+    return bounded(result, bound_of(tile))
 
 
 def cell_place(p, c, shape, element, by_pointers=False):

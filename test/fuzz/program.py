@@ -4,6 +4,7 @@ import math
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from execution.elements import cast
 from execution.kernel import Kernel
 
 from . import control, memory, products, tiles
@@ -57,6 +58,7 @@ class Program(Kernel):
         pairs = list(zip(self.block_id(), self.grid, strict=True))
         self.blocks = [pair for pair in pairs if pair[1] > 1] or pairs[:1]
         self.coordinates, self.scope, self.cells = self.blocks, [], {}
+        self.loads_scalars = False
         self.tokens = [self.token()] * 2 if c.chance("cells", 0.25) else []
         self.frames = [self.mark()]
         if c.chance("no products", 0.7):
@@ -104,6 +106,9 @@ class Program(Kernel):
         ]
         self.max_elements = c.pick("size", [512, 2048, 4096])
         self.depth = c.pick("depth", [1, 2, 3, 3, 4, 4])
+        if c.chance("large", 0.05):
+            self.sides = [side * 4 for side in self.sides]
+            self.max_elements, self.depth = self.max_elements * 16, min(self.depth, 2)
         self.statement(c / "first")
         self.statements(c / "more", 0.6)
 
@@ -146,6 +151,11 @@ class Program(Kernel):
         )
 
     # Tiles
+
+    def scalar(self, number, element="i32"):
+        if self.loads_scalars:
+            return self.input(cast(number, element), element)
+        return super().scalar(number, element)
 
     def side(self, c, name, shape, options=None):
         """A side by which `shape` can grow."""
@@ -192,11 +202,14 @@ class Program(Kernel):
                 tiles.extract: 1,
                 tiles.insert: 0.7,
                 tiles.repack: 0.4,
+                tiles.nibbles: 0.3,
+                memory.through_alloca: 0.4,
                 tiles.look_up: 1.5,
                 tiles.reduce: 5 if len(shape) < 2 else 2,
                 tiles.scan: 1.5,
                 control.carry: 2,
-                products.product: 0.8 * (len(shape) in (2, 3)),
+                products.product: 0.8
+                * (len(shape) in (2, 3) and math.prod(shape[:-1]) <= 256),
                 memory.read_cell: 6 * bool(self.tokens),
             }
         with self.state(depth=self.depth - 1):

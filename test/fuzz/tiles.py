@@ -63,8 +63,10 @@ def pattern(p, c, shape, element):
             "minsi",
         ],
     )
+    value = p.apply(f"arith.{name}", value, c.pick("by", [4, 2, 3, 8, 16]))
+    # Stay small enough for an offset.
     return convert(
-        p, p.apply(f"arith.{name}", value, c.pick("by", [4, 2, 3, 8, 16])), element
+        p, p.apply("arith.andi", value, 1023) if name == "divui" else value, element
     )
 
 
@@ -226,6 +228,25 @@ def repack(p, c, shape, element):
     return p.reshape(value, shape)
 
 
+def nibbles(p, c, shape, element):
+    """Four-bit numbers, unpacked from bytes or packed into them."""
+    count = math.prod(shape)
+    if count < 2 or c.chance("packs", 0.3):
+        halves = p.convert("arith.trunci", p.tile(c / "a", (2 * count,), "i8"), "i4")
+        return convert(
+            p,
+            p.reshape(p.convert("tile.pack", halves, "i8", shape=[count]), shape),
+            element,
+        )
+    source = p.tile(
+        c / "a", (*shape[:-1], shape[-1] // 2) if shape[-1] > 1 else (count // 2,), "i8"
+    )
+    halves = p.convert(
+        "tile.unpack", p.reshape(source, [count // 2]), "i4", shape=[count]
+    )
+    return convert(p, p.reshape(halves, shape), element)
+
+
 def fold(p, c, source_shape, element, axis, name):
     flags = "reverse" * (name == "scan" and c.chance("reverse", 0.3))
     side = source_shape[axis]
@@ -260,7 +281,8 @@ def fold(p, c, source_shape, element, axis, name):
 
         wide = "i64" if element == "i64" else "i32"
         scales = p.apply("arith.ori", p.tile(c / "b", source_shape, wide), 1)
-        return p.fold(name, [source, scales], axis, [0, 1], compose, flags)[0]
+        shift, scale = p.fold(name, [source, scales], axis, [0, 1], compose, flags)
+        return p.apply("arith.xori", shift, convert(p, scale, element))
     op, least = (
         ("tile.maxf", -math.inf)
         if floats
