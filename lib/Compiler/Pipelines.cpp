@@ -55,12 +55,14 @@ static void addGPUPasses(OpPassManager &passes,
       createPlanPass({options.warps, options.stages, options.occupancy,
                       optimizes && options.stream, options.tma, options.wgmma,
                       options.tmaStore}));
+  if (optimizes && options.prefetch)
+    kernel.addPass(createPrefetchPass());
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
   kernel.addPass(createLowerProductsPass());
   kernel.addPass(createAssignLayoutsPass());
   if (optimizes && options.overlap)
-    kernel.addPass(createOverlapPass({options.interleave, options.turns}));
+    kernel.addPass(createOverlapPass({options.interleave}));
   kernel.addPass(createAllocateSharedPass());
   kernel.addPass(createInsertBarriersPass());
   passes.addPass(createConvertTileGPUToNVVMPass());

@@ -51,11 +51,12 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
   Option<bool> interleave{*this, "interleave",
                           llvm::cl::desc("Overlap chained products"),
                           llvm::cl::init(true)};
-  Option<bool> turns{*this, "turns",
-                     llvm::cl::desc("Let groups of warps take turns"),
-                     llvm::cl::init(true)};
   Option<bool> tmaStore{*this, "tma-store", llvm::cl::desc("Allow TMA stores"),
                         llvm::cl::init(true)};
+  Option<bool> prefetch{*this, "prefetch",
+                        llvm::cl::desc("Run --tile-gpu-prefetch"),
+                        llvm::cl::init(true)};
+
   Option<int> warps{*this, "warps",
                     llvm::cl::desc("Computing warps (0: choose)")};
   Option<int> stages{*this, "stages",

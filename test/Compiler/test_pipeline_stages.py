@@ -97,7 +97,7 @@ def check_attention(module, folder):
             f"{name}=false"
             for name in (
                 *("hoist", "split-loops", "map-grid", "persistent", "stream", "tma"),
-                *("tma-store", "wgmma", "overlap", "interleave", "turns"),
+                *("tma-store", "wgmma", "overlap", "interleave", "prefetch"),
             )
         ),
     ],

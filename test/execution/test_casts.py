@@ -67,6 +67,25 @@ def value_bits(element):
     return 19 if element == "tf32" else 8 * bytes_of(element)
 
 
+@pytest.mark.every_target
+def test_tf32_conversion_of_a_prefetched_tile(device):
+    """TMA makes this one while it copies."""
+    k = Kernel()
+    ties = np.array([1 + 2.0**-11, -1 - 3 * 2.0**-11, 2.0**-137, 3 * 2.0**-137])
+    data = np.concatenate([hard_floats("f32")[:-4], cast(ties, "f32")]).reshape(16, 16)
+    want = converted(data.astype(np.float64).ravel(), "tf32", "nearest_even")
+    source = k.tiles(k.array(data), (8, 16))
+    result = k.tiles(k.output(cast(want.reshape(16, 16), "f32")), (8, 16))
+
+    def step(i):
+        tile, _ = k.load(source, [i, 0], hints="latency = 2")
+        rounded = k.convert("tile.ftof", tile, "tf32")
+        k.store(k.convert("tile.ftof", rounded, "f32"), result, [i, 0])
+
+    k.loop(k.scalar(2), [], step)
+    device.check(k)
+
+
 @pytest.mark.parametrize("source", ALL_FLOATS)
 def test_float_to_float(device, source):
     k = Kernel()

@@ -160,9 +160,12 @@ def test_precision(device, element, bits):
     device.check(make_matmul(a, b, (64, 64, 16), element, bound=bound))
 
 
-@pytest.mark.parametrize(("flags", "bits"), [("", 11), ("fast_acc", 5)])
+@pytest.mark.parametrize(("flags", "bits"), [("", 10), ("fast_acc", 3)])
 def test_long_fp8_sums(device, flags, bits):
-    """Hopper's own fp8 sums keep about 14 bits, and lose more with every step."""
+    """Hopper's own fp8 sums keep about 14 bits, and lose more with every step.
+
+    They truncate, so positive terms are the worst case: an H200 ends 0.06% low, or 7% with fast_acc.
+    """
     a, b = (
         cast(abs(normal(shape, "f64")), "f8E4M3FN")
         for shape in [(64, 4096), (4096, 16)]

@@ -1,4 +1,4 @@
-"""Kernels at the seams between the parts of a plan: roles, rings, turns, buffers and layouts.
+"""Kernels at the seams between the parts of a plan: roles, rings, buffers and layouts.
 
 Operands are small whole numbers, so every result is exact.
 """
@@ -16,7 +16,7 @@ def with_warps(count):
 
 
 def test_chained_products_with_a_computed_operand(device):
-    """The barrier after staging must not come while one group of warps waits for its turn."""
+    """Staging needs a barrier while the second product is in flight."""
     k = Kernel(attributes=with_warps(8))
     q, keys, values = (small((n, 16), "f16", n, 1) for n in (128, 64, 65))
     queries = k.input(q)
@@ -33,7 +33,27 @@ def test_chained_products_with_a_computed_operand(device):
     device.check(k)
 
 
-@pytest.mark.parametrize("first", ["keys"])
+@pytest.mark.every_target
+def test_loops_of_chained_products_in_a_row(device):
+    """With one trip each, only the peeled iterations run, and they share rings."""
+    k = Kernel(attributes=with_warps(8))
+    q, keys, values = (small((n, 16), "f16", n, 1) for n in (128, 64, 65))
+    views = [k.tiles(k.array(x), (16, 16)) for x in (keys, values)]
+    queries, _ = k.load(k.tiles(k.array(q), q.shape), [0, 0])
+
+    def step(i, acc):
+        key, value = (k.load(view, [i, 0])[0] for view in views)
+        scores = k.mma(queries, k.permute(key), k.constant(0, "f32", q.shape))
+        return k.mma(k.convert("arith.truncf", scores, "f16"), value, acc)
+
+    total = k.constant(0, "f32", q.shape)
+    for start in range(4):
+        total = k.loop(k.scalar(start + 1), [total], step, start)
+    k.expect(total, exact(q) @ exact(keys).T @ exact(values[:64]), bound=0)
+    device.check(k)
+
+
+@pytest.mark.parametrize("first", ["keys", "values"])
 def test_chained_products_with_single_buffers(device, first):
     """A loop of products inside the loop leaves each of the outer loads one buffer."""
     k = Kernel()

@@ -38,7 +38,7 @@ SWITCHES = [
     "wgmma",
     "overlap",
     "interleave",
-    "turns",
+    "prefetch",
     "tma-store",
 ]
 COUNTS = {

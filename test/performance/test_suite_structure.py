@@ -21,7 +21,7 @@ WIDE_LOAD, WIDE_STORE = (
 )
 # The warp that copies has few registers, and may spill some counters. An accumulator
 # that spills takes far more.
-COPY_WARP_SPILL_BYTES = 32
+COPY_WARP_SPILL_BYTES = 16
 # The accumulator, then a list of registers where a descriptor could stand.
 A_IN_REGISTERS = r"wgmma\.mma_async\S*\s*\{[^}]*\},\s*\{"
 

@@ -138,6 +138,15 @@ AccessAttr tile_gpu::analyzeAccess(Operation *op,
                               : width);
 }
 
+AccessAttr tile_gpu::analyzeCopy(Operation *load,
+                                 const AxisInfoAnalysis &facts) {
+  AccessAttr access = analyzeAccess(load, facts);
+  if (!getPointers(load))
+    return access;
+  return AccessAttr::get(load->getContext(), access.getAxis(),
+                         access.getMaskRun(), access.getMaskRun());
+}
+
 static bool padsWithZeroBits(Operation *load) {
   if (auto viewLoad = dyn_cast<tile::LoadViewOp>(load))
     return viewLoad.getView().getType().getPadding().value_or(
@@ -197,7 +206,7 @@ tile_gpu::findCpAsyncObstacle(Operation *load, const AxisInfoAnalysis &facts) {
     return "its view comes through control flow";
   if (!padsWithZeroBits(load))
     return "its padding is not zero";
-  if (analyzeAccess(load, facts).getMaskRun() *
+  if (analyzeCopy(load, facts).getWidth() *
           getElementBytes(load->getResult(0).getType()) <
       kMinCopyBytes)
     return "it is not known to come in aligned pieces of 4 bytes";

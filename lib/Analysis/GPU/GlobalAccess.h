@@ -48,6 +48,10 @@ struct ViewAccess {
 /// The widest runs of a view or pointer access, capped at 16 bytes.
 AccessAttr analyzeAccess(Operation *op, const tile::AxisInfoAnalysis &facts);
 
+/// The same for `cp.async`, which can only leave out the end of a run. That is
+/// what the edge of a view does, but not every mask.
+AccessAttr analyzeCopy(Operation *load, const tile::AxisInfoAnalysis &facts);
+
 /// Why TMA cannot make this view load or store, if it cannot.
 std::optional<StringRef> findTmaObstacle(Operation *op,
                                          const tile::AxisInfoAnalysis &facts);

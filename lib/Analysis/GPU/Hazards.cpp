@@ -141,8 +141,9 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
       !isa<tile::WaitForPrerequisitesOp>(op))
     global = hasEffect<MemoryEffects::Write>(op) ? kWrite : kRead;
   SmallVector<AllocationAttr> read = getBuffersRead(op);
-  AllocationAttr written =
-      isa<RingOp, TensorMapsOp>(op) ? nullptr : getPlan<AllocationAttr>(op);
+  AllocationAttr written = isa<RingOp, TensorMapsOp, TmaStoreOp>(op)
+                               ? nullptr
+                               : getPlan<AllocationAttr>(op);
 
   if (conflict(getHistory(), global) ||
       (written && conflictsInShared(written, kWrite)) ||

@@ -15,14 +15,28 @@ bool tile_gpu::needsPromotion(Operation *product) {
   return mma && isFloat8(mma.getLhs().getType()) && !mma.getFastAcc();
 }
 
-Rearranged Rearranged::of(Value tile) {
+tile::FToFOp tile_gpu::findTf32Rounding(Value tile) {
+  while (tile.hasOneUse() &&
+         isa<tile::ReshapeOp, tile::PermuteOp>(*tile.user_begin()))
+    tile = tile.user_begin()->getResult(0);
+  auto cast =
+      tile.hasOneUse() ? dyn_cast<tile::FToFOp>(*tile.user_begin()) : nullptr;
+  bool matches = cast && getElementTypeOrSelf(tile).isF32() &&
+                 getElementTypeOrSelf(cast.getType()).isTF32() &&
+                 cast.getRounding() == tile::Rounding::NearestEven;
+  return matches ? cast : nullptr;
+}
+
+Rearranged Rearranged::of(Value tile, ArrayRef<Operation *> skipped) {
   LinearMap map =
       LinearMap::identity(getIndexSpace(tile.getType()).getNumBits());
   for (Operation *op = tile.getDefiningOp();
-       isa_and_nonnull<tile::ReshapeOp, tile::PermuteOp>(op) &&
+       (isa_and_nonnull<tile::ReshapeOp, tile::PermuteOp>(op) ||
+        llvm::is_contained(skipped, op)) &&
        isa<RankedTensorType>(op->getOperand(0).getType());
        op = tile.getDefiningOp()) {
-    map = map.then(*getSourceIndexMap(op));
+    if (std::optional<LinearMap> toSource = getSourceIndexMap(op))
+      map = map.then(*toSource);
     tile = op->getOperand(0);
   }
   return {tile, map};

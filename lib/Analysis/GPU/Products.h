@@ -27,8 +27,13 @@ struct Rearranged {
   Value root;
   LinearMap toRoot;
 
-  static Rearranged of(Value tile);
+  /// Also looks through the conversions in `skipped`.
+  static Rearranged of(Value tile, ArrayRef<Operation *> skipped = {});
 };
+
+/// The conversion to tf32, ties to even, that is the only use of an f32 tile,
+/// maybe after reshapes and permutations. TMA can make it on the way.
+tile::FToFOp findTf32Rounding(Value tile);
 
 /// Whether `path` can read this operand from a buffer with these offsets.
 bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);

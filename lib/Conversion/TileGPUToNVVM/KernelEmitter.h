@@ -109,10 +109,12 @@ Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
 /// How many blocks of this kernel are resident on an SM, if each uses all the
 /// registers it may.
 int64_t getBlocksPerSM(KernelEmitter &b);
-/// Gives the index of the first element and the coordinates of each box.
-void forEachBox(KernelEmitter &b, Type tile, TensorMapType map,
-                ArrayRef<int64_t> tileAxes, ValueRange origin,
-                function_ref<void(Bits, const Registers &)> callback);
+/// The index bits that vary within one box of a tensor map.
+Bits getBoxBits(Type tile, TensorMapType map, ArrayRef<int64_t> tileAxes);
+/// The coordinates of the box that starts at the tile's element `index`.
+Registers getBoxCoordinates(KernelEmitter &b, Type tile,
+                            ArrayRef<int64_t> tileAxes, ValueRange origin,
+                            Value index);
 
 /// Where the elements of a tile lie in shared memory.
 struct SharedWindow {

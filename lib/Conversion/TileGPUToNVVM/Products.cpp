@@ -267,31 +267,6 @@ static void emitMmaSync(KernelEmitter &b, MmaSyncOp op) {
   b.set(op, acc);
 }
 
-/// Group g waits at named barrier 3 + g, where the other group arrives.
-static void emitTurn(KernelEmitter &b, TurnStep step) {
-  constexpr int64_t kFirstBarrier = 3;
-  Value threads = b.i32(2 * tile::kWarpsPerGroup * tile::kWarpSize);
-  Value isFirst = b.compare(LLVM::ICmpPredicate::ult, b.role.warp,
-                            b.i32(tile::kWarpsPerGroup));
-  auto take = [&] {
-    NVVM::BarrierOp::create(
-        b, Type(),
-        b.select(isFirst, b.i32(kFirstBarrier), b.i32(kFirstBarrier + 1)),
-        threads, nullptr, nullptr);
-  };
-  auto pass = [&] {
-    NVVM::BarrierArriveOp::create(
-        b, b.select(isFirst, b.i32(kFirstBarrier + 1), b.i32(kFirstBarrier)),
-        threads);
-  };
-  // The second group gives the first its first turn, and a last one that is
-  // only taken to leave the barrier clear.
-  if (step == TurnStep::Open || step == TurnStep::Pass)
-    b.when(step == TurnStep::Open ? b.equal(isFirst, 0) : nullptr, pass);
-  else
-    b.when(step == TurnStep::Close ? isFirst : nullptr, take);
-}
-
 bool tile_gpu::emitProduct(KernelEmitter &b, Operation *op) {
   if (auto wgmma = dyn_cast<WgmmaOp>(op))
     emitWgmma(b, wgmma);
@@ -299,8 +274,7 @@ bool tile_gpu::emitProduct(KernelEmitter &b, Operation *op) {
     emitWait(b, wait);
   else if (auto mma = dyn_cast<MmaSyncOp>(op))
     emitMmaSync(b, mma);
-  else if (auto turn = dyn_cast<TurnOp>(op))
-    emitTurn(b, turn.getStep());
+
   else
     return false;
   return true;

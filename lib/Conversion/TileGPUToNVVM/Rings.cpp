@@ -126,6 +126,9 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
 static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
   Ring ring(b, load.getRing());
   BufferType buffer = ring.op.getType().getBuffer();
+  LinearMap boxes{splitBits(
+      getIndexSpace(buffer).getMask() &
+      ~getBoxBits(buffer, load.getMap().getType(), load.getTileAxes()))};
   onOneThread(b, [&] {
     ring.waitUntilEmpty();
     Value slot = ring.read(Ring::Slot);
@@ -133,15 +136,15 @@ static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
     NVVM::MBarrierArriveExpectTxOp::create(
         b, Type(), full, b.i32(getBytes(buffer)), NVVM::MemScopeKind::CTA,
         false, nullptr);
-    forEachBox(
-        b, buffer, load.getMap().getType(), load.getTileAxes(),
-        load.getOrigin(), [&](Bits index, const Registers &coordinates) {
-          NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-              b, b.addBytes(ring.getBuffer(slot), buffer.getOffsetMap()(index)),
-              b.getScalar(load.getMap()), coordinates, full, ValueRange(),
-              nullptr, nullptr, NVVM::TMALoadMode::TILE, /*isCTAOnly=*/true,
-              nullptr, nullptr);
-        });
+    for (Bits box : llvm::seq(boxes.getNumInputs()))
+      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+          b,
+          b.addBytes(ring.getBuffer(slot), buffer.getOffsetMap()(boxes(box))),
+          b.getScalar(load.getMap()),
+          getBoxCoordinates(b, buffer, load.getTileAxes(), load.getOrigin(),
+                            b.i32(boxes(box))),
+          full, ValueRange(), nullptr, nullptr, NVVM::TMALoadMode::TILE,
+          /*isCTAOnly=*/true, nullptr, nullptr);
   });
   ring.advance();
 }
@@ -152,7 +155,7 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
   Layout layout = b.layoutOf(copy.getPtr());
   int64_t width = getAccessWidth(copy, layout);
   int64_t bytes = width * getElementBytes(buffer);
-  if (bytes < 4)
+  if (bytes < 4 || !getPlan<AccessAttr>(copy))
     return b.fail(copy, "needs each thread to hold runs of 4 bytes");
 
   ring.waitUntilEmpty();
@@ -161,14 +164,22 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
   SharedAddresses addresses(b, window, layout.getThreadMap());
   Registers pointers = b.get(copy.getPtr());
   Registers masks = b.get(copy.getMask());
+  int64_t maskRun = std::min(width, getPlan<AccessAttr>(copy).getMaskRun());
+  auto countBytes = [&](ArrayRef<unsigned> run) {
+    Value count = b.i32(0);
+    for (int64_t first = 0; first < width; first += maskRun)
+      count =
+          b.select(masks[run[first]],
+                   b.i32((first + maskRun) * getElementBytes(buffer)), count);
+    return count;
+  };
   b.when(b.isOwner(layout), [&] {
     for (ArrayRef<unsigned> run : groupRuns(copy, layout, width))
       NVVM::CpAsyncOp::create(
           b, addresses.at(layout.reg(run[0])), pointers[run[0]], bytes,
           bytes == kMaxAccessBytes ? NVVM::LoadCacheModifierKind::CG
                                    : NVVM::LoadCacheModifierKind::CA,
-          masks.empty() ? nullptr
-                        : b.select(masks[run[0]], b.i32(bytes), b.i32(0)));
+          masks.empty() ? nullptr : countBytes(run));
   });
   NVVM::CpAsyncMBarrierArriveOp::create(b, ring.getFull(slot), /*noinc=*/true);
   ring.advance();

@@ -31,8 +31,12 @@ struct Description {
     }
   }
 
-  /// The unsigned integer of this size; PTX and the driver number them alike.
-  int64_t getElementCode() const { return elementBytes / 2; }
+  /// tf32, or the unsigned integer of this size; PTX and the driver number them
+  /// alike.
+  int64_t getElementCode() const {
+    constexpr int64_t kTf32 = 11;
+    return type.getRoundsToTf32() ? kTf32 : elementBytes / 2;
+  }
 
   TensorMapType type;
   int64_t elementBytes;
@@ -169,6 +173,9 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
     for (int64_t number : numbers)
       tile_nvvm::TensorMapPublishOp::create(b, getMap(slot, number),
                                             getDraft(number));
+    return Registers{slot};
+  };
+  auto acquire = [&](Value slot) {
     for (int64_t number : numbers)
       NVVM::FenceProxyAcquireOp::create(b, NVVM::MemScopeKind::GPU,
                                         b.toGeneric(getMap(slot, number)),
@@ -176,9 +183,20 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
     // Some versions of ptxas do not wait for that fence by themselves.
     NVVM::CpAsyncBulkCommitGroupOp::create(b);
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
-    return Registers{slot};
   };
-  Value slot = b.choose(b.equal(b.role.warp, 0), build, none)[0];
+  Value isFirstWarp = b.equal(b.role.warp, 0);
+  Value slot = b.choose(isFirstWarp, build, none)[0];
+  if (isInCopyRole(op)) {
+    b.when(isFirstWarp, [&] { acquire(slot); });
+  } else {
+    // Every computing warp stores, so the draft's place passes the slot on.
+    b.syncWarp();
+    b.when(b.isFirstThread(),
+           [&] { LLVM::StoreOp::create(b, slot, getDraft(0)); });
+    b.barrier();
+    slot = LLVM::LoadOp::create(b, b.getI32Type(), getDraft(0));
+    acquire(slot);
+  }
   b.role.tensorMapFlag = b.addBytes(flags, b.multiply(slot, b.i32(4)));
   return llvm::map_to_vector(numbers, [&](int64_t number) {
     return b.toGeneric(getMap(slot, number));

@@ -6,64 +6,89 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-void tile_gpu::forEachBox(
-    KernelEmitter &b, Type tile, TensorMapType map, ArrayRef<int64_t> tileAxes,
-    ValueRange origin, function_ref<void(Bits, const Registers &)> callback) {
-  IndexSpace space = getIndexSpace(tile);
+Bits tile_gpu::getBoxBits(Type tile, TensorMapType map,
+                          ArrayRef<int64_t> tileAxes) {
   Bits withinBox = 0;
   for (auto [axis, side] : llvm::zip(tileAxes, map.getBox()))
-    withinBox |= space.at(axis, side - 1);
-  LinearMap boxes{splitBits(space.getMask() & ~withinBox)};
-  for (Bits box : llvm::seq(boxes.getNumInputs())) {
-    Registers coordinates;
-    for (auto [axis, start] : llvm::zip(tileAxes, origin))
-      coordinates.push_back(b.add(
-          b.getScalar(start), b.i32(space.getCoordinate(boxes(box), axis))));
-    callback(boxes(box), coordinates);
-  }
+    withinBox |= getIndexSpace(tile).at(axis, side - 1);
+  return withinBox;
+}
+
+Registers tile_gpu::getBoxCoordinates(KernelEmitter &b, Type tile,
+                                      ArrayRef<int64_t> tileAxes,
+                                      ValueRange origin, Value index) {
+  IndexSpace space = getIndexSpace(tile);
+  Registers coordinates;
+  for (auto [axis, start] : llvm::zip(tileAxes, origin))
+    coordinates.push_back(b.add(
+        b.getScalar(start),
+        b.apply(LinearMap::compress(space.getMask(axis), space.getNumBits()),
+                index)));
+  return coordinates;
+}
+
+static Value isFirstLane(KernelEmitter &b) {
+  return b.equal(b.bitAnd(b.role.thread, b.i32(tile::kWarpSize - 1)), 0);
 }
 
 void tile_gpu::finishStores(KernelEmitter &b) {
-  b.when(b.isFirstThread(), [&] {
-    // Shared memory only has to outlive the reads, a descriptor the whole
-    // store.
-    Value flag = b.role.tensorMapFlag;
+  // Shared memory only has to outlive the reads, a descriptor the whole store.
+  Value flag = b.role.tensorMapFlag;
+  b.when(isFirstLane(b), [&] {
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0,
                                          flag ? nullptr : b.getUnitAttr());
-    if (flag)
-      b.unlock(flag);
   });
+  if (!flag)
+    return;
+  b.barrier();
+  b.when(b.isFirstThread(), [&] { b.unlock(flag); });
 }
 
 bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
   auto store = dyn_cast<TmaStoreOp>(op);
   if (!store)
     return false;
-  Value tile = store.getTile();
+  Type type = store.getTile().getType();
+  Layout layout = b.layoutOf(store.getTile());
   SharedWindow window = getScratchWindow(
-      b, op,
-      getPanelBuffer(tile.getType(), store.getTileAxes()[0]).getOffsetMap());
+      b, op, getPanelBuffer(type, store.getTileAxes()[0]).getOffsetMap());
+
+  // If each box, and each place in the scratch, belongs to one warp, then the
+  // warps need not wait for each other.
+  Bits withinBox =
+      getBoxBits(type, store.getMap().getType(), store.getTileAxes());
+  bool byWarp = layout.warp.getIgnoredInputs() == 0 &&
+                !(layout.warp.getOutputMask() & (withinBox | window.selector));
+  LinearMap warps = byWarp ? layout.warp : LinearMap();
+  Value issues = byWarp ? isFirstLane(b) : b.isFirstThread();
+  auto meet = [&] { byWarp ? b.syncWarp() : b.barrier(); };
 
   LinearMap rounds{splitBits(window.selector)};
+  LinearMap boxes{
+      splitBits(getIndexSpace(type).getMask() &
+                ~(withinBox | window.selector | warps.getOutputMask()))};
   for (Bits round : llvm::seq(rounds.getNumInputs())) {
     window.selected = rounds(round);
-    b.when(b.isFirstThread(), [&] {
+    b.when(issues, [&] {
       NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
     });
-    b.barrier();
-    storeShared(b, b.get(tile), b.layoutOf(tile), window);
+    meet();
+    storeShared(b, b.get(store.getTile()), layout, window);
     b.fenceSharedForAsync();
-    b.barrier();
-    b.when(b.isFirstThread(), [&] {
-      forEachBox(
-          b, tile.getType(), store.getMap().getType(), store.getTileAxes(),
-          store.getOrigin(), [&](Bits index, const Registers &coordinates) {
-            if ((index & window.selector) == window.selected)
-              NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
-                  b, b.getScalar(store.getMap()),
-                  b.addBytes(window.base, window.offsets(index)), coordinates,
-                  nullptr, NVVM::TMAStoreMode::TILE, nullptr);
-          });
+    meet();
+    b.when(issues, [&] {
+      Value own = b.apply(warps, b.role.warp);
+      Value memory = b.addBytes(
+          window.base, b.apply(warps.then(window.offsets), b.role.warp));
+      for (Bits box : llvm::seq(boxes.getNumInputs())) {
+        Bits index = boxes(box) | window.selected;
+        NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
+            b, b.getScalar(store.getMap()),
+            b.addBytes(memory, window.offsets(index)),
+            getBoxCoordinates(b, type, store.getTileAxes(), store.getOrigin(),
+                              b.setBits(own, b.i32(index))),
+            nullptr, NVVM::TMAStoreMode::TILE, nullptr);
+      }
       NVVM::CpAsyncBulkCommitGroupOp::create(b);
     });
   }

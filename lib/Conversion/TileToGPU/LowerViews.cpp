@@ -138,8 +138,9 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     WalkResult found = kernel.walk([&](Operation *op) -> WalkResult {
       auto stream = getPlan<StreamAttr>(op);
       // The plan rests on these facts, which rewriting a load could blur.
-      if (stream && (getPointers(op) || ViewAccess::of(op)))
-        op->setDiscardableAttr(AccessAttr::kKey, analyzeAccess(op, facts));
+      if (stream && (getPointers(op) || ViewAccess::of(op)) &&
+          !getPlan<AccessAttr>(op))
+        op->setDiscardableAttr(AccessAttr::kKey, analyzeCopy(op, facts));
       if ((stream && stream.getEngine() == CopyEngine::Tma) ||
           getPlan<BulkStoreAttr>(op))
         return WalkResult::advance();

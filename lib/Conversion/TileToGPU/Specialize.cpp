@@ -1,5 +1,6 @@
 #include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/LowerViews.h"
@@ -60,7 +61,17 @@ static Type getTensorMapType(Operation *op) {
     axes.push_back(view.getTensorAxis(axis));
     box.push_back(panels.box[axis]);
   }
-  return TensorMapType::get(op->getContext(), axes, box, panels.swizzleBytes);
+  auto stream = getPlan<StreamAttr>(op);
+  // With boxes no taller than a warp's rows, each warp can store on its own.
+  auto *rows = llvm::find_if(llvm::drop_begin(box),
+                             [](int64_t side) { return side > 1; });
+  if (!stream && panels.swizzleBytes && rows != box.end() &&
+      *rows >= fragments::kRows) {
+    std::fill(rows, box.end(), 1);
+    *rows = fragments::kRows;
+  }
+  return TensorMapType::get(op->getContext(), axes, box, panels.swizzleBytes,
+                            stream && stream.getRoundsToTf32());
 }
 
 /// The coordinates of a view access, in the order of its tensor map.
@@ -209,7 +220,30 @@ void CopyRoleBuilder::replayBlock(Block &block) {
   }
 }
 
+/// The tile that a load's ring holds.
+static Type getStreamedTile(Operation *load) {
+  Type tile = load->getResult(0).getType();
+  return getPlan<StreamAttr>(load).getRoundsToTf32()
+             ? tile::withElementType(tile,
+                                     FloatTF32Type::get(tile.getContext()))
+             : tile;
+}
+
+/// Drops the conversion that TMA makes, and retypes the tiles ahead of it.
+static void dropRounding(Operation *load) {
+  tile::FToFOp rounding = findTf32Rounding(load->getResult(0));
+  Type element = getElementTypeOrSelf(rounding.getType());
+  for (Operation *op = load; op != rounding;
+       op = *op->getResult(0).user_begin())
+    op->getResult(0).setType(
+        tile::withElementType(op->getResult(0).getType(), element));
+  rounding.replaceAllUsesWith(rounding->getOperand(0));
+  rounding.erase();
+}
+
 static void consumeFromRing(Operation *load, Value ring) {
+  if (getPlan<StreamAttr>(load).getRoundsToTf32())
+    dropRounding(load);
   TileBuilder b(load);
   Value buffer = RingWaitOp::create(b, ring);
   Value tile =
@@ -264,6 +298,9 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
           (stream.getEngine() == CopyEngine::Tma ? !isa<tile::LoadViewOp>(op)
                                                  : !isa<tile::LoadPtrOp>(op)))
         return emitError(op->getLoc()) << "run --tile-gpu-lower-views first";
+      if (stream.getRoundsToTf32() && !findTf32Rounding(op->getResult(0)))
+        return emitError(op->getLoc())
+               << "the plan rounds this load to tf32, but the kernel does not";
       if (std::optional<StringRef> obstacle = replay.add(op))
         return emitError(op->getLoc())
                << "the plan streams this load, but " << *obstacle;
@@ -284,11 +321,11 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       auto stream = getPlan<StreamAttr>(load);
       Value &ring = numbered[stream.getRing()];
       if (!ring)
-        ring = RingOp::create(
-            b, load->getLoc(),
-            b.getType<RingType>(getPanelBuffer(load->getResult(0).getType(),
-                                               stream.getInnerAxis())),
-            stream.getStages(), stream.getEngine());
+        ring =
+            RingOp::create(b, load->getLoc(),
+                           b.getType<RingType>(getPanelBuffer(
+                               getStreamedTile(load), stream.getInnerAxis())),
+                           stream.getStages(), stream.getEngine());
       rings[load] = ring;
     }
 

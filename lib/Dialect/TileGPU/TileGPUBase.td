@@ -60,7 +60,8 @@ def TileGPU_CopyEngine : I32EnumAttr<"CopyEngine", "what fills a ring", [
 def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
   let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";
   let parameters = (ins EnumParameter<TileGPU_CopyEngine>:$engine, "int64_t":$ring,
-                        "int64_t":$stages, "int64_t":$inner_axis);
+                        "int64_t":$stages, "int64_t":$inner_axis,
+                        DefaultValuedParameter<"bool", "false">:$rounds_to_tf32);
 }
 
 def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {
@@ -81,12 +82,6 @@ def TileGPU_MmaPath : I32EnumAttr<"MmaPath", "what computes a product", [
 def TileGPU_ProductAttr : TileGPU_Attr<"Product", "product"> {
   let summary = "A product's instruction, and how many slices of K are staged in turn";
   let parameters = (ins EnumParameter<TileGPU_MmaPath>:$path, "int64_t":$slices);
-}
-
-def TileGPU_TurnStep : I32EnumAttr<"TurnStep", "step in taking turns", [
-  I32EnumAttrCase<"Open", 0, "open">, I32EnumAttrCase<"Take", 1, "take">,
-  I32EnumAttrCase<"Pass", 2, "pass">, I32EnumAttrCase<"Close", 3, "close">]> {
-  let cppNamespace = "::mlir::tile_gpu";
 }
 
 def TileGPU_BulkStoreAttr : TileGPU_Attr<"BulkStore", "bulk_store"> {
@@ -124,9 +119,11 @@ def TileGPU_TensorMapType : TypeDef<TileGPU_Dialect, "TensorMap"> {
   let summary = "TMA descriptor";
   let description = [{ `axes` (of the tensor view) and `box` go innermost first. }];
   let parameters = (ins ArrayRefParameter<"int64_t">:$axes, ArrayRefParameter<"int64_t">:$box,
-                        "int64_t":$swizzle_bytes);
+                        "int64_t":$swizzle_bytes,
+                        DefaultValuedParameter<"bool", "false">:$rounds_to_tf32);
   let assemblyFormat = [{
-    `<` `axes` `[` $axes `]` `,` `box` `[` $box `]` `,` `swizzle` $swizzle_bytes `>`
+    `<` `axes` `[` $axes `]` `,` `box` `[` $box `]` `,` `swizzle` $swizzle_bytes 
+    (`,` `tf32` $rounds_to_tf32^)? `>`
   }];
 }
 

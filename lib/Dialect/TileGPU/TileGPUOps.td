@@ -24,16 +24,6 @@ def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
-def TileGPU_TurnOp : TileGPU_Op<"turn"> {
-  let summary = "Let two groups of warps run a stretch of code in turn";
-  let description = [{
-    Between `open` and `close`, each `take` waits for the other group's `pass`.
-    This only affects timing.
-  }];
-  let arguments = (ins TileGPU_TurnStep:$step);
-  let assemblyFormat = "$step attr-dict";
-}
-
 def TileGPU_LogicalGridOp : TileGPU_Op<"logical_grid", [Pure]> {
   let summary = "The grid that the user asked for, and this block's share of it";
   let description = [{
@@ -123,7 +113,7 @@ def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
 
 def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy"> {
   let summary = "Wait for a ring's next buffer to be empty, and have cp.async fill it";
-  let description = [{ Masked elements become zero. }];
+  let description = [{ Masked elements become zero, and must be the last of their run. }];
   let arguments = (ins TileGPU_RingType:$ring, Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask);
 }
 

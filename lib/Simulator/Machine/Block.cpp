@@ -246,7 +246,8 @@ bool Block::meetFullWarp(Thread &thread) {
 void Block::releaseIfComplete(NamedBarrier &barrier) {
   uint32_t expectedWarps =
       barrier.expectedThreads ? barrier.expectedThreads / kLanes : liveWarps;
-  if (!barrier.arrivedWarps || barrier.arrivedWarps < expectedWarps)
+  if (!barrier.arrivedWarps ||
+      std::cmp_less(llvm::popcount(barrier.arrivedWarps), expectedWarps))
     return;
   for (uint32_t rest = barrier.waitingWarps; rest; rest &= rest - 1) {
     unsigned warp = std::countr_zero(rest);

@@ -30,8 +30,8 @@ struct WarpGroup {
 };
 
 struct NamedBarrier {
+  /// Masks of the warps that have arrived, and of those among them that wait.
   uint32_t arrivedWarps = 0;
-  /// A mask of the arrived warps that wait.
   uint32_t waitingWarps = 0;
   /// 0 for every warp that has not exited.
   uint32_t expectedThreads = 0;

@@ -124,6 +124,7 @@ struct BoxCopy {
   uint64_t mapAddress, mapVersion;
   std::span<std::byte> box;
   std::vector<Piece> pieces;
+  bool roundsToTf32 = false;
 };
 } // namespace
 
@@ -204,7 +205,23 @@ static BoxCopy beginBoxCopy(Thread &thread, unsigned rank,
                              global + (at - row.firstInside), bytes});
     }
   });
+  constexpr uint32_t kTf32 = 11;
+  copy.roundsToTf32 = map.elementType == kTf32;
   return copy;
+}
+
+/// To nearest, ties to even. A NaN stays one.
+static void roundToTf32(std::span<std::byte> floats) {
+  constexpr uint32_t kDropped = 0x1FFF, kInfinity = 0x7F800000;
+  for (size_t at = 0; at < floats.size(); at += sizeof(uint32_t)) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, &floats[at], sizeof(bits));
+    bits = (bits & INT32_MAX) > kInfinity
+               ? INT32_MAX
+               : bits + (kDropped / 2) + ((bits >> 13) & 1);
+    bits &= ~kDropped;
+    std::memcpy(&floats[at], &bits, sizeof(bits));
+  }
 }
 
 Behavior ptx::loadTensor(unsigned rank) {
@@ -226,6 +243,8 @@ Behavior ptx::loadTensor(unsigned rank) {
       std::ranges::fill(copy.box, std::byte{0});
       for (const Piece &piece : copy.pieces)
         std::memcpy(piece.shared, piece.global, piece.bytes);
+      if (copy.roundsToTf32)
+        roundToTf32(copy.box);
       barrier.addPendingBytes(-std::ssize(copy.box));
     };
     block.pendingWork.push_back(

@@ -45,13 +45,17 @@ Behavior ptx::barrier(bool waits) {
       fail("barrier {0} is in use for {1} threads, not {2} (0 means all)", id,
            barrier.expectedThreads, count);
 
+    uint32_t warp = 1U << thread.getWarp();
+    if (barrier.arrivedWarps & warp)
+      fail("a warp arrives at barrier {0} again before it has completed", id);
+
     barrier.expectedThreads = count;
-    ++barrier.arrivedWarps;
+    barrier.arrivedWarps |= warp;
     // Lanes that have exited count as arriving.
     for (Thread &lane : block.getLanes(thread.getWarp()))
       lane.release(barrier.clock);
     if (waits)
-      barrier.waitingWarps |= 1U << thread.getWarp();
+      barrier.waitingWarps |= warp;
     else
       block.dismissWarp(thread);
     block.releaseIfComplete(barrier);

@@ -105,9 +105,8 @@ void LayoutWriter::rewriteCarried(Operation *op, Operation *controlFlow) {
 static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
   AccessAttr access = analyzeAccess(op, facts);
   int64_t width = access.getWidth();
-  if (isa<AsyncCopyOp>(op))
-    width = access.getMaskRun();
-  else if (tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)
+  if (!isa<AsyncCopyOp>(op) &&
+      tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)
     width = 1;
   setPlan<AccessAttr>(op, access.getAxis(), width,
                       std::min(width, access.getMaskRun()));

@@ -9,15 +9,6 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// A group that holds its turn cannot meet the one that waits for it. Nothing
-/// writes during a turn, so the barrier can come before.
-static Operation *getBarrierPlace(Operation *hazard) {
-  for (Operation *op = hazard->getPrevNode(); op; op = op->getPrevNode())
-    if (auto turn = dyn_cast<TurnOp>(op))
-      return turn.getStep() == TurnStep::Take ? op : hazard;
-  return hazard;
-}
-
 namespace {
 struct InsertBarriers final
     : tile_gpu::impl::InsertBarriersPassBase<InsertBarriers> {
@@ -29,7 +20,7 @@ struct InsertBarriers final
       return signalPassFailure();
     }
     for (Operation *op : findHazards(kernel)) {
-      OpBuilder builder(getBarrierPlace(op));
+      OpBuilder builder(op);
       BarrierOp::create(builder, op->getLoc());
     }
     kernel->setAttr(kSynchronizedAttr, UnitAttr::get(&getContext()));

@@ -18,6 +18,8 @@ struct Interleaving {
   /// What moves with `second`: getting its buffer, and giving that back.
   SmallVector<Operation *> acquisition;
   Operation *release = nullptr;
+  /// The release that follows the wait for `first`, if any.
+  Operation *firstRelease = nullptr;
   /// What must wait until the previous `second` is done: all that reads its
   /// result, and the op that overwrites its left operand.
   SetVector<Operation *> late;
@@ -25,8 +27,8 @@ struct Interleaving {
 
 class Interleaver {
 public:
-  Interleaver(scf::ForOp loop, const Interleaving &plan, bool takeTurns)
-      : b(loop.getLoc(), loop), loop(loop), plan(plan), takeTurns(takeTurns) {}
+  Interleaver(scf::ForOp loop, const Interleaving &plan)
+      : b(loop.getLoc(), loop), loop(loop), plan(plan) {}
 
   void rewrite();
 
@@ -34,16 +36,11 @@ private:
   SmallVector<Value> buildIterations();
   SmallVector<Value> buildIteration(Value index, ValueRange carried);
   Value startSecond(ValueRange carried);
-  ValueRange finishSecond(ValueRange tiles);
-  void turn(TurnStep step) {
-    if (takeTurns)
-      TurnOp::create(b, step);
-  }
+  Value finishSecond(Value sum);
 
   ImplicitLocOpBuilder b;
   scf::ForOp loop;
   Interleaving plan;
-  bool takeTurns;
 };
 } // namespace
 
@@ -102,6 +99,13 @@ static FailureOr<Interleaving> match(scf::ForOp loop) {
       failed(matchAccumulator(loop, plan)) ||
       failed(matchAcquisition(loop, plan)))
     return failure();
+  // With one buffer, the copy that the next iteration starts with would wait
+  // for it.
+  if (auto ring = dyn_cast_or_null<RingOp>(getOwner(plan.second.getRhs()));
+      ring && ring.getStages() < 2 && plan.release)
+    return failure();
+  plan.firstRelease =
+      dyn_cast<RingReleaseOp>(getWait(plan.first)->getNextNode());
   Operation *last = lhs.getDefiningOp();
   if (last && last->hasTrait<OpTrait::Elementwise>() && last->hasOneUse() &&
       last->getBlock() == loop.getBody())
@@ -134,12 +138,12 @@ Value Interleaver::startSecond(ValueRange carried) {
   return b.clone(*plan.second, mapping)->getResult(0);
 }
 
-ValueRange Interleaver::finishSecond(ValueRange tiles) {
+Value Interleaver::finishSecond(Value sum) {
   auto wait =
-      WgmmaWaitOp::create(b, plan.second.getLoc(), tiles.getTypes(), tiles, 0);
+      WgmmaWaitOp::create(b, plan.second.getLoc(), sum.getType(), sum, 0);
   if (plan.release)
     b.clone(*plan.release);
-  return wait.getResults();
+  return wait.getResult(0);
 }
 
 SmallVector<Value> Interleaver::buildIteration(Value index,
@@ -152,18 +156,23 @@ SmallVector<Value> Interleaver::buildIteration(Value index,
 
   auto catchUp = [&] {
     if (previous) {
-      // What passes through the wait is computed before it, under the product.
+      // ptxas would lift the wait above the work that it is meant to follow.
+      // That work passes through an earlier wait, and a release's branch parts
+      // the two.
       SetVector<Value> originals;
-      originals.insert(loop.getRegionIterArg(plan.position));
       Operation *producer = plan.second.getLhs().getDefiningOp();
       if (plan.late.contains(producer))
         for (Value operand : producer->getOperands())
           if (getElementTypeOrSelf(operand).isF32())
             originals.insert(operand);
-      mapping.map(originals[0], previous);
       auto tiles = llvm::map_to_vector(
           originals, [&](Value tile) { return mapping.lookupOrDefault(tile); });
-      mapping.map(originals, finishSecond(tiles));
+      mapping.map(originals,
+                  WgmmaWaitOp::create(b, ValueRange(tiles).getTypes(), tiles, 1)
+                      .getResults());
+      if (plan.firstRelease)
+        b.clone(*plan.firstRelease);
+      mapping.map(loop.getRegionIterArg(plan.position), finishSecond(previous));
     }
     for (Operation *op : plan.late)
       b.clone(*op, mapping);
@@ -173,13 +182,12 @@ SmallVector<Value> Interleaver::buildIteration(Value index,
     if (&op == plan.second) {
       catchUp();
     } else if (&op == plan.first && hasPrevious) {
-      turn(TurnStep::Take);
       b.clone(op, mapping);
       previous = startSecond(carried);
-      turn(TurnStep::Pass);
     } else if (&op == getWait(plan.first)) {
       cast<WgmmaWaitOp>(b.clone(op, mapping)).setPending(hasPrevious ? 1 : 0);
     } else if (&op != getWait(plan.second) && &op != plan.release &&
+               !(hasPrevious && &op == plan.firstRelease) &&
                !plan.late.contains(&op) &&
                !llvm::is_contained(plan.acquisition, &op)) {
       b.clone(op, mapping);
@@ -203,15 +211,13 @@ SmallVector<Value> Interleaver::buildIterations() {
       b, lower,
       arith::MinUIOp::create(b, loop.getStep(),
                              arith::SubIOp::create(b, upper, lower)));
-  turn(TurnStep::Open);
   auto body = [&](OpBuilder &, Location, Value index, ValueRange arguments) {
     scf::YieldOp::create(b, buildIteration(index, arguments));
   };
   carried = scf::ForOp::create(b, second, upper, loop.getStep(), carried, body,
                                loop.getUnsignedCmp())
                 .getResults();
-  turn(TurnStep::Close);
-  carried[plan.position] = finishSecond(startSecond(carried)).front();
+  carried[plan.position] = finishSecond(startSecond(carried));
   carried.pop_back();
   return carried;
 }
@@ -237,10 +243,8 @@ void Interleaver::rewrite() {
   loop.erase();
 }
 
-void tile_gpu::interleaveProducts(scf::ForOp loop, bool takeTurns) {
+void tile_gpu::interleaveProducts(scf::ForOp loop) {
   FailureOr<Interleaving> plan = match(loop);
   if (succeeded(plan))
-    Interleaver(loop, *plan,
-                takeTurns && getNumWarps(loop) == 2 * tile::kWarpsPerGroup)
-        .rewrite();
+    Interleaver(loop, *plan).rewrite();
 }

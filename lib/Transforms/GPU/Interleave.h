@@ -15,10 +15,9 @@ namespace mlir::tile_gpu {
 ///   o = p * c[i] + g(o)          wait for s;  t = f(s)
 ///                                wait for o;  o = g(o);  p = t
 ///
-/// The first iteration is peeled, and the last product follows the loop. With
-/// `takeTurns`, two groups of warps start their products in turn, so that one
-/// computes f while the other has the tensor cores. This replaces `loop`.
-void interleaveProducts(scf::ForOp loop, bool takeTurns);
+/// The first iteration is peeled, and the last product follows the loop. This
+/// replaces `loop`.
+void interleaveProducts(scf::ForOp loop);
 
 } // namespace mlir::tile_gpu
 

@@ -1,5 +1,5 @@
 #include "Analysis/GPU/Products.h"
-#include "Analysis/GPU/Replay.h"
+
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -27,25 +27,40 @@ static bool observesOtherBlocks(Operation *op) {
           tile::StorePtrOp>(op))
     return tile::getMemoryOrder(op) != tile::MemoryOrder::Weak;
   return isa<tile::InlinePtxOp>(op) ||
-         (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
-          !isa<tile::AssertOp>(op));
+         (op->getNumRegions() == 0 && !isMemoryEffectFree(op));
 }
 
-/// Whether some loop runs longer in some tile blocks than in others.
-static bool hasUnevenWork(tile::EntryOp kernel) {
-  auto isUniform = [](Value bound) {
-    auto ops = getPrologue(bound);
-    return ops && llvm::none_of(*ops, llvm::IsaPred<tile::GetTileBlockIdOp>);
-  };
-  return kernel
-      .walk([&](LoopLikeOpInterface op) {
-        auto loop = dyn_cast<scf::ForOp>(*op);
-        return loop && isUniform(loop.getLowerBound()) &&
-                       isUniform(loop.getUpperBound())
-                   ? WalkResult::advance()
-                   : WalkResult::interrupt();
-      })
-      .wasInterrupted();
+namespace {
+/// What the trip counts of a kernel's loops depend on.
+enum class Work : uint8_t { Even, ByPosition, ByData };
+} // namespace
+
+static Work classifyWork(tile::EntryOp kernel) {
+  if (holds<scf::WhileOp>(kernel))
+    return Work::ByData;
+  SetVector<Value> inputs;
+  kernel.walk([&](scf::ForOp loop) {
+    inputs.insert_range(
+        loop->getOperands().take_front(loop.getNumControlOperands()));
+  });
+  // A branch round a loop decides as much as its bounds.
+  kernel.walk([&](scf::IfOp branch) {
+    if (holds<scf::ForOp>(branch))
+      inputs.insert(branch.getCondition());
+  });
+  Work work = Work::Even;
+  for (size_t next = 0; next < inputs.size(); ++next) {
+    Operation *op = inputs[next].getDefiningOp();
+    if (!op)
+      continue;
+    if (!isMemoryEffectFree(op))
+      return Work::ByData;
+    if (isa<tile::GetTileBlockIdOp>(op))
+      work = Work::ByPosition;
+    op->walk(
+        [&](Operation *nested) { inputs.insert_range(nested->getOperands()); });
+  }
+  return work;
 }
 
 /// The tile block at `position` of an x-y plane that is walked in bands of
@@ -85,9 +100,27 @@ static Coordinates reorderBlocks(ImplicitLocOpBuilder &b) {
   return narrow(b, {x, y, block[2]});
 }
 
+/// Deals every second full round of tile blocks in reverse, so that a block
+/// that got a long one next gets a short one.
+static Value reverseOddRounds(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+  Value number = loop.getInductionVar();
+  Value one = arith::ConstantIntOp::create(b, number.getType(), 1);
+  Value end = arith::AddIOp::create(
+      b, arith::SubIOp::create(b, number, loop.getLowerBound()),
+      loop.getStep());
+  Value isOdd = arith::TruncIOp::create(
+      b, b.getI1Type(), arith::DivUIOp::create(b, number, loop.getStep()));
+  Value isFull = arith::CmpIOp::create(b, arith::CmpIPredicate::ule, end,
+                                       loop.getUpperBound());
+  Value reversed = arith::SubIOp::create(
+      b, end, arith::AddIOp::create(b, loop.getLowerBound(), one));
+  return arith::SelectOp::create(b, arith::AndIOp::create(b, isOdd, isFull),
+                                 reversed, number);
+}
+
 /// Moves all that depends on the tile block into a loop over tile blocks.
 static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
-                                  bool inBands) {
+                                  bool inBands, bool backAndForth) {
   Block &body = kernel.getBody().front();
   auto share = LogicalGridOp::create(b);
   ValueRange counts = share.getResults().take_front(3);
@@ -106,14 +139,16 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
                                  share.getStep());
 
   b.setInsertionPointToStart(loop.getBody());
-  Value position = arith::RemUIOp::create(b, loop.getInductionVar(), plane);
+  Value number =
+      backAndForth ? reverseOddRounds(b, loop) : loop.getInductionVar();
+  Value position = arith::RemUIOp::create(b, number, plane);
   Coordinates block;
   if (inBands)
     std::tie(block[0], block[1]) = walkInBands(b, position, grid);
   else
     block = {arith::RemUIOp::create(b, position, grid[0]),
              arith::DivUIOp::create(b, position, grid[0])};
-  block[2] = arith::DivUIOp::create(b, loop.getInductionVar(), plane);
+  block[2] = arith::DivUIOp::create(b, number, plane);
   block = narrow(b, block);
 
   for (Operation *op : original) {
@@ -158,20 +193,24 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
       return tile::remarkMissed(observer, kPass, "grid",
                                 "the grid is kept as it is, since this op lets "
                                 "tile blocks observe each other");
-    if (hasUnevenWork(kernel))
+    Work work = classifyWork(kernel);
+    bool isUneven = work == Work::ByPosition;
+    if (work == Work::ByData)
       return tile::remarkMissed(kernel, kPass, "grid",
-                                "the grid is kept as it is, since its tile "
-                                "blocks may not all take equally long");
+                                "the grid is kept as it is, since how long a "
+                                "tile block takes depends on its data");
 
-    bool inBands = llvm::any_of(
-        ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
+    bool inBands =
+        !isUneven && llvm::any_of(ids, [](tile::GetTileBlockIdOp id) {
+          return !id.getY().use_empty();
+        });
     bool loops = persistent && target->hasTma();
     if (!inBands && !loops)
       return;
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
                                                 &kernel.getBody().front());
     Coordinates block =
-        loops ? makePersistent(kernel, b, inBands) : reorderBlocks(b);
+        loops ? makePersistent(kernel, b, inBands, isUneven) : reorderBlocks(b);
     for (tile::GetTileBlockIdOp id : ids) {
       id.replaceAllUsesWith(block);
       id.erase();

@@ -134,8 +134,7 @@ struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
     getOperation().walk(deferWaits);
     llvm::for_each(waits, releaseEarly);
     if (interleave)
-      getOperation().walk(
-          [&](scf::ForOp loop) { interleaveProducts(loop, turns); });
+      getOperation().walk(interleaveProducts);
   }
 };
 } // namespace

@@ -14,6 +14,7 @@ def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
   }];
   let options = [
     Option<"persistent", "persistent", "bool", "true", "Allow persistent grids">,
+    
   ];
 }
 
@@ -35,6 +36,15 @@ def PlanPass : KernelPass<"tile-gpu-plan"> {
   ];
 }
 
+def PrefetchPass : KernelPass<"tile-gpu-prefetch"> {
+  let summary = "Load into registers one iteration ahead";
+  let description = [{
+    Requires a schedule, and skips kernels that have a copying role. Moves the
+    weak loads of an innermost loop whose addresses follow from the index alone,
+    if a thread has room for them. No load runs that would not have. Optional.
+  }];
+}
+
 def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
   let summary = "Give every tile a register layout";
   let description = [{
@@ -54,7 +64,6 @@ def OverlapPass : KernelPass<"tile-gpu-overlap"> {
   }];
   let options = [
     Option<"interleave", "interleave", "bool", "true", "Overlap chained products">,
-    Option<"turns", "turns", "bool", "true", "Let two groups take turns on the tensor cores">,
   ];
 }
 

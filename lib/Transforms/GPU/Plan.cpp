@@ -96,7 +96,7 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     for (auto [number, ring] : llvm::enumerate(rings)) {
       for (Operation *load : ring.loads) {
         setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),
-                            ring.stages, ring.innerAxis);
+                            ring.stages, ring.innerAxis, ring.roundsToTf32);
         tile::remarkPassed(load, kPlanPass, "stream",
                            "the load runs ahead by " +
                                stringifyCopyEngine(ring.engine) + " in " +

@@ -11,10 +11,12 @@ using tile::kWarpsPerGroup;
 /// Larger tiles would take minutes to compile, each thread's share unrolled.
 static constexpr int64_t kMaxTileElements = int64_t{1} << 19;
 static constexpr int64_t kMaxThreadRegisters = 255;
-/// Registers are granted in multiples of this, and `setmaxnreg` keeps at least
-/// the minimum.
+/// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinRegisters = 24;
+/// For a copying role that only issues TMA, and for one that computes tiles.
+static constexpr int64_t kCopyRegisters = 40;
+static constexpr int64_t kBusyCopyRegisters = 88;
 /// Shared memory set aside for mbarriers, descriptors and the least scratch.
 static constexpr int64_t kSpareBytes = 3072;
 
@@ -36,6 +38,7 @@ private:
   int64_t chooseWarps() const;
   int64_t getEntryHint(StringRef name, int64_t forced,
                        function_ref<bool(int64_t)> isPossible) const;
+  Rearranged trace(Value operand) const;
   int64_t estimateRegisters() const;
   int64_t getSharedBudget(int64_t blocks) const;
   int64_t getStagedBytes(const PlannedProduct &product, bool invariant) const;
@@ -57,6 +60,8 @@ private:
   SmallVector<PlannedStore> &stores;
 
   int64_t largestTile = 1;
+  /// The most elements that one loop carries.
+  int64_t carriedElements = 0;
   /// The most accumulator elements that one block of IR keeps at a time.
   int64_t accumulators = 0;
   int64_t warps = 0;
@@ -74,6 +79,14 @@ LogicalResult ResourcePlanner::measureTiles() {
       largestTile = std::max(largestTile, getNumElements(type));
     }
     return WalkResult::advance();
+  });
+
+  kernel.walk([&](scf::ForOp loop) {
+    int64_t sum = 0;
+    for (Type type : loop.getResultTypes())
+      if (isa<RankedTensorType>(type))
+        sum += getNumElements(type);
+    carriedElements = std::max(carriedElements, sum);
   });
 
   DenseMap<Block *, int64_t> perBlock;
@@ -100,7 +113,8 @@ int64_t ResourcePlanner::chooseWarps() const {
   if (!uses(MmaPath::Wgmma) && !uses(MmaPath::MmaSync)) {
     // Fill four warps with one wide access each, then give each thread more
     // loads in flight, and only then add warps.
-    return std::max({spread(largestTile, 8, 4), spread(largestTile, 32, 16),
+    return std::max({spread(largestTile, 8, 4),
+                     spread(std::max(largestTile, carriedElements), 32, 16),
                      spread(largestTile, 64, limit)});
   }
 
@@ -131,18 +145,29 @@ ResourcePlanner::getEntryHint(StringRef name, int64_t forced,
   return 0;
 }
 
+/// Where an operand comes from, once TMA has done its share of the work.
+Rearranged ResourcePlanner::trace(Value operand) const {
+  SmallVector<Operation *> roundings;
+  for (const PlannedRing &ring : rings)
+    if (ring.roundsToTf32)
+      for (Operation *load : ring.loads)
+        roundings.push_back(findTf32Rounding(load->getResult(0)));
+  return Rearranged::of(operand, roundings);
+}
+
 /// What a computing thread needs so as not to spill.
 int64_t ResourcePlanner::estimateRegisters() const {
   constexpr int64_t kAddressing = 32;
   int64_t threads = warps * kWarpSize;
   if (products.empty())
     return kAddressing + 2 * largestTile / threads;
-  bool onlyAccumulates = llvm::all_of(products, [](const PlannedProduct &each) {
-    return each.path == MmaPath::Wgmma &&
-           isa<BlockArgument>(each.op->getOperand(2)) &&
-           isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
-               Rearranged::of(each.op->getOperand(0)).root.getDefiningOp());
-  });
+  bool onlyAccumulates =
+      llvm::all_of(products, [&](const PlannedProduct &each) {
+        return each.path == MmaPath::Wgmma &&
+               isa<BlockArgument>(each.op->getOperand(2)) &&
+               isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
+                   trace(each.op->getOperand(0)).root.getDefiningOp());
+      });
   int64_t held = accumulators / threads;
   return kAddressing + (onlyAccumulates ? held : held * 3 / 2 + kMinRegisters);
 }
@@ -159,7 +184,7 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedProduct &product,
                                         bool invariant) const {
   int64_t bytes = 0;
   for (OpOperand &operand : product.op->getOpOperands().take_front(2)) {
-    auto [root, toRoot] = Rearranged::of(operand.get());
+    auto [root, toRoot] = trace(operand.get());
     bool isInPlace = llvm::any_of(rings, [&](const PlannedRing &ring) {
       return llvm::is_contained(ring.loads, root.getDefiningOp()) &&
              canReadInPlace(
@@ -197,12 +222,19 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
     ring.stages = ring.wantedStages;
     bytes += ring.stages * getBytes(ring.getTile());
   }
+  // A second buffer for a reused tile is worth less than a third for the
+  // others.
+  auto getSurplus = [&](const PlannedRing &ring) {
+    return ring.isReused
+               ? (ring.stages - 1) * std::max<int64_t>(4 - minStages, 1)
+               : ring.stages - minStages;
+  };
   while (bytes > budget) {
     auto *deepest = llvm::max_element(
-        rings, [](const PlannedRing &a, const PlannedRing &b) {
-          return a.stages < b.stages;
+        rings, [&](const PlannedRing &a, const PlannedRing &b) {
+          return getSurplus(a) < getSurplus(b);
         });
-    if (rings.empty() || deepest->stages <= minStages)
+    if (rings.empty() || getSurplus(*deepest) <= 0)
       return false;
     --deepest->stages;
     bytes -= getBytes(deepest->getTile());
@@ -275,7 +307,7 @@ ScheduleAttr ResourcePlanner::makeSchedule(int64_t blocks) const {
   // Moving registers takes a whole copying group, which may lower the count at
   // launch. ptxas fits each single instruction into that count.
   int64_t atLaunch = getShare(warps + kWarpsPerGroup);
-  int64_t copy = isBusy ? 3 * kMinRegisters : kMinRegisters;
+  int64_t copy = isBusy ? kBusyCopyRegisters : kCopyRegisters;
   int64_t compute = roundDown(
       std::min(kMaxThreadRegisters,
                atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));
@@ -314,9 +346,13 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
   int64_t blocks =
       getEntryHint("occupancy", options.occupancy,
                    [&](int64_t count) { return canHost(count, 2); });
-  // A second block hides the first one's start and end.
+  // A second block hides the first one's start and end. Left alone, ptxas may
+  // give
+  // 16 warps a few registers too many for that.
+  bool isWideAndLight =
+      products.empty() && warps == 16 && largestTile <= 16 * warps * kWarpSize;
   if (blocks == 0)
-    blocks = !rings.empty() && canHost(2, 3) ? 2 : 1;
+    blocks = (!rings.empty() || isWideAndLight) && canHost(2, 3) ? 2 : 1;
   shrinkToFit(getSharedBudget(blocks));
   return makeSchedule(blocks);
 }

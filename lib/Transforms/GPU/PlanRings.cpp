@@ -41,7 +41,7 @@ static int64_t getWantedStages(Operation *load, int64_t forced) {
       !(feedsProduct(tile) || latency > 1))
     return 0;
   if (isReused(load))
-    return 1;
+    return isInLoop(load) ? 2 : 1;
   if (forced > 0)
     return forced;
   return latency ? *latency + 1 : kMaxStages;
@@ -76,6 +76,7 @@ static bool canShare(const PlannedRing &ring, const PlannedRing &next) {
   Operation *load = next.loads.front();
   return ring.getTile() == next.getTile() && ring.engine == next.engine &&
          ring.innerAxis == next.innerAxis &&
+         ring.roundsToTf32 == next.roundsToTf32 &&
          ring.wantedStages == next.wantedStages &&
          llvm::none_of(ring.loads, [&](Operation *other) {
            return other->getParentRegion()->isAncestor(
@@ -102,8 +103,14 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel, bool hasTma,
     std::optional<CopyEngine> engine = chooseEngine(load, hasTma, facts);
     if (!engine)
       continue;
-    PlannedRing next{
-        {load}, *engine, analyzeAccess(load, facts).getAxis(), stages};
+    PlannedRing next{{load},
+                     *engine,
+                     analyzeAccess(load, facts).getAxis(),
+                     stages,
+                     0,
+                     isReused(load),
+                     *engine == CopyEngine::Tma &&
+                         findTf32Rounding(load->getResult(0))};
     auto *shared = llvm::find_if(
         rings, [&](const PlannedRing &ring) { return canShare(ring, next); });
     if (shared == rings.end())

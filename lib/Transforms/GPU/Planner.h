@@ -24,6 +24,9 @@ struct PlannedRing {
   /// As many as would be of use, and as many as there is room for.
   int64_t wantedStages;
   int64_t stages = 0;
+  /// Whether each tile serves a whole loop, or the whole kernel.
+  bool isReused = false;
+  bool roundsToTf32 = false;
 
   Type getTile() const { return loads.front()->getResult(0).getType(); }
 };

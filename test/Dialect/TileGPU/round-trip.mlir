@@ -54,8 +54,6 @@ func.func @products(%lhs: tensor<64x16xf16>, %rhs: tensor<16x8xf16>, %wide: tens
   %staged = tile_gpu.stage %wide {origin = 16 : i32} : (tensor<8x32xf16>) -> !buffer
   // CHECK: %[[TURNED:.*]] = tile_gpu.view %[[STAGED]]
   %turned = tile_gpu.view %staged : (!buffer) -> !turned
-  // CHECK: tile_gpu.turn take
-  tile_gpu.turn take
   // CHECK: %[[STARTED:.*]] = tile_gpu.wgmma %arg0, %[[TURNED]], %arg3
   %started = tile_gpu.wgmma %lhs, %turned, %acc : (tensor<64x16xf16>, !turned, tensor<64x8xf32>) -> tensor<64x8xf32>
   // CHECK: tile_gpu.wgmma_wait pending 1{{$}}

@@ -86,20 +86,3 @@ tile.entry @buffers() attributes {tile_gpu.allocation = #all} {
   %2 = tile_gpu.convert_layout %y {tile_gpu.allocation = #low} : (!tile) -> !tile
   tile.return
 }
-
-// CHECK-LABEL: @turns
-// CHECK: scf.for
-// CHECK-NEXT: tile_gpu.barrier
-// CHECK-NEXT: tile_gpu.stage
-// CHECK-NEXT: tile_gpu.barrier
-// CHECK-NEXT: tile_gpu.turn take
-tile.entry @turns(%n: i32) attributes {tile_gpu.allocation = #all} {
-  %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
-    %a = tile_gpu.stage %ones {origin = 0 : i32, tile_gpu.allocation = #low} : (!tile) -> !buffer
-    tile_gpu.turn take
-    %x = tile_gpu.load_shared %a : (!buffer) -> !tile
-    tile_gpu.turn pass
-  }
-  tile.return
-}

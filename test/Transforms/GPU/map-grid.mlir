@@ -58,11 +58,27 @@ tile.entry @without_products(%out: !tile.ptr<i32>) {
   tile.return
 }
 
-// REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}its tile blocks may not all take equally long
+// Odd rounds are dealt in reverse.
+// CHECK-LABEL: @uneven
+// LOOP: scf.for
+// LOOP: arith.select
+// LOOP: scf.for
 tile.entry @uneven(%n: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
   scf.for %i = %n to %y step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @by_data
+// CHECK-NOT: tile_gpu.
+// REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
+tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32) {
+  %stop, %t = tile.load_ptr_tko weak %length : !tile.ptr<i32>
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %stop step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   tile.return

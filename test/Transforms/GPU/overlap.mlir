@@ -22,17 +22,13 @@
 // RUN: %{lower} %{attention} --tile-gpu-plan='warps=8 stages=2 occupancy=1' %{layouts} -o %t
 // RUN: %{overlap} %t | FileCheck %s --check-prefix=CHAINED
 // CHAINED: the product overlaps the next iteration's element-wise work
-// CHAINED: tile_gpu.turn open
-// CHAINED: tile_gpu.turn take
 // CHAINED-COUNT-2: tile_gpu.wgmma %
-// CHAINED: tile_gpu.turn pass
 // CHAINED: tile_gpu.wgmma_wait pending 1
 // CHAINED: tile.reduce
 // CHAINED: tile_gpu.wgmma_wait pending 0
-// CHAINED: tile_gpu.turn close
 
 // The keys go back before the softmax starts.
-// RUN: tile-opt %t --tile-gpu-overlap=interleave=false | FileCheck %s --check-prefix=EARLY --implicit-check-not=tile_gpu.turn
+// RUN: tile-opt %t --tile-gpu-overlap=interleave=false | FileCheck %s --check-prefix=EARLY --implicit-check-not='pending 1'
 // EARLY: tile_gpu.wgmma_wait pending 0
 // EARLY-NEXT: tile_gpu.ring_release
 // EARLY: tile.reduce

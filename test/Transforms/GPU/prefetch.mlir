@@ -1,0 +1,57 @@
+// RUN: tile-opt %s --tile-set-target --tile-gpu-plan=warps=4 --tile-gpu-prefetch --remarks-filter=tile-gpu-prefetch -o %t 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=REMARK
+// RUN: FileCheck %s < %t
+// RUN: tile-opt %t --tile-gpu-prefetch | diff - %t
+
+!array = !tile.tensor_view<65536xf32, strides=[1]>
+!tiles = !tile.partition_view<1024, !array>
+!tile = tensor<1024xf32>
+
+// CHECK-LABEL: @ahead
+// CHECK: %[[FIRST:.*]]:2 = scf.if
+// CHECK-NEXT: tile.load_view_tko
+// CHECK: scf.for %[[I:.*]] = {{.*}} iter_args(%[[TILE:.*]] = %[[FIRST]]#0, %[[TOKEN:.*]] = %[[FIRST]]#1)
+// CHECK: %[[RUNS:.*]] = arith.cmpi ugt
+// CHECK: %[[NEXT_I:.*]] = arith.addi %[[I]]
+// CHECK: %[[NEXT:.*]]:2 = scf.if %[[RUNS]]
+// CHECK-NEXT: tile.load_view_tko weak %{{.*}}[%[[NEXT_I]]]
+// CHECK: tile.store_view_tko weak %[[TILE]], {{.*}} token = %[[TOKEN]]
+// CHECK-NEXT: scf.yield %[[NEXT]]#0, %[[NEXT]]#1
+tile.entry @ahead(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  scf.for %i = %start to %stop step %step : i32 {
+    // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}the load is made an iteration ahead
+    %x, %read = tile.load_view_tko weak %tiles[%i] : !tiles[i32] -> !tile
+    %written = tile.store_view_tko weak %x, %tiles[%i] token = %read : !tile, !tiles[i32]
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @after_a_store
+// CHECK-NOT: scf.if
+tile.entry @after_a_store(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %root = tile.make_token
+  %last = scf.for %i = %start to %stop step %step iter_args(%token = %root) -> !tile.token : i32 {
+    %x, %read = tile.load_view_tko weak %tiles[%i] token = %token : !tiles[i32] -> !tile
+    %written = tile.store_view_tko weak %x, %tiles[%stop] token = %read : !tile, !tiles[i32]
+    scf.yield %written : !tile.token
+  }
+  tile.return
+}
+
+!wide = !tile.partition_view<8192, !array>
+
+// CHECK-LABEL: @too_large
+// CHECK-NOT: scf.if
+tile.entry @too_large(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !wide
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}each thread would hold 256 more bytes
+  scf.for %i = %start to %stop step %step : i32 {
+    %x, %read = tile.load_view_tko weak %tiles[%i] : !wide[i32] -> tensor<8192xf32>
+  }
+  tile.return
+}
