@@ -44,8 +44,8 @@ static ConstantRange restrictIndices(const ConstantRange &indices, Value begin,
 
 template <typename Access>
 static void markInbounds(Access access, int64_t axis) {
-  auto inbounds =
-      llvm::to_vector(access.getInbounds().value_or(ArrayRef<bool>()));
+  // llvm::to_vector would turn the two iterators themselves into bools.
+  SmallVector<bool> inbounds(access.getInbounds().value_or(ArrayRef<bool>()));
   inbounds.resize(access.getIndices().size(), false);
   inbounds[axis] = true;
   access.setInboundsAttr(
