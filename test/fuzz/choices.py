@@ -4,6 +4,10 @@ import random
 from dataclasses import dataclass, field, replace
 
 
+# For this share of its names a seed makes all options as likely, so that rare ones come together.
+LEVELLED_SHARE = 0.2
+
+
 @dataclass
 class Choices:
     """A decision depends only on the seed and its path, so changing one leaves the others alone.
@@ -27,6 +31,8 @@ class Choices:
     def pick(self, name, options):
         """One of a sequence, or a key of a dictionary of weights."""
         weights = list(options.values()) if isinstance(options, dict) else None
+        if weights and random.Random(f"{self.seed} {name}").random() < LEVELLED_SHARE:
+            weights = [weight > 0 for weight in weights]
         (drawn,) = self.random(name).choices(range(len(options)), weights)
         drawn = 0 if name in self.muted else drawn
         path = f"{self.path}/{name}"

@@ -9,13 +9,13 @@ from .control import MAX_TRIPS, nest
 from .exact import DATA_BOUND, ELEMENTS, EXACT, bounded, convert, narrow
 
 OPERANDS = {
-    "f32": {"f16": 6, "bf16": 4, "tf32": 1, "f32": 1, **dict.fromkeys(FP8, 0.6)},
+    "f32": {"f16": 6, "bf16": 4, "tf32": 2, "f32": 1, **dict.fromkeys(FP8, 0.6)},
     "f16": {"f16": 4, FP8[0]: 1},
     "i32": {"i8": 1},
     "f64": {"f64": 1},
 }
 ACCUMULATORS = {"f32": 12, "i32": 2, "f16": 1, "f64": 0.4}
-COMMON_OPERANDS = {"load": 8, "transposed": 3, "invariant": 1, "reused": 1}
+COMMON_OPERANDS = {"load": 8, "transposed": 3, "cast": 2, "invariant": 1, "reused": 1}
 OPERAND_BOUND = 3
 
 
@@ -39,7 +39,8 @@ def operand(p, c, shape, element):
         source = memory.load(p, c, tuple(shape[axis] for axis in axes), element)
         value = bounded(p.permute(p.remember(source), axes), DATA_BOUND)
     elif how == "cast":
-        value = convert(p, memory.load(p, c, shape, c.pick("from", ELEMENTS)), element)
+        source = c.pick("from", ELEMENTS) if c.chance("any source", 0.7) else "f32"
+        value = convert(p, operand(p, c / "a", shape, source), element)
     elif how == "invariant":
         with p.outside(min(1, len(p.frames) - 1)):
             value = operand(p, c / "a", shape, element)
