@@ -54,13 +54,15 @@ public:
             op->getName().getStringRef() + " moved out of " +
                 loop->getName().getStringRef() +
                 (hoist.needsGuard ? ", guarded against no trips" : ""));
+      // Once `op` has left, the loop's values no longer count as above it.
+      const SmallVector<Value> inputs = getInputs(op);
       if (hoist.needsGuard) {
         IRMapping guardedCopies;
         moveIntoGuard(op);
-        recomputeInputs(op, guardedCopies);
+        recomputeInputs(op, inputs, guardedCopies);
       } else {
         op->moveBefore(loop);
-        recomputeInputs(op, copies);
+        recomputeInputs(op, inputs, copies);
       }
     }
     for (auto [op, hoist] : llvm::reverse(plan))
@@ -95,14 +97,15 @@ private:
   }
 
   /// Gives `op`, which has left the loop, copies of the inputs that stayed.
-  void recomputeInputs(Operation *op, IRMapping &mapping) {
+  void recomputeInputs(Operation *op, ArrayRef<Value> inputs,
+                       IRMapping &mapping) {
     SetVector<Operation *> needed;
     auto add = [&](Value input) {
       if (plan.lookup(input.getDefiningOp()).isRecomputed &&
           !mapping.contains(input))
         needed.insert(input.getDefiningOp());
     };
-    llvm::for_each(getInputs(op), add);
+    llvm::for_each(inputs, add);
     for (size_t next = 0; next < needed.size(); ++next)
       llvm::for_each(getInputs(needed[next]), add);
     auto sources = llvm::to_vector(needed);

@@ -322,3 +322,35 @@ func.func @view_of_an_assumption(%p: !tile.ptr<f16>, %x: tensor<64x64xf16>, %lo:
   }
   return %r : tensor<64x64xf16>
 }
+
+// An inner loop that leaves takes along copies of the index tiles that its body
+// uses, whether it needs a guard or not.
+// CHECK-LABEL: @captured_by_hoisted_loop
+// CHECK:      %[[IOTA:.*]] = tile.iota
+// CHECK:      scf.for
+// CHECK-NEXT:   arith.muli %{{.*}}, %[[IOTA]]
+// CHECK:      scf.if
+// CHECK-NEXT:   %[[GUARDED:.*]] = tile.iota
+// CHECK-NEXT:   scf.for
+// CHECK-NEXT:     arith.divsi %[[GUARDED]],
+// CHECK:      scf.for
+// CHECK-NOT:  scf.for
+func.func @captured_by_hoisted_loop(%n: i32, %start: tensor<1024xi32>) -> tensor<1024xi32> {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %sum = scf.for %i = %c0 to %n step %c1 iter_args(%total = %start) -> tensor<1024xi32> : i32 {
+    %iota = tile.iota : tensor<1024xi32>
+    %product = scf.for %j = %c0 to %c3 step %c1 iter_args(%x = %start) -> tensor<1024xi32> : i32 {
+      %next = arith.muli %x, %iota : tensor<1024xi32>
+      scf.yield %next : tensor<1024xi32>
+    }
+    %quotient = scf.for %j = %c0 to %c3 step %c1 iter_args(%x = %product) -> tensor<1024xi32> : i32 {
+      %next = arith.divsi %iota, %x : tensor<1024xi32>
+      scf.yield %next : tensor<1024xi32>
+    }
+    %next = arith.addi %total, %quotient : tensor<1024xi32>
+    scf.yield %next : tensor<1024xi32>
+  }
+  return %sum : tensor<1024xi32>
+}
