@@ -2,55 +2,85 @@
 
 import argparse
 import contextlib
-import shutil
+import multiprocessing
+import os
+import signal
 import sys
 import tarfile
 import tempfile
 import time
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from execution.conftest import gpu_architecture
 from execution.device import Runner
 
-from .case import TIMEOUT_SECONDS, Case, shrink
+from .case import Case, shrink
+
+# How long the programs that are under way at the time limit may go on.
+GRACE_SECONDS = 10
+UNFINISHED = "still running when stopped"
 
 
-def run_share(options, folder, job):
-    """Gives the kind of failure, or None, for each seed that this job had time for."""
-    deadline = time.monotonic() + options.seconds
-    work, outcomes = folder / f"job{job}", {}
+def keep_small(case, failure, folder, runner):
+    folder.with_suffix(".mlir").write_text(case.describe(failure))
+    folder.mkdir()
+    case.run(folder, runner)
+    for script in folder.glob("*/run.sh"):
+        script.write_text(script.read_text().replace(str(script.parent), "."))
+
+
+def run_share(options, folder, job, deadline):
+    """Writes two lines to its log for each seed: the seed, and then the kind of failure or "ok"."""
+    os.setpgrp()
+    work, kinds = folder / f"job{job}", set()
     work.mkdir()
-    with contextlib.closing(Runner(work / "stderr", TIMEOUT_SECONDS)) as runner:
+    runner = Runner(work / "stderr", options.step_seconds)
+    with (work / "log").open("w", buffering=1) as log:
         for seed in range(
             options.first + job, options.first + options.count, options.jobs
         ):
             if time.monotonic() > deadline:
                 break
+            print(seed, file=log)
             case = Case(seed, options.device)
             failure = case.run(work, runner)
-            is_new = failure and failure.kind not in outcomes.values()
-            outcomes[seed] = failure and failure.kind
+            print(failure.kind if failure else "ok", file=log)
             if not failure:
                 continue
             print(f"seed {seed}: {failure.kind}", flush=True)
             (folder / f"fuzz/{seed}.mlir").write_text(case.describe(failure))
-            if is_new and options.shrink_seconds:
+            if (
+                options.shrink_seconds
+                and failure.kind not in kinds
+                and "time limit" not in failure.kind
+            ):
+                kinds.add(failure.kind)
                 until = min(deadline, time.monotonic() + options.shrink_seconds)
-                case, failure = shrink(
-                    case, failure, lambda x: x.run(work, runner), until
-                )
-                kept = folder / f"fuzz/{seed}-small"
-                kept.with_suffix(".mlir").write_text(case.describe(failure))
-                kept.mkdir()
-                case.run(kept, runner)
-                for script in kept.glob("*/run.sh"):
-                    script.write_text(
-                        script.read_text().replace(str(script.parent), ".")
-                    )
-    shutil.rmtree(work)
+                small = shrink(case, failure, lambda x: x.run(work, runner), until)
+                keep_small(*small, folder / f"fuzz/{seed}-small", runner)
+    runner.close()
+
+
+def run_all(options, folder):
+    """The outcome of each seed that started. One that hangs cannot hold up the rest."""
+    deadline = time.monotonic() + options.seconds
+    workers = [
+        multiprocessing.Process(target=run_share, args=(options, folder, job, deadline))
+        for job in range(options.jobs)
+    ]
+    for worker in workers:
+        worker.start()
+    outcomes = {}
+    with contextlib.suppress(KeyboardInterrupt):
+        for worker in workers:
+            worker.join(max(0, deadline + GRACE_SECONDS - time.monotonic()))
+    for job, worker in enumerate(workers):
+        last = "the fuzzer crashed" if worker.exitcode else UNFINISHED
+        if worker.is_alive():
+            os.killpg(worker.pid, signal.SIGKILL)
+        lines = [*(folder / f"job{job}/log").read_text().splitlines(), last]
+        outcomes |= zip(map(int, lines[:-1:2]), lines[1::2], strict=True)
     return outcomes
 
 
@@ -58,7 +88,7 @@ def summarise(outcomes, options):
     kinds = defaultdict(list)
     for seed, kind in sorted(outcomes.items()):
         kinds[kind].append(seed)
-    passed = len(kinds.pop(None, []))
+    passed = len(kinds.pop("ok", []))
     lines = [
         f"{options.device}: {passed} passed, {len(outcomes) - passed} failed, {options.count - len(outcomes)} not run"
     ]
@@ -77,7 +107,7 @@ def main():
     parser.add_argument(
         "--seconds",
         type=float,
-        default=float("inf"),
+        default=3600,
         help="start no program after this time",
     )
     parser.add_argument(
@@ -86,8 +116,15 @@ def main():
         default=60,
         help="for each kind of failure in each process",
     )
+    parser.add_argument(
+        "--step-seconds",
+        type=float,
+        default=60,
+        help="the time limit of each run of a tool",
+    )
     parser.add_argument("--archive", type=Path, default=Path("fuzz.tar.gz"))
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if options.jobs < 1 or options.count < 1 or options.first < 0:
         parser.error("--jobs and --count must be positive, and --first not negative")
     with (
@@ -98,16 +135,12 @@ def main():
         (folder / "fuzz").mkdir()
         if options.device == "gpu" and not gpu_architecture():
             parser.error("there is no GPU")
-        with ProcessPoolExecutor(options.jobs) as pool:
-            shares = list(
-                pool.map(partial(run_share, options, folder), range(options.jobs))
-            )
-        outcomes = {seed: kind for share in shares for seed, kind in share.items()}
+        outcomes = run_all(options, folder)
         summary = summarise(outcomes, options)
         (folder / "fuzz/summary.txt").write_text(summary)
         archive.add(folder / "fuzz", "fuzz")
     print(summary, end="")
-    return any(outcomes.values())
+    return set(outcomes.values()) != {"ok"}
 
 
 if __name__ == "__main__":

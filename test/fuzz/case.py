@@ -1,5 +1,6 @@
 """Runs one program as the interpreter reads it and as compiled code, and shrinks what differs."""
 
+import os
 import random
 import re
 import shlex
@@ -15,7 +16,6 @@ from execution.kernel import Buffer
 from .choices import Choices
 from .program import Program
 
-TIMEOUT_SECONDS = 60
 PASSES = [
     "--canonicalize",
     "--cse",
@@ -134,11 +134,12 @@ class Case:
             for name, counts in COUNTS.items()
             if (n := c.pick(name, counts))
         ]
-        self.flags = [
-            f"--abi={c.pick('abi', ['portable', 'native'])}",
-            f"-O{c.pick('level', {3: 10, 0: 1, 1: 1, 2: 1})}",
-        ]
+        abi = c.pick("abi", ["portable", "native"])
+        level = c.pick("level", {3: 10, 0: 1, 1: 1, 2: 1})
+        self.flags = [f"--abi={abi}", f"-O{level}"]
         self.flags += [f"--pipeline-options={' '.join(options)}"] * bool(options)
+        self.pipeline = f"--tile-to-nvvm=arch={arch} abi={abi} opt-level={level} {' '.join(options)}"
+        self.verifies = c.chance("verifies", 0.25)
         self.run_flags = []
         if device == "sim":
             self.flags.append(f"--arch={arch}")
@@ -155,6 +156,7 @@ class Case:
             self.flags,
             self.run_flags,
             self.assembles,
+            self.verifies,
             [
                 x.data.shape if isinstance(x, Buffer) else x
                 for x in self.program.arguments
@@ -179,10 +181,17 @@ class Case:
         ):
             return failure
         if self.passes:
-            process = run_tool("tile-opt", self.passes, text)
+            process = run_tool(runner, "tile-opt", self.passes, text)
             if failure := failure_of("tile-opt", process):
                 return failure
             text = process.stdout
+        # Unlike tile-run, tile-opt verifies the module after each pass.
+        if self.verifies:
+            flags = [self.pipeline, "--emit-bytecode", "-o", os.devnull]
+            if failure := failure_of(
+                "tile-opt", run_tool(runner, "tile-opt", flags, text)
+            ):
+                return failure
         if failure := failure_of(
             self.device, devices[1].launch(text, program.grid, program.arguments)
         ):
@@ -196,7 +205,7 @@ class Case:
                 return failure
         if self.assembles:
             flags = ["--tile-to-cubin", *self.flags, "-o", folder / "kernel.cubin"]
-            return failure_of("ptxas", run_tool("tile-translate", flags, text))
+            return failure_of("ptxas", run_tool(runner, "tile-translate", flags, text))
         return None
 
     def describe(self, failure):
@@ -213,7 +222,8 @@ class Case:
         )
 
 
-def run_tool(name, flags, text):
+def run_tool(runner, name, flags, text):
+    """With the time limit of `runner`."""
     command = [TOOLS / name, *flags]
     try:
         return subprocess.run(
@@ -221,7 +231,7 @@ def run_tool(name, flags, text):
             input=text,
             text=True,
             capture_output=True,
-            timeout=TIMEOUT_SECONDS,
+            timeout=runner.timeout_seconds,
             check=False,
         )
     except subprocess.TimeoutExpired as error:

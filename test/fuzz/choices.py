@@ -3,7 +3,6 @@
 import random
 from dataclasses import dataclass, field, replace
 
-
 # For this share of its names a seed makes all options as likely, so that rare ones come together.
 LEVELLED_SHARE = 0.2
 

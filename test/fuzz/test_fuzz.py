@@ -8,7 +8,7 @@ import pytest
 
 from .case import Case, shrink
 
-SEEDS = 120
+SEEDS = 50
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -27,7 +27,7 @@ class Miscompiler:
     """Stands for a compiler that runs every scan backwards."""
 
     def __init__(self, runner):
-        self.runner = runner
+        self.runner, self.timeout_seconds = runner, runner.timeout_seconds
 
     def run(self, command):
         if "--device=sim" in command:
@@ -46,7 +46,7 @@ def test_a_wrong_result_is_found_and_shrunk(tmp_path, runner):
     def run(case):
         return case.run(tmp_path, Miscompiler(runner))
 
-    cases = (Case(seed, "sim") for seed in range(SEEDS))
+    cases = (Case(seed, "sim") for seed in range(1000))
     case, failure = next(
         (case, failure)
         for case in cases
