@@ -26,7 +26,7 @@ PASSES = [
     "--tile-decompose",
     "--tile-order-memory",
     "--tile-cut-tiles",
-    "--tile-cut-tiles=max-elements=1024",
+    "--tile-cut-tiles=max-elements={cut}",
 ]
 SWITCHES = [
     "hoist",
@@ -121,9 +121,13 @@ class Case:
         self.program = Program(self.choices / "program")
         c = self.choices / "compile"
         self.passes = []
+        # Each piece repeats the reductions that it needs, so very many take minutes to simulate.
+        cut = max(1024, self.program.max_elements // 2)
         if c.chance("passes", 0.3):
             self.passes = [
-                c.pick(f"pass{n}", PASSES) for n in range(5) if c.chance(f"has{n}", 0.7)
+                c.pick(f"pass{n}", PASSES).format(cut=cut)
+                for n in range(5)
+                if c.chance(f"has{n}", 0.7)
             ]
         arch = c.pick(
             "arch", {"sm_90a": 14, "sm_80": 3, "sm_86": 1, "sm_89": 1, "sm_120": 1}
