@@ -239,3 +239,34 @@ def test_chain_of_shape_ops_and_folds(device, seed):
             tile, want = random_step(k, rng, tile, want)
         k.expect(tile, want)
     device.check(k)
+
+
+@pytest.mark.parametrize("kind", ["cast", "half kept", "swapped"])
+def test_left_operand_outlives_an_iteration(device, kind):
+    """ptxas would clobber it in registers, here with the second product's operand."""
+    k = Kernel()
+    a, other, b = (small((n, 64), "f16", n, 1) for n in (64, 65, 3 * 64))
+    kept, spare, view = k.input(a), k.input(other[:64]), k.tiles(k.array(b), (64, 64))
+    is_left = k.compare("slt", k.apply("arith.andi", k.iota(64, 64), 63), 32)
+
+    def step(i, acc, first, second):
+        rhs, _ = k.load(view, [i, 0])
+        lhs = {
+            "cast": lambda: k.apply("arith.negf", kept),
+            "half kept": lambda: k.select(is_left, kept, rhs),
+            "swapped": lambda: first,
+        }[kind]()
+        acc = k.mma(lhs, rhs, acc)
+        return k.mma(k.apply("arith.negf", rhs), rhs, acc), second, first
+
+    want = np.zeros((64, 64))
+    for i, rhs in enumerate(np.split(exact(b), 3)):
+        lhs = {
+            "cast": -exact(a),
+            "half kept": np.hstack([exact(a)[:, :32], rhs[:, 32:]]),
+            "swapped": exact(other[:64] if i % 2 else a),
+        }[kind]
+        want += (lhs - rhs) @ rhs
+    zeros = k.constant(0, "f32", (64, 64))
+    k.expect(k.loop(k.scalar(3), [zeros, kept, spare], step)[0], want, bound=0)
+    device.check(k)

@@ -1,6 +1,9 @@
 #include "Analysis/GPU/Products.h"
+#include "Analysis/Channels.h"
 #include "Dialect/TileGPU/SharedLayout.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -52,14 +55,54 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                                    getElementBytes(type)));
 }
 
+/// The tiles of which each iteration of `loop` makes every element anew.
+static DenseSet<Value> findFreshTiles(Operation *loop) {
+  DenseSet<Value> fresh;
+  auto isFresh = [&](Value value) { return fresh.contains(value); };
+  auto inherits = [&](Operation *op) {
+    if (isProduct(op) || isa<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp,
+                             WgmmaWaitOp, MmaSyncOp>(op))
+      return true;
+    // A mask that is known for some registers would leave them the other value.
+    if (isa<arith::SelectOp>(op) &&
+        !llvm::all_of(op->getOperands().drop_front(), [&](Value arm) {
+          return isFresh(arm) || matchPattern(arm, m_Constant());
+        }))
+      return false;
+    return !isa<LoopLikeOpInterface>(op) &&
+           llvm::any_of(op->getOperands(), isFresh);
+  };
+  loop->walk([&](Operation *op) {
+    if (!isa<scf::IfOp>(op)) {
+      if (inherits(op))
+        fresh.insert_range(op->getResults());
+      return;
+    }
+    for (const tile::Channel &channel : tile::getChannels(op))
+      if (llvm::all_of(channel.sources, [&](OpOperand *source) {
+            return isFresh(source->get());
+          }))
+        fresh.insert_range(channel.sinks);
+  });
+  return fresh;
+}
+
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
   if (path != MmaPath::Wgmma)
     return path == MmaPath::MmaSync;
-  // A tile that a whole loop reuses would hold its registers throughout.
+  if (operand.getOperandNumber() != 0)
+    return false;
+  // ptxas 13.0 reuses the registers of this operand once the product is done,
+  // even if the next iteration needs them. So they must not outlive one.
   auto loop = operand.getOwner()->getParentOfType<LoopLikeOpInterface>();
-  return operand.getOperandNumber() == 0 &&
-         !(loop &&
-           loop.isDefinedOutsideOfLoop(Rearranged::of(operand.get()).root));
+  Value root = Rearranged::of(operand.get()).root;
+  auto isYielded = [](Value tile) {
+    return llvm::any_of(tile.getUsers(), [](Operation *user) {
+      return user->hasTrait<OpTrait::IsTerminator>();
+    });
+  };
+  return !loop || (findFreshTiles(loop).contains(root) && !isYielded(root) &&
+                   !isYielded(operand.get()));
 }
 
 bool tile_gpu::feedsProduct(Value tile) {

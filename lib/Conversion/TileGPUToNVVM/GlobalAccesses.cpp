@@ -57,6 +57,12 @@ AccessEmitter::AccessEmitter(KernelEmitter &b, Operation *op)
   }
   if (!values.empty() || order != MemoryOrder::Weak)
     isOwner = b.isOwner(layout);
+  // ptxas would move what all lanes load alike to a uniform register, and wait
+  // for it there and then. It cannot tell that this condition always holds.
+  else if (op->hasAttr(kPrefetchedAttr) && layout.lane.getOutputMask() == 0)
+    isOwner =
+        b.compare(LLVM::ICmpPredicate::ne,
+                  NVVM::LaneMaskEqOp::create(b, b.getI32Type()), b.i32(0));
 }
 
 Value AccessEmitter::emitAtomic(tile::AtomicRMWOp atomic, Value pointer,

@@ -26,6 +26,9 @@ constexpr int64_t kTensorMapBytes = 128;
 
 /// Names the AllocationAttr of a ring's mbarriers.
 constexpr StringLiteral kBarriersKey = "tile_gpu.barriers";
+/// Marks a load that is made an iteration ahead, and a kernel that has all
+/// such.
+constexpr StringLiteral kPrefetchedAttr = "tile_gpu.prefetched";
 /// Marks a kernel that has all the barriers it needs.
 constexpr StringLiteral kSynchronizedAttr = "tile_gpu.synchronized";
 

@@ -26,6 +26,8 @@ static Behavior produce(Getter get) {
 Behavior ptx::readSpecialRegister(std::string_view name) {
   if (name == "laneid")
     return produce([](Thread &thread) { return thread.getLane(); });
+  if (name == "lanemask.eq")
+    return produce([](Thread &thread) { return 1U << thread.getLane(); });
   if (name == "warpsize")
     return produce([](Thread &) { return kLanes; });
   if (name == "envreg1" || name == "envreg2")

@@ -39,7 +39,7 @@ def PlanPass : KernelPass<"tile-gpu-plan"> {
 def PrefetchPass : KernelPass<"tile-gpu-prefetch"> {
   let summary = "Load into registers one iteration ahead";
   let description = [{
-    Requires a schedule, and skips kernels that have a copying role. Moves the
+    Requires a schedule, and skips kernels that have a copying role or wgmma. Moves the
     weak loads of an innermost loop whose addresses follow from the index alone,
     if a thread has room for them. No load runs that would not have. Optional.
   }];

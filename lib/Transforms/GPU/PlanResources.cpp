@@ -347,10 +347,11 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
       getEntryHint("occupancy", options.occupancy,
                    [&](int64_t count) { return canHost(count, 2); });
   // A second block hides the first one's start and end. Left alone, ptxas may
-  // give
-  // 16 warps a few registers too many for that.
+  // give a wide block a few registers too many for that.
   bool isWideAndLight =
-      products.empty() && warps == 16 && largestTile <= 16 * warps * kWarpSize;
+      products.empty() &&
+      (warps == 16 || (warps == 8 && carriedElements > largestTile)) &&
+      largestTile <= 16 * warps * kWarpSize;
   if (blocks == 0)
     blocks = (!rings.empty() || isWideAndLight) && canHost(2, 3) ? 2 : 1;
   shrinkToFit(getSharedBudget(blocks));

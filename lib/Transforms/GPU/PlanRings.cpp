@@ -89,9 +89,13 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel, bool hasTma,
                                              const PlanPassOptions &options) {
   SmallVector<std::pair<Operation *, int64_t>> candidates;
   kernel.walk([&](Operation *op) {
-    if (options.stream && isa<tile::LoadViewOp, tile::LoadPtrOp>(op))
-      if (int64_t stages = getWantedStages(op, options.stages))
-        candidates.emplace_back(op, stages);
+    if (!isa<tile::LoadViewOp, tile::LoadPtrOp>(op)) {
+      if (getHint(op, "latency"))
+        remarkMissed(op, "the latency hint is dropped: only loads run ahead");
+    } else if (int64_t stages =
+                   options.stream ? getWantedStages(op, options.stages) : 0) {
+      candidates.emplace_back(op, stages);
+    }
   });
   // A role of its own only pays if some load repeats.
   if (llvm::none_of(llvm::make_first_range(candidates), isInLoop))

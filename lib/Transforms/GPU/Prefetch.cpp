@@ -15,7 +15,7 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 
 static constexpr StringLiteral kPass = "tile-gpu-prefetch";
-static constexpr StringLiteral kPrefetchedAttr = "tile_gpu.prefetched";
+
 /// What each thread may hold for the next iteration.
 static constexpr int64_t kMaxThreadBytes = 96;
 
@@ -58,17 +58,6 @@ static Prefetch findLoads(scf::ForOp loop) {
   }
   for (Operation *load : plan.loads)
     bytes += getBytes(load->getResult(0).getType());
-  // ptxas moves a loaded scalar to a uniform register at once, which would
-  // stall
-  // the loads behind it.
-  if (llvm::any_of(plan.loads, [](Operation *load) {
-        return getNumElements(load->getResult(0).getType()) == 1;
-      })) {
-    tile::remarkMissed(loop, kPass, "prefetch",
-                       "the loads are not made an iteration ahead: one is of a "
-                       "single element");
-    return {};
-  }
   int64_t threadBytes = bytes / (getNumWarps(loop) * tile::kWarpSize);
   if (threadBytes <= kMaxThreadBytes) {
     plan.ops = topologicalSort(plan.ops);
@@ -90,8 +79,10 @@ static ValueRange buildLoads(tile::TileBuilder &b, scf::ForOp loop,
     SmallVector<Value> results;
     for (Operation *op : plan.ops)
       b.clone(*op, mapping);
-    for (Operation *op : plan.loads)
+    for (Operation *op : plan.loads) {
+      mapping.lookup(op)->setDiscardableAttr(kPrefetchedAttr, b.getUnitAttr());
       llvm::append_range(results, mapping.lookup(op)->getResults());
+    }
     scf::YieldOp::create(b, results);
   };
   auto skip = [&](OpBuilder &, Location) {
@@ -147,7 +138,14 @@ struct PrefetchLoads final : tile_gpu::impl::PrefetchPassBase<PrefetchLoads> {
     FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
     if (failed(schedule))
       return signalPassFailure();
-    if (schedule->getCopyWarps() != 0 || kernel->hasAttr(kPrefetchedAttr))
+    // A carried operand of wgmma would need a buffer that the plan has not.
+    bool usesWgmma = false;
+    kernel.walk([&](Operation *op) {
+      auto plan = getPlan<ProductAttr>(op);
+      usesWgmma |= plan && plan.getPath() == MmaPath::Wgmma;
+    });
+    if (schedule->getCopyWarps() != 0 || usesWgmma ||
+        kernel->hasAttr(kPrefetchedAttr))
       return;
     kernel.walk(prefetch);
     kernel->setAttr(kPrefetchedAttr, UnitAttr::get(&getContext()));

@@ -15,6 +15,8 @@ tile.entry @hints(%base: !ptr, %n: i32) {
   %tiles = tile.make_partition_view %array : !tiles
   // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the latency hint is dropped: there is no loop
   %once, %t = tile.load_view_tko weak %tiles[%c0, %c0] optimization_hints = {latency = 4} : !tiles[i32, i32] -> !tile
+  // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the latency hint is dropped: only loads run ahead
+  %stored = tile.store_view_tko weak %once, %tiles[%n, %c0] optimization_hints = {latency = 4} : !tile, !tiles[i32, i32]
   scf.for %i = %c0 to %n step %n : i32 {
     // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the load runs ahead by tma in 5 stages
     // IR: {latency = 4 : i64} {tile_gpu.stream = #tile_gpu.stream<engine = tma, ring = 0, stages = 5, inner_axis = 1>}
