@@ -107,9 +107,9 @@ static void printAll(KernelEmitter &b, tile::PrintOp print) {
   };
   bool isScratchInUse = false;
   for (Value argument : print.getArgs()) {
-    const char *start = rest.data();
+    StringRef text = rest;
     StringRef specifier = tile::takeSpecifier(rest);
-    format.append(start, specifier.data());
+    format += text.drop_back(specifier.size() + rest.size());
     if (isa<RankedTensorType>(argument.getType())) {
       flush();
       printTile(b, print, argument, specifier,
