@@ -11,6 +11,8 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
+static constexpr StringLiteral kOverlappedAttr = "tile_gpu.overlapped";
+
 /// The release that ends the hold that `wait` starts.
 static RingReleaseOp findRelease(RingWaitOp wait) {
   for (Operation *op = wait->getNextNode(); op; op = op->getNextNode())
@@ -127,8 +129,10 @@ struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
     if (failed(requireSchedule(getOperation())))
       return signalPassFailure();
     // Barriers already placed would not fit the new order.
-    if (getPlan<AllocationAttr>(getOperation()))
+    if (getPlan<AllocationAttr>(getOperation()) ||
+        getOperation()->hasAttr(kOverlappedAttr))
       return;
+    getOperation()->setAttr(kOverlappedAttr, UnitAttr::get(&getContext()));
     SmallVector<RingWaitOp> waits;
     getOperation().walk([&](RingWaitOp wait) { waits.push_back(wait); });
     getOperation().walk(deferWaits);

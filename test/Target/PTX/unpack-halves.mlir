@@ -11,7 +11,8 @@ tile.entry @widen(%in: !tile.ptr<f16>, %out: !tile.ptr<f32>) attributes {optimiz
   %zero = arith.constant 0 : i32
   %aligned = tile.assume div_by<16>, %in : !tile.ptr<f16>
   %halves = tile.make_tensor_view %aligned : !halves
-  %floats = tile.make_tensor_view %out : !floats
+  %target = tile.assume div_by<16>, %out : !tile.ptr<f32>
+  %floats = tile.make_tensor_view %target : !floats
   %source = tile.make_partition_view %halves : !tile.partition_view<256, !halves>
   %result = tile.make_partition_view %floats : !tile.partition_view<256, !floats>
   %x, %read = tile.load_view_tko weak %source[%zero] : !tile.partition_view<256, !halves>[i32] -> tensor<256xf16>
