@@ -269,7 +269,13 @@ static Value roundToOdd(Emitter &e, Value value, bool isSigned, FloatType via) {
 
 Value scalars::convertIntToFloat(Emitter &e, Value value, bool isSigned,
                                  FloatType to) {
-  auto convert = [&](Value integer, Type type) {
+  auto convert = [&](Value integer, Type type) -> Value {
+    // NVPTX loses the sign of an i1 on its way to bf16.
+    if (integer.getType().isInteger(1))
+      return LLVM::SelectOp::create(
+          e, integer,
+          LLVM::ConstantOp::create(e, e.getFloatAttr(type, isSigned ? -1 : 1)),
+          LLVM::ConstantOp::create(e, e.getFloatAttr(type, 0)));
     return isSigned ? e.make<LLVM::SIToFPOp>(type, integer)
                     : e.make<LLVM::UIToFPOp>(type, integer);
   };

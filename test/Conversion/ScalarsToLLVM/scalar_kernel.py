@@ -75,6 +75,7 @@ def run_ops(folder, device, arch, types, rows, ops):
         "tile-run",
         kernel,
         f"--device={device}",
+        *["--assemble-for=sm_90"] * (device == "gpu" and arch == "sm_80"),
         f"--grid={blocks}",
         f"--save={folder}",
     ]
