@@ -130,15 +130,19 @@ std::optional<SharedOperand> SharedOperand::describe(KernelEmitter &b,
 
 /// As wide as the group's share, unless that leaves too few other registers.
 static int64_t chooseWgmmaColumns(KernelEmitter &b, Type acc,
-                                  const Layout &layout) {
+                                  const Layout &layout, int64_t lhsRegisters) {
   constexpr int64_t kMaxColumns = 256;
   constexpr int64_t kOtherRegisters = 32;
   IndexSpace space = getIndexSpace(acc);
   int64_t columns = int64_t{1} << llvm::countr_one(space.getCoordinate(
                         ~layout.warp.getOutputMask(), space.getRank() - 1));
   columns = std::min(columns, kMaxColumns);
-  while (columns > fragments::kColumns &&
-         columns / 2 + kOtherRegisters > b.schedule.getRegisters())
+  // ptxas can spill neither the accumulator nor the left operand of an
+  // instruction.
+  int64_t room = std::min(b.schedule.getRegisters(),
+                          b.schedule.getComputeRegisters() - lhsRegisters) -
+                 kOtherRegisters;
+  while (columns > fragments::kColumns && columns / 2 > room)
     columns /= 2;
   return columns;
 }
@@ -157,7 +161,10 @@ static void emitWgmma(KernelEmitter &b, WgmmaOp op) {
   if (!rhsBuffer || !(lhsBuffer || lhsInRegisters))
     return b.fail(op, "cannot read a buffer with this layout");
 
-  int64_t columns = chooseWgmmaColumns(b, op.getType(), layout);
+  int64_t columns = chooseWgmmaColumns(
+      b, op.getType(), layout,
+      lhsInRegisters ? b.layoutOf(lhs.value).getNumRegisters() * lhs.bytes / 4
+                     : 0);
   auto pieces = groupAccumulator(op.getType(), layout, columns);
   Registers acc = b.get(op.getAcc());
   bool startsAtZero = matchPattern(op.getAcc(), m_Zero()) ||
