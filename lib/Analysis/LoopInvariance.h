@@ -10,6 +10,12 @@ namespace mlir::tile {
 /// Whether `test` holds of `root` or of any op nested in it.
 bool containsOp(Operation *root, function_ref<bool(Operation *)> test);
 
+/// Whether an op of one of these kinds is, or is nested in, `root`.
+template <typename... Ops>
+bool holds(Operation *root) {
+  return containsOp(root, llvm::IsaPred<Ops...>);
+}
+
 /// Whether `op` may run where the program would not have run it: it has no
 /// effect, is defined for all operands and holds no loop. This is stricter than
 /// MLIR's `isPure`, which accepts `arith.remsi` by an unknown divisor.

@@ -5,6 +5,7 @@
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/HoistPlan.h"
+#include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -75,14 +76,8 @@ private:
   void moveIntoGuard(Operation *op) {
     OpBuilder builder(loop);
     Location loc = op->getLoc();
-    if (!hasTrips) {
-      auto counted = cast<scf::ForOp>(loop);
-      hasTrips = arith::CmpIOp::create(
-          builder, loop->getLoc(),
-          counted.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                   : arith::CmpIPredicate::slt,
-          counted.getLowerBound(), counted.getUpperBound());
-    }
+    if (!hasTrips)
+      hasTrips = buildHasTrips(builder, cast<scf::ForOp>(loop));
     auto guard =
         scf::IfOp::create(builder, loc, op->getResultTypes(), hasTrips,
                           /*addThenBlock=*/true, /*addElseBlock=*/true);

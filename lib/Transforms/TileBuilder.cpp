@@ -176,3 +176,11 @@ Value TileBuilder::reduceOr(Value bits, int64_t axis) {
   YieldOp::create(*this, both);
   return reduce.getResult(0);
 }
+
+Value tile::buildHasTrips(OpBuilder &builder, scf::ForOp loop) {
+  return arith::CmpIOp::create(builder, loop.getLoc(),
+                               loop.getUnsignedCmp()
+                                   ? arith::CmpIPredicate::ult
+                                   : arith::CmpIPredicate::slt,
+                               loop.getLowerBound(), loop.getUpperBound());
+}

@@ -4,6 +4,7 @@
 #define TILE_TRANSFORMS_TILEBUILDER_H
 
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
 
@@ -55,6 +56,9 @@ public:
 private:
   Value repeat(Value value, ArrayRef<int64_t> shape, bool copiesAreInner);
 };
+
+/// Whether `loop` makes at least one trip.
+Value buildHasTrips(OpBuilder &builder, scf::ForOp loop);
 
 /// `shape` with `axis` split into `outer` slices, and one slice's side.
 SmallVector<int64_t> splitAxis(ArrayRef<int64_t> shape, int64_t axis,

@@ -12,7 +12,9 @@ static void readRegisters(KernelEmitter &b, Operation *op) {
   b.set(op->getResult(2), {Z::create(b, b.getI32Type())});
 }
 
-int64_t tile_gpu::getBlocksPerSM(KernelEmitter &b) {
+/// How many blocks of this kernel are resident on an SM, if each uses all the
+/// registers it may.
+static int64_t getBlocksPerSM(KernelEmitter &b) {
   constexpr int64_t kReservedBytes = 1024;
   int64_t bytes = getPlan<AllocationAttr>(b.kernel).getBytes() + kReservedBytes;
   int64_t registers = b.getNumThreads() * b.schedule.getRegisters();

@@ -1,6 +1,7 @@
 // The kernel's frame: parameters, roles and control flow.
 
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Analysis/LoopInvariance.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -36,7 +37,7 @@ LogicalResult KernelEmitter::emitKernel() {
   role.numWarps = schedule.getWarps();
   // The shuffle tells ptxas that the value can live in a uniform register.
   role.warp = LLVM::LShrOp::create(*this, role.thread, i32(kLaneBits));
-  if (holds<RolesOp, WgmmaOp>(kernel))
+  if (tile::holds<RolesOp, WgmmaOp>(kernel))
     role.warp = shuffle(role.warp, NVVM::ShflKind::idx, 0);
 
   for (auto [parameter, passed] :
@@ -171,7 +172,7 @@ void KernelEmitter::emitRoles(RolesOp roles) {
                NVVM::SetMaxRegisterAction::increase);
     role = {block.thread, block.warp, schedule.getWarps(), 1};
     emitBlock(roles.getCompute().front());
-    if (holds<TmaStoreOp>(roles))
+    if (tile::holds<TmaStoreOp>(roles))
       finishStores(*this);
     return Registers();
   };

@@ -44,6 +44,9 @@ public:
   /// if there are no copies.
   Value isOwner(const Layout &layout);
   Value isFirstThread() { return equal(role.thread, 0); }
+  Value isFirstLane() {
+    return equal(bitAnd(role.thread, i32(tile::kWarpSize - 1)), 0);
+  }
   void barrier();
   int64_t getNumThreads() const;
   /// The shared memory that was allocated to `op`.
@@ -106,9 +109,6 @@ void finishCopies(KernelEmitter &b);
 void finishStores(KernelEmitter &b);
 /// Gives whether this block has any work; null if every block has.
 Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
-/// How many blocks of this kernel are resident on an SM, if each uses all the
-/// registers it may.
-int64_t getBlocksPerSM(KernelEmitter &b);
 /// The index bits that vary within one box of a tensor map.
 Bits getBoxBits(Type tile, TensorMapType map, ArrayRef<int64_t> tileAxes);
 /// The coordinates of the box that starts at the tile's element `index`.

@@ -200,22 +200,21 @@ static void emitWait(KernelEmitter &b, RingWaitOp wait) {
 static void emitRelease(KernelEmitter &b, RingReleaseOp release) {
   Ring ring(b, release.getRing());
   Value held = ring.read(Ring::NumHeld);
-  b.when(
-      b.compare(LLVM::ICmpPredicate::sgt, held, b.i32(release.getKeep())), [&] {
-        // Ordinary reads must be over before TMA may write.
-        if (ring.isFilledByTma() && ring.isReadBy<LoadSharedOp>())
-          b.fenceSharedForAsync();
-        b.syncWarp();
-        b.when(b.equal(b.bitAnd(b.role.thread, b.i32(tile::kWarpSize - 1)), 0),
-               [&] {
-                 // Before sm_90 the instruction must have a result.
-                 NVVM::MBarrierArriveOp::create(
-                     b, b.getI64Type(),
-                     ring.getEmpty(ring.read(Ring::OldestHeld)), nullptr);
-               });
-        ring.step(Ring::OldestHeld);
-        ring.write(Ring::NumHeld, b.add(held, b.i32(-1)));
-      });
+  b.when(b.compare(LLVM::ICmpPredicate::sgt, held, b.i32(release.getKeep())),
+         [&] {
+           // Ordinary reads must be over before TMA may write.
+           if (ring.isFilledByTma() && ring.isReadBy<LoadSharedOp>())
+             b.fenceSharedForAsync();
+           b.syncWarp();
+           b.when(b.isFirstLane(), [&] {
+             // Before sm_90 the instruction must have a result.
+             NVVM::MBarrierArriveOp::create(
+                 b, b.getI64Type(), ring.getEmpty(ring.read(Ring::OldestHeld)),
+                 nullptr);
+           });
+           ring.step(Ring::OldestHeld);
+           ring.write(Ring::NumHeld, b.add(held, b.i32(-1)));
+         });
 }
 
 bool tile_gpu::emitRingOp(KernelEmitter &b, Operation *op) {

@@ -27,14 +27,10 @@ Registers tile_gpu::getBoxCoordinates(KernelEmitter &b, Type tile,
   return coordinates;
 }
 
-static Value isFirstLane(KernelEmitter &b) {
-  return b.equal(b.bitAnd(b.role.thread, b.i32(tile::kWarpSize - 1)), 0);
-}
-
 void tile_gpu::finishStores(KernelEmitter &b) {
   // Shared memory only has to outlive the reads, a descriptor the whole store.
   Value flag = b.role.tensorMapFlag;
-  b.when(isFirstLane(b), [&] {
+  b.when(b.isFirstLane(), [&] {
     NVVM::CpAsyncBulkWaitGroupOp::create(b, 0,
                                          flag ? nullptr : b.getUnitAttr());
   });
@@ -60,7 +56,7 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
   bool byWarp = layout.warp.getIgnoredInputs() == 0 &&
                 !(layout.warp.getOutputMask() & (withinBox | window.selector));
   LinearMap warps = byWarp ? layout.warp : LinearMap();
-  Value issues = byWarp ? isFirstLane(b) : b.isFirstThread();
+  Value issues = byWarp ? b.isFirstLane() : b.isFirstThread();
   auto meet = [&] { byWarp ? b.syncWarp() : b.barrier(); };
 
   LinearMap rounds{splitBits(window.selector)};

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Products.h"
+#include "Analysis/LoopInvariance.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
@@ -69,8 +70,8 @@ static bool followsOtherProduct(Operation *product, Value tile) {
     return false;
   for (Operation *op = product->getPrevNode(); op != tile.getDefiningOp();
        op = op->getPrevNode())
-    if (holds<WgmmaOp>(op) ||
-        (op->getNumRegions() != 0 && holds<LoadSharedOp>(op)))
+    if (tile::holds<WgmmaOp>(op) ||
+        (op->getNumRegions() != 0 && tile::holds<LoadSharedOp>(op)))
       return true;
   return false;
 }

@@ -43,17 +43,6 @@ void setPlan(Operation *op, Fields... fields) {
   op->setDiscardableAttr(Attr::kKey, Attr::get(op->getContext(), fields...));
 }
 
-/// Whether an op of one of these kinds is, or is nested in, `root`.
-template <typename... Ops>
-bool holds(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        return isa<Ops...>(op) ? WalkResult::interrupt()
-                               : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 /// The kernel's schedule; an error that names the missing pass if it has none.
 FailureOr<ScheduleAttr> requireSchedule(tile::EntryOp kernel);
 

@@ -1,6 +1,7 @@
 #include "Transforms/GPU/Interleave.h"
 #include "Analysis/GPU/Products.h"
 #include "Support/Remarks.h"
+#include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -44,7 +45,7 @@ private:
 };
 } // namespace
 
-static WgmmaWaitOp getWait(WgmmaOp product) {
+WgmmaWaitOp tile_gpu::getWait(WgmmaOp product) {
   auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
   return wait && llvm::equal(wait.getTiles(), product->getResults()) ? wait
                                                                      : nullptr;
@@ -223,11 +224,7 @@ SmallVector<Value> Interleaver::buildIterations() {
 }
 
 void Interleaver::rewrite() {
-  Value runs =
-      arith::CmpIOp::create(b,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                  : arith::CmpIPredicate::slt,
-                            loop.getLowerBound(), loop.getUpperBound());
+  Value runs = tile::buildHasTrips(b, loop);
   auto guard = scf::IfOp::create(
       b, runs,
       [&](OpBuilder &, Location) {

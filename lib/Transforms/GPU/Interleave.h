@@ -7,6 +7,9 @@
 
 namespace mlir::tile_gpu {
 
+/// The wait that directly follows `product` and takes only its result, or null.
+WgmmaWaitOp getWait(WgmmaOp product);
+
 /// If the last product of `loop` takes its left operand from an earlier one and
 /// only feeds a carried accumulator, moves it into the next iteration:
 ///

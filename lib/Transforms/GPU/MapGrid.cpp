@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Products.h"
 
+#include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -36,7 +37,7 @@ enum class Work : uint8_t { Even, ByPosition, ByData };
 } // namespace
 
 static Work classifyWork(tile::EntryOp kernel) {
-  if (holds<scf::WhileOp>(kernel))
+  if (tile::holds<scf::WhileOp>(kernel))
     return Work::ByData;
   SetVector<Value> inputs;
   kernel.walk([&](scf::ForOp loop) {
@@ -45,7 +46,7 @@ static Work classifyWork(tile::EntryOp kernel) {
   });
   // A branch round a loop decides as much as its bounds.
   kernel.walk([&](scf::IfOp branch) {
-    if (holds<scf::ForOp>(branch))
+    if (tile::holds<scf::ForOp>(branch))
       inputs.insert(branch.getCondition());
   });
   Work work = Work::Even;

@@ -53,10 +53,10 @@ static bool onlyAccumulates(scf::ForOp loop, ArrayRef<WgmmaOp> products) {
            (ring && ring.getStages() > 1);
   };
   for (WgmmaOp product : products) {
-    auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
+    WgmmaWaitOp wait = getWait(product);
     if (product->getParentOp() != loop || !isSteady(product.getLhs()) ||
         !isSteady(product.getRhs()) || !wait ||
-        !llvm::equal(wait.getTiles(), product->getResults()) ||
+
         !wait->hasOneUse() || !product.getAcc().hasOneUse())
       return false;
   }

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Products.h"
+#include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Planner.h"
 
@@ -22,7 +23,7 @@ static bool isInLoop(Operation *op) {
 static bool isReused(Operation *load) {
   return !isInLoop(load) ||
          llvm::any_of(load->getBlock()->getOps<LoopLikeOpInterface>(),
-                      holds<tile::MmaFOp, tile::MmaIOp>);
+                      tile::holds<tile::MmaFOp, tile::MmaIOp>);
 }
 
 /// How many buffers the load could use; 0 if it should stay in its place.

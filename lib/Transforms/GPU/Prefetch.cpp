@@ -1,3 +1,4 @@
+#include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -51,7 +52,7 @@ static Prefetch findLoads(scf::ForOp loop) {
   Prefetch plan;
   int64_t bytes = 0;
   for (Operation &op : loop.getOps()) {
-    if (holds<scf::ForOp, scf::WhileOp>(&op))
+    if (tile::holds<scf::ForOp, scf::WhileOp>(&op))
       return {};
     if (tile::isWeakLoad(&op))
       addIfPredictable(loop, &op, plan);
@@ -100,11 +101,7 @@ static void prefetch(scf::ForOp loop) {
   if (plan.loads.empty())
     return;
   tile::TileBuilder b(loop);
-  Value runs =
-      arith::CmpIOp::create(b,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                  : arith::CmpIPredicate::slt,
-                            loop.getLowerBound(), loop.getUpperBound());
+  Value runs = tile::buildHasTrips(b, loop);
   ValueRange first = buildLoads(b, loop, plan, loop.getLowerBound(), runs);
 
   b.setInsertionPointToStart(loop.getBody());
