@@ -66,9 +66,12 @@ static Elements multiplyIntegers(MmaIOp op, TileBlock &block) {
   multiplyInto(getIntegers(block, op.getLhs(), op.getLhsSignedness()),
                getIntegers(block, op.getRhs(), op.getRhsSignedness()), sums,
                op.getType());
-  const uint64_t mask = llvm::maxUIntN(getWidth(op.getType()));
-  for (auto [element, sum] : llvm::zip_equal(result, sums))
-    element = (element + static_cast<int64_t>(sum)) & mask;
+  for (auto [element, sum] : llvm::zip_equal(result, sums)) {
+    int64_t total = static_cast<int32_t>(element) + static_cast<int64_t>(sum);
+    if (op.getSaturating())
+      total = std::clamp<int64_t>(total, INT32_MIN, INT32_MAX);
+    element = static_cast<uint32_t>(total);
+  }
   return result;
 }
 

@@ -228,6 +228,7 @@ static Instruction decodeWgmma(tile_nvvm::WgmmaOp op) {
                              getType(op.getAccType()), op.getN()};
   product.k = 256 / getBits(product.a);
   product.aInRegisters = op.getA().size() == 4;
+  product.saturates = op.getSaturating();
   product.aMnMajor = op.getAMnMajor();
   product.bMnMajor = op.getBMnMajor();
   bool hasDescriptor =

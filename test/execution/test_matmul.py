@@ -147,6 +147,25 @@ def test_signedness(device, flags):
     )
 
 
+@pytest.mark.parametrize("mode", ["", "saturating"], ids=["wraps", "saturates"])
+@pytest.mark.parametrize("rows", [64, 16, 2], ids=["wgmma", "mma_sync", "fma"])
+def test_integer_overflow(device, rows, mode):
+    """Even rows rise to about the upper limit, and odd rows fall to the lower."""
+    k = Kernel()
+    signs = (-1) ** np.arange(rows)[:, None]
+    a = cast(signs * abs(small((rows, 128), "i32", 1, 127)), "i8")
+    b = random_bits((128, 16), "i8")
+    product = a.astype(np.int64) @ b.view(np.uint8)
+    start = signs * 2**31 - product + small((rows, 16), "i32", 2, 1000)
+    lhs = k.tiles(k.array(a), (rows, 64))
+    rhs = k.tiles(k.array(b, transposed=True), (64, 16))
+    acc = k.input(cast(start, "i32"))
+    total = accumulate(k, lhs, rhs, 0, 0, acc, flags=f"signed unsigned {mode}")
+    want = start + product
+    k.expect(total, want.clip(-(2**31), 2**31 - 1) if mode else want)
+    device.check(k)
+
+
 @pytest.mark.parametrize(
     ("element", "bits"), [("bf16", 19), ("tf32", 19), ("f32", 19), ("f64", 48)]
 )

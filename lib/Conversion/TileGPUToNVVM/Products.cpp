@@ -204,7 +204,7 @@ static void emitWgmma(KernelEmitter &b, WgmmaOp op) {
           getMmaType(lhs.value.getType(), op.getLhsUnsigned()),
           getMmaType(rhs.value.getType(), op.getRhsUnsigned()),
           getMmaType(op.getType()), lhsBuffer && lhsBuffer->fields.mnMajor,
-          rhsBuffer->fields.mnMajor);
+          rhsBuffer->fields.mnMajor, op.getSaturating());
       for (auto [number, sum] : llvm::zip(piece, instruction.getResults()))
         acc[number] = sum;
     }
@@ -250,7 +250,8 @@ static void emitMmaSync(KernelEmitter &b, MmaSyncOp op) {
   Type element = op.getType().getElementType();
   std::optional<NVVM::MMAIntOverflow> overflow;
   if (element.isInteger())
-    overflow = NVVM::MMAIntOverflow::wrapped;
+    overflow = op.getSaturating() ? NVVM::MMAIntOverflow::satfinite
+                                  : NVVM::MMAIntOverflow::wrapped;
 
   Registers acc = b.get(op.getAcc());
   auto pieces = groupAccumulator(op.getType(), layout, fragments::kColumns);

@@ -83,11 +83,11 @@ static LogicalResult lowerWgmma(WgmmaOp op, PatternRewriter &rewriter) {
   const bool aInRegisters = op.getA().size() > 1;
   const int64_t k = getWgmmaK(op.getAType());
   std::string ptx = llvm::formatv(
-      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{4} {5}, {6}, ${7}, "
-      "${8}",
-      op.getN(), k, stringifyEnum(op.getAccType()),
-      stringifyEnum(op.getAType()), stringifyEnum(op.getBType()),
-      formatRegisters(0, registers),
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}{2}.{3}.{4}.{5} {6}, {7}, ${8}, "
+      "${9}",
+      op.getN(), k, op.getSaturating() ? ".satfinite" : "",
+      stringifyEnum(op.getAccType()), stringifyEnum(op.getAType()),
+      stringifyEnum(op.getBType()), formatRegisters(0, registers),
       aInRegisters ? formatRegisters(a, 4) : "$" + std::to_string(a), b, b + 1);
   // Float operands take a sign each, and 16-bit ones in memory a major order.
   if (op.getAccType() != MmaType::S32)

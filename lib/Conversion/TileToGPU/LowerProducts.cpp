@@ -30,6 +30,7 @@ private:
   Value multiplyByFma(Value lhs, Value rhs, Value acc);
   Value multiply(Value lhs, Value rhs, Value acc);
   bool isUnsigned(unsigned operandNumber) const;
+  bool saturates() const;
 
   TileBuilder b;
   Operation *product;
@@ -43,6 +44,11 @@ bool ProductLowering::isUnsigned(unsigned operandNumber) const {
   return mma && (operandNumber == 0
                      ? mma.getLhsSignedness()
                      : mma.getRhsSignedness()) == tile::Signedness::Unsigned;
+}
+
+bool ProductLowering::saturates() const {
+  auto mma = dyn_cast<tile::MmaIOp>(product);
+  return mma && mma.getSaturating();
 }
 
 Value ProductLowering::convert(Value tile, Type element,
@@ -128,6 +134,17 @@ Value ProductLowering::getOperand(unsigned number, int64_t slice) {
              : tile;
 }
 
+/// Keeps `sum` far enough from the limits of i32 for `term` to be added.
+static Value addSaturating(TileBuilder &b, Value sum, Value term) {
+  Type type = sum.getType();
+  Value rise = arith::MaxSIOp::create(b, term, b.zero(type));
+  Value fall = arith::MinSIOp::create(b, term, b.zero(type));
+  Value highest = arith::SubIOp::create(b, b.fill(type, INT32_MAX), rise);
+  Value lowest = arith::SubIOp::create(b, b.fill(type, INT32_MIN), fall);
+  sum = arith::MinSIOp::create(b, sum, highest);
+  return arith::AddIOp::create(b, arith::MaxSIOp::create(b, sum, lowest), term);
+}
+
 Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
   constexpr int64_t kUnroll = 4;
   Type i32 = b.getI32Type();
@@ -148,7 +165,7 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
                        tile::getTileShape(acc.getType()));
   };
   auto body = [&](OpBuilder &, Location, Value first, ValueRange carried) {
-    Value sum = carried[0];
+    Value sum = saturates() ? b.zero(acc.getType()) : carried[0];
     for (int64_t step : llvm::seq(unroll)) {
       Value k = arith::OrIOp::create(b, first, b.fill(i32, step));
       Value column = readLine(lhs, 0, k);
@@ -159,7 +176,8 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
         sum = arith::AddIOp::create(b, sum,
                                     arith::MulIOp::create(b, column, row));
     }
-    scf::YieldOp::create(b, sum);
+    scf::YieldOp::create(b,
+                         saturates() ? addSaturating(b, carried[0], sum) : sum);
   };
   return scf::ForOp::create(b, b.zero(i32), b.fill(i32, depth),
                             b.fill(i32, unroll), acc, body)
@@ -170,13 +188,14 @@ Value ProductLowering::multiply(Value lhs, Value rhs, Value acc) {
   if (path == MmaPath::Fma)
     return multiplyByFma(lhs, rhs, acc);
   if (path == MmaPath::MmaSync)
-    return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1));
+    return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1),
+                             saturates());
 
   bool promotes = needsPromotion(product);
   Value sum = WgmmaOp::create(
       b, lhs, rhs,
       promotes ? b.splat(acc.getType(), b.getF32FloatAttr(0)) : acc,
-      isUnsigned(0), isUnsigned(1));
+      isUnsigned(0), isUnsigned(1), saturates());
   sum = WgmmaWaitOp::create(b, sum.getType(), sum, 0).getResult(0);
   return promotes ? arith::AddFOp::create(b, acc, sum) : sum;
 }

@@ -120,7 +120,7 @@ def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy"> {
 class TileGPU_ProductOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = []>
     : TileGPU_Op<mnemonic, !listconcat([AllTypesMatch<["acc", "result"]>], traits)> {
   let arguments = (ins lhsType:$lhs, rhsType:$rhs, RankedTensorOf<[F32, I32]>:$acc,
-                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating);
   let results = (outs RankedTensorOf<[F32, I32]>:$result);
   let hasVerifier = 1;
 }

@@ -51,7 +51,7 @@ def TileNVVM_WgmmaOp : TileNVVM_Op<"wgmma",
                        Variadic<AnyTypeOf<[I32, F32]>>:$acc, I1:$use_acc, I32Attr:$n,
                        TileNVVM_MmaType:$a_type, TileNVVM_MmaType:$b_type,
                        TileNVVM_MmaType:$acc_type,
-                       UnitAttr:$a_mn_major, UnitAttr:$b_mn_major);
+                       UnitAttr:$a_mn_major, UnitAttr:$b_mn_major, UnitAttr:$saturating);
   let results = (outs Variadic<AnyTypeOf<[I32, F32]>>:$results);
   let assemblyFormat = [{
     $n $a_type $b_type $acc_type `(` $a `:` type($a) `)` `,` $b `,` $use_acc `,`

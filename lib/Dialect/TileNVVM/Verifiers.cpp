@@ -70,6 +70,8 @@ LogicalResult WgmmaOp::verify() {
                          << " must be K-major";
   if (getAMnMajor() && aInRegisters)
     return emitOpError("a in registers has no major order");
+  if (getSaturating() && getAccType() != MmaType::S32)
+    return emitOpError("only an s32 accumulator can saturate");
   return success();
 }
 

@@ -34,6 +34,12 @@ static ValueRange importPrint(PendingOp &op) {
   return op.create().take_front(numResults);
 }
 
+// Up to version 13.5 it cannot be asked to wrap.
+static ValueRange importMmaI(PendingOp &op) {
+  op.state.addAttribute("saturating", op.builder.getUnitAttr());
+  return op.create();
+}
+
 ArrayRef<OpFormat> tileir::getTileFormats() {
   static const std::vector<Field> unary = {kType, kOperand};
   static const std::vector<Field> afterToken = {kType, kFlags,
@@ -69,7 +75,8 @@ ArrayRef<OpFormat> tileir::getTileFormats() {
       {74,
        "mmai",
        {kType, enumField("lhs_signedness", 2), enumField("rhs_signedness", 2),
-        kOperand, kOperand, kOperand}},
+        kOperand, kOperand, kOperand},
+       importMmaI},
       {114,
        "mmaf_scaled",
        {kType, kOperand, kOperand, kOperand, kOperand, kOperand}},

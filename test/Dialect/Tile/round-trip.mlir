@@ -132,6 +132,8 @@ func.func @numbers(%x: f32, %n: i32, %h: tensor<4x4xf8E5M2>, %f: tensor<4x4xf32>
   %16 = tile.mmaf %h, %h, %f fast_acc : tensor<4x4xf8E5M2>, tensor<4x4xf8E5M2>, tensor<4x4xf32>
   // CHECK: = tile.mmai %{{.*}}, %{{.*}}, %{{.*}} signed unsigned : tensor<4x4xi8>, tensor<4x4xi8>, tensor<4x4xi32>
   %17 = tile.mmai %b, %b, %i signed unsigned : tensor<4x4xi8>, tensor<4x4xi8>, tensor<4x4xi32>
+  // CHECK: = tile.mmai %{{.*}} signed signed saturating : tensor<4x4xi8>
+  %clamped = tile.mmai %b, %b, %i signed signed saturating : tensor<4x4xi8>, tensor<4x4xi8>, tensor<4x4xi32>
   // CHECK: = tile.mmaf_scaled %{{.*}}, %{{.*}}, %{{.*}} scales(%{{.*}}, %{{.*}} : tensor<4x4xf8E8M0FNU>, tensor<4x4xf8E8M0FNU>) : tensor<4x4xf8E5M2>, tensor<4x4xf8E5M2>, tensor<4x4xf32>
   %18 = tile.mmaf_scaled %h, %h, %f scales(%s, %s : tensor<4x4xf8E8M0FNU>, tensor<4x4xf8E8M0FNU>) : tensor<4x4xf8E5M2>, tensor<4x4xf8E5M2>, tensor<4x4xf32>
   // CHECK: = tile.inline_ptx pure "brev.b32 $0, $1;"(%{{.*}}) : (i32) -> i32

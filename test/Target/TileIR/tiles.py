@@ -53,7 +53,7 @@ def products(module):
         # CHECK: tile.mmaf {{.*[0-9]}} :
         k.MmaF("32x32xf32", floats, floats, acc, False)
         signs = bc.Signedness.Signed, bc.Signedness.Unsigned
-        # CHECK-NEXT: tile.mmai {{.*}} signed unsigned :
+        # CHECK-NEXT: tile.mmai {{.*}} signed unsigned saturating :
         k.MmaI("32x32xi32", ints, ints, int_acc, *signs, bc.AccumOverflow.SATURATE)
         if module.minor >= 3:
             # SINCE3-NEXT: tile.mmaf {{.*}} fast_acc

@@ -102,9 +102,15 @@ def Tile_MmaFOp : Tile_MmaOp<"mmaf", Tile_Float, (ins UnitAttr:$fast_acc),
 }
 
 def Tile_MmaIOp : Tile_MmaOp<"mmai", Tile_Int,
-    (ins Tile_Signedness:$lhs_signedness, Tile_Signedness:$rhs_signedness),
-    "$lhs_signedness $rhs_signedness"> {
-  let summary = "lhs * rhs + acc, on i8 matrices with a wrapping i32 accumulator";
+    (ins Tile_Signedness:$lhs_signedness, Tile_Signedness:$rhs_signedness,
+         UnitAttr:$saturating),
+    "$lhs_signedness $rhs_signedness (`saturating` $saturating^)?"> {
+  let summary = "lhs * rhs + acc, on i8 matrices with a signed i32 accumulator";
+  let description = [{
+    A sum out of range wraps, or with `saturating` gives the nearest limit.
+    Partial sums may saturate too, in any order, so the result is unspecified if
+    one can pass a limit and later terms lead back.
+  }];
 }
 
 def Tile_MmaFScaledOp : Tile_MmaOp<"mmaf_scaled", Tile_Float,
