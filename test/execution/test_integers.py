@@ -67,6 +67,18 @@ def test_division(device, element):
     device.check(k)
 
 
+@pytest.mark.parametrize("size", [32, 1024])
+@pytest.mark.parametrize("name", ["divsi", "remui", "floordivsi"])
+def test_divisor_past_the_edge(device, name, size):
+    """Compiled code pads with zero, which must not cost the store its bounds check."""
+    k = Kernel()
+    a, b = np.arange(100, 119, dtype=np.int32), np.arange(1, 20, dtype=np.int32)
+    x, y = (k.load(k.tiles(k.array(x), [size], ""), [0])[0] for x in (a, b))
+    output = k.output(a % b if name == "remui" else a // b)
+    k.store(k.apply(f"arith.{name}", x, y), k.tiles(output, [size], ""), [0])
+    device.check(k)
+
+
 @pytest.mark.parametrize("element", INTEGERS)
 def test_bits_and_wide_results(device, element):
     k = Kernel()

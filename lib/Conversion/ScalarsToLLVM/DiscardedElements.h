@@ -1,0 +1,17 @@
+// Integer ops on elements that a mask or an array's edge discards later.
+
+#ifndef TILE_CONVERSION_SCALARSTOLLVM_DISCARDEDELEMENTS_H
+#define TILE_CONVERSION_SCALARSTOLLVM_DISCARDEDELEMENTS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::tile::scalars {
+
+/// Makes a division by zero and a shift past the width give some value. LLVM
+/// takes it that neither happens: on seeing that a load's padding would be a
+/// divisor, it deletes that load's bounds check, and those of the stores too.
+void defineIntegerOpsEverywhere(Operation *root);
+
+} // namespace mlir::tile::scalars
+
+#endif // TILE_CONVERSION_SCALARSTOLLVM_DISCARDEDELEMENTS_H

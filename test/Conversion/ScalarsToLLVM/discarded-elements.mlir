@@ -1,0 +1,28 @@
+// RUN: tile-translate --tile-to-ptx %s | FileCheck %s
+// RUN: tile-translate --tile-to-llvmir %s | FileCheck %s --check-prefix=LLVM
+
+// The padding is a divisor of zero, and yet both accesses keep their mask.
+// CHECK-LABEL: .entry divide(
+// CHECK: @{{.*}} bra
+// CHECK: ld.global
+// CHECK: @{{.*}} bra
+// CHECK: st.global
+tile.entry @divide(%p: !tile.ptr<i32>, %q: !tile.ptr<i32>, %inside: i1, %x: i32) {
+  %y, %t = tile.load_ptr_tko weak %p mask = %inside : !tile.ptr<i32>
+  %z = arith.divsi %x, %y : i32
+  tile.store_ptr_tko weak %q, %z mask = %inside : !tile.ptr<i32>
+  tile.return
+}
+
+// LLVM-LABEL: @shift(
+// LLVM: [[SHIFTED:%.*]] = shl i32
+// LLVM: freeze i32 [[SHIFTED]]
+// LLVM-NOT: freeze
+// LLVM: ret void
+tile.entry @shift(%q: !tile.ptr<i32>, %x: i32, %n: i32) {
+  %three = arith.constant 3 : i32
+  %y = arith.shli %x, %n : i32
+  %z = arith.shrsi %y, %three : i32
+  tile.store_ptr_tko weak %q, %z : !tile.ptr<i32>
+  tile.return
+}
