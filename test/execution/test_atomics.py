@@ -14,24 +14,23 @@ def integer_updates(old, value):
     return updates | {"umax": np.maximum(ua, ub), "umin": np.minimum(ua, ub)}
 
 
+@pytest.mark.parametrize("scope", ["device", "sys"])
 @pytest.mark.parametrize("element", ["i32", "i64"])
-def test_integer_updates(device, element):
-    k = Kernel()
+def test_integer_updates(device, element, scope):
+    k, order = Kernel(), f"relaxed {scope}"
     old, value = random_bits((4, 16), element), random_bits((4, 16), element, 1)
     keep = random_bits((4, 16), "i1")
     tile, mask = k.input(value), k.input(keep)
     for mode, new in integer_updates(old, value).items():
         memory = k.pointer(old, label=mode)
-        result, _ = k.atomic(mode, k.offset(memory, k.iota(4, 16)), tile, mask=mask)
+        result, _ = k.atomic(
+            mode, k.offset(memory, k.iota(4, 16)), tile, mask=mask, order=order
+        )
         k.expect(result, old, where=keep)
         memory.buffer.expect(np.where(keep, new, signed(old)))
         if mode != "xchg":
             array = k.array(old[:3, :13])
-            options = {
-                "name": "atomic_red_view",
-                "order": "relaxed device",
-                "mode": mode,
-            }
+            options = {"name": "atomic_red_view", "order": order, "mode": mode}
             k.store(tile, k.tiles(array, (4, 16), ""), [0, 0], **options)
             array.expect(new[:3, :13])
     device.check(k)
@@ -49,7 +48,7 @@ def test_float_sums_from_every_tile_block(device, element):
         1 + 5 * np.bincount(bins.ravel(), cast(value, "f64").ravel(), 63)
     )
     array = k.array(cast(np.ones((7, 30)), element))
-    options = {"name": "atomic_red_view", "order": "relaxed device", "mode": "addf"}
+    options = {"name": "atomic_red_view", "order": "relaxed sys", "mode": "addf"}
     k.store(tile, k.tiles(array, (8, 32), ""), [0, 0], **options)
     array.expect(1 + 5 * cast(value[:7, :30], "f64"))
     device.check(k)

@@ -1,5 +1,6 @@
 // All of Tile's inline PTX. LLVM has no intrinsic for wgmma.mma_async or
-// tensormap.cp_fenceproxy, and its fence and wait cannot tie registers.
+// tensormap.cp_fenceproxy, its fence and wait cannot tie registers, and it
+// drops the scope of an atomic update.
 
 #include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
@@ -23,8 +24,10 @@ static constexpr StringLiteral kMemoryClobber = "~{memory}";
 static char getConstraint(Type type) {
   if (type.isInteger(1))
     return 'b';
-  if (type.isF32())
-    return 'f';
+  if (type.isF32() || type.isF64())
+    return type.isF32() ? 'f' : 'd';
+  if (type.isF16() || type.isBF16())
+    return 'h';
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
   bool isShared =
       pointer && pointer.getAddressSpace() == NVVM::NVVMMemorySpace::Shared;
@@ -137,7 +140,49 @@ static LogicalResult lowerReplace(TensorMapReplaceOp op,
   return success();
 }
 
+/// The operation and type of the `atom` that makes this update, or nothing if
+/// LLVM builds it from compare-and-swap, which keeps its scope.
+static std::string getAtomSuffix(LLVM::AtomicRMWOp op, const Target &target) {
+  using Kind = LLVM::AtomicBinOp;
+  Type type = op.getType();
+  if (op.getBinOp() == Kind::fadd) {
+    if (type.isF32() || type.isF64())
+      return type.isF32() ? "add.f32" : "add.f64";
+    if (type.isF16() || (type.isBF16() && target.sm >= 90))
+      return type.isF16() ? "add.noftz.f16" : "add.noftz.bf16";
+  }
+  constexpr std::pair<Kind, StringLiteral> kIntegerForms[] = {
+      {Kind::_and, "and.b"}, {Kind::_or, "or.b"},   {Kind::_xor, "xor.b"},
+      {Kind::add, "add.u"},  {Kind::max, "max.s"},  {Kind::min, "min.s"},
+      {Kind::umax, "max.u"}, {Kind::umin, "min.u"}, {Kind::xchg, "exch.b"}};
+  for (auto [kind, form] : kIntegerForms)
+    if (kind == op.getBinOp() && (type.isInteger(32) || type.isInteger(64)))
+      return (form + Twine(type.getIntOrFloatBitWidth())).str();
+  return "";
+}
+
 namespace {
+/// LLVM 22 writes `atom` with no scope, which means this GPU alone.
+struct LowerSystemAtomic final : OpRewritePattern<LLVM::AtomicRMWOp> {
+  LowerSystemAtomic(MLIRContext *context, const Target &target)
+      : OpRewritePattern(context), target(target) {}
+
+  LogicalResult matchAndRewrite(LLVM::AtomicRMWOp op,
+                                PatternRewriter &rewriter) const override {
+    const std::string suffix = getAtomSuffix(op, target);
+    if (suffix.empty() || !op.getSyncscope().value_or("").empty() ||
+        op.getOrdering() != LLVM::AtomicOrdering::monotonic ||
+        op.getPtr().getType().getAddressSpace() !=
+            NVVM::NVVMMemorySpace::Global)
+      return rewriter.notifyMatchFailure(op, "LLVM's own code will do");
+    return replaceWithPTX(
+        rewriter, op, "atom.relaxed.sys.global." + suffix + " $0, [$2], $0;",
+        op.getVal(), op.getPtr());
+  }
+
+  Target target;
+};
+
 struct LowerMbarrierWait final : OpRewritePattern<MbarrierWaitOp> {
   LowerMbarrierWait(MLIRContext *context, const Target &target)
       : OpRewritePattern(context),
@@ -204,7 +249,7 @@ struct ConvertTileNVVMToLLVM final
     RewritePatternSet patterns(&getContext());
     patterns.add(lowerWgmma).add(lowerFence).add(lowerWait);
     patterns.add(lowerPublish).add(lowerReplace);
-    patterns.add<LowerMbarrierWait>(&getContext(), *target);
+    patterns.add<LowerMbarrierWait, LowerSystemAtomic>(&getContext(), *target);
     populateNVVMToLLVMConversionPatterns(patterns);
     walkAndApplyPatterns(module, std::move(patterns));
     module.walk(addMemoryClobber);
