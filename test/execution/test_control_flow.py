@@ -192,6 +192,8 @@ def test_print(device):
             [k.scalar(1.5, "bf16"), k.scalar(0.25, "f64")],
             "1.50 2.500000e-01",
         ),
+        ("%c%c%c %d", [*map(k.scalar, b"abc"), k.scalar(7)], "abc 7"),
+        ("%c", [k.input(np.int8([*b"xy"]))], "[x, y]"),
         ("m = %d.", [k.permute(k.iota(2, 2))], "m = [[0, 2], [1, 3]]."),
         ("%.1f", [k.input(np.float16([0.5, -2]))], "[0.5, -2.0]"),
         ("%d", [k.iota(256)], str(list(range(256)))),

@@ -7,14 +7,17 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// Every argument is 64 bits wide.
+/// Arguments have 64 bits, or 32 for `%c`, and each is aligned to its size.
 static void callPrintf(KernelEmitter &b, const Twine &format,
                        ArrayRef<Value> arguments) {
   Value buffer = b.variable(
       LLVM::LLVMArrayType::get(b.getI64Type(), arguments.size() + 1));
-  for (auto [position, argument] : llvm::enumerate(arguments))
-    LLVM::StoreOp::create(b, argument,
-                          b.addBytes(buffer, 8 * static_cast<int>(position)));
+  int64_t end = 0;
+  for (Value argument : arguments) {
+    int64_t bytes = argument.getType().isInteger(32) ? 4 : 8;
+    end = (llvm::divideCeilSigned(end, bytes) + 1) * bytes;
+    LLVM::StoreOp::create(b, argument, b.addBytes(buffer, end - bytes));
+  }
   b.call("vprintf", b.getI32Type(), {b.string(format), buffer});
 }
 
@@ -37,7 +40,7 @@ static Value widen(KernelEmitter &b, Value element, StringRef specifier) {
                         : tile::FToFOp::create(b, b.getF64Type(), element);
   if (!type.isInteger())
     return b.toBits(element);
-  return b.resize(element, 64,
+  return b.resize(element, specifier.back() == 'c' ? 32 : 64,
                   !type.isInteger(1) &&
                       StringRef("di").contains(specifier.back()));
 }
