@@ -53,6 +53,27 @@ def test_loops_of_chained_products_in_a_row(device):
     device.check(k)
 
 
+@pytest.mark.every_target
+def test_chained_products_overwrite_what_they_loaded(device):
+    """The wait for the second operand cannot move past the store that follows it."""
+    k = Kernel()
+    q, keys, values = (small((64, 16), "f16", seed, 1) for seed in range(3))
+    queries, array = k.input(q), k.array(values)
+    key_view, value_view = (k.tiles(x, (16, 16)) for x in (k.array(keys), array))
+
+    def step(i, acc):
+        key, _ = k.load(key_view, [i, 0])
+        value, loaded = k.load(value_view, [i, 0])
+        k.store(k.constant(7, "f16", key.shape), value_view, [i, 0], token=loaded)
+        scores = k.mma(queries, k.permute(key), k.constant(0, "f32", q.shape))
+        return k.mma(k.convert("arith.truncf", scores, "f16"), value, acc)
+
+    total = k.loop(k.scalar(4), [k.constant(0, "f32", q.shape)], step)
+    k.expect(total, exact(q) @ exact(keys).T @ exact(values), bound=0)
+    array.expect(7)
+    device.check(k)
+
+
 @pytest.mark.parametrize("first", ["keys", "values"])
 def test_chained_products_with_single_buffers(device, first):
     """A loop of products inside the loop leaves each of the outer loads one buffer."""

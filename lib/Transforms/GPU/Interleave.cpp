@@ -1,5 +1,7 @@
 #include "Transforms/GPU/Interleave.h"
 #include "Analysis/GPU/Products.h"
+#include "Analysis/LoopInvariance.h"
+#include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -51,12 +53,20 @@ WgmmaWaitOp tile_gpu::getWait(WgmmaOp product) {
                                                                      : nullptr;
 }
 
+/// A token may order such an op after a streamed load, and only its place after
+/// the wait for that load still says so.
+static bool isOrderedWrite(Operation *op) {
+  return tile::getInputToken(op) && !tile::isWeakLoad(op);
+}
+
 /// Finds the ops that get the right operand of `second`, which no other uses.
 static LogicalResult matchAcquisition(scf::ForOp loop, Interleaving &plan) {
   for (Value buffer = plan.second.getRhs();
        !loop.isDefinedOutsideOfLoop(buffer);) {
     Operation *op = buffer.getDefiningOp();
     if (!isa_and_nonnull<ViewOp, RingWaitOp>(op) || !buffer.hasOneUse())
+      return failure();
+    if (isa<RingWaitOp>(op) && tile::containsOp(loop, isOrderedWrite))
       return failure();
     plan.acquisition.insert(plan.acquisition.begin(), op);
     buffer = op->getOperand(0);
