@@ -10,8 +10,9 @@ using namespace tilert;
 
 // The limits of cuTensorMapEncodeTiled.
 constexpr int64_t kAlignmentBytes = 16;
-constexpr int64_t kMaxSize = int64_t{1} << 32;
 constexpr int64_t kStrideBytesLimit = int64_t{1} << 40;
+/// The driver allows 2^32, but a copy's coordinates are signed.
+constexpr int64_t kMaxSize = INT32_MAX;
 
 constexpr size_t kMaxCachedMaps = 1024;
 
@@ -88,7 +89,8 @@ static cu::TensorMap encode(const TileRtKernelImpl &kernel, const MapKey &key) {
   for (size_t axis = 0; axis < rank; ++axis) {
     const int64_t size = key.sizes[axis];
     if (size < 0 || size > kMaxSize)
-      refuseValue(kernel, map.sizes[axis], size, "a size is from 0 to 2^32");
+      refuseValue(kernel, map.sizes[axis], size,
+                  "a size is from 0 to under 2^31");
     empty |= size == 0;
     // The driver takes no size of 0; the kernel itself skips such an array.
     sizes[axis] = std::max<int64_t>(size, 1);

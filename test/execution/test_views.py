@@ -251,6 +251,27 @@ def test_offsets_past_32_bits(device):
 
 
 @pytest.mark.parametrize(
+    ("first", "step"), [(2**31 - 128, 128), (0, 2**31 - 64)], ids=["last", "stride"]
+)
+def test_tiles_at_the_limit_of_a_coordinate(device, first, step):
+    """The buffer holds the view's elements from `first` on. A later tile is padding."""
+    k = Kernel()
+    data = random_bits(127, "i8")
+    base = k.assume("div_by<16>", k.offset(k.pointer(data), k.scalar(-first, "i64")))
+    array = k.static_view(base, [first + data.size], [1])
+    view = k.tiles(array, [128], f"steps=[{step}], padding=zero", "strided")
+
+    def add(i, total):
+        return k.apply("arith.addi", total, k.load(view, [i], hints="latency = 2")[0])
+
+    start = first // step
+    stop = k.scalar(start + (1 if first else 3))
+    total = k.loop(stop, [k.constant(0, "i8", [128])], add, start)
+    k.expect(total, window(data, [0], [128]))
+    device.check(k)
+
+
+@pytest.mark.parametrize(
     "hints",
     [
         "occupancy = 32, num_worker_warps_per_cta = 8",

@@ -19,6 +19,9 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 using tile::TileBuilder;
 
+/// TMA's coordinates are signed.
+static constexpr int64_t kCoordinateLimit = int64_t{1} << 31;
+
 namespace {
 /// Builds the copying role from the kernel's own ops.
 class CopyRoleBuilder {
@@ -81,23 +84,26 @@ static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
   Type i32 = b.getI32Type();
   SmallVector<Value> origin;
   for (int64_t axis : getPanels(op).axes) {
-    // An index that is too large for a coordinate stays beyond the edge.
     int64_t step = access.type.getStep(axis);
-    int64_t limit = (INT32_MAX - access.type.getTileShape()[axis]) / step;
+    int64_t side = access.type.getTileShape()[axis];
     Value index =
         b.toUnsigned(mapping.lookupOrDefault(access.indices[axis]), 64);
-    index = arith::MinUIOp::create(b, index, b.fill(index.getType(), limit));
+    // An index that is too large for a coordinate stays beyond the edge.
+    Value isBeyond = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::ugt, index,
+        b.fill(index.getType(), (kCoordinateLimit - side) / step));
     // A descriptor has no size 0, so an empty axis is met beyond its one
     // element.
     if (auto size = dyn_cast<Value>(access.getSize(axis))) {
       size = mapping.lookupOrDefault(size);
       Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, size,
                                             b.zero(size.getType()));
-      index = arith::SelectOp::create(
-          b, isEmpty, b.fill(index.getType(), kMaxAccessBytes), index);
+      isBeyond = arith::OrIOp::create(b, isBeyond, isEmpty);
     }
-    origin.push_back(
-        arith::MulIOp::create(b, b.toUnsigned(index, 32), b.fill(i32, step)));
+    Value start =
+        arith::MulIOp::create(b, b.toUnsigned(index, 32), b.fill(i32, step));
+    origin.push_back(arith::SelectOp::create(
+        b, isBeyond, b.fill(i32, kCoordinateLimit - 2 * side), start));
   }
   return origin;
 }

@@ -126,7 +126,7 @@ def test_what_no_element_depends_on_is_made_valid(
     [
         ((0x7008, 8, 8, 8), "argument 0 .* multiple of 16"),
         ((0, 8, 8, 8), "argument 0 .* not null"),
-        ((16, 8, 2**32 + 1, 8), "argument 2 of `k` is 4294967297"),
+        ((16, 8, 2**31, 8), "argument 2 of `k` is 2147483648"),
         ((16, 8, -1, 8), "argument 2 of `k` is -1"),
         ((16, 8, 8, 12), "argument 3 of `k` is 12"),
         ((16, 8, 8, -8), "argument 3"),
