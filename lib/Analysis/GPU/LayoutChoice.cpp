@@ -256,8 +256,10 @@ void LayoutChoice::spreadDemands(Region &region, bool isFinal) {
       }
     };
     demandSources(/*mayWait=*/!isFinal && !isa<scf::IfOp>(op));
-    for (Region &nested : llvm::reverse(op.getRegions()))
+    // What the body of a while loop wants goes back through its test.
+    for (Region &nested : llvm::reverse(op.getRegions())) {
       spreadDemands(nested, isFinal);
-    demandSources(/*mayWait=*/false);
+      demandSources(/*mayWait=*/false);
+    }
   }
 }

@@ -77,3 +77,29 @@ tile.entry @chained_products() {
   tile.print_tko "%f"(%second : !tile)
   tile.return
 }
+
+// What the body of a while loop wants of its pointers reaches their start.
+// CHECK-LABEL: @walk_in_while_loop
+tile.entry @walk_in_while_loop(%base: !ptr, %stop: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %all = tile.broadcast %p : !ptr -> tensor<64x64x!ptr>
+  %iota = tile.iota : tensor<4096xi32>
+  %rows = tile.reshape %iota : tensor<4096xi32> -> tensor<64x64xi32>
+  %columns = tile.permute %rows [1, 0] : tensor<64x64xi32> -> tensor<64x64xi32>
+  %start = tile.offset %all, %columns : tensor<64x64x!ptr>, tensor<64x64xi32>
+  %step = arith.constant dense<4096> : tensor<64x64xi32>
+  %one = arith.constant 1 : i32
+  scf.while (%i = %one, %at = %start) : (i32, tensor<64x64x!ptr>) -> (i32, tensor<64x64x!ptr>) {
+    %more = arith.cmpi slt, %i, %stop : i32
+    scf.condition(%more) %i, %at : i32, tensor<64x64x!ptr>
+  } do {
+  ^bb0(%i: i32, %at: tensor<64x64x!ptr>):
+    %x, %read = tile.load_ptr_tko weak %at : tensor<64x64x!ptr>
+    %y = arith.negf %x : !tile
+    tile.store_ptr_tko weak %at, %y token = %read : tensor<64x64x!ptr>
+    %next = tile.offset %at, %step : tensor<64x64x!ptr>, tensor<64x64xi32>
+    %j = arith.addi %i, %one : i32
+    scf.yield %j, %next : i32, tensor<64x64x!ptr>
+  }
+  tile.return
+}
