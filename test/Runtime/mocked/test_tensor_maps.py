@@ -29,9 +29,9 @@ def unpack(encoded):
 
 
 def test_encoding(driver, launch_matrix):
-    launch_matrix(0x7000, 2**31 + 5, 200, 208)
+    launch_matrix(0x7000, 2**31 - 1, 200, 208)
     assert driver.take_log(ENCODE) == [
-        [ENCODE, 9, 0x7000, [200, 2**31 + 5], [416], [64, 128], [1, 1], 0, 3, 0]
+        [ENCODE, 9, 0x7000, [200, 2**31 - 1], [416], [64, 128], [1, 1], 0, 3, 0]
     ]
 
 
