@@ -1,0 +1,1 @@
+tile_add_tool(tile-lsp-server PCH Light DEPENDS TileCompiler)

@@ -1,0 +1,17 @@
+// MLIR's language server with Tile's dialects, behind Tile's input limits.
+
+#include "CheckedInput.h"
+#include "TileDialect/Compiler/Registration.h"
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
+
+using namespace mlir;
+
+int main(int argc, char **argv) {
+  DialectRegistry registry;
+  tile::registerDialects(registry);
+  // The server takes its messages from `stdin`, and has no hook on their way.
+  tile::CheckedInput input(stdin);
+  stdin = input.getStream();
+  return failed(MlirLspServerMain(argc, argv, registry));
+}
