@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tile VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(Tile VERSION ${version} LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,6 +17,13 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Tile needs MLIR 22, but ${MLIR_DIR} holds ${LLVM_PACKAGE_VERSION}")
 endif()
 
+# The simulator's threads. The archive is preferred, but conda-forge has only the shared library.
+find_library(TILE_BOOST_CONTEXT NAMES libboost_context.a boost_context NAMES_PER_DIR)
+if(TILE_BOOST_CONTEXT MATCHES "\\.a$")
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+
 include(cmake/TileBuild.cmake)
 enable_testing()
 
@@ -25,4 +34,6 @@ add_subdirectory(python-bindings)
 add_subdirectory(bench)
 add_subdirectory(test)
 
+include(cmake/Package.cmake)
 include(cmake/Standalone.cmake)
+include(cmake/Wheel.cmake)

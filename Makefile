@@ -4,14 +4,17 @@ JOBS ?= $(shell nproc)
 NINJA = ninja -C build -j $(JOBS)
 ARCHIVE = dist/tile-standalone.tar.xz
 
-.PHONY: all setup demo test lint bench standalone clean
+# The toolchain, where it comes from conda-forge.
+export PATH := $(CURDIR)/.conda/bin:$(PATH)
+
+.PHONY: all setup demo test lint bench standalone wheel clean
 .NOTPARALLEL:
 
 all: setup
 	$(NINJA)
 
 setup:
-	@scripts/setup $(CMAKE_OPTIONS)
+	@scripts/setup $(if $(filter test,$(MAKECMDGOALS)),--tests) $(CMAKE_OPTIONS)
 
 demo: all
 	.venv/bin/python examples/demo.py
@@ -30,6 +33,9 @@ standalone: setup
 	mkdir -p dist
 	tar -C build -c -I 'xz -T0 --x86 --lzma2' -f $(ARCHIVE).part standalone
 	mv $(ARCHIVE).part $(ARCHIVE)
+
+wheel: setup
+	.venv/bin/python scripts/wheel --jobs=$(JOBS) $(addprefix --python=,$(WHEEL_PYTHON))
 
 clean:
 	rm -rf build dist

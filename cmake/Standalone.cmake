@@ -6,13 +6,31 @@
 set(root ${PROJECT_BINARY_DIR}/standalone)
 set(objcopy ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy)
 
-add_library(TileStandalone SHARED EXCLUDE_FROM_ALL cmake/Empty.cpp)
-set_target_properties(TileStandalone PROPERTIES OUTPUT_NAME Tile LIBRARY_OUTPUT_DIRECTORY ${root}/lib
-                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-add_custom_target(standalone
-  COMMAND ${objcopy} --strip-all $<TARGET_FILE:TileRuntime> ${root}/lib/$<TARGET_FILE_NAME:TileRuntime>
-  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/LICENSE ${root})
-add_dependencies(standalone TileRuntime)
+# These leave only glibc, libgcc_s and zlib to the system. DT_RPATH, unlike DT_RUNPATH, wins over
+# an installed libTile.so on LD_LIBRARY_PATH.
+set(TILE_STANDALONE_LINK_OPTIONS -static-libstdc++
+    -Wl,--version-script=${CMAKE_CURRENT_LIST_DIR}/Standalone.map
+    -Wl,--as-needed,--gc-sections,--strip-all,--build-id,--disable-new-dtags)
+
+function(tile_add_standalone_library name file)
+  add_library(${name} SHARED EXCLUDE_FROM_ALL cmake/StandaloneGlibc.c ${ARGN})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${file} LIBRARY_OUTPUT_DIRECTORY ${root}/lib
+                        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(${name} PRIVATE ${TILE_STANDALONE_LINK_OPTIONS} -Wl,--no-undefined)
+endfunction()
+
+tile_add_standalone_library(TileStandalone Tile)
+tile_link_all_libraries(TileStandalone)
+tile_add_standalone_library(TileStandaloneRuntime TileRuntime $<TARGET_OBJECTS:TileRuntime>)
+target_link_libraries(TileStandaloneRuntime PRIVATE TileLaunchRecord)
+
+add_custom_target(standalone COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/LICENSE ${root})
+add_dependencies(standalone TileStandaloneRuntime)
+if(NOT Boost_USE_STATIC_LIBS)
+  add_custom_command(TARGET TileStandalone POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:Boost::context> ${root}/lib)
+endif()
 
 get_property(tools GLOBAL PROPERTY TILE_TOOLS)
 foreach(tool ${tools})
@@ -34,7 +52,7 @@ foreach(tool ${tools})
   add_executable(${tool}-standalone EXCLUDE_FROM_ALL cmake/StandaloneTool.c)
   target_compile_definitions(${tool}-standalone PRIVATE TILE_TOOL_MAIN=${entry})
   target_link_libraries(${tool}-standalone PRIVATE TileStandalone)
-  target_link_options(${tool}-standalone PRIVATE -Wl,--strip-all)
+  target_link_options(${tool}-standalone PRIVATE -Wl,--strip-all,--as-needed,--disable-new-dtags)
   set_target_properties(${tool}-standalone PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/CMakeFiles
                         BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/${libraries})
@@ -47,8 +65,5 @@ endforeach()
 # Debian's CMake targets for these archives pull in libLLVM.so, so they are named as files. lld
 # takes what is needed from them in any order.
 file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
-target_link_libraries(TileStandalone PRIVATE ${archives} z zstd ${CMAKE_DL_LIBS})
-target_link_options(TileStandalone PRIVATE
-  -Wl,--version-script=${CMAKE_CURRENT_LIST_DIR}/Standalone.map
-  -Wl,--no-undefined,--as-needed,--gc-sections,--strip-all,--build-id
-  "SHELL:-z pack-relative-relocs")
+find_library(TILE_ZSTD NAMES libzstd.a zstd)
+target_link_libraries(TileStandalone PRIVATE ${archives} z ${TILE_ZSTD})

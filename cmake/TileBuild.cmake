@@ -62,7 +62,7 @@ foreach(kind Light NVVM)
 endforeach()
 
 # tile_add_library(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])
-# A static library of every source file in the calling folder.
+# A static library of every source file in the calling folder. Those under lib/ make up libTile.so.
 function(tile_add_library name)
   cmake_parse_arguments(ARG "" "PCH" "DEPENDS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -71,6 +71,10 @@ function(tile_add_library name)
   add_dependencies(${name} tile-generated)
   if(NOT ARG_PCH STREQUAL "None")
     target_precompile_headers(${name} REUSE_FROM TilePCH${ARG_PCH})
+  endif()
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "^lib/")
+    set_property(GLOBAL APPEND PROPERTY TILE_LIBRARIES ${name})
   endif()
 endfunction()
 
@@ -82,6 +86,26 @@ function(tile_add_tool name)
   add_executable(${name} ${PROJECT_SOURCE_DIR}/cmake/Empty.cpp)
   target_link_libraries(${name} PRIVATE ${name}-main MLIR LLVM)
   set_property(GLOBAL APPEND PROPERTY TILE_TOOLS ${name})
+endfunction()
+
+# tile_add_plugin(<name> PCH <Light|NVVM>)
+# The sources of the calling folder as <name>.so, for --load-pass-plugin and --load-dialect-plugin.
+function(tile_add_plugin name)
+  tile_add_library(${name}-entry ${ARGN})
+  add_library(${name} MODULE $<TARGET_OBJECTS:${name}-entry>)
+  target_link_libraries(${name} PRIVATE TileShared)
+  target_link_options(${name} PRIVATE -Wl,--no-undefined)
+  set_target_properties(${name} PROPERTIES PREFIX "" LINKER_LANGUAGE CXX)
+endfunction()
+
+# tile_link_all_libraries(<target>)
+# Puts every object file of the libraries under lib/ into <target>.
+function(tile_link_all_libraries target)
+  get_property(libraries GLOBAL PROPERTY TILE_LIBRARIES)
+  foreach(library ${libraries})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${library}>)
+  endforeach()
+  target_link_libraries(${target} PRIVATE ${libraries})
 endfunction()
 
 # tile_add_unittest(<name> PCH <Light|NVVM|None> [DEPENDS <library>...])

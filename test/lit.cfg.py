@@ -13,9 +13,13 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(build / "test")
+# conda-forge keeps FileCheck and `not` in libexec.
+llvm_utilities = Path(config.llvm_tools_dir).parent / "libexec/llvm"
 config.environment["PATH"] = os.pathsep.join(
-    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+    [str(build / "bin"), config.llvm_tools_dir, str(llvm_utilities), os.environ["PATH"]]
 )
 config.environment["PYTHONPATH"] = str(Path(__file__).parent / "support")
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%tileiras", str(build / "libexec/tile/tileiras")))
+config.substitutions.append(("%plugin", str(build / "lib/TilePlugin.so")))
+config.substitutions.append(("%{build}", str(build)))

@@ -27,7 +27,9 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(StringRef path,
     return nullptr;
   std::string text;
   llvm::raw_string_ostream stream(text);
-  module->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  // In its custom form, MLIR 22 cannot read an `nvvm.barrier` with a location.
+  module->print(stream,
+                OpPrintingFlags().enableDebugInfo().printGenericOpForm());
   return llvm::MemoryBuffer::getMemBufferCopy(text,
                                               input->getBufferIdentifier());
 }

@@ -1,0 +1,95 @@
+"""`cmake --install`, moved elsewhere and then used as other projects use it."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from .commands import CACHE, LLVM, ROOT, run
+
+MATMUL = ROOT / "examples/matmul.mlir"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved here")
+
+
+def build(source, folder, prefix, target, *options):
+    compiler = f"-DCMAKE_CXX_COMPILER={CACHE['CMAKE_CXX_COMPILER']}"
+    compiler_c = f"-DCMAKE_C_COMPILER={CACHE['CMAKE_C_COMPILER']}"
+    run(
+        *("cmake", "-S", source, "-B", folder, "-GNinja", compiler, compiler_c),
+        *(f"-DCMAKE_PREFIX_PATH={prefix}", *options),
+        PATH=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+    )
+    return run("cmake", "--build", folder, "--target", target)
+
+
+def test_headers_are_the_public_ones_and_complete(prefix):
+    def list_files(folder):
+        return {str(p.relative_to(folder)) for p in folder.rglob("*.*")}
+
+    installed = list_files(prefix / "include")
+    written = {name for name in installed if not name.endswith(".h.inc")}
+    assert written == {n for n in list_files(ROOT / "include") if ".txt" not in n}
+    for name in installed:
+        text = (prefix / "include" / name).read_text()
+        for included in re.findall(r'^#?include "(.*)"', text, re.MULTILINE):
+            assert included in installed or (LLVM / "include" / included).exists(), name
+
+
+def test_td_files_generate_code(prefix):
+    ops = prefix / "include/TileDialect/Dialect/Tile/TileOps.td"
+    includes = ["-I", prefix / "include", "-I", LLVM / "include"]
+    code = run(LLVM / "bin/mlir-tblgen", "-gen-op-decls", ops, *includes)
+    assert "class LoadViewOp" in code
+
+
+def test_nothing_points_back_at_the_checkout(prefix):
+    for path in prefix.rglob("*"):
+        if path.is_file() and path.parts[-2] in ("bin", "lib", "Tile"):
+            is_binary = path.read_bytes().startswith(b"\x7fELF")
+            text = (
+                run(LLVM / "bin/llvm-readelf", "-d", path)
+                if is_binary
+                else path.read_text()
+            )
+            assert str(ROOT) not in text.replace(str(LLVM), ""), path
+
+
+def test_tools_and_plugin(prefix):
+    tools = {"tile-lsp-server", "tile-opt", "tile-run", "tile-translate"}
+    assert set(os.listdir(prefix / "bin")) == tools
+    assert "Tile" in run(prefix / "libexec/tile/tileiras", "--version")
+    lowered = run(
+        *(LLVM / "bin/mlir-opt", f"--load-dialect-plugin={prefix}/lib/TilePlugin.so"),
+        *("--pass-pipeline=builtin.module(tile-to-nvvm)", MATMUL),
+    )
+    assert lowered == run(prefix / "bin/tile-opt", "--tile-to-nvvm", MATMUL)
+    assert "wgmma" in run(prefix / "bin/tile-translate", "--tile-to-ptx", MATMUL)
+
+
+def test_front_end_builds_and_passes_its_suite(prefix, tmp_path):
+    source = shutil.copytree(ROOT / "examples/frontend", tmp_path / "frontend")
+    report = build(source, tmp_path / "build", prefix, "check")
+    assert re.search(r"Passed: 4 \(100", report)
+
+
+def test_runtime_alone_needs_no_mlir(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(Launcher C)
+        find_package(Tile REQUIRED COMPONENTS Runtime)
+        add_executable(launcher "{ROOT}/test/Runtime/Inputs/CUser.c")
+        target_link_libraries(launcher Tile::Runtime)
+    """)
+    folder = tmp_path / "build"
+    build(tmp_path, folder, prefix, "all", "-DCMAKE_DISABLE_FIND_PACKAGE_MLIR=ON")
+    libraries = run("ldd", folder / "launcher")
+    assert f"{prefix}/lib/libTileRuntime.so" in libraries and "LLVM" not in libraries
