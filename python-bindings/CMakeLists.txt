@@ -10,13 +10,52 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/tile_mlir)
-nanobind_add_module(tile-python NOMINSIZE NB_SUPPRESS_WARNINGS
-                    Arguments.cpp Arrays.cpp Extension.cpp Launch.cpp Memory.cpp Scalars.cpp)
-target_link_libraries(tile-python PRIVATE TileRuntime)
-target_link_options(tile-python PRIVATE -Wl,--gc-sections)
-set_target_properties(tile-python PROPERTIES OUTPUT_NAME _runtime LIBRARY_OUTPUT_DIRECTORY ${package}
-                                             BUILD_RPATH_USE_ORIGIN ON)
+add_custom_target(tile-python ALL)
 
-foreach(file __init__.py _runtime.pyi py.typed)
-  configure_file(tile_mlir/${file} ${package}/${file} COPYONLY)
+# The extension `_<name>`, of the sources in the folder <name>.
+function(tile_add_extension name library)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  nanobind_add_module(tile-python-${name} NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+  target_link_libraries(tile-python-${name} PRIVATE ${library})
+  target_link_options(tile-python-${name} PRIVATE -Wl,--gc-sections)
+  set_target_properties(tile-python-${name} PROPERTIES
+                        OUTPUT_NAME _${name} LIBRARY_OUTPUT_DIRECTORY ${package} BUILD_RPATH_USE_ORIGIN ON)
+  add_dependencies(tile-python tile-python-${name})
+endfunction()
+
+# Apart, so that a program that only launches never loads LLVM.
+tile_add_extension(runtime TileRuntime)
+tile_add_extension(compiler TileShared)
+
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tile_mlir
+     tile_mlir/*.py tile_mlir/*.pyi tile_mlir/py.typed)
+foreach(file ${files})
+  add_custom_command(
+    OUTPUT ${package}/${file}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/tile_mlir/${file} ${package}/${file}
+    DEPENDS tile_mlir/${file})
+  target_sources(tile-python PRIVATE ${package}/${file})
 endforeach()
+
+# tile_mlir/dialects/<dialect>.py, from the ODS file <source>.
+function(tile_add_builders dialect source)
+  set(records ${CMAKE_CURRENT_BINARY_DIR}/${dialect}.json)
+  set(output ${package}/dialects/${dialect}.py)
+  add_custom_command(
+    OUTPUT ${records}
+    COMMAND llvm-tblgen --dump-json ${source} -I ${PROJECT_SOURCE_DIR}/include -I ${LLVM_INCLUDE_DIR}
+            -o ${records} -d ${records}.d
+    DEPENDS ${source}
+    DEPFILE ${records}.d)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_builders.py ${dialect} ${records} ${output}
+    DEPENDS generate_builders.py ${records})
+  target_sources(tile-python PRIVATE ${output})
+endfunction()
+
+tile_add_builders(tile ${PROJECT_SOURCE_DIR}/include/TileDialect/Dialect/Tile/TileOps.td)
+tile_add_builders(arith ${LLVM_INCLUDE_DIR}/mlir/Dialect/Arith/IR/ArithOps.td)
+tile_add_builders(func ${LLVM_INCLUDE_DIR}/mlir/Dialect/Func/IR/FuncOps.td)
+tile_add_builders(math ${LLVM_INCLUDE_DIR}/mlir/Dialect/Math/IR/MathOps.td)
+tile_add_builders(scf ${LLVM_INCLUDE_DIR}/mlir/Dialect/SCF/IR/SCFOps.td)

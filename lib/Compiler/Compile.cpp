@@ -9,6 +9,7 @@
 #include "Target/PTX/Ptxas.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -33,8 +34,16 @@ public:
   FailureOr<CompileResult> generate(OutputKind kind);
   /// The remarks, unless `status` or the dump is a failure.
   FailureOr<std::vector<CompileRemark>> finish(LogicalResult status);
+  std::vector<CompileStage> takeStages() { return dump.takeStages(); }
 
 private:
+  /// Runs `step`, and times it if the options ask for that.
+  template <typename Step>
+  auto time(StringRef name, Step step) const {
+    const TimingScope scope =
+        options.timing ? options.timing->nest(name) : TimingScope();
+    return step();
+  }
   LogicalResult run(PassManager &passes);
   FailureOr<std::string> getAssemblerGPU(const Target &target) const;
 
@@ -50,6 +59,10 @@ LogicalResult Compilation::run(PassManager &passes) {
   // Verifying after every pass is slow, and only helps to find the guilty one.
   passes.enableVerifier(dump.isEnabled());
   dump.watch(passes);
+  if (options.configurePasses && failed(options.configurePasses(passes)))
+    return failure();
+  if (options.timing)
+    passes.enableTiming(*options.timing);
   return passes.run(module);
 }
 
@@ -103,22 +116,27 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
   PassManager passes(module.getContext(), ModuleOp::getOperationName());
   passes.addPass(createConvertTileNVVMToLLVM());
   CodeGenerator generator(*target, options.optLevel, options.lineInfo);
-  if (failed(run(passes)) || failed(generator.translate(module)))
+  if (failed(run(passes)) || failed(time("Translate to LLVM IR", [&] {
+        return generator.translate(module);
+      })))
     return failure();
   if (dump.isEnabled())
-    dump.save("module.ll", generator.printLLVMIR());
+    dump.saveLLVMIR(generator.printLLVMIR());
   if (kind == OutputKind::LLVMIR)
     return CompileResult{.output = generator.printLLVMIR()};
 
-  FailureOr<std::string> ptx = generator.emitPTX(module.getLoc());
+  FailureOr<std::string> ptx =
+      time("Generate PTX", [&] { return generator.emitPTX(module.getLoc()); });
   if (failed(ptx))
     return failure();
   dump.save("module.ptx", *ptx);
   if (kind == OutputKind::PTX)
     return CompileResult{.output = *ptx, .ptx = *ptx};
 
-  FailureOr<Cubin> cubin =
-      assemblePTX(*ptx, {*gpu, options.optLevel, options.lineInfo}, module);
+  FailureOr<Cubin> cubin = time("ptxas", [&] {
+    return assemblePTX(*ptx, {*gpu, options.optLevel, options.lineInfo},
+                       module);
+  });
   if (failed(cubin))
     return failure();
   dump.save("module.cubin", cubin->bytes);
@@ -152,5 +170,6 @@ tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
   if (failed(remarks))
     return failure();
   result->remarks = std::move(*remarks);
+  result->stages = compilation.takeStages();
   return result;
 }

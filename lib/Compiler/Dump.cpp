@@ -63,15 +63,15 @@ static std::string formatReproducer(const CompileOptions &options) {
 
 Dump::Dump(ModuleOp input, const CompileOptions &options)
     : context(*input.getContext()),
-      wasMultithreaded(context.isMultithreadingEnabled()) {
-  const StringRef root = std::getenv("TILE_DUMP_DIR");
-  if (root.empty())
+      wasMultithreaded(context.isMultithreadingEnabled()),
+      keepsStages(options.keepStages) {
+  if (const StringRef root = std::getenv("TILE_DUMP_DIR"); !root.empty()) {
+    const FailureOr<std::string> created = createFolder(root, input);
+    writeFailed = failed(created);
+    folder = created.value_or("");
+  }
+  if (!isEnabled())
     return;
-  FailureOr<std::string> created = createFolder(root, input);
-  writeFailed = failed(created);
-  if (writeFailed)
-    return;
-  folder = *created;
   // The module is printed while passes run on its parts.
   context.disableMultithreading();
   saveStage("input", input);
@@ -84,7 +84,7 @@ Dump::~Dump() {
 }
 
 void Dump::save(const Twine &file, StringRef contents) {
-  if (isEnabled() && !writeFailed)
+  if (!folder.empty() && !writeFailed)
     writeFailed =
         failed(writeFile((folder + "/" + file).str(), contents, context));
 }
@@ -109,8 +109,16 @@ void Dump::saveStage(StringRef name, Operation *op) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   op->print(stream, OpPrintingFlags().enableDebugInfo());
-  save(llvm::formatv("{0:d2}-{1}.mlir", stages++, name),
-       hideBarrierLocations(text));
+  text = hideBarrierLocations(text);
+  save(llvm::formatv("{0:d2}-{1}.mlir", stages++, name), text);
+  if (keepsStages)
+    kept.push_back({name.str(), std::move(text)});
+}
+
+void Dump::saveLLVMIR(std::string text) {
+  save("module.ll", text);
+  if (keepsStages)
+    kept.push_back({"llvm-ir", std::move(text)});
 }
 
 namespace {

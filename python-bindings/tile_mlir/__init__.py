@@ -1,4 +1,7 @@
-"""Load and launch GPU kernels. Importing needs no GPU and no driver."""
+"""Build, compile and launch tile kernels. Importing needs no GPU and no driver."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
 from ._runtime import (
     Buffer,
@@ -18,20 +21,65 @@ from ._runtime import (
     launch,
 )
 
+# The compiler is loaded on first use, so a program that only launches starts quickly.
+_LAZY = {
+    "Compiled": "_compile",
+    "Diagnostic": "_diagnostics",
+    "DiagnosticError": "_diagnostics",
+    "Location": "_diagnostics",
+    "Remark": "_compile",
+    "Resources": "_compile",
+    "Stage": "_compile",
+    "compile": "_compile",
+    "interpret": "_cpu",
+    "simulate": "_cpu",
+    "unpack": "_arrays",
+}
+
+if TYPE_CHECKING:
+    from ._arrays import unpack
+    from ._compile import Compiled, Remark, Resources, Stage, compile
+    from ._cpu import interpret, simulate
+    from ._diagnostics import Diagnostic, DiagnosticError, Location
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in _LAZY:
+            globals()[name] = getattr(_import_module(f".{_LAZY[name]}", __name__), name)
+            return globals()[name]
+        if name in ("attributes", "cutile", "dialects", "ir", "types"):
+            return _import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
 __all__ = [
     "Buffer",
+    "Compiled",
     "CubinError",
     "CudaError",
     "Device",
     "DeviceMemoryResource",
+    "Diagnostic",
+    "DiagnosticError",
     "Event",
     "Kernel",
     "LaunchConfig",
+    "Location",
     "MemoryResource",
     "Module",
     "NoDeviceError",
     "PinnedMemoryResource",
+    "Remark",
+    "Resources",
+    "Stage",
     "Stream",
     "SynchronousMemoryResource",
+    "compile",
+    "interpret",
     "launch",
+    "simulate",
+    "unpack",
 ]

@@ -1,10 +1,10 @@
 // Runs one kernel on the GPU, the simulator or the interpreter.
 
+#include "Compiler/Kernels.h"
 #include "Device.h"
 #include "Support/Target.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -71,28 +71,11 @@ struct Options {
   cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
                          cl::desc("Let the simulator take random turns"), ours};
 };
-
-/// The parameters of each kernel, by name.
-using Kernels = llvm::MapVector<StringRef, ArrayRef<Type>>;
 } // namespace
 
 static LogicalResult fail(const Twine &message) {
   llvm::errs() << "tile-run: error: " << message << '\n';
   return failure();
-}
-
-static Kernels findKernels(ModuleOp module) {
-  Kernels kernels;
-  for (FunctionOpInterface function : module.getOps<FunctionOpInterface>()) {
-    // A lowered kernel keeps the type that it had as a `tile.entry`.
-    auto signature = function->getAttrOfType<TypeAttr>("tile.signature");
-    if (isa<EntryOp>(function))
-      kernels[function.getName()] = function.getArgumentTypes();
-    else if (signature && isa<FunctionType>(signature.getValue()))
-      kernels[function.getName()] =
-          cast<FunctionType>(signature.getValue()).getInputs();
-  }
-  return kernels;
 }
 
 static void printSignatures(const Kernels &kernels) {

@@ -10,12 +10,18 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace llvm {
 class SourceMgr;
 } // namespace llvm
+
+namespace mlir {
+class PassManager;
+class TimingScope;
+} // namespace mlir
 
 namespace mlir::tile {
 
@@ -52,6 +58,12 @@ struct CompileOptions {
   bool lineInfo = false;
   /// Further options of `--tile-to-nvvm`, as in "hoist=false".
   std::string pipelineOptions;
+  /// Whether the result holds the module as it is after each pass.
+  bool keepStages = false;
+  /// If set, sees each pass manager before it runs, to add instrumentation.
+  std::function<LogicalResult(PassManager &)> configurePasses;
+  /// If set, the passes, code generation and ptxas are timed within it.
+  TimingScope *timing = nullptr;
 };
 
 enum class OutputKind : uint8_t { LLVMIR, PTX, Cubin };
@@ -82,6 +94,14 @@ struct KernelResources {
   int64_t staticSharedBytes = 0;
 };
 
+/// The whole module at one point of the compilation.
+struct CompileStage {
+  /// "input", the pass that has just run, or at the end "llvm-ir".
+  std::string name;
+  /// MLIR with locations, or LLVM IR.
+  std::string text;
+};
+
 struct CompileResult {
   /// The LLVM IR, PTX or cubin that was asked for.
   std::string output;
@@ -90,6 +110,8 @@ struct CompileResult {
   std::vector<CompileRemark> remarks;
   /// One entry for each kernel, if a cubin was asked for.
   std::vector<KernelResources> resources;
+  /// Empty without `keepStages`.
+  std::vector<CompileStage> stages;
 };
 
 /// Lowers `module` in place, from whichever stage it is at, to the last stage

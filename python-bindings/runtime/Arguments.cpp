@@ -132,7 +132,8 @@ void PackedArguments::add(nb::handle value, ParameterRef parameter) {
     if (parameter->type != TILE_RT_TYPE_UNKNOWN)
       parameter.refuse(PyExc_TypeError, "expected {}, not a complex number",
                        getName(parameter->type));
-    const Py_complex parts = PyComplex_AsCComplex(value.ptr());
+    const std::array parts = {PyComplex_RealAsDouble(value.ptr()),
+                              PyComplex_ImagAsDouble(value.ptr())};
     return addBytes(&parts, sizeof(parts));
   }
   case Passing::Bytes: {

@@ -1,0 +1,53 @@
+// What the two halves of the extension `_compiler` share.
+
+#ifndef TILE_PYTHON_COMPILER_OBJECTS_H
+#define TILE_PYTHON_COMPILER_OBJECTS_H
+
+#include "tile-c/Compiler.h"
+
+#include <nanobind/nanobind.h>
+
+#include <memory>
+#include <string>
+
+namespace tilec::python {
+
+namespace nb = nanobind;
+
+using SharedModule = std::shared_ptr<TileModuleImpl>;
+
+/// Raises `tile_mlir.CompileError` with the diagnostics of the latest call.
+[[noreturn]] void raiseDiagnostics();
+
+template <typename Result>
+Result check(Result result) {
+  if (!result)
+    raiseDiagnostics();
+  return result;
+}
+
+template <typename Call>
+auto withoutGil(Call call) {
+  const nb::gil_scoped_release unlocked;
+  return call();
+}
+
+/// Names and messages may hold any bytes, which become surrogates.
+nb::str toStr(std::string_view text);
+/// `(file, line, column)`, or None.
+nb::object toPython(TileLocation location);
+
+/// A TileWriter for a std::string.
+inline void writeString(const char *bytes, size_t size, void *string) {
+  static_cast<std::string *>(string)->assign(bytes, size);
+}
+
+/// A module that no other thread can reach, so the GIL need not guard it.
+SharedModule loadModule(const nb::bytes &source, const char *name,
+                        const char *arch);
+
+void bindIR(nb::module_ &module);
+
+} // namespace tilec::python
+
+#endif // TILE_PYTHON_COMPILER_OBJECTS_H

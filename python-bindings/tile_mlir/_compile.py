@@ -1,0 +1,195 @@
+"""`compile`, and what it returns."""
+
+import base64
+import functools
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from . import _arrays, _cache, _compiler, _cpu
+from ._diagnostics import Location, to_location
+from ._runtime import Device, Kernel, LaunchConfig, Module, Stream, launch
+from ._source import (
+    Options,
+    Source,
+    SourceLike,
+    choose_kernel,
+    make_options,
+    read_source,
+)
+
+# Raise it when the contents of a cache entry change.
+_ENTRY_FORMAT = b"1"
+
+
+class Remark(NamedTuple):
+    """One decision of the compiler, with its reason."""
+
+    # "passed", "missed", "failure" or "analysis".
+    kind: str
+    pass_name: str
+    name: str
+    kernel: str
+    message: str
+    location: Location | None
+
+    def __str__(self) -> str:
+        position = f"{self.location}: " if self.location else ""
+        return f"{position}{self.message} [{self.pass_name}, {self.kind}]"
+
+
+class Resources(NamedTuple):
+    """What ptxas reports for a kernel: the last for a block, the rest for a thread."""
+
+    registers: int
+    stack_bytes: int
+    spill_store_bytes: int
+    spill_load_bytes: int
+    static_shared_bytes: int
+
+
+class Stage(NamedTuple):
+    """The whole module: the "input", after the pass of this name, or as "llvm-ir"."""
+
+    name: str
+    text: str
+
+
+class _Output(NamedTuple):
+    cubin: bytes
+    ptx: str
+    # Rows as the extension gives them.
+    kernels: Sequence[Sequence[Any]]
+    remarks: Sequence[Sequence[Any]]
+    resources: Sequence[Sequence[Any]]
+    from_cache: bool
+
+
+def _compile_or_load(source: Source, options: Options, cache: bool) -> _Output:
+    entry = None
+    # What comes from the cache would not be dumped.
+    if cache and not os.environ.get("TILE_DUMP_DIR"):
+        settings = json.dumps([_compiler.describe_compiler(), source.name, options])
+        entry = _cache.find_entry(_ENTRY_FORMAT, settings.encode(), source.data)
+    if entry and (payload := _cache.load(entry)):
+        encoded, ptx, kernels, remarks, resources = json.loads(payload)
+        return _Output(
+            base64.b64decode(encoded), ptx, kernels, remarks, resources, True
+        )
+    with source.quoted():
+        cubin, ptx, kernels, remarks, resources, _ = _compiler.compile(*source, options)
+    if entry:
+        fields = [base64.b64encode(cubin).decode(), ptx, kernels, remarks, resources]
+        _cache.store(entry, json.dumps(fields).encode())
+    return _Output(cubin, ptx, kernels, remarks, resources, False)
+
+
+class Compiled:
+    """The result of `compile`. It can be pickled."""
+
+    def __init__(self, source: Source, options: Options, output: _Output) -> None:
+        self._source = source
+        self._options = options
+        self._output = output
+        self._loaded: dict[tuple[Device, str | None], Kernel] = {}
+
+    @property
+    def cubin(self) -> bytes:
+        if not self._output.cubin:
+            raise ValueError("there is no cubin: this was compiled with assemble=False")
+        return self._output.cubin
+
+    @property
+    def ptx(self) -> str:
+        return self._output.ptx
+
+    @property
+    def kernels(self) -> dict[str, list[str]]:
+        """The types of each kernel's parameters."""
+        return {name: list(types) for name, types in self._output.kernels}
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return [
+            Remark._make([*row[:-1], to_location(row[-1])])
+            for row in self._output.remarks
+        ]
+
+    @property
+    def resources(self) -> dict[str, Resources]:
+        """For each kernel; empty with `assemble=False`."""
+        return {name: Resources(*row) for name, *row in self._output.resources}
+
+    @property
+    def from_cache(self) -> bool:
+        return self._output.from_cache
+
+    @functools.cached_property
+    def stages(self) -> list[Stage]:
+        """Printing them all is slow, so the first use compiles again."""
+        flags = self._options.flags | _compiler.KEEP_STAGES | _compiler.NO_CUBIN
+        *_, stages = _compiler.compile(
+            *self._source, self._options._replace(flags=flags)
+        )
+        return [Stage(*stage) for stage in stages]
+
+    def load(self, kernel: str | None = None, device: Device | None = None) -> Kernel:
+        """A kernel for `tile_mlir.launch`, by default the only one on the current device."""
+        key = (device or Device(), kernel)
+        if key not in self._loaded:
+            name = choose_kernel(self.kernels, kernel)
+            self._loaded[key] = Module(self.cubin, key[0]).get_kernel(name)
+        return self._loaded[key]
+
+    def launch(
+        self,
+        grid: _cpu.Grid | LaunchConfig,
+        *arguments: object,
+        kernel: str | None = None,
+        stream: Any = None,
+    ) -> None:
+        """Queues a kernel on the GPU, by default on the current stream of the arrays' library.
+
+        Given NumPy arrays, it runs in the simulator instead, and returns when it has ended.
+        """
+        config = grid if isinstance(grid, LaunchConfig) else LaunchConfig(grid)
+        if any(map(_arrays.is_numpy_array, arguments)):
+            _cpu.run(self._source, self._options, config.grid, arguments, kernel)
+            return
+        loaded = self.load(
+            kernel, stream.device if isinstance(stream, Stream) else None
+        )
+        if stream is None:
+            stream = _arrays.find_current_stream(arguments)
+        launch(stream, config, loaded, *arguments)
+
+    def __reduce__(self) -> tuple[type["Compiled"], tuple[object, ...]]:
+        return Compiled, (self._source, self._options, self._output)
+
+    def __repr__(self) -> str:
+        return f"<Compiled {', '.join(self.kernels)}>"
+
+
+def compile(
+    source: SourceLike,
+    arch: str | None = None,
+    *,
+    abi: str | None = None,
+    opt_level: int = 3,
+    line_info: bool = False,
+    pipeline_options: str = "",
+    assemble: bool = True,
+    cache: bool = True,
+) -> Compiled:
+    """Compiles MLIR text, MLIR or Tile IR bytecode, a `Path` of one of those, or a module.
+
+    `arch` and `abi` default to what partly lowered input records, or else to "sm_90a" and
+    "portable". With `assemble=False` it stops at PTX, and needs no ptxas.
+    """
+    flags = (_compiler.LINE_INFO if line_info else 0) | (
+        0 if assemble else _compiler.NO_CUBIN
+    )
+    options = make_options(arch, abi, pipeline_options, opt_level, flags)
+    given = read_source(source)
+    return Compiled(given, options, _compile_or_load(given, options, cache))

@@ -1,0 +1,133 @@
+"""Runs a kernel on NumPy arrays, in the simulator or the interpreter."""
+
+import ctypes
+import sys
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+from . import _arrays, _compiler
+from ._runtime import LaunchConfig
+from ._source import (
+    Options,
+    Source,
+    SourceLike,
+    choose_kernel,
+    make_options,
+    read_source,
+)
+
+Grid: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
+_Span: TypeAlias = tuple[int, int]
+
+# The dtypes that can hold each type. Unsigned ones carry the bits of floats that NumPy lacks,
+# and of pairs of 4-bit elements.
+_DTYPES = {
+    "i1": ("bool", "int8", "uint8"),
+    "i4": ("uint8", "int8"),
+    **{f"i{bits}": (f"int{bits}", f"uint{bits}") for bits in (8, 16, 32, 64)},
+    "index": ("int64", "uint64"),
+    **{f"f{bits}": (f"float{bits}",) for bits in (16, 32, 64)},
+    "tf32": ("float32",),
+    "bf16": ("bfloat16", "uint16"),
+    "f8E4M3FN": ("float8_e4m3fn", "uint8"),
+    "f8E5M2": ("float8_e5m2", "uint8"),
+    "f8E8M0FNU": ("float8_e8m0fnu", "uint8"),
+    "f4E2M1FN": ("uint8",),
+}
+
+
+def _find_span(array: Any, type: str) -> _Span:
+    """The address and size of the memory from the array's first element to its last."""
+    if not _arrays.is_numpy_array(array):
+        raise TypeError(
+            f"on the CPU {type} takes a NumPy array, not {array.__class__.__name__}"
+        )
+    element = type.removeprefix("!tile.ptr<").removesuffix(">")
+    if array.dtype.name not in _DTYPES.get(element, ()) or not array.dtype.isnative:
+        raise TypeError(f"expected an array of {element}, not of {array.dtype}")
+    strides = zip(array.shape, _arrays.get_strides(array), strict=True)
+    elements = 1 + sum((side - 1) * stride for side, stride in strides)
+    return array.ctypes.data, elements * array.itemsize if array.size else 0
+
+
+def _convert_number(value: Any, type: str) -> int | float:
+    if _arrays.is_numpy_scalar(value):
+        value = value.item()
+    if not isinstance(value, int | float):
+        raise TypeError(f"expected {type}, not {value.__class__.__name__}")
+    if isinstance(value, float) or -(1 << 63) <= value < 1 << 63:
+        return value
+    if not type.startswith("i"):
+        return float(value)
+    if type not in ("i64", "index") or not 0 <= value < 1 << 64:
+        raise ValueError(f"{value} does not fit {type}")
+    return value - (1 << 64)
+
+
+def run(
+    source: Source,
+    options: Options,
+    grid: Grid,
+    arguments: Sequence[Any],
+    kernel: str | None,
+    *,
+    interprets: bool = False,
+    seed: int | None = None,
+) -> None:
+    with source.quoted():
+        kernels = dict(_compiler.list_kernels(*source))
+    name = choose_kernel(kernels, kernel)
+    if len(arguments) != len(kernels[name]):
+        raise ValueError(
+            f"`{name}` takes {len(kernels[name])} arguments, and {len(arguments)} were given"
+        )
+    values: list[int | float | _Span] = []
+    # The kernel gets a copy of each read-only array, whose pages might fault on a write.
+    copies = {}
+    for index, (value, type) in enumerate(zip(arguments, kernels[name], strict=True)):
+        try:
+            if not type.startswith("!tile.ptr"):
+                values.append(_convert_number(value, type))
+                continue
+            address, size = span = _find_span(value, type)
+        except (TypeError, ValueError) as error:
+            raise error.__class__(f"argument {index} of `{name}`: {error}") from None
+        if not value.flags.writeable:
+            copy = (ctypes.c_char * size).from_buffer_copy(
+                (ctypes.c_char * size).from_address(address)
+            )
+            copies[index] = (copy, address)
+            span = ctypes.addressof(copy), size
+        values.append(span)
+
+    if sys.stdout:
+        sys.stdout.flush()
+    with source.quoted():
+        sides = LaunchConfig(grid).grid
+        _compiler.run_on_cpu(*source, options, interprets, name, sides, values, seed)
+    for index, (copy, address) in copies.items():
+        if copy.raw != ctypes.string_at(address, len(copy)):
+            raise ValueError(f"`{name}` writes to argument {index}, which is read-only")
+
+
+def interpret(
+    source: SourceLike, grid: Grid, *arguments: object, kernel: str | None = None
+) -> None:
+    """Runs a kernel as it is written. Undefined behaviour raises, at the op that has it."""
+    run(read_source(source), Options(), grid, arguments, kernel, interprets=True)
+
+
+def simulate(
+    source: SourceLike,
+    grid: Grid,
+    *arguments: object,
+    kernel: str | None = None,
+    arch: str | None = None,
+    abi: str | None = None,
+    opt_level: int = 3,
+    pipeline_options: str = "",
+    seed: int | None = None,
+) -> None:
+    """Runs the code that `compile` would generate. With a `seed`, warps take random turns."""
+    options = make_options(arch, abi, pipeline_options, opt_level, _compiler.LINE_INFO)
+    run(read_source(source), options, grid, arguments, kernel, seed=seed)

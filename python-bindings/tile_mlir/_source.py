@@ -1,0 +1,117 @@
+"""Every form of input, as the bytes and options that the compiler takes."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from ._diagnostics import DiagnosticError, make_printable
+
+
+class _OurModule(Protocol):
+    def to_bytecode(self) -> bytes: ...
+
+
+class _ForeignModule(Protocol):
+    @property
+    def operation(self) -> Any: ...
+
+
+SourceLike: TypeAlias = (
+    str
+    | bytes
+    | bytearray
+    | memoryview
+    | os.PathLike[str]
+    | _OurModule
+    | _ForeignModule
+)
+
+# One more than the compiler accepts, so that it reports the limit.
+_MAX_READ_BYTES = (256 << 20) + 1
+_FILE_NAME = re.compile(r"[^\n{}]*\.(mlir|mlirbc|tileirbc|bc|bytecode)")
+
+
+class Source(NamedTuple):
+    data: bytes
+    # The file name in locations.
+    name: str
+
+    @contextlib.contextmanager
+    def quoted(self) -> Iterator[None]:
+        """Lets an error show the line of this text that it is about."""
+        try:
+            yield
+        except DiagnosticError as error:
+            if b"\0" not in self.data:
+                error._texts[self.name] = self.data
+            raise
+
+
+def read_source(source: SourceLike | Source) -> Source:
+    if isinstance(source, Source):
+        return source
+    if isinstance(source, str):
+        if _FILE_NAME.fullmatch(source):
+            raise TypeError(f"a str is MLIR text: for a file, pass Path({source!r})")
+        return Source(source.encode(errors="surrogateescape"), "<string>")
+    if isinstance(source, bytes | bytearray | memoryview):
+        return Source(bytes(source), "<bytes>")
+    if isinstance(source, os.PathLike):
+        with open(source, "rb") as file:
+            return Source(
+                file.read(_MAX_READ_BYTES), make_printable(os.fsdecode(source))
+            )
+    if hasattr(source, "to_bytecode"):
+        return Source(source.to_bytecode(), "<module>")
+    # Packages built on MLIR's own bindings. Their text suits more versions of MLIR than
+    # their bytecode does.
+    if print_it := getattr(getattr(source, "operation", None), "get_asm", None):
+        return Source(print_it(enable_debug_info=True).encode(), "<module>")
+    raise TypeError(
+        f"expected MLIR text, bytecode, a Path or a module, not {type(source).__name__}"
+    )
+
+
+class Options(NamedTuple):
+    """The fields of TileCompileOptions."""
+
+    arch: str = ""
+    abi: str = ""
+    pipeline_options: str = ""
+    opt_level: int = 3
+    flags: int = 0
+
+
+def make_options(
+    arch: str | None, abi: str | None, pipeline_options: str, opt_level: int, flags: int
+) -> Options:
+    texts = {
+        "arch": "" if arch is None else arch,
+        "abi": "" if abi is None else abi,
+        "pipeline_options": pipeline_options,
+    }
+    for name, text in texts.items():
+        if not isinstance(text, str):
+            raise TypeError(f"{name} must be a str, not {text!r}")
+        if not text.replace("\n", " ").isprintable():
+            raise ValueError(f"{name} holds a control character: {text!r}")
+    if not isinstance(opt_level, int) or opt_level not in range(4):
+        raise ValueError(f"opt_level is 0 to 3, not {opt_level!r}")
+    return Options(**texts, opt_level=opt_level, flags=flags)
+
+
+def choose_kernel(names: Iterable[str], wanted: str | None) -> str:
+    """The name of the kernel that is wanted, or of the only one."""
+    names = list(names)
+    if not names:
+        raise ValueError("the module holds no kernel")
+    if wanted is None and len(names) == 1:
+        return names[0]
+    if wanted is None or wanted not in names:
+        problem = (
+            "choose a kernel" if wanted is None else f"no kernel is named {wanted!r}"
+        )
+        raise ValueError(f"{problem}; there are: {', '.join(names)}")
+    return wanted
