@@ -11,6 +11,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/tile_mlir)
 add_custom_target(tile-python ALL)
+# All of it but the extensions.
+add_custom_target(tile-python-files)
+add_dependencies(tile-python tile-python-files)
 
 # The extension `_<name>`, of the sources in the folder <name>.
 function(tile_add_extension name library)
@@ -34,7 +37,7 @@ foreach(file ${files})
     OUTPUT ${package}/${file}
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/tile_mlir/${file} ${package}/${file}
     DEPENDS tile_mlir/${file})
-  target_sources(tile-python PRIVATE ${package}/${file})
+  target_sources(tile-python-files PRIVATE ${package}/${file})
 endforeach()
 
 # tile_mlir/dialects/<dialect>.py, from the ODS file <source>.
@@ -51,7 +54,7 @@ function(tile_add_builders dialect source)
     OUTPUT ${output}
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_builders.py ${dialect} ${records} ${output}
     DEPENDS generate_builders.py ${records})
-  target_sources(tile-python PRIVATE ${output})
+  target_sources(tile-python-files PRIVATE ${output})
 endfunction()
 
 tile_add_builders(tile ${PROJECT_SOURCE_DIR}/include/TileDialect/Dialect/Tile/TileOps.td)
