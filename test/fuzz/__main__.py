@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import tarfile
@@ -16,6 +17,7 @@ from execution.conftest import gpu_architecture
 from execution.device import Runner
 
 from .case import Case, shrink
+from .runners import CHECKS, SANITIZER, SanitizedRunner
 
 # How long the programs that are under way at the time limit may go on.
 GRACE_SECONDS = 10
@@ -30,18 +32,26 @@ def keep_small(case, failure, folder, runner):
         script.write_text(script.read_text().replace(str(script.parent), "."))
 
 
-def run_share(options, folder, job, deadline):
+def take_seeds(taken, options, deadline):
+    """Each process takes the next seed when it is free, so that a slow one holds up no others."""
+    while time.monotonic() < deadline:
+        with taken.get_lock():
+            number, taken.value = taken.value, taken.value + 1
+        if number >= options.count:
+            return
+        yield options.first + number
+
+
+def run_share(options, folder, job, taken, deadline):
     """Writes two lines to its log for each seed: the seed, and then the kind of failure or "ok"."""
     os.setpgrp()
     work, kinds = folder / f"job{job}", set()
     work.mkdir()
     runner = Runner(work / "stderr", options.step_seconds)
+    if options.sanitizer:
+        runner = SanitizedRunner(runner.log, options.step_seconds, options.sanitizer)
     with (work / "log").open("w", buffering=1) as log:
-        for seed in range(
-            options.first + job, options.first + options.count, options.jobs
-        ):
-            if time.monotonic() > deadline:
-                break
+        for seed in take_seeds(taken, options, deadline):
             print(seed, file=log)
             case = Case(seed, options.device)
             failure = case.run(work, runner)
@@ -65,8 +75,11 @@ def run_share(options, folder, job, deadline):
 def run_all(options, folder):
     """The outcome of each seed that started. One that hangs cannot hold up the rest."""
     deadline = time.monotonic() + options.seconds
+    taken = multiprocessing.Value("q", 0)
     workers = [
-        multiprocessing.Process(target=run_share, args=(options, folder, job, deadline))
+        multiprocessing.Process(
+            target=run_share, args=(options, folder, job, taken, deadline)
+        )
         for job in range(options.jobs)
     ]
     for worker in workers:
@@ -122,11 +135,18 @@ def main():
         default=60,
         help="the time limit of each run of a tool",
     )
+    parser.add_argument(
+        "--sanitizer",
+        choices=CHECKS,
+        help=f"run the GPU under this tool of {SANITIZER}",
+    )
     parser.add_argument("--archive", type=Path, default=Path("fuzz.tar.gz"))
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if options.jobs < 1 or options.count < 1 or options.first < 0:
         parser.error("--jobs and --count must be positive, and --first not negative")
+    if options.sanitizer and not (options.device == "gpu" and shutil.which(SANITIZER)):
+        parser.error(f"--sanitizer needs --device gpu, and {SANITIZER} on PATH")
     with (
         tempfile.TemporaryDirectory() as name,
         tarfile.open(options.archive, "w:gz") as archive,

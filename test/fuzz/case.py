@@ -4,7 +4,6 @@ import os
 import random
 import re
 import shlex
-import subprocess
 import time
 from dataclasses import dataclass
 
@@ -15,11 +14,13 @@ from execution.kernel import Buffer
 
 from .choices import Choices
 from .program import Program
+from .runners import run_alone
 
 PASSES = [
     "--canonicalize",
     "--cse",
     "--loop-invariant-code-motion",
+    "--tile-inline",
     "--tile-simplify",
     "--tile-hoist",
     "--tile-split-loops",
@@ -90,6 +91,7 @@ OBSTACLES = [
         "no loop",
         "moving base",
         "loaded sizes",
+        "overwrites",
     ),
 ]
 
@@ -119,6 +121,10 @@ class Case:
         self.choices = Choices(seed, fixed or {}, muted=choose_muted(seed))
         self.device = device
         self.program = Program(self.choices / "program")
+        # Any part of the grid may run alone. The simulator's persistent blocks loop anyway.
+        self.grid = self.program.grid
+        if device == "sim" and self.program.is_large:
+            self.grid = [min(side, 4 - side % 2) for side in self.grid]
         c = self.choices / "compile"
         self.passes = []
         # Each piece repeats the reductions that it needs, so very many take minutes to simulate.
@@ -155,7 +161,7 @@ class Case:
     def identity(self):
         return (
             self.program.text(),
-            self.program.grid,
+            self.grid,
             self.passes,
             self.flags,
             self.run_flags,
@@ -181,7 +187,7 @@ class Case:
         for device in devices:
             device.folder.mkdir(exist_ok=True)
         if failure := failure_of(
-            "interp", devices[0].launch(text, program.grid, program.arguments)
+            "interp", devices[0].launch(text, self.grid, program.arguments)
         ):
             return failure
         if self.passes:
@@ -197,7 +203,7 @@ class Case:
             ):
                 return failure
         if failure := failure_of(
-            self.device, devices[1].launch(text, program.grid, program.arguments)
+            self.device, devices[1].launch(text, self.grid, program.arguments)
         ):
             return failure
         for number, buffer in enumerate(program.arguments):
@@ -215,7 +221,7 @@ class Case:
     def describe(self, failure):
         """The program, after comments that say how it failed."""
         notes = [
-            f"seed {self.choices.seed}, grid {self.program.grid}",
+            f"seed {self.choices.seed}, grid {self.grid}",
             f"tile-opt {shlex.join(self.passes)}" * bool(self.passes),
             f"tile-run --device={self.device} {shlex.join(self.flags + self.run_flags)}",
             *f"{failure.step}: {failure.message}".splitlines()[:12],
@@ -227,21 +233,7 @@ class Case:
 
 
 def run_tool(runner, name, flags, text):
-    """With the time limit of `runner`."""
-    command = [TOOLS / name, *flags]
-    try:
-        return subprocess.run(
-            command,
-            input=text,
-            text=True,
-            capture_output=True,
-            timeout=runner.timeout_seconds,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        return subprocess.CompletedProcess(
-            command, 1, "", f"error: time limit\n{error}"
-        )
+    return run_alone([TOOLS / name, *flags], runner.timeout_seconds, text)
 
 
 def failure_of(step, process):

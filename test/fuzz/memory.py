@@ -1,6 +1,6 @@
 """Loads, stores and atomics that cannot race.
 
-Inputs are only read. Each store has an array of its own, and a tile of it for each tile block and
+Inputs are only read, or overwritten by their only reader. Each store has an array of its own, and a tile of it for each tile block and
 step. Cells are read and written, each by one tile block and in the order of tokens.
 """
 
@@ -12,7 +12,8 @@ from execution.elements import FLOATS, is_float, random_bits, small
 from .exact import DATA_BOUND, bound_of, bounded, convert, narrow
 
 CELL_ELEMENTS = 8192
-MAX_ARRAY_ELEMENTS = 2**20
+MAX_INPUT_ELEMENTS = 2**20
+MAX_OUTPUT_ELEMENTS = 2**22
 HINTS = {
     "": 12,
     "latency = 2": 2,
@@ -50,12 +51,16 @@ def choose_coordinates(p, c, shape):
         count = math.prod([*shape, *(x[1] for x in [*chosen, coordinate])])
         if (
             not c.chance(f"ignores{n}", 0.4 if n else 0.1)
-            and count < MAX_ARRAY_ELEMENTS
+            and count < MAX_INPUT_ELEMENTS
         ):
             chosen.append(coordinate)
     if c.chance("computed index", 0.08):
         chosen.append((p.below(c / "index", 2), 2))
     return chosen
+
+
+def fits_in_array(shape, coordinates):
+    return math.prod([*shape, *(x[1] for x in coordinates)]) <= MAX_OUTPUT_ELEMENTS
 
 
 def make_array(p, c, sizes, element):
@@ -223,14 +228,20 @@ def load(p, c, shape, element):
         return bounded(tile, DATA_BOUND)
     paddings = {"zero": 30, "neg_zero": 1, "nan": 1, "neg_inf": 1}
     padding = c.pick("padding", paddings) if element in FLOATS else "zero"
-    place = make_view(p, c, shape, element, coordinates, padding, True)
-    tile, _ = p.load(*place, order=order, hints=view_hints(c))
+    overwrites = c.chance("overwrites", 0.06) and fits_in_array(shape, p.coordinates)
+    coordinates = p.coordinates if overwrites else coordinates
+    place = make_view(p, c, shape, element, coordinates, padding, not overwrites)
+    tile, token = p.load(*place, order=order, hints=view_hints(c))
+    if overwrites:
+        p.store(p.constant(1, element, shape), *place, token=token)
     if "zero" not in padding:
         tile = p.select(p.compare("oge", tile, -DATA_BOUND), tile, 1)
     return bounded(tile, DATA_BOUND)
 
 
 def store(p, c, tile):
+    if not fits_in_array(tile.shape, p.coordinates):
+        return
     if not tile.shape or c.chance("pointers", 0.2):
         pointers, mask = make_pointers(p, c, tile.shape, tile.element, p.coordinates)
         p.scatter(tile, pointers, mask=mask)

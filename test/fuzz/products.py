@@ -60,6 +60,9 @@ def multiply(p, c, lhs, rhs, acc):
         for n in range(2)
         if lhs.element == "i8"
     ]
+    # With no negative term, it does not matter which partial sums saturate.
+    if signs == ["unsigned"] * 2 and c.chance("saturates"):
+        signs.append("saturating")
     return p.mma(lhs, rhs, acc, " ".join(signs))
 
 

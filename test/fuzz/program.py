@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from execution.elements import cast
 from execution.kernel import Kernel
 
-from . import control, memory, products, tiles
+from . import calls, control, memory, nibbles, products, tiles
 from .exact import ELEMENTS, EXACT, convert, narrow
 
 GRIDS = {
@@ -18,21 +18,20 @@ GRIDS = {
     (3, 2, 1): 2,
     (1, 5, 1): 1,
     (2, 2, 2): 1,
+    (3, 3, 1): 1,
     (18, 2, 1): 0.2,
 }
+# More tile blocks than a GPU of 132 SMs holds, so that a persistent block runs several.
+LARGE_GRIDS = [(20, 14, 1), (17, 33, 1), (1101, 1, 1), (2, 35, 6)]
 KERNEL_HINTS = {
     "": 12,
     "occupancy = 2": 1,
     "occupancy = 32": 1,
     "num_worker_warps_per_cta = 8": 1,
+    "num_cta_in_cga = 4": 0.5,
     "num_cta_in_cga = 2, num_worker_warps_per_cta = 4, occupancy = 3": 1,
 }
 MAX_RANK = 5
-
-
-def flatten(lines):
-    for line in lines:
-        yield from flatten(line) if isinstance(line, list) else [line]
 
 
 @dataclass
@@ -51,21 +50,28 @@ class Program(Kernel):
     """
 
     def __init__(self, c):
+        has_products = not c.chance("no products", 0.7)
+        self.is_large = has_products and c.chance("large grid", 0.25)
         hints = c.pick("hints", KERNEL_HINTS)
+        if has_products and c.chance("cluster", 0.25):
+            hints = "num_cta_in_cga = 2"
         super().__init__(
-            c.pick("grid", GRIDS), f"optimization_hints = {{{hints}}}" * bool(hints)
+            c.pick("large", LARGE_GRIDS) if self.is_large else c.pick("grid", GRIDS),
+            f"optimization_hints = {{{hints}}}" * bool(hints),
         )
+        self.values = {}
         pairs = list(zip(self.block_id(), self.grid, strict=True))
         self.blocks = [pair for pair in pairs if pair[1] > 1] or pairs[:1]
         self.coordinates, self.scope, self.cells = self.blocks, [], {}
         self.loads_scalars = False
-        self.tokens = [self.token()] * 2 if c.chance("cells", 0.25) else []
+        has_cells = not self.is_large and c.chance("cells", 0.25)
+        self.tokens = [self.token()] * 2 if has_cells else []
         self.frames = [self.mark()]
-        if c.chance("no products", 0.7):
-            self.add_tiles(c)
-        else:
+        if has_products:
             self.add_products(c)
-        self.lines = list(flatten(self.lines))
+        else:
+            self.add_tiles(c)
+        self.lines = list(calls.flatten(self.lines))
 
     def add_products(self, c):
         if c.chance("small", 0.5):
@@ -81,6 +87,8 @@ class Program(Kernel):
             )
         batch = c.pick("batch", {(): 12, (1,): 1, (2,): 1})
         shape = (*batch, rows, columns)
+        if self.is_large:
+            shape = (min(rows, 64), min(columns, 32))
         self.sides, self.max_elements = [columns, rows, 32], max(4096, math.prod(shape))
         self.depth = 2
         self.statements(c / "before", 0.1)
@@ -116,7 +124,9 @@ class Program(Kernel):
 
     @property
     def repeats(self):
-        return math.prod(count for _, count in self.coordinates)
+        """How often this place runs, where a large grid counts as a small one."""
+        total = math.prod(count for _, count in self.coordinates)
+        return 8 * total // math.prod(self.grid) if self.is_large else total
 
     def mark(self):
         self.lines.append([])
@@ -151,6 +161,20 @@ class Program(Kernel):
         )
 
     # Tiles
+
+    def fresh(self, element, shape=()):
+        value = super().fresh(element, shape)
+        self.values[value.name] = value
+        return value
+
+    def emit(self, text, *results):
+        self.values |= {value.name: value for value in results}
+        return super().emit(text, *results)
+
+    def pointer(self, *arguments, **options):
+        value = super().pointer(*arguments, **options)
+        self.values[value.name] = value
+        return value
 
     def scalar(self, number, element="i32"):
         if self.loads_scalars:
@@ -202,7 +226,9 @@ class Program(Kernel):
                 tiles.extract: 1,
                 tiles.insert: 0.7,
                 tiles.repack: 0.4,
-                tiles.nibbles: 0.3,
+                nibbles.repack: 0.3,
+                nibbles.load: 0.4 * (shape[-1:] > (1,)),
+                calls.call: 0.8,
                 memory.through_alloca: 0.4,
                 tiles.look_up: 1.5,
                 tiles.reduce: 5 if len(shape) < 2 else 2,
@@ -251,6 +277,7 @@ class Program(Kernel):
             memory.update(self, c, shape)
         else:
             value = self.tile(c / "a", shape, c.pick("element", ELEMENTS))
-            (memory.write_cell if how == "cell" else memory.store)(
-                self, c / "store", value
-            )
+            store = memory.write_cell if how == "cell" else memory.store
+            if shape[-1:] > (1,) and c.chance("four bits", 0.04):
+                store = nibbles.store
+            store(self, c / "store", value)

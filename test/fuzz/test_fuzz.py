@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from .case import Case, shrink
+from .case import Case, failure_of, shrink
+from .runners import SANITIZER, SanitizedRunner
 
 SEEDS = 50
 
@@ -21,6 +22,30 @@ def test_compiled_code_agrees_with_the_interpreter(
     case = Case(seed, where)
     if failure := case.run(tmp_path, runner):
         pytest.fail(case.describe(failure), False)
+
+
+@pytest.mark.parametrize(
+    ("script", "kind"),
+    [
+        ("echo '========= ERROR SUMMARY: 0 errors'", None),
+        (
+            "printf '========= %s\\n' COMPUTE-SANITIZER 'Invalid read of size 4'; exit 1",
+            "gpu: Invalid read of size N",
+        ),
+        ("sleep 600", "gpu: time limit"),
+    ],
+    ids=["silent", "reports", "hangs"],
+)
+def test_verdict_of_the_sanitizer(script, kind, tmp_path, monkeypatch):
+    mock = tmp_path / SANITIZER
+    mock.write_text(f"#!/bin/sh\n{script}\n")
+    mock.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    runner = SanitizedRunner(
+        tmp_path / "log", 1 if "sleep" in script else 60, "memcheck"
+    )
+    failure = failure_of("gpu", runner.run(["tile-run", "--device=gpu"]))
+    assert (failure and failure.kind) == kind
 
 
 class Miscompiler:

@@ -115,10 +115,21 @@ def elementwise(p, c, shape, element):
             p.apply(name, a, b),
             a.bound * b.bound if "mul" in name else a.bound + b.bound,
         )
+    if element != "i1" and c.chance("divides", 0.12):
+        return divide(p, c, shape, element)
     name = c.pick(
         "op", ["xori", "addi", "subi", "muli", "ori", "andi", "maxsi", "minui"]
     )
     return p.apply(f"arith.{name}", *(p.tile(c / x, shape, element) for x in "ab"))
+
+
+def divide(p, c, shape, element):
+    """A division or a shift, by 1, 3, 5 or 7."""
+    names = ["divsi", "remsi", "divui", "remui", "floordivsi", "ceildivsi"]
+    name = c.pick("division", [*names, "shli", "shrsi", "shrui"])
+    a, b = (p.tile(c / x, shape, element) for x in "ab")
+    odd = p.apply("arith.ori", p.apply("arith.andi", b, 7), 1)
+    return p.apply(f"arith.{name}", a, odd)
 
 
 def select(p, c, shape, element):
@@ -226,25 +237,6 @@ def repack(p, c, shape, element):
     if element != "i8":
         value = p.convert("tile.unpack", value, element, shape=[math.prod(shape)])
     return p.reshape(value, shape)
-
-
-def nibbles(p, c, shape, element):
-    """Four-bit numbers, unpacked from bytes or packed into them."""
-    count = math.prod(shape)
-    if count < 2 or c.chance("packs", 0.3):
-        halves = p.convert("arith.trunci", p.tile(c / "a", (2 * count,), "i8"), "i4")
-        return convert(
-            p,
-            p.reshape(p.convert("tile.pack", halves, "i8", shape=[count]), shape),
-            element,
-        )
-    source = p.tile(
-        c / "a", (*shape[:-1], shape[-1] // 2) if shape[-1] > 1 else (count // 2,), "i8"
-    )
-    halves = p.convert(
-        "tile.unpack", p.reshape(source, [count // 2]), "i4", shape=[count]
-    )
-    return convert(p, p.reshape(halves, shape), element)
 
 
 def fold(p, c, source_shape, element, axis, name):
