@@ -170,7 +170,8 @@ def accumulate(p, c, state, room, levels):
         "two": can_nest * 0.7,
         "walk": can_nest * levels * 0.7,
     }
-    how = c.pick("kind", kinds) if levels < 3 or c.chance("no loop", 0.4) else "nest"
+    is_free = levels < 3 or (c.chance("no loop", 0.4) and not p.is_large)
+    how = c.pick("kind", kinds) if is_free else "nest"
     if how == "walk" and can_nest:
         return [peak, add_walk(p, c, acc, room), *others]
     if how == "nest" and can_nest:

@@ -51,7 +51,7 @@ class Program(Kernel):
 
     def __init__(self, c):
         has_products = not c.chance("no products", 0.7)
-        self.is_large = has_products and c.chance("large grid", 0.25)
+        self.is_large = has_products and c.pick("large grid", range(10)) == 1
         hints = c.pick("hints", KERNEL_HINTS)
         if has_products and c.chance("cluster", 0.25):
             hints = "num_cta_in_cga = 2"
@@ -126,7 +126,7 @@ class Program(Kernel):
     def repeats(self):
         """How often this place runs, where a large grid counts as a small one."""
         total = math.prod(count for _, count in self.coordinates)
-        return 8 * total // math.prod(self.grid) if self.is_large else total
+        return 16 * total // math.prod(self.grid) if self.is_large else total
 
     def mark(self):
         self.lines.append([])
