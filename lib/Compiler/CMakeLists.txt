@@ -4,6 +4,7 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileGPUToNVVM
   TileGPUTransforms
   TileIRImport
+  TileLinalgToTile
   TileNVVMDialect
   TileNVVMToLLVM
   TilePTX

@@ -1,5 +1,6 @@
 #include "Compiler/Pipelines.h"
 #include "Compiler/Passes.h"
+#include "Conversion/LinalgToTile/Passes.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
@@ -27,6 +28,7 @@ Stage tile::getStage(ModuleOp module) {
 /// Rewrites that know nothing of the target.
 static void addTilePasses(OpPassManager &passes,
                           const TileToNVVMOptions &options) {
+  passes.addPass(createConvertLinalgToTilePass());
   passes.addPass(createInlinePass());
   if (options.optLevel > 0) {
     passes.addPass(createSimplifyPass());

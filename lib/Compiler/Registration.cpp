@@ -1,6 +1,7 @@
 #include "TileDialect/Compiler/Registration.h"
 #include "Compiler/Passes.h"
 #include "Compiler/Pipelines.h"
+#include "Conversion/LinalgToTile/Passes.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
@@ -31,6 +32,7 @@ void tile::registerDialects(DialectRegistry &registry) {
                   NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
                   TileDialect, tile_gpu::TileGPUDialect,
                   tile_nvvm::TileNVVMDialect, ub::UBDialect>();
+  registerLinalgInput(registry);
   func::registerInlinerExtension(registry);
   LLVM::registerInlinerInterface(registry);
   registerBuiltinDialectTranslation(registry);
@@ -39,6 +41,7 @@ void tile::registerDialects(DialectRegistry &registry) {
 }
 
 void tile::registerPasses() {
+  registerLinalgToTilePasses();
   registerTileTransformsPasses();
   tile_gpu::registerTileGPUPasses();
   tile_gpu::registerTileToGPUPasses();

@@ -1,6 +1,7 @@
 // Runs one kernel on the GPU, the simulator or the interpreter.
 
 #include "Compiler/Kernels.h"
+#include "Conversion/LinalgToTile/Passes.h"
 #include "Device.h"
 #include "Support/Target.h"
 #include "TileDialect/Compiler/Registration.h"
@@ -179,7 +180,7 @@ static LogicalResult runFile(const Options &options) {
   const SourceMgrDiagnosticHandler handler(sources, &context);
   const OwningOpRef<ModuleOp> module =
       loadModuleFile(options.file, sources, context, options.arch);
-  if (!module)
+  if (!module || failed(convertLinalgToTile(*module)))
     return failure();
 
   Kernels kernels = findKernels(*module);

@@ -1,0 +1,23 @@
+// The way in from functions of linalg ops.
+
+#ifndef TILE_CONVERSION_LINALGTOTILE_PASSES_H
+#define TILE_CONVERSION_LINALGTOTILE_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::tile {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Conversion/LinalgToTile/Passes.h.inc"
+
+/// Adds linalg, its tiling interface and the dialects that its input holds.
+void registerLinalgInput(DialectRegistry &registry);
+
+/// Runs `--convert-linalg-to-tile` with its default options.
+LogicalResult convertLinalgToTile(ModuleOp module);
+
+} // namespace mlir::tile
+
+#endif // TILE_CONVERSION_LINALGTOTILE_PASSES_H

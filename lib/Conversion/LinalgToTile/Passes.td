@@ -1,0 +1,21 @@
+include "mlir/Pass/PassBase.td"
+
+def ConvertLinalgToTilePass : Pass<"convert-linalg-to-tile", "::mlir::ModuleOp"> {
+  let summary = "Turn each function of linalg ops into one kernel";
+  let description = [{
+    Requires: functions of one block that nothing calls, on tensors or memrefs.
+    Ensures: each `func.func` that held a `linalg` op is a `tile.entry` of the
+    same name, which is right for any grid. An array is passed as its pointer,
+    sizes and strides, and results follow the arguments. All else is left alone.
+  }];
+  let options = [
+    ListOption<"tileSizes", "tile-sizes", "int64_t",
+               "A power of two for each loop of the main op; 0 or none lets the pass choose">,
+    Option<"alignment", "alignment", "int64_t", "1",
+           "Promises that rows start and end on multiples of this many bytes">,
+    Option<"checkArguments", "check-arguments", "bool", "false",
+           "Assert sizes, strides and alignment even in kernels with a matrix product">];
+  // Input with linalg ops has loaded the rest, and other input should not pay for them.
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::tile::TileDialect"];
+}
