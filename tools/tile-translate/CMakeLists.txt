@@ -1,1 +1,1 @@
-tile_add_tool(tile-translate PCH Light DEPENDS TileCompiler)
+tile_add_tool(tile-translate PCH Light DEPENDS TileCompiler TileReport)

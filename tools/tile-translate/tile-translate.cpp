@@ -1,12 +1,15 @@
 // Turns Tile IR bytecode into MLIR, and IR of any stage into LLVM IR, PTX or a
-// cubin.
+// cubin, and into a report.
 
 #include "Compiler/Input.h"
+#include "Report/Report.h"
 #include "Support/Target.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Target/TileIR.h"
 #include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
@@ -15,12 +18,12 @@ using namespace mlir;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Action : uint8_t { Import, LLVMIR, PTX, Cubin };
+enum class Action : uint8_t { None, Import, LLVMIR, PTX, Cubin };
 
 struct Flags {
   cl::OptionCategory category{"tile-translate options"};
   cl::opt<Action> action{
-      cl::desc("What to do:"), cl::Required, cl::cat(category),
+      cl::desc("What to do:"), cl::init(Action::None), cl::cat(category),
       cl::values(
           clEnumValN(Action::Import, "import-tileir",
                      "Tile IR bytecode to MLIR text"),
@@ -50,10 +53,13 @@ struct Flags {
   cl::opt<bool> remarks{
       "remarks", cl::desc("Print the compiler's decisions to standard error"),
       cl::cat(category)};
+  cl::opt<std::string> report{
+      "report", cl::desc("Write a page with each line's IR, PTX and remarks"),
+      cl::value_desc("FILE.html"), cl::cat(category)};
 };
 } // namespace
 
-static FailureOr<std::string> import(const Flags &flags, MLIRContext &context) {
+static LogicalResult import(const Flags &flags, MLIRContext &context) {
   const StringRef arch =
       flags.arch.empty() ? tile::kDefaultArch : StringRef(flags.arch);
   if (failed(tile::Target::parse(arch, "portable", UnknownLoc::get(&context))))
@@ -68,37 +74,85 @@ static FailureOr<std::string> import(const Flags &flags, MLIRContext &context) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   module->print(stream, OpPrintingFlags().assumeVerified());
-  return text;
+  return tile::writeFile(flags.output, text, context);
 }
 
-static FailureOr<std::string>
-compile(const Flags &flags, llvm::SourceMgr &sources, MLIRContext &context) {
+static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
+                             MLIRContext &context) {
   OwningOpRef<ModuleOp> module =
       tile::loadModuleFile(flags.input, sources, context, flags.arch);
   if (!module)
     return failure();
-  FailureOr<tile::CompileResult> result =
-      tile::compile(*module,
-                    {.arch = flags.arch,
-                     .abi = flags.abi,
-                     .assembleFor = flags.assembleFor,
-                     .optLevel = flags.optLevel,
-                     .lineInfo = flags.lineInfo,
-                     .pipelineOptions = flags.pipelineOptions},
-                    flags.action == Action::LLVMIR ? tile::OutputKind::LLVMIR
-                    : flags.action == Action::PTX  ? tile::OutputKind::PTX
-                                                   : tile::OutputKind::Cubin);
-  if (failed(result))
-    return failure();
-  if (flags.remarks)
-    llvm::errs() << tile::formatRemarks(result->remarks);
-  return std::move(result->output);
+  DefaultTimingManager timer;
+  applyDefaultTimingManagerCLOptions(timer);
+  TimingScope timing = timer.getRootScope();
+  tile::CompileOptions options{.arch = flags.arch,
+                               .abi = flags.abi,
+                               .assembleFor = flags.assembleFor,
+                               .optLevel = flags.optLevel,
+                               .lineInfo = flags.lineInfo,
+                               .pipelineOptions = flags.pipelineOptions,
+                               .configurePasses = applyPassManagerCLOptions,
+                               .timing = &timing};
+  // Only the first compilation speaks.
+  auto finishCompilation = [&, prints = flags.remarks.getValue()](
+                               ArrayRef<tile::CompileRemark> remarks) mutable {
+    if (std::exchange(prints, false))
+      llvm::errs() << tile::formatRemarks(remarks);
+    options.configurePasses = nullptr;
+    options.timing = nullptr;
+  };
+
+  std::optional<std::string> output;
+  if (flags.action != Action::None) {
+    FailureOr<tile::CompileResult> result =
+        tile::compile(*module, options,
+                      flags.action == Action::LLVMIR ? tile::OutputKind::LLVMIR
+                      : flags.action == Action::PTX  ? tile::OutputKind::PTX
+                                                     : tile::OutputKind::Cubin);
+    if (failed(result))
+      return failure();
+    finishCompilation(result->remarks);
+    output = std::move(result->output);
+  }
+  // The report needs line info, which must not get into the output.
+  if (!flags.report.empty()) {
+    FailureOr<tile::report::Report> report = tile::report::gatherReport(
+        *module, flags.input == "-" ? "<stdin>" : flags.input.c_str(), sources,
+        options);
+    if (failed(report) ||
+        failed(tile::writeFile(flags.report, renderHTML(*report), context)))
+      return failure();
+    finishCompilation(report->remarks);
+  }
+  return output ? tile::writeFile(flags.output, *output, context) : success();
+}
+
+static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
+                               MLIRContext &context) {
+  auto refuse = [&](StringRef reason) -> LogicalResult {
+    return emitError(UnknownLoc::get(&context), reason);
+  };
+  if (flags.action == Action::None && flags.report.empty())
+    return refuse("say what to do: --import-tileir, --tile-to-llvmir, "
+                  "--tile-to-ptx, --tile-to-cubin or --report=FILE.html");
+  if (flags.action == Action::None && flags.output.getNumOccurrences() > 0)
+    return refuse("-o needs --tile-to-llvmir, --tile-to-ptx or "
+                  "--tile-to-cubin; the report goes to --report=FILE.html");
+  if (flags.action != Action::Import)
+    return compile(flags, sources, context);
+  if (!flags.report.empty())
+    return refuse("--import-tileir compiles nothing; --report reads Tile IR "
+                  "bytecode without it");
+  return import(flags, context);
 }
 
 int main(int argc, char **argv) {
   const llvm::InitLLVM init(argc, argv);
   Flags flags;
   registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
   cl::HideUnrelatedOptions(flags.category);
   cl::ParseCommandLineOptions(argc, argv, "Tile translator\n");
 
@@ -108,10 +162,6 @@ int main(int argc, char **argv) {
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   const SourceMgrDiagnosticHandler handler(sources, &context);
-  FailureOr<std::string> output = flags.action == Action::Import
-                                      ? import(flags, context)
-                                      : compile(flags, sources, context);
-  if (failed(output) || failed(tile::writeFile(flags.output, *output, context)))
-    return EXIT_FAILURE;
-  return EXIT_SUCCESS;
+  return failed(translate(flags, sources, context)) ? EXIT_FAILURE
+                                                    : EXIT_SUCCESS;
 }

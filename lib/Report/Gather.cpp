@@ -1,0 +1,131 @@
+// Watches a compilation for its stages and plans.
+
+#include "Dialect/TileGPU/TileGPU.h"
+#include "Report/Report.h"
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::report;
+using tile_gpu::getPlan;
+
+/// As in "128x64 bf16".
+static std::string describeTile(Value tile) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::interleave(getTileShape(tile.getType()), stream, "x");
+  stream << " " << getElementTypeOrSelf(tile);
+  return StringRef(text).ltrim().str();
+}
+
+static void addStep(Operation *op, KernelPlan &plan) {
+  auto add = [&](const std::string &what, StringRef how, int64_t stages = 0) {
+    plan.steps.push_back({getPosition(op->getLoc()), what, how.str(), stages});
+  };
+  if (auto stream = getPlan<tile_gpu::StreamAttr>(op))
+    add("Load " + describeTile(op->getResult(0)),
+        stream.getEngine() == tile_gpu::CopyEngine::Tma ? "TMA" : "cp.async",
+        stream.getStages());
+  else if (auto product = getPlan<tile_gpu::ProductAttr>(op))
+    add("Multiply " + describeTile(op->getOperand(0)) + " by " +
+            describeTile(op->getOperand(1)),
+        stringifyMmaPath(product.getPath()));
+  else if (isa<LoadViewOp, LoadPtrOp>(op))
+    add("Load " + describeTile(op->getResult(0)), "threads");
+  else if (isa<StoreViewOp, StorePtrOp>(op))
+    add("Store " + describeTile(op->getOperand(isa<StorePtrOp>(op))),
+        getPlan<tile_gpu::BulkStoreAttr>(op) ? "TMA" : "threads");
+}
+
+namespace {
+class Watcher final : public PassInstrumentation {
+public:
+  explicit Watcher(Report &report) : report(report) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
+    StringRef name = pass->getArgument();
+    if (name == "tile-set-target")
+      report.stages.push_back(listModule("Tile IR", cast<ModuleOp>(op)));
+    else if (name == "convert-tile-gpu-to-nvvm")
+      report.stages.push_back(listModule("GPU IR", cast<ModuleOp>(op)));
+    else if (name == "convert-tile-nvvm-to-llvm")
+      readLaunches(cast<ModuleOp>(op));
+  }
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (pass->getArgument() == "tile-gpu-plan")
+      readPlan(cast<EntryOp>(op));
+  }
+
+private:
+  void readPlan(EntryOp kernel) {
+    KernelPlan &plan = report.getKernel(kernel.getName());
+    auto schedule = getPlan<tile_gpu::ScheduleAttr>(kernel);
+    bool trades = schedule.getCopyRegisters() > 0;
+    plan.sharedBudget = schedule.getSharedBudget();
+    plan.roles.push_back({"compute", schedule.getWarps(),
+                          trades ? schedule.getComputeRegisters() : 0});
+    if (schedule.getCopyWarps() > 0)
+      plan.roles.push_back(
+          {"copy", schedule.getCopyWarps(), schedule.getCopyRegisters()});
+    kernel.walk([&](Operation *op) { addStep(op, plan); });
+  }
+
+  void readLaunches(ModuleOp module) {
+    Target target = *Target::of(module);
+    report.arch = target.getName();
+    report.isNative = target.native;
+    for (auto function : module.getOps<FunctionOpInterface>()) {
+      auto block = function->getAttrOfType<DenseI32ArrayAttr>("nvvm.reqntid");
+      if (!block || block.empty())
+        continue;
+      KernelPlan &plan = report.getKernel(function.getName());
+      plan.threads = block[0];
+      if (auto bytes =
+              function->getAttrOfType<IntegerAttr>("tile.shared_bytes"))
+        plan.sharedBytes = bytes.getValue().getSExtValue();
+    }
+  }
+
+  Report &report;
+};
+} // namespace
+
+KernelPlan &Report::getKernel(StringRef name) {
+  for (KernelPlan &plan : kernels)
+    if (plan.resources.kernel == name)
+      return plan;
+  return kernels.emplace_back(KernelPlan{.resources = {name.str()}});
+}
+
+FailureOr<Report> report::gatherReport(ModuleOp module, StringRef input,
+                                       const llvm::SourceMgr &sources,
+                                       CompileOptions options) {
+  Report report{.input = input.str(), .optLevel = options.optLevel};
+  options.lineInfo = true;
+  options.configurePasses =
+      [&, configure = std::move(options.configurePasses)](PassManager &passes) {
+        passes.addInstrumentation(std::make_unique<Watcher>(report));
+        return configure ? configure(passes) : success();
+      };
+  FailureOr<CompileResult> result = compile(module, options);
+  if (failed(result))
+    return failure();
+
+  for (const KernelResources &resources : result->resources) {
+    KernelPlan &plan = report.getKernel(resources.kernel);
+    plan.resources = resources;
+    plan.sharedBytes = std::max(plan.sharedBytes, resources.staticSharedBytes);
+  }
+  report.remarks = std::move(result->remarks);
+  std::set<std::string> files;
+  module.walk(
+      [&](Operation *op) { files.insert(getPosition(op->getLoc()).file); });
+  report.ptx = listPTX(result->ptx, llvm::to_vector(files));
+  report.sources = readSources(report, sources);
+  return report;
+}

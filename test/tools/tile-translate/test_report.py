@@ -1,0 +1,289 @@
+"""tile-translate --report, as a browser shows it. Pages are local files."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+MATMUL = EXAMPLES / "matmul.mlir"
+# Breaks out of text, either kind of attribute, a title, a script and a comment.
+MARKUP = "'></title></script></code>--><img src=x onerror=document.title=1>&amp;"
+
+
+def translate(*arguments, **options):
+    return subprocess.run(
+        ["tile-translate", *arguments],
+        capture_output=True,
+        timeout=120,
+        check=False,
+        **options,
+    )
+
+
+def write_report(source, folder, *flags, **options):
+    page = folder / "report.html"
+    process = translate(f"--report={page}", source, *flags, **options)
+    assert process.returncode == 0, process.stderr
+    return page, process
+
+
+def line_of(path, text):
+    lines = path.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+class Browser:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, page):
+        self.driver.get("about:blank")
+        self.driver.get(page.as_uri())
+        return self
+
+    def find(self, selector):
+        return self.driver.find_element("css selector", selector)
+
+    def texts(self, selector):
+        """Also of what is folded or hidden."""
+        return self.driver.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(x => x.textContent.trimEnd())",
+            selector,
+        )
+
+    def text(self, selector):
+        return "\n".join(self.texts(selector))
+
+    def choose(self, label):
+        self.driver.find_element("xpath", f"//label[contains(., '{label}')]").click()
+
+    def shows(self, selector):
+        """Whether the element is in the window, with nothing over it."""
+        return self.driver.execute_script(
+            """const node = document.querySelector(arguments[0]), box = node.getBoundingClientRect();
+            return node.contains(document.elementFromPoint(box.x + 5, box.y + 5))""",
+            selector,
+        )
+
+
+@pytest.fixture(scope="module")
+def driver():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    program = shutil.which("chromedriver") or pytest.skip("no chromedriver")
+    options = webdriver.ChromeOptions()
+    for flag in (
+        *("--headless", "--window-size=1400,900", "--disable-dev-shm-usage"),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        # Chromium's sandbox refuses to start as root.
+        *["--no-sandbox"] * (os.geteuid() == 0),
+    ):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(program)) as chrome:
+        yield chrome
+
+
+@pytest.fixture
+def browser(driver):
+    yield Browser(driver)
+    # A script's error, and anything that the page tried to load, would be here.
+    assert driver.get_log("browser") == []
+
+
+@pytest.fixture(scope="module")
+def matmul(tmp_path_factory):
+    """The page, and the remarks of the same command."""
+    page, process = write_report(MATMUL, tmp_path_factory.mktemp("matmul"), "--remarks")
+    return page, process.stderr.decode()
+
+
+def test_each_line_is_beside_its_ir_and_ptx(browser, matmul):
+    browser.open(matmul[0])
+    source = browser.texts("tbody:not(:last-child) .source code")
+    assert source == MATMUL.read_text().splitlines()
+    row = f"#f0-{line_of(MATMUL, 'tile.mmaf')}"
+    assert "wgmma.mma_async" in browser.text(f"{row} .ptx code")
+    cells = [browser.find(f"{row} .{x}").rect for x in ("source", "ir", "ptx")]
+    assert cells[0]["y"] == cells[1]["y"] == cells[2]["y"]
+    assert cells[0]["x"] < cells[1]["x"] < cells[2]["x"]
+
+    assert "tile.mmaf" in browser.find(f"{row} .ir").text
+    browser.choose("GPU IR")
+    assert "tile.mmaf" not in browser.find(f"{row} .ir").text
+    assert "tile_gpu." in browser.find(f"{row} .ir").text
+    load = f"#f0-{line_of(MATMUL, '%a_tiles[%row')}"
+    assert "cp.async.bulk.tensor" in browser.text(f"{load} .ptx code")
+
+    folded = browser.find(f"{row} .ptx details code")
+    assert not folded.is_displayed()
+    browser.find(f"{row} .ptx summary").click()
+    assert folded.is_displayed()
+
+
+def test_plan_and_resources_agree_with_the_remarks(browser, matmul):
+    page, remarks = matmul
+    browser.open(page)
+    figures = dict(zip(browser.texts("dt"), browser.texts("dd b"), strict=True))
+    assert f"{figures['Registers']} registers a thread" in remarks
+    assert f"{figures['Shared memory'].replace(',', '')} bytes of static" in remarks
+    compute, copy = (len(browser.texts(f".{x} i")) for x in ("compute", "copy"))
+    assert f"{compute} warps compute and {copy} copy" in remarks
+    assert int(figures["Warps"]) >= compute + copy
+    stages = re.findall(r"by tma in (\d+) stages", remarks)
+    assert [x for x in browser.texts(".plan td:last-child") if x] == stages
+    assert browser.texts(".plan td:nth-child(3)")[:3] == ["TMA", "TMA", "wgmma"]
+
+
+def test_every_remark_is_listed_and_leads_to_its_line(browser, matmul):
+    page, remarks = matmul
+    browser.open(page)
+    messages = re.findall(r"remark: matmul: (.*) \[", remarks)
+    assert len(messages) > 5
+    assert browser.texts("#remarks .message") == messages
+    assert sorted(browser.texts(".note")) == sorted(messages)
+
+    browser.choose("Only what was missed")
+    assert not browser.find("#remarks .passed").is_displayed()
+    browser.find("#remarks .missed a").click()
+    assert browser.shows("tr.chosen .source")
+    assert browser.text("#remarks .missed .message").split("\n")[0] in browser.texts(
+        "tr.chosen .note"
+    )
+
+
+def test_program_order_links_the_three_listings(browser, matmul):
+    browser.open(matmul[0]).choose("In program order")
+    ptx = translate("--tile-to-ptx", "--lineinfo", MATMUL, text=True).stdout
+
+    def instructions(text):
+        return re.findall(r"^\s*([a-z@].*;)", text, re.MULTILINE)
+
+    listed = instructions(browser.text("#order > :last-child code"))
+    assert len(listed) > 100
+    assert listed == instructions(ptx)
+
+    browser.find(f".pane [data-row=f0-{line_of(MATMUL, 'tile.mmaf')}]").click()
+    assert "tile.mmaf" in browser.text("#order > :nth-child(2) .chosen")
+    assert "wgmma.mma_async" in browser.text("#order > :last-child .chosen")
+    assert browser.shows("#order > :last-child .chosen")
+
+
+def test_reason_for_no_tma(browser, tmp_path):
+    text = MATMUL.read_text().replace("div_by<8>", "div_by<2>")
+    page, _ = write_report("-", tmp_path, input=text.encode())
+    row = f"#f0-{line_of(MATMUL, '%a_tiles[%row')}"
+    assert "not known to be multiples of 16" in browser.open(page).text(
+        f"{row} .missed"
+    )
+    assert "%a_tiles[%row" in browser.text(f"{row} .source code")
+
+
+def test_users_text_stays_text(browser, tmp_path):
+    source = tmp_path / (MARKUP.replace("/", "") + '"é.mlir')
+    text = (
+        f'\ufeff// {MARKUP} "\r\ntile.entry @"{MARKUP}\\22\\FF"(%n: i32) {{\r\n'
+        f'\t%t = tile.print_tko "{MARKUP}%d"(%n : i32)\r\n  tile.return\r\n}}\r\n'
+        "tile.entry @second() {\r\n  tile.return\r\n}\r\n"
+    )
+    source.write_bytes(text.encode())
+    browser.open(write_report(source, tmp_path)[0])
+    assert browser.driver.title == f"{source} - Tile report"
+    assert browser.texts(".kernel h2") == [f'{MARKUP}"\ufffd', "second"]
+    assert browser.text("#f0-1 .source code") == f'// {MARKUP} "'
+    assert MARKUP in browser.text("#f0-3 .ir")
+    assert "vprintf" in browser.text("#f0-3 .ptx")
+    browser.choose("In program order")
+    assert MARKUP in browser.text("#order")
+    assert browser.texts("img") == []
+    assert len(browser.texts("script")) == 1
+
+
+CUTILE_KERNEL = """\
+import cuda.tile as ct
+PASSWORD = "far from any kernel"
+
+
+
+
+@ct.kernel
+def double(x, y):
+    tile = ct.load(x, (ct.bid(0),), (256,))
+    ct.store(y, (ct.bid(0),), tile + tile)  # <b>twice</b>
+"""
+
+
+def test_bytecode_shows_its_python(browser, tmp_path):
+    ct = pytest.importorskip("cuda.tile")
+    import cutile_export
+
+    source, bytecode = tmp_path / "kernel.py", tmp_path / "kernel.tileirbc"
+    source.write_text(CUTILE_KERNEL)
+    vector = cutile_export.array(ct.float32, 1)
+    kernel = runpy.run_path(str(source))["double"]
+    bytecode.write_bytes(cutile_export.export(kernel, vector, vector))
+
+    page, _ = write_report(bytecode, tmp_path)
+    browser.open(page)
+    assert browser.text("#f0-10 .source code") == CUTILE_KERNEL.splitlines()[9]
+    assert "arith.addf" in browser.text("#f0-10 .ir")
+    assert "ld.global" in browser.text("#f0-9 .ptx")
+    assert "PASSWORD" not in page.read_text()
+
+    source.unlink()
+    browser.open(write_report(bytecode, tmp_path)[0])
+    assert f"{source} cannot be read" in browser.text(".file")
+    assert "ld.global" in browser.text("#f0-9 .ptx")
+
+
+def test_locations_that_name_no_text(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "short.py").write_text("pass\n")
+    text = b"""tile.entry @k() {
+      %a = tile.print_tko "a" loc("pipe":1:1)
+      %b = tile.print_tko "b" loc("short.py":4000000000:1)
+      %c = tile.print_tko "c" loc(unknown)
+      tile.return
+    }"""
+    page = write_report("-", tmp_path, input=text, cwd=tmp_path)[0].read_text()
+    assert "pipe <em>cannot be read" in page
+    assert "short.py <em>is shorter" in page
+    assert "&quot;c&quot;" in page.split("<tr id=nowhere>")[1]
+
+
+@pytest.mark.parametrize("passes", ["--tile-to-nvvm", "--cse"])
+def test_other_stages_of_input(passes, tmp_path):
+    source = tmp_path / "stage.mlir"
+    command = ["tile-opt", passes, EXAMPLES / "linalg_matmul.mlir", "-o", source]
+    subprocess.run(command, check=True)
+    page = write_report(source, tmp_path)[0].read_text()
+    assert "<h2>layer</h2>" in page
+    assert "wgmma.mma_async" in page.split("<tr id=nowhere>")[0].split("id=lines")[1]
+
+
+def test_output_is_the_same_with_a_report(tmp_path):
+    source = EXAMPLES / "vector_add.mlir"
+    _, process = write_report(source, tmp_path, "--tile-to-ptx")
+    assert process.stdout == translate("--tile-to-ptx", source).stdout != b""
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--report=old.html", "--arch=sm_1"], "sm_1"),
+        (["--report=old.html", "-o", "out"], "-o needs"),
+        (["--report=old.html", "--import-tileir"], "--import-tileir compiles nothing"),
+        (["--report=missing/new.html"], "missing/new.html"),
+        ([], "say what to do"),
+    ],
+)
+def test_failure_leaves_files_as_they_were(flags, message, tmp_path):
+    (tmp_path / "old.html").write_text("old")
+    process = translate(*flags, EXAMPLES / "vector_add.mlir", cwd=tmp_path, text=True)
+    assert process.returncode == 1
+    assert message in process.stderr
+    assert {x.name: x.read_text() for x in tmp_path.iterdir()} == {"old.html": "old"}
