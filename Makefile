@@ -5,7 +5,7 @@ NINJA = ninja -C build -j $(JOBS)
 ARCHIVE = dist/tile-standalone.tar.xz
 
 # The toolchain, where it comes from conda-forge.
-export PATH := $(CURDIR)/.conda/bin:$(PATH)
+export PATH := $(CURDIR)/.toolchain/bin:$(PATH)
 
 .PHONY: all setup demo test lint bench standalone wheel clean
 .NOTPARALLEL:

@@ -81,7 +81,7 @@ def machine(tmp_path):
 def test_conda_forge_stands_in(machine, programs, circumstances):
     machine.add(*programs)
     log = machine.set_up(**circumstances)
-    prefix = machine.checkout / ".conda"
+    prefix = machine.checkout / ".toolchain"
     assert (
         f"{programs[0]} create --yes --prefix {prefix} "
         "--override-channels --channel conda-forge mlir=22.1 "
@@ -104,7 +104,9 @@ def test_failed_installation_is_started_anew(machine):
     machine.add("micromamba")
     machine.set_up(failing="micromamba", status=1)
     assert "micromamba failed" in machine.output
+    machine.write("check out/.toolchain/bin/llvm-config", "")
     assert "micromamba create" in machine.set_up()
+    assert not (machine.checkout / ".toolchain/bin/llvm-config").exists()
 
 
 def test_debian_comes_first_and_the_browser_only_for_tests(machine):
