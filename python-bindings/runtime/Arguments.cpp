@@ -12,6 +12,7 @@ enum class Passing : uint8_t {
   Complex,
   /// A NumPy scalar or a ctypes value.
   Bytes,
+  /// This and the rest may be arrays.
   Buffer,
   ExchangeApi,
   DLPack,
@@ -23,6 +24,7 @@ struct ArgumentClass {
   Passing passing;
   ElementType element{};
   const ExchangeApi *api = nullptr;
+  bool isNumPyArray = false;
 };
 } // namespace
 
@@ -67,6 +69,8 @@ static ArgumentClass classify(nb::handle value) {
   for (const char *name : {"_SimpleCData", "_Pointer", "Structure", "Union"})
     if (isInstance(value, findClass("ctypes", name)))
       return {Passing::Bytes, getCtypesElement(value)};
+  if (isInstance(value, findClass("numpy", "ndarray")))
+    return {.passing = Passing::DLPack, .isNumPyArray = true};
   if (const ExchangeApi *api = findExchangeApi(value.type()))
     return {Passing::ExchangeApi, {}, api};
   return {nb::hasattr(value.type(), "__dlpack__") ? Passing::DLPack
@@ -87,6 +91,32 @@ static ArgumentClass getClass(nb::handle value) {
   return result;
 }
 
+bool tilert::python::isDeviceArray(nb::handle value) {
+  const ArgumentClass kind = getClass(value);
+  if (kind.passing == Passing::Other)
+    return nb::hasattr(value, "__cuda_array_interface__");
+  return kind.passing >= Passing::Buffer && !kind.isNumPyArray;
+}
+
+ArrayRef tilert::python::importArray(ArrayImporter &importer, nb::handle value,
+                                     ParameterRef parameter) {
+  const ArgumentClass kind = getClass(value);
+  if (kind.passing == Passing::ExchangeApi)
+    return importer.viaExchangeApi(value, *kind.api, parameter);
+  if (kind.passing == Passing::DLPack || kind.passing == Passing::Buffer)
+    return importer.viaDLPack(value, parameter);
+  const nb::object interface =
+      nb::getattr(value, "__cuda_array_interface__", nb::none());
+  if (!nb::isinstance<nb::dict>(interface))
+    parameter.refuse(
+        PyExc_TypeError,
+        "cannot pass a {}: give a number, a NumPy or ctypes scalar, "
+        "a Buffer, or an array with __dlpack__ or "
+        "__cuda_array_interface__",
+        nb::inst_name(value));
+  return importer.viaArrayInterface(interface, parameter);
+}
+
 PackedArguments::PackedArguments(const PyKernel &kernel, const Stream &stream,
                                  const nb::args &values)
     : importer(stream) {
@@ -96,7 +126,8 @@ PackedArguments::PackedArguments(const PyKernel &kernel, const Stream &stream,
                kernel.name.c_str(), kernel.parameters.size(), count);
   packed.reserve(count);
   for (const nb::handle value : values)
-    add(value, {kernel, packed.size()});
+    add(value, {kernel.name.c_str(), packed.size(), kernel.device.getOrdinal(),
+                &kernel.parameters[packed.size()]});
 }
 
 void PackedArguments::addBytes(const void *bytes, size_t count) {
@@ -153,22 +184,7 @@ void PackedArguments::add(nb::handle value, ParameterRef parameter) {
       checkDevice(buffer.device.getOrdinal(), parameter);
     return addPointer({buffer.allocation->buffer.data(), {}}, parameter);
   }
-  case Passing::ExchangeApi:
-    return addPointer(importer.viaExchangeApi(value, *kind.api, parameter),
-                      parameter);
-  case Passing::DLPack:
-    return addPointer(importer.viaDLPack(value, parameter), parameter);
-  case Passing::Other:
-    break;
+  default:
+    return addPointer(importArray(importer, value, parameter), parameter);
   }
-  const nb::object interface =
-      nb::getattr(value, "__cuda_array_interface__", nb::none());
-  if (!nb::isinstance<nb::dict>(interface))
-    parameter.refuse(
-        PyExc_TypeError,
-        "cannot pass a {}: give a number, a NumPy or ctypes scalar, "
-        "a Buffer, or an array with __dlpack__ or "
-        "__cuda_array_interface__",
-        nb::inst_name(value));
-  addPointer(importer.viaArrayInterface(interface, parameter), parameter);
 }

@@ -9,6 +9,12 @@
 
 namespace tilert::python {
 
+/// Whether the value's type is one whose memory a GPU may be able to access.
+bool isDeviceArray(nb::handle value);
+/// Raises unless the value is such an array.
+ArrayRef importArray(ArrayImporter &importer, nb::handle value,
+                     ParameterRef parameter);
+
 class PackedArguments {
 public:
   PackedArguments(const PyKernel &kernel, const Stream &stream,

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
@@ -33,10 +34,10 @@ const ExchangeApi *tilert::python::findExchangeApi(nb::handle type) {
 }
 
 void tilert::python::checkDevice(int ordinal, ParameterRef parameter) {
-  if (ordinal != parameter.kernel.device.getOrdinal())
+  if (ordinal != parameter.device)
     parameter.refuse(PyExc_ValueError,
                      "its memory is on device {}, and the kernel on device {}",
-                     ordinal, parameter.kernel.device.getOrdinal());
+                     ordinal, parameter.device);
 }
 
 void ArrayImporter::waitFor(void *producer) {
@@ -60,7 +61,8 @@ ArrayRef ArrayImporter::viaExchangeApi(nb::handle array, const ExchangeApi &api,
                            &producer))
     throw nb::python_error();
   waitFor(producer);
-  return {static_cast<char *>(tensor.data) + tensor.byte_offset, tensor.dtype};
+  return {static_cast<char *>(tensor.data) + tensor.byte_offset, tensor.dtype,
+          std::span(tensor.shape, tensor.ndim), tensor.strides};
 }
 
 ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
@@ -95,7 +97,31 @@ ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
   if (!nb::try_cast(capsule, tensor, /*convert=*/false))
     parameter.refuse(PyExc_TypeError, "__dlpack__ gave {!r}, not a tensor",
                      capsule);
-  return {const_cast<void *>(tensor.data()), tensor.dtype()};
+  return {const_cast<void *>(tensor.data()),
+          tensor.dtype(),
+          {tensor.shape_ptr(), tensor.ndim()},
+          tensor.stride_ptr()};
+}
+
+void ArrayImporter::readLayout(nb::handle interface, ArrayRef &array,
+                               ParameterRef parameter) {
+  const nb::object get = interface.attr("get");
+  const nb::object strideBytes = get("strides");
+  const int64_t bytes = array.element.bits / 8;
+  const auto isWhole = [&](int64_t stride) { return stride % bytes == 0; };
+  if (bytes == 0 || !nb::try_cast(get("shape"), shape) ||
+      (!strideBytes.is_none() &&
+       (!nb::try_cast(strideBytes, strides) || strides.size() != shape.size() ||
+        !std::ranges::all_of(strides, isWhole))))
+    parameter.refuse(PyExc_TypeError,
+                     "cannot pass an array of this type or layout: {!r}",
+                     interface);
+  array.shape = shape;
+  if (strideBytes.is_none())
+    return;
+  for (int64_t &stride : strides)
+    stride /= bytes;
+  array.strides = strides.data();
 }
 
 ArrayRef ArrayImporter::viaArrayInterface(nb::handle interface,
@@ -116,6 +142,9 @@ ArrayRef ArrayImporter::viaArrayInterface(nb::handle interface,
                      "a kernel cannot take a masked or big-endian array");
   if (!producerObject.is_none())
     waitFor(std::bit_cast<void *>(producer));
-  return {std::bit_cast<void *>(data.first),
-          getElementType(type[1], std::strtoul(&type[2], nullptr, 10))};
+  ArrayRef array{std::bit_cast<void *>(data.first),
+                 getElementType(type[1], std::strtoul(&type[2], nullptr, 10))};
+  if (wantsLayouts)
+    readLayout(interface, array, parameter);
+  return array;
 }

@@ -15,12 +15,17 @@ const ExchangeApi *findExchangeApi(nb::handle type);
 struct ArrayRef {
   void *address;
   ElementType element;
+  /// Valid until the next call into Python. No strides mean row-major order.
+  std::span<const int64_t> shape;
+  const int64_t *strides = nullptr;
 };
 
 /// Serves one launch, and holds what it imported until that is queued.
 class ArrayImporter {
 public:
-  explicit ArrayImporter(const Stream &stream) : stream(stream) {}
+  /// Without `wantsLayouts`, shapes and strides may be missing.
+  explicit ArrayImporter(const Stream &stream, bool wantsLayouts = false)
+      : stream(stream), wantsLayouts(wantsLayouts) {}
 
   ArrayRef viaExchangeApi(nb::handle array, const ExchangeApi &api,
                           ParameterRef parameter);
@@ -29,8 +34,12 @@ public:
 
 private:
   void waitFor(void *producer);
+  void readLayout(nb::handle interface, ArrayRef &array,
+                  ParameterRef parameter);
 
   const Stream &stream;
+  const bool wantsLayouts;
+  std::vector<int64_t> shape, strides;
   /// The last producer's stream that `stream` was made to wait for.
   std::optional<void *> awaited;
   std::vector<nb::ndarray<nb::ro>> imported;

@@ -15,23 +15,34 @@ using namespace nb::literals;
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-static void *toStreamHandle(nb::handle object) {
-  nb::object handle = nb::borrow(object);
-  if (!PyLong_Check(object.ptr())) {
-    const nb::object protocol =
-        nb::getattr(object, "__cuda_stream__", nb::none());
-    if (protocol.is_none())
-      raiseError(
-          PyExc_TypeError,
-          "a stream is a Stream, an object with __cuda_stream__ or an integer "
-          "handle, not {!r}",
-          object);
+static nb::object findStreamHandle(nb::handle object) {
+  if (PyLong_Check(object.ptr()))
+    return nb::borrow(object);
+  // PyTorch's name is also quicker than its `__cuda_stream__`.
+  if (nb::object handle = nb::getattr(object, "cuda_stream", nb::none());
+      !handle.is_none())
+    return handle;
+  const nb::object protocol =
+      nb::getattr(object, "__cuda_stream__", nb::none());
+  if (!protocol.is_none()) {
     std::pair<int, nb::object> answer;
     if (!nb::try_cast(protocol(), answer) || answer.first != 0)
       raiseError(PyExc_TypeError,
                  "__cuda_stream__ of {!r} must return (0, handle)", object);
-    handle = answer.second;
+    return answer.second;
   }
+  // CuPy's streams before version 14. Its memory pointers have `ptr` too.
+  if (nb::hasattr(object, "ptr") && nb::hasattr(object, "wait_event"))
+    return object.attr("ptr");
+  raiseError(
+      PyExc_TypeError,
+      "a stream is a Stream, an object with __cuda_stream__ or an integer "
+      "handle, not {!r}",
+      object);
+}
+
+static void *toStreamHandle(nb::handle object) {
+  const nb::object handle = findStreamHandle(object);
   uintptr_t address = 0;
   if (PyBool_Check(handle.ptr()) || !nb::try_cast(handle, address))
     raiseError(PyExc_ValueError, "{!r} is not a stream handle", handle);
@@ -257,4 +268,5 @@ NB_MODULE(_runtime, module) {
   bindModules(module);
   bindMemory(module, device);
   bindLaunch(module);
+  bindDispatcher(module);
 }

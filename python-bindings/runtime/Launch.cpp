@@ -16,7 +16,7 @@ static uint32_t toCount(const char *what, nb::handle given, uint32_t least) {
   return count;
 }
 
-static TileRtDim3 toDim3(const char *what, nb::handle given) {
+TileRtDim3 tilert::python::toDim3(const char *what, nb::handle given) {
   if (!nb::isinstance<nb::tuple>(given))
     return {toCount(what, given, 1), 1, 1};
   const auto sides = nb::borrow<nb::tuple>(given);

@@ -93,6 +93,10 @@ private:
   Py_buffer view{};
 };
 
+/// An integer or a tuple of 1 to 3; errors call it `what`.
+TileRtDim3 toDim3(const char *what, nb::handle given);
+
+void bindDispatcher(nb::module_ &module);
 void bindMemory(nb::module_ &module, nb::class_<Device> &device);
 void bindLaunch(nb::module_ &module);
 

@@ -45,10 +45,11 @@ struct CodeInfo {
 };
 } // namespace
 
-constexpr std::array<CodeInfo, 8> kCodes = {{
+constexpr std::array<CodeInfo, 9> kCodes = {{
     {Code::Bfloat, 0, "bfloat16"},
     {Code::Float8_E4M3FN, 0, "float8_e4m3fn"},
     {Code::Float8_E5M2, 0, "float8_e5m2"},
+    {Code::Float8_E8M0FNU, 0, "float8_e8m0fnu"},
     {Code::Bool, 'b', "bool"},
     {Code::Int, 'i', "int"},
     {Code::UInt, 'u', "uint"},

@@ -26,16 +26,18 @@ std::string getName(ElementType type);
 
 /// One parameter of a kernel, for conversions and their errors.
 struct ParameterRef {
-  const PyKernel &kernel;
+  const char *kernel;
   size_t index;
+  /// The ordinal of the kernel's device.
+  int device;
+  /// Null while the kernel is yet to be chosen.
+  const TileRtParameter *parameter;
 
-  const TileRtParameter *operator->() const {
-    return &kernel.parameters[index];
-  }
+  const TileRtParameter *operator->() const { return parameter; }
   template <typename... Values>
   [[noreturn, gnu::cold]] void refuse(PyObject *type, const char *format,
                                       const Values &...values) const {
-    raiseError(type, "argument {} of `{}`: {}", index, kernel.name.c_str(),
+    raiseError(type, "argument {} of `{}`: {}", index, kernel,
                nb::str(format).format(values...));
   }
 };

@@ -1,3 +1,4 @@
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 from typing_extensions import Buffer as _HostBytes
@@ -5,7 +6,11 @@ from typing_extensions import Buffer as _HostBytes
 class _SupportsCudaStream(Protocol):
     def __cuda_stream__(self) -> tuple[int, int]: ...
 
-_StreamLike: TypeAlias = _SupportsCudaStream | int
+class _TorchStream(Protocol):
+    @property
+    def cuda_stream(self) -> int: ...
+
+_StreamLike: TypeAlias = _SupportsCudaStream | _TorchStream | int
 _Sides: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
 _Extent: TypeAlias = tuple[int, int, int]
 
@@ -150,3 +155,21 @@ class LaunchConfig:
 def launch(
     stream: _StreamLike, config: LaunchConfig, kernel: Kernel, *args: object
 ) -> None: ...
+
+_Facts: TypeAlias = list[tuple[str, int, bool, int, list[int]] | None]
+
+class _Dispatcher:
+    def __init__(
+        self,
+        name: str,
+        modes: Sequence[tuple[bool, bool, Sequence[int], Sequence[int]]],
+    ) -> None: ...
+    def launch(
+        self,
+        stream: _StreamLike | None,
+        grid: _Sides,
+        arguments: tuple[Any, ...],
+        is_dependent: bool,
+        specialize: Callable[[tuple[Any, ...], _Facts, Device], Kernel],
+    ) -> bool: ...
+    def describe(self, arguments: list[Any]) -> _Facts: ...

@@ -152,6 +152,11 @@ int cuInit(unsigned) {
     mockSetKernels(lines);
   return getSetting("MOCK_INIT_RESULT", 0);
 }
+/// Only `python -m tile_mlir doctor` asks.
+extern "C" int cuDriverGetVersion(int *version) {
+  *version = 13010;
+  return 0;
+}
 int cuDeviceGetCount(int *count) {
   *count = getSetting("MOCK_DEVICE_COUNT", 2);
   return 0;

@@ -1,0 +1,118 @@
+"""The specialisations of one cuTile kernel, for the GPU and the CPU."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from .. import _arrays, _cpu
+from .._compile import compile
+from .._runtime import Device, Kernel, _Dispatcher
+from . import _signature
+from ._signature import Facts, Group, Mode
+
+# What the simulator plays.
+_CPU_ARCH = "sm_90"
+
+
+class Variant:
+    """A kernel, for one way that its arguments nest."""
+
+    def __init__(self, kernel: Any, layout: Group) -> None:
+        self._kernel = kernel
+        self._layout = layout
+        self._modes = _signature.list_modes(layout)
+        self._exported: dict[str, bytes] = {}
+        self.dispatcher = _Dispatcher(kernel._pyfunc.__name__, self._modes)
+
+    def _get_opt_level(self, arch: str) -> int:
+        return int(self._kernel._compiler_options.opt_level_for_target(arch))
+
+    def specialize(
+        self, leaves: Sequence[Any], facts: Sequence[Facts | None], device: Device
+    ) -> Kernel:
+        """The dispatcher calls it for facts that it has not seen."""
+        arch = "sm_{}{}".format(*device.compute_capability)
+        bytecode = _signature.export(self._kernel, self._layout, leaves, facts, arch)
+        level = self._get_opt_level(arch)
+        compiled = compile(
+            bytecode, arch, abi="native", opt_level=level, line_info=True
+        )
+        return compiled.load(device=device)
+
+    def run_on_cpu(
+        self, grid: _cpu.Grid, leaves: Sequence[Any], simulates: bool
+    ) -> None:
+        facts = self.dispatcher.describe([_describe(leaf) for leaf in leaves])
+        arguments: list[Any] = []
+        key: list[Any] = [facts]
+        for leaf, mode, is_array in zip(leaves, self._modes, facts, strict=True):
+            if is_array:
+                arguments += _arrays.unpack(leaf)
+            elif mode.is_constant:
+                key.append(leaf)
+            else:
+                key.append(type(leaf))
+                arguments.append(leaf)
+        # As text, since 1 == 1.0 and 0.0 == -0.0.
+        if (text := repr(key)) not in self._exported:
+            self._exported[text] = _signature.export(
+                self._kernel, self._layout, leaves, facts, _CPU_ARCH
+            )
+        bytecode = self._exported[text]
+        if simulates:
+            level = self._get_opt_level(_CPU_ARCH)
+            _cpu.simulate(
+                bytecode,
+                grid,
+                *arguments,
+                arch=_CPU_ARCH,
+                abi="native",
+                opt_level=level,
+            )
+        else:
+            _cpu.interpret(bytecode, grid, *arguments)
+
+
+def _describe(leaf: Any) -> object:
+    if isinstance(leaf, int | float):
+        return leaf
+    if not _arrays.is_numpy_array(leaf):
+        raise TypeError(
+            f"on the CPU every array must be NumPy's, not a {type(leaf).__name__}"
+        )
+    element = (leaf.dtype.kind, leaf.dtype.itemsize, leaf.dtype.name)
+    return leaf.ctypes.data, *element, leaf.shape, _arrays.get_strides(leaf)
+
+
+def launch(
+    stream: Any,
+    grid: _cpu.Grid,
+    kernel: Any,
+    arguments: Sequence[Any],
+    is_dependent: bool,
+    cpu: str,
+) -> None:
+    if not hasattr(kernel, "_annotated_function"):
+        raise TypeError(
+            f"expected a function decorated with @ct.kernel, not {kernel!r}"
+        )
+    if cpu not in ("interpreter", "simulator"):
+        raise ValueError(f'cpu is "interpreter" or "simulator", not {cpu!r}')
+    layout, leaves = _signature.flatten(kernel, arguments)
+    # Kept on the kernel, so that they go when it does.
+    variants: dict[Hashable, Variant] = vars(kernel).setdefault("_tile_variants", {})
+    variant = variants.get(layout) or variants.setdefault(
+        layout, Variant(kernel, layout)
+    )
+    if all(isinstance(item, Mode) for item in layout.items):
+        kernel._tile_flat_variant = variant
+
+    arrays = [leaf for leaf in leaves if not isinstance(leaf, int | float)]
+    if any(map(_arrays.is_numpy_array, arrays)) or (stream is None and not arrays):
+        variant.run_on_cpu(grid, leaves, cpu == "simulator")
+        return
+    if stream is None:
+        stream = _arrays.find_current_stream(arrays)
+    if not variant.dispatcher.launch(
+        stream, grid, tuple(leaves), is_dependent, variant.specialize
+    ):
+        raise TypeError("an argument has `__dlpack__`, but its type does not")

@@ -1,0 +1,201 @@
+"""From the arguments of a launch to cuTile's signature, and from that to bytecode."""
+
+import dataclasses
+import io
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import cuda.tile as ct
+from cuda.tile import _compile as cutile_compiler
+from cuda.tile import compilation
+
+from .._arrays import is_numpy_scalar
+
+# The newest that the compiler reads.
+_NEWEST_BYTECODE = (13, 5)
+# Of an array: its dtype, its alignment, whether it may overlap itself, its alias group, and
+# for each axis the constant (or -1) and the divisor of the size and then of the stride.
+Facts: TypeAlias = tuple[str, int, bool, int, list[int]]
+
+
+class Mode(NamedTuple):
+    """What the annotation of a number or an array asks for."""
+
+    is_constant: bool
+    is_wide: bool
+    static_sizes: tuple[int, ...]
+    static_strides: tuple[int, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Group:
+    """A tuple or a dataclass of parameters."""
+
+    kind: type
+    items: tuple[Hashable, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Literal:
+    """A constant that is no number, such as a string or a dtype."""
+
+    kind: type
+    value: Hashable
+
+
+def _get_mode(annotation: Any) -> Mode:
+    if annotation.KIND != "leaf":
+        raise TypeError("it is annotated as a tuple")
+    array, scalar = annotation.array, annotation.scalar
+    dtype = array.index_dtype if array else scalar.dtype if scalar else None
+    axes = (array.static_shape_dims, array.static_stride_dims) if array else ((), ())
+    return Mode(annotation.constant, dtype == ct.int64, *map(tuple, axes))
+
+
+def _flatten(value: Any, annotation: Any, leaves: list[Any]) -> Hashable:
+    if isinstance(value, tuple):
+        inner = getattr(
+            annotation, "items", [getattr(annotation, "each", annotation)] * len(value)
+        )
+        if len(inner) != len(value):
+            raise TypeError(
+                f"it is annotated as a tuple of {len(inner)}, not of {len(value)}"
+            )
+        pairs = zip(value, inner, strict=True)
+        return Group(tuple, tuple(_flatten(*pair, leaves) for pair in pairs))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = (getattr(value, field.name) for field in dataclasses.fields(value))
+        return Group(
+            type(value), tuple(_flatten(each, annotation, leaves) for each in fields)
+        )
+    if isinstance(value, list):
+        raise TypeError(
+            "a list of arrays needs `ct.launch`, after `tile_mlir.cutile.install()`"
+        )
+    mode = _get_mode(annotation)
+    if is_numpy_scalar(value):
+        value = value.item()
+    is_array = hasattr(value, "__dlpack__") or hasattr(
+        value, "__cuda_array_interface__"
+    )
+    if type(value) in (bool, int, float) or is_array:
+        leaves.append(value)
+        return mode
+    if not mode.is_constant:
+        raise TypeError(f"a {type(value).__name__} is neither a number nor an array")
+    return Literal(type(value), value)
+
+
+def flatten(kernel: Any, arguments: Sequence[Any]) -> tuple[Group, list[Any]]:
+    """How the arguments nest, with a `Mode` for each number and array; and those in order."""
+    function = kernel._annotated_function
+    names = list(function.pysig.parameters)
+    if len(arguments) != len(names):
+        raise TypeError(
+            f"`{function.pyfunc.__name__}` takes {len(names)} arguments, "
+            f"and {len(arguments)} were given"
+        )
+    items: list[Hashable] = []
+    leaves: list[Any] = []
+    for name, value, annotation in zip(
+        names, arguments, function.parameter_annotations, strict=True
+    ):
+        try:
+            items.append(_flatten(value, annotation, leaves))
+        except TypeError as error:
+            raise TypeError(
+                f"argument `{name}` of `{function.pyfunc.__name__}`: {error}"
+            ) from None
+    return Group(tuple, tuple(items)), leaves
+
+
+def list_modes(layout: Hashable) -> list[Mode]:
+    if isinstance(layout, Group):
+        return [mode for item in layout.items for mode in list_modes(item)]
+    return [layout] if isinstance(layout, Mode) else []
+
+
+def _constrain_array(mode: Mode, facts: Facts, shared_groups: set[int]) -> Any:
+    name, alignment, overlaps, group, axes = facts
+    dtype = getattr(ct, "bool_" if name == "bool" else name, None)
+    if not isinstance(dtype, ct.DType):
+        raise TypeError(f"cuTile has no arrays of {name}")
+    return compilation.ArrayConstraint(
+        dtype,
+        len(axes) // 4,
+        index_dtype=ct.int64 if mode.is_wide else ct.int32,
+        stride_lower_bound_incl=0,
+        alias_groups=[f"same{group}"] if group in shared_groups else [],
+        may_alias_internally=overlaps,
+        shape_constant=[None if side < 0 else side for side in axes[0::4]],
+        shape_divisible_by=axes[1::4],
+        stride_constant=[None if side < 0 else side for side in axes[2::4]],
+        stride_divisible_by=axes[3::4],
+        base_addr_divisible_by=alignment,
+    )
+
+
+def _constrain(
+    layout: Hashable,
+    leaves: Iterator[tuple[Any, Facts | None]],
+    shared_groups: set[int],
+) -> Any:
+    if isinstance(layout, Literal):
+        return compilation.ConstantConstraint(layout.value)
+    if isinstance(layout, Group):
+        items = [_constrain(item, leaves, shared_groups) for item in layout.items]
+        if layout.kind is tuple:
+            return compilation.TupleConstraint(items)
+        if not hasattr(compilation, "DataclassConstraint"):
+            raise TypeError(
+                f"cuda-tile {ct.__version__} takes no dataclass as an argument"
+            )
+        return compilation.DataclassConstraint(layout.kind, items)
+    assert isinstance(layout, Mode)
+    value, facts = next(leaves)
+    if facts:
+        return _constrain_array(layout, facts, shared_groups)
+    if layout.is_constant:
+        return compilation.ConstantConstraint(value)
+    integer = ct.int64 if layout.is_wide else ct.int32
+    is_bool, is_float = isinstance(value, bool), isinstance(value, float)
+    return compilation.ScalarConstraint(
+        ct.bool_ if is_bool else ct.float32 if is_float else integer
+    )
+
+
+def export(
+    kernel: Any,
+    layout: Group,
+    leaves: Sequence[Any],
+    facts: Sequence[Facts | None],
+    arch: str,
+) -> bytes:
+    """The Tile IR bytecode of one specialisation."""
+    uses = Counter(each[3] for each in facts if each)
+    shared_groups = {group for group, count in uses.items() if count > 1}
+    parameters = _constrain(
+        layout, zip(leaves, facts, strict=True), shared_groups
+    ).items
+    # The conventions differ only in what they can express.
+    conventions = compilation.CallingConvention
+    newest = getattr(conventions, "cutile_python_v3", conventions.cutile_python_v2)
+    signature = compilation.KernelSignature(
+        parameters, newest(), kernel._pyfunc.__name__
+    )
+    versions = (
+        tuple(map(int, version.as_string().split(".")))
+        for version in cutile_compiler._SUPPORTED_VERSIONS
+    )
+    version = max(each for each in versions if each <= _NEWEST_BYTECODE)
+    file = io.BytesIO()
+    compilation.export_kernel(
+        kernel,
+        [signature],
+        file,
+        gpu_code=arch,
+        output_format="tileir_bytecode",
+        bytecode_version="{}.{}".format(*version),
+    )
+    return file.getvalue()

@@ -1,0 +1,1 @@
+"""`install` puts this folder on the PYTHONPATH of child processes."""

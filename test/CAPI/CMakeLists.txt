@@ -1,0 +1,5 @@
+add_executable(compiler-c-user Inputs/CUser.c)
+set_target_properties(compiler-c-user PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(compiler-c-user PRIVATE -pedantic-errors)
+target_link_libraries(compiler-c-user PRIVATE TileShared)
