@@ -359,6 +359,77 @@ def test_row_maxima_of_a_product(device):
     check(device, text, a, b, c, low, want, options="tile-sizes=16,16")
 
 
+def test_attention_in_one_function(device):
+    q, k, v = (
+        normal((70, 16), "f16"),
+        normal((16, 75), "f16", 1),
+        small((75, 16), "f16"),
+    )
+    half = tensor(2, "f16")
+    text = f"""
+    func.func @f(%q: {half}, %k: {half}, %v: {half}, %s: {MATRIX}, %o: {MATRIX}) -> {MATRIX} {{
+      %a = linalg.matmul ins(%q, %k : {half}, {half}) outs(%s : {MATRIX}) -> {MATRIX}
+      %p = linalg.softmax dimension(1) ins(%a : {MATRIX}) outs(%s : {MATRIX}) -> {MATRIX}
+      %h = arith.truncf %p : {MATRIX} to {half}
+      %r = linalg.matmul ins(%h, %v : {half}, {half}) outs(%o : {MATRIX}) -> {MATRIX}
+      return %r : {MATRIX}
+    }}"""
+    weights = np.exp(wide(q) @ wide(k))
+    # The weights sum to 1 and are rounded to 11 bits; values are at most 3.
+    want = result(weights @ wide(v) / weights.sum(1, keepdims=True), bound=2e-3)
+    zeros = [np.zeros((70, side), np.float32) for side in (75, 16)]
+    check(device, text, q, k, v, *zeros, want, options="tile-sizes=64,16,32")
+
+
+def test_kept_axis_and_arithmetic_on_tensors(device):
+    """The form that PyTorch's lowering gives a mean."""
+    column = "tensor<?x1xf32>"
+    body = "%s = arith.addf %in0, %out0 : f32\nlinalg.yield %s : f32"
+    text = f"""
+    func.func @f(%x: {MATRIX}, %init: {column}, %halve: i1) -> (tensor<?x1xf16>, {VECTOR}) {{
+      cf.assert %halve, "must halve"
+      %sum = {generic("ij->i0", [f"%x: {MATRIX}"], [f"%init: {column}"], body)}
+      %twice = arith.addf %sum, %sum : {column}
+      %chosen = arith.select %halve, %sum, %twice : {column}
+      %narrow = arith.truncf %chosen : {column} to tensor<?x1xf16>
+      %flat = tensor.collapse_shape %twice [[0, 1]] : {column} into {VECTOR}
+      return %narrow, %flat : tensor<?x1xf16>, {VECTOR}
+    }}"""
+    x, init = small((11, 300), "f32"), small((11, 1), "f32", 1)
+    want = x.sum(1, keepdims=True) + init
+    results = result(want, "f16", bound=0), result(2 * want[:, 0], bound=0)
+    check(device, text, x, init, 1, *results)
+
+
+@pytest.mark.parametrize(
+    ("op", "indices"),
+    [
+        ("dot", "k,k->"),
+        ("matvec", "mk,k->m"),
+        ("batch_reduce_matmul", "bmk,bkn->mn"),
+        ("batch_matmul", "bmk,kn->bmn"),
+    ],
+)
+def test_static_contractions(device, op, indices):
+    size = {"b": 3, "m": 20, "n": 9, "k": 37}
+    operands = indices.replace("->", ",").split(",")
+    a, b, c = (
+        np.asarray(small([size[loop] for loop in x], "f32", seed))
+        for seed, x in enumerate(operands)
+    )
+    a_type, b_type, c_type = (
+        f"tensor<{''.join(f'{n}x' for n in x.shape)}f32>" for x in (a, b, c)
+    )
+    maps = ", ".join(f"affine_map<(b, m, n, k) -> ({', '.join(x)})>" for x in operands)
+    attributes = f"indexing_maps = [{maps}]" * (op == "batch_matmul")
+    text = f"""
+    func.func @f(%a: {a_type}, %b: {b_type}, %c: {c_type}) -> {c_type} {{
+      %d = linalg.{op} {attributes} ins(%a, %b : {a_type}, {b_type}) outs(%c : {c_type}) -> {c_type}
+      return %d : {c_type}
+    }}"""
+    check(device, text, a, b, c, result(np.einsum(indices, a, b) + c, bound=0))
+
+
 ADD = f"""
 func.func @add(%x: {VECTOR}, %y: {VECTOR}) -> {VECTOR} {{
   %z = linalg.add ins(%x, %y : {VECTOR}, {VECTOR}) outs(%x : {VECTOR}) -> {VECTOR}

@@ -1,5 +1,7 @@
 #include "Conversion/LinalgToTile/Kernel.h"
+#include "Support/Remarks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -8,6 +10,7 @@ using arith::CmpIPredicate;
 
 constexpr StringLiteral kAlignmentAttr = "tile.alignment";
 constexpr int64_t kMaxAlignment = 256;
+constexpr int64_t kWideAccessBytes = 16;
 
 /// An argument or result as the function states it.
 struct Kernel::Declaration {
@@ -163,9 +166,13 @@ LogicalResult Kernel::addArray(const Declaration &declaration) {
   const std::string misaligned =
       name + " is not aligned as its function promises";
   Array &array = arrays[position] = {.name = name};
-  array.memory = assumeMultiple(
-      base, std::max(*alignment, program.baseAlignments.lookup(position)),
-      misaligned);
+  int64_t baseAlignment =
+      std::max(*alignment, program.baseAlignments.lookup(position));
+  array.memory = assumeMultiple(base, baseAlignment, misaligned);
+  if (rank > 1 && baseAlignment < kWideAccessBytes)
+    remarkMissed(entry, kPassName, "alignment",
+                 name + " gets no TMA and no wide accesses without "
+                        "{tile.alignment = 16} or the option alignment=16");
   if (rank == 0)
     return success();
 
@@ -238,6 +245,8 @@ void Kernel::translate(Operation *op) {
       SmallVector<Value> shape = shapes.at(init);
       shapes[result] = shape;
     }
+  } else if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
+    require(getScalar(assertion.getArg()), assertion.getMsg());
   } else if (auto dim = dyn_cast<tensor::DimOp>(op)) {
     scalars.map(dim.getResult(),
                 b.resize(getSize(dim.getResult()), b.getIndexType(),

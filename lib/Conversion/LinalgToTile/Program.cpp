@@ -1,6 +1,7 @@
 #include "Conversion/LinalgToTile/Program.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -43,9 +44,17 @@ static LogicalResult checkTypes(TypeRange types, Location loc) {
       types, [&](Type type) { return succeeded(checkType(type, loc)); }));
 }
 
-static bool isScalarArithmetic(Operation *op) {
+static unsigned getRank(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getRank();
+}
+
+static bool isArithmetic(Operation *op) {
   return isa_and_present<arith::ArithDialect, math::MathDialect>(
-             op->getDialect()) &&
+      op->getDialect());
+}
+
+static bool isScalarArithmetic(Operation *op) {
+  return isArithmetic(op) &&
          llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>) &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<ShapedType>);
 }
@@ -86,8 +95,13 @@ static LogicalResult checkMap(linalg::LinalgOp op, OpOperand &operand) {
   SmallVector<unsigned> parallelLoops;
   op.getParallelDims(parallelLoops);
   llvm::sort(loops);
+  size_t constantUnitAxes =
+      llvm::count_if(llvm::enumerate(map.getResults()), [&](const auto &index) {
+        return index.value() == 0 && op.getShape(&operand)[index.index()] == 1;
+      });
   if (op.isDpsInit(&operand) &&
-      (loops != parallelLoops || loops.size() != map.getNumResults()))
+      (loops != parallelLoops ||
+       loops.size() + constantUnitAxes != map.getNumResults()))
     return refuseMap() << "a result's axes must be the parallel loops";
   return success();
 }
@@ -106,6 +120,7 @@ public:
 private:
   LogicalResult restate(Operation *op);
   LogicalResult restateLinalg(linalg::LinalgOp op);
+  LogicalResult restateElementwise(Operation *op);
   LogicalResult restateSoftmax(linalg::SoftmaxOp op);
   template <typename Reshape>
   LogicalResult restateReshape(Reshape op, RankedTensorType expanded);
@@ -117,7 +132,14 @@ private:
   Value read(Value value) const { return values.lookup(getOrigin(value)); }
   void write(Value memref, Value tensor);
   LogicalResult alias(Operation *op);
-  Value copy(Value tensor, AffineMap map, Value init);
+  ValueRange
+  createParallel(ValueRange inputs, ValueRange inits, ArrayRef<AffineMap> maps,
+                 function_ref<ValueRange(OpBuilder &, ValueRange)> compute);
+  /// `indices` says where in `tensor` each element of the result comes from.
+  Value copy(Value tensor, ArrayRef<AffineExpr> indices, Value init);
+  Value dropUnitAxes(Value tensor, ArrayRef<int64_t> kept);
+  /// The axes of `tensor` go to `places`, in a tensor of `rank`.
+  Value addUnitAxes(Value tensor, ArrayRef<int64_t> places, unsigned rank);
 
   func::FuncOp source;
   Program &program;
@@ -138,18 +160,57 @@ LogicalResult Restater::alias(Operation *op) {
   return success();
 }
 
-Value Restater::copy(Value tensor, AffineMap map, Value init) {
+ValueRange Restater::createParallel(
+    ValueRange inputs, ValueRange inits, ArrayRef<AffineMap> maps,
+    function_ref<ValueRange(OpBuilder &, ValueRange)> compute) {
   ++linalgOps;
-  unsigned rank = map.getNumDims();
+  SmallVector<utils::IteratorType> loops(maps.back().getNumDims(),
+                                         utils::IteratorType::parallel);
   return linalg::GenericOp::create(
-             b, b.getLoc(), init.getType(), tensor, init,
-             ArrayRef<AffineMap>{map, b.getMultiDimIdentityMap(rank)},
-             SmallVector<utils::IteratorType>(rank,
-                                              utils::IteratorType::parallel),
-             [](OpBuilder &body, Location loc, ValueRange elements) {
-               linalg::YieldOp::create(body, loc, elements.front());
+             b, b.getLoc(), inits.getTypes(), inputs, inits, maps, loops,
+             [&](OpBuilder &body, Location loc, ValueRange elements) {
+               linalg::YieldOp::create(body, loc, compute(body, elements));
              })
-      .getResult(0);
+      .getResults();
+}
+
+Value Restater::copy(Value tensor, ArrayRef<AffineExpr> indices, Value init) {
+  unsigned rank = getRank(init);
+  return createParallel(tensor, init,
+                        {AffineMap::get(rank, 0, indices, b.getContext()),
+                         b.getMultiDimIdentityMap(rank)},
+                        [](OpBuilder &, ValueRange elements) {
+                          return elements.take_front();
+                        })[0];
+}
+
+Value Restater::dropUnitAxes(Value tensor, ArrayRef<int64_t> kept) {
+  if (kept.size() == getRank(tensor))
+    return tensor;
+  SmallVector<AffineExpr> indices(getRank(tensor), b.getAffineConstantExpr(0));
+  SmallVector<OpFoldResult> sizes;
+  for (auto [to, from] : llvm::enumerate(kept)) {
+    indices[from] = b.getAffineDimExpr(to);
+    sizes.push_back(tensor::getMixedSize(b, b.getLoc(), tensor, from));
+  }
+  return copy(tensor, indices,
+              tensor::EmptyOp::create(b, b.getLoc(), sizes,
+                                      getElementTypeOrSelf(tensor)));
+}
+
+Value Restater::addUnitAxes(Value tensor, ArrayRef<int64_t> places,
+                            unsigned rank) {
+  if (places.size() == rank)
+    return tensor;
+  SmallVector<AffineExpr> indices;
+  SmallVector<OpFoldResult> sizes(rank, b.getIndexAttr(1));
+  for (auto [from, to] : llvm::enumerate(places)) {
+    indices.push_back(b.getAffineDimExpr(to));
+    sizes[to] = tensor::getMixedSize(b, b.getLoc(), tensor, from);
+  }
+  return copy(tensor, indices,
+              tensor::EmptyOp::create(b, b.getLoc(), sizes,
+                                      getElementTypeOrSelf(tensor)));
 }
 
 LogicalResult Restater::restateLinalg(linalg::LinalgOp op) {
@@ -165,17 +226,57 @@ LogicalResult Restater::restateLinalg(linalg::LinalgOp op) {
   auto readAll = [&](ValueRange operands) {
     return llvm::map_to_vector(operands, [&](Value v) { return read(v); });
   };
+  // The tiling interface takes no constant index in a result.
   SmallVector<Value> inits = readAll(op.getDpsInits());
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  SmallVector<SmallVector<int64_t>> loopAxes;
+  SmallVector<Value> plainInits;
+  for (auto [init, map] :
+       llvm::zip_equal(inits, MutableArrayRef(maps).take_back(inits.size()))) {
+    loopAxes.emplace_back();
+    for (auto [axis, index] : llvm::enumerate(map.getResults()))
+      if (isa<AffineDimExpr>(index))
+        loopAxes.back().push_back(axis);
+    map = map.dropZeroResults();
+    plainInits.push_back(dropUnitAxes(init, loopAxes.back()));
+  }
   auto generic = linalg::GenericOp::create(
-      b, op.getLoc(), ValueRange(inits).getTypes(), readAll(op.getDpsInputs()),
-      inits, op.getIndexingMapsArray(), op.getIteratorTypesArray());
+      b, op.getLoc(), ValueRange(plainInits).getTypes(),
+      readAll(op.getDpsInputs()), plainInits, maps, op.getIteratorTypesArray());
   op->getRegion(0).cloneInto(&generic.getRegion(), values);
   ++linalgOps;
 
   auto result = op->result_begin();
-  for (auto [init, tensor] :
-       llvm::zip_equal(op.getDpsInits(), generic.getResults()))
-    write(isa<TensorType>(init.getType()) ? Value(*result++) : init, tensor);
+  for (auto [target, init, tensor, axes] :
+       llvm::zip_equal(op.getDpsInits(), inits, generic.getResults(), loopAxes))
+    write(isa<TensorType>(target.getType()) ? Value(*result++) : target,
+          addUnitAxes(tensor, axes, getRank(init)));
+  return success();
+}
+
+LogicalResult Restater::restateElementwise(Operation *op) {
+  SmallVector<Value> operands =
+      llvm::map_to_vector(op->getOperands(), [&](Value v) { return read(v); });
+  Value first = *llvm::find_if(
+      operands, [](Value v) { return isa<TensorType>(v.getType()); });
+  unsigned rank = getRank(first);
+  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(b, b.getLoc(), first);
+  SmallVector<Type> elements = llvm::map_to_vector(
+      op->getResults(), [](Value v) { return getElementTypeOrSelf(v); });
+  SmallVector<Value> inits;
+  for (Type element : elements)
+    inits.push_back(tensor::EmptyOp::create(b, b.getLoc(), sizes, element));
+  SmallVector<AffineMap> maps;
+  for (Value operand : llvm::concat<Value>(operands, inits))
+    maps.push_back(isa<TensorType>(operand.getType())
+                       ? b.getMultiDimIdentityMap(rank)
+                       : AffineMap::get(rank, 0, b.getContext()));
+  ValueRange results = createParallel(
+      operands, inits, maps, [&](OpBuilder &body, ValueRange arguments) {
+        return clone(body, op, elements, arguments.take_front(operands.size()))
+            ->getResults();
+      });
+  values.map(op->getResults(), results);
   return success();
 }
 
@@ -200,38 +301,26 @@ LogicalResult Restater::restateSoftmax(linalg::SoftmaxOp op) {
 /// A reshape that only adds or drops axes of size 1 is a copy.
 template <typename Reshape>
 LogicalResult Restater::restateReshape(Reshape op, RankedTensorType expanded) {
-  constexpr bool kExpands = std::is_same_v<Reshape, tensor::ExpandShapeOp>;
-  Value tensor = read(op.getSrc());
-  SmallVector<OpFoldResult> sourceSizes =
-      tensor::getMixedSizes(b, op.getLoc(), tensor);
-  int64_t rank = op.getResultType().getRank();
-  SmallVector<OpFoldResult> sizes(rank, b.getIndexAttr(1));
-  SmallVector<AffineExpr> indices(sourceSizes.size(),
-                                  b.getAffineConstantExpr(0));
-  for (auto [number, group] : llvm::enumerate(op.getReassociationIndices())) {
+  SmallVector<int64_t> axes;
+  for (const ReassociationIndices &group : op.getReassociationIndices()) {
     auto longAxes = llvm::filter_to_vector(
         group, [&](int64_t axis) { return expanded.getDimSize(axis) != 1; });
     if (longAxes.size() > 1)
       return refuse(op.getLoc())
              << "'" << op->getName() << "' may only add or drop axes of size 1";
-    int64_t axis = longAxes.empty() ? group.front() : longAxes.front();
-    int64_t from = kExpands ? number : axis;
-    int64_t to = kExpands ? axis : number;
-    indices[from] = b.getAffineDimExpr(to);
-    sizes[to] = sourceSizes[from];
+    axes.push_back(longAxes.empty() ? group.front() : longAxes.front());
   }
-  Value init =
-      tensor::EmptyOp::create(b, op.getLoc(), sizes, expanded.getElementType());
-  write(op.getResult(),
-        copy(tensor, AffineMap::get(rank, 0, indices, b.getContext()), init));
+  Value tensor = read(op.getSrc());
+  write(op.getResult(), std::is_same_v<Reshape, tensor::ExpandShapeOp>
+                            ? addUnitAxes(tensor, axes, expanded.getRank())
+                            : dropUnitAxes(tensor, axes));
   return success();
 }
 
 LogicalResult Restater::restateDim(ShapedDimOpInterface op) {
   Value tensor = read(op.getShapedValue());
   std::optional<int64_t> axis = getConstantIntValue(op.getDimension());
-  if (!axis || *axis < 0 ||
-      *axis >= cast<ShapedType>(tensor.getType()).getRank())
+  if (!axis || *axis < 0 || *axis >= getRank(tensor))
     return refuse(op.getLoc()) << "the axis of '" << op->getName()
                                << "' must be a constant below the rank";
   write(op->getResult(0), tensor::DimOp::create(b, op.getLoc(), tensor, *axis));
@@ -271,11 +360,14 @@ LogicalResult Restater::restate(Operation *op) {
   if (failed(checkTypes(op->getResultTypes(), op->getLoc())))
     return failure();
   auto constant = dyn_cast<arith::ConstantOp>(op);
-  if (isScalarArithmetic(op) ||
+  if (isScalarArithmetic(op) || isa<cf::AssertOp>(op) ||
       (constant && isa<SplatElementsAttr>(constant.getValue()))) {
     b.clone(*op, values);
     return success();
   }
+  if (isArithmetic(op) && op->hasTrait<OpTrait::Elementwise>() &&
+      isa<TensorType>(op->getResult(0).getType()))
+    return restateElementwise(op);
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](linalg::LinalgOp op) { return restateLinalg(op); })
       .Case([&](linalg::SoftmaxOp op) { return restateSoftmax(op); })
@@ -298,9 +390,9 @@ LogicalResult Restater::restate(Operation *op) {
       })
       .Case([&](memref::CopyOp op) {
         Value tensor = read(op.getSource());
-        int64_t rank = cast<ShapedType>(tensor.getType()).getRank();
-        write(op.getTarget(), copy(tensor, b.getMultiDimIdentityMap(rank),
-                                   read(op.getTarget())));
+        AffineMap same = b.getMultiDimIdentityMap(getRank(tensor));
+        write(op.getTarget(),
+              copy(tensor, same.getResults(), read(op.getTarget())));
         return success();
       })
       .Case([](memref::DeallocOp) { return success(); })

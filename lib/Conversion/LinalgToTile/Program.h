@@ -8,6 +8,8 @@
 
 namespace mlir::tile::from_linalg {
 
+constexpr StringLiteral kPassName = "convert-linalg-to-tile";
+
 /// A tensor that the kernel stores.
 struct Output {
   Value tensor;
@@ -23,9 +25,9 @@ struct Program {
   Block &getBody() { return function->front(); }
 
   /// Is in no module and has no terminator. It has tensors for memrefs, and
-  /// holds only scalar arithmetic, `tensor.dim`, `tensor.empty`, splat
-  /// constants and `linalg.generic`s. These index each axis by a loop of its
-  /// own or a constant, and each result by all the parallel loops.
+  /// holds only scalar arithmetic, `cf.assert`, `tensor.dim`, `tensor.empty`,
+  /// splat constants and `linalg.generic`s. These index each axis by a loop of
+  /// its own or a constant, and each result by all the parallel loops.
   OwningOpRef<func::FuncOp> function;
   /// The memrefs that are written, and then the results.
   SmallVector<Output> outputs;

@@ -110,6 +110,7 @@ struct AxisTracer {
   void trace(Value tensor, const Axes &axes);
 
   OutputTiling &tiling;
+  ArrayRef<int64_t> shape;
   Axes mainLoops;
   DenseSet<Operation *> seen;
 };
@@ -125,9 +126,13 @@ void AxisTracer::trace(Value tensor, const Axes &axes) {
     loops[resultMap.getDimPosition(position)] = axis;
 
   bool reduces = op.getNumReductionLoops() > 0;
-  bool hasAllAxes = axes.size() == tiling.sizes.size();
+  bool hasAllAxes = llvm::all_of(llvm::enumerate(axes), [&](const auto &axis) {
+    return axis.value() != kNoAxis ||
+           cast<ShapedType>(tensor.getType()).getDimSize(axis.index()) == 1;
+  });
   for (auto [axis, shares] : llvm::enumerate(tiling.sharesReduction))
-    if (!llvm::is_contained(axes, static_cast<int64_t>(axis))) {
+    if (shape[axis] != 1 &&
+        !llvm::is_contained(axes, static_cast<int64_t>(axis))) {
       hasAllAxes = false;
       shares |= reduces;
     }
@@ -154,7 +159,7 @@ FailureOr<OutputTiling> from_linalg::tileOutputs(ArrayRef<Output> outputs,
   OutputTiling tiling;
   tiling.sizes.resize(type.getRank());
   tiling.sharesReduction.resize(type.getRank());
-  AxisTracer tracer{tiling};
+  AxisTracer tracer{tiling, type.getShape()};
   for (const Output &output : outputs)
     tracer.trace(output.tensor, llvm::to_vector(llvm::seq(type.getRank())));
   if (!tiling.mainOp) {
@@ -164,6 +169,7 @@ FailureOr<OutputTiling> from_linalg::tileOutputs(ArrayRef<Output> outputs,
     return tiling;
   }
 
+  llvm::fill(tiling.sizes, 1);
   tiling.mainSizes.assign(requested);
   tiling.mainSizes.resize(tiling.mainOp.getNumLoops());
   completeSizes(tiling.mainOp, tiling.mainSizes);

@@ -7,7 +7,8 @@ using namespace mlir::tile;
 using namespace mlir::tile::from_linalg;
 
 /// A producer is emitted once for each way that it is read, which can multiply.
-constexpr int64_t kMaxEmittedOps = 50000;
+constexpr int64_t kMaxEmittedOps = 10000;
+constexpr int64_t kMaxLoopDepth = 32;
 
 SmallVector<unsigned> from_linalg::getParallelLoops(linalg::GenericOp op) {
   SmallVector<unsigned> loops;
@@ -155,6 +156,20 @@ Spans Tiler::getOperandSpans(const Iterations &tile, OpOperand &operand) {
   return spans;
 }
 
+void Tiler::checkLimits(linalg::GenericOp op) {
+  emittedOps += std::ssize(op.getBody()->getOperations()) + op.getNumOperands();
+  int64_t depth = 0;
+  for (Operation *around = b.getBlock()->getParentOp(); !isa<EntryOp>(around);
+       around = around->getParentOp())
+    ++depth;
+  if (emittedOps <= kMaxEmittedOps && depth <= kMaxLoopDepth)
+    return;
+  refuse(op.getLoc()) << "fusing the function takes more than "
+                      << kMaxEmittedOps << " ops or " << kMaxLoopDepth
+                      << " nested loops; split it";
+  hasFailed = true;
+}
+
 Value Tiler::getResultTile(OpResult result, const Spans &spans) {
   auto op = cast<linalg::GenericOp>(result.getOwner());
   auto tileable = cast<TilingInterface>(op.getOperation());
@@ -180,11 +195,7 @@ Value Tiler::getResultTile(OpResult result, const Spans &spans) {
   bool reduces = op.getNumReductionLoops() > 0;
   Tiles results = remember(op.getResult(0), parallelSpans, reduces, [&] {
     b.setLoc(op.getLoc());
-    emittedOps +=
-        std::ssize(op.getBody()->getOperations()) + op.getNumOperands();
-    if (emittedOps > kMaxEmittedOps && !std::exchange(hasFailed, true))
-      refuse(op.getLoc()) << "fusing the function takes more than "
-                          << kMaxEmittedOps << " ops; split it";
+    checkLimits(op);
     return reduces
                ? emitReduction(tile)
                : evaluate(tile, op.getBody()->getTerminator()->getOperands(),

@@ -17,8 +17,6 @@
 
 namespace mlir::tile::from_linalg {
 
-constexpr StringLiteral kPassName = "convert-linalg-to-tile";
-
 /// Where a tile lies along one axis or loop: at `index * size`, of `extent`.
 struct Span {
   Value index;
@@ -53,6 +51,8 @@ private:
   // Tiler.cpp
   Value getTile(Value tensor, const Spans &spans);
   Value getResultTile(OpResult result, const Spans &spans);
+  /// Counts one more tile of `op`.
+  void checkLimits(linalg::GenericOp op);
   Value load(BlockArgument argument, const Spans &spans);
   Value partition(const Array &array, const Spans &spans);
   Spans getOperandSpans(const Iterations &tile, OpOperand &operand);
