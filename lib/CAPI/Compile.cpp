@@ -3,6 +3,7 @@
 #include "CAPI/Handles.h"
 #include "Compiler/Identity.h"
 #include "Compiler/Kernels.h"
+#include "Conversion/LinalgToTile/Passes.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -22,13 +23,21 @@ void tileDescribeCompiler(TileWriter writer, void *userData) {
   writer(text.data(), text.size(), userData);
 }
 
+OwningOpRef<ModuleOp> capi::copyWithKernels(ModuleOp module) {
+  if (failed(verify(module)))
+    return nullptr;
+  OwningOpRef<ModuleOp> copy = module.clone();
+  return succeeded(convertLinalgToTile(*copy)) ? std::move(copy) : nullptr;
+}
+
 bool tileModuleGetKernels(TileModule module, const TileKernelInfo **kernels,
                           size_t *count) {
   const Call call(*module);
-  if (failed(verify(*module->root)))
+  const OwningOpRef<ModuleOp> copy = copyWithKernels(*module->root);
+  if (!copy)
     return false;
   SmallVector<TileKernelInfo> infos;
-  for (auto [name, parameters] : findKernels(*module->root)) {
+  for (auto [name, parameters] : findKernels(*copy)) {
     const auto types = llvm::map_to_vector(
         parameters, [&](Type type) { return module->keep(type); });
     infos.push_back({module->keep(name),

@@ -70,6 +70,9 @@ inline TileValue wrap(Value value) {
 /// The file's name lives as long as the context.
 TileLocation wrap(Location location);
 
+/// A verified copy, in which linalg functions have become kernels; or null.
+OwningOpRef<ModuleOp> copyWithKernels(ModuleOp module);
+
 CompileOptions unwrap(const TileCompileOptions *options);
 
 } // namespace mlir::tile::capi

@@ -5,7 +5,6 @@
 #include "Interpreter/Interpreter.h"
 #include "Interpreter/Numbers.h"
 #include "Simulator/Simulator.h"
-#include "mlir/IR/Verifier.h"
 
 #include <mutex>
 
@@ -109,23 +108,20 @@ static LogicalResult runSimulator(const Call &call, ModuleOp module,
                                   ArrayRef<Type> parameters) {
   const auto arguments =
       convertArguments<std::span<std::byte>, std::byte>(call, run, parameters);
-  const OwningOpRef<ModuleOp> copy = module.clone();
-  if (failed(arguments) || failed(lowerToNVVM(*copy, options)))
+  if (failed(arguments) || failed(lowerToNVVM(module, options)))
     return failure();
   sim::Options settings;
   if (run.seed)
     settings.seed = *run.seed;
   return withStandardOutput([&] {
-    return sim::simulate(*copy, run.kernel, std::to_array(run.grid), *arguments,
-                         settings);
+    return sim::simulate(module, run.kernel, std::to_array(run.grid),
+                         *arguments, settings);
   });
 }
 
 static LogicalResult runOnCpu(Call &call, ModuleOp module,
                               const CompileOptions &options,
                               const TileRun &run) {
-  if (failed(verify(module)))
-    return failure();
   const Kernels kernels = findKernels(module);
   const auto *found = kernels.find(run.kernel);
   if (found == kernels.end())
@@ -145,5 +141,6 @@ static LogicalResult runOnCpu(Call &call, ModuleOp module,
 bool tileRunOnCpu(TileModule module, const TileCompileOptions *options,
                   const TileRun *run) {
   Call call(*module);
-  return succeeded(runOnCpu(call, *module->root, unwrap(options), *run));
+  const OwningOpRef<ModuleOp> copy = copyWithKernels(*module->root);
+  return copy && succeeded(runOnCpu(call, *copy, unwrap(options), *run));
 }

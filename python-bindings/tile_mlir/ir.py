@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from types import MappingProxyType, TracebackType
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, Self, TypeAlias, TypeVar
 
 from . import _compiler, types
 from ._diagnostics import DiagnosticError, Location, find_caller, to_location
@@ -372,7 +372,7 @@ class RegionBuilder:
         if not self._blocks[-1].terminator:
             create(self._terminator, loc=self._loc)
 
-    def __enter__(self) -> RegionBuilder:  # noqa: PYI034 (Python 3.10 has no Self)
+    def __enter__(self) -> Self:
         if self._outer:
             raise RuntimeError(f"this '{self._name}' has been built already")
         self._outer = InsertionPoint._get_current()
@@ -459,7 +459,7 @@ class Module:
         """MLIR bytecode, with locations. Raises if the module does not verify."""
         return self._handle.write_module()
 
-    def __enter__(self) -> Module:  # noqa: PYI034 (Python 3.10 has no Self)
+    def __enter__(self) -> Self:
         InsertionPoint(self.body).__enter__()
         return self
 

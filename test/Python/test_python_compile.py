@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import tile_mlir
+from ml_dtypes import bfloat16
 from tile_mlir import DiagnosticError, ir
 
 STORE = """
@@ -38,7 +39,7 @@ def test_the_result(examples):
 def test_every_stage_goes_on_to_the_same_ptx():
     compiled = tile_mlir.compile(STORE.replace("TYPE", "f32"), "sm_80", assemble=False)
     names = [stage.name for stage in compiled.stages]
-    assert names[:2] == ["input", "tile-inline"] and names[-1] == "llvm-ir"
+    assert (names[0], names[-1]) == ("input", "llvm-ir") and "tile-inline" in names
     assert "define ptx_kernel" in compiled.stages[-1].text
     for stage in compiled.stages[:-2]:
         assert (
@@ -61,6 +62,15 @@ def test_every_kind_of_source(examples):
     assert (
         len({tile_mlir.compile(source, assemble=False).ptx for source in sources}) == 1
     )
+
+
+@on_both
+def test_linalg_functions_are_kernels(run, examples):
+    path = examples / "linalg_matmul.mlir"
+    assert list(tile_mlir.compile(path, assemble=False).kernels) == ["layer"]
+    a, b, c = (np.ones((8, 8), bfloat16) for _ in range(3))
+    run(path, 1, *tile_mlir.unpack(a, b, np.arange(-11, -3, dtype="f4"), c))
+    assert c.tolist() == [[0, 0, 0, 0, 1, 2, 3, 4]] * 8
 
 
 def test_ptx_needs_no_ptxas(monkeypatch, tmp_path):

@@ -28,7 +28,7 @@ def main() -> None:
         runpy.run_module(words[0], run_name="__main__", alter_sys=True)
         return
     # `-m` put the current folder where `python SCRIPT` puts the script's.
-    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
+    if not sys.flags.safe_path:
         sys.path[0] = os.path.dirname(os.path.realpath(words[0]))
     runpy.run_path(os.path.abspath(words[0]), run_name="__main__")
 
