@@ -1,13 +1,14 @@
 # Every target first sets up what is missing; see docs/building.md.
 
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 NINJA = ninja -C build -j $(JOBS)
 ARCHIVE = dist/tile-standalone.tar.xz
 
 # The toolchain, where it comes from conda-forge.
 export PATH := $(CURDIR)/.toolchain/bin:$(PATH)
 
-.PHONY: all setup demo test lint bench standalone wheel clean
+.PHONY: all setup demo test lint bench standalone wheel install clean
 .NOTPARALLEL:
 
 all: setup
@@ -36,6 +37,9 @@ standalone: setup
 
 wheel: setup
 	.venv/bin/python scripts/wheel --jobs=$(JOBS) $(addprefix --python=,$(WHEEL_PYTHON))
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
 
 clean:
 	rm -rf build dist

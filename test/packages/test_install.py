@@ -93,3 +93,26 @@ def test_runtime_alone_needs_no_mlir(prefix, tmp_path):
     build(tmp_path, folder, prefix, "all", "-DCMAKE_DISABLE_FIND_PACKAGE_MLIR=ON")
     libraries = run("ldd", folder / "launcher")
     assert f"{prefix}/lib/libTileRuntime.so" in libraries and "LLVM" not in libraries
+
+
+def test_c_headers_and_their_library(prefix, tmp_path):
+    """Each function that they declare links from a C99 project."""
+    headers = sorted((prefix / "include/tile-c").glob("*.h"))
+    text = "".join(header.read_text() for header in headers)
+    functions = sorted(set(re.findall(r"\b(tile[A-Z]\w+)\(", text)))
+    assert len(functions) > 50
+    lines = [f"#include <tile-c/{header.name}>" for header in headers]
+    lines += [f"void (*use_{f})(void) = (void (*)(void)){f};" for f in functions]
+    (tmp_path / "user.c").write_text(
+        "\n".join([*lines, "int main(void) { return 0; }"])
+    )
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.25)
+        project(User C)
+        set(CMAKE_C_STANDARD 99)
+        find_package(Tile REQUIRED)
+        add_executable(user user.c)
+        target_link_libraries(user Tile::Compiler Tile::Runtime)
+    """)
+    build(tmp_path, tmp_path / "build", prefix, "all")
+    run(tmp_path / "build/user")

@@ -151,6 +151,8 @@ int main(int argc, char **argv) {
   const llvm::InitLLVM init(argc, argv);
   Flags flags;
   registerAsmPrinterCLOptions();
+  // For --mlir-print-ir-after and the like, which name passes.
+  tile::registerPasses();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
   cl::HideUnrelatedOptions(flags.category);
