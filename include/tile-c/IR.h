@@ -198,7 +198,8 @@ TileBlock tileBlockCreate(TileModule module, TilePlace place,
 /* Verifies the op at once; a terminator, with the op that takes its block. If
  * the op does not verify, the blocks that it was given are erased. */
 TileOp tileOpCreate(TileModule module, TilePlace place, const TileOpSpec *spec);
-/* A `text` of NULL removes the attribute. The op must verify with the change.
+/* A `text` of NULL removes the attribute, or restores its default. The op must
+ * verify with the change.
  */
 bool tileOpSetAttribute(TileModule module, TileOp op, const char *name,
                         const char *text);

@@ -219,6 +219,8 @@ bool tileOpSetAttribute(TileModule module, TileOp handle, const char *name,
       op->setAttr(key, value);
     else
       op->removeAttr(key);
+    // Accessors take it that an attribute with a default is never missing.
+    op->getName().populateDefaultProperties(op->getPropertiesStorage());
   };
   const Attribute before = op->getAttr(key);
   put(given.get(key));

@@ -100,6 +100,14 @@ def test_changing(module):
     assert "latency" not in str(store)
 
 
+def test_a_removed_attribute_gets_its_default(module):
+    with ir.InsertionPoint(find(module, "tile.return")):
+        op = tile.addf(1.0, 2.0, rounding="zero").owner
+    assert "rounding<zero>" in str(op)
+    op.set_attribute("rounding", None)
+    assert "rounding" not in str(op)
+
+
 def test_a_refused_change_leaves_the_module_as_it_was(module):
     before, entry, half = (
         str(module),
