@@ -1,0 +1,53 @@
+"""Cubins that earlier builds wrote are still launched as their records say."""
+
+import struct
+from pathlib import Path
+
+import pytest
+from tile_mlir import CubinError, LaunchConfig, launch
+
+STORED = Path(__file__).parents[2] / "Stored/Inputs"
+
+
+def load(driver, file, name, sizes):
+    return driver.load((STORED / file).read_bytes(), {name: sizes}).get_kernel(name)
+
+
+def test_persistent_kernel_with_tensor_maps(driver, stream):
+    sizes = [8, 4, 4, 4, 4] * 3 + [128] * 2 + [4] * 3
+    kernel = load(driver, "v1-matmul.cubin", "matmul", sizes)
+    a, b, c = (
+        (0x7000, 300, 80, 88, 1),
+        (0x8000, 80, 200, 208, 1),
+        (0x9000, 300, 200, 200, 1),
+    )
+    launch(stream, LaunchConfig((3, 2)), kernel, *a, *b, *c)
+    map_a, map_b, (*_, grid, block, shared, _, arguments) = driver.take_log()[-3:]
+    assert map_a[1:] == [1, 0x7000, [80, 300], [176], [64, 128], [1, 1], 0, 3, 0]
+    assert map_b[1:] == [1, 0x8000, [200, 80], [416], [64, 64], [1, 1], 0, 3, 0]
+    assert (grid, block, shared) == ([6, 1, 1], [288, 1, 1], 114_800)
+    assert bytes.fromhex("".join(arguments[-3:])) == struct.pack("3i", 3, 2, 1)
+
+
+def test_parameter_types(driver, stream):
+    ones = [b"\1", b"\1", b"\1\0", struct.pack("i", 1), struct.pack("q", 1)]
+    ones += [b"\0\x3c", b"\x80\x3f", struct.pack("f", 1), struct.pack("d", 1)]
+    sizes = [size for one in ones for size in (8, len(one))]
+    kernel = load(driver, "v1-scalars.cubin", "scalars", sizes)
+    launch(stream, LaunchConfig(1), kernel, *[0x7000, 1] * len(ones))
+    seen = driver.take_launch()
+    assert (seen.arguments[1::2], seen.shared) == (ones, 0)
+
+
+def test_cooperative_kernel(driver, stream):
+    kernel = load(driver, "v1-rotate.cubin", "rotate", [8, 4])
+    launch(stream, LaunchConfig(2), kernel, 0x7000, 5)
+    seen = driver.take_launch()
+    assert (seen.block, seen.attributes) == ((32, 1, 1), {2: (1, 0, 0)})
+
+
+def test_newer_record_is_refused(driver):
+    start = struct.pack("3q", 1, 1, 6) + b"rotate"
+    cubin = (STORED / "v1-rotate.cubin").read_bytes().replace(start, b"c" + start[1:])
+    with pytest.raises(CubinError, match="launch record has version 99"):
+        driver.load(cubin, {"rotate": [8, 4]})
