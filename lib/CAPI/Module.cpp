@@ -2,6 +2,7 @@
 
 #include "CAPI/Handles.h"
 #include "Compiler/Input.h"
+#include "Compiler/InputLimits.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
@@ -63,7 +64,7 @@ bool tileModuleRunPasses(TileModule module, const char *pipeline) {
   StringRef text = StringRef(pipeline).trim();
   if (failed(checkText(llvm::MemoryBufferRef(text, "<pipeline>"),
                        module->context)) ||
-      failed(verify(*module->root)))
+      failed(verify(*module->root)) || failed(checkCallLimits(*module->root)))
     return false;
   if (text.ends_with(")") && text.consume_front("builtin.module("))
     text = text.drop_back();

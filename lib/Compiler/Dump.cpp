@@ -50,7 +50,7 @@ static std::string formatReproducer(const CompileOptions &options) {
   auto print = [&](const char *flag, const std::string &value) {
     if (value.empty())
       return;
-    llvm::sys::printArg(stream, flag + value, /*Quote=*/false);
+    llvm::sys::printArg(stream, flag + value, /*Quote=*/true);
     stream << "\n";
   };
   print("--arch=", options.arch);
@@ -81,6 +81,8 @@ Dump::Dump(ModuleOp input, const CompileOptions &options)
 Dump::~Dump() {
   if (isEnabled())
     context.enableMultithreading(wasMultithreaded);
+  if (writeFailed && !folder.empty())
+    (void)fs::remove_directories(folder);
 }
 
 void Dump::save(const Twine &file, StringRef contents) {

@@ -1,31 +1,30 @@
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
+#include "Support/Files.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Target/TileIR.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-namespace fs = llvm::sys::fs;
 
 static constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 
-static InFlightDiagnostic refuse(StringRef name, MLIRContext &context) {
+InFlightDiagnostic tile::refuseInput(StringRef name, MLIRContext &context) {
   return emitError(UnknownLoc::get(&context))
-         << "cannot read '" << name << "': ";
+         << "cannot read '" << name.str() << "': ";
 }
 
-static LogicalResult checkSize(size_t bytes, StringRef name,
+static LogicalResult checkSize(llvm::MemoryBufferRef input,
                                MLIRContext &context) {
-  if (bytes <= kMaxInputBytes)
+  if (input.getBufferSize() <= kMaxInputBytes)
     return success();
-  return refuse(name, context)
-         << "input is limited to " << (kMaxInputBytes >> 20) << " MiB";
+  return refuseInput(input.getBufferIdentifier(), context)
+         << describeSizeLimit();
 }
 
 /// The parser wants a terminating NUL, and bytecode wants alignment.
@@ -35,97 +34,121 @@ static std::unique_ptr<llvm::MemoryBuffer> copyInput(StringRef bytes,
   return llvm::MemoryBuffer::getMemBufferCopy(bytes, name);
 }
 
-/// Stops just past the size limit, as a pipe may never end.
-static llvm::Expected<std::string> readBytes(StringRef path) {
-  llvm::Expected<fs::file_t> file =
-      path == "-" ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
-  if (!file)
-    return file.takeError();
-  const llvm::scope_exit close([&] {
-    if (path != "-")
-      (void)fs::closeFile(*file);
-  });
-  std::string bytes;
-  std::vector<char> chunk(size_t{1} << 16);
-  while (bytes.size() <= kMaxInputBytes) {
-    llvm::Expected<size_t> count = fs::readNativeFile(*file, chunk);
-    if (!count)
-      return count.takeError();
-    if (*count == 0)
-      break;
-    bytes.append(chunk.data(), *count);
-  }
-  return bytes;
-}
-
 std::unique_ptr<llvm::MemoryBuffer> tile::readInput(StringRef path,
                                                     MLIRContext &context) {
   const StringRef name = path == "-" ? "<stdin>" : path;
-  llvm::Expected<std::string> bytes = readBytes(path);
-  if (!bytes) {
-    refuse(name, context) << toString(bytes.takeError());
-    return nullptr;
-  }
-  if (failed(checkSize(bytes->size(), name, context)))
-    return nullptr;
-  return copyInput(*bytes, name);
+  auto file = readFile(path, kMaxInputBytes);
+  if (file)
+    return copyInput((*file)->getBuffer(), name);
+  refuseInput(name, context) << (file.getError() == std::errc::file_too_large
+                                     ? describeSizeLimit()
+                                     : file.getError().message());
+  return nullptr;
 }
 
 bool tile::isAnyBytecode(llvm::MemoryBufferRef input) {
   return isBytecode(input) || isTileIRBytecode(input.getBuffer());
 }
 
+/// MLIR starts with ASCII, so its zero bytes show how wide a character is.
+static bool hasCharacterWidth(StringRef bytes, size_t width) {
+  constexpr size_t kMarkBytes = 4, kSampleBytes = 16;
+  const StringRef sample = bytes.substr(kMarkBytes, kSampleBytes);
+  return llvm::all_of(llvm::seq(kSampleBytes / width), [&](size_t number) {
+    return sample.substr(number * width, width).count('\0') == width - 1;
+  });
+}
+
+/// Why `bytes` are not text for the parser, or "".
+static StringRef findEncodingFault(StringRef bytes) {
+  if (!bytes.contains('\0'))
+    return "";
+  if (hasCharacterWidth(bytes, 4))
+    return "it is UTF-32; save it as UTF-8";
+  if (hasCharacterWidth(bytes, 2) ||
+      llvm::hasUTF16ByteOrderMark({bytes.data(), bytes.size()}))
+    return "it is UTF-16; save it as UTF-8";
+  return "it is neither MLIR text, MLIR bytecode nor Tile IR bytecode";
+}
+
 LogicalResult tile::checkText(llvm::MemoryBufferRef text,
                               MLIRContext &context) {
-  const StringRef bytes = text.getBuffer();
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-    return refuse(text.getBufferIdentifier(), context)
-           << "it is UTF-16; save it as UTF-8";
-  if (bytes.contains('\0'))
-    return refuse(text.getBufferIdentifier(), context)
-           << "it is neither MLIR text, MLIR bytecode nor Tile IR bytecode";
+  if (failed(checkSize(text, context)))
+    return failure();
+  if (StringRef fault = findEncodingFault(text.getBuffer()); !fault.empty())
+    return refuseInput(text.getBufferIdentifier(), context) << fault;
   return checkTextLimits(text, context);
 }
 
-/// Loads the main buffer of `sources`.
-static OwningOpRef<ModuleOp> load(const llvm::SourceMgr &sources,
+LogicalResult tile::checkCallsInText(llvm::MemoryBufferRef text,
+                                     MLIRContext &context) {
+  if (!text.getBuffer().contains("func.func"))
+    return success();
+  OwningOpRef<ModuleOp> module;
+  {
+    const ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+    module = parseSourceString<ModuleOp>(
+        text.getBuffer(), ParserConfig(&context, /*verifyAfterParse=*/false),
+        text.getBufferIdentifier());
+  }
+  return module ? checkCallLimits(*module) : success();
+}
+
+/// `input` is as `copyInput` gives it.
+static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
                                   MLIRContext &context, StringRef arch) {
-  const llvm::MemoryBufferRef input =
-      *sources.getMemoryBuffer(sources.getMainFileID());
   if (isTileIRBytecode(input.getBuffer()))
     return importTileIR(input, &context, arch.empty() ? kDefaultArch : arch);
 
-  const bool isText = !isBytecode(input);
-  if (isText && failed(checkText(input, context)))
+  std::unique_ptr<llvm::MemoryBuffer> text =
+      isBytecode(input) ? convertBytecodeToText(input, context)
+                        : llvm::MemoryBuffer::getMemBuffer(input);
+  if (!text || (!isBytecode(input) && failed(checkText(input, context))))
     return nullptr;
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
-      sources, ParserConfig(&context, /*verifyAfterParse=*/isText));
-  if (module && !isText &&
-      (failed(checkNestingLimits(*module)) || failed(verify(*module))))
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(text), SMLoc());
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+  if (module && failed(checkCallLimits(*module)))
     return nullptr;
   return module;
 }
 
 OwningOpRef<ModuleOp> tile::loadModule(llvm::MemoryBufferRef input,
                                        MLIRContext &context, StringRef arch) {
-  const StringRef name = input.getBufferIdentifier();
-  if (failed(checkSize(input.getBufferSize(), name, context)))
+  if (failed(checkSize(input, context)))
     return nullptr;
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(copyInput(input.getBuffer(), name), SMLoc());
-  return load(sources, context, arch);
+  return load(*copyInput(input.getBuffer(), input.getBufferIdentifier()),
+              context, arch);
 }
+
+namespace {
+/// An error quotes the file that its location names, and that may be a pipe, a
+/// device or huge. Here such files do not exist.
+class QuotableFiles final : public llvm::vfs::ProxyFileSystem {
+public:
+  QuotableFiles() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const Twine &path) override {
+    const llvm::ErrorOr<llvm::vfs::Status> file = status(path);
+    if (!file || !file->isRegularFile() || file->getSize() > kMaxInputBytes)
+      return std::errc::no_such_file_or_directory;
+    return ProxyFileSystem::openFileForRead(path);
+  }
+};
+} // namespace
 
 OwningOpRef<ModuleOp> tile::loadModuleFile(StringRef path,
                                            llvm::SourceMgr &sources,
                                            MLIRContext &context,
                                            StringRef arch) {
+  sources.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<QuotableFiles>());
   std::unique_ptr<llvm::MemoryBuffer> buffer = readInput(path, context);
   if (!buffer)
     return nullptr;
-  llvm::SourceMgr input;
-  input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(*buffer), SMLoc());
-  if (!isAnyBytecode(*buffer))
+  const llvm::MemoryBufferRef input = *buffer;
+  if (!isAnyBytecode(input))
     sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
   return load(input, context, arch);
 }

@@ -1,212 +1,155 @@
 #include "Compiler/InputLimits.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
-
-/// Of brackets in text, and of regions, attributes and types in bytecode.
-static constexpr size_t kMaxDepth = 512;
-/// Of one alias, attribute or type, with what it refers to written out.
-static constexpr size_t kMaxExpandedSize = size_t{1} << 24;
-/// The parser recurses once for each operator of an affine expression.
-static constexpr size_t kMaxAffineBytes = 1024;
-
-static std::string describeDepthLimit() {
-  return "input is nested more than " + std::to_string(kMaxDepth) + " deep";
-}
-
-namespace {
-struct Extent {
-  size_t depth = 0;
-  size_t size = 1;
-
-  /// Adds a part that starts `offset` levels down.
-  void include(Extent part, size_t offset) {
-    depth = std::max(depth, offset + part.depth);
-    size += part.size;
-  }
-  std::optional<std::string> findExcess() const {
-    if (depth > kMaxDepth)
-      return describeDepthLimit();
-    if (size > kMaxExpandedSize)
-      return "an attribute or type expands to more than " +
-             std::to_string(kMaxExpandedSize) + " parts";
-    return std::nullopt;
-  }
-};
-
-/// Follows brackets, strings, comments and aliases, and nothing else. What is
-/// malformed is left for the parser to report.
-class TextScanner {
-public:
-  explicit TextScanner(StringRef text) : rest(text) {}
-
-  /// The first limit that the text exceeds. `getRest` then starts there.
-  std::optional<std::string> findExcess();
-  StringRef getRest() const { return rest; }
-
-private:
-  void skipString();
-  void readAlias();
-  void readBracket(char c);
-  void endAlias();
-  StringRef takeWord(bool withDashes = false);
-
-  StringRef rest;
-  std::string openBrackets;
-  llvm::StringMap<Extent> aliases;
-  /// The alias that is being defined, and what has been seen of it.
-  StringRef alias;
-  Extent extent;
-  /// Where the affine expression being read starts, and at what depth.
-  const char *affineStart = nullptr;
-  size_t affineDepth = 0;
-};
-} // namespace
-
-void TextScanner::skipString() {
-  size_t end = rest.find_first_of("\"\\\n", 1);
-  while (end != StringRef::npos && rest[end] == '\\')
-    end = rest.find_first_of("\"\\\n", end + 2);
-  rest = rest.substr(std::min(end, rest.size()) + 1);
-}
-
-StringRef TextScanner::takeWord(bool withDashes) {
-  auto continues = [&](char c) {
-    return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$' ||
-           (withDashes && c == '-');
-  };
-  size_t size = 1;
-  while (size < rest.size() && continues(rest[size]))
-    ++size;
-  StringRef word = rest.take_front(size);
-  rest = rest.drop_front(size);
-  return word;
-}
-
-/// Nothing marks the end of a definition. It is over at the latest where the
-/// next one starts, where it is used, or where a value is named.
-void TextScanner::endAlias() {
-  if (!alias.empty())
-    aliases[std::exchange(alias, {})] = extent;
-}
-
-void TextScanner::readAlias() {
-  StringRef name = takeWord(/*withDashes=*/true);
-  const bool defines = openBrackets.empty() && rest.ltrim().starts_with("=");
-  if (defines || name == alias)
-    endAlias();
-  if (defines) {
-    alias = name;
-    extent = {};
-  } else if (auto it = aliases.find(name); it != aliases.end()) {
-    extent.include(it->second, openBrackets.size());
-  }
-}
-
-void TextScanner::readBracket(char c) {
-  if (c == '(' || c == '[' || c == '{' || c == '<') {
-    openBrackets += c;
-    extent.include({}, openBrackets.size());
-    return;
-  }
-  // `<` and `>` also compare, so they need not match.
-  while (c != '>' && openBrackets.ends_with('<'))
-    openBrackets.pop_back();
-  if (!openBrackets.empty() && (c != '>' || openBrackets.back() == '<'))
-    openBrackets.pop_back();
-  if (openBrackets.size() <= affineDepth)
-    affineStart = nullptr;
-}
-
-std::optional<std::string> TextScanner::findExcess() {
-  while (!rest.empty()) {
-    const char c = rest.front();
-    if (c == '"') {
-      skipString();
-    } else if (c == '#' || c == '!') {
-      readAlias();
-    } else if (llvm::isAlnum(c) || c == '@') {
-      if (StringRef word = takeWord();
-          word == "affine_map" || word == "affine_set") {
-        affineStart = rest.begin();
-        affineDepth = openBrackets.size();
-      }
-    } else if (c == '/' && rest.starts_with("//")) {
-      rest = rest.substr(rest.find_first_of("\n\r"));
-    } else if (c != '-' || !rest.consume_front("->")) {
-      if (c != ' ' && StringRef("([{<>}])").contains(c))
-        readBracket(c);
-      if (c == '%')
-        endAlias();
-      rest = rest.drop_front();
-    }
-
-    // Outside an alias, text is as large as it looks.
-    if (alias.empty())
-      extent.size = 1;
-    if (std::optional<std::string> excess = extent.findExcess())
-      return excess;
-    if (affineStart && rest.begin() > affineStart + kMaxAffineBytes)
-      return "an affine expression is longer than " +
-             std::to_string(kMaxAffineBytes) + " bytes";
-  }
-  return std::nullopt;
-}
-
-LogicalResult tile::checkTextLimits(llvm::MemoryBufferRef text,
-                                    MLIRContext &context) {
-  TextScanner scanner(text.getBuffer());
-  std::optional<std::string> excess = scanner.findExcess();
-  if (!excess)
-    return success();
-  StringRef before = text.getBuffer().drop_back(scanner.getRest().size());
-  const size_t lineStart = before.rfind('\n') + 1;
-  return emitError(FileLineColLoc::get(&context, text.getBufferIdentifier(),
-                                       before.count('\n') + 1,
-                                       before.size() - lineStart),
-                   *excess);
-}
+using namespace mlir::tile;
 
 /// Stops at the depth limit, which bounds its own recursion.
 template <typename AttrOrType>
-static Extent measure(AttrOrType element, size_t depth,
-                      DenseMap<const void *, Extent> &known) {
+static InputExtent measure(AttrOrType element, size_t depth,
+                           DenseMap<const void *, InputExtent> &known) {
   if (auto it = known.find(element.getAsOpaquePointer()); it != known.end())
     return it->second;
-  Extent extent;
+  InputExtent extent;
   auto include = [&](auto part) {
-    if (!extent.findExcess())
-      extent.include(depth < kMaxDepth ? measure(part, depth + 1, known)
-                                       : Extent{kMaxDepth},
+    if (!extent.isExcessive())
+      extent.include(depth < InputExtent::kMaxDepth
+                         ? measure(part, depth + 1, known)
+                         : InputExtent{InputExtent::kMaxDepth},
                      1);
   };
   element.walkImmediateSubElements(include, include);
   return known[element.getAsOpaquePointer()] = extent;
 }
 
-LogicalResult tile::checkNestingLimits(Operation *root) {
-  DenseMap<const void *, Extent> known;
+/// Visits `root` and the ops in it, with their depth, until one fails.
+static LogicalResult
+walkWithoutRecursion(Operation *root,
+                     function_ref<LogicalResult(Operation *, size_t)> visit) {
   SmallVector<std::pair<Operation *, size_t>> stack{{root, 0}};
   while (!stack.empty()) {
     auto [op, depth] = stack.pop_back_val();
-    std::optional<std::string> excess = Extent{depth}.findExcess();
+    if (failed(visit(op, depth)))
+      return failure();
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        for (Operation &child : block)
+          stack.emplace_back(&child, depth + 1);
+  }
+  return success();
+}
+
+LogicalResult tile::checkModuleLimits(Operation *root) {
+  // An op's own location may be what is too deep to print.
+  const Location nowhere = UnknownLoc::get(root->getContext());
+  size_t ops = 0;
+  size_t values = 0;
+  auto count = [&](Operation *op, size_t depth) -> LogicalResult {
+    values += op->getNumOperands() + op->getNumResults();
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        values += block.getNumArguments();
+    if (const InputExtent extent{depth}; extent.isExcessive())
+      return emitError(nowhere, extent.describeExcess());
+    if (op != root && ++ops > kMaxInputOps)
+      return emitError(nowhere, describeOpLimit());
+    if (values > kMaxInputValues)
+      return emitError(nowhere, describeValueLimit());
+    return success();
+  };
+
+  DenseMap<const void *, InputExtent> known;
+  auto measureParts = [&](Operation *op, size_t) -> LogicalResult {
+    InputExtent extent;
     auto check = [&](auto element) {
-      if (!excess)
-        excess = measure(element, 0, known).findExcess();
+      if (!extent.isExcessive())
+        extent = measure(element, 0, known);
     };
     check(Attribute(op->getLoc()));
     check(Attribute(op->getAttrDictionary()));
     llvm::for_each(op->getResultTypes(), check);
     for (Region &region : op->getRegions())
-      for (Block &block : region) {
-        llvm::for_each(block.getArgumentTypes(), check);
-        for (Operation &child : block)
-          stack.emplace_back(&child, depth + 1);
+      for (Block &block : region)
+        for (BlockArgument argument : block.getArguments()) {
+          check(argument.getType());
+          check(Attribute(argument.getLoc()));
+        }
+    if (extent.isExcessive())
+      return emitError(nowhere, extent.describeExcess());
+    return success();
+  };
+  return success(succeeded(walkWithoutRecursion(root, count)) &&
+                 succeeded(walkWithoutRecursion(root, measureParts)));
+}
+
+namespace {
+struct Function {
+  Operation *op = nullptr;
+  size_t ownOps = 0;
+  /// The callees that `addedOps` does not count yet.
+  SmallVector<StringAttr> pending;
+  size_t addedOps = 0;
+  bool isStarted = false;
+};
+using Functions = llvm::MapVector<StringAttr, Function>;
+} // namespace
+
+static Functions findFunctions(ModuleOp module) {
+  Functions functions;
+  for (Operation &op : module.getBodyRegion().getOps()) {
+    if (!isa<func::FuncOp, EntryOp>(op))
+      continue;
+    Function function{&op};
+    op.walk([&](Operation *inner) {
+      ++function.ownOps;
+      if (auto call = dyn_cast<func::CallOp>(inner);
+          call && call.getCalleeAttr())
+        function.pending.push_back(call.getCalleeAttr().getAttr());
+    });
+    if (auto name = op.getAttrOfType<StringAttr>("sym_name"))
+      functions.try_emplace(name, std::move(function));
+  }
+  return functions;
+}
+
+/// A recursive call counts once, and is for the inliner to refuse.
+static void countAddedOps(Function &root, Functions &functions) {
+  root.isStarted = true;
+  SmallVector<Function *> stack{&root};
+  while (!stack.empty()) {
+    Function &caller = *stack.back();
+    if (caller.pending.empty()) {
+      stack.pop_back();
+      continue;
+    }
+    if (auto *found = functions.find(caller.pending.back());
+        found != functions.end()) {
+      Function &callee = found->second;
+      if (!std::exchange(callee.isStarted, true)) {
+        stack.push_back(&callee);
+        continue;
       }
-    // The op's own location may be what is too deep to print.
-    if (excess)
-      return emitError(UnknownLoc::get(op->getContext()), *excess);
+      caller.addedOps =
+          std::min(caller.addedOps + callee.ownOps + callee.addedOps,
+                   kMaxInlinedOps + 1);
+    }
+    caller.pending.pop_back();
+  }
+}
+
+LogicalResult tile::checkCallLimits(ModuleOp module) {
+  Functions functions = findFunctions(module);
+  size_t addedToKernels = 0;
+  for (Function &function : llvm::make_second_range(functions)) {
+    countAddedOps(function, functions);
+    const bool isKernel = isa<EntryOp>(function.op);
+    if (isKernel)
+      addedToKernels += function.addedOps;
+    if (std::max(function.addedOps, addedToKernels) > kMaxInlinedOps)
+      return emitError(function.op->getLoc())
+             << "calls add more than " << kMaxInlinedOps << " ops to "
+             << (isKernel ? "the kernels" : "this function");
   }
   return success();
 }

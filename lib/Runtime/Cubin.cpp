@@ -1,6 +1,7 @@
 #include "Runtime/Cubin.h"
 #include "Runtime/Errors.h"
 
+#include <algorithm>
 #include <cstring>
 
 using namespace tilert;
@@ -31,11 +32,12 @@ static std::vector<Entry> readTable(std::string_view bytes, uint64_t offset,
   return entries;
 }
 
-static std::string_view readName(std::string_view names, uint64_t offset) {
-  const size_t end = names.find('\0', offset);
-  if (end == std::string_view::npos)
+/// The table from a name on. Looking for the end of each name would take
+/// quadratic time, as any number of them may share one long string.
+static std::string_view findName(std::string_view names, uint64_t offset) {
+  if (offset >= names.size() || names.back() != '\0')
     failDamaged("a name");
-  return names.substr(offset, end - offset);
+  return names.substr(offset);
 }
 
 [[noreturn]] static void failNotCubin(const char *reason) {
@@ -64,7 +66,7 @@ Cubin::Cubin(std::string_view image) : image(image) {
       header.e_shstrndx == SHN_XINDEX ? first.sh_link : header.e_shstrndx);
   for (size_t index = 1; index < sections.size(); ++index) {
     const Elf64_Shdr &section = sections[index];
-    readName(names, section.sh_name);
+    findName(names, section.sh_name);
     if (section.sh_link >= sections.size())
       failDamaged("a section number");
     // A processor-specific section may, like NOBITS, have a size and no bytes.
@@ -93,16 +95,18 @@ int Cubin::getComputeCapability() const {
 }
 
 std::optional<std::string_view> Cubin::findGlobal(std::string_view name) const {
-  for (const Elf64_Shdr &section : sections) {
-    if (section.sh_type != SHT_SYMTAB)
-      continue;
-    const std::string_view names = getContents(section.sh_link);
-    for (const Elf64_Sym &symbol : readTable<Elf64_Sym>(
-             image, section.sh_offset, section.sh_size / sizeof(Elf64_Sym),
-             "its symbol table"))
-      if (readName(names, symbol.st_name) == name)
-        return slice(getContents(symbol.st_shndx), symbol.st_value,
-                     symbol.st_size, "a global");
-  }
+  // An ELF file has one symbol table at most.
+  const auto table =
+      std::ranges::find(sections, Elf64_Word{SHT_SYMTAB}, &Elf64_Shdr::sh_type);
+  if (table == sections.end())
+    return std::nullopt;
+  const std::string terminated = std::string(name) + '\0';
+  const std::string_view names = getContents(table->sh_link);
+  for (const Elf64_Sym &symbol : readTable<Elf64_Sym>(
+           image, table->sh_offset, table->sh_size / sizeof(Elf64_Sym),
+           "its symbol table"))
+    if (findName(names, symbol.st_name).starts_with(terminated))
+      return slice(getContents(symbol.st_shndx), symbol.st_value,
+                   symbol.st_size, "a global");
   return std::nullopt;
 }

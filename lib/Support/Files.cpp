@@ -1,13 +1,53 @@
 #include "Support/Files.h"
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
+#include <csignal>
 #include <unistd.h>
 
 using namespace mlir;
+using llvm::MemoryBuffer;
 namespace fs = llvm::sys::fs;
 
-static std::error_code writeAll(int descriptor, StringRef contents) {
+static llvm::ErrorOr<std::unique_ptr<MemoryBuffer>>
+readStream(int descriptor, size_t maxBytes) {
+  constexpr size_t kChunkBytes = size_t{1} << 16;
+  SmallVector<char, 0> bytes;
+  for (size_t size = 0; size <= maxBytes;) {
+    bytes.resize_for_overwrite(size + kChunkBytes);
+    llvm::Expected<size_t> count =
+        fs::readNativeFile(descriptor, MutableArrayRef(bytes).drop_front(size));
+    if (!count)
+      return errorToErrorCode(count.takeError());
+    size += *count;
+    bytes.truncate(size);
+    if (*count == 0)
+      return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes));
+  }
+  return std::errc::file_too_large;
+}
+
+llvm::ErrorOr<std::unique_ptr<MemoryBuffer>> tile::readFile(StringRef path,
+                                                            size_t maxBytes) {
+  if (path == "-")
+    return readStream(STDIN_FILENO, maxBytes);
+  int descriptor = -1;
+  if (std::error_code error = fs::openFileForRead(path, descriptor))
+    return error;
+  const llvm::scope_exit closeFile([&] { close(descriptor); });
+  fs::file_status status;
+  if (fs::status(descriptor, status) || !fs::is_regular_file(status))
+    return readStream(descriptor, maxBytes);
+  if (status.getSize() > maxBytes)
+    return std::errc::file_too_large;
+  return MemoryBuffer::getOpenFile(descriptor, path, status.getSize(),
+                                   /*RequiresNullTerminator=*/false);
+}
+
+std::error_code tile::writeAll(int descriptor, StringRef contents) {
   llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/false,
                               /*unbuffered=*/true);
   stream << contents;
@@ -16,56 +56,104 @@ static std::error_code writeAll(int descriptor, StringRef contents) {
   return error;
 }
 
-/// For pipes and devices, which a rename would destroy.
-static std::error_code writeInPlace(StringRef path, StringRef contents) {
+/// Network file systems report a full disk only when the file is closed.
+static std::error_code writeAndClose(int descriptor, StringRef contents) {
+  std::error_code error = tile::writeAll(descriptor, contents);
+  if (close(descriptor) != 0 && !error)
+    error = llvm::errnoAsErrorCode();
+  return error;
+}
+
+/// Pipes and devices, which a rename would destroy.
+static bool isWrittenInPlace(StringRef path) {
+  return path == "-" || (fs::exists(path) && !fs::is_regular_file(path));
+}
+
+static std::error_code writeInPlace(const tile::OutputFile &file) {
+  if (file.path == "-") {
+    llvm::outs().flush();
+    return tile::writeAll(STDOUT_FILENO, file.contents);
+  }
   int descriptor = -1;
   if (std::error_code error =
-          fs::openFileForWrite(path, descriptor, fs::CD_OpenExisting))
+          fs::openFileForWrite(file.path, descriptor, fs::CD_OpenExisting))
     return error;
-  std::error_code error = writeAll(descriptor, contents);
-  close(descriptor);
-  return error;
+  return writeAndClose(descriptor, file.contents);
 }
 
-/// `fs::TempFile` would install signal handlers in the host program.
-static std::error_code writeAndRename(StringRef path, StringRef contents) {
-  SmallString<256> target;
-  if (fs::real_path(path, target))
-    target = path;
-  // A `%` in the model of a unique name is replaced, in folder names too.
-  std::string temporary;
-  int descriptor = -1;
-  std::error_code error;
-  unsigned attempt = 0;
-  do {
-    temporary = (target + ".tmp" + Twine(attempt++)).str();
-    error = fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew);
-  } while (error == std::errc::file_exists);
-  if (error)
-    return error;
-
-  error = writeAll(descriptor, contents);
-  close(descriptor);
-  if (!error)
-    error = fs::rename(temporary, target);
-  if (error)
-    (void)fs::remove(temporary);
-  return error;
-}
-
-LogicalResult tile::replaceFile(StringRef path, StringRef contents,
-                                Location loc) {
-  std::error_code error;
-  if (path == "-") {
-    llvm::outs().flush();
-    error = writeAll(STDOUT_FILENO, contents);
-  } else if (fs::exists(path) && !fs::is_regular_file(path)) {
-    error = writeInPlace(path, contents);
-  } else {
-    error = writeAndRename(path, contents);
+namespace {
+/// A file that is written beside its target, and removed unless it takes the
+/// target's place. `fs::TempFile` would install signal handlers in the host.
+class StagedFile {
+public:
+  StagedFile() = default;
+  StagedFile(const StagedFile &) = delete;
+  StagedFile &operator=(const StagedFile &) = delete;
+  ~StagedFile() {
+    if (!temporary.empty())
+      (void)fs::remove(temporary);
   }
-  if (error)
-    return emitError(loc) << "cannot write '" << path
-                          << "': " << error.message();
+
+  std::error_code write(const tile::OutputFile &file) {
+    if (fs::real_path(file.path, target))
+      target = file.path;
+    // A `%` in the model of a unique name is replaced, in folder names too.
+    SmallString<256> name = target;
+    int descriptor = -1;
+    std::error_code error;
+    unsigned attempt = 0;
+    do {
+      llvm::sys::path::remove_filename(name);
+      llvm::sys::path::append(name, ".tile-" + Twine(attempt++) + ".tmp");
+      error = fs::openFileForWrite(name, descriptor, fs::CD_CreateNew);
+    } while (error == std::errc::file_exists);
+    if (error)
+      return error;
+    temporary = name;
+    if (llvm::ErrorOr<fs::perms> earlier = fs::getPermissions(target))
+      (void)fs::setPermissions(descriptor, *earlier & fs::all_all);
+    return writeAndClose(descriptor, file.contents);
+  }
+
+  std::error_code commit() {
+    std::error_code error = fs::rename(temporary, target);
+    if (!error)
+      temporary.clear();
+    return error;
+  }
+
+private:
+  SmallString<256> target;
+  SmallString<256> temporary;
+};
+} // namespace
+
+LogicalResult tile::replaceFiles(ArrayRef<OutputFile> files, Location loc) {
+  auto refuse = [&](const OutputFile &file, std::error_code error) {
+    const std::string name =
+        file.path == "-" ? "standard output" : "'" + file.path + "'";
+    return emitError(loc) << "cannot write " << name << ": " << error.message();
+  };
+  // These come first, since a pipe may block for ever.
+  SmallVector<OutputFile> regular;
+  for (const OutputFile &file : files) {
+    if (!isWrittenInPlace(file.path))
+      regular.push_back(file);
+    else if (std::error_code error = writeInPlace(file))
+      return refuse(file, error);
+  }
+
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  const llvm::scope_exit unblock(
+      [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+  std::vector<StagedFile> staged(regular.size());
+  for (auto [file, stage] : llvm::zip(regular, staged))
+    if (std::error_code error = stage.write(file))
+      return refuse(file, error);
+  for (auto [file, stage] : llvm::zip(regular, staged))
+    if (std::error_code error = stage.commit())
+      return refuse(file, error);
   return success();
 }

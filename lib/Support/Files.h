@@ -1,15 +1,34 @@
-// Writes output files whole or not at all.
+// Reads input files up to a limit, and writes output files whole or not at all.
 
 #ifndef TILE_SUPPORT_FILES_H
 #define TILE_SUPPORT_FILES_H
 
 #include "mlir/IR/Location.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::tile {
 
-/// Writes `contents` to `path`, or to standard output for "-", and reports a
-/// failure at `loc`. A regular file is replaced in one step.
-LogicalResult replaceFile(StringRef path, StringRef contents, Location loc);
+/// Reads `path`, or standard input for "-". More than `maxBytes` give
+/// `file_too_large`, as soon as that is known: a pipe may never end.
+llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path,
+                                                            size_t maxBytes);
+
+std::error_code writeAll(int descriptor, StringRef contents);
+
+struct OutputFile {
+  /// "-" is standard output.
+  std::string path;
+  StringRef contents;
+};
+
+/// Writes `files` and reports a failure at `loc`. Regular files are replaced
+/// only once all are written, each in one step. Signals wait meanwhile.
+LogicalResult replaceFiles(ArrayRef<OutputFile> files, Location loc);
+
+inline LogicalResult replaceFile(StringRef path, StringRef contents,
+                                 Location loc) {
+  return replaceFiles({{path.str(), contents}}, loc);
+}
 
 } // namespace mlir::tile
 

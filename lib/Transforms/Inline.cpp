@@ -1,3 +1,4 @@
+#include "Support/Limits.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,8 +12,7 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Calls can multiply a kernel's size and nesting, so both have a limit.
-constexpr int64_t kMaxInlinedOps = 250000;
+/// Calls can multiply a kernel's nesting as well as its size.
 constexpr int64_t kMaxCallDepth = 256;
 
 namespace {
@@ -83,7 +83,7 @@ private:
 
   SymbolTable &symbols;
   DenseSet<Operation *> active;
-  int64_t inlinedOps = 0;
+  size_t inlinedOps = 0;
 };
 
 struct Inline final : tile::impl::InlinePassBase<Inline> {

@@ -29,7 +29,7 @@ SourceLike: TypeAlias = (
 )
 
 # One more than the compiler accepts, so that it reports the limit.
-_MAX_READ_BYTES = (256 << 20) + 1
+_MAX_READ_BYTES = (64 << 20) + 1
 _FILE_NAME = re.compile(r"[^\n{}]*\.(mlir|mlirbc|tileirbc|bc|bytecode)")
 
 

@@ -1,130 +1,104 @@
-"""Input as people save it, input past the limits, and output that cannot be written."""
+"""Files as people save and name them give the result of a clean file."""
 
 import os
-import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from front_doors import DOORS, MLIR_DOORS, assert_refused, output_of, run
+from tileir_writer import write_module
 
-KERNEL = (Path(__file__).parent / "Inputs/fill.mlir").read_bytes()
-TOOLS = {
-    "tile-opt": ["tile-opt"],
-    "tile-translate": ["tile-translate", "--tile-to-ptx"],
+EXAMPLE = Path(__file__).parents[2] / "examples/vector_add.mlir"
+TEXT = EXAMPLE.read_bytes()
+BOM = b"\xef\xbb\xbf"
+SAVED = {
+    "bom": BOM + TEXT,
+    "crlf": TEXT.replace(b"\n", b"\r\n"),
+    "cr": TEXT.replace(b"\n", b"\r"),
+    "tabs": TEXT.replace(b" ", b"\t").rstrip(),
+    "notepad": BOM + TEXT.replace(b"\n", b"\r\n"),
+    "latin-1 comment": b"// caf\xe9\n" + TEXT,
 }
-DEEP = 100_000
+NAMES = [
+    "two words",
+    "crème 核",
+    "-dash",
+    "a\"b'c\nd",
+    "100%$(x)`y`;",
+    "\udce9",
+    "n" * 240,
+]
 
 
-@pytest.fixture(params=TOOLS)
-def tool(request):
-    def run(*arguments, input=b"", **options):
-        command = [*TOOLS[request.param], *arguments]
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        return subprocess.run(command, input=input, timeout=60, check=False, **options)
-
-    return run
+@pytest.mark.parametrize("door", MLIR_DOORS)
+def test_same_result_however_saved(door):
+    clean = output_of([*DOORS[door], "-"], TEXT)
+    assert b"vector_add" in clean
+    for form, text in SAVED.items():
+        assert output_of([*DOORS[door], "-"], text) == clean, form
 
 
-def assert_refused(result, message):
-    assert result.returncode == 1, result.stderr[:1000]
-    assert message in result.stderr[:1000].decode(errors="replace")
+@pytest.mark.parametrize("door", MLIR_DOORS)
+def test_error_positions_however_saved(door):
+    assert_refused(run([*DOORS[door], "-"], BOM + b"nonsense"), ":1:1: error")
+    assert_refused(run([*DOORS[door], "-"], b"\r\n\r\n\tnonsense\r\n"), ":3:2: error")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        b"\xef\xbb\xbf" + KERNEL,
-        KERNEL.replace(b"\n", b"\r\n"),
-        KERNEL.replace(b"  ", b"\t").rstrip(),
-    ],
-    ids=["bom", "crlf", "tabs"],
-)
-def test_same_result_however_saved(tool, text):
-    assert b"fill" in tool(input=KERNEL).stdout
-    assert tool(input=text).stdout == tool(input=KERNEL).stdout
-
-
-def chain(sigil, first, next, count):
-    lines = [f"{sigil}a0 = {first}"]
-    lines += [
-        f"{sigil}a{n + 1} = " + next.replace("@", f"{sigil}a{n}") for n in range(count)
-    ]
-    return "\n".join([*lines, f"module attributes {{my.value = {sigil}a{count}}} {{}}"])
-
-
-TOO_DEEP = "nested more than 512 deep"
-REFUSED = {
-    "regions": (
-        "module {\n" * DEEP + "}" * DEEP,
-        "<stdin>:513:8: error: input is " + TOO_DEEP,
-    ),
-    "attributes": ("#a = " + "[" * DEEP + "]" * DEEP, TOO_DEEP),
-    "types": ("!t = " + "tuple<" * DEEP + ">" * DEEP, TOO_DEEP),
-    "function types": ("!t = " + "() -> (" * DEEP + ")" * DEEP, TOO_DEEP),
-    "attribute aliases": (chain("#", "1", "[@]", DEEP), TOO_DEEP),
-    "type aliases": (chain("!", "i1", "tuple<@>", DEEP), TOO_DEEP),
-    "dashed aliases": (chain("#", "1", "[@]", DEEP).replace("#a", "#a-"), TOO_DEEP),
-    "aliases over two lines": (chain("!", "i1", "tuple\n<@>", DEEP), TOO_DEEP),
-    "doubling aliases": (
-        chain("#", "1", "[@, @]", 64),
-        "expands to more than 16777216 parts",
-    ),
-    "affine": (
-        "#m = affine_map<(i) -> (" + "-" * DEEP + "i)>",
-        "longer than 1024 bytes",
-    ),
-    "utf-16": (KERNEL.decode().encode("utf-16"), "it is UTF-16; save it as UTF-8"),
-    "binary": (
-        b"\x7fELF\2\1\0\0",
+@pytest.mark.parametrize("door", MLIR_DOORS)
+def test_other_encodings_are_named(door):
+    for bits in (16, 32):
+        for order in ("le", "be"):
+            for mark in ("", "\ufeff"):
+                data = (mark + TEXT.decode()).encode(f"utf-{bits}-{order}")
+                message = f"it is UTF-{bits}; save it as UTF-8"
+                assert_refused(run([*DOORS[door], "-"], data), message)
+    assert_refused(
+        run([*DOORS[door], "-"], b"\x7fELF\2\1\1" + bytes(9)),
         "neither MLIR text, MLIR bytecode nor Tile IR bytecode",
-    ),
-}
-
-
-@pytest.mark.parametrize("case", REFUSED)
-def test_refused_input(tool, case):
-    text, message = REFUSED[case]
-    assert_refused(
-        tool(input=text.encode() if isinstance(text, str) else text), message
     )
 
 
-def test_brackets_in_strings_and_comments_do_not_count(tool):
-    noise = "{[(<" * 1000
-    text = f'// {noise}\nmodule attributes {{my.value = "\\"{noise}"}} {{}}'
-    assert tool(input=text.encode()).returncode == 0
+@pytest.mark.parametrize("door", DOORS)
+def test_any_input_path(door, tmp_path):
+    def fill(module):
+        with module.kernel("kernel", "i32"):
+            pass
+
+    data = write_module(fill) if door == "tileiras" else TEXT
+    clean = output_of([*DOORS[door], "-"], data)
+    for name in NAMES:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / name).write_bytes(data)
+        assert output_of([*DOORS[door], f"./{name}/{name}"], cwd=tmp_path) == clean
 
 
-def test_nesting_at_the_limit_is_accepted(tool):
-    assert tool(input=chain("#", "1", "[@]", 500).encode()).returncode == 0
+@pytest.mark.parametrize("name", NAMES, ids=lambda name: ascii(name[:20]))
+def test_any_output_and_array_path(name, tmp_path):
+    output_of(["tile-translate", "--tile-to-ptx", "-o", name], TEXT, cwd=tmp_path)
+    assert b".entry vector_add(" in (tmp_path / name).read_bytes()
+    (tmp_path / name).rename(tmp_path / "ptx")
+
+    (tmp_path / f"{name}.mlir").write_bytes(TEXT)
+    np.save(tmp_path / f"{name}.npy", np.float32([1, 2]))
+    flags = ["--grid=1", "--device=interp", f"--save={name}", f"./{name}.mlir", "--"]
+    output_of(["tile-run", *flags, *[f"@{name}.npy"] * 3], cwd=tmp_path)
+    assert np.load(tmp_path / name / "arg6.npy").tolist() == [2, 4]
 
 
-def test_endless_input(tool):
-    assert_refused(tool("/dev/zero"), "input is limited to 256 MiB")
+@pytest.mark.parametrize("door", DOORS)
+def test_unreadable_input(door, tmp_path):
+    absent = tmp_path / "absent"
+    assert_refused(run([*DOORS[door], absent]), "No such file or directory")
+    assert_refused(run([*DOORS[door], tmp_path]), "Is a directory")
 
 
-def test_unreadable_input(tool, tmp_path):
-    assert_refused(
-        tool(tmp_path / "absent.mlir"), "absent.mlir': No such file or directory"
-    )
-    assert_refused(tool(tmp_path), "Is a directory")
-
-
-def test_failure_leaves_the_output_alone(tool, tmp_path):
-    output = tmp_path / "output"
-    output.write_text("earlier")
-    assert_refused(tool("-o", output, input=b"nonsense"), "<stdin>:1:1: error")
-    assert output.read_text() == "earlier"
-    assert os.listdir(tmp_path) == ["output"]
-
-
-def test_output_through_a_link(tool, tmp_path):
-    (tmp_path / "100%.out").write_text("earlier")
-    (tmp_path / "link").symlink_to("100%.out")
-    assert tool("-o", tmp_path / "link", input=KERNEL).returncode == 0
+def test_output_keeps_its_link_and_permissions(tmp_path):
+    target = tmp_path / "100%.out"
+    target.write_text("earlier")
+    target.chmod(0o640)
+    (tmp_path / "link").symlink_to(target.name)
+    output_of(["tile-opt", "-o", tmp_path / "link"], TEXT)
     assert (tmp_path / "link").is_symlink()
-    assert "fill" in (tmp_path / "100%.out").read_text()
-
-
-def test_unwritable_output(tool, tmp_path):
-    assert_refused(tool("-o", tmp_path / "absent/output", input=KERNEL), "cannot write")
-    assert_refused(tool("-o", tmp_path, input=KERNEL), "Is a directory")
+    assert "vector_add" in target.read_text()
+    assert target.stat().st_mode & 0o777 == 0o640
+    assert sorted(os.listdir(tmp_path)) == ["100%.out", "link"]

@@ -1,5 +1,6 @@
 #include "CheckedInput.h"
 #include "Compiler/Input.h"
+#include "Compiler/InputLimits.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -12,6 +13,30 @@ namespace lsp = llvm::lsp;
 static lsp::JSONStreamStyle getInputStyle() {
   return *static_cast<llvm::cl::opt<lsp::JSONStreamStyle> *>(
       llvm::cl::getRegisteredOptions().lookup("input-style"));
+}
+
+/// LLVM's reader would wait for ever for a header, and believe any length.
+static bool readLimitedMessage(std::FILE *editor, std::string &message) {
+  constexpr int kMaxHeaderLines = 100;
+  std::array<char, 1024> buffer{};
+  size_t length = 0;
+  for (int lines = 0; lines < kMaxHeaderLines; ++lines) {
+    if (!std::fgets(buffer.data(), buffer.size(), editor))
+      return false;
+    StringRef line = buffer.data();
+    if (line.consume_front("Content-Length:"))
+      line.trim().getAsInteger(10, length);
+    if (length > kMaxInputBytes) {
+      llvm::errs() << "tile-lsp-server: error: " << describeSizeLimit() << '\n';
+      return false;
+    }
+    if (length > 0 && line.trim().empty()) {
+      message.resize(length);
+      return std::fread(message.data(), 1, length, editor) == length;
+    }
+  }
+  llvm::errs() << "tile-lsp-server: error: the input has no Content-Length\n";
+  return false;
 }
 
 static std::string frame(const std::string &message) {
@@ -35,8 +60,8 @@ static lsp::Diagnostic convert(const Diagnostic &error) {
   diagnostic.source = "tile";
   diagnostic.message = error.str();
   if (auto place = dyn_cast<FileLineColLoc>(error.getLocation()))
-    diagnostic.range =
-        lsp::Range(lsp::Position(place.getLine() - 1, place.getColumn() - 1));
+    diagnostic.range = lsp::Range(lsp::Position(
+        place.getLine() - 1, std::max(place.getColumn(), 1U) - 1));
   return diagnostic;
 }
 
@@ -90,11 +115,20 @@ bool CheckedInput::readMessage() {
         .notify("textDocument/publishDiagnostics",
                 *std::exchange(refusal, std::nullopt));
 
-  lsp::JSONTransportInputOverFile input(editor, getInputStyle());
   std::string text;
-  while (failed(input.readMessage(text)))
-    if (input.isEndOfInput() || input.hasError())
+  if (getInputStyle() == lsp::Standard) {
+    if (!readLimitedMessage(editor, text))
       return false;
+  } else {
+    lsp::JSONTransportInputOverFile input(editor, lsp::Delimited);
+    while (failed(input.readMessage(text)))
+      if (input.isEndOfInput() || input.hasError())
+        return false;
+  }
+  // JSON has the brackets and strings of MLIR, and a parser that recurses too.
+  if (failed(
+          checkTextLimits(llvm::MemoryBufferRef(text, "<message>"), context)))
+    text = "malformed";
   // What is malformed is left for the server to report.
   std::optional<json::Value> message = expectedToOptional(json::parse(text));
   if (message && message->getAsObject() &&

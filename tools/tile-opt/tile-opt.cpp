@@ -3,12 +3,12 @@
 
 #include "Compiler/Input.h"
 #include "Compiler/Pipelines.h"
+#include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -20,8 +20,10 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(StringRef path,
   if (!input)
     return nullptr;
   if (!tile::isAnyBytecode(*input))
-    return succeeded(tile::checkText(*input, context)) ? std::move(input)
-                                                       : nullptr;
+    return succeeded(tile::checkText(*input, context)) &&
+                   succeeded(tile::checkCallsInText(*input, context))
+               ? std::move(input)
+               : nullptr;
   OwningOpRef<ModuleOp> module = tile::loadModule(*input, context);
   if (!module)
     return nullptr;
@@ -56,6 +58,7 @@ static LogicalResult optimize(StringRef inputPath, StringRef outputPath,
 }
 
 int main(int argc, char **argv) {
+  const tile::ToolScope scope(argc, argv);
   DialectRegistry registry;
   tile::registerDialects(registry);
   tile::registerPasses();
@@ -77,6 +80,5 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
-  const llvm::InitLLVM init(argc, argv);
   return asMainReturnCode(optimize(inputPath, outputPath, registry, config));
 }

@@ -1,6 +1,9 @@
 #include "Arguments.h"
 #include "Interpreter/Numbers.h"
+#include "Support/Files.h"
+#include "Support/Limits.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <charconv>
@@ -70,6 +73,20 @@ static Expected<HostArray> makeArray(StringRef text, Type element,
     std::memcpy(item, &value, array->type.bytes);
   }
   return array;
+}
+
+static Expected<HostArray> readNpy(StringRef path) {
+  // A pipe's size is known only once all of it is in memory.
+  const bool isRegular = llvm::sys::fs::is_regular_file(path);
+  const auto file = readFile(
+      path, isRegular ? kMaxArrayBytes + kMaxNpyHeaderBytes : kMaxInputBytes);
+  if (file)
+    return decodeNpy((*file)->getBuffer());
+  if (file.getError() != std::errc::file_too_large)
+    return llvm::errorCodeToError(file.getError());
+  return createStringError(
+      formatv("an array is limited to {0} GiB in a file, and {1} MiB in a pipe",
+              kMaxArrayBytes >> 30, kMaxInputBytes >> 20));
 }
 
 static Expected<HostArray> parseArray(StringRef word, Type element) {

@@ -1,7 +1,6 @@
 // The format is described in NumPy's `numpy.lib.format`.
 
 #include "Npy.h"
-#include "Interpreter/Elements.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -10,18 +9,18 @@
 using namespace llvm;
 using namespace mlir::tile;
 using run::HostArray;
+using run::kMaxArrayBytes;
+using run::kMaxNpyHeaderBytes;
 using run::NpyType;
 
 constexpr StringLiteral kMagic = "\x93NUMPY";
-constexpr size_t kMaxHeaderBytes = 1 << 16;
 constexpr size_t kHeaderAlignment = 64;
 constexpr size_t kMaxRank = 64;
-constexpr uint64_t kMaxArrayBytes = uint64_t(16) << 30;
 
 std::string NpyType::str() const {
-  const char order = isBigEndian ? '>' : '<';
-  return formatv("{0}{1}{2}", bytes == 1 || kind == 'V' ? '|' : order, kind,
-                 bytes);
+  const char plain = kind == 'V' ? '|' : '<';
+  const char order = isBigEndian ? '>' : plain;
+  return formatv("{0}{1}{2}", bytes == 1 ? '|' : order, kind, bytes);
 }
 
 static Expected<uint64_t> getByteCount(NpyType type, ArrayRef<int64_t> shape) {
@@ -61,27 +60,29 @@ struct Header {
 static std::optional<StringRef> findField(StringRef text, StringRef key,
                                           StringRef value) {
   SmallVector<StringRef> groups;
-  if (!Regex(("['\"]" + key + "['\"] *: *" + value).str()).match(text, &groups))
+  if (!Regex(("['\"]" + key + "['\"][[:space:]]*:[[:space:]]*" + value).str())
+           .match(text, &groups))
     return std::nullopt;
   return groups[1];
 }
 
 static Expected<Header> parseHeader(StringRef text) {
   const auto order = findField(text, "fortran_order", "(True|False)");
-  const auto shape = findField(text, "shape", R"(\(([0-9L, ]*)\))");
+  const auto shape = findField(text, "shape", R"(\(([0-9L,[:space:]]*)\))");
   if (!order || !shape)
     return createStringError("the .npy header is damaged");
-  const auto type = findField(text, "descr", "['\"]([<>|=][biufV][1248])['\"]");
+  const auto type =
+      findField(text, "descr", "['\"]([<>|=]?[biufV][1248])['\"]");
   if (!type)
     return createStringError(
         "the array's items are not plain numbers of 1, 2, 4 or 8 bytes");
-  Header header{.type = {.kind = (*type)[1],
-                         .bytes = hexDigitValue((*type)[2]),
+  Header header{.type = {.kind = type->drop_back().back(),
+                         .bytes = hexDigitValue(type->back()),
                          .isBigEndian = type->starts_with(">")},
                 .isColumnMajor = *order == "True"};
   SmallVector<StringRef> sides;
   // Python 2 wrote long integers as `3L`.
-  SplitString(*shape, sides, "L, ");
+  SplitString(*shape, sides, "L, \t\n\v\f\r");
   for (const StringRef side : sides)
     if (side.getAsInteger(10, header.shape.emplace_back()))
       return createStringError("the .npy header has the size " + side);
@@ -90,6 +91,9 @@ static Expected<Header> parseHeader(StringRef text) {
 
 /// Removes the header from `file`, which leaves the items.
 static Expected<Header> takeHeader(StringRef &file) {
+  if (file.starts_with("PK"))
+    return createStringError("this is not a .npy file but an archive, as "
+                             "np.savez writes; use np.save for each array");
   if (!file.consume_front(kMagic) || file.size() < 6)
     return createStringError("this is not a .npy file");
   const int major = static_cast<uint8_t>(file[0]);
@@ -99,7 +103,7 @@ static Expected<Header> takeHeader(StringRef &file) {
   const size_t length = major == 1 ? support::endian::read16le(file.data() + 2)
                                    : support::endian::read32le(file.data() + 2);
   file = file.drop_front(major == 1 ? 4 : 6);
-  if (length > std::min(file.size(), kMaxHeaderBytes))
+  if (length > std::min(file.size(), kMaxNpyHeaderBytes))
     return createStringError("the .npy header is cut short or too long");
   const StringRef text = file.take_front(length);
   file = file.drop_front(length);
@@ -112,22 +116,19 @@ static void swapIfBigEndian(NpyType type, MutableArrayRef<char> items) {
       std::reverse(item, item + type.bytes);
 }
 
-static void copyColumnMajor(StringRef items, const HostArray &array) {
-  SmallVector<int64_t> strides;
-  int64_t stride = array.type.bytes;
-  for (const int64_t side : array.shape)
-    strides.push_back(std::exchange(stride, stride * side));
-  char *next = array.getBytes().data();
-  for (const uint64_t offset : interp::getPositions(array.shape, strides))
-    next = std::copy_n(items.data() + offset, array.type.bytes, next);
+/// Walks `items` with the last axis fastest, and gives the end of the copy.
+static char *copyColumnMajor(const char *items, ArrayRef<int64_t> shape,
+                             int64_t stride, unsigned itemBytes, char *next) {
+  if (shape.empty())
+    return std::copy_n(items, itemBytes, next);
+  for (int64_t i = 0; i < shape.front(); ++i)
+    next = copyColumnMajor(items + (i * stride), shape.drop_front(),
+                           stride * shape.front(), itemBytes, next);
+  return next;
 }
 
-Expected<HostArray> run::readNpy(StringRef path) {
-  const auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!file)
-    return errorCodeToError(file.getError());
-  StringRef items = (*file)->getBuffer();
+Expected<HostArray> run::decodeNpy(StringRef file) {
+  StringRef items = file;
   Expected<Header> header = takeHeader(items);
   if (!header)
     return header.takeError();
@@ -142,7 +143,8 @@ Expected<HostArray> run::readNpy(StringRef path) {
   if (!array || items.empty())
     return array;
   if (header->isColumnMajor)
-    copyColumnMajor(items, *array);
+    copyColumnMajor(items.data(), array->shape, array->type.bytes,
+                    array->type.bytes, array->getBytes().data());
   else
     copy(items, array->getBytes().begin());
   swapIfBigEndian(array->type, array->getBytes());

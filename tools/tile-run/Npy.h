@@ -9,6 +9,9 @@
 
 namespace mlir::tile::run {
 
+constexpr uint64_t kMaxArrayBytes = uint64_t(16) << 30;
+constexpr size_t kMaxNpyHeaderBytes = 1 << 16;
+
 /// The type of an item, as in NumPy's `<f4`.
 struct NpyType {
   /// `b`, `i`, `u`, `f` or `V`.
@@ -31,7 +34,7 @@ struct HostArray {
 };
 
 /// Reads format 1.0, 2.0 or 3.0, in either byte order and either axis order.
-llvm::Expected<HostArray> readNpy(llvm::StringRef path);
+llvm::Expected<HostArray> decodeNpy(llvm::StringRef file);
 
 /// The contents of a file that holds `array`.
 std::string encodeNpy(const HostArray &array);

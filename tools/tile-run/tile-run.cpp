@@ -3,16 +3,20 @@
 #include "Compiler/Kernels.h"
 #include "Conversion/LinalgToTile/Passes.h"
 #include "Device.h"
+#include "Support/Files.h"
 #include "Support/Target.h"
+#include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/StringSaver.h"
 
+#include <deque>
 #include <iostream>
+#include <unistd.h>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -116,16 +120,28 @@ static Device chooseDevice(DeviceKind kind) {
   return runOnSimulator;
 }
 
+/// Saves all the arrays, or leaves things as they were.
 static LogicalResult saveArrays(StringRef folder, Launch &launch) {
-  if (const std::error_code error = llvm::sys::fs::create_directories(folder))
-    return fail("cannot create '" + folder + "': " + error.message());
+  namespace fs = llvm::sys::fs;
+  std::deque<std::string> encoded;
+  SmallVector<OutputFile> files;
   for (auto [number, argument] : llvm::enumerate(launch.arguments))
-    if (argument.array &&
-        failed(writeFile((folder + "/arg" + Twine(number) + ".npy").str(),
-                         encodeNpy(*argument.array),
-                         *launch.module.getContext())))
-      return failure();
-  return success();
+    if (argument.array)
+      files.push_back({(folder + "/arg" + Twine(number) + ".npy").str(),
+                       encoded.emplace_back(encodeNpy(*argument.array))});
+
+  SmallVector<StringRef> newFolders;
+  for (StringRef path = folder; !path.empty() && !fs::exists(path);
+       path = llvm::sys::path::parent_path(path))
+    newFolders.push_back(path);
+  const std::error_code error = fs::create_directories(folder);
+  if (!error && succeeded(replaceFiles(
+                    files, UnknownLoc::get(launch.module.getContext()))))
+    return success();
+  for (const StringRef path : newFolders)
+    rmdir(path.str().c_str());
+  return error ? fail("cannot create '" + folder + "': " + error.message())
+               : failure();
 }
 
 static LogicalResult runKernel(const Options &options, ModuleOp module,
@@ -237,7 +253,7 @@ static LogicalResult runBatch(Options &options) {
 }
 
 int main(int argc, char **argv) {
-  const llvm::InitLLVM init(argc, argv);
+  const ToolScope scope(argc, argv);
   Options options;
   cl::HideUnrelatedOptions(options.category);
   const ArrayRef<const char *> words(argv, argc);

@@ -3,7 +3,9 @@
 
 #include "Compiler/Input.h"
 #include "Report/Report.h"
+#include "Support/Files.h"
 #include "Support/Target.h"
+#include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Target/TileIR.h"
@@ -11,7 +13,6 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -103,7 +104,8 @@ static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
     options.timing = nullptr;
   };
 
-  std::optional<std::string> output;
+  std::string output, page;
+  SmallVector<tile::OutputFile> files;
   if (flags.action != Action::None) {
     FailureOr<tile::CompileResult> result =
         tile::compile(*module, options,
@@ -114,18 +116,20 @@ static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
       return failure();
     finishCompilation(result->remarks);
     output = std::move(result->output);
+    files.push_back({flags.output, output});
   }
   // The report needs line info, which must not get into the output.
   if (!flags.report.empty()) {
     FailureOr<tile::report::Report> report = tile::report::gatherReport(
         *module, flags.input == "-" ? "<stdin>" : flags.input.c_str(), sources,
         options);
-    if (failed(report) ||
-        failed(tile::writeFile(flags.report, renderHTML(*report), context)))
+    if (failed(report))
       return failure();
+    page = renderHTML(*report);
+    files.push_back({flags.report, page});
     finishCompilation(report->remarks);
   }
-  return output ? tile::writeFile(flags.output, *output, context) : success();
+  return tile::replaceFiles(files, UnknownLoc::get(&context));
 }
 
 static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
@@ -148,7 +152,7 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
 }
 
 int main(int argc, char **argv) {
-  const llvm::InitLLVM init(argc, argv);
+  const tile::ToolScope scope(argc, argv);
   Flags flags;
   registerAsmPrinterCLOptions();
   // For --mlir-print-ir-after and the like, which name passes.

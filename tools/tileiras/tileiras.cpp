@@ -1,15 +1,16 @@
 // A drop-in for NVIDIA's tileiras, the compiler that cuTile Python, cuTile.jl
 // and cutile-rs run: Tile IR bytecode in, cubin out.
 
+#include "Compiler/Input.h"
+#include "Support/Files.h"
 #include "Support/Remarks.h"
+#include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Target/TileIR.h"
 #include "Version.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -112,14 +113,15 @@ static void printDiagnostic(const Diagnostic &diagnostic) {
     printDiagnostic(note);
 }
 
-static LogicalResult writeRemarks(ArrayRef<CompileRemark> remarks,
-                                  const Flags &flags, MLIRContext &context) {
-  if (flags.remarks == Remarks::None)
-    return success();
-  if (flags.remarkFormat == RemarkFormat::YAML)
-    return writeFile(flags.remarksFile, formatRemarksAsYAML(remarks), context);
-  llvm::errs() << formatRemarks(remarks);
-  return success();
+static LogicalResult writeOutputs(const CompileResult &result,
+                                  const Flags &flags, Location loc) {
+  SmallVector<OutputFile> files{{flags.output, result.output}};
+  const std::string yaml = formatRemarksAsYAML(result.remarks);
+  if (flags.remarks == Remarks::All && flags.remarkFormat == RemarkFormat::YAML)
+    files.push_back({flags.remarksFile, yaml});
+  else if (flags.remarks == Remarks::All)
+    llvm::errs() << formatRemarks(result.remarks);
+  return replaceFiles(files, loc);
 }
 
 static LogicalResult assemble(const Flags &flags, MLIRContext &context) {
@@ -130,11 +132,10 @@ static LogicalResult assemble(const Flags &flags, MLIRContext &context) {
   if (flags.input.empty() || flags.output.empty())
     return emitError(nowhere)
            << "expected a bytecode file and -o FILE; see --help";
-  auto bytes = llvm::MemoryBuffer::getFileOrSTDIN(flags.input);
+  std::unique_ptr<llvm::MemoryBuffer> bytes = readInput(flags.input, context);
   if (!bytes)
-    return emitError(nowhere) << "cannot read '" << flags.input.getValue()
-                              << "': " << bytes.getError().message();
-  OwningOpRef<ModuleOp> module = importTileIR(**bytes, &context, flags.gpu);
+    return failure();
+  OwningOpRef<ModuleOp> module = importTileIR(*bytes, &context, flags.gpu);
   if (!module)
     return failure();
 
@@ -145,13 +146,11 @@ static LogicalResult assemble(const Flags &flags, MLIRContext &context) {
                         .optLevel = flags.optLevel,
                         .lineInfo = flags.lineInfo || flags.deviceDebug ||
                                     !flags.sanitize.empty()});
-  if (failed(result) || failed(writeRemarks(result->remarks, flags, context)))
-    return failure();
-  return writeFile(flags.output, result->output, context);
+  return failed(result) ? failure() : writeOutputs(*result, flags, nowhere);
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  const ToolScope scope(argc, argv);
   Flags flags;
   cl::HideUnrelatedOptions(flags.category);
   cl::SetVersionPrinter(printTileirasVersion);

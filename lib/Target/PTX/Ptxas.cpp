@@ -1,17 +1,12 @@
 #include "Target/PTX/Ptxas.h"
-#include "Support/Files.h"
+#include "Support/ChildProcess.h"
 #include "Support/Remarks.h"
 #include "Target/PTX/SymbolNames.h"
 #include "Target/PTX/Toolkit.h"
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Program.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-namespace fs = llvm::sys::fs;
 
 /// The number in front of `unit`, as in "16 bytes spill stores".
 static void readCount(StringRef line, StringRef unit, int64_t &count) {
@@ -89,9 +84,14 @@ static void reportFailure(Location loc, StringRef ptxas, StringRef how,
       error << "\n" << line.str();
 }
 
-static std::string readOrEmpty(const Twine &file) {
-  auto buffer = llvm::MemoryBuffer::getFile(file);
-  return buffer ? (*buffer)->getBuffer().str() : "";
+/// In seconds; 0 is none.
+static FailureOr<unsigned> getTimeLimit(Location loc) {
+  unsigned seconds = 600;
+  if (const StringRef text = std::getenv("TILE_PTXAS_TIMEOUT");
+      !text.empty() && text.getAsInteger(10, seconds))
+    return emitError(loc) << "TILE_PTXAS_TIMEOUT is '" << text
+                          << "', not a whole number of seconds";
+  return seconds;
 }
 
 FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
@@ -99,43 +99,40 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
                                    ModuleOp module) {
   const Location loc = getSourceLocation(module.getLoc());
   FailureOr<std::string> ptxas = findPtxas(loc);
-  if (failed(ptxas))
+  FailureOr<unsigned> seconds = getTimeLimit(loc);
+  if (failed(ptxas) || failed(seconds))
     return failure();
 
-  SmallString<128> folder;
-  if (std::error_code error = fs::createUniqueDirectory("tile-ptxas", folder))
-    return emitError(loc) << "cannot create a temporary folder for ptxas: "
-                          << error.message() << "; check TMPDIR";
-  const llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
-  const std::string input = (folder + "/module.ptx").str();
-  const std::string output = (folder + "/module.cubin").str();
-  const std::string logFile = (folder + "/log").str();
-  if (failed(replaceFile(input, ptx, loc)))
-    return failure();
-
-  const std::string level = std::to_string(options.optLevel);
-  SmallVector<StringRef> arguments{
-      *ptxas,      "--gpu-name", options.gpuName, "--opt-level", level,
-      "--verbose", input,        "--output-file", output};
+  const MemoryFile input(ptx), output, logFile;
+  SmallVector<std::string> command{*ptxas,
+                                   "--gpu-name",
+                                   options.gpuName,
+                                   "--opt-level",
+                                   std::to_string(options.optLevel),
+                                   "--verbose",
+                                   input.getPath(),
+                                   "--output-file",
+                                   output.getPath()};
   if (options.lineInfo)
-    arguments.push_back("--generate-line-info");
-  std::string crash;
-  const int status = llvm::sys::ExecuteAndWait(
-      *ptxas, arguments, /*Env=*/std::nullopt,
-      {StringRef(), StringRef(logFile), StringRef(logFile)},
-      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &crash);
+    command.push_back("--generate-line-info");
+  const llvm::ErrorOr<ChildEnd> end =
+      runProgram(command, logFile, {&input, &output}, *seconds);
+  if (!end)
+    return emitError(loc) << "cannot run " << *ptxas << ": "
+                          << end.getError().message();
 
-  const std::string log = readOrEmpty(logFile);
-  Cubin cubin{readOrEmpty(output), readResources(log)};
-  if (status != 0 || cubin.bytes.empty()) {
-    reportFailure(loc, *ptxas,
-                  status < 0   ? crash
-                  : status > 0 ? "exit status " + std::to_string(status)
-                               : "it wrote no cubin",
-                  log);
-    return failure();
+  // The name that the PTX has in a dump.
+  const std::string log = llvm::join(
+      llvm::split(logFile.read(), input.getPath() + ","), "module.ptx,");
+  Cubin cubin{output.read(), readResources(log)};
+  if (end->isSuccess() && succeeded(unescapeCubinSymbols(cubin.bytes))) {
+    emitRemarks(log, cubin.resources, module);
+    return cubin;
   }
-  unescapeCubinSymbols(cubin.bytes);
-  emitRemarks(log, cubin.resources, module);
-  return cubin;
+  std::string how = end->isSuccess() ? "it wrote no cubin" : end->describe();
+  if (end->ranOutOfTime())
+    how += " after " + std::to_string(*seconds) +
+           " s; TILE_PTXAS_TIMEOUT sets the limit";
+  reportFailure(loc, *ptxas, how, log);
+  return failure();
 }

@@ -45,14 +45,15 @@ static void unescapeStrings(MutableArrayRef<char> table) {
   }
 }
 
-void tile::unescapeCubinSymbols(std::string &cubin) {
+LogicalResult tile::unescapeCubinSymbols(std::string &cubin) {
   auto elf = llvm::expectedToOptional(llvm::object::ELF64LEFile::create(cubin));
   auto sections =
       elf ? llvm::expectedToOptional(elf->sections()) : std::nullopt;
   if (!elf || !sections)
-    return;
+    return failure();
   for (const auto &section : *sections)
     if (section.sh_type == llvm::ELF::SHT_STRTAB &&
         llvm::expectedToOptional(elf->getSectionContents(section)))
       unescapeStrings({cubin.data() + section.sh_offset, section.sh_size});
+  return success();
 }

@@ -16,8 +16,9 @@ std::string escapeSymbol(StringRef name);
 /// The inverse of `escapeSymbol`.
 std::string unescapeSymbol(StringRef identifier);
 
-/// Gives every escaped symbol of a cubin its own name back.
-void unescapeCubinSymbols(std::string &cubin);
+/// Gives every escaped symbol of a cubin its own name back. Fails unless
+/// `cubin` is a whole ELF file.
+LogicalResult unescapeCubinSymbols(std::string &cubin);
 
 } // namespace mlir::tile
 

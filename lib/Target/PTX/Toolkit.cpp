@@ -40,13 +40,14 @@ static SmallVector<std::string> getToolkitRoots() {
   if (StringRef only = getVariable("TILE_CUDA_HOME"); !only.empty())
     return {only.str()};
 
-  SmallVector<std::string> roots;
+  // NVIDIA's wheels, when Tile is a package beside them. They were installed
+  // for it, while CUDA_HOME may name an older toolkit.
+  const std::string prefix = getInstallPrefix();
+  SmallVector<std::string> roots{
+      (path::parent_path(prefix) + "/nvidia/cu13").str()};
   if (StringRef home = getVariable("CUDA_HOME"); !home.empty())
     roots.push_back(home.str());
-  const std::string prefix = getInstallPrefix();
   roots.push_back(prefix + "/libexec/tile/cuda");
-  // NVIDIA's wheels, when Tile is a package beside them.
-  roots.push_back((path::parent_path(prefix) + "/nvidia/cu13").str());
   if (llvm::ErrorOr<std::string> ptxas = llvm::sys::findProgramByName("ptxas"))
     roots.push_back(getPrefixOf(*ptxas));
   if (StringRef venv = getVariable("VIRTUAL_ENV"); !venv.empty()) {

@@ -32,6 +32,8 @@ ByteReader Tables::openEntry(ArrayRef<StringRef> table, uint64_t id,
   if (id >= table.size())
     reporter.malformed() << "there is a reference to " << what << " at index "
                          << id << ", in a table of " << table.size();
+  else
+    reporter.countReferredBytes(table[id].size());
   return {reporter.hasFailed() ? "" : table[id], what, reporter};
 }
 
@@ -57,37 +59,39 @@ static TypedAttr getNumber(Type type, const APInt &bits) {
   return IntegerAttr::get(type, bits);
 }
 
-/// One element for a splat. Elements take whole bytes, tf32 three of them,
-/// except that those of i1 are packed, lowest bit first.
-static SmallVector<APInt> splitElements(StringRef data, Type type,
-                                        Reporter &reporter) {
+/// `data` has one element for a splat. Elements take whole bytes, tf32 three of
+/// them, except that those of i1 are packed, lowest bit first. That is how MLIR
+/// stores them too, once the bits that belong to no element are cleared.
+static TypedAttr decodeConstant(StringRef data, Type type, Reporter &reporter) {
   Type element = getElementTypeOrSelf(type);
-  uint64_t count = ShapedType::getNumElements(getTileShape(type));
-  unsigned width = llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
-  SmallVector<APInt> elements;
-  if (element.isInteger(1) && data.size() == llvm::divideCeil(count, 8)) {
-    for (uint64_t i : llvm::seq(count))
-      elements.push_back(
-          truncateTo(element, data.bytes_begin()[i / 8] >> i % 8));
-    return elements;
-  }
-  if (data.size() != width &&
-      (data.size() != count * width || element.isInteger(1)))
+  uint64_t count = getElementCount(type);
+  unsigned bits = element.getIntOrFloatBitWidth();
+  unsigned width = llvm::divideCeil(bits, 8);
+  bool isPacked = bits == 1 && data.size() == llvm::divideCeil(count, 8);
+  if (!isPacked && data.size() != width &&
+      (data.size() != count * width || bits == 1)) {
     reporter.malformed() << "a constant of type " << type << " has "
                          << data.size() << " bytes";
-  for (ByteReader reader(data, "a constant", reporter); !reader.atEnd();)
-    elements.push_back(truncateTo(element, reader.readFixed(width)));
-  return elements;
-}
-
-static TypedAttr getConstant(Type type, ArrayRef<APInt> elements) {
+    return {};
+  }
   auto tile = dyn_cast<ShapedType>(type);
-  if (!tile)
-    return getNumber(type, elements.front());
-  Type element = tile.getElementType();
-  Type integer =
-      IntegerType::get(type.getContext(), element.getIntOrFloatBitWidth());
-  return DenseElementsAttr::get(tile.clone(integer), elements).bitcast(element);
+  if (!tile || (data.size() == width && !isPacked)) {
+    uint64_t first = ByteReader(data, "a constant", reporter).readFixed(width);
+    TypedAttr number = getNumber(element, truncateTo(element, first));
+    return tile ? DenseElementsAttr::get(tile, Attribute(number)) : number;
+  }
+  if (isPacked && count <= 8) {
+    // MLIR reads a single byte of i1 as a splat if it can.
+    SmallVector<bool> flags;
+    for (uint64_t i : llvm::seq(count))
+      flags.push_back(data.bytes_begin()[0] >> i & 1);
+    return DenseElementsAttr::get(tile, flags);
+  }
+  SmallVector<char> raw(data.begin(), data.end());
+  if (!isPacked && bits % 8 != 0)
+    for (size_t last = width - 1; last < raw.size(); last += width)
+      raw[last] &= llvm::maskTrailingOnes<uint8_t>(bits % 8);
+  return DenseElementsAttr::getFromRawBuffer(tile, raw);
 }
 
 TypedAttr Tables::readConstant(ByteReader &reader, Type type) {
@@ -99,11 +103,8 @@ TypedAttr Tables::readConstant(ByteReader &reader, Type type) {
   if (reporter.hasFailed())
     return {};
   TypedAttr &constant = constants[{id, type}];
-  if (constant)
-    return constant;
-  SmallVector<APInt> elements = splitElements(data, type, reporter);
-  if (!reporter.hasFailed())
-    constant = getConstant(type, elements);
+  if (!constant)
+    constant = decodeConstant(data, type, reporter);
   return constant;
 }
 

@@ -273,6 +273,8 @@ Values KernelBuilder::createIf(Value condition, const Frame &frame,
   Location ifLoc = loc;
   auto op = scf::IfOp::create(builder, loc, frame.getTypes(builder), condition,
                               /*addThenBlock=*/false, /*addElseBlock=*/false);
+  // Each `if` that may leave a loop yields all that the loop carries, twice.
+  reporter.countValues(size_t{3} * op.getNumResults());
   for (auto [region, branch] : {std::pair(&op.getThenRegion(), whenTrue),
                                 std::pair(&op.getElseRegion(), whenFalse)}) {
     startRegion(*region, {});

@@ -1,4 +1,5 @@
 #include "Target/TileIR/ByteReader.h"
+#include "Support/Limits.h"
 
 using namespace mlir;
 using namespace mlir::tile::tileir;
@@ -8,6 +9,24 @@ InFlightDiagnostic Reporter::error() {
   if (std::exchange(failed, true))
     diagnostic.abandon();
   return diagnostic;
+}
+
+void Reporter::countOp() {
+  if (++ops > kMaxInputOps)
+    error() << describeOpLimit();
+}
+
+void Reporter::countValues(size_t count) {
+  values += count;
+  if (values > kMaxInputValues)
+    error() << describeValueLimit();
+}
+
+void Reporter::countReferredBytes(size_t count) {
+  referredBytes += count;
+  if (referredBytes > kMaxInputBytes)
+    error() << describeSizeLimit()
+            << ", with strings, types and constants counted at each use";
 }
 
 void ByteReader::expectEnd() {
@@ -62,6 +81,9 @@ uint64_t ByteReader::readCount(unsigned itemBytes) {
     reporter.malformed() << what << " announces " << count
                          << " items, but only " << getRest().size()
                          << " bytes follow";
+  else if (count > kMaxInputValues)
+    reporter.error() << what << " has a list of more than " << kMaxInputValues
+                     << " items";
   return reporter.hasFailed() ? 0 : count;
 }
 

@@ -26,10 +26,19 @@ public:
     return error() << "malformed Tile IR bytecode: ";
   }
 
+  /// A few bytes can refer to much, any number of times, so these count what
+  /// the file expands to. Each reports an error once its limit is passed.
+  void countOp();
+  void countValues(size_t count);
+  void countReferredBytes(size_t count);
+
 private:
   Location file;
   Location current;
   bool failed = false;
+  size_t ops = 0;
+  size_t values = 0;
+  size_t referredBytes = 0;
 };
 
 class ByteReader {

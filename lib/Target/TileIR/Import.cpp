@@ -21,6 +21,7 @@ static StringAttr readName(ByteReader &section, Tables &tables) {
 }
 
 static void importGlobal(ByteReader &section, Tables &tables, ModuleOp module) {
+  tables.getReporter().countOp();
   StringAttr name = readName(section, tables);
   auto value = dyn_cast_if_present<ElementsAttr>(
       tables.readConstant(section, tables.readType(section)));
@@ -45,6 +46,7 @@ static void importKernel(ByteReader &section, Tables &tables, ModuleOp module,
   constexpr uint64_t kHasHints = 4;
   Reporter &reporter = tables.getReporter();
   reporter.moveTo(module.getLoc());
+  reporter.countOp();
   StringAttr name = readName(section, tables);
   // The type is decoded once there is a location for its errors.
   ByteReader typeId = section;

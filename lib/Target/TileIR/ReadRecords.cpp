@@ -95,6 +95,7 @@ ValueId RecordReader::defineValues(size_t count) {
 
 void RecordReader::readOperands(uint64_t count, Record &record) {
   record.operandGroupSizes.push_back(static_cast<int32_t>(count));
+  reporter.countValues(count);
   for (; count && !reporter.hasFailed(); --count) {
     uint64_t number = reader.readVarint();
     if (number < visible.size())
@@ -171,6 +172,7 @@ RecordBlock RecordReader::readRegion(Location loc) {
 void RecordReader::readField(const Field &field, Record &record) {
   switch (field.kind) {
   case Kind::ResultType:
+    reporter.countValues(1);
     record.resultTypes.push_back(tables.readType(reader));
     break;
   case Kind::ResultTypes:
@@ -203,6 +205,7 @@ std::optional<Record> RecordReader::readRecord() {
   Location loc =
       tables.getLocation(debugIds.empty() ? 0 : debugIds.consume_front());
   reporter.moveTo(loc);
+  reporter.countOp();
   uint64_t opcode = reader.readVarint();
   Record record{findFormat(opcode), loc};
   if (!record.format) {

@@ -219,6 +219,7 @@ Type Tables::readType(ByteReader &reader) {
 
 SmallVector<Type> Tables::readTypes(ByteReader &reader) {
   SmallVector<Type> list(reader.readCount());
+  reporter.countValues(list.size());
   for (Type &type : list)
     type = readType(reader);
   return list;

@@ -4,12 +4,10 @@ import os
 import subprocess
 
 import pytest
+from front_doors import A_CUBIN, fake_toolkit, quote
 
 
 def kernel(name="k", op="arith.mulf %x, %x", file="k.py"):
-    def quote(text):
-        return '"' + "".join(f"\\{byte:02X}" for byte in text.encode()) + '"'
-
     return f"""llvm.func @{quote(name)}(%out: !llvm.ptr<1>, %x: f32) attributes {{nvvm.kernel}} {{
       %y = {op} : f32 loc(callsite({quote(file)}:7:3 at "caller.py":20:1))
       llvm.store %y, %out : f32, !llvm.ptr<1>
@@ -111,51 +109,21 @@ def test_damaged_libdevice(tmp_path):
 
 @pytest.fixture
 def with_ptxas(tmp_path):
-    """Compiles with a shell script as ptxas, and checks that no temporary file stays."""
+    """Compiles with a shell script as ptxas."""
 
     def run(script):
-        ptxas, temporary = tmp_path / "bin/ptxas", tmp_path / "temporary"
-        ptxas.parent.mkdir()
-        temporary.mkdir()
-        ptxas.write_text(f"#!/bin/sh\n{script}\n")
-        ptxas.chmod(0o755)
+        home = fake_toolkit(tmp_path, script)
         result = translate(
-            kernel(),
-            "--tile-to-cubin",
-            "--remarks",
-            CUDA_HOME=tmp_path,
-            TILE_CUDA_HOME="",
-            TMPDIR=temporary,
+            kernel(), "--tile-to-cubin", "--remarks", TILE_CUDA_HOME=home
         )
-        assert not os.listdir(temporary)
         return result.returncode, result.stderr.decode()
 
     return run
 
 
-@pytest.mark.parametrize(
-    "script, message",
-    [
-        (
-            "echo 'ptxas fatal : no luck' >&2; exit 3",
-            "failed (exit status 3)\nptxas fatal : no luck",
-        ),
-        (
-            "echo 'Unsupported .version 9.0'; exit 1",
-            "needs the ptxas of CUDA 13.0 or newer",
-        ),
-        ("kill -KILL $$", "ptxas failed (Killed)"),
-        ("true", "it wrote no cubin"),
-    ],
-)
-def test_failing_ptxas(with_ptxas, script, message):
-    status, errors = with_ptxas(script)
-    assert status == 1 and message in errors
-
-
 def test_ptxas_log_becomes_remarks(with_ptxas):
     status, remarks = (
-        with_ptxas("""for output; do :; done; echo cubin > "$output"; cat <<END
+        with_ptxas(f"""for output; do :; done; cat "{A_CUBIN}" > "$output"; cat <<END
 ptxas info    : (C7510) Potential Performance Loss: wgmma is serialized in the function 'k'
 ptxas info    : Compiling entry function 'k' for 'sm_90a'
 ptxas info    : Function properties for k

@@ -138,3 +138,14 @@ def test_ends_when_the_editor_goes_away():
     with editor.server:
         editor.server.stdin.close()
         assert editor.server.wait() == 1
+
+
+def test_survives_a_deep_message(editor):
+    editor.send_bytes(b"[" * 100_000)
+    assert editor.open(KERNEL) == []
+
+
+def test_long_line_is_refused_at_its_start(editor):
+    [(line, message)] = editor.open("\n#a = " + "[" * 100_000)
+    assert (line, message) == (1, "input is nested more than 512 deep")
+    assert editor.diagnostics[0]["range"]["start"]["character"] == 0
