@@ -1,9 +1,13 @@
 """The checks of the corpus can fail."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
+from .device import Device, Runner
 from .kernel import Kernel
+from .products import make_matmul, operands
 
 
 @pytest.mark.interp_only
@@ -31,3 +35,15 @@ def test_store_between_the_rows_of_an_array_fails(device):
     k.scatter(0, k.offset(array.base, 3))
     with pytest.raises(pytest.fail.Exception, match=r"\[3\] is 0.0, not nan"):
         device.check(k)
+
+
+@pytest.mark.gpu
+def test_every_launch_of_a_process_gets_the_same_code(gpu, tmp_path, monkeypatch):
+    """Each one parses a command line, which resets LLVM's options."""
+    monkeypatch.setenv("TILE_DUMP_DIR", str(tmp_path / "dump"))
+    kernel = make_matmul(*operands((64, 64, 64), "f16"), (64, 64, 32), "f16")
+    with contextlib.closing(Runner(tmp_path / "stderr")) as runner:
+        for _ in range(2):
+            Device(["--device=gpu"], tmp_path, runner).check(kernel)
+    first, second = (x.read_text() for x in tmp_path.glob("dump/*/module.ptx"))
+    assert first == second

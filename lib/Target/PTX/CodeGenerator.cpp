@@ -10,6 +10,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Regex.h"
@@ -32,10 +33,12 @@ static constexpr StringLiteral kOptimizingPasses =
     "function(nvvm-intr-range,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),early-cse,adce,simplifycfg)";
 
-/// For what LLVM offers only as a command-line option.
-static void enableGlobalOption(StringRef name) {
-  static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions().at(name))
-      ->setValue(true);
+/// For what LLVM offers only as a command-line option. As the default, the
+/// value lasts when a process parses one command line after another.
+template <typename T>
+static void setGlobalOption(StringRef name, T value) {
+  static_cast<llvm::cl::opt<T> *>(llvm::cl::getRegisteredOptions().at(name))
+      ->setInitialValue(value);
 }
 
 static const llvm::Target &getNVPTX() {
@@ -46,13 +49,26 @@ static const llvm::Target &getNVPTX() {
     LLVMInitializeNVPTXAsmPrinter();
     // Shared pointers get 32 bits. The vectoriser finds nothing that Tile has
     // not, and takes time quadratic in the accesses of a block.
-    enableGlobalOption("nvptx-short-ptr");
-    enableGlobalOption("disable-nvptx-load-store-vectorizer");
+    setGlobalOption("nvptx-short-ptr", true);
+    setGlobalOption("disable-nvptx-load-store-vectorizer", true);
+    // Below this many blocks, CodeGenPrepare starts again after each change.
+    setGlobalOption("cgpp-huge-func", 500U);
     std::string error;
     return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
   }();
   return *nvptx;
 }
+
+namespace {
+/// Straight-line strength reduction takes half a minute for 120 masked gathers
+/// in a loop, and shortens the code of none of the benchmarks.
+struct SkipStrengthReduction final : llvm::OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef) const override {
+    return pass != "slsr";
+  }
+};
+} // namespace
 
 /// LLVM's own handler would end the process.
 static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
@@ -68,6 +84,8 @@ CodeGenerator::CodeGenerator(const Target &target, unsigned optLevel,
     : optLevel(optLevel), lineInfo(lineInfo),
       context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandlerCallBack(collectError, &errors);
+  static SkipStrengthReduction gate;
+  context->setOptPassGate(gate);
   llvm::TargetOptions options;
   // Products and sums get `.rn`, which keeps ptxas from fusing them too.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
