@@ -1,4 +1,5 @@
 #include "Analysis/AxisInfo.h"
+#include "Analysis/Channels.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -139,19 +140,32 @@ public:
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
       inScope.insert(op);
       enqueue(op);
+      for (OpOperand &operand : op->getOpOperands())
+        enqueueUse(operand);
     });
     while (!worklist.empty()) {
-      Operation *op = worklist.front();
+      Task task = worklist.front();
       worklist.pop_front();
-      queued.erase(op);
-      visit(op);
+      queued.erase(task);
+      if (auto *op = dyn_cast<Operation *>(task))
+        visit(op);
+      else
+        forward(*cast<OpOperand *>(task));
     }
   }
 
 private:
-  void enqueue(Operation *op) {
-    if (inScope.contains(op) && queued.insert(op).second)
-      worklist.push_back(op);
+  /// An op, or one of the values that control flow carries.
+  using Task = llvm::PointerUnion<Operation *, OpOperand *>;
+
+  void enqueue(Task task) {
+    if (queued.insert(task).second)
+      worklist.push_back(task);
+  }
+
+  void enqueueUse(OpOperand &use) {
+    if (inScope.contains(use.getOwner()))
+      enqueue(getChannelFrom(use) ? Task(&use) : Task(use.getOwner()));
   }
 
   void update(Value value, const AxisFacts &incoming) {
@@ -168,13 +182,14 @@ private:
         return;
       entry->second = next;
     }
-    for (Operation *user : value.getUsers())
-      enqueue(user);
+    for (OpOperand &use : value.getUses())
+      enqueueUse(use);
   }
 
-  void forward(ValueRange sources, ValueRange targets) {
-    for (auto [source, target] : llvm::zip_equal(sources, targets))
-      update(target, lookUp(facts, source));
+  void forward(OpOperand &source) {
+    if (std::optional<Channel> channel = getChannelFrom(source))
+      for (Value sink : channel->sinks)
+        update(sink, lookUp(facts, source.get()));
   }
 
   void visitFor(scf::ForOp loop) {
@@ -189,36 +204,15 @@ private:
                       : ConstantRange::getNonEmpty(lower.range.getSignedMin(),
                                                    upper.range.getSignedMax());
     update(loop.getInductionVar(), index);
-    forward(loop.getInitArgs(), loop.getRegionIterArgs());
-    forward(loop.getInitArgs(), loop.getResults());
-  }
-
-  void visitYield(scf::YieldOp yield) {
-    Operation *parent = yield->getParentOp();
-    if (auto loop = dyn_cast<scf::ForOp>(parent))
-      forward(yield.getOperands(), loop.getRegionIterArgs());
-    if (auto loop = dyn_cast<scf::WhileOp>(parent))
-      forward(yield.getOperands(), loop.getBeforeArguments());
-    if (isa<scf::ForOp, scf::IfOp>(parent))
-      forward(yield.getOperands(), parent->getResults());
   }
 
   void visit(Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op))
       return visitFor(loop);
-    if (auto loop = dyn_cast<scf::WhileOp>(op))
-      return forward(loop.getInits(), loop.getBeforeArguments());
-    if (auto yield = dyn_cast<scf::YieldOp>(op))
-      return visitYield(yield);
-    if (auto condition = dyn_cast<scf::ConditionOp>(op)) {
-      scf::WhileOp loop = condition.getParentOp();
-      forward(condition.getArgs(), loop.getAfterArguments());
-      return forward(condition.getArgs(), loop.getResults());
-    }
     // Such a select reads the remainder's operands, so it follows them too.
     if (isa<arith::RemSIOp>(op))
-      for (Operation *user : op->getUsers())
-        enqueue(user);
+      for (OpOperand &use : op->getUses())
+        enqueueUse(use);
     if (auto select = dyn_cast<arith::SelectOp>(op))
       if (arith::RemSIOp rest = matchFloorRemainder(select))
         return update(select, rules::remainder(select.getType(),
@@ -234,8 +228,9 @@ private:
   }
 
   DenseMap<Value, AxisFacts> &facts;
-  std::deque<Operation *> worklist;
-  DenseSet<Operation *> inScope, queued;
+  std::deque<Task> worklist;
+  DenseSet<Task> queued;
+  DenseSet<Operation *> inScope;
 };
 
 } // namespace

@@ -14,12 +14,9 @@ static bool isAddress(Value value) {
 /// The addresses that `address` is computed from; none if its origin is hidden.
 static SmallVector<Value> getOrigins(Value address) {
   Operation *producer = address.getDefiningOp();
-  Operation *owner =
-      producer ? producer : address.getParentRegion()->getParentOp();
-  for (const Channel &channel : getChannels(owner))
-    if (llvm::is_contained(channel.sinks, address))
-      return llvm::map_to_vector(
-          channel.sources, [](OpOperand *source) { return source->get(); });
+  if (std::optional<Channel> channel = getChannelInto(address))
+    return llvm::map_to_vector(channel->sources,
+                               [](OpOperand *source) { return source->get(); });
   if (!producer || producer->getNumRegions() != 0)
     return {};
   return llvm::filter_to_vector(producer->getOperands(), isAddress);

@@ -2,6 +2,8 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
@@ -45,11 +47,7 @@ LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
     keepsRowsInWarps |= products > 1 || isa<tile::ReduceOp>(op);
   });
 
-  do {
-    changed = false;
-    kernel.walk<WalkOrder::PreOrder>(
-        [&](Operation *op) { spreadOpinions(op); });
-  } while (changed);
+  spreadOpinions(kernel);
 
   // The first round only learns what loop bodies want of carried tiles.
   spreadDemands(kernel.getBody(), /*isFinal=*/false);
@@ -109,7 +107,7 @@ void LayoutChoice::offer(Value value, const Opinion &opinion) {
   if (!isTile(value) || (held && held->weight >= opinion.weight))
     return;
   opinions[value] = opinion;
-  changed = true;
+  changed.push_back(value);
 }
 
 std::optional<LayoutChoice::Opinion>
@@ -146,20 +144,50 @@ LayoutChoice::formOpinion(Operation *op) const {
   return inherited;
 }
 
-void LayoutChoice::spreadOpinions(Operation *op) {
-  bool isTerminator = op->hasTrait<OpTrait::IsTerminator>();
-  SmallVector<tile::Channel> flows =
-      tile::getChannels(isTerminator ? op->getParentOp() : op);
-  for (const tile::Channel &value : flows)
-    for (OpOperand *source : value.sources)
+void LayoutChoice::passOn(const Step &step) {
+  if (const auto *value = std::get_if<tile::Channel>(&step)) {
+    for (OpOperand *source : value->sources)
       if (std::optional<Opinion> opinion = getWeightiest(source->get()))
-        for (Value reader : value.sinks)
+        for (Value reader : value->sinks)
           offer(reader, *opinion);
-  if (!flows.empty())
     return;
+  }
+  Operation *op = std::get<Operation *>(step);
   if (std::optional<Opinion> opinion = formOpinion(op))
     for (Value result : op->getResults())
       offer(result, {getResultLayout(op, opinion->layout), opinion->weight});
+}
+
+/// Sweeps in program order, over the steps whose inputs have changed.
+void LayoutChoice::spreadOpinions(tile::EntryOp kernel) {
+  std::vector<Step> steps;
+  DenseMap<Value, SmallVector<size_t, 2>> readers;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    bool isTerminator = op->hasTrait<OpTrait::IsTerminator>();
+    for (const tile::Channel &value :
+         tile::getChannels(isTerminator ? op->getParentOp() : op)) {
+      for (OpOperand *source : value.sources)
+        readers[source->get()].push_back(steps.size());
+      steps.emplace_back(value);
+    }
+    if (isTerminator || tile::hasChannels(op))
+      return;
+    for (Value operand : op->getOperands())
+      readers[operand].push_back(steps.size());
+    steps.emplace_back(op);
+  });
+
+  auto all = llvm::seq(steps.size());
+  std::set<size_t> pending(all.begin(), all.end());
+  for (size_t last = 0; !pending.empty();) {
+    auto next = pending.lower_bound(last);
+    last =
+        pending.extract(next == pending.end() ? pending.begin() : next).value();
+    passOn(steps[last++]);
+    for (Value value : std::exchange(changed, {}))
+      for (size_t reader : readers[value])
+        pending.insert(reader);
+  }
 }
 
 bool LayoutChoice::canProduce(Value value, const Layout &layout,

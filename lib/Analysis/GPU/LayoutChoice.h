@@ -13,6 +13,8 @@
 #include "Analysis/Channels.h"
 #include "Dialect/TileGPU/TileGPU.h"
 
+#include <variant>
+
 namespace mlir::tile_gpu {
 
 class LayoutChoice {
@@ -36,7 +38,10 @@ private:
     int64_t weight;
   };
 
-  void spreadOpinions(Operation *op);
+  using Step = std::variant<Operation *, tile::Channel>;
+
+  void spreadOpinions(tile::EntryOp kernel);
+  void passOn(const Step &step);
   std::optional<Opinion> formOpinion(Operation *op) const;
   std::optional<Opinion> getWeightiest(ValueRange values) const;
   void offer(Value value, const Opinion &opinion);
@@ -52,7 +57,8 @@ private:
   DenseMap<Value, SmallVector<Layout, 1>> demands;
   DenseMap<Value, Layout> carried;
   DenseMap<Operation *, SmallVector<Layout, 1>> chosen;
-  bool changed = false;
+  /// The values with a new opinion that their users have not seen.
+  SmallVector<Value> changed;
   bool keepsRowsInWarps = false;
 };
 

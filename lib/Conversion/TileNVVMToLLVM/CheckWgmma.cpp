@@ -7,7 +7,6 @@
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "mlir/Analysis/CFGLoopInfo.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILECHECKWGMMA
@@ -53,12 +52,14 @@ private:
   LogicalResult visitWgmma(WgmmaOp op, State &state);
   LogicalResult visitWait(WgmmaWaitOp op, State &state);
   LogicalResult visitBranch(BranchOpInterface op, const State &state);
+  bool isLiveIn(Value value, Block *block);
   void join(Block *block, const State &state);
 
   Region &body;
   llvm::LoopInfoBase<Block, CFGLoop> loops;
   DenseMap<Block *, State> entryStates;
-  llvm::SetVector<Block *> pending;
+  DenseMap<Value, SmallPtrSet<Block *, 2>> liveBlocks;
+  DenseSet<Block *> pending;
 };
 } // namespace
 
@@ -200,30 +201,41 @@ LogicalResult WgmmaChecker::visit(Block &block, State state) {
   return success();
 }
 
-/// Whether an op other than the one that took this value over could use it.
-static bool mayBeUsedAgain(Value value, const Flight &flight) {
-  return flight.age != kHandedOn || !value.hasOneUse() ||
-         value.user_begin()->getBlock() != value.getParentBlock();
+/// Whether some path from the start of `block` uses `value`, which has been
+/// defined by then.
+bool WgmmaChecker::isLiveIn(Value value, Block *block) {
+  Block *home = value.getParentBlock();
+  if (block == home)
+    return isa<BlockArgument>(value);
+  auto [entry, isNew] = liveBlocks.try_emplace(value);
+  SmallVector<Block *> stack;
+  if (isNew)
+    for (Operation *user : value.getUsers())
+      stack.push_back(body.findAncestorBlockInRegion(*user->getBlock()));
+  while (!stack.empty())
+    if (Block *next = stack.pop_back_val();
+        next != home && entry->second.insert(next).second)
+      llvm::append_range(stack, next->getPredecessors());
+  return entry->second.contains(block);
 }
 
-static bool joinFlights(Flights &into, const Flights &from) {
-  bool changed = false;
-  for (const auto &[value, flight] : from) {
-    if (!mayBeUsedAgain(value, flight))
-      continue;
-    auto [it, isNew] = into.try_emplace(value, flight);
-    if (isNew || flight.age < it->second.age) {
-      it->second = flight;
-      changed = true;
-    }
-  }
-  return changed;
+static bool joinFlight(Flights &into, Value value, const Flight &flight) {
+  auto [it, isNew] = into.try_emplace(value, flight);
+  if (!isNew && flight.age >= it->second.age)
+    return false;
+  it->second = flight;
+  return true;
 }
 
 void WgmmaChecker::join(Block *block, const State &state) {
   auto [it, changed] = entryStates.try_emplace(block);
-  changed |= joinFlights(it->second.accumulators, state.accumulators);
-  changed |= joinFlights(it->second.operands, state.operands);
+  // With the dead ones, a state would hold the accumulators of all loops so
+  // far.
+  for (const auto &[value, flight] : state.accumulators)
+    if (isLiveIn(value, block))
+      changed |= joinFlight(it->second.accumulators, value, flight);
+  for (const auto &[value, flight] : state.operands)
+    changed |= joinFlight(it->second.operands, value, flight);
   if (changed)
     pending.insert(block);
 }
@@ -233,7 +245,7 @@ LogicalResult WgmmaChecker::run() {
   // Sweeping in program order lets a block see all its forward edges at once.
   while (!pending.empty())
     for (Block &block : body)
-      if (pending.remove(&block) && failed(visit(block, entryStates[&block])))
+      if (pending.erase(&block) && failed(visit(block, entryStates[&block])))
         return failure();
   return success();
 }

@@ -1,0 +1,1 @@
+"""Measures how the compiler's time and memory grow with its input."""
