@@ -144,11 +144,19 @@ class Program:
             return self.constant(
                 self.rng.choice([0, 1, 2, 3, 4, 6, 7, 8, 16, -1, -2, -4, -8, 127])
             )
-        scalar, divisor = self.rng.choice(self.scalars), self.rng.choice([1, 2, 4, 8])
+        return self.broadcast(self.scalar(self.rng.randrange(2)))
+
+    def number(self, number):
+        return self.emit(
+            f"arith.constant {number} : RESULT", INPUTS * 0 + number, self.bits
+        )
+
+    def scalar(self, position):
+        scalar, divisor = self.scalars[position], self.rng.choice([1, 2, 4, 8])
         scalar = self.assume(f"div_by<{divisor}>", scalar, scalar.data % divisor == 0)
         if self.rng.random() < 0.4:
             scalar = self.assume("bounded<lower = 0>", scalar, scalar.data >= 0)
-        return self.broadcast(scalar)
+        return scalar
 
     def rising(self):
         axis = self.rng.randrange(len(self.shape))
@@ -236,10 +244,103 @@ class Program:
         self.lines.append(f"scf.yield %y : {first.type} }}")
         return result
 
+    def counting_loop(self):
+        """Gives the last index, so the facts of the index must hold of the result."""
+        scalar, unsigned = f"i{self.bits}", self.rng.random() < 0.5
+        lower, upper = (self.scalar(number) for number in self.rng.sample([0, 1], 2))
+        size = self.rng.choice([1, 2, 3, 4])
+        step = self.number(size)
+        first, stop = (x.unsigned if unsigned else x.data for x in (lower, upper))
+        last = first + np.maximum(stop - first - 1, 0) // size * size
+        bounds = f"%i = {lower.name} to {upper.name} step {step.name}"
+        head = f"scf.for {'unsigned' * unsigned} {bounds} iter_args(%x = {lower.name})"
+        text = f"{head} -> RESULT : {scalar} {{ scf.yield %i : RESULT }}"
+        return self.broadcast(self.emit(text, last, self.bits, [lower, upper]))
+
+    def branch(self, a, b):
+        test = self.compare("slt", *self.scalars)
+        text = f"scf.if {test.name} -> RESULT {{ scf.yield {a.name} : RESULT }} else {{ scf.yield {b.name} : RESULT }}"
+        taken = test.data.reshape(-1, *[1] * len(self.shape))
+        return self.emit(text, np.where(taken, a.data, b.data), a.bits, [a, b])
+
+    def trading_loop(self, a, b):
+        """An scf.while whose two tiles trade places once, or never."""
+        test = self.compare("slt", *self.scalars)
+        never = self.emit("arith.constant false", INPUTS * 0, 1)
+        lines = [
+            f"scf.while (%x = {a.name}, %y = {b.name}, %c = {test.name})",
+            ": (RESULT, RESULT, i1) -> RESULT { scf.condition(%c) %x : RESULT }",
+            f"do {{ ^bb0(%z: RESULT): scf.yield {b.name}, %z, {never.name} : RESULT, RESULT, i1 }}",
+        ]
+        traded = test.data.reshape(-1, *[1] * len(self.shape))
+        return self.emit(
+            " ".join(lines), np.where(traded, b.data, a.data), a.bits, [a, b]
+        )
+
+    def splice(self, a, b):
+        """Joins a slice of each, by extract and cat."""
+        axis, halves = self.rng.randrange(len(self.shape)), []
+        for source in (a, b):
+            bit = self.arithmetic(
+                "andi", self.scalars[0], self.number(self.rng.randrange(2))
+            )
+            index = self.cast("arith.extui", bit, bit.data, 32)
+            zero = self.emit("arith.constant 0 : RESULT", INPUTS * 0, 32)
+            indices = [
+                (index if n == axis else zero).name for n in range(len(self.shape))
+            ]
+            data = np.stack(np.split(source.data, 2, axis + 1))[index.data, INPUTS]
+            suffix = f"[{', '.join(indices)}]"
+            halves.append(self.cast("tile.extract", source, data, suffix=suffix))
+        lhs, rhs = halves
+        text = f"tile.cat {lhs.name}, {rhs.name} dim = {axis} : {lhs.type}, {rhs.type} -> RESULT"
+        data = np.concatenate([lhs.data, rhs.data], axis + 1)
+        return self.emit(text, data, a.bits, halves)
+
+    def assume_of_tile(self, a):
+        """A promise about runs or limits. Only the inputs that keep it count from here on."""
+        axis = self.rng.randrange(len(self.shape))
+        length = min(self.rng.choice([2, 4]), self.shape[axis])
+        runs = np.moveaxis(a.data, axis + 1, -1).reshape(len(INPUTS), -1, length)
+        steps = wrap(runs - runs[..., :1], a.bits)
+        divisor, upper = self.rng.choice([1, 2, 4, 8]), self.rng.randrange(-2, 8)
+        lengths = [str(length if n == axis else 1) for n in range(len(self.shape))]
+        promises = {
+            f"div_by<{divisor}, every {length} along {axis}>": (
+                steps == np.arange(length)
+            )
+            & (runs[..., :1] % divisor == 0),
+            f"same_elements<{', '.join(lengths)}>": steps == 0,
+            f"bounded<upper = {upper}>": a.data <= upper,
+            f"bounded<lower = -3, upper = {upper}>": (a.data >= -3) & (a.data <= upper),
+        }
+        kept = [name for name, holds in promises.items() if everywhere(holds).any()]
+        name = self.rng.choice(kept or list(promises))
+        return self.assume(name, a, promises[name])
+
+    def widened(self, a, b):
+        """Arithmetic in twice the width, where a run that wrapped is no run."""
+        signed = self.rng.random() < 0.5
+        name = "arith.extsi" if signed else "arith.extui"
+        wide = [
+            self.cast(name, x, x.data if signed else x.unsigned, 2 * x.bits)
+            for x in (a, b)
+        ]
+        result = self.arithmetic(
+            self.rng.choice(["addi", "subi", "muli", "minsi"]), *wide
+        )
+        return self.cast("arith.trunci", result, result.data, a.bits)
+
     def expression(self, depth):
         if depth == 0:
-            return self.rng.choice([self.level, self.rising])()
+            makers = [self.level, self.rising, self.counting_loop]
+            return self.rng.choices(makers, [8, 8, 1])[0]()
         a, roll = self.expression(depth - 1), self.rng.random()
+        if self.rng.random() < 0.08:
+            return self.assume_of_tile(a)
+        if self.rng.random() < 0.25:
+            joins = [self.branch, self.trading_loop, self.splice, self.widened]
+            return self.rng.choice(joins)(a, self.expression(0))
         if roll < 0.08:
             return self.python_remainder(a)
         if roll < 0.7:
