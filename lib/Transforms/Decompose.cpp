@@ -1,3 +1,4 @@
+#include "Analysis/KernelChecks.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Rewrites.h"
@@ -63,7 +64,8 @@ static void useCoreTypes(EntryOp kernel) {
 }
 
 static LogicalResult decompose(EntryOp kernel, SymbolTable &symbols) {
-  if (failed(decomposeUpstreamOps(kernel)) || failed(verifyKnownOps(kernel)))
+  if (failed(decomposeUpstreamOps(kernel)) ||
+      failed(checkEach(kernel, verifyKnownOp)))
     return failure();
   useCoreTypes(kernel);
   if (failed(resolveViews(kernel)))

@@ -1,6 +1,7 @@
 // Upstream ops as tile ops. The patterns see only tiles, scalars, tokens and
 // views.
 
+#include "Analysis/KernelChecks.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/TileBuilder.h"

@@ -37,16 +37,6 @@ LogicalResult resolveViews(EntryOp kernel);
 /// Rewrites each constant tile that is no splat, adding globals to `symbols`.
 void expandConstants(EntryOp kernel, SymbolTable &symbols);
 
-/// Checks that the types under `kernel` are tiles, scalars, tokens or views.
-LogicalResult verifyKernelTypes(EntryOp kernel);
-
-/// Checks that `kernel` holds only tile ops, element-wise arithmetic, dense
-/// constants and `scf.for`, `scf.if` and `scf.while`.
-LogicalResult verifyKnownOps(EntryOp kernel);
-
-/// Checks for the uses of known ops that nothing can lower.
-LogicalResult verifyLowerable(EntryOp kernel);
-
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_REWRITES_H

@@ -1,14 +1,13 @@
-#include "Transforms/Channels.h"
-#include "Transforms/Rewrites.h"
+#include "Analysis/KernelChecks.h"
+#include "Analysis/Channels.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Stops at the first op, in source order, that `check` refuses.
-static LogicalResult checkEach(EntryOp kernel,
-                               function_ref<LogicalResult(Operation *)> check) {
+LogicalResult tile::checkEach(EntryOp kernel,
+                              function_ref<LogicalResult(Operation *)> check) {
   WalkResult walk = kernel.walk<WalkOrder::PreOrder>(
       [&](Operation *op) { return WalkResult(check(op)); });
   return failure(walk.wasInterrupted());
@@ -35,24 +34,22 @@ LogicalResult tile::verifyKernelTypes(EntryOp kernel) {
   });
 }
 
-LogicalResult tile::verifyKnownOps(EntryOp kernel) {
-  return checkEach(kernel, [](Operation *op) -> LogicalResult {
-    Dialect *dialect = op->getDialect();
-    if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-      if (isa<IntegerAttr, FloatAttr, DenseElementsAttr>(constant.getValue()))
-        return success();
-      return op->emitOpError() << "is supported only with a number or 'dense'";
-    }
-    bool isArithmetic =
-        isa_and_present<arith::ArithDialect, math::MathDialect>(dialect) &&
-        op->hasTrait<OpTrait::Elementwise>();
-    bool isControlFlow =
-        hasChannels(op) || (op->hasTrait<OpTrait::IsTerminator>() &&
-                            hasChannels(op->getParentOp()));
-    if (isArithmetic || isControlFlow || isa_and_present<TileDialect>(dialect))
+LogicalResult tile::verifyKnownOp(Operation *op) {
+  Dialect *dialect = op->getDialect();
+  if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
+    if (isa<IntegerAttr, FloatAttr, DenseElementsAttr>(constant.getValue()))
       return success();
-    return op->emitOpError() << "is not supported in a kernel in this form";
-  });
+    return op->emitOpError() << "is supported only with a number or 'dense'";
+  }
+  bool isArithmetic =
+      isa_and_present<arith::ArithDialect, math::MathDialect>(dialect) &&
+      op->hasTrait<OpTrait::Elementwise>();
+  bool isControlFlow =
+      hasChannels(op) ||
+      (op->hasTrait<OpTrait::IsTerminator>() && hasChannels(op->getParentOp()));
+  if (isArithmetic || isControlFlow || isa_and_present<TileDialect>(dialect))
+    return success();
+  return op->emitOpError() << "is not supported in a kernel in this form";
 }
 
 static bool isNibblePointer(Type type) {
