@@ -26,8 +26,8 @@ TileLocation capi::wrap(Location location) {
   auto position = dyn_cast<FileLineColLoc>(getSourceLocation(location));
   if (!position)
     return {};
-  // Unlike an empty one, the bytes of this attribute end in a NUL.
-  const StringRef file = position.getFilename();
+  // The bytes of a string attribute end in a NUL, unless it is empty.
+  const StringAttr file = position.getFilename();
   return {file.empty() ? "" : file.data(), position.getLine(),
           position.getColumn()};
 }

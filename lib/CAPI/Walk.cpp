@@ -25,7 +25,7 @@ bool tileOpDescribe(TileModule module, TileOp handle, TileOpInfo *info) {
   Operation *op = call.unwrap(handle);
   if (!op)
     return false;
-  *info = {.name = op->getName().getStringRef().data(),
+  *info = {.name = op->getName().getIdentifier().data(),
            .location = wrap(op->getLoc()),
            .parent = wrap(op->getBlock()),
            .next = wrap(op->getBlock() ? op->getNextNode() : nullptr),

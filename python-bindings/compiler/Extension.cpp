@@ -18,7 +18,7 @@ using namespace nb::literals;
 
 nb::str tilec::python::toStr(std::string_view text) {
   PyObject *decoded =
-      PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+      PyUnicode_DecodeUTF8(text.data(), text.size(), "surrogateescape");
   if (!decoded)
     throw nb::python_error();
   return nb::steal<nb::str>(decoded);

@@ -1,7 +1,6 @@
 """Build, compile and launch tile kernels. Importing needs no GPU and no driver."""
 
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING
 
 from ._runtime import (
     Buffer,
@@ -36,6 +35,8 @@ _LAZY = {
     "unpack": "_arrays",
 }
 
+# Importing `typing` would take longer than all the rest.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._arrays import unpack
     from ._compile import Compiled, Remark, Resources, Stage, compile
