@@ -12,6 +12,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Before glibc 2.34, threads and dlopen are libraries. GoogleTest would then compile with -pthread,
+# which glibc does not need and the precompiled headers lack.
+find_package(Threads REQUIRED)
+set_target_properties(Threads::Threads PROPERTIES INTERFACE_COMPILE_OPTIONS "")
+add_link_options(${CMAKE_THREAD_LIBS_INIT} -l${CMAKE_DL_LIBS})
+
 find_package(MLIR REQUIRED CONFIG)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Tile needs MLIR 22, but ${MLIR_DIR} holds ${LLVM_PACKAGE_VERSION}")
