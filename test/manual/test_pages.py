@@ -64,8 +64,13 @@ def links(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in links(page):
-        assert target.exists()
+        assert target.exists(), target
         assert not anchor or anchor in anchors(target), f"{target.name}#{anchor}"
+
+
+def test_readme_leads_to_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {target for target, _ in links(readme)}
 
 
 @pytest.mark.parametrize(

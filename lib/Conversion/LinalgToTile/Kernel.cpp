@@ -229,7 +229,7 @@ void Kernel::requireEqualLoops(linalg::GenericOp op) {
                          std::to_string(operand.getOperandNumber());
       auto &[extent, extentName] = extents[loop.getPosition()];
       if (extent)
-        requireEqual(extent, size, name + " must equal " + extentName);
+        requireEqual(extent, size, Twine(name) + " must equal " + extentName);
       else
         std::tie(extent, extentName) = std::pair(size, name);
     }
