@@ -40,6 +40,7 @@ struct Diagnostics {
     TileLocation position = wrap(location);
     if (position.file)
       position.file = saver.save(position.file).data();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it adds a NUL.
     list.push_back({severity, position, saver.save(message).data()});
   }
 

@@ -10,7 +10,7 @@ from ._diagnostics import DiagnosticError, make_printable
 
 
 class _OurModule(Protocol):
-    def to_bytecode(self) -> bytes: ...
+    def _serialize(self) -> bytes: ...
 
 
 class _ForeignModule(Protocol):
@@ -63,8 +63,8 @@ def read_source(source: SourceLike | Source) -> Source:
             return Source(
                 file.read(_MAX_READ_BYTES), make_printable(os.fsdecode(source))
             )
-    if hasattr(source, "to_bytecode"):
-        return Source(source.to_bytecode(), "<module>")
+    if hasattr(source, "_serialize"):
+        return Source(source._serialize(), "<module>")
     # Packages built on MLIR's own bindings. Their text suits more versions of MLIR than
     # their bytecode does.
     if print_it := getattr(getattr(source, "operation", None), "get_asm", None):

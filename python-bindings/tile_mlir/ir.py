@@ -449,7 +449,7 @@ class Module:
     def run_passes(self, pipeline: str) -> Module:
         """A new module: this one after a pipeline such as "tile-inline,cse"."""
         result = Module.__new__(Module)
-        result._handle = _compiler.run_passes(self.to_bytecode(), pipeline)
+        result._handle = _compiler.run_passes(self._serialize(), pipeline)
         return result
 
     def to_text(self, *, locations: bool = False, generic: bool = False) -> str:
@@ -459,6 +459,12 @@ class Module:
         """MLIR bytecode, with locations. Raises if the module does not verify."""
         return self._handle.write_module()
 
+    def _serialize(self) -> bytes:
+        """Text, since bytecode is read in a forked child, which is slow in a large process."""
+        self.verify()
+        text = self.to_text(locations=True, generic=True)
+        return text.encode(errors="surrogateescape")
+
     def __enter__(self) -> Self:
         InsertionPoint(self.body).__enter__()
         return self
@@ -467,7 +473,7 @@ class Module:
         InsertionPoint._get_current().__exit__()
 
     def __reduce__(self) -> tuple[type[Module], tuple[bytes]]:
-        return Module, (self.to_bytecode(),)
+        return Module, (self._serialize(),)
 
     def __str__(self) -> str:
         return self.to_text()
