@@ -62,11 +62,19 @@ def test_tag_is_true(wheel, binaries):
     for name, data in binaries.items():
         elf = ELFFile(io.BytesIO(data))
         for tag in elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED"):
+            # conda-forge's Boost.Context comes as it is, on any libstdc++.
             if "boost" not in name:
                 assert tag.needed in own or re.fullmatch(SYSTEM_LIBRARY, tag.needed)
         for _, versions in elf.get_section_by_name(".gnu.version_r").iter_versions():
             for version in (v.name for v in versions if v.name.startswith("GLIBC_")):
                 assert int(version.split(".")[1]) <= floor, name
+
+
+def test_libraries_are_sought_only_inside(binaries):
+    for name, data in binaries.items():
+        dynamic = ELFFile(io.BytesIO(data)).get_section_by_name(".dynamic")
+        (tag,) = dynamic.iter_tags("DT_RPATH")
+        assert all(path.startswith("$ORIGIN") for path in tag.rpath.split(":")), name
 
 
 def test_llvm_is_hidden(binaries):
@@ -91,6 +99,9 @@ def test_new_environment(wheel, minor, tmp_path):
     assert tools == {"tile-lsp-server", "tile-opt", "tile-run", "tile-translate"}
     assert "missing.mlir" in user.run("tile-opt", "missing.mlir", status=1)
     assert "OVERVIEW" in user.run("tile-lsp-server", "--help")
+
+    doctor = user.run("python", "-m", "tile_mlir", "doctor")
+    assert "site-packages/nvidia/cu13/bin/ptxas" in doctor
 
     # Another libTile.so on the search path must not be taken.
     report = user.run("python", "-c", PROBE, LD_LIBRARY_PATH=ROOT / "build/lib")
