@@ -1,5 +1,6 @@
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
+#include "Conversion/LinalgToTile/TrialParse.h"
 #include "Support/Files.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Target/TileIR.h"
@@ -77,7 +78,8 @@ LogicalResult tile::checkText(llvm::MemoryBufferRef text,
     return failure();
   if (StringRef fault = findEncodingFault(text.getBuffer()); !fault.empty())
     return refuseInput(text.getBufferIdentifier(), context) << fault;
-  return checkTextLimits(text, context);
+  return success(succeeded(checkTextLimits(text, context)) &&
+                 succeeded(checkLinalgText(text, context)));
 }
 
 LogicalResult tile::checkCallsInText(llvm::MemoryBufferRef text,
