@@ -1,6 +1,7 @@
 // Finds the source text that a report's positions name.
 
 #include "Report/Report.h"
+#include "Support/Files.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -25,9 +26,7 @@ readSource(StringRef path) {
     return error;
   if (!fs::is_regular_file(status))
     return std::make_error_code(std::errc::not_supported);
-  if (status.getSize() > kMaxSourceBytes)
-    return std::make_error_code(std::errc::file_too_large);
-  return llvm::MemoryBuffer::getFile(path);
+  return readFile(path == "-" ? "./-" : path, kMaxSourceBytes);
 }
 
 static void addLines(SourceFile &file, StringRef text,
@@ -40,8 +39,8 @@ static void addLines(SourceFile &file, StringRef text,
       file.lines[number] = line.rtrim('\r').str();
 }
 
-static SourceFile readFile(StringRef name, const std::set<unsigned> &used,
-                           const llvm::SourceMgr &sources) {
+static SourceFile quoteFile(StringRef name, const std::set<unsigned> &used,
+                            const llvm::SourceMgr &sources) {
   SourceFile file{name.str()};
   const llvm::MemoryBuffer *input =
       sources.getNumBuffers() > 0
@@ -79,6 +78,6 @@ std::vector<SourceFile> report::readSources(const Report &report,
 
   std::vector<SourceFile> files;
   for (const auto &[name, lines] : used)
-    files.push_back(readFile(name, lines, sources));
+    files.push_back(quoteFile(name, lines, sources));
   return files;
 }

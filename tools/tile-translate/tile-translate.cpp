@@ -143,6 +143,8 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
   if (flags.action == Action::None && flags.output.getNumOccurrences() > 0)
     return refuse("-o needs --tile-to-llvmir, --tile-to-ptx or "
                   "--tile-to-cubin; the report goes to --report=FILE.html");
+  if (flags.action != Action::None && flags.report == flags.output.getValue())
+    return refuse("the report and the output need a file each");
   if (flags.action != Action::Import)
     return compile(flags, sources, context);
   if (!flags.report.empty())

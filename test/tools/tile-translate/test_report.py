@@ -278,6 +278,7 @@ def test_output_is_the_same_with_a_report(tmp_path):
         (["--report=old.html", "-o", "out"], "-o needs"),
         (["--report=old.html", "--import-tileir"], "--import-tileir compiles nothing"),
         (["--report=missing/new.html"], "missing/new.html"),
+        (["--report=old.html", "--tile-to-ptx", "-o", "old.html"], "a file each"),
         ([], "say what to do"),
     ],
 )
