@@ -211,6 +211,7 @@ def attention_workload(
         twin="attention",
         traits={"causal": causal},
         operations=(2 if causal else 4) * heads * length * length * features,
+        timed_with=name.replace("split", "causal") if group == "split" else None,
     )
 
 

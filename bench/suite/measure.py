@@ -210,7 +210,7 @@ class Contest:
                         1000 * start.elapsed_time(end) / each.launches
                     )
 
-    def run(self, trials: dict[int, Trial]) -> None:
+    def record_all(self, trials: dict[int, Trial]) -> list[Recording]:
         recordings = []
         for number, trial in trials.items():
             try:
@@ -224,8 +224,10 @@ class Contest:
                     else f"fails: {describe(error)}"
                 )
                 self.pipe.send(Outcome(number, failure))
-        self.time(recordings)
-        # Launches that follow each other closely can go wrong where a single one does not.
+        return recordings
+
+    def report(self, recordings: list[Recording]) -> None:
+        """Launches that follow each other closely can go wrong where a single one does not."""
         for each in recordings:
             poison(each.outputs)
             each.graph.replay()
@@ -238,6 +240,23 @@ class Contest:
                 self.pipe.send(Outcome(each.number, f"{wrong}, when replayed"))
 
 
+def measure_together(
+    workloads: list[Workload], trials: dict[int, Trial], stream: Any, pipe: Connection
+) -> None:
+    """A card's clock drifts by several percent, so only trials that share rounds compare."""
+    recorded = {}
+    for workload in workloads:
+        if entered := {n: x for n, x in trials.items() if x.workload == workload.name}:
+            pipe.send(Working(list(entered)))
+            torch.cuda.empty_cache()
+            contest = Contest(workload, stream, pipe)
+            recorded[contest] = contest.record_all(entered)
+    if recorded:
+        contest.time([each for some in recorded.values() for each in some])
+    for contest, recordings in recorded.items():
+        contest.report(recordings)
+
+
 def measure_all(trials: dict[int, Trial], pipe: Connection) -> None:
     try:
         torch.seed()
@@ -245,12 +264,10 @@ def measure_all(trials: dict[int, Trial], pipe: Connection) -> None:
         their_stream = torch.cuda.Stream()
         torch.cuda.set_stream(their_stream)
         stream = tile_mlir.Device(0).create_stream(their_stream.cuda_stream)
+        groups: dict[str, list[Workload]] = {}
         for name, workload in all_workloads().items():
-            if entered := {
-                number: x for number, x in trials.items() if x.workload == name
-            }:
-                pipe.send(Working(list(entered)))
-                torch.cuda.empty_cache()
-                Contest(workload, stream, pipe).run(entered)
+            groups.setdefault(workload.timed_with or name, []).append(workload)
+        for workloads in groups.values():
+            measure_together(workloads, trials, stream, pipe)
     except Exception as error:  # noqa: BLE001 - reported below
         pipe.send(Fault(describe(error)))

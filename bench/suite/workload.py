@@ -102,6 +102,8 @@ class Workload:
     tolerance: float = 2e-2
     # (torch, *inputs) -> what the library call takes instead, made outside the timing.
     prepare: Callable[..., list[Tensor]] | None = None
+    # The workload that this one is compared with, and so shares its rounds with.
+    timed_with: str | None = None
 
     @property
     def size_bytes(self) -> int:
