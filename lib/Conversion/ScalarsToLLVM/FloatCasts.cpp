@@ -279,6 +279,19 @@ Value scalars::convertIntToFloat(Emitter &e, Value value, bool isSigned,
     return isSigned ? e.make<LLVM::SIToFPOp>(type, integer)
                     : e.make<LLVM::UIToFPOp>(type, integer);
   };
+  // A byte in the low bits of 2^23 is a float already, and a subtraction has
+  // eight times the throughput of a conversion from 8 or 16 bits.
+  if (value.getType().isInteger(8) && !to.isF64()) {
+    constexpr int64_t kTwoToThe23 = 0x4B000000;
+    const int64_t bias = isSigned ? 128 : 0;
+    const FloatType f32 = e.getF32Type();
+    Value biased =
+        e.bitcast(Bits(e, e.resize(value, 32)) ^ (kTwoToThe23 + bias), f32);
+    value = e.apply<LLVM::FSubOp>(
+        {biased, e.floatConstant(f32, 0x1p23 + static_cast<double>(bias))});
+    return convertFloat(e, value,
+                        {f32, to, Rounding::NearestEven, /*saturate=*/false});
+  }
   // LLVM goes to bf16 through f32, rounding twice.
   if (isNativeFloat(to) && !to.isBF16())
     return convert(value, to);
