@@ -24,6 +24,11 @@ static Instruction ignore() {
   return {[](Thread &, Registers) {}};
 }
 
+static bool isClusterAddress(Value pointer) {
+  return cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() ==
+         static_cast<unsigned>(NVVM::NVVMMemorySpace::SharedCluster);
+}
+
 static std::optional<Space> getSpace(Value pointer) {
   switch (cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace()) {
   case static_cast<unsigned>(NVVM::NVVMMemorySpace::Generic):
@@ -304,12 +309,16 @@ static Instruction onShared(Behavior behavior, SmallVector<Value> operands,
 
 static Instruction
 decodeTensorLoad(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op) {
-  if (op.getMode() != NVVM::TMALoadMode::TILE || op.getMulticastMask() ||
-      op.getGroup())
+  if (op.getMode() != NVVM::TMALoadMode::TILE || op.getGroup())
     return refuse();
   SmallVector<Value> operands{op.getDstMem(), op.getTmaDescriptor(),
                               op.getMbar()};
   llvm::append_range(operands, op.getCoordinates());
+  if (Value mask = op.getMulticastMask()) {
+    operands.push_back(mask);
+    return guard(op.getPredicate(),
+                 {ptx::multicastTensor(op.getCoordinates().size()), operands});
+  }
   return onShared(ptx::loadTensor(op.getCoordinates().size()), operands,
                   op.getPredicate());
 }
@@ -386,6 +395,10 @@ static Decoded decodeCopyOp(Operation *op, OpBuilder &builder) {
             wait.getReadAttr() ? AsyncWork::BulkReads : AsyncWork::BulkWrites,
             wait.getGroup())};
       })
+      .Case([](NVVM::CpAsyncBulkPrefetchOp prefetch) {
+        return Instruction{ptx::prefetchBytes(),
+                           {prefetch.getSrcMem(), prefetch.getSize()}};
+      })
       .Case(decodeTensorLoad)
       .Case(decodeTensorStore)
       .Case(decodeReplace)
@@ -425,11 +438,12 @@ static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
   };
   // The state that an arrival returns is only for waits that are not modelled.
   auto arrive = [&](auto arrival, Value count, Value bytes, Value predicate) {
-    if (!op->use_empty())
+    Value address = arrival.getAddr();
+    if (!op->use_empty() ||
+        (getSpace(address) != Space::Shared && !isClusterAddress(address)))
       return refuse();
-    return onShared(ptx::arriveOnMbarrier(!arrival.getRelaxed()),
-                    {arrival.getAddr(), get(count, 1), get(bytes, 0)},
-                    predicate);
+    return guard(predicate, {ptx::arriveOnMbarrier(!arrival.getRelaxed()),
+                             {address, get(count, 1), get(bytes, 0)}});
   };
   return TypeSwitch<Operation *, Decoded>(op)
       .Case([&](NVVM::BarrierOp barrier) {
@@ -479,8 +493,21 @@ static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
         return Instruction{ptx::waitOnMbarrier(), op->getOperands()};
       })
       .Case([](NVVM::MembarOp) { return Instruction{ptx::fenceMemory()}; })
-      .Case<NVVM::FenceMbarrierInitOp, NVVM::PrefetchOp, NVVM::GriddepcontrolOp,
-            NVVM::NanosleepOp>([](auto) { return ignore(); })
+      .Case([](NVVM::MapaOp map) {
+        return onShared(ptx::mapToBlock(), {map.getA(), map.getB()});
+      })
+      .Case([](NVVM::FenceMbarrierInitOp) {
+        return Instruction{ptx::fenceMbarrierInit()};
+      })
+      .Case<NVVM::ClusterArriveOp, NVVM::ClusterArriveRelaxedOp>([&](auto) {
+        return Instruction{
+            ptx::arriveAtCluster(isa<NVVM::ClusterArriveOp>(op))};
+      })
+      .Case([](NVVM::ClusterWaitOp) {
+        return Instruction{ptx::waitForCluster()};
+      })
+      .Case<NVVM::PrefetchOp, NVVM::GriddepcontrolOp, NVVM::NanosleepOp>(
+          [](auto) { return ignore(); })
       .Default([](Operation *) { return std::nullopt; });
 }
 

@@ -23,7 +23,9 @@ static bool isShared(unsigned addressSpace) {
 
 static bool isShared(Value pointer) {
   auto type = dyn_cast<LLVM::LLVMPointerType>(pointer.getType());
-  return type && isShared(type.getAddressSpace());
+  return type &&
+         (isShared(type.getAddressSpace()) ||
+          type.getAddressSpace() == NVVM::NVVMMemorySpace::SharedCluster);
 }
 
 static LogicalResult reportUnmodelled(Operation *op) {
@@ -174,7 +176,7 @@ FailureOr<uint64_t> KernelRewriter::placeGlobal(LLVM::AddressOfOp use) {
 void KernelRewriter::rewriteCast(LLVM::AddrSpaceCastOp cast) {
   Value address = LLVM::PtrToIntOp::create(builder, loc, builder.getI64Type(),
                                            cast.getArg());
-  if (isShared(cast.getArg()) || isShared(cast.getRes()))
+  if (isShared(cast.getArg()) != isShared(cast.getRes()))
     address = LLVM::XOrOp::create(builder, loc, address,
                                   getConstant(kSharedWindow, 64));
   cast.replaceAllUsesWith(

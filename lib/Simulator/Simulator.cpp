@@ -15,6 +15,7 @@ using namespace mlir::tile::sim;
 // The simulated device has an H100's multiprocessors.
 static constexpr uint64_t kMultiprocessors = 132, kBlocksPerSM = 32,
                           kThreadsPerSM = 2048;
+static constexpr int64_t kMaxClusterBlocks = 8;
 static constexpr uint32_t kMaxRegistersPerThread = 255, kRegisterUnit = 8;
 static constexpr std::array<uint32_t, 3> kMaxGrid = {INT32_MAX, 65535, 65535};
 /// What the machine's own functions may need below the kernel's frame. The odd
@@ -36,19 +37,45 @@ static uint64_t countBlocks(std::array<uint32_t, 3> grid) {
   return uint64_t{grid[0]} * grid[1] * grid[2];
 }
 
+/// The first side of a block or a cluster, if that is all it has.
+static std::optional<uint32_t> getLength(DenseI32ArrayAttr shape,
+                                         int64_t limit) {
+  if (!shape || shape.empty() || shape[0] < 1 || shape[0] > limit ||
+      llvm::any_of(shape.asArrayRef().drop_front(),
+                   [](int32_t size) { return size != 1; }))
+    return std::nullopt;
+  return shape[0];
+}
+
+static LogicalResult setCluster(LLVM::LLVMFuncOp kernel, Launch &launch) {
+  auto shape = kernel->getAttrOfType<DenseI32ArrayAttr>("nvvm.cluster_dim");
+  if (!shape)
+    return success();
+  std::optional<uint32_t> blocks = getLength(shape, kMaxClusterBlocks);
+  if (!blocks)
+    return reportAt(kernel) << "'nvvm.cluster_dim' must give 1 to "
+                            << kMaxClusterBlocks << " blocks, all along x";
+  launch.clusterBlocks = *blocks;
+  if (kernel->hasAttr("nvvm.blocksareclusters"))
+    launch.grid[0] = llvm::SaturatingMultiply(launch.grid[0], *blocks);
+  else if (!kernel->hasAttr("tile.persistent") && launch.grid[0] % *blocks)
+    return reportAt(kernel) << "clusters of " << *blocks
+                            << " do not divide a grid of " << launch.grid[0];
+  return success();
+}
+
 static LogicalResult setResources(LLVM::LLVMFuncOp kernel,
                                   const HostModule &host, Launch &launch) {
   FailureOr<Target> target = Target::of(kernel);
   if (failed(target))
     return failure();
-  auto shape = kernel->getAttrOfType<DenseI32ArrayAttr>("nvvm.reqntid");
-  if (!shape || shape.empty() || shape[0] < 1 ||
-      shape[0] > kMaxWarps * kWarpSize ||
-      llvm::any_of(shape.asArrayRef().drop_front(),
-                   [](int32_t size) { return size != 1; }))
+  std::optional<uint32_t> length =
+      getLength(kernel->getAttrOfType<DenseI32ArrayAttr>("nvvm.reqntid"),
+                kMaxWarps * kWarpSize);
+  if (!length)
     return reportAt(kernel) << "'nvvm.reqntid' must give 1 to "
                             << kMaxWarps * kWarpSize << " threads, all along x";
-  launch.threadsPerBlock = shape[0];
+  launch.threadsPerBlock = *length;
 
   launch.sharedBytes = host.staticSharedBytes
                            ? host.staticSharedBytes
@@ -160,7 +187,9 @@ static LogicalResult setParameters(LLVM::LLVMFuncOp kernel,
     uint64_t blocks = std::min(
         llvm::divideCeil(countBlocks(launch.grid), kTilesPerPersistentBlock),
         launch.residentBlocks);
-    launch.grid = {static_cast<uint32_t>(blocks), 1, 1};
+    launch.grid = {
+        static_cast<uint32_t>(llvm::alignTo(blocks, launch.clusterBlocks)), 1,
+        1};
   }
   return success();
 }
@@ -208,7 +237,7 @@ LogicalResult sim::simulate(ModuleOp module, StringRef entry,
                           "the grid's workspace", /*writable=*/true);
   std::vector<TensorMap> maps;
   if (failed(setResources(kernel, *host, launch)) ||
-      failed(checkGrid(kernel, launch)) ||
+      failed(setCluster(kernel, launch)) || failed(checkGrid(kernel, launch)) ||
       failed(setParameters(kernel, arguments, launch, maps)))
     return failure();
 

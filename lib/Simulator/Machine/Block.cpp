@@ -1,4 +1,5 @@
 #include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -44,8 +45,8 @@ static llvm::sys::OwningMemoryBlock takeStacks(Device &device) {
   return stacks;
 }
 
-Block::Block(Device &device, uint64_t number)
-    : device(device), number(number),
+Block::Block(Device &device, Cluster &cluster, uint64_t number)
+    : device(device), cluster(cluster), number(number),
       coordinates(getCoordinates(number, device.launch.grid)),
       threads(llvm::alignTo(device.launch.threadsPerBlock, kLanes)),
       warps(threads.size() / kLanes),
@@ -55,6 +56,7 @@ Block::Block(Device &device, uint64_t number)
   for (uint32_t id = 0; id < threads.size(); ++id) {
     threads[id].block = this;
     threads[id].id = id;
+    threads[id].agent = addAgent("thread " + std::to_string(id));
     threads[id].clock = &clocks[id];
     if (id < device.launch.threadsPerBlock)
       start(threads[id]);
@@ -95,12 +97,11 @@ Block::Status Block::run() {
       while (device.pick(pendingWork.size() + 8) >= 8)
         complete(pendingWork.begin() +
                  static_cast<ptrdiff_t>(device.pick(pendingWork.size())));
-      if (device.pick(kPreemptionOdds) == 0)
+      if (liveWarps && device.pick(kPreemptionOdds) == 0)
         return Status::Preempted;
     } else if (!completeAwaitedWork()) {
-      if (std::ranges::any_of(warps, &Warp::spinning))
-        return Status::Spinning;
-      reportDeadlock();
+      return std::ranges::any_of(warps, &Warp::spinning) ? Status::Spinning
+                                                         : Status::Stuck;
     }
   }
   finish();
@@ -120,6 +121,7 @@ std::optional<unsigned> Block::pickWarp() {
 }
 
 void Block::runWarp(unsigned index) {
+  ++turns;
   Warp &warp = warps[index];
   for (Thread &thread : getLanes(index)) {
     uint32_t self = 1U << thread.getLane();
@@ -134,6 +136,7 @@ void Block::runWarp(unsigned index) {
 }
 
 void Block::retire(Thread &thread) {
+  cluster.retire(thread);
   // Those who were waiting for the thread look again.
   Warp &warp = warps[thread.getWarp()];
   warp.live &= ~(1U << thread.getLane());
@@ -146,6 +149,7 @@ void Block::retire(Thread &thread) {
 }
 
 void Block::complete(const std::deque<PendingWork>::iterator &work) {
+  ++turns;
   PendingWork taken = std::move(*work);
   pendingWork.erase(work);
   try {
@@ -183,6 +187,9 @@ void Block::finish() {
   for (auto &[address, barrier] : mbarriers)
     if (barrier.lastLoad && !isAwaited(barrier.lastLoad->event))
       report(barrier.lastLoad->event.agent, barrier.lastLoad->site);
+  for (auto &[agent, arrival] : remoteArrivals)
+    if (!isAwaited(arrival.event))
+      report(agent, arrival.site);
   for (Thread &thread : threads) {
     for (auto work : {ptx::AsyncWork::BulkReads, ptx::AsyncWork::Wgmma}) {
       const AsyncQueue &queue = thread.getQueue(work);
@@ -265,7 +272,8 @@ void Block::releaseIfComplete(NamedBarrier &barrier) {
 void Block::setFault(Fault newFault, const Thread &thread, Site site) {
   newFault.message +=
       llvm::formatv(" (thread {0} of block ({1}, {2}, {3}))", thread.id,
-                    coordinates[0], coordinates[1], coordinates[2]);
+                    thread.block->coordinates[0], thread.block->coordinates[1],
+                    thread.block->coordinates[2]);
   newFault.site = newFault.site.value_or(site);
   fault = std::move(newFault);
 }

@@ -9,6 +9,7 @@
 #include "Simulator/Machine/Thread.h"
 
 #include <deque>
+#include <map>
 
 namespace mlir::tile::sim {
 
@@ -52,11 +53,14 @@ struct MapAcquisition {
   std::unordered_map<Agent, int32_t> firstTimes;
 };
 
+class Cluster;
+
 class Block {
 public:
-  enum class Status : uint8_t { Finished, Spinning, Preempted };
+  /// A cluster has the last of these that one of its blocks has.
+  enum class Status : uint8_t { Finished, Stuck, Spinning, Preempted };
 
-  Block(Device &device, uint64_t number);
+  Block(Device &device, Cluster &cluster, uint64_t number);
   ~Block();
   Block(const Block &) = delete;
   Block &operator=(const Block &) = delete;
@@ -65,6 +69,10 @@ public:
 
   /// Runs until the block ends or only another block can help it on.
   Status run();
+  bool hasEnded() const { return liveWarps == 0; }
+  /// How often a warp has run or a copy has completed.
+  uint64_t getTurns() const { return turns; }
+  uint32_t getRank() const { return number % device.launch.clusterBlocks; }
   [[noreturn]] void reportDeadlock() const;
   void setFault(Fault newFault, const Thread &thread, Site site);
 
@@ -114,10 +122,11 @@ public:
   /// `resolve` and `record`, for an access that is aligned to `alignment`.
   std::byte *access(Space space, uint64_t address, uint64_t size,
                     uint64_t alignment, const Access &access, Issuers issuers);
-  /// The mbarrier that `thread` is about to operate on.
+  /// The mbarrier that `thread`, of any block, is about to operate on.
   Mbarrier &useMbarrier(Thread &thread, uint64_t address);
 
   Device &device;
+  Cluster &cluster;
   const uint64_t number;
   const std::array<uint32_t, 3> coordinates;
   /// Padded to whole warps with threads that never run.
@@ -127,6 +136,8 @@ public:
   std::array<NamedBarrier, kNamedBarriers> namedBarriers;
   std::unordered_map<uint64_t, Mbarrier> mbarriers;
   std::deque<PendingWork> pendingWork;
+  /// The last arrival here of each thread of another block.
+  std::map<Agent, Access> remoteArrivals;
   /// By the global address of the tensor map.
   std::unordered_map<uint64_t, MapAcquisition> mapAcquisitions;
   /// What has been released through atomics, by a hash of the address.
@@ -148,11 +159,11 @@ private:
   std::string describe(Agent agent) const;
 
   std::vector<Clock> clocks;
-  std::vector<std::string> agentNames;
   std::vector<std::byte> sharedMemory;
   AccessHistory sharedHistory{Space::Shared}, globalHistory{Space::Global};
   llvm::sys::OwningMemoryBlock stacks;
   unsigned liveWarps, lastWarp = 0;
+  uint64_t turns = 0;
   std::optional<Fault> fault;
 };
 

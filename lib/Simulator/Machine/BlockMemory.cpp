@@ -1,12 +1,11 @@
 // A block's checked view of memory.
 
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 
 using namespace mlir::tile::sim;
 
 Agent Block::addAgent(std::string name) {
-  agentNames.push_back(std::move(name));
-  return threads.size() + agentNames.size() - 1;
+  return cluster.addAgent(*this, std::move(name));
 }
 
 Event Block::stepWarp(unsigned warp) {
@@ -18,9 +17,7 @@ Event Block::stepWarp(unsigned warp) {
 }
 
 std::string Block::describe(Agent agent) const {
-  if (agent < threads.size())
-    return "thread " + std::to_string(agent);
-  return agentNames[agent - threads.size()];
+  return cluster.describe(agent, *this);
 }
 
 std::string Block::describe(Space space, uint64_t address) const {

@@ -1,4 +1,4 @@
-// Vector clocks: the happens-before order within one block.
+// Vector clocks: the happens-before order within one cluster.
 
 #ifndef TILE_SIMULATOR_MACHINE_CLOCK_H
 #define TILE_SIMULATOR_MACHINE_CLOCK_H

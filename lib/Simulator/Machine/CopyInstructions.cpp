@@ -1,10 +1,12 @@
 // cp.async, TMA and tensor maps. A copy is checked when it is issued, and moves
 // its bytes when it completes.
 
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 #include "Simulator/Machine/TensorMap.h"
 
 #include "llvm/ADT/STLExtras.h"
+
+#include <bit>
 
 using namespace mlir::tile::sim;
 using ptx::AsyncWork;
@@ -155,11 +157,11 @@ static TensorMap readMap(Thread &thread, uint64_t address) {
   return map;
 }
 
-/// Checks a copy between the box at operand 0 and the map at operand 1.
-static BoxCopy beginBoxCopy(Thread &thread, unsigned rank,
+/// Checks a copy between the box at operand 0, in `block`, and the map at
+/// operand 1.
+static BoxCopy beginBoxCopy(Thread &thread, Block &block, unsigned rank,
                             Registers coordinates, const Access &onShared,
                             const Access &onGlobal) {
-  Block &block = *thread.block;
   uint64_t boxAddress = thread.registers.getAddress(0);
   uint64_t mapAddress = thread.registers.getAddress(1);
   bool loads = isWrite(onShared.kind);
@@ -224,31 +226,59 @@ static void roundToTf32(std::span<std::byte> floats) {
   }
 }
 
+/// A load into `block`, which signals the mbarrier there.
+static void startLoad(Thread &thread, Block &block, unsigned rank) {
+  Registers registers = thread.registers;
+  Mbarrier &barrier = block.useMbarrier(thread, registers.getAddress(2));
+  Access write{AccessKind::Write, barrier.getPhaseEnd(), thread.site,
+               /*deferred=*/true, /*asyncProxy=*/true};
+  Access read = write;
+  read.kind = AccessKind::Read;
+  barrier.lastLoad = write;
+  auto land = [&block, &barrier, phaseEnd = write.event.time,
+               copy = beginBoxCopy(thread, block, rank, {registers.at(3)},
+                                   write, read)] {
+    copy.checkMap(block.device);
+    if (barrier.getPhaseEnd().time != phaseEnd)
+      fail("missing wait: the mbarrier's phase completed before this copy "
+           "did, so it expected too few bytes");
+    std::ranges::fill(copy.box, std::byte{0});
+    for (const Piece &piece : copy.pieces)
+      std::memcpy(piece.shared, piece.global, piece.bytes);
+    if (copy.roundsToTf32)
+      roundToTf32(copy.box);
+    barrier.addPendingBytes(-std::ssize(copy.box));
+  };
+  block.pendingWork.push_back(
+      {std::move(land), &barrier, &thread, thread.site});
+}
+
 Behavior ptx::loadTensor(unsigned rank) {
+  return [=](Thread &thread, Registers) {
+    startLoad(thread, *thread.block, rank);
+  };
+}
+
+Behavior ptx::multicastTensor(unsigned rank) {
   return [=](Thread &thread, Registers registers) {
-    Block &block = *thread.block;
-    Mbarrier &barrier = block.useMbarrier(thread, registers.getAddress(2));
-    Access write{AccessKind::Write, barrier.getPhaseEnd(), thread.site,
-                 /*deferred=*/true, /*asyncProxy=*/true};
-    Access read = write;
-    read.kind = AccessKind::Read;
-    barrier.lastLoad = write;
-    auto land = [&block, &barrier, phaseEnd = write.event.time,
-                 copy = beginBoxCopy(thread, rank, {registers.at(3)}, write,
-                                     read)] {
-      copy.checkMap(block.device);
-      if (barrier.getPhaseEnd().time != phaseEnd)
-        fail("missing wait: the mbarrier's phase completed before this copy "
-             "did, so it expected too few bytes");
-      std::ranges::fill(copy.box, std::byte{0});
-      for (const Piece &piece : copy.pieces)
-        std::memcpy(piece.shared, piece.global, piece.bytes);
-      if (copy.roundsToTf32)
-        roundToTf32(copy.box);
-      barrier.addPendingBytes(-std::ssize(copy.box));
-    };
-    block.pendingWork.push_back(
-        {std::move(land), &barrier, &thread, thread.site});
+    Cluster &cluster = thread.block->cluster;
+    for (unsigned mask = registers.get<uint16_t>(3 + rank); mask;
+         mask &= mask - 1) {
+      uint64_t box =
+          cluster.map(registers.getAddress(0), std::countr_zero(mask));
+      startLoad(thread, *cluster.locate(thread, box).first, rank);
+    }
+  };
+}
+
+Behavior ptx::prefetchBytes() {
+  return [](Thread &thread, Registers registers) {
+    uint32_t bytes = registers.get(1);
+    if (bytes % kChunkBytes)
+      fail("misaligned: a bulk prefetch takes a multiple of {0} bytes, not {1}",
+           kChunkBytes, bytes);
+    thread.block->resolve(Space::Global, registers.getAddress(0), bytes,
+                          kChunkBytes, /*forWriting=*/false);
   };
 }
 
@@ -256,7 +286,7 @@ Behavior ptx::storeTensor(unsigned rank) {
   return [=](Thread &thread, Registers registers) {
     Device &device = thread.block->device;
     auto copy = std::make_shared<BoxCopy>(beginBoxCopy(
-        thread, rank, {registers.at(2)},
+        thread, *thread.block, rank, {registers.at(2)},
         beginAccess(thread, AsyncWork::BulkReads, AccessKind::Read),
         beginAccess(thread, AsyncWork::BulkWrites, AccessKind::Write)));
     auto staged = std::make_shared<std::vector<std::byte>>();
@@ -375,6 +405,6 @@ Behavior ptx::acquireMap() {
     if (uint64_t version = block.device.mapVersions[address];
         acquisition.version != version)
       acquisition = {version};
-    acquisition.firstTimes.emplace(thread.id, thread.time);
+    acquisition.firstTimes.emplace(thread.agent, thread.time);
   };
 }

@@ -1,5 +1,5 @@
 #include "Simulator/Machine/Grid.h"
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include <list>
 
@@ -12,16 +12,17 @@ static constexpr uint64_t kIdleTurns = 10000, kIdleTurnsPerBlock = 16;
 /// With a seed, up to this many blocks overlap even if none waits for another.
 static constexpr uint64_t kSeededOverlap = 3;
 
-/// Blocks run one after another, which keeps the host's memory use small. More
-/// become resident only while all the resident ones spin.
+/// Clusters run one after another, which keeps the host's memory use small.
+/// More become resident only while all the resident ones spin.
 static void runBlocks(Device &device) {
   const Launch &launch = device.launch;
-  uint64_t total = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
+  uint64_t total = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2] /
+                   launch.clusterBlocks;
   uint64_t started = 0, idleTurns = 0;
   bool backwards = device.isSeeded() && device.pick(2);
-  std::list<Block> resident;
+  std::list<Cluster> resident;
   auto fillTo = [&](uint64_t count) {
-    count = std::min(count, launch.residentBlocks);
+    count = std::min(count, launch.residentBlocks / launch.clusterBlocks);
     for (; started < total && resident.size() < count; ++started)
       resident.emplace_back(device, backwards ? total - 1 - started : started);
   };
@@ -30,8 +31,8 @@ static void runBlocks(Device &device) {
     fillTo(device.isSeeded() ? 1 + device.pick(kSeededOverlap) : 1);
     uint64_t changes = device.changes;
     bool allSpin = true;
-    size_t finished = resident.remove_if([&](Block &block) {
-      Block::Status status = block.run();
+    size_t finished = resident.remove_if([&](Cluster &cluster) {
+      Block::Status status = cluster.run();
       allSpin &= status == Block::Status::Spinning;
       return status == Block::Status::Finished;
     });

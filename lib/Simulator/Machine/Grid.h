@@ -18,6 +18,8 @@ struct Launch {
 
   std::array<uint32_t, 3> grid;
   uint32_t threadsPerBlock;
+  /// Along x.
+  uint32_t clusterBlocks = 1;
   uint64_t sharedBytes;
   uint32_t registersPerThread;
   /// How many blocks the device holds at once.

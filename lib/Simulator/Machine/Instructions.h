@@ -125,6 +125,14 @@ Behavior arriveOnMbarrier(bool releases);
 /// address, parity
 Behavior waitOnMbarrier();
 
+// Clusters: Cluster.cpp.
+
+/// shared address, rank -> cluster address
+Behavior mapToBlock();
+Behavior fenceMbarrierInit();
+Behavior arriveAtCluster(bool releases);
+Behavior waitForCluster();
+
 // Asynchronous copies: CopyInstructions.cpp.
 
 enum class AsyncWork : uint8_t { Copies, BulkReads, BulkWrites, Wgmma };
@@ -150,6 +158,10 @@ Behavior commitGroup(AsyncWork work);
 Behavior waitForGroups(AsyncWork work, uint32_t pending);
 /// destination, map, mbarrier, coordinates
 Behavior loadTensor(unsigned rank);
+/// destination, map, mbarrier, coordinates, mask of blocks
+Behavior multicastTensor(unsigned rank);
+/// address, bytes
+Behavior prefetchBytes();
 /// source, map, coordinates
 Behavior storeTensor(unsigned rank);
 /// map, value

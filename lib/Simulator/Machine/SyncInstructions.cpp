@@ -1,6 +1,6 @@
 // Barriers, mbarriers and exchanges within a warp.
 
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/Cluster.h"
 
 #include <bit>
 
@@ -199,7 +199,12 @@ Behavior ptx::arriveOnMbarrier(bool releases) {
   return [=](Thread &thread, Registers registers) {
     Block &block = *thread.block;
     block.maybeYield(thread);
-    Mbarrier &barrier = block.useMbarrier(thread, registers.getAddress(0));
+    auto [owner, address] =
+        block.cluster.locate(thread, registers.getAddress(0));
+    Mbarrier &barrier = owner->useMbarrier(thread, address);
+    if (owner != &block)
+      owner->remoteArrivals[thread.agent] =
+          thread.makeAccess(AccessKind::AtomicRead);
     if (releases)
       thread.release(barrier.released);
     barrier.addPendingBytes(registers.get(2));

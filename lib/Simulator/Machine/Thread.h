@@ -57,14 +57,14 @@ struct Thread {
 
   unsigned getLane() const { return id % kLanes; }
   unsigned getWarp() const { return id / kLanes; }
-  Event now() const { return {id, time}; }
+  Event now() const { return {agent, time}; }
   Access makeAccess(AccessKind kind) const { return {kind, now(), site}; }
   AsyncQueue &getQueue(ptx::AsyncWork work) {
     return queues[static_cast<size_t>(work)];
   }
 
   /// Starts a new step, which no one else knows yet.
-  void tick() { clock->learn({id, ++time}); }
+  void tick() { clock->learn({agent, ++time}); }
   /// Orders all that this thread knows before whoever acquires `into`.
   void release(Clock &into) {
     into.join(*clock);
@@ -78,8 +78,9 @@ struct Thread {
   }
 
   Block *block = nullptr;
-  /// The thread's index in its block, and its agent.
+  /// The thread's index in its block.
   uint32_t id = 0;
+  Agent agent = 0;
   int32_t time = 0;
   Clock *clock = nullptr;
   union {
@@ -102,6 +103,10 @@ struct Thread {
 
   /// A fence turns the relaxed accesses around it into releases and acquires.
   Clock atLastFence, forNextFence;
+  /// What a relaxed arrival at the cluster's barrier publishes.
+  Clock atInitFence;
+  /// The phase of that barrier in which it has arrived and not yet waited.
+  std::optional<uint32_t> clusterPhase;
 
   /// Digests of the addresses of the strong accesses in this trip around a loop
   /// and in the last. Where they are equal, the thread may be spinning.

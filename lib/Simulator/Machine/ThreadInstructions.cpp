@@ -57,6 +57,11 @@ Behavior ptx::readSpecialRegister(std::string_view name) {
   if (name == "nctaid")
     return produce(
         [=](Thread &thread) { return thread.block->device.launch.grid[axis]; });
+  if (name == "nclusterid")
+    return produce([=](Thread &thread) {
+      const Launch &launch = thread.block->device.launch;
+      return launch.grid[axis] / (axis ? 1 : launch.clusterBlocks);
+    });
   return nullptr;
 }
 

@@ -1,0 +1,128 @@
+#include "Simulator/Machine/Cluster.h"
+
+using namespace mlir::tile::sim;
+
+/// Above these bits, a cluster address holds its block's rank plus one.
+static constexpr unsigned kOffsetBits = 24;
+
+Cluster::Cluster(Device &device, uint64_t number)
+    : liveThreads(uint64_t{device.launch.threadsPerBlock} *
+                  device.launch.clusterBlocks) {
+  for (uint32_t rank = 0; rank < device.launch.clusterBlocks; ++rank)
+    blocks.emplace_back(device, *this,
+                        number * device.launch.clusterBlocks + rank);
+}
+
+Block::Status Cluster::run() {
+  using enum Block::Status;
+  while (true) {
+    Block::Status status = Finished;
+    uint64_t turns = 0;
+    for (Block &block : blocks) {
+      if (block.hasEnded())
+        continue;
+      turns -= block.getTurns();
+      status = std::max(status, block.run());
+      turns += block.getTurns();
+    }
+    if (status != Stuck)
+      return status;
+    if (turns == 0)
+      reportDeadlock();
+  }
+}
+
+void Cluster::reportDeadlock() const {
+  std::ranges::find(blocks, false, &Block::hasEnded)->reportDeadlock();
+}
+
+Agent Cluster::addAgent(const Block &owner, std::string name) {
+  agents.emplace_back(std::move(name), owner.getRank());
+  return agents.size() - 1;
+}
+
+std::string Cluster::describe(Agent agent, const Block &reader) const {
+  const auto &[name, rank] = agents[agent];
+  if (rank == reader.getRank())
+    return name;
+  return llvm::formatv("{0} in block {1} of the cluster", name, rank);
+}
+
+uint64_t Cluster::map(uint64_t address, uint32_t rank) const {
+  if (rank >= blocks.size())
+    fail("out of bounds: a cluster of {0} has no block {1}", blocks.size(),
+         rank);
+  return address % (1U << kOffsetBits) + (uint64_t{rank + 1} << kOffsetBits);
+}
+
+std::pair<Block *, uint64_t> Cluster::locate(const Thread &thread,
+                                             uint64_t address) {
+  uint64_t tag = address >> kOffsetBits;
+  if (tag == 0 || tag > blocks.size())
+    return {thread.block, address};
+  if (blocks[tag - 1].hasEnded())
+    fail("missing wait: block {0} of the cluster has ended, and its shared "
+         "memory is gone",
+         tag - 1);
+  return {&blocks[tag - 1], address % (1U << kOffsetBits)};
+}
+
+void Cluster::arrive(Thread &thread, const Clock &released) {
+  if (thread.clusterPhase)
+    fail(
+        "a thread arrives at the cluster's barrier again before it has waited");
+  thread.clusterPhase = phase;
+  gathered.join(released);
+  thread.tick();
+  ++arrivals;
+  releaseIfComplete();
+}
+
+void Cluster::wait(Thread &thread) {
+  if (!thread.clusterPhase)
+    fail("a thread waits at the cluster's barrier before it has arrived");
+  while (thread.clusterPhase == phase) {
+    waiters.push_back(&thread);
+    thread.suspend("waits at the cluster's barrier");
+  }
+  thread.clusterPhase.reset();
+  thread.clock->join(atPhaseEnd);
+}
+
+void Cluster::retire(const Thread &thread) {
+  --liveThreads;
+  arrivals -= thread.clusterPhase == phase ? 1 : 0;
+  releaseIfComplete();
+}
+
+void Cluster::releaseIfComplete() {
+  if (arrivals == 0 || arrivals < liveThreads)
+    return;
+  arrivals = 0;
+  ++phase;
+  atPhaseEnd = gathered;
+  for (Thread *thread : std::exchange(waiters, {}))
+    thread->block->wake(*thread);
+}
+
+Behavior ptx::mapToBlock() {
+  return [](Thread &thread, Registers registers) {
+    registers.set(0, thread.block->cluster.map(registers.getAddress(0),
+                                               registers.get(1)));
+  };
+}
+
+Behavior ptx::fenceMbarrierInit() {
+  return [](Thread &thread, Registers) { thread.release(thread.atInitFence); };
+}
+
+Behavior ptx::arriveAtCluster(bool releases) {
+  return [=](Thread &thread, Registers) {
+    thread.block->cluster.arrive(thread,
+                                 releases ? *thread.clock : thread.atInitFence);
+  };
+}
+
+Behavior ptx::waitForCluster() {
+  return [](Thread &thread, Registers) { thread.block->cluster.wait(thread); };
+}
