@@ -68,6 +68,10 @@ private:
     return kernel.countResidentBlocks(getVolume(config.block),
                                       config.sharedBytes);
   }
+  /// Of the clusters that the compiler chose; 1 if it chose none.
+  uint64_t getClusterBlocks() const {
+    return record ? record->clusterBlocks : 1;
+  }
   void setBlock(const Extent &block);
   void setCluster(const Extent &cluster);
   void makePersistent();
@@ -103,11 +107,17 @@ Launch::Launch(TileRtKernelImpl &kernel, const TileRtLaunchConfig &request,
     setCluster(toExtent(request.cluster));
   if (record && record->persistent)
     makePersistent();
+  bool startsEarly = request.flags & TILE_RT_LAUNCH_DEPENDENT;
   if ((request.flags & TILE_RT_LAUNCH_COOPERATIVE) ||
       (record && record->cooperative))
     makeCooperative();
-  if (request.flags & TILE_RT_LAUNCH_DEPENDENT)
+  else if (record && record->startsEarly)
+    startsEarly = true;
+  if (startsEarly)
     makeDependent();
+  // The driver takes the size of a block that is a cluster from the kernel.
+  if (getClusterBlocks() > 1 && !record->persistent)
+    config.block = {1, 1, 1};
 }
 
 void Launch::setBlock(const Extent &block) {
@@ -138,6 +148,9 @@ void Launch::setCluster(const Extent &cluster) {
     refuse("`", kernel.name,
            "` is persistent and places its own blocks: leave "
            "the cluster out, or compile it in the portable convention");
+  if (getClusterBlocks() > 1)
+    refuse("`", kernel.name,
+           "` was compiled with clusters of its own: leave the cluster out");
   for (size_t axis = 0; axis < 3; ++axis)
     if (cluster[axis] == 0 || config.grid[axis] % cluster[axis] != 0)
       refuse("the cluster ", show(cluster), " does not divide the grid ",
@@ -164,7 +177,9 @@ void Launch::makePersistent() {
            " blocks, and the "
            "persistent kernel `",
            kernel.name, "` allows at most ", INT32_MAX);
-  config.grid = {static_cast<uint32_t>(std::min(blocks, countResidentBlocks())),
+  const uint64_t size = getClusterBlocks();
+  const uint64_t wanted = (blocks + size - 1) / size * size;
+  config.grid = {static_cast<uint32_t>(std::min(wanted, countResidentBlocks())),
                  1, 1};
 }
 
@@ -178,7 +193,8 @@ void Launch::makeCooperative() {
                                              &config);
     limit = clusters * clusterBlocks;
   } else {
-    limit = countResidentBlocks();
+    limit = countResidentBlocks() /
+            (record && record->persistent ? 1 : getClusterBlocks());
   }
   if (getVolume(config.grid) > limit)
     refuse("a cooperative grid must be resident all at once, but ",

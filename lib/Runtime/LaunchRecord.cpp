@@ -10,7 +10,7 @@ using namespace tilert;
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr int64_t kVersion = 1;
+constexpr int64_t kVersion = 2;
 
 [[noreturn]] static void failDamaged(const char *fault) {
   fail(TILE_RT_INVALID_CUBIN, "the cubin's launch record is damaged: ", fault,
@@ -36,7 +36,11 @@ struct Fields {
     each(kernel.name, kernel.threads, kernel.dynamicSharedBytes,
          kernel.cooperative, kernel.persistent, kernel.parameters,
          kernel.tensorMaps);
+    if (version >= 2)
+      each(kernel.clusterBlocks, kernel.startsEarly);
   }
+
+  int64_t version = kVersion;
 
 private:
   Fields() = default;
@@ -158,10 +162,12 @@ const char *KernelRecord::findFault() const {
     return "the thread count is outside 1 to 1024";
   if (dynamicSharedBytes < 0 || dynamicSharedBytes > INT32_MAX)
     return "the shared memory size is out of range";
-  if (((cooperative | persistent) & ~1) != 0)
+  if (((cooperative | persistent | startsEarly) & ~1) != 0)
     return "a flag is neither 0 nor 1";
   if (cooperative && persistent)
     return "a kernel is both cooperative and persistent";
+  if (clusterBlocks < 1 || clusterBlocks > 8)
+    return "the cluster size is outside 1 to 8";
   if (!std::ranges::all_of(parameters, isSound))
     return "a parameter has an unknown type or the wrong size";
   for (const TensorMapRecord &map : tensorMaps)
@@ -179,9 +185,10 @@ std::string tilert::encodeLaunchRecord(std::vector<KernelRecord> kernels) {
 
 std::vector<KernelRecord> tilert::decodeLaunchRecord(std::string_view bytes) {
   Reader reader(bytes);
-  if (const int64_t version = reader.takeNumber(); version != kVersion)
+  reader.version = reader.takeNumber();
+  if (reader.version < 1 || reader.version > kVersion)
     fail(TILE_RT_INVALID_CUBIN, "the cubin's launch record has version ",
-         version, ", and this runtime reads version ", kVersion,
+         reader.version, ", and this runtime reads versions 1 to ", kVersion,
          ". Use the runtime that came with the compiler");
   std::vector<KernelRecord> kernels;
   reader.transfer(kernels);

@@ -47,6 +47,11 @@ struct KernelRecord {
   int64_t cooperative = 0, persistent = 0;
   std::vector<ParameterRecord> parameters;
   std::vector<TensorMapRecord> tensorMaps;
+  /// From version 2. The blocks in a cluster, along x. Unless the kernel is
+  /// persistent, each block of the launch is such a cluster.
+  int64_t clusterBlocks = 1;
+  /// From version 2. 1 if the kernel waits for the one before it by itself.
+  int64_t startsEarly = 0;
 
   /// The size of each parameter in the cubin, the launcher's own included.
   std::vector<size_t> getAllParameterBytes() const;

@@ -85,6 +85,18 @@ uint64_t TileRtKernelImpl::countResidentBlocks(uint32_t threads,
                                                uint32_t sharedBytes) const {
   if (usualResidentBlocks && sharedBytes == record->dynamicSharedBytes)
     return usualResidentBlocks;
+  if (record && record->clusterBlocks > 1) {
+    const auto blocks = static_cast<uint32_t>(record->clusterBlocks);
+    cu::LaunchAttribute cluster{cu::kLaunchCluster, {blocks, 1, 1}};
+    const cu::LaunchConfig config{.grid = {blocks, 1, 1},
+                                  .block = {threads, 1, 1},
+                                  .sharedBytes = sharedBytes,
+                                  .attributes = &cluster,
+                                  .attributeCount = 1};
+    int clusters = 0;
+    getDriver().cuOccupancyMaxActiveClusters(&clusters, function, &config);
+    return uint64_t{blocks} * clusters;
+  }
   int perMultiprocessor = 0;
   getDriver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
       &perMultiprocessor, function, static_cast<int>(threads), sharedBytes);

@@ -84,15 +84,21 @@ static bool read(Attribute attribute,
          });
 }
 
+static bool isAlongX(DenseI32ArrayAttr sides) {
+  return !sides.empty() && llvm::all_of(sides.asArrayRef().drop_front(),
+                                        [](int32_t side) { return side == 1; });
+}
+
 static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
   const auto refuse = [&](const Twine &reason) {
     return kernel.emitError() << "cannot describe the launch of `"
                               << kernel.getName() << "`: " << reason;
   };
-  tilert::KernelRecord record{.name = kernel.getName().str(),
-                              .cooperative =
-                                  kernel->hasAttr("tile.cooperative"),
-                              .persistent = kernel->hasAttr("tile.persistent")};
+  tilert::KernelRecord record{
+      .name = kernel.getName().str(),
+      .cooperative = kernel->hasAttr("tile.cooperative"),
+      .persistent = kernel->hasAttr("tile.persistent"),
+      .startsEarly = kernel->hasAttr("tile.starts_early")};
 
   auto type = kernel->getAttrOfType<TypeAttr>(kSignature);
   auto signature = type ? dyn_cast<FunctionType>(type.getValue()) : nullptr;
@@ -103,11 +109,19 @@ static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
 
   auto block = kernel->getAttrOfType<DenseI32ArrayAttr>(
       NVVM::NVVMDialect::getReqntidAttrName());
-  if (!block || block.empty() ||
-      llvm::any_of(block.asArrayRef().drop_front(),
-                   [](int32_t side) { return side != 1; }))
+  if (!block || !isAlongX(block))
     return refuse("`nvvm.reqntid` is not of the form N, 1, 1");
   record.threads = block[0];
+  if (auto cluster = kernel->getAttrOfType<DenseI32ArrayAttr>(
+          NVVM::NVVMDialect::getClusterDimAttrName())) {
+    if (!isAlongX(cluster))
+      return refuse("`nvvm.cluster_dim` is not of the form N, 1, 1");
+    if (record.persistent ==
+        kernel->hasAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName()))
+      return refuse("a kernel with clusters needs one of `tile.persistent` and "
+                    "`nvvm.blocksareclusters`");
+    record.clusterBlocks = cluster[0];
+  }
 
   const FailureOr<Target> target = Target::of(kernel);
   if (failed(target))
