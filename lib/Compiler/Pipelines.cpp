@@ -53,10 +53,14 @@ static void addGPUPasses(OpPassManager &passes,
   OpPassManager &kernel = passes.nest<EntryOp>();
   if (optimizes && options.mapGrid)
     kernel.addPass(createMapGridPass({options.persistent}));
-  kernel.addPass(
-      createPlanPass({options.warps, options.stages, options.occupancy,
-                      optimizes && options.stream, options.tma, options.wgmma,
-                      options.tmaStore}));
+  if (optimizes && options.mergeFolds)
+    kernel.addPass(createMergeFoldsPass());
+  kernel.addPass(createPlanPass(
+      {options.warps, options.stages, options.occupancy,
+       optimizes && options.stream, options.tma, options.wgmma,
+       options.tmaStore, options.cluster, optimizes && options.earlyStart}));
+  if (optimizes && options.warmCache)
+    kernel.addPass(createWarmCachePass());
   if (optimizes && options.prefetch)
     kernel.addPass(createPrefetchPass());
   kernel.addPass(createLowerViewsPass());

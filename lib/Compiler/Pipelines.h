@@ -56,7 +56,20 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
   Option<bool> prefetch{*this, "prefetch",
                         llvm::cl::desc("Run --tile-gpu-prefetch"),
                         llvm::cl::init(true)};
+  Option<bool> mergeFolds{*this, "merge-folds",
+                          llvm::cl::desc("Run --tile-gpu-merge-folds"),
+                          llvm::cl::init(true)};
+  Option<bool> warmCache{*this, "warm-cache",
+                         llvm::cl::desc("Run --tile-gpu-warm-cache"),
+                         llvm::cl::init(true)};
+  Option<bool> earlyStart{
+      *this, "early-start",
+      llvm::cl::desc("Let a native kernel start while the one before it ends"),
+      llvm::cl::init(true)};
 
+  Option<int> cluster{
+      *this, "cluster",
+      llvm::cl::desc("Blocks in a cluster: 1 or 2 (0: choose)")};
   Option<int> warps{*this, "warps",
                     llvm::cl::desc("Computing warps (0: choose)")};
   Option<int> stages{*this, "stages",

@@ -56,7 +56,6 @@ int64_t Target::getSharedBytesPerSM() const {
 }
 
 int64_t Target::getMaxSharedBytesPerBlock() const {
-  // The driver reserves 1 KiB for each block.
-  return int64_t{1024} *
-         (sm < 90 && !native ? 48 : getSharedBytesPerSM() / 1024 - 1);
+  return sm < 90 && !native ? int64_t{48} * 1024
+                            : getSharedBytesPerSM() - kReservedSharedBytes;
 }

@@ -14,6 +14,8 @@ constexpr int64_t kWarpSize = 32;
 constexpr int64_t kWarpsPerGroup = 4;
 constexpr int64_t kMaxWarps = 32;
 constexpr int64_t kRegistersPerSM = 65536;
+/// The shared memory that the driver keeps for itself in each block.
+constexpr int64_t kReservedSharedBytes = 1024;
 
 /// Module attributes that record the target, from the first target-specific
 /// pass on.

@@ -37,13 +37,17 @@ bool tile_gpu::sharesResult(Operation *op) {
 
 bool tile_gpu::isCommutative(Region &combiner) {
   Block &body = combiner.front();
-  Operation &first = body.front();
-  return body.getOperations().size() == 2 && body.getNumArguments() == 2 &&
-         first.hasTrait<OpTrait::IsCommutative>() &&
-         first.getNumOperands() == 2 &&
-         llvm::all_of(body.getArguments(),
-                      [](Value argument) { return argument.hasOneUse(); }) &&
-         body.getTerminator()->getOperand(0) == first.getResult(0);
+  Operation *end = body.getTerminator();
+  return body.getOperations().size() == end->getNumOperands() + 1 &&
+         llvm::all_of(end->getOpOperands(), [&](OpOperand &yielded) {
+           Operation *op = yielded.get().getDefiningOp();
+           return op && op->hasTrait<OpTrait::IsCommutative>() &&
+                  std::ranges::is_permutation(
+                      SmallVector<Value>(op->getOperands()),
+                      body.getArguments().slice(
+                          size_t{2} * yielded.getOperandNumber(), 2),
+                      std::equal_to<Value>());
+         });
 }
 
 int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {

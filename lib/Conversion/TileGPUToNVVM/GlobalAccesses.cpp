@@ -164,6 +164,15 @@ void AccessEmitter::emit() {
 }
 
 bool tile_gpu::emitGlobalAccess(KernelEmitter &b, Operation *op) {
+  if (auto warm = dyn_cast<WarmCacheOp>(op); warm && b.target.hasTma()) {
+    Value bytes = b.getScalar(warm.getBytes());
+    Value hasBytes = b.compare(LLVM::ICmpPredicate::ne, bytes, b.i32(0));
+    b.when(b.both(b.isFirstThread(), hasBytes), [&] {
+      NVVM::CpAsyncBulkPrefetchOp::create(b, b.getScalar(warm.getPtr()), bytes,
+                                          nullptr);
+    });
+    return true;
+  }
   if (!getPointers(op) || isa<AsyncCopyOp>(op))
     return false;
   Type tile = tile::getPointeeTile(getPointers(op).getType());

@@ -15,8 +15,8 @@ static void readRegisters(KernelEmitter &b, Operation *op) {
 /// How many blocks of this kernel are resident on an SM, if each uses all the
 /// registers it may.
 static int64_t getBlocksPerSM(KernelEmitter &b) {
-  constexpr int64_t kReservedBytes = 1024;
-  int64_t bytes = getPlan<AllocationAttr>(b.kernel).getBytes() + kReservedBytes;
+  int64_t bytes =
+      getPlan<AllocationAttr>(b.kernel).getBytes() + tile::kReservedSharedBytes;
   int64_t registers = b.getNumThreads() * b.schedule.getRegisters();
   return std::max<int64_t>(1, std::min(b.target.getSharedBytesPerSM() / bytes,
                                        tile::kRegistersPerSM / registers));
@@ -25,6 +25,20 @@ static int64_t getBlocksPerSM(KernelEmitter &b) {
 template <typename Register>
 static Value readWide(KernelEmitter &b) {
   return b.resize(Register::create(b, b.getI32Type()), 64);
+}
+
+/// Neighbours in the physical grid run neighbouring tile blocks, equally many
+/// if their total is even. Otherwise each block works alone.
+static void pairBlocks(KernelEmitter &b, LogicalGridOp op) {
+  if (!b.schedule.getPaired())
+    return;
+  b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
+                      b.getDenseI32ArrayAttr({2, 1, 1}));
+  Value isOdd = b.i32(1);
+  for (Value count : op.getResults().take_front(3))
+    isOdd = b.bitAnd(isOdd, b.getScalar(count));
+  b.hasPartner = b.bitXor(isOdd, b.i32(1));
+  b.rank = b.bitAnd(NVVM::BlockIdXOp::create(b, b.getI32Type()), b.i32(1));
 }
 
 Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
@@ -36,6 +50,7 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
     b.function->setAttr("tile.persistent", b.getUnitAttr());
     b.set(op.getFirst(), {first});
     b.set(op.getStep(), {width});
+    pairBlocks(b, op);
     return nullptr;
   }
   // Any launcher starts a block for each tile block. As many as the GPU holds
@@ -47,9 +62,31 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
       readWide<NVVM::BlockIdYOp>(b));
   first = b.add(b.multiply(row, width), first);
   Value step = b.multiply(readWide<NVVM::SmDimOp>(b), b.i64(getBlocksPerSM(b)));
+  if (b.schedule.getPaired()) {
+    // The launcher's blocks are then clusters.
+    b.function->setAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
+                        b.getUnitAttr());
+    b.set(op.getX(), {NVVM::ClusterDimXOp::create(b, b.getI32Type())});
+    step = b.bitAnd(step, b.i64(~1));
+  }
   b.set(op.getFirst(), {first});
   b.set(op.getStep(), {step});
+  pairBlocks(b, op);
   return b.compare(LLVM::ICmpPredicate::ult, first, step);
+}
+
+void tile_gpu::awaitEarlierKernel(KernelEmitter &b) {
+  if (!b.schedule.getStartsEarly())
+    return;
+  b.function->setAttr("tile.starts_early", b.getUnitAttr());
+  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+}
+
+void tile_gpu::admitLaterKernel(KernelEmitter &b) {
+  // Blocks that could start beside this one would be spread unevenly.
+  if (b.schedule.getStartsEarly() && getBlocksPerSM(b) == 1)
+    NVVM::GriddepcontrolOp::create(b,
+                                   NVVM::GridDepActionKind::launch_dependents);
 }
 
 /// A cooperative launch comes with a workspace of its own, whose address is in
@@ -100,6 +137,9 @@ bool tile_gpu::emitGridOp(KernelEmitter &b, Operation *op) {
     readRegisters<NVVM::GridDimXOp, NVVM::GridDimYOp, NVVM::GridDimZOp>(b, op);
   } else if (isa<LogicalGridOp>(op)) {
     // It was emitted ahead of the whole kernel.
+  } else if (auto partner = dyn_cast<PartnerOp>(op); partner && b.hasPartner) {
+    b.set(partner, {b.bitXor(b.getScalar(partner.getNumber()),
+                             b.resize(b.hasPartner, 64))});
   } else if (isa<tile::GridBarrierOp>(op)) {
     emitGridBarrier(b);
   } else if (isa<tile::AliasFenceOp>(op)) {

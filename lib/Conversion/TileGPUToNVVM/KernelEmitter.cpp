@@ -49,6 +49,10 @@ LogicalResult KernelEmitter::emitKernel() {
   Value hasWork;
   kernel.walk(
       [&](LogicalGridOp grid) { hasWork = emitLogicalGrid(*this, grid); });
+  if (schedule.getPaired() && !hasPartner)
+    fail(kernel, "is paired but not persistent");
+  if (!tile::holds<RolesOp>(kernel))
+    awaitEarlierKernel(*this);
   when(hasWork, [&] { emitBlock(kernel.front()); });
   LLVM::ReturnOp::create(*this, ValueRange());
 
@@ -68,8 +72,8 @@ void KernelEmitter::fail(Operation *op, const Twine &message) {
       set(result, {sharedMemory});
 }
 
-void KernelEmitter::emitBlock(Block &block) {
-  for (Operation &op : block) {
+void KernelEmitter::emitOps(Block::iterator first, Block::iterator end) {
+  for (Operation &op : llvm::make_range(first, end)) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       break;
     setLoc(op.getLoc());
@@ -157,6 +161,24 @@ void KernelEmitter::emitControlFlow(Operation *op) {
   distribute(op->getResults(), OpBuilder::create(state)->getResults());
 }
 
+/// The descriptors are made while the other role sets up the rings, and those
+/// of the launcher are fetched while the kernel before still runs.
+void KernelEmitter::emitCopyRole(Block &block) {
+  auto rest = llvm::find_if(block, llvm::IsaPred<TensorMapsOp>);
+  bool hasHostMaps =
+      rest != block.end() && cast<TensorMapsOp>(*rest).getOnHost();
+  rest = rest == block.end() ? block.begin() : std::next(rest);
+  if (!hasHostMaps)
+    awaitEarlierKernel(*this);
+  emitOps(block.begin(), rest);
+  awaitRings(*this);
+  if (hasHostMaps)
+    awaitEarlierKernel(*this);
+  emitOps(rest, block.end());
+  admitLaterKernel(*this);
+  finishCopies(*this);
+}
+
 void KernelEmitter::emitRoles(RolesOp roles) {
   initializeRings(*this);
   Role block = role;
@@ -170,7 +192,9 @@ void KernelEmitter::emitRoles(RolesOp roles) {
   auto compute = [&] {
     reallocate(schedule.getComputeRegisters(),
                NVVM::SetMaxRegisterAction::increase);
-    role = {block.thread, block.warp, schedule.getWarps(), 1};
+    role = {block.thread, block.warp, schedule.getWarps(), kComputeBarrier};
+    awaitRings(*this);
+    awaitEarlierKernel(*this);
     emitBlock(roles.getCompute().front());
     if (tile::holds<TmaStoreOp>(roles))
       finishStores(*this);
@@ -182,12 +206,18 @@ void KernelEmitter::emitRoles(RolesOp roles) {
                NVVM::SetMaxRegisterAction::decrease);
     role = {add(block.thread, i32(-schedule.getWarps() * kWarpSize)),
             add(block.warp, i32(-schedule.getWarps())), schedule.getCopyWarps(),
-            2};
-    when(isBelow(role.warp, role.numWarps), [&] {
-      emitBlock(roles.getCopy().front());
-      finishCopies(*this);
-    });
-    return Registers();
+            kCopyBarrier};
+    auto work = [&] {
+      emitCopyRole(roles.getCopy().front());
+      return Registers();
+    };
+    // Whoever has arrived at the cluster's barrier also waits at it.
+    auto idle = [&] {
+      if (schedule.getPaired())
+        awaitRings(*this);
+      return Registers();
+    };
+    return choose(isBelow(role.warp, role.numWarps), work, idle);
   };
   choose(isBelow(block.warp, schedule.getWarps()), compute, copy);
   role = block;

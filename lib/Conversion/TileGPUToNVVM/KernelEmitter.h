@@ -12,6 +12,10 @@
 
 namespace mlir::tile_gpu {
 
+/// The named barriers of each role, and the one that tells the copying role
+/// that the rings are ready.
+constexpr int64_t kComputeBarrier = 1, kCopyBarrier = 2, kStartBarrier = 3;
+
 class KernelEmitter : public ThreadBuilder {
 public:
   KernelEmitter(tile::EntryOp kernel, LLVM::LLVMFuncOp function,
@@ -19,7 +23,7 @@ public:
 
   LogicalResult emitKernel();
   /// Emits all of `block` but its terminator.
-  void emitBlock(Block &block);
+  void emitBlock(Block &block) { emitOps(block.begin(), block.end()); }
   /// Reports a fault at `op`, and lets emission go on with undefined results.
   void fail(Operation *op, const Twine &message);
 
@@ -70,9 +74,16 @@ public:
   ScheduleAttr schedule;
   Role role;
 
+  /// In a paired kernel, as i32: which block of its cluster this is, and 1 if
+  /// the two work together, else 0.
+  Value rank;
+  Value hasPartner;
+
   LLVM::GlobalOp printLock;
 
 private:
+  void emitOps(Block::iterator first, Block::iterator end);
+  void emitCopyRole(Block &block);
   bool emitStructure(Operation *op);
   void emitControlFlow(Operation *op);
   void emitRoles(RolesOp roles);
@@ -102,6 +113,12 @@ bool emitGridOp(KernelEmitter &b, Operation *op);
 void abortLaunch(KernelEmitter &b, StringRef message);
 /// Before the roles part: initialises the mbarriers of the kernel's rings.
 void initializeRings(KernelEmitter &b);
+/// In each role, before it first uses a ring: waits until they are ready.
+void awaitRings(KernelEmitter &b);
+/// Before a role's first access to global memory.
+void awaitEarlierKernel(KernelEmitter &b);
+/// Once only its last tile is left, a block lets the next kernel be scheduled.
+void admitLaterKernel(KernelEmitter &b);
 /// At the end of the copying role: waits for its copies and frees its maps.
 void finishCopies(KernelEmitter &b);
 

@@ -3,6 +3,10 @@
 // Each stage has two mbarriers. The copying role waits for `empty`, and its
 // copies complete `full`; the computing role waits for `full`, and each of its
 // warps arrives at `empty`. Every thread keeps its own place in the ring.
+//
+// In a multicast ring the warps arrive at `empty` in both blocks of the
+// cluster. So whoever finds a buffer empty may fill the partner's too, and a
+// block that has seen all its buffers empty is no longer addressed and may end.
 
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Products.h"
@@ -10,6 +14,8 @@
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+
+static constexpr unsigned kClusterSpace = 7;
 
 namespace {
 class Ring {
@@ -53,9 +59,18 @@ public:
   }
 
   bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
+  bool isMulticast() { return op.getMulticast() && b.hasPartner; }
   template <typename Reader>
   bool isReadBy() {
     return llvm::any_of(getReaders(op), llvm::IsaPred<Reader>);
+  }
+
+  /// Arrivals in another block are dear, and one warp's wait for a product
+  /// speaks for its group.
+  int64_t getWarpsPerArrival() {
+    return isMulticast() && !isReadBy<LoadSharedOp>() && isReadBy<WgmmaOp>()
+               ? tile::kWarpsPerGroup
+               : 1;
   }
 
   KernelEmitter &b;
@@ -72,12 +87,13 @@ private:
 };
 } // namespace
 
-/// Runs `body` on one thread of the role. After `elect.sync`, ptxas knows that
-/// it is only one.
-static void onOneThread(KernelEmitter &b, function_ref<void()> body) {
-  b.when(b.role.numWarps > 1 ? b.equal(b.role.warp, 0) : nullptr, [&] {
-    b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), body);
-  });
+static void onFirstWarp(KernelEmitter &b, function_ref<void()> body) {
+  b.when(b.role.numWarps > 1 ? b.equal(b.role.warp, 0) : nullptr, body);
+}
+
+/// After `elect.sync`, ptxas knows that only one lane runs `body`.
+static void onOneLane(KernelEmitter &b, function_ref<void()> body) {
+  b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), body);
 }
 
 void tile_gpu::initializeRings(KernelEmitter &b) {
@@ -87,15 +103,39 @@ void tile_gpu::initializeRings(KernelEmitter &b) {
       int64_t fillers = ring.isFilledByTma()
                             ? 1
                             : b.schedule.getCopyWarps() * tile::kWarpSize;
+      Value readers = b.i32(b.schedule.getWarps() / ring.getWarpsPerArrival());
+      if (ring.isMulticast())
+        readers = LLVM::ShlOp::create(b, readers, b.hasPartner);
       for (int64_t slot : llvm::seq(op.getStages())) {
         NVVM::MBarrierInitOp::create(b, ring.getFull(b.i32(slot)),
                                      b.i32(fillers), nullptr);
-        NVVM::MBarrierInitOp::create(b, ring.getEmpty(b.i32(slot)),
-                                     b.i32(b.schedule.getWarps()), nullptr);
+        NVVM::MBarrierInitOp::create(b, ring.getEmpty(b.i32(slot)), readers,
+                                     nullptr);
       }
     }
     if (b.target.hasTma())
       b.fenceSharedForAsync();
+    if (b.schedule.getPaired())
+      NVVM::FenceMbarrierInitOp::create(b);
+  });
+  if (b.schedule.getPaired())
+    NVVM::ClusterArriveRelaxedOp::create(b, nullptr);
+}
+
+void tile_gpu::awaitRings(KernelEmitter &b) {
+  if (b.schedule.getPaired()) {
+    NVVM::ClusterWaitOp::create(b, nullptr);
+    return;
+  }
+  // The first computing warp has initialised them.
+  Value threads = b.i32((1 + b.schedule.getCopyWarps()) * tile::kWarpSize);
+  if (b.role.barrierId == kCopyBarrier) {
+    NVVM::BarrierOp::create(b, Type(), b.i32(kStartBarrier), threads, nullptr,
+                            nullptr);
+    return;
+  }
+  b.when(b.equal(b.role.warp, 0), [&] {
+    NVVM::BarrierArriveOp::create(b, b.i32(kStartBarrier), threads);
   });
   b.barrier();
 }
@@ -107,20 +147,69 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
     NVVM::CpAsyncCommitGroupOp::create(b);
     NVVM::CpAsyncWaitGroupOp::create(b, 0);
   }
-  if (!b.role.tensorMapFlag)
+  Value flag = b.role.tensorMapFlag;
+  if (!flag && !b.schedule.getPaired())
     return;
   // Once every buffer has been given back, no load needs its descriptor.
-  onOneThread(b, [&] {
+  onFirstWarp(b, [&] {
     for (RingOp op : rings) {
       Ring ring(b, op);
-      for (unsigned lap = op.getStages(); lap > 0 && ring.isFilledByTma();
-           --lap) {
+      bool drains = flag ? ring.isFilledByTma() : ring.isMulticast();
+      for (unsigned lap = op.getStages(); lap > 0 && drains; --lap) {
         ring.waitUntilEmpty();
         ring.advance();
       }
     }
-    b.unlock(b.role.tensorMapFlag);
+    if (flag)
+      onOneLane(b, [&] { b.unlock(flag); });
   });
+}
+
+/// Starts the copy of the box at the tile's element `index`, for this block or
+/// for both.
+static void loadBox(Ring &ring, TmaLoadOp load, Value index, bool forBoth) {
+  KernelEmitter &b = ring.b;
+  BufferType buffer = ring.op.getType().getBuffer();
+  Value slot = ring.read(Ring::Slot);
+  Value box =
+      b.addBytes(ring.getBuffer(slot), b.apply(buffer.getOffsetMap(), index));
+  // A block's own address is a cluster address too. A cast between the two
+  // spaces would go through a generic address, and read a special register.
+  if (forBoth)
+    box = LLVM::IntToPtrOp::create(
+        b, b.pointerType(kClusterSpace),
+        LLVM::PtrToIntOp::create(b, b.getI32Type(), box).getRes());
+  NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+      b, box, b.getScalar(load.getMap()),
+      getBoxCoordinates(b, buffer, load.getTileAxes(), load.getOrigin(), index),
+      ring.getFull(slot), ValueRange(),
+      forBoth ? b.integer(b.getI16Type(), 0b11) : nullptr, nullptr,
+      NVVM::TMALoadMode::TILE, /*isCTAOnly=*/!forBoth, nullptr, nullptr);
+}
+
+/// The two blocks take every other box, or turns if the tile is one box.
+static void loadShare(Ring &ring, TmaLoadOp load, LinearMap boxes) {
+  KernelEmitter &b = ring.b;
+  if (boxes.bases.empty()) {
+    Value turn = b.bitAnd(ring.read(Ring::Slot), b.i32(1));
+    b.when(b.compare(LLVM::ICmpPredicate::eq, turn, b.rank),
+           [&] { loadBox(ring, load, b.i32(0), /*forBoth=*/true); });
+    return;
+  }
+  Value own = b.multiply(b.rank, b.i32(boxes.bases.pop_back_val()));
+  for (Bits box : llvm::seq(boxes.getNumInputs()))
+    loadBox(ring, load, b.setBits(own, b.i32(boxes(box))), /*forBoth=*/true);
+}
+
+/// Whether the partner loads the same tile.
+static Value isShared(KernelEmitter &b, TmaLoadOp load) {
+  Value result = b.equal(b.hasPartner, 1);
+  size_t rank = load.getTileAxes().size();
+  for (auto [own, other] :
+       llvm::zip(load.getOrigin(), load.getOrigin().drop_front(rank)))
+    result = b.both(result, b.compare(LLVM::ICmpPredicate::eq, b.getScalar(own),
+                                      b.getScalar(other)));
+  return result;
 }
 
 static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
@@ -129,22 +218,28 @@ static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
   LinearMap boxes{splitBits(
       getIndexSpace(buffer).getMask() &
       ~getBoxBits(buffer, load.getMap().getType(), load.getTileAxes()))};
-  onOneThread(b, [&] {
-    ring.waitUntilEmpty();
-    Value slot = ring.read(Ring::Slot);
-    Value full = ring.getFull(slot);
-    NVVM::MBarrierArriveExpectTxOp::create(
-        b, Type(), full, b.i32(getBytes(buffer)), NVVM::MemScopeKind::CTA,
-        false, nullptr);
+  auto alone = [&] {
     for (Bits box : llvm::seq(boxes.getNumInputs()))
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          b,
-          b.addBytes(ring.getBuffer(slot), buffer.getOffsetMap()(boxes(box))),
-          b.getScalar(load.getMap()),
-          getBoxCoordinates(b, buffer, load.getTileAxes(), load.getOrigin(),
-                            b.i32(boxes(box))),
-          full, ValueRange(), nullptr, nullptr, NVVM::TMALoadMode::TILE,
-          /*isCTAOnly=*/true, nullptr, nullptr);
+      loadBox(ring, load, b.i32(boxes(box)), /*forBoth=*/false);
+    return Registers();
+  };
+  auto together = [&] {
+    loadShare(ring, load, boxes);
+    return Registers();
+  };
+  auto fill = [&] {
+    NVVM::MBarrierArriveExpectTxOp::create(
+        b, Type(), ring.getFull(ring.read(Ring::Slot)), b.i32(getBytes(buffer)),
+        NVVM::MemScopeKind::CTA, false, nullptr);
+    if (ring.isMulticast())
+      b.choose(isShared(b, load), together, alone);
+    else
+      alone();
+  };
+  // If the whole warp waits, ptxas keeps the role's state in uniform registers.
+  onFirstWarp(b, [&] {
+    ring.waitUntilEmpty();
+    onOneLane(b, fill);
   });
   ring.advance();
 }
@@ -197,6 +292,30 @@ static void emitWait(KernelEmitter &b, RingWaitOp wait) {
   b.set(wait, {ring.getBuffer(slot)});
 }
 
+/// The warp's first lane arrives in its own block, and the second in the
+/// partner. The scope stays the block's: the warp publishes nothing, its reads
+/// have returned, and a wider release would wait for all its earlier stores.
+static void arriveAtEmpty(Ring &ring) {
+  KernelEmitter &b = ring.b;
+  Value empty = ring.getEmpty(ring.read(Ring::OldestHeld));
+  if (!ring.isMulticast()) {
+    // Before sm_90 the instruction must have a result.
+    b.when(b.isFirstLane(), [&] {
+      NVVM::MBarrierArriveOp::create(b, b.getI64Type(), empty, nullptr);
+    });
+    return;
+  }
+  Value lane = b.bitAnd(b.role.thread,
+                        b.i32(ring.getWarpsPerArrival() * tile::kWarpSize - 1));
+  b.when(b.compare(LLVM::ICmpPredicate::ule, lane, b.hasPartner), [&] {
+    NVVM::MBarrierArriveOp::create(
+        b, Type(),
+        NVVM::MapaOp::create(b, b.pointerType(kClusterSpace), empty,
+                             b.bitXor(lane, b.rank)),
+        nullptr);
+  });
+}
+
 static void emitRelease(KernelEmitter &b, RingReleaseOp release) {
   Ring ring(b, release.getRing());
   Value held = ring.read(Ring::NumHeld);
@@ -206,12 +325,7 @@ static void emitRelease(KernelEmitter &b, RingReleaseOp release) {
            if (ring.isFilledByTma() && ring.isReadBy<LoadSharedOp>())
              b.fenceSharedForAsync();
            b.syncWarp();
-           b.when(b.isFirstLane(), [&] {
-             // Before sm_90 the instruction must have a result.
-             NVVM::MBarrierArriveOp::create(
-                 b, b.getI64Type(), ring.getEmpty(ring.read(Ring::OldestHeld)),
-                 nullptr);
-           });
+           arriveAtEmpty(ring);
            ring.step(Ring::OldestHeld);
            ring.write(Ring::NumHeld, b.add(held, b.i32(-1)));
          });

@@ -123,15 +123,25 @@ static int64_t getSlotsPerSM(KernelEmitter &b) {
 
 /// Launches may overlap, and %smid is neither dense nor stable, so it only says
 /// where to start looking for a free slot.
+/// `meanwhile` runs while the first try is on its way.
 static Value claimSlot(KernelEmitter &b, Value flags, int64_t perSM,
-                       int64_t slots) {
-  Value start =
-      b.multiply(NVVM::SmIdOp::create(b, b.getI32Type()), b.i32(perSM));
-  Value slot = b.repeat(b.add(start, b.i32(-1)), [&](Value previous) {
-    Value next = b.bitAnd(b.add(previous, b.i32(1)), b.i32(slots - 1));
-    Value held = b.tryLock(b.addBytes(flags, b.multiply(next, b.i32(4))));
-    return std::pair(b.equal(held, 1), next);
-  });
+                       int64_t slots, function_ref<void()> meanwhile) {
+  auto attempt = [&](Value number) {
+    Value slot = b.bitAnd(number, b.i32(slots - 1));
+    return std::pair(b.tryLock(b.addBytes(flags, b.multiply(slot, b.i32(4)))),
+                     slot);
+  };
+  auto [isHeld, first] = attempt(
+      b.multiply(NVVM::SmIdOp::create(b, b.getI32Type()), b.i32(perSM)));
+  meanwhile();
+  auto search = [&] {
+    return Registers{b.repeat(first, [&](Value previous) {
+      auto [held, next] = attempt(b.add(previous, b.i32(1)));
+      return std::pair(b.equal(held, 1), next);
+    })};
+  };
+  Value slot =
+      b.choose(b.equal(isHeld, 1), search, [&] { return Registers{first}; })[0];
   LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "device");
   return slot;
 }
@@ -163,9 +173,10 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
           b.addBytes(getDraft(number), b.multiply(b.role.thread, b.i32(4))));
     b.syncWarp();
     auto draftAndClaim = [&] {
-      for (int64_t number : numbers)
-        fillIn(b, getDraft(number), maps[number]);
-      return Registers{claimSlot(b, flags, perSM, slots)};
+      return Registers{claimSlot(b, flags, perSM, slots, [&] {
+        for (int64_t number : numbers)
+          fillIn(b, getDraft(number), maps[number]);
+      })};
     };
     Value slot = b.choose(b.isFirstThread(), draftAndClaim, none)[0];
     b.syncWarp();
@@ -221,5 +232,10 @@ bool tile_gpu::emitTensorMaps(KernelEmitter &b, Operation *op) {
                        : buildOnDevice(b, make, maps);
   for (auto [result, pointer] : llvm::zip(make.getMaps(), pointers))
     b.set(result, {pointer});
+  b.when(b.isFirstThread(), [&] {
+    for (Value pointer : pointers)
+      NVVM::PrefetchOp::create(b, nullptr, nullptr, pointer, nullptr,
+                               /*tensormap=*/b.getUnitAttr(), nullptr, nullptr);
+  });
   return true;
 }

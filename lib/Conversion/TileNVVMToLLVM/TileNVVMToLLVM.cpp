@@ -217,7 +217,9 @@ static LogicalResult checkAvailable(Operation *op, const Target &target) {
                NVVM::CpAsyncBulkCommitGroupOp, NVVM::CpAsyncBulkWaitGroupOp,
                NVVM::MBarrierArriveExpectTxOp, NVVM::FenceMbarrierInitOp,
                NVVM::FenceProxyAcquireOp, NVVM::ElectSyncOp, NVVM::StMatrixOp,
-               NVVM::SetMaxRegisterOp, NVVM::GriddepcontrolOp>(op))
+               NVVM::CpAsyncBulkPrefetchOp, NVVM::ClusterArriveRelaxedOp,
+               NVVM::ClusterWaitOp, NVVM::MapaOp, NVVM::SetMaxRegisterOp,
+               NVVM::GriddepcontrolOp>(op))
     available = target.sm >= 90;
   if (!available)
     return op->emitOpError() << "does not exist on " << target.getName();

@@ -2,6 +2,7 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Replay.h"
+#include "Analysis/GPU/Variation.h"
 #include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/LowerViews.h"
 #include "Conversion/TileToGPU/Passes.h"
@@ -226,6 +227,42 @@ void CopyRoleBuilder::replayBlock(Block &block) {
   }
 }
 
+/// Gives each load of a multicast ring the origin that it has in the cluster's
+/// other block. Each op on the way there is repeated in its place.
+static LogicalResult addPartnerOrigins(Region &role) {
+  std::optional<Variation> variation;
+  IRMapping partner;
+  WalkResult result = role.walk([&](TmaLoadOp load) -> WalkResult {
+    if (!load.getRing().getDefiningOp<RingOp>().getMulticast())
+      return WalkResult::advance();
+    TileBuilder b(load);
+    scf::ForOp loop = getTileBlockLoop(load);
+    if (loop && !variation) {
+      variation.emplace(loop.getInductionVar());
+      b.setInsertionPointToStart(loop.getBody());
+      partner.map(loop.getInductionVar(),
+                  PartnerOp::create(b, loop.getInductionVar()));
+    }
+    if (!loop || !partner.contains(loop.getInductionVar()) ||
+        !variation->hasSteadyControl(load) ||
+        variation->of(load.getOrigin()) == Variation::Unknown)
+      return emitError(load.getLoc(),
+                       "the plan multicasts this load, but a "
+                       "block cannot tell what its partner loads");
+    for (Operation *op : variation->getSlice(load.getOrigin())) {
+      b.setInsertionPointAfter(op);
+      if (!partner.contains(op))
+        b.clone(*op, partner);
+    }
+    load.getOriginMutable().append(
+        llvm::map_to_vector(load.getOrigin(), [&](Value coordinate) {
+          return partner.lookupOrDefault(coordinate);
+        }));
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
 /// The tile that a load's ring holds.
 static Type getStreamedTile(Operation *load) {
   Type tile = load->getResult(0).getType();
@@ -327,11 +364,11 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       auto stream = getPlan<StreamAttr>(load);
       Value &ring = numbered[stream.getRing()];
       if (!ring)
-        ring =
-            RingOp::create(b, load->getLoc(),
-                           b.getType<RingType>(getPanelBuffer(
-                               getStreamedTile(load), stream.getInnerAxis())),
-                           stream.getStages(), stream.getEngine());
+        ring = RingOp::create(
+            b, load->getLoc(),
+            b.getType<RingType>(
+                getPanelBuffer(getStreamedTile(load), stream.getInnerAxis())),
+            stream.getStages(), stream.getEngine(), stream.getMulticast());
       rings[load] = ring;
     }
 
@@ -339,6 +376,8 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     Block &compute = roles.getCompute().emplaceBlock();
     b.setInsertionPointToStart(&roles.getCopy().emplaceBlock());
     CopyRoleBuilder(b, replay, rings).build(body, target->native);
+    if (failed(addPartnerOrigins(roles.getCopy())))
+      return signalPassFailure();
     b.setInsertionPointToStart(&compute);
     b.setLoc(kernel.getLoc());
     storeByTma(b, kernel, target->native);

@@ -45,10 +45,15 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
     `warps` compute, and `copy_warps`, if any, feed the rings. Each thread
     starts with `registers`. Where `copy_registers` is not zero, the copying
     group shrinks to it and the others grow to `compute_registers`.
+    A `paired` kernel is persistent and runs in clusters of two blocks. One that
+    `starts_early` may start before the kernel ahead of it has ended, and waits
+    for that before it touches memory.
   }];
   let parameters = (ins "int64_t":$warps, "int64_t":$copy_warps, "int64_t":$registers,
                         "int64_t":$compute_registers, "int64_t":$copy_registers,
-                        "int64_t":$shared_budget);
+                        "int64_t":$shared_budget,
+                        DefaultValuedParameter<"bool", "false">:$paired,
+                        DefaultValuedParameter<"bool", "false">:$starts_early);
   let genVerifyDecl = 1;
 }
 
@@ -61,7 +66,8 @@ def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
   let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";
   let parameters = (ins EnumParameter<TileGPU_CopyEngine>:$engine, "int64_t":$ring,
                         "int64_t":$stages, "int64_t":$inner_axis,
-                        DefaultValuedParameter<"bool", "false">:$rounds_to_tf32);
+                        DefaultValuedParameter<"bool", "false">:$rounds_to_tf32,
+                        DefaultValuedParameter<"bool", "false">:$multicast);
 }
 
 def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {

@@ -45,19 +45,23 @@ LogicalResult TensorMapsOp::verify() {
 }
 
 template <typename Op>
-static LogicalResult verifyTmaAddress(Op op, RankedTensorType tile) {
+static LogicalResult verifyTmaAddress(Op op, RankedTensorType tile,
+                                      size_t origins = 1) {
   auto axes = llvm::seq(tile.getRank());
-  if (!axes.empty() && op.getOrigin().size() == axes.size() &&
+  if (!axes.empty() && op.getOrigin().size() == origins * axes.size() &&
       op.getMap().getType().getBox().size() == axes.size() &&
       std::is_permutation(axes.begin(), axes.end(), op.getTileAxes().begin(),
                           op.getTileAxes().end()))
     return success();
-  return op.emitOpError() << "needs a map, an origin and tile axes of rank "
-                          << axes.size();
+  return op.emitOpError() << "needs a map, "
+                          << (origins == 1 ? "an origin" : "two origins")
+                          << " and tile axes of rank " << axes.size();
 }
 
 LogicalResult TmaLoadOp::verify() {
-  return verifyTmaAddress(*this, getRing().getType().getBuffer().getTile());
+  auto ring = getRing().getDefiningOp<RingOp>();
+  return verifyTmaAddress(*this, getRing().getType().getBuffer().getTile(),
+                          ring && ring.getMulticast() ? 2 : 1);
 }
 
 LogicalResult TmaStoreOp::verify() {

@@ -34,6 +34,22 @@ def TileGPU_LogicalGridOp : TileGPU_Op<"logical_grid", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def TileGPU_PartnerOp : TileGPU_Op<"partner", [Pure]> {
+  let summary = "The tile block that the cluster's other block runs beside this one";
+  let description = [{
+    If the tile blocks do not come out in pairs, each block of the launch works
+    alone and is its own partner.
+  }];
+  let arguments = (ins I64:$number);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$number attr-dict";
+}
+
+def TileGPU_WarmCacheOp : TileGPU_Op<"warm_cache"> {
+  let summary = "Start to bring memory into L2; both operands are multiples of 16";
+  let arguments = (ins Tile_PointerType:$ptr, I32:$bytes);
+}
+
 def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout",
     [SameOperandsAndResultShape, SameOperandsAndResultElementType]> {
   let summary = "Move a tile between threads, through shared memory";
@@ -65,7 +81,12 @@ def TileGPU_LoadSharedOp : TileGPU_Op<"load_shared", [MemoryEffects<[MemRead]>]>
 
 def TileGPU_RingOp : TileGPU_Op<"ring"> {
   let summary = "Make a ring, with a full and an empty mbarrier for each stage";
-  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages, TileGPU_CopyEngine:$engine);
+  let description = [{
+    Both blocks of a cluster fill a `multicast` ring equally often, and a buffer
+    of it is empty once both have given theirs back.
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages, TileGPU_CopyEngine:$engine,
+                       UnitAttr:$multicast);
   let results = (outs TileGPU_RingType:$result);
   let assemblyFormat = "$engine $stages attr-dict `:` qualified(type($result))";
 }
@@ -96,7 +117,8 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
   let summary = "Wait for a ring's next buffer to be empty, and have TMA fill it";
   let description = [{
     `origin` is the tile's first element and `tile_axes` the buffer's axis, for
-    each axis of the map.
+    each axis of the map. For a multicast ring the partner's origin follows.
+    Where the two are equal, each block loads a part of the tile for both.
   }];
   let arguments = (ins TileGPU_RingType:$ring, TileGPU_TensorMapType:$map,
                        Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes);

@@ -1,6 +1,8 @@
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Support/Remarks.h"
+#include "Transforms/GPU/Interleave.h"
 #include "Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
@@ -60,6 +62,20 @@ public:
     return last;
   }
 
+  /// A product that stays in flight reads its operand into the next iteration,
+  /// so that operand lasts for all of the loop.
+  std::pair<int64_t, int64_t> getSpan(StageOp stage) const {
+    auto isInFlight = [](Operation *reader) {
+      auto product = dyn_cast<WgmmaOp>(reader);
+      return product && !getWait(product);
+    };
+    if (llvm::none_of(getReaders(stage), isInFlight))
+      return {getPosition(stage), getLastUse(stage)};
+    Operation *before = stage->getParentOp()->getPrevNode();
+    return {before ? getPosition(before) + 1 : 0,
+            getPosition(stage->getParentOp())};
+  }
+
 private:
   DenseMap<Operation *, int64_t> ends;
 };
@@ -82,8 +98,8 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
       if (!maps.getOnHost())
         requests.push_back({op, key, kTensorMapBytes * op->getNumResults()});
     } else if (auto stage = dyn_cast<StageOp>(op)) {
-      requests.push_back({op, key, getBytes(stage.getType()), position,
-                          liveness.getLastUse(stage)});
+      auto [first, last] = liveness.getSpan(stage);
+      requests.push_back({op, key, getBytes(stage.getType()), first, last});
     } else if (isa<TmaStoreOp>(op)) {
       requests.push_back({op, key, getScratchBytes(op, scratchLimit)});
     } else if (isInCopyRole(op)) {

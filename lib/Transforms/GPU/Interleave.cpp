@@ -26,6 +26,8 @@ struct Interleaving {
   /// What must wait until the previous `second` is done: all that reads its
   /// result, and the op that overwrites its left operand.
   SetVector<Operation *> late;
+  /// If not null, the previous `second` is waited for right after this.
+  Operation *cover = nullptr;
 };
 
 class Interleaver {
@@ -97,6 +99,20 @@ static LogicalResult matchAccumulator(scf::ForOp loop, Interleaving &plan) {
   return failure();
 }
 
+/// With the wait right after the first reduction, ptxas fills the gaps between
+/// slow instructions with the `late` ops. That pays where they are many: beside
+/// a narrow product it lost more than it gained.
+static Operation *findCover(scf::ForOp loop, Interleaving &plan) {
+  constexpr int64_t kMinColumns = 128;
+  if (tile::getTileShape(plan.second.getType()).back() < kMinColumns)
+    return nullptr;
+  for (tile::ReduceOp reduce : loop.getOps<tile::ReduceOp>())
+    if (plan.first->isBeforeInBlock(reduce) &&
+        reduce->isBeforeInBlock(plan.second))
+      return reduce;
+  return nullptr;
+}
+
 static FailureOr<Interleaving> match(scf::ForOp loop) {
   SmallVector<WgmmaOp> products;
   loop.walk([&](WgmmaOp product) { products.push_back(product); });
@@ -121,6 +137,7 @@ static FailureOr<Interleaving> match(scf::ForOp loop) {
   if (last && last->hasTrait<OpTrait::Elementwise>() && last->hasOneUse() &&
       last->getBlock() == loop.getBody())
     plan.late.insert(last);
+  plan.cover = findCover(loop, plan);
 
   constexpr int64_t kOtherRegisters = 40;
   int64_t warps = getNumWarps(loop);
@@ -165,33 +182,36 @@ SmallVector<Value> Interleaver::buildIteration(Value index,
   mapping.map(loop.getRegionIterArgs(), carried);
   Value previous;
 
-  auto catchUp = [&] {
-    if (previous) {
-      // ptxas would lift the wait above the work that it is meant to follow.
-      // That work passes through an earlier wait, and a release's branch parts
-      // the two.
-      SetVector<Value> originals;
-      Operation *producer = plan.second.getLhs().getDefiningOp();
-      if (plan.late.contains(producer))
-        for (Value operand : producer->getOperands())
-          if (getElementTypeOrSelf(operand).isF32())
-            originals.insert(operand);
-      auto tiles = llvm::map_to_vector(
-          originals, [&](Value tile) { return mapping.lookupOrDefault(tile); });
-      mapping.map(originals,
-                  WgmmaWaitOp::create(b, ValueRange(tiles).getTypes(), tiles, 1)
-                      .getResults());
-      if (plan.firstRelease)
-        b.clone(*plan.firstRelease);
-      mapping.map(loop.getRegionIterArg(plan.position), finishSecond(previous));
-    }
-    for (Operation *op : plan.late)
-      b.clone(*op, mapping);
+  // ptxas would lift the wait above the `work` that it is meant to follow. That
+  // work passes through an earlier wait, and a release's branch parts the two.
+  auto finishPrevious = [&](ValueRange work) {
+    if (!previous)
+      return;
+    SetVector<Value> originals;
+    for (Value tile : work)
+      if (getElementTypeOrSelf(tile).isF32())
+        originals.insert(tile);
+    auto tiles = llvm::map_to_vector(
+        originals, [&](Value tile) { return mapping.lookupOrDefault(tile); });
+    mapping.map(originals,
+                WgmmaWaitOp::create(b, ValueRange(tiles).getTypes(), tiles, 1)
+                    .getResults());
+    if (plan.firstRelease)
+      b.clone(*plan.firstRelease);
+    mapping.map(loop.getRegionIterArg(plan.position),
+                finishSecond(std::exchange(previous, nullptr)));
   };
 
   for (Operation &op : loop.getBody()->without_terminator()) {
     if (&op == plan.second) {
-      catchUp();
+      Operation *producer = plan.second.getLhs().getDefiningOp();
+      finishPrevious(plan.late.contains(producer) ? producer->getOperands()
+                                                  : ValueRange());
+      for (Operation *late : plan.late)
+        b.clone(*late, mapping);
+    } else if (&op == plan.cover) {
+      b.clone(op, mapping);
+      finishPrevious(op.getResults());
     } else if (&op == plan.first && hasPrevious) {
       b.clone(op, mapping);
       previous = startSecond(carried);

@@ -147,7 +147,7 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
   if (inBands)
     std::tie(block[0], block[1]) = walkInBands(b, position, grid);
   else
-    block = {arith::RemUIOp::create(b, position, grid[0]),
+    block = {arith::RemUIOp::create(b, number, grid[0]),
              arith::DivUIOp::create(b, position, grid[0])};
   block[2] = arith::DivUIOp::create(b, number, plane);
   block = narrow(b, block);

@@ -42,22 +42,30 @@ static void releaseEarly(RingWaitOp wait) {
   release->moveAfter(last);
 }
 
+/// The op that stages `operand` in each iteration, ahead of all the products.
+static StageOp getStageAhead(Value operand, ArrayRef<WgmmaOp> products) {
+  auto stage = dyn_cast_or_null<StageOp>(getOwner(operand));
+  return stage && stage->getBlock() == products.front()->getBlock() &&
+                 stage->isBeforeInBlock(products.front())
+             ? stage
+             : nullptr;
+}
+
 /// Whether the products of `loop` can stay in flight into the next iteration:
-/// each only adds to a carried accumulator, and nothing rewrites its operands.
+/// each only adds to a carried accumulator, and its operands are in buffers.
 static bool onlyAccumulates(scf::ForOp loop, ArrayRef<WgmmaOp> products) {
   auto isSteady = [&](Value operand) {
     if (!isa<BufferType>(operand.getType()))
       return false;
     auto ring = dyn_cast_or_null<RingOp>(getOwner(operand));
     return loop.isDefinedOutsideOfLoop(operand) ||
-           (ring && ring.getStages() > 1);
+           (ring && ring.getStages() > 1) || getStageAhead(operand, products);
   };
   for (WgmmaOp product : products) {
     WgmmaWaitOp wait = getWait(product);
     if (product->getParentOp() != loop || !isSteady(product.getLhs()) ||
-        !isSteady(product.getRhs()) || !wait ||
-
-        !wait->hasOneUse() || !product.getAcc().hasOneUse())
+        !isSteady(product.getRhs()) || !wait || !wait->hasOneUse() ||
+        !product.getAcc().hasOneUse())
       return false;
   }
   // Follow each chain from its block argument to the same position's yield.
@@ -84,18 +92,28 @@ static void deferWaits(scf::ForOp loop) {
     return;
 
   SetVector<Operation *> rings;
+  StageOp firstStage;
   for (WgmmaOp product : products) {
     Operation *wait = product->getNextNode();
     wait->replaceAllUsesWith(product);
     wait->erase();
-    for (Value operand : product->getOperands().take_front(2))
+    for (Value operand : product->getOperands().take_front(2)) {
       rings.insert(getOwner(operand));
+      if (StageOp stage = getStageAhead(operand, products);
+          stage && (!firstStage || stage->isBeforeInBlock(firstStage)))
+        firstStage = stage;
+    }
   }
   OpBuilder builder(loop.getContext());
-  builder.setInsertionPointAfter(products.back());
   Location loc = products.back().getLoc();
-  Operation *lateWait = WgmmaWaitOp::create(builder, loc, TypeRange(),
-                                            ValueRange(), products.size());
+  // A staged operand has one buffer, which is free once the products are done.
+  if (firstStage)
+    builder.setInsertionPoint(firstStage);
+  else
+    builder.setInsertionPointAfter(products.back());
+  Operation *lateWait =
+      WgmmaWaitOp::create(builder, loc, TypeRange(), ValueRange(),
+                          firstStage ? 0 : products.size());
 
   SmallVector<Value> results;
   for (auto [result, yielded] :

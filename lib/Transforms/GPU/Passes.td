@@ -14,8 +14,16 @@ def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
   }];
   let options = [
     Option<"persistent", "persistent", "bool", "true", "Allow persistent grids">,
-    
   ];
+}
+
+def MergeFoldsPass : KernelPass<"tile-gpu-merge-folds"> {
+  let summary = "Make one reduction of neighbours that do not depend on each other";
+  let description = [{
+    Reductions of one shape along one axis then share their barrier. Skips
+    kernels that have a schedule, and those with products, whose tiles differ in
+    layout. Optional.
+  }];
 }
 
 def PlanPass : KernelPass<"tile-gpu-plan"> {
@@ -33,7 +41,19 @@ def PlanPass : KernelPass<"tile-gpu-plan"> {
     Option<"tma", "tma", "bool", "true", "Allow TMA">,
     Option<"wgmma", "wgmma", "bool", "true", "Allow wgmma">,
     Option<"tmaStore", "tma-store", "bool", "true", "Allow TMA stores">,
+    Option<"cluster", "cluster", "int", "0", "Blocks in a cluster: 1 or 2 (0: choose)">,
+    Option<"earlyStart", "early-start", "bool", "true",
+           "Let a native kernel start while the one before it ends">,
   ];
+}
+
+def WarmCachePass : KernelPass<"tile-gpu-warm-cache"> {
+  let summary = "Bring long rows into L2 before they are loaded";
+  let description = [{
+    Requires a schedule, and skips kernels that have a copying role. A loop over
+    rows asks for those of its next iteration but one, and a block that has an
+    SM to itself for those of the block that will follow it there. Reads nothing outside a view. Optional.
+  }];
 }
 
 def PrefetchPass : KernelPass<"tile-gpu-prefetch"> {

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Products.h"
+#include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
 #include "Transforms/GPU/Planner.h"
@@ -56,6 +57,14 @@ SmallVector<PlannedProduct> tile_gpu::planProducts(tile::EntryOp kernel,
   return products;
 }
 
+/// Only our own launcher knows to start a kernel early. One that may say itself
+/// when it waits is left to do so, and a grid barrier needs all the GPU.
+static bool canStartEarly(tile::EntryOp kernel, tile::Target target) {
+  return target.native && target.sm >= 90 &&
+         !tile::holds<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp,
+                      tile::InlinePtxOp, tile::GridBarrierOp>(kernel);
+}
+
 namespace {
 struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
   using PlanPassBase::PlanPassBase;
@@ -68,8 +77,8 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     if (getPlan<ScheduleAttr>(kernel))
       return;
 
-    PlanPassOptions options{warps, stages, occupancy, stream,
-                            tma,   wgmma,  tmaStore};
+    PlanPassOptions options{warps, stages,   occupancy, stream,    tma,
+                            wgmma, tmaStore, cluster,   earlyStart};
     SmallVector<PlannedProduct> products =
         planProducts(kernel, target->hasWgmma() && wgmma);
     SmallVector<PlannedRing> rings =
@@ -83,7 +92,16 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     if (failed(schedule))
       return signalPassFailure();
 
-    kernel->setAttr(ScheduleAttr::kKey, *schedule);
+    bool isPaired = planCluster(kernel, *target, cluster, products, rings);
+    bool startsEarly = earlyStart && canStartEarly(kernel, *target);
+    setPlan<ScheduleAttr>(kernel, schedule->getWarps(),
+                          schedule->getCopyWarps(), schedule->getRegisters(),
+                          schedule->getComputeRegisters(),
+                          schedule->getCopyRegisters(),
+                          schedule->getSharedBudget(), isPaired, startsEarly);
+    if (startsEarly)
+      tile::remarkPassed(kernel, kPlanPass, "launch",
+                         "the kernel starts while the one before it ends");
     tile::remarkPassed(kernel, kPlanPass, "schedule",
                        Twine(schedule->getWarps()) + " warps compute and " +
                            Twine(schedule->getCopyWarps()) + " copy");
@@ -96,7 +114,8 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     for (auto [number, ring] : llvm::enumerate(rings)) {
       for (Operation *load : ring.loads) {
         setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),
-                            ring.stages, ring.innerAxis, ring.roundsToTf32);
+                            ring.stages, ring.innerAxis, ring.roundsToTf32,
+                            ring.isMulticast);
         tile::remarkPassed(load, kPlanPass, "stream",
                            "the load runs ahead by " +
                                stringifyCopyEngine(ring.engine) + " in " +

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Planner.h"
 
@@ -17,8 +18,10 @@ static constexpr int64_t kMinRegisters = 24;
 /// For a copying role that only issues TMA, and for one that computes tiles.
 static constexpr int64_t kCopyRegisters = 40;
 static constexpr int64_t kBusyCopyRegisters = 88;
-/// Shared memory set aside for mbarriers, descriptors and the least scratch.
-static constexpr int64_t kSpareBytes = 3072;
+/// Shared memory set aside for mbarriers and descriptors, and for the least
+/// scratch.
+static constexpr int64_t kControlBytes = 1024;
+static constexpr int64_t kMinScratchBytes = 2048;
 
 namespace {
 class ResourcePlanner {
@@ -39,10 +42,12 @@ private:
   int64_t getEntryHint(StringRef name, int64_t forced,
                        function_ref<bool(int64_t)> isPossible) const;
   Rearranged trace(Value operand) const;
+  bool onlyAccumulates() const;
   int64_t estimateRegisters() const;
   int64_t getSharedBudget(int64_t blocks) const;
   int64_t getStagedBytes(const PlannedProduct &product, bool invariant) const;
   int64_t getStagedBytes() const;
+  int64_t getSpareBytes() const;
   bool fitStages(int64_t budget, int64_t minStages);
   void shrinkToFit(int64_t budget);
   ScheduleAttr makeSchedule(int64_t blocks) const;
@@ -155,27 +160,31 @@ Rearranged ResourcePlanner::trace(Value operand) const {
   return Rearranged::of(operand, roundings);
 }
 
+/// Whether every product only adds loaded tiles to an accumulator, by wgmma.
+bool ResourcePlanner::onlyAccumulates() const {
+  return llvm::all_of(products, [&](const PlannedProduct &each) {
+    return each.path == MmaPath::Wgmma &&
+           isa<BlockArgument>(each.op->getOperand(2)) &&
+           isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
+               trace(each.op->getOperand(0)).root.getDefiningOp());
+  });
+}
+
 /// What a computing thread needs so as not to spill.
 int64_t ResourcePlanner::estimateRegisters() const {
   constexpr int64_t kAddressing = 32;
   int64_t threads = warps * kWarpSize;
   if (products.empty())
     return kAddressing + 2 * largestTile / threads;
-  bool onlyAccumulates =
-      llvm::all_of(products, [&](const PlannedProduct &each) {
-        return each.path == MmaPath::Wgmma &&
-               isa<BlockArgument>(each.op->getOperand(2)) &&
-               isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
-                   trace(each.op->getOperand(0)).root.getDefiningOp());
-      });
   int64_t held = accumulators / threads;
-  return kAddressing + (onlyAccumulates ? held : held * 3 / 2 + kMinRegisters);
+  return kAddressing +
+         (onlyAccumulates() ? held : held * 3 / 2 + kMinRegisters);
 }
 
 int64_t ResourcePlanner::getSharedBudget(int64_t blocks) const {
-  constexpr int64_t kReservedPerBlock = 1024;
   return std::min(target.getMaxSharedBytesPerBlock(),
-                  target.getSharedBytesPerSM() / blocks - kReservedPerBlock);
+                  target.getSharedBytesPerSM() / blocks -
+                      tile::kReservedSharedBytes);
 }
 
 /// The bytes of the operands that are staged outside the product's block of IR,
@@ -212,9 +221,25 @@ int64_t ResourcePlanner::getStagedBytes() const {
   return lasting + passing;
 }
 
+/// A kernel whose tiles all come and go by the copy engines, and that folds
+/// none, has no reason to move them between threads.
+int64_t ResourcePlanner::getSpareBytes() const {
+  DenseSet<Operation *> copied;
+  for (const PlannedRing &ring : rings)
+    copied.insert_range(ring.loads);
+  for (const PlannedStore &store : stores)
+    copied.insert(store.op);
+  bool needsScratch = tile::containsOp(kernel, [&](Operation *op) {
+    return isa<tile::ReduceOp, tile::ScanOp>(op) ||
+           (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
+            !copied.contains(op));
+  });
+  return kControlBytes + (needsScratch ? kMinScratchBytes : 0);
+}
+
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
 bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
-  int64_t bytes = kSpareBytes + getStagedBytes();
+  int64_t bytes = getSpareBytes() + getStagedBytes();
   for (PlannedStore &store : stores)
     bytes +=
         getBulkStoreBytes(store.op.getValue().getType(), store.innerAxis, 0);
@@ -253,7 +278,7 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
                          "the load cannot run ahead: its buffer does not fit "
                          "in shared memory");
   }
-  while (kSpareBytes + getStagedBytes() > budget) {
+  while (getSpareBytes() + getStagedBytes() > budget) {
     auto getTotal = [&](const PlannedProduct &product) {
       return getStagedBytes(product, true) + getStagedBytes(product, false);
     };
@@ -298,7 +323,8 @@ ScheduleAttr ResourcePlanner::makeSchedule(int64_t blocks) const {
   };
   auto make = [&](int64_t atLaunch, int64_t compute, int64_t copy) {
     return ScheduleAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
-                             compute, copy, getSharedBudget(blocks));
+                             compute, copy, getSharedBudget(blocks), false,
+                             false);
   };
   int64_t even = getShare(warps + copyWarps);
   if (rings.empty() || !target.hasWgmma() || warps < kWarpsPerGroup)
@@ -320,15 +346,15 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
   if (failed(measureTiles()))
     return failure();
   warps = chooseWarps();
-  if (int64_t hinted = getEntryHint(
-          "num_worker_warps_per_cta", options.warps, [&](int64_t count) {
-            return llvm::isPowerOf2_64(count) &&
-                   count <= tile::kMaxWarps / (rings.empty() ? 1 : 2) &&
-                   count >= (uses(MmaPath::Wgmma) ? kWarpsPerGroup : 1) &&
-                   largestTile <= count * kWarpSize * 512;
-          }))
+  int64_t hinted = getEntryHint(
+      "num_worker_warps_per_cta", options.warps, [&](int64_t count) {
+        return llvm::isPowerOf2_64(count) &&
+               count <= tile::kMaxWarps / (rings.empty() ? 1 : 2) &&
+               count >= (uses(MmaPath::Wgmma) ? kWarpsPerGroup : 1) &&
+               largestTile <= count * kWarpSize * 512;
+      });
+  if (hinted)
     warps = hinted;
-  getEntryHint("num_cta_in_cga", 0, [](int64_t count) { return count == 1; });
 
   auto canHost = [&](int64_t blocks, int64_t minStages) {
     constexpr int64_t kMaxResidentWarps = 64;
@@ -343,6 +369,15 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
                      : estimateRegisters()) &&
             fitStages(getSharedBudget(blocks), minStages));
   };
+  // Two blocks of one group each do not wait for each other, and one's epilogue
+  // runs under the other's products.
+  if (!hinted && warps == 2 * kWarpsPerGroup && !rings.empty() &&
+      !products.empty() && onlyAccumulates() && options.occupancy != 1 &&
+      getHint(kernel, "occupancy") != 1) {
+    warps /= 2;
+    if (!canHost(2, 3))
+      warps *= 2;
+  }
   int64_t blocks =
       getEntryHint("occupancy", options.occupancy,
                    [&](int64_t count) { return canHost(count, 2); });

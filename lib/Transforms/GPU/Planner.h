@@ -27,6 +27,7 @@ struct PlannedRing {
   /// Whether each tile serves a whole loop, or the whole kernel.
   bool isReused = false;
   bool roundsToTf32 = false;
+  bool isMulticast = false;
 
   Type getTile() const { return loads.front()->getResult(0).getType(); }
 };
@@ -48,6 +49,12 @@ SmallVector<PlannedRing> planRings(tile::EntryOp kernel, bool hasTma,
 
 /// Picks the stores that go on by TMA while their loop runs its next iteration.
 SmallVector<PlannedStore> planStores(tile::EntryOp kernel);
+
+/// Decides whether blocks run in clusters of two, and marks the rings whose
+/// tiles they may share.
+bool planCluster(tile::EntryOp kernel, tile::Target target, int64_t forced,
+                 ArrayRef<PlannedProduct> products,
+                 MutableArrayRef<PlannedRing> rings);
 
 /// Picks warps, registers and stages. Drops stores and rings, and slices
 /// products until they fit.
