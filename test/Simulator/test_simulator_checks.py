@@ -308,7 +308,7 @@ def test_register_budget(check):
 @pytest.mark.parametrize(
     ("op", "name"),
     [
-        ("nvvm.cluster.arrive", "'nvvm.cluster.arrive'"),
+        ("nvvm.fence.sc.cluster", "'nvvm.fence.sc.cluster'"),
         (
             'llvm.inline_asm has_side_effects "pmevent 1;", "" : () -> ()',
             "inline PTX: pmevent 1;",

@@ -11,9 +11,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 # Deep enough that every stage of the pipeline is refilled.
-M, N, K = 128, 128, 640
+M, N, K = 256, 128, 640
 
 TMA, CP_ASYNC = "arch=sm_90a", "arch=sm_90a tma=false"
+PAIRED = "arch=sm_90a abi=native cluster=2"
 
 # A pattern for the op, and what disables it.
 MUTATIONS = {
@@ -21,6 +22,8 @@ MUTATIONS = {
     "mbarrier_wait": (r"tile_nvvm\.mbarrier_wait .*", ""),
     "wgmma_wait": (r"tile_nvvm\.wgmma_wait \d+", "tile_nvvm.wgmma_wait 1000"),
     "proxy_fence": (r"nvvm\.fence\.proxy \{kind = #nvvm.proxy_kind<async.*", ""),
+    "cluster_wait": (r"nvvm\.cluster\.wait.*", ""),
+    "init_fence": (r"nvvm\.fence\.mbarrier\.init.*", ""),
     "map_acquire": (r"nvvm\.fence\.proxy\.acquire .*", ""),
 }
 
@@ -51,7 +54,7 @@ class Matmul:
     def simulate(self, text, *flags):
         """The simulator's complaint; or else None, and the product is right."""
         (self.folder / "mutant.mlir").write_text(text)
-        command = ["tile-run", "mutant.mlir", "--device=sim", "--grid=1", "--save=."]
+        command = ["tile-run", "mutant.mlir", "--device=sim", "--grid=2", "--save=."]
         command += [*flags, "--", "@a.npy", "@b.npy", f"@zeros:{M}x{N}xbf16"]
         result = subprocess.run(
             command,
@@ -68,7 +71,17 @@ class Matmul:
         return None
 
 
-@pytest.mark.parametrize("target", [TMA, f"{TMA} abi=native", CP_ASYNC, "arch=sm_80"])
+@pytest.mark.parametrize(
+    "target",
+    [
+        TMA,
+        f"{TMA} abi=native cluster=1",
+        f"{TMA} cluster=2",
+        PAIRED,
+        CP_ASYNC,
+        "arch=sm_80",
+    ],
+)
 def test_unchanged_code_raises_no_alarm(tmp_path, target):
     matmul = Matmul(tmp_path, target)
     for flags in [[], ["--seed=1"], ["--seed=2"]]:
@@ -82,6 +95,8 @@ def test_unchanged_code_raises_no_alarm(tmp_path, target):
         (TMA, "mbarrier_wait", "missing wait"),
         (TMA, "wgmma_wait", "missing wait"),
         (TMA, "map_acquire", "missing proxy fence"),
+        (PAIRED, "cluster_wait", "race"),
+        (PAIRED, "init_fence", "race"),
         (CP_ASYNC, "mbarrier_wait", "missing wait"),
         (CP_ASYNC, "proxy_fence", "missing proxy fence"),
         ("arch=sm_80", "barrier", "race"),
@@ -99,3 +114,12 @@ def test_mutants_are_caught(tmp_path, target, mutation, complaint):
     ]
     located = rf"mutant.mlir:\d+:\d+: error: {complaint}"
     assert any(re.match(located, report) for report in reports if report), reports
+
+
+def test_a_block_must_outlast_its_partners_arrivals(tmp_path):
+    """Only the copying role waits for empty buffers after it admits the next kernel."""
+    matmul = Matmul(tmp_path, f"{PAIRED} occupancy=1")
+    head, admits, tail = matmul.text.partition("nvvm.griddepcontrol launch_dependents")
+    mutant = head + admits + re.sub(MUTATIONS["mbarrier_wait"][0], "", tail)
+    report = matmul.simulate(mutant)
+    assert re.search(r"missing wait: block .* (has ended|ends while)", report), report

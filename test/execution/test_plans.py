@@ -291,3 +291,101 @@ def test_left_operand_outlives_an_iteration(device, kind):
     zeros = k.constant(0, "f32", (64, 64))
     k.expect(k.loop(k.scalar(3), [zeros, kept, spare], step)[0], want, bound=0)
     device.check(k)
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("steps", [0, 1, 5])
+def test_staged_operand_is_read_into_the_next_iteration(device, steps):
+    """The transposition ahead of it needs scratch, which must lie elsewhere."""
+    k = Kernel(attributes=with_warps(8))
+    a, b = operands((128, 64, 64 * steps), "f16")
+    lhs, rhs = k.tiles(k.array(a), (128, 64)), k.tiles(k.array(b), (64, 64))
+    square = small((64, 64), "f32")
+
+    def step(i, acc, other):
+        other = k.apply("arith.addf", other, k.permute(other))
+        negated = k.apply("arith.negf", k.load(rhs, [i, 0])[0])
+        return k.mma(k.load(lhs, [0, i])[0], negated, acc), other
+
+    start = [k.constant(0, "f32", (128, 64)), k.input(square)]
+    total, other = k.loop(k.scalar(steps), start, step)
+    k.expect(total, -exact(a) @ exact(b), bound=0)
+    k.expect(
+        other, (square + square.T) * 2 ** (steps - 1) if steps else square, bound=0
+    )
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_wide_second_product_is_waited_for_after_a_reduction(device):
+    k = Kernel(attributes=with_warps(8))
+    q, keys = small((128, 16), "f16", 1, 1), small((64, 16), "f16", 2, 1)
+    values = small((64, 128), "f16", 3, 1)
+    queries = k.input(q)
+    key_view, value_view = (
+        k.tiles(k.array(keys), (16, 16)),
+        k.tiles(k.array(values), (16, 128)),
+    )
+
+    def step(i, acc):
+        key, _ = k.load(key_view, [i, 0])
+        scores = k.mma(queries, k.permute(key), k.constant(0, "f32", q.shape))
+        top = k.fold_with("arith.maximumf", scores, 1, -np.inf)
+        scores = k.apply("arith.subf", scores, k.broadcast(top, q.shape, via=(128, 1)))
+        weights = k.convert("arith.truncf", scores, "f16")
+        return k.mma(weights, k.load(value_view, [i, 0])[0], k.apply("arith.negf", acc))
+
+    want = np.zeros((128, 128))
+    for key, value in zip(
+        np.split(exact(keys), 4), np.split(exact(values), 4), strict=True
+    ):
+        scores = exact(q) @ key.T
+        want = (scores - scores.max(1, keepdims=True)) @ value - want
+    k.expect(
+        k.loop(k.scalar(4), [k.constant(0, "f32", want.shape)], step), want, bound=0
+    )
+    device.check(k)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_warmed_rows_are_ones_that_the_program_loads(device, step):
+    """The view is larger than its memory, and the simulator checks each prefetch."""
+    k = Kernel()
+    data = small((5, 1024), "f32")
+    base = k.assume("div_by<16>", k.pointer(data))
+    rows = k.tiles(k.static_view(base, (100, 1024), (1024, 1)), (1, 1024))
+
+    def add(i, total):
+        return k.apply("arith.addf", total, k.load(rows, [i, 0])[0])
+
+    total = k.loop(k.scalar(5), [k.constant(0, "f32", (1, 1024))], add, step=step)
+    k.expect(total, data[::step].sum(0, keepdims=True), bound=0)
+    device.check(k)
+
+
+def test_warmed_rows_end_inside_a_piece(device):
+    k = Kernel()
+    data = small((7, 1021), "f32")
+    rows = k.tiles(k.array(data), (2, 1024))
+
+    def add(i, total):
+        return k.apply("arith.addf", total, k.load(rows, [i, 0])[0])
+
+    total = k.loop(k.scalar(4), [k.constant(0, "f32", (2, 1024))], add)
+    k.expect(total, np.pad(data, [(0, 1), (0, 3)]).reshape(4, 2, -1).sum(0), bound=0)
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_neighbouring_reductions_keep_their_own_combiners(device):
+    k = Kernel(attributes=with_warps(4))
+    wide, narrow = random_bits((2, 1024), "i64", 1), random_bits((2, 1024), "i8", 2)
+    x, y = k.input(wide), k.input(narrow)
+    total = k.fold_with("arith.addi", x, 1)
+    mixed = k.fold_with("arith.xori", k.apply("arith.muli", y, y), 1)
+    shifted = k.apply("arith.subi", x, k.broadcast(total, x.shape, via=(2, 1)))
+    top = k.fold_with("arith.maxsi", shifted, 1, -(2**63))
+    k.expect(total, wide.sum(1))
+    k.expect(mixed, np.bitwise_xor.reduce(narrow * narrow, 1))
+    k.expect(top, (wide - wide.sum(1, keepdims=True)).max(1))
+    device.check(k)

@@ -1,6 +1,7 @@
 """Guards speed with no GPU: the benchmark kernels keep their fast instructions.
 
-The bounds leave room for tuning. Each kernel is compiled at the first tile size of its sweep.
+The bounds leave room for tuning. A kernel has the first tile size of its sweep, unless
+`tile` picks another.
 """
 
 import re
@@ -26,10 +27,10 @@ COPY_WARP_SPILL_BYTES = 16
 A_IN_REGISTERS = r"wgmma\.mma_async\S*\s*\{[^}]*\},\s*\{"
 
 
-def compiled(name, abi="portable"):
+def compiled(name, abi="portable", tile=0):
     """The PTX, the remarks and the resources of the workload's main kernel."""
     workload = WORKLOADS[name]
-    bytecode = Specialisation.of(workload.calls(workload.sweep[0])[0]).export()
+    bytecode = Specialisation.of(workload.calls(workload.sweep[tile])[0]).export()
     compiler = Ours(TOOLS, "sm_90a", abi)
     build = compiler.compile(bytecode)
     assert build.cubin, build.log
@@ -60,6 +61,34 @@ def test_streaming_kernels_are_light_and_move_16_bytes_at_once(
     assert 0 < used["registers"] <= registers
     assert used["shared_bytes"] <= shared_bytes
     assert used["spill_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "tile"),
+    [("softmax-32k", 2), ("rms-norm-32k", 2), ("layer-norm-back-4k", 0)],
+)
+def test_long_rows_are_asked_for_ahead(name, tile):
+    ptx, _, used = compiled(name, tile=tile)
+    assert "cp.async.bulk.prefetch.L2" in ptx
+    assert used["spill_bytes"] <= 16
+
+
+def test_the_moments_of_a_row_share_a_barrier():
+    assert compiled("layer-norm-4k")[0].count("bar.sync") == 1
+
+
+def test_small_tiles_are_multicast_and_two_blocks_share_an_sm():
+    ptx, remarks, used = compiled("gemm-8192", "native", tile=2)
+    assert used["spill_bytes"] == 0
+    assert ".multicast::cluster" in ptx
+    assert remarks.count("by tma in 3 stages") == 2
+    assert used["shared_bytes"] <= 113 * 1024
+
+
+def test_dequantised_weights_are_made_under_the_product_before():
+    ptx, remarks, _ = compiled("dequantising")
+    assert "the product stays in flight" in remarks
+    assert not re.search(r"cvt\.rn\.\w+\.s(8|16)", ptx)
 
 
 def check_tensor_core_pipeline(

@@ -52,7 +52,7 @@ def WarmCachePass : KernelPass<"tile-gpu-warm-cache"> {
   let description = [{
     Requires a schedule, and skips kernels that have a copying role. A loop over
     rows asks for those of its next iteration but one, and a block that has an
-    SM to itself for those of the block that will follow it there. Reads nothing outside a view. Optional.
+    SM to itself for those of the block that will follow it there. It asks only for what the program will load. Optional.
   }];
 }
 

@@ -69,11 +69,19 @@ static void warmRows(tile::TileBuilder &b, const ViewAccess &access,
   }
 }
 
-/// After each load whose rows follow from `source`, warms those that it would
-/// take if `source` were `ahead(b)`. Loops along a row are short, and often
-/// come back for it, so they have no use for this.
+namespace {
+/// A later value of an index, and whether the program gets there.
+struct Later {
+  Value index;
+  Value isReached;
+};
+} // namespace
+
+/// After each load whose rows follow from `source`, warms those that it will
+/// take later. Loops along a row are short, and often come back for it, so they
+/// have no use for this.
 static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
-                      function_ref<Value(tile::TileBuilder &)> ahead) {
+                      function_ref<Later(tile::TileBuilder &)> lookAhead) {
   Region *scope = source.getParentRegion();
   Variation variation(source);
   scope->walk([&](tile::LoadViewOp load) {
@@ -81,20 +89,23 @@ static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
     if (!access || !tile::isWeakLoad(load) ||
         load->getParentOfType<LoopLikeOpInterface>() !=
             scope->getParentOfType<LoopLikeOpInterface>() ||
+        !variation.hasSteadyControl(load) ||
         variation.of(access->indices) != Variation::Computed ||
         variation.of(access->view) != Variation::None)
       return;
     AccessAttr widths = analyzeAccess(load, facts);
-    SmallVector<Operation *> slice = variation.getSlice(access->indices);
     if (!takesLongRows(*access, widths) ||
-        variation.of(access->indices[widths.getAxis()]) != Variation::None ||
-        !llvm::all_of(slice, tile::isSafeToSpeculate))
+        variation.of(access->indices[widths.getAxis()]) != Variation::None)
       return;
     tile::TileBuilder b(load);
     b.setInsertionPointAfter(load);
+    Later later = lookAhead(b);
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, later.isReached, /*withElseRegion=*/false)
+            .thenBlock());
     IRMapping mapping;
-    mapping.map(source, ahead(b));
-    for (Operation *op : slice)
+    mapping.map(source, later.index);
+    for (Operation *op : variation.getSlice(access->indices))
       b.clone(*op, mapping);
     auto indices = llvm::map_to_vector(access->indices, [&](Value index) {
       return mapping.lookupOrDefault(index);
@@ -103,6 +114,27 @@ static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
     tile::remarkPassed(load, "tile-gpu-warm-cache", "warm",
                        "the rows that come later are brought into L2");
   });
+}
+
+/// `--tile-gpu-prefetch` loads the next iteration, so this is the one after.
+static Later skipIteration(tile::TileBuilder &b, scf::ForOp loop) {
+  Later later{loop.getInductionVar(), b.fill(b.getI1Type(), 1)};
+  for (int trip = 0; trip < 2; ++trip) {
+    Value goesOn = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::ugt,
+        arith::SubIOp::create(b, loop.getUpperBound(), later.index),
+        loop.getStep());
+    later = {arith::AddIOp::create(b, later.index, loop.getStep()),
+             arith::AndIOp::create(b, later.isReached, goesOn)};
+  }
+  return later;
+}
+
+static Later skipBlocks(tile::TileBuilder &b, Value x) {
+  Value later = arith::AddIOp::create(b, x, b.fill(x.getType(), kBlocksAhead));
+  return {later,
+          arith::CmpIOp::create(b, arith::CmpIPredicate::ult, later,
+                                tile::GetNumTileBlocksOp::create(b).getX())};
 }
 
 /// Whether a tile takes so many registers that an SM holds only one block.
@@ -127,22 +159,17 @@ struct WarmCache final : tile_gpu::impl::WarmCachePassBase<WarmCache> {
       return;
     tile::AxisInfoAnalysis facts(kernel);
     kernel.walk([&](scf::ForOp loop) {
-      if (llvm::any_of(llvm::make_pointer_range(loop.getOps()),
-                       tile::holds<scf::ForOp, scf::WhileOp>))
-        return;
-      warmAhead(loop.getInductionVar(), facts, [&](tile::TileBuilder &b) {
-        Value next =
-            arith::AddIOp::create(b, loop.getInductionVar(), loop.getStep());
-        return arith::AddIOp::create(b, next, loop.getStep());
-      });
+      if (llvm::none_of(llvm::make_pointer_range(loop.getOps()),
+                        tile::holds<scf::ForOp, scf::WhileOp>))
+        warmAhead(loop.getInductionVar(), facts,
+                  [&](tile::TileBuilder &b) { return skipIteration(b, loop); });
     });
-    if (!fillsSM(kernel))
-      return;
-    for (auto id : llvm::to_vector(kernel.getOps<tile::GetTileBlockIdOp>()))
-      warmAhead(id.getX(), facts, [&](tile::TileBuilder &b) {
-        return arith::AddIOp::create(b, id.getX(),
-                                     b.fill(id.getX().getType(), kBlocksAhead));
-      });
+    SmallVector<Value> ids;
+    kernel.walk([&](tile::GetTileBlockIdOp id) { ids.push_back(id.getX()); });
+    if (ids.size() == 1 && ids[0].getParentRegion() == &kernel.getBody() &&
+        fillsSM(kernel))
+      warmAhead(ids[0], facts,
+                [&](tile::TileBuilder &b) { return skipBlocks(b, ids[0]); });
   }
 };
 } // namespace

@@ -35,15 +35,25 @@ def tensor_map(base, box, sizes, strides, element_type=9, swizzle=128):
 
 
 def make_record(
-    types, threads=128, shared=0, cooperative=0, persistent=0, maps=(), name=b"k"
+    types,
+    threads=128,
+    shared=0,
+    cooperative=0,
+    persistent=0,
+    maps=(),
+    name=b"k",
+    since_2=(),
 ):
-    """The record of one kernel. A type is a name, or `ptr:NAME`."""
-    record = words(1, 1, len(name)) + name
+    """The record of one kernel. A type is a name, or `ptr:NAME`.
+
+    With `since_2`, the cluster size and whether it starts early, it has version 2.
+    """
+    record = words(2 if since_2 else 1, 1, len(name)) + name
     record += words(threads, shared, cooperative, persistent, len(types))
     for text in types:
         own, _, pointee = text.partition(":")
         record += words(TYPES.index(own), TYPES.index(pointee or "?"), TYPE_BYTES[own])
-    return record + words(len(maps)) + b"".join(maps)
+    return record + words(len(maps)) + b"".join(maps) + words(*since_2)
 
 
 def make_cubin(record=None, sm=90):

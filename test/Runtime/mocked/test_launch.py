@@ -192,6 +192,34 @@ def test_a_persistent_grid_is_capped(driver, stream, grid, started):
     assert seen.arguments == [b"\7", *(struct.pack("i", side) for side in grid)]
 
 
+@pytest.mark.parametrize(("grid", "started"), [(1, 2), (7, 8), (8, 8), (1001, 120)])
+def test_a_persistent_grid_is_whole_clusters(driver, stream, grid, started):
+    kernel = driver.tile_kernel(persistent=1, since_2=(2, 0))
+    launch(stream, LaunchConfig(grid), kernel)
+    seen = driver.take_launch()
+    assert (seen.grid, seen.block) == ((started, 1, 1), (128, 1, 1))
+    assert seen.arguments[0] == struct.pack("i", grid)
+
+
+def test_blocks_that_are_clusters(driver, stream):
+    kernel = driver.tile_kernel(since_2=(2, 0))
+    launch(stream, LaunchConfig((7, 3)), kernel)
+    seen = driver.take_launch()
+    assert (seen.grid, seen.block, seen.attributes) == ((7, 3, 1), (1, 1, 1), {})
+    with pytest.raises(ValueError, match="clusters of its own"):
+        launch(stream, LaunchConfig(2, cluster=2), kernel)
+    with pytest.raises(ValueError, match="at most 60"):
+        launch(stream, LaunchConfig(61, cooperative_launch=True), kernel)
+
+
+def test_a_kernel_that_waits_by_itself_starts_early(driver, stream):
+    kernel = driver.tile_kernel(since_2=(1, 1))
+    launch(stream, LaunchConfig(2), kernel)
+    assert driver.take_launch().attributes == {DEPENDENT: (1, 0, 0)}
+    launch(stream, LaunchConfig(2, cooperative_launch=True), kernel)
+    assert driver.take_launch().attributes == {COOPERATIVE: (1, 0, 0)}
+
+
 def test_what_a_persistent_kernel_refuses(driver, stream):
     kernel = driver.tile_kernel(persistent=1)
     with pytest.raises(ValueError, match="at most 2147483647"):

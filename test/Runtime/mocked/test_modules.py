@@ -83,7 +83,14 @@ def with_map(*fields):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        (words(2) + RECORD[8:], "has version 2, and this runtime reads version 1"),
+        (
+            words(3) + RECORD[8:],
+            "has version 3, and this runtime reads versions 1 to 2",
+        ),
+        (words(0) + RECORD[8:], "has version 0"),
+        (make_record(TYPES, since_2=(0, 0)), "cluster size"),
+        (make_record(TYPES, since_2=(9, 0)), "cluster size"),
+        (make_record(TYPES, since_2=(1, 2)), "flag"),
         (words(1, 2**62), "ends early"),
         (words(1, 1, -1), "ends early"),
         (RECORD + b"\0", "past its last kernel"),

@@ -1,0 +1,59 @@
+// RUN: tile-opt %s --tile-gpu-merge-folds | FileCheck %s
+
+!rows = tensor<2x1024xf32>
+!sums = tensor<2xf32>
+
+// CHECK-LABEL: @independent
+// CHECK-SAME: (%[[SCALAR:[^:]*]]:
+// CHECK: %[[X:.*]] = tile.broadcast
+// CHECK-NEXT: %[[SQUARES:.*]] = arith.mulf %[[X]], %[[X]]
+// CHECK-NEXT: %[[BOTH:.*]]:2 = tile.reduce %[[X]], %[[SQUARES]] dim = 1
+// CHECK-NEXT: ^bb0(%[[A:.*]]: f32, %[[B:.*]]: f32, %[[C:.*]]: f32, %[[D:.*]]: f32)
+// CHECK-NEXT: arith.addf %[[A]], %[[B]]
+// CHECK-NEXT: arith.maximumf %[[C]], %[[D]]
+// CHECK: arith.subf %[[BOTH]]#0, %[[BOTH]]#1
+tile.entry @independent(%scalar: f32) {
+  %x = tile.broadcast %scalar : f32 -> !rows
+  %sum = tile.reduce %x dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  %squares = arith.mulf %x, %x : !rows
+  %top = tile.reduce %squares dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.maximumf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  %difference = arith.subf %sum, %top : !sums
+  tile.return
+}
+
+// The second needs the first, the third has another axis, and the fourth does not commute.
+// CHECK-LABEL: @near_misses
+// CHECK-COUNT-4: {{%[a-z0-9_]+}} = tile.reduce
+tile.entry @near_misses(%scalar: f32) {
+  %x = tile.broadcast %scalar : f32 -> !rows
+  %sum = tile.reduce %x dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  %column = tile.reshape %sum : !sums -> tensor<2x1xf32>
+  %spread = tile.broadcast %column : tensor<2x1xf32> -> !rows
+  %again = tile.reduce %spread dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  %down = tile.reduce %x dim = 0 identities = [0.0 : f32] : !rows -> tensor<1024xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  %last = tile.reduce %x dim = 0 identities = [0.0 : f32] : !rows -> tensor<1024xf32> {
+  ^bb0(%a: f32, %b: f32):
+    tile.yield %a : f32
+  }
+  tile.return
+}
