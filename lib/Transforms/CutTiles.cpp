@@ -1,3 +1,4 @@
+#include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -43,6 +44,16 @@ static bool hasOversizedTile(EntryOp kernel, uint64_t maxElements) {
   return walk.wasInterrupted();
 }
 
+/// An accumulator stays in registers for a whole loop, beside its operands, so
+/// one of just `maxElements` is too large as well.
+static uint64_t getLimit(EntryOp kernel, uint64_t maxElements) {
+  bool isFilled = containsOp(kernel, [&](Operation *op) {
+    return isa<MmaFOp, MmaIOp>(op) &&
+           isOversized(op->getResult(0), maxElements - 1);
+  });
+  return isFilled && maxElements > 1 ? maxElements - 1 : maxElements;
+}
+
 static void followAlso(OpOperand &token, ValueRange earlier) {
   SmallVector<Value> all(earlier);
   all.push_back(token.get());
@@ -53,7 +64,8 @@ static void followAlso(OpOperand &token, ValueRange earlier) {
 /// and transposes; whole rows, which pass through any reshape; whole columns.
 static SmallVector<SmallVector<int64_t>> getPieceShapes(ArrayRef<int64_t> shape,
                                                         uint64_t maxElements) {
-  int64_t limit = std::max<int64_t>(1, static_cast<int64_t>(maxElements / 4));
+  int64_t limit =
+      std::max<int64_t>(1, static_cast<int64_t>((maxElements + 1) / 4));
   auto isLong = [](int64_t side) { return side > 1; };
   SmallVector<int64_t> square(shape);
   SmallVector<int64_t> rows(shape);
@@ -195,10 +207,10 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
   using Base::Base;
 
   /// Returns whether another round may cut more.
-  bool cutOnce(EntryOp kernel, bool isLastRound) {
+  bool cutOnce(EntryOp kernel, uint64_t limit, bool isLastRound) {
     SmallVector<Operation *> consumers;
     kernel.walk([&](Operation *op) {
-      if (isOversizedConsumer(op, maxElements))
+      if (isOversizedConsumer(op, limit))
         consumers.push_back(op);
     });
     if (consumers.empty())
@@ -206,8 +218,7 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
 
     SmallVector<std::pair<Operation *, std::string>> skipped;
     for (Operation *consumer : consumers)
-      if (std::string obstacle;
-          failed(cutConsumer(consumer, maxElements, obstacle)))
+      if (std::string obstacle; failed(cutConsumer(consumer, limit, obstacle)))
         skipped.emplace_back(consumer, obstacle);
     bool goesOn = skipped.size() < consumers.size() && !isLastRound;
     if (!goesOn)
@@ -231,11 +242,12 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
       return signalPassFailure();
     }
     for (EntryOp kernel : getOperation().getOps<EntryOp>()) {
-      if (!hasOversizedTile(kernel, maxElements))
+      uint64_t limit = getLimit(kernel, maxElements);
+      if (!hasOversizedTile(kernel, limit))
         continue;
       // What cat, extract and their like consist of can be cut.
       decomposeCompositeOps(kernel);
-      for (int round = 1; cutOnce(kernel, round == kMaxRounds);)
+      for (int round = 1; cutOnce(kernel, limit, round == kMaxRounds);)
         ++round;
     }
   }

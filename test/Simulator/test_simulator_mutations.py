@@ -119,7 +119,9 @@ def test_mutants_are_caught(tmp_path, target, mutation, complaint):
 def test_a_block_must_outlast_its_partners_arrivals(tmp_path):
     """Only the copying role waits for empty buffers after it admits the next kernel."""
     matmul = Matmul(tmp_path, f"{PAIRED} occupancy=1")
-    head, admits, tail = matmul.text.partition("nvvm.griddepcontrol launch_dependents")
-    mutant = head + admits + re.sub(MUTATIONS["mbarrier_wait"][0], "", tail)
+    head, tail = matmul.text.split("launch_dependents")
+    mutant = (
+        head + "launch_dependents" + re.sub(MUTATIONS["mbarrier_wait"][0], "", tail)
+    )
     report = matmul.simulate(mutant)
     assert re.search(r"missing wait: block .* (has ended|ends while)", report), report

@@ -108,3 +108,8 @@ def test_partners_would_load_unequally_often(device):
 
     k.store(k.loop(x, [k.constant(0, "f32", (64, 64))], step), output, [x, 0])
     check(device, k, multicasts=False)
+
+
+def test_accumulator_that_would_fill_all_registers(device):
+    a, b = operands((500, 200, 80), "f16")
+    check(device, make_matmul(a, b, (256, 256, 32), "f16", attributes=PAIRED, bound=0))

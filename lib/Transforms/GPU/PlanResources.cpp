@@ -43,6 +43,7 @@ private:
                        function_ref<bool(int64_t)> isPossible) const;
   Rearranged trace(Value operand) const;
   bool onlyAccumulates() const;
+  bool isAllCopied() const;
   int64_t estimateRegisters() const;
   int64_t getSharedBudget(int64_t blocks) const;
   int64_t getStagedBytes(const PlannedProduct &product, bool invariant) const;
@@ -177,8 +178,9 @@ int64_t ResourcePlanner::estimateRegisters() const {
   if (products.empty())
     return kAddressing + 2 * largestTile / threads;
   int64_t held = accumulators / threads;
-  return kAddressing +
-         (onlyAccumulates() ? held : held * 3 / 2 + kMinRegisters);
+  if (onlyAccumulates())
+    return kAddressing + held + (isAllCopied() ? 0 : kMinRegisters);
+  return kAddressing + held * 3 / 2 + kMinRegisters;
 }
 
 int64_t ResourcePlanner::getSharedBudget(int64_t blocks) const {
@@ -221,20 +223,23 @@ int64_t ResourcePlanner::getStagedBytes() const {
   return lasting + passing;
 }
 
-/// A kernel whose tiles all come and go by the copy engines, and that folds
-/// none, has no reason to move them between threads.
-int64_t ResourcePlanner::getSpareBytes() const {
+/// Whether all tiles come and go by the copy engines, and none is folded.
+/// Threads then hold no addresses, and have no reason to exchange elements.
+bool ResourcePlanner::isAllCopied() const {
   DenseSet<Operation *> copied;
   for (const PlannedRing &ring : rings)
     copied.insert_range(ring.loads);
   for (const PlannedStore &store : stores)
     copied.insert(store.op);
-  bool needsScratch = tile::containsOp(kernel, [&](Operation *op) {
+  return !tile::containsOp(kernel, [&](Operation *op) {
     return isa<tile::ReduceOp, tile::ScanOp>(op) ||
            (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
             !copied.contains(op));
   });
-  return kControlBytes + (needsScratch ? kMinScratchBytes : 0);
+}
+
+int64_t ResourcePlanner::getSpareBytes() const {
+  return kControlBytes + (isAllCopied() ? 0 : kMinScratchBytes);
 }
 
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
