@@ -8,7 +8,7 @@ ARCHIVE = dist/tile-standalone.tar.xz
 # The toolchain, where it comes from conda-forge.
 export PATH := $(CURDIR)/.toolchain/bin:$(PATH)
 
-.PHONY: all setup demo test lint bench standalone wheel install clean
+.PHONY: all setup demo test lint bench fuzz-readers standalone wheel install clean
 .NOTPARALLEL:
 
 all: setup
@@ -28,6 +28,9 @@ lint: all
 
 bench: all
 	.venv/bin/python bench/run.py
+
+fuzz-readers: setup
+	.venv/bin/python test/Readers/fuzz_readers.py $(FUZZ_OPTIONS)
 
 standalone: setup
 	$(NINJA) standalone
