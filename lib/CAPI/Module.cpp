@@ -3,6 +3,7 @@
 #include "CAPI/Handles.h"
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
+#include "Support/LargeStack.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
@@ -78,7 +79,7 @@ bool tileModuleRunPasses(TileModule module, const char *pipeline) {
     return false;
   }
   OwningOpRef<ModuleOp> copy = module->root->clone();
-  if (failed(passes.run(*copy)))
+  if (failed(runOnLargeStack([&] { return passes.run(*copy); })))
     return false;
   module->bury(module->root.release());
   module->root = std::move(copy);

@@ -1,9 +1,11 @@
 #include "TileDialect/Compiler/Compile.h"
 #include "Compiler/Dump.h"
+#include "Compiler/InputLimits.h"
 #include "Compiler/Pipelines.h"
 #include "Compiler/RemarkCollector.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Support/Files.h"
+#include "Support/LargeStack.h"
 #include "Target/LaunchRecord/AddLaunchRecord.h"
 #include "Target/PTX/CodeGenerator.h"
 #include "Target/PTX/Ptxas.h"
@@ -67,7 +69,7 @@ LogicalResult Compilation::run(PassManager &passes) {
 }
 
 LogicalResult Compilation::lower() {
-  if (dump.hasFailed())
+  if (dump.hasFailed() || failed(checkGlobalLimits(module)))
     return failure();
   if (options.optLevel > kMaxOptLevel)
     return emitError(nowhere)
@@ -156,7 +158,8 @@ Compilation::finish(LogicalResult status) {
 FailureOr<std::vector<CompileRemark>>
 tile::lowerToNVVM(ModuleOp module, const CompileOptions &options) {
   Compilation compilation(module, options);
-  return compilation.finish(compilation.lower());
+  return compilation.finish(
+      runOnLargeStack([&] { return compilation.lower(); }));
 }
 
 FailureOr<CompileResult>
@@ -164,9 +167,12 @@ tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
   const OwningOpRef<ModuleOp> copy = module.clone();
   Compilation compilation(*copy, options);
   FailureOr<CompileResult> result = failure();
-  if (succeeded(compilation.lower()))
-    result = compilation.generate(kind);
-  FailureOr<std::vector<CompileRemark>> remarks = compilation.finish(result);
+  const LogicalResult status = runOnLargeStack([&]() -> LogicalResult {
+    if (succeeded(compilation.lower()))
+      result = compilation.generate(kind);
+    return result;
+  });
+  FailureOr<std::vector<CompileRemark>> remarks = compilation.finish(status);
   if (failed(remarks))
     return failure();
   result->remarks = std::move(*remarks);

@@ -5,6 +5,7 @@
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Target/TileIR.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
@@ -61,30 +62,50 @@ static bool hasCharacterWidth(StringRef bytes, size_t width) {
 }
 
 /// Why `bytes` are not text for the parser, or "".
-static StringRef findEncodingFault(StringRef bytes) {
-  if (!bytes.contains('\0'))
+static std::string findEncodingFault(StringRef bytes) {
+  const size_t zero = bytes.find('\0');
+  if (zero == StringRef::npos)
     return "";
   if (hasCharacterWidth(bytes, 4))
     return "it is UTF-32; save it as UTF-8";
   if (hasCharacterWidth(bytes, 2) ||
       llvm::hasUTF16ByteOrderMark({bytes.data(), bytes.size()}))
     return "it is UTF-16; save it as UTF-8";
-  return "it is neither MLIR text, MLIR bytecode nor Tile IR bytecode";
+  return "it is neither MLIR text, MLIR bytecode nor Tile IR bytecode: line " +
+         std::to_string(bytes.take_front(zero).count('\n') + 1) +
+         " holds a zero byte";
 }
 
 LogicalResult tile::checkText(llvm::MemoryBufferRef text,
                               MLIRContext &context) {
   if (failed(checkSize(text, context)))
     return failure();
-  if (StringRef fault = findEncodingFault(text.getBuffer()); !fault.empty())
+  if (const std::string fault = findEncodingFault(text.getBuffer());
+      !fault.empty())
     return refuseInput(text.getBufferIdentifier(), context) << fault;
   return success(succeeded(checkTextLimits(text, context)) &&
                  succeeded(checkLinalgText(text, context)));
 }
 
-LogicalResult tile::checkCallsInText(llvm::MemoryBufferRef text,
-                                     MLIRContext &context) {
-  if (!text.getBuffer().contains("func.func"))
+/// The verifier of `linalg.matmul` in MLIR 22 reads three maps, however many
+/// there are.
+static LogicalResult checkBeforeVerifier(ModuleOp module) {
+  const WalkResult walk = module.walk([](Operation *op) -> WalkResult {
+    if (op->getName().getStringRef() != "linalg.matmul")
+      return success();
+    auto maps = op->getAttrOfType<ArrayAttr>("indexing_maps");
+    if (!maps || maps.size() == 3)
+      return success();
+    return emitError(op->getLoc())
+           << "'linalg.matmul' needs 3 indexing maps, but has " << maps.size();
+  });
+  return failure(walk.wasInterrupted() || failed(checkCallLimits(module)));
+}
+
+LogicalResult tile::checkByParsing(llvm::MemoryBufferRef text,
+                                   MLIRContext &context) {
+  if (!text.getBuffer().contains("func.func") &&
+      !text.getBuffer().contains("linalg.matmul"))
     return success();
   OwningOpRef<ModuleOp> module;
   {
@@ -93,7 +114,7 @@ LogicalResult tile::checkCallsInText(llvm::MemoryBufferRef text,
         text.getBuffer(), ParserConfig(&context, /*verifyAfterParse=*/false),
         text.getBufferIdentifier());
   }
-  return module ? checkCallLimits(*module) : success();
+  return module ? checkBeforeVerifier(*module) : success();
 }
 
 /// `input` is as `copyInput` gives it.
@@ -109,9 +130,10 @@ static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
     return nullptr;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(text), SMLoc());
-  OwningOpRef<ModuleOp> module =
-      parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
-  if (module && failed(checkCallLimits(*module)))
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!module || failed(checkBeforeVerifier(*module)) ||
+      failed(verify(*module)))
     return nullptr;
   return module;
 }
@@ -150,6 +172,11 @@ OwningOpRef<ModuleOp> tile::loadModuleFile(StringRef path,
   if (!buffer)
     return nullptr;
   const llvm::MemoryBufferRef input = *buffer;
+  // What a failed export, or a failed tool earlier in a pipe, leaves.
+  if (input.getBuffer().empty()) {
+    refuseInput(input.getBufferIdentifier(), context) << "it is empty";
+    return nullptr;
+  }
   if (!isAnyBytecode(input))
     sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
   return load(input, context, arch);

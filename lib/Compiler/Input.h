@@ -25,10 +25,10 @@ bool isAnyBytecode(llvm::MemoryBufferRef input);
 /// Checks that `text` is UTF-8 text which is safe to parse.
 LogicalResult checkText(llvm::MemoryBufferRef text, MLIRContext &context);
 
-/// Checks what inlining would add to `text`, which has passed `checkText` and
-/// ends in a NUL. Its other faults are left for the caller's parser to report.
-LogicalResult checkCallsInText(llvm::MemoryBufferRef text,
-                               MLIRContext &context);
+/// The checks of `loadModule` that need a parsed module, for `text` that has
+/// passed `checkText` and ends in a NUL. Its other faults are left for the
+/// caller's parser to report.
+LogicalResult checkByParsing(llvm::MemoryBufferRef text, MLIRContext &context);
 
 /// The module in MLIR bytecode, as text that is safe to parse. Null on
 /// failure. This is the only safe way to read such bytecode.

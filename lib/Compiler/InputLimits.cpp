@@ -153,3 +153,25 @@ LogicalResult tile::checkCallLimits(ModuleOp module) {
   }
   return success();
 }
+
+LogicalResult tile::checkGlobalLimits(ModuleOp module) {
+  constexpr int64_t kMaxGivenElements = int64_t{1} << 24;
+  constexpr int64_t kMaxElements = int64_t{1} << 30;
+  int64_t given = 0;
+  int64_t all = 0;
+  for (Operation &global : module.getOps()) {
+    auto value = global.getAttrOfType<DenseElementsAttr>("value");
+    if (!value || !isa<SymbolOpInterface>(global))
+      continue;
+    const int64_t count = std::min(value.size(), kMaxElements + 1);
+    all += count;
+    if (llvm::any_of(value.getRawData(), [](char byte) { return byte != 0; }))
+      given += count;
+    if (given > kMaxGivenElements || all > kMaxElements)
+      return emitError(global.getLoc())
+             << "the globals have more than " << kMaxElements
+             << " elements, or more than " << kMaxGivenElements
+             << " outside those that are all zero";
+  }
+  return success();
+}

@@ -41,6 +41,9 @@ LogicalResult checkModuleLimits(Operation *root);
 /// Checks how much inlining would add, without doing it.
 LogicalResult checkCallLimits(ModuleOp module);
 
+/// Checks how much data the PTX would have to spell out.
+LogicalResult checkGlobalLimits(ModuleOp module);
+
 } // namespace mlir::tile
 
 #endif // TILE_COMPILER_INPUTLIMITS_H

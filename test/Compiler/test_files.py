@@ -54,7 +54,7 @@ def test_other_encodings_are_named(door):
                 assert_refused(run([*DOORS[door], "-"], data), message)
     assert_refused(
         run([*DOORS[door], "-"], b"\x7fELF\2\1\1" + bytes(9)),
-        "neither MLIR text, MLIR bytecode nor Tile IR bytecode",
+        "neither MLIR text, MLIR bytecode nor Tile IR bytecode: line 1 holds a zero byte",
     )
 
 
@@ -90,6 +90,11 @@ def test_unreadable_input(door, tmp_path):
     absent = tmp_path / "absent"
     assert_refused(run([*DOORS[door], absent]), "No such file or directory")
     assert_refused(run([*DOORS[door], tmp_path]), "Is a directory")
+
+
+@pytest.mark.parametrize("door", ["tile-translate", "tile-run"])
+def test_empty_input(door):
+    assert_refused(run([*DOORS[door], "-"]), "cannot read '<stdin>': it is empty")
 
 
 def test_output_keeps_its_link_and_permissions(tmp_path):

@@ -109,6 +109,14 @@ MLIR_CASES = {
         lambda: kernel(f"%x = tile.iota : tensor<{2**25}xi32>"),
         "at most 2^24 elements",
     ),
+    "product with no maps": (
+        lambda: (
+            "%b = linalg.matmul indexing_maps = [] ins(%a, %a : T, T) outs(%a : T) -> T\n%a = ub.poison : T".replace(
+                "T", "tensor<4x4xf32>"
+            )
+        ),
+        "'linalg.matmul' needs 3 indexing maps, but has 0",
+    ),
     "doubling calls": (lambda: calls(100, 2), TOO_MANY_CALLS),
     "calls of many kernels": (lambda: calls(14, 2, kernels=1000), TOO_MANY_CALLS),
     "bytecode regions": (
@@ -233,6 +241,19 @@ def test_huge_and_endless_input_to_the_language_server():
         assert_refused_quickly(server, "has no Content-Length", stdin=endless)
 
 
+@pytest.mark.parametrize(
+    ("value", "sizes"), [(1, [2**40]), (1, [2**24, 1]), (0, [2**30 + 1])]
+)
+def test_huge_globals(value, sizes):
+    text = kernel("") + "".join(
+        f"tile.global @g{size} = dense<{value}> : tensor<{size}xi32>\n"
+        for size in sizes
+    )
+    simulate = ["tile-run", "-", "--device=sim", "--grid=1", "zeros:1xi32", "0", "0"]
+    for command in [DOORS["tile-translate"], [*DOORS["python"], "-"], simulate]:
+        assert_refused_quickly(command, "the globals have more", input=text.encode())
+
+
 def test_endless_array():
     command = ["tile-run", "-", "--grid=1", "--", "/dev/zero", "0", "0"]
     assert_refused_quickly(command, "64 MiB in a pipe", input=kernel("").encode())
@@ -271,12 +292,32 @@ STORE = "%stored = tile.store_ptr_tko weak %p, {} : !tile.ptr<i32>"
 
 
 def long_chain(length):
-    lines = ["%v0 = arith.constant 0 : i32"]
+    """In a loop and before a test, so that the analyses follow it."""
+    lines = [
+        "%zero = arith.constant 0 : i32",
+        "scf.for %v0 = %zero to %n step %n : i32 {",
+    ]
     lines += [f"%v{n + 1} = arith.addi %v{n}, %n : i32" for n in range(length)]
-    return "\n".join([*lines, STORE.format(f"%v{length}")])
+    lines += [f"%test = arith.cmpi sgt, %v{length}, %n : i32", "scf.if %test {"]
+    return "\n".join([*lines, STORE.format(f"%v{length}"), "}}"])
 
 
-# Each stores its last parameter times a factor.
+def assert_stores(body, factor, stack_bytes):
+    """Through MLIR bytecode, `body` stores its last parameter times `factor`."""
+    through = functools.partial(output_of, limits=[f"--stack={stack_bytes}"])
+    data = through(["tile-opt", "--emit-bytecode"], kernel(body).encode())
+    assert b".entry k(" in through(DOORS["tile-translate"], data)
+    for device in ("interp", "sim"):
+        flags = [f"--device={device}", "--grid=1", "--print=0"]
+        printed = through(["tile-run", "-", *flags, "zeros:1xi32", "1", "3"], data)
+        assert printed == f"arg0 = [{3 * factor}]\n".encode()
+
+
+def test_long_chain_of_values():
+    """A chain and a stack that are both a thirty-second of the real thing."""
+    assert_stores(long_chain(MAX_OPS // 32), MAX_OPS // 32, (8 << 20) // 32)
+
+
 AT_THE_LIMITS = {
     "branches": ("scf.if %c {\n" * 509 + STORE.format("%n") + "}" * 509, 1),
     "attribute": (
@@ -284,17 +325,9 @@ AT_THE_LIMITS = {
         + STORE.format("%x"),
         2,
     ),
-    "chain of values": (long_chain(20_000), 20_000),
 }
 
 
 @pytest.mark.parametrize("case", AT_THE_LIMITS)
 def test_input_just_under_a_limit(case):
-    """Through MLIR bytecode, and on the stack that Linux gives by default."""
-    body, factor = AT_THE_LIMITS[case]
-    through = functools.partial(output_of, limits=[f"--stack={8 << 20}"])
-    data = through(["tile-opt", "--emit-bytecode"], kernel(body).encode())
-    for device in ("interp", "sim"):
-        flags = [f"--device={device}", "--grid=1", "--print=0"]
-        printed = through(["tile-run", "-", *flags, "zeros:1xi32", "1", "3"], data)
-        assert printed == f"arg0 = [{3 * factor}]\n".encode()
+    assert_stores(*AT_THE_LIMITS[case], stack_bytes=8 << 20)

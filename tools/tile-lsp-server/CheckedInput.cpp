@@ -75,7 +75,11 @@ std::string CheckedInput::checkDocument(const lsp::URIForFile &uri,
     return "";
   // The parser refuses a byte order mark. An editor counts it as one column.
   StringRef rest = text;
-  return rest.consume_front("\xEF\xBB\xBF") ? " " + rest.str() : text;
+  std::string shown =
+      rest.consume_front("\xEF\xBB\xBF") ? " " + rest.str() : text;
+  if (failed(checkByParsing(llvm::MemoryBufferRef(shown, uri.file()), context)))
+    shown.clear();
+  return shown;
 }
 
 bool CheckedInput::checkMessage(json::Object &message) {

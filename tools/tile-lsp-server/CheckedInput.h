@@ -13,7 +13,8 @@ namespace mlir::tile {
 /// reason as a diagnostic.
 class CheckedInput {
 public:
-  explicit CheckedInput(std::FILE *editor) : editor(editor) {}
+  CheckedInput(std::FILE *editor, const DialectRegistry &registry)
+      : editor(editor), context(registry, MLIRContext::Threading::DISABLED) {}
 
   /// A new stream, which must not outlive this object.
   std::FILE *getStream();
@@ -27,7 +28,7 @@ private:
   std::string checkDocument(const llvm::lsp::URIForFile &uri, int64_t version);
 
   std::FILE *editor;
-  MLIRContext context{MLIRContext::Threading::DISABLED};
+  MLIRContext context;
   /// The open documents as the editor has them, by file.
   llvm::StringMap<std::string> documents;
   /// The message that the server is reading, and how much of it is read.

@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   DialectRegistry registry;
   tile::registerDialects(registry);
   // The server takes its messages from `stdin`, and has no hook on their way.
-  tile::CheckedInput input(stdin);
+  tile::CheckedInput input(stdin, registry);
   stdin = input.getStream();
   return failed(MlirLspServerMain(argc, argv, registry));
 }

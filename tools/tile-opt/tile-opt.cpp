@@ -3,6 +3,7 @@
 
 #include "Compiler/Input.h"
 #include "Compiler/Pipelines.h"
+#include "Support/LargeStack.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
@@ -21,7 +22,7 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(StringRef path,
     return nullptr;
   if (!tile::isAnyBytecode(*input))
     return succeeded(tile::checkText(*input, context)) &&
-                   succeeded(tile::checkCallsInText(*input, context))
+                   succeeded(tile::checkByParsing(*input, context))
                ? std::move(input)
                : nullptr;
   OwningOpRef<ModuleOp> module = tile::loadModule(*input, context);
@@ -80,5 +81,6 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
-  return asMainReturnCode(optimize(inputPath, outputPath, registry, config));
+  return asMainReturnCode(tile::runOnLargeStack(
+      [&] { return optimize(inputPath, outputPath, registry, config); }));
 }

@@ -4,6 +4,7 @@
 #include "Conversion/LinalgToTile/Passes.h"
 #include "Device.h"
 #include "Support/Files.h"
+#include "Support/LargeStack.h"
 #include "Support/Target.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Registration.h"
@@ -174,7 +175,8 @@ static LogicalResult runKernel(const Options &options, ModuleOp module,
                               .moveInto(launch.arguments))
     return fail(toString(std::move(error)));
 
-  if (failed(chooseDevice(options.device)(launch)))
+  if (failed(runOnLargeStack(
+          [&] { return chooseDevice(options.device)(launch); })))
     return failure();
 
   // The simulator and the GPU print through the C library.

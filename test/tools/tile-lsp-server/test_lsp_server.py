@@ -149,3 +149,14 @@ def test_long_line_is_refused_at_its_start(editor):
     [(line, message)] = editor.open("\n#a = " + "[" * 100_000)
     assert (line, message) == (1, "input is nested more than 512 deep")
     assert editor.diagnostics[0]["range"]["start"]["character"] == 0
+
+
+def test_survives_a_product_with_no_maps(editor):
+    text = """func.func @f(%a: tensor<4x4xf32>) {
+      %b = linalg.matmul indexing_maps = [] ins(%a, %a : tensor<4x4xf32>, tensor<4x4xf32>)
+                                            outs(%a : tensor<4x4xf32>) -> tensor<4x4xf32>
+      return
+    }"""
+    assert editor.open(text) == [
+        (1, "'linalg.matmul' needs 3 indexing maps, but has 0")
+    ]
