@@ -29,7 +29,7 @@ static void convert(llvm::MemoryBufferRef input, MLIRContext &context,
   });
 
   // Enough for a module at the limits, and it soon stops a larger one.
-  limitIsolated(750ms + 500ms * bytes / kMiB, (192 * kMiB) + (2 * bytes));
+  limitIsolated(500ms + 500ms * bytes / kMiB, (192 * kMiB) + (2 * bytes));
   Block *block = new Block;
   const ParserConfig config(&context, /*verifyAfterParse=*/false);
   if (failed(readBytecodeFile(input, block, config))) {
@@ -43,7 +43,7 @@ static void convert(llvm::MemoryBufferRef input, MLIRContext &context,
     body.getOperations().splice(body.end(), block->getOperations());
   }
 
-  limitIsolated(750ms + 8s * bytes / kMiB, 1024 * kMiB);
+  limitIsolated(500ms + 8s * bytes / kMiB, 1024 * kMiB);
   if (failed(checkModuleLimits(root))) {
     out << error << kEndOfError;
     return;

@@ -21,7 +21,8 @@ target_precompile_headers(tileir-harness REUSE_FROM TilePCHLight)
 if(TILE_LIBFUZZER)
   # Optimising its sanitized code would take as long as all the rest of the build.
   set_source_files_properties(${PROJECT_SOURCE_DIR}/lib/Dialect/Tile/GeneratedOps.cpp
-                              TARGET_DIRECTORY TileDialect PROPERTIES COMPILE_OPTIONS -O0)
+                              TARGET_DIRECTORY TileDialect
+                              PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 tile_add_fuzzer(npy FuzzNpy.cpp SOURCES tools/tile-run/Npy.cpp DEPENDS TileMLIRHeaders LLVM)
 tile_add_fuzzer(cubin FuzzCubin.cpp SOURCES lib/Runtime/Cubin.cpp DEPENDS TileLaunchRecord)

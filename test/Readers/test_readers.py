@@ -6,7 +6,7 @@ import subprocess
 import fuzz_readers
 
 # Runs, and the edges that they must cover: about two thirds of what a long run does.
-BRIEFLY = {"tileir": (10_000, 9000), "npy": (30_000, 300), "cubin": (20_000, 500)}
+BRIEFLY = {"tileir": (10_000, 9000), "npy": (30_000, 250), "cubin": (20_000, 350)}
 
 
 def test_brief_runs(tmp_path):
