@@ -55,7 +55,7 @@ def seed_cubin(folder):
 READERS = {
     "tileir": (seed_tileir, 8192),
     "npy": (seed_npy, 4096),
-    "cubin": (seed_cubin, 32768),
+    "cubin": (seed_cubin, 49152),
 }
 
 

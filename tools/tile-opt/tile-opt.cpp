@@ -47,13 +47,18 @@ static LogicalResult optimize(StringRef inputPath, StringRef outputPath,
   std::unique_ptr<llvm::MemoryBuffer> input = readText(inputPath, context);
   if (!input)
     return failure();
+  auto runPasses = [&](raw_ostream &stream) {
+    return tile::runOnLargeStack([&] {
+      return MlirOptMain(stream, std::move(input), registry, config);
+    });
+  };
   // With --split-input-file, the parts that succeed are printed even so.
   if (outputPath == "-")
-    return MlirOptMain(llvm::outs(), std::move(input), registry, config);
+    return runPasses(llvm::outs());
 
   std::string output;
   llvm::raw_string_ostream stream(output);
-  if (failed(MlirOptMain(stream, std::move(input), registry, config)))
+  if (failed(runPasses(stream)))
     return failure();
   return tile::writeFile(outputPath, output, context);
 }
@@ -81,6 +86,5 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(
         MlirOptMain(argc, argv, inputPath, outputPath, registry));
-  return asMainReturnCode(tile::runOnLargeStack(
-      [&] { return optimize(inputPath, outputPath, registry, config); }));
+  return asMainReturnCode(optimize(inputPath, outputPath, registry, config));
 }

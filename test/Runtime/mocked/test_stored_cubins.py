@@ -13,20 +13,33 @@ def load(driver, file, name, sizes):
     return driver.load((STORED / file).read_bytes(), {name: sizes}).get_kernel(name)
 
 
-def test_persistent_kernel_with_tensor_maps(driver, stream):
-    sizes = [8, 4, 4, 4, 4] * 3 + [128] * 2 + [4] * 3
-    kernel = load(driver, "v1-matmul.cubin", "matmul", sizes)
-    a, b, c = (
-        (0x7000, 300, 80, 88, 1),
-        (0x8000, 80, 200, 208, 1),
-        (0x9000, 300, 200, 200, 1),
-    )
-    launch(stream, LaunchConfig((3, 2)), kernel, *a, *b, *c)
-    map_a, map_b, (*_, grid, block, shared, _, arguments) = driver.take_log()[-3:]
+MATMUL_SIZES = [8, 4, 4, 4, 4] * 3
+MATRICES = (0x7000, 300, 80, 88, 1, 0x8000, 80, 300, 304, 1, 0x9000, 300, 300, 304, 1)
+STARTS_EARLY = [6, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("file", "blocks", "threads", "attributes"),
+    [("v1-matmul.cubin", 9, 288, []), ("v2-matmul.cubin", 10, 256, STARTS_EARLY)],
+)
+def test_persistent_kernel(driver, stream, file, blocks, threads, attributes):
+    """That of version 2 has clusters of two."""
+    kernel = load(driver, file, "matmul", MATMUL_SIZES + [128] * 2 + [4] * 3)
+    launch(stream, LaunchConfig((3, 3)), kernel, *MATRICES)
+    log = driver.take_log("cuTensorMapEncodeTiled", "cuLaunchKernelEx")
+    map_a, map_b, (*_, grid, block, shared, flat, arguments) = log
     assert map_a[1:] == [1, 0x7000, [80, 300], [176], [64, 128], [1, 1], 0, 3, 0]
-    assert map_b[1:] == [1, 0x8000, [200, 80], [416], [64, 64], [1, 1], 0, 3, 0]
-    assert (grid, block, shared) == ([6, 1, 1], [288, 1, 1], 114_800)
-    assert bytes.fromhex("".join(arguments[-3:])) == struct.pack("3i", 3, 2, 1)
+    assert map_b[1:] == [1, 0x8000, [300, 80], [608], [64, 64], [1, 1], 0, 3, 0]
+    assert (grid, block, shared) == ([blocks, 1, 1], [threads, 1, 1], 114_800)
+    assert flat == attributes
+    assert bytes.fromhex("".join(arguments[-3:])) == struct.pack("3i", 3, 3, 1)
+
+
+def test_blocks_that_are_clusters(driver, stream):
+    kernel = load(driver, "v2-portable-matmul.cubin", "matmul", MATMUL_SIZES)
+    launch(stream, LaunchConfig((3, 3)), kernel, *MATRICES)
+    seen = driver.take_launch()
+    assert (seen.grid, seen.block, seen.shared) == ((3, 3, 1), (1, 1, 1), 0)
 
 
 def test_parameter_types(driver, stream):
