@@ -179,6 +179,13 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
     scf::YieldOp::create(b,
                          saturates() ? addSaturating(b, carried[0], sum) : sum);
   };
+  // Left to --tile-gpu-insert-barriers, this one would go inside the loop.
+  if (llvm::any_of(std::array{lhs, rhs}, [&](Value buffer) {
+        Operation *owner = getOwner(buffer);
+        return isa_and_nonnull<StageOp>(owner) &&
+               owner->getBlock() == b.getBlock();
+      }))
+    BarrierOp::create(b);
   return scf::ForOp::create(b, b.zero(i32), b.fill(i32, depth),
                             b.fill(i32, unroll), acc, body)
       .getResult(0);

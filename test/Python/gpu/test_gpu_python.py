@@ -108,6 +108,19 @@ def test_cutile_launch_specialises_on_pytorch_layouts(torch, kernels):
         assert_is_product(torch, c, a, b)
 
 
+@pytest.mark.parametrize("grid", [(1, 1), (3, 5), (24, 23)])
+def test_the_cluster_hint_through_cutiles_own_launcher(torch, kernels, grid):
+    import cuda.tile as ct
+
+    tile_mlir.cutile.install()
+    m, n = (128 * side for side in grid)
+    a, b = (torch.randn(x, device="cuda").bfloat16() for x in ((m, 512), (512, n)))
+    c = a.new_full((m, n), torch.nan)
+    paired = kernels.matmul.replace_hints(num_ctas=2)
+    ct.launch(torch.cuda.current_stream(), grid, paired, (a, b, c))
+    assert_is_product(torch, c, a, b)
+
+
 def test_cutile_launch_on_cupy(cupy, kernels):
     with cupy.cuda.Stream(non_blocking=True) as stream:
         a = cupy.arange(1000, dtype="f4")

@@ -161,3 +161,22 @@ def test_eight_threads_launch_one_tma_kernel(
     )
     assert host_growth < 32 * threads * launches
     assert device_growth <= 0
+
+
+@pytest.mark.parametrize("side", [256, 1152, 2048])
+def test_launches_in_a_row_keep_their_order(
+    hopper, translate, abi, stream, upload, download, side
+):
+    """Each product moves every row, and overwrites what the one before it read."""
+    kernel = Module(translate(MATMUL, abi)).get_kernel("matmul")
+    generator = np.random.default_rng(0)
+    order = generator.permutation(side)
+    values = generator.integers(-99, 100, (side, side)).astype(bfloat16)
+    mover = upload(np.eye(side, dtype=np.float32)[order].astype(bfloat16))
+    source, target = upload(values), upload(np.zeros_like(values))
+    config, rows = LaunchConfig((side // 128, side // 128)), np.arange(side)
+    for _ in range(200):
+        arrays = [x for y in (mover, source, target) for x in (y, side, side, side, 1)]
+        launch(stream, config, kernel, *arrays)
+        source, target, rows = target, source, rows[order]
+    assert_array_equal(download(source, bfloat16).reshape(side, side), values[rows])
