@@ -1,13 +1,23 @@
 """Trouble outside a tool gives a clear error, no partial output and no temporary file."""
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
-from front_doors import A_CUBIN, TILEIRAS, assert_refused, fake_toolkit, output_of, run
+from front_doors import (
+    A_CUBIN,
+    BIN,
+    TILEIRAS,
+    assert_refused,
+    fake_toolkit,
+    output_of,
+    run,
+)
 from tileir_writer import write_module
 
 
@@ -87,6 +97,47 @@ def test_ptxas_that_cannot_start(tool, tmp_path):
     assert_refused(assemble(), f"cannot run {tmp_path}/bin/ptxas: Permission denied")
     assert_refused(assemble(TILE_PTXAS_TIMEOUT="1m"), "not a whole number of seconds")
     assert_untouched()
+
+
+def test_wheels_beside_the_package_come_before_cuda_home(tmp_path):
+    tool = tmp_path / "tile_mlir/bin/tile-translate"
+    tool.parent.mkdir(parents=True)
+    shutil.copy(BIN / tool.name, tool)
+    fake_toolkit(tmp_path / "nvidia/cu13", "exit 13")
+    variables = {"CUDA_HOME": fake_toolkit(tmp_path, "exit 12"), "TILE_CUDA_HOME": ""}
+    result = run([tool, "--tile-to-cubin"], KERNEL, variables=variables)
+    assert_refused(result, "exit status 13")
+
+
+def run_python(script, **variables):
+    variables |= {"PYTHONPATH": BIN.parent / "python", "TILE_CACHE_DIR": "."}
+    start = "import sys, tile_mlir; kernel = sys.stdin.buffer.read()\n"
+    return run([sys.executable, "-c", start + script], KERNEL, variables=variables)
+
+
+@pytest.mark.parametrize("message", BROKEN_PTXAS)
+def test_broken_ptxas_from_python(message, tmp_path):
+    home = fake_toolkit(tmp_path, BROKEN_PTXAS[message])
+    script = "tile_mlir.compile(kernel)"
+    result = run_python(script, TILE_CUDA_HOME=home, TILE_PTXAS_TIMEOUT=1)
+    assert_refused(result, message)
+    assert b"tile_mlir.DiagnosticError" in result.stderr
+    assert_untouched()
+
+
+def test_children_of_a_host_with_threads_that_ignores_sigchld():
+    """The child that reads bytecode starts while other threads hold locks."""
+    script = f"""
+import concurrent.futures, pathlib, signal
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+stored = pathlib.Path({str(A_CUBIN.with_name("v1-matmul.mlirbc"))!r})
+def work(number):
+    source = stored if number % 2 else kernel
+    return tile_mlir.compile(source, assemble=number % 2 == 0, cache=False).kernels
+print(*(name for names in concurrent.futures.ThreadPoolExecutor(8).map(work, range(8)) for name in names))
+"""
+    result = run_python(script)
+    assert result.stdout.split() == [b"kernel", b"matmul"] * 4, result.stderr
 
 
 def test_ptxas_needs_no_temporary_folder():

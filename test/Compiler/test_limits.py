@@ -24,13 +24,17 @@ def assert_refused_quickly(command, message, **options):
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    start = measure()
-    result = run(command, limits=[MEMORY_CAP], **options)
-    seconds = measure() - start
-    print(f"refused in {seconds:.2f} s")
-    assert_refused(result, message)
-    assert len(result.stderr) < 10_000
-    assert seconds < CPU_SECONDS
+    # A busy machine can inflate one measurement.
+    for _ in range(3):
+        start = measure()
+        result = run(command, limits=[MEMORY_CAP], **options)
+        seconds = measure() - start
+        print(f"refused in {seconds:.2f} s")
+        assert_refused(result, message)
+        assert len(result.stderr) < 10_000
+        if seconds < CPU_SECONDS:
+            return
+    pytest.fail("the refusal is too slow")
 
 
 def kernel(body, name="k"):

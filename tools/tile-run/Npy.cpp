@@ -143,7 +143,7 @@ Expected<HostArray> run::decodeNpy(StringRef file) {
   if (!array || items.empty())
     return array;
   if (header->isColumnMajor)
-    copyColumnMajor(items.data(), array->shape, array->type.bytes,
+    copyColumnMajor(items.begin(), array->shape, array->type.bytes,
                     array->type.bytes, array->getBytes().data());
   else
     copy(items, array->getBytes().begin());

@@ -137,6 +137,21 @@ def test_bad_op_is_reported_at_its_line(message):
     )
 
 
+@pytest.mark.parametrize(
+    ("type", "data", "elements"),
+    [
+        ("2xi4", b"\xf1\x72", "[1, 2]"),
+        ("2xi4", b"\xf1\x71", "1"),
+        ("2xtf32", b"\x00\xfc\xf9\x00\x00\x82", "[1.000000e+00, 2.000000e+00]"),
+        ("2xi1", b"\xfd", "[true, false]"),
+        ("16xi1", b"\xff\xff", "true"),
+    ],
+)
+def test_spare_bits_of_a_constant_are_ignored(type, data, elements):
+    printed = run_import(with_body(lambda k, *_: k.Constant(type, data))).stdout
+    assert f"dense<{elements}> : tensor<{type}>" in printed.decode()
+
+
 def test_cycle_of_call_sites():
     def body(k, *_):
         table = k.module.writer.debug_attr_table

@@ -63,7 +63,8 @@ BAD_FILES = {
     "has the type '<f8', but f32 travels as '<f4'": encode(np.zeros(4)),
     "has the type '<i4'": encode(np.zeros(4, np.int32)),
     "not plain numbers": encode(np.zeros(4, [("x", "f4")])),
-    "not a .npy file": b"PK\x03\x04 as np.savez writes",
+    "not a .npy file": b"1,2,3",
+    "an archive, as np.savez writes": b"PK\x03\x04 as np.savez writes",
     "has version 9": GOOD[:6] + b"\x09" + GOOD[7:],
     "header is cut short": GOOD[:40],
     "header is damaged": GOOD.replace(b"(4,)", b"(-4)"),
@@ -72,6 +73,26 @@ BAD_FILES = {
         b"(4,), }" + b" " * 14, b"(400000000000000,), }"
     ),
 }
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        '{"descr":"f4","fortran_order":False,"shape":(2,)}',
+        "{'shape'\t:\t(\n2L,\r\n), 'fortran_order': False, 'descr': '=f4'}",
+    ],
+)
+def test_headers_of_other_writers(tmp_path, header):
+    start = b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header.encode()
+    process = run(tmp_path, "f32", start + np.float32([1, 2]).tobytes())
+    assert process.stdout == "arg0 = [1, 2]\n", process.stderr
+
+
+def test_big_endian_bf16_is_saved_as_it_came(tmp_path):
+    file = encode(np.array([0x3FC0], ">u2")).replace(b">u2", b">V2")
+    assert run(tmp_path, "bf16", file).stdout == "arg0 = [1.5]\n"
+    saved = (tmp_path / "out/arg0.npy").read_bytes()
+    assert run(tmp_path, "bf16", saved).stdout == "arg0 = [1.5]\n"
 
 
 @pytest.mark.parametrize("message", BAD_FILES)

@@ -1,0 +1,1 @@
+tile_add_unittest(TileSupportTests PCH Light DEPENDS TileSupport)
