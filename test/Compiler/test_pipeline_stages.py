@@ -136,3 +136,11 @@ def test_swapped_passes_give_the_result_or_an_error(pair, tmp_path):
 def test_pass_on_raw_input_does_not_crash(first):
     process = attempt("tile-opt", GPU_PASSES[0], first, KERNELS["attention"])
     assert process.returncode == ("error: " in process.stderr), process.stderr
+
+
+@pytest.mark.parametrize("place", range(1, len(GPU_PASSES) + 1))
+def test_upstream_passes_at_any_stage_give_the_result_or_an_error(place, tmp_path):
+    upstream = ["--canonicalize", "--cse", "--loop-invariant-code-motion"]
+    check_result_or_error(
+        TILE_PASSES + GPU_PASSES[:place] + upstream + GPU_PASSES[place:], tmp_path
+    )
