@@ -10,7 +10,7 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from execution.conftest import gpu_architecture
@@ -21,6 +21,7 @@ from .runners import CHECKS, SANITIZER, SanitizedRunner
 
 # How long the programs that are under way at the time limit may go on.
 GRACE_SECONDS = 10
+VERIFIED = "verified after each pass"
 UNFINISHED = "still running when stopped"
 
 
@@ -56,6 +57,9 @@ def run_share(options, folder, job, taken, deadline):
             case = Case(seed, options.device)
             failure = case.run(work, runner)
             print(failure.kind if failure else "ok", file=log)
+            if case.verifies:
+                with (folder / "paths").open("a") as paths:
+                    print(*case.paths, VERIFIED, sep="\n", file=paths)
             if not failure:
                 continue
             print(f"seed {seed}: {failure.kind}", flush=True)
@@ -97,7 +101,7 @@ def run_all(options, folder):
     return outcomes
 
 
-def summarise(outcomes, options):
+def summarise(outcomes, paths, options):
     kinds = defaultdict(list)
     for seed, kind in sorted(outcomes.items()):
         kinds[kind].append(seed)
@@ -108,6 +112,9 @@ def summarise(outcomes, options):
     lines += [
         f"{len(seeds)} x {kind}: seeds {seeds[:12]}" for kind, seeds in kinds.items()
     ]
+    verified = paths.pop(VERIFIED, 0)
+    lines.append(f"Of {verified} programs {VERIFIED}, so many had these remarks:")
+    lines += [f"{count:6} {path}" for path, count in paths.most_common()]
     return "\n".join(lines) + "\n"
 
 
@@ -153,10 +160,12 @@ def main():
     ):
         folder = Path(name)
         (folder / "fuzz").mkdir()
+        (folder / "paths").touch()
         if options.device == "gpu" and not gpu_architecture():
             parser.error("there is no GPU")
         outcomes = run_all(options, folder)
-        summary = summarise(outcomes, options)
+        paths = Counter((folder / "paths").read_text().splitlines())
+        summary = summarise(outcomes, paths, options)
         (folder / "fuzz/summary.txt").write_text(summary)
         archive.add(folder / "fuzz", "fuzz")
     print(summary, end="")

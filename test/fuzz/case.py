@@ -1,5 +1,6 @@
 """Runs one program as the interpreter reads it and as compiled code, and shrinks what differs."""
 
+import math
 import os
 import random
 import re
@@ -41,9 +42,13 @@ SWITCHES = [
     "interleave",
     "prefetch",
     "tma-store",
+    "merge-folds",
+    "warm-cache",
+    "early-start",
 ]
 COUNTS = {
     "warps": {0: 10, 1: 1, 2: 1, 4: 2, 8: 3, 16: 0.5},
+    "cluster": {0: 4, 2: 4, 1: 1},
     "stages": {0: 5, 1: 1, 2: 2, 3: 1},
     "occupancy": {0: 8, 1: 1, 2: 1, 4: 0.5},
 }
@@ -92,6 +97,32 @@ OBSTACLES = [
         "moving base",
         "loaded sizes",
         "overwrites",
+    ),
+]
+
+
+# Words of the remarks that show that a program took a fast path.
+PATHS = [
+    *(
+        "uses wgmma",
+        "uses mma_sync",
+        "uses fma",
+        "by tma",
+        "by cp_async",
+        "store uses TMA",
+    ),
+    *(
+        "loops over tile blocks",
+        "clusters of two",
+        "stays in flight",
+        "overlaps the next",
+    ),
+    *(
+        "an iteration ahead",
+        "into L2",
+        "shares a barrier",
+        "loop runs as",
+        "cut a tile",
     ),
 ]
 
@@ -150,6 +181,7 @@ class Case:
         self.flags += [f"--pipeline-options={' '.join(options)}"] * bool(options)
         self.pipeline = f"--tile-to-nvvm=arch={arch} abi={abi} opt-level={level} {' '.join(options)}"
         self.verifies = c.chance("verifies", 0.25)
+        self.paths = []
         self.run_flags = []
         if device == "sim":
             self.flags.append(f"--arch={arch}")
@@ -195,13 +227,8 @@ class Case:
             if failure := failure_of("tile-opt", process):
                 return failure
             text = process.stdout
-        # Unlike tile-run, tile-opt verifies the module after each pass.
-        if self.verifies:
-            flags = [self.pipeline, "--emit-bytecode", "-o", os.devnull]
-            if failure := failure_of(
-                "tile-opt", run_tool(runner, "tile-opt", flags, text)
-            ):
-                return failure
+        if self.verifies and (failure := self.verify(text, runner)):
+            return failure
         if failure := failure_of(
             self.device, devices[1].launch(text, self.grid, program.arguments)
         ):
@@ -217,6 +244,20 @@ class Case:
             flags = ["--tile-to-cubin", *self.flags, "-o", folder / "kernel.cubin"]
             return failure_of("ptxas", run_tool(runner, "tile-translate", flags, text))
         return None
+
+    def verify(self, text, runner):
+        """Unlike tile-run, tile-opt verifies the module after each pass. This also sets `paths`."""
+        flags = ["--remarks-filter-passed=tile-.*", self.pipeline]
+        flags += ["--emit-bytecode", "-o", os.devnull]
+        process = run_tool(runner, "tile-opt", flags, text)
+        parity = ", odd grid" if math.prod(self.grid) % 2 else ", even grid"
+        self.paths = [
+            x + parity * ("clusters" in x) for x in PATHS if x in process.stderr
+        ]
+        # The remarks would hide an error.
+        if process.returncode:
+            process = run_tool(runner, "tile-opt", flags[1:], text)
+        return failure_of("tile-opt", process)
 
     def describe(self, failure):
         """The program, after comments that say how it failed."""

@@ -117,6 +117,8 @@ class Program(Kernel):
         if c.chance("large", 0.05):
             self.sides = [side * 4 for side in self.sides]
             self.max_elements, self.depth = self.max_elements * 16, min(self.depth, 2)
+        elif c.pick("long rows", range(25)) == 1:
+            self.sides, self.max_elements = [2048, 2048, 1, 2], 4096
         self.statement(c / "first")
         self.statements(c / "more", 0.6)
 

@@ -24,6 +24,21 @@ def test_compiled_code_agrees_with_the_interpreter(
         pytest.fail(case.describe(failure), False)
 
 
+@pytest.mark.parametrize("parity", ["even", "odd"])
+def test_programs_reach_clusters(parity, tmp_path, runner):
+    def is_paired(case):
+        text = case.program.text()
+        if "num_cta_in_cga" not in text or "tile.mma" not in text:
+            return False
+        assert not case.verify(text, runner)
+        return f"clusters of two, {parity} grid" in case.paths
+
+    cases = (Case(seed, "sim") for seed in range(1000))
+    case = next(filter(is_paired, cases))
+    if failure := case.run(tmp_path, runner):
+        pytest.fail(case.describe(failure), False)
+
+
 @pytest.mark.parametrize(
     ("script", "kind"),
     [
