@@ -90,6 +90,31 @@ Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
   return Layout::fromThreads(space, layout.lane.bases, layout.warp.bases);
 }
 
+/// Whether the threads hold the parts that a product's instructions take.
+static bool holdsFragments(Operation *product) {
+  using fragments::WarpSplit;
+  int64_t numWarps = getNumWarps(product);
+  auto holds = [&](Type tile, const Layout &wanted) {
+    Layout layout = getLayout(tile, numWarps);
+    return layout.lane == wanted.lane && layout.warp == wanted.warp;
+  };
+  Type acc = product->getResult(0).getType();
+  ArrayRef<int64_t> shape = tile::getTileShape(acc);
+  for (auto [type, fragment] :
+       llvm::zip(product->getOperandTypes(),
+                 std::array{fragments::lhs, fragments::rhs}))
+    if (!isa<BufferType>(type) &&
+        !holds(type, fragment(tile::getTileShape(type), getElementBytes(type),
+                              shape, getLayout(acc, numWarps))))
+      return false;
+  auto isSplit = [&](WarpSplit split) {
+    return holds(acc, fragments::accumulator(shape, numWarps, split));
+  };
+  return isa<WgmmaOp>(product)
+             ? isSplit(WarpSplit::Groups)
+             : isSplit(WarpSplit::Rows) || isSplit(WarpSplit::Square);
+}
+
 LogicalResult tile_gpu::requireLayouts(tile::EntryOp kernel) {
   WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
     for (Type type : op->getResultTypes()) {
@@ -102,6 +127,10 @@ LogicalResult tile_gpu::requireLayouts(tile::EntryOp kernel) {
                << type << " has no layout over " << getNumWarps(op)
                << " warps; run --tile-gpu-assign-layouts";
     }
+    if (isa<WgmmaOp, MmaSyncOp>(op) && !holdsFragments(op))
+      return emitError(op->getLoc())
+             << "'" << op->getName()
+             << "' has layouts that its instruction does not take";
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());

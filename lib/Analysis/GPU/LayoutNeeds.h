@@ -25,7 +25,8 @@ bool suitsAccess(Operation *access, const Layout &layout);
 Layout adaptToFold(Operation *fold, Layout layout);
 
 /// An error that names the missing pass, unless each tile of a kernel with a
-/// schedule has a layout over the warps of its role.
+/// schedule has a layout over the warps of its role, which suits its product if
+/// it has one.
 LogicalResult requireLayouts(tile::EntryOp kernel);
 
 } // namespace mlir::tile_gpu

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
 #include "mlir/IR/Iterators.h"
@@ -65,8 +66,8 @@ static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
 
 static LogicalResult convertKernel(tile::EntryOp kernel, SymbolTable &symbols) {
   FailureOr<tile::Target> target = tile::Target::of(kernel);
-  if (failed(target) || failed(requireSchedule(kernel)) ||
-      failed(requireLayouts(kernel)))
+  if (failed(target) || failed(checkPreconditions(kernel)) ||
+      failed(requireSchedule(kernel)) || failed(requireLayouts(kernel)))
     return failure();
   auto allocation = getPlan<AllocationAttr>(kernel);
   if (!allocation || !kernel->hasAttr(kSynchronizedAttr))

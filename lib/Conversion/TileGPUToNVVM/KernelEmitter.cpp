@@ -63,6 +63,9 @@ void KernelEmitter::fail(Operation *op, const Twine &message) {
   if (!hasFailed)
     mlir::emitError(op->getLoc()) << "'" << op->getName() << "' " << message;
   hasFailed = true;
+  // A ring's fault is found by its users, when it has its registers already.
+  if (op->getNumResults() != 0 && registers.contains(op->getResult(0)))
+    return;
   for (Value result : op->getResults())
     if (tile::isScalarOrTile(result.getType()))
       set(result,

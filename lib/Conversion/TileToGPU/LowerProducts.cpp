@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 #include "Analysis/LoopInvariance.h"
 #include "Conversion/TileToGPU/Passes.h"
@@ -224,6 +225,8 @@ namespace {
 struct LowerProducts final
     : tile_gpu::impl::LowerProductsPassBase<LowerProducts> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
       if (!isProduct(op))
         return WalkResult::advance();

@@ -1,5 +1,6 @@
 #include "Conversion/TileToGPU/LowerViews.h"
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
@@ -132,6 +133,8 @@ void tile_gpu::lowerViewAccess(Operation *op, AccessAttr widths) {
 namespace {
 struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     tile::AxisInfoAnalysis facts(kernel);
     SmallVector<std::pair<Operation *, AccessAttr>> accesses;

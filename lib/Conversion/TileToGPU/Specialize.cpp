@@ -1,5 +1,6 @@
 #include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/GPU/Variation.h"
@@ -325,6 +326,8 @@ static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative) {
 namespace {
 struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Support/Remarks.h"
@@ -161,6 +162,8 @@ namespace {
 struct AllocateShared final
     : tile_gpu::impl::AllocateSharedPassBase<AllocateShared> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/LayoutChoice.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -116,6 +117,8 @@ namespace {
 struct AssignLayouts final
     : tile_gpu::impl::AssignLayoutsPassBase<AssignLayouts> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     if (failed(requireSchedule(kernel)))
       return signalPassFailure();

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Hazards.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
@@ -13,6 +14,8 @@ namespace {
 struct InsertBarriers final
     : tile_gpu::impl::InsertBarriersPassBase<InsertBarriers> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     if (!getPlan<AllocationAttr>(kernel)) {
       emitError(kernel.getLoc()) << "kernel '" << kernel.getName()

@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 
 #include "Analysis/LoopInvariance.h"
@@ -171,6 +172,8 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
   using MapGridPassBase::MapGridPassBase;
 
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))

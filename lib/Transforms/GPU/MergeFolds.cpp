@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
@@ -96,6 +97,8 @@ static void mergeNeighbours(Block *block) {
 namespace {
 struct MergeFolds final : tile_gpu::impl::MergeFoldsPassBase<MergeFolds> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     if (!getPlan<ScheduleAttr>(kernel) &&
         !tile::holds<tile::MmaFOp, tile::MmaIOp>(kernel))

@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Interleave.h"
@@ -144,6 +145,8 @@ struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
   using OverlapPassBase::OverlapPassBase;
 
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     if (failed(requireSchedule(getOperation())))
       return signalPassFailure();
     // Barriers already placed would not fit the new order.

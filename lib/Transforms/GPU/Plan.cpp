@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
@@ -70,6 +71,8 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
   using PlanPassBase::PlanPassBase;
 
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))

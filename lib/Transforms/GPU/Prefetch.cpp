@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
@@ -131,6 +132,8 @@ static void prefetch(scf::ForOp loop) {
 namespace {
 struct PrefetchLoads final : tile_gpu::impl::PrefetchPassBase<PrefetchLoads> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
     if (failed(schedule))

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
@@ -149,6 +150,8 @@ static bool fillsSM(tile::EntryOp kernel) {
 namespace {
 struct WarmCache final : tile_gpu::impl::WarmCachePassBase<WarmCache> {
   void runOnOperation() override {
+    if (failed(checkPreconditions(getOperation())))
+      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
