@@ -71,6 +71,8 @@ static void addGPUPasses(OpPassManager &passes,
     kernel.addPass(createOverlapPass({options.interleave}));
   kernel.addPass(createAllocateSharedPass());
   kernel.addPass(createInsertBarriersPass());
+  if (optimizes && options.takeTurns)
+    kernel.addPass(createTakeTurnsPass());
   passes.addPass(createConvertTileGPUToNVVMPass());
 }
 

@@ -51,6 +51,9 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
   Option<bool> interleave{*this, "interleave",
                           llvm::cl::desc("Overlap chained products"),
                           llvm::cl::init(true)};
+  Option<bool> takeTurns{*this, "take-turns",
+                         llvm::cl::desc("Run --tile-gpu-take-turns"),
+                         llvm::cl::init(true)};
   Option<bool> tmaStore{*this, "tma-store", llvm::cl::desc("Allow TMA stores"),
                         llvm::cl::init(true)};
   Option<bool> prefetch{*this, "prefetch",

@@ -317,29 +317,32 @@ def test_staged_operand_is_read_into_the_next_iteration(device, steps):
 
 
 @pytest.mark.every_target
-def test_wide_second_product_is_waited_for_after_a_reduction(device):
+@pytest.mark.parametrize(("width", "staged"), [(128, False), (32, False), (32, True)])
+def test_second_product_is_waited_for_after_a_reduction(device, width, staged):
+    """Beside a narrow one the groups take turns, which must hold no barrier."""
     k = Kernel(attributes=with_warps(8))
     q, keys = small((128, 16), "f16", 1, 1), small((64, 16), "f16", 2, 1)
-    values = small((64, 128), "f16", 3, 1)
+    values = small((64, width), "f16", 3, 1)
     queries = k.input(q)
     key_view, value_view = (
         k.tiles(k.array(keys), (16, 16)),
-        k.tiles(k.array(values), (16, 128)),
+        k.tiles(k.array(values), (16, width)),
     )
 
     def step(i, acc):
         key, _ = k.load(key_view, [i, 0])
+        key = k.apply("math.absf", key) if staged else key
         scores = k.mma(queries, k.permute(key), k.constant(0, "f32", q.shape))
         top = k.fold_with("arith.maximumf", scores, 1, -np.inf)
         scores = k.apply("arith.subf", scores, k.broadcast(top, q.shape, via=(128, 1)))
         weights = k.convert("arith.truncf", scores, "f16")
         return k.mma(weights, k.load(value_view, [i, 0])[0], k.apply("arith.negf", acc))
 
-    want = np.zeros((128, 128))
+    want = np.zeros((128, width))
     for key, value in zip(
         np.split(exact(keys), 4), np.split(exact(values), 4), strict=True
     ):
-        scores = exact(q) @ key.T
+        scores = exact(q) @ (abs(key) if staged else key).T
         want = (scores - scores.max(1, keepdims=True)) @ value - want
     k.expect(
         k.loop(k.scalar(4), [k.constant(0, "f32", want.shape)], step), want, bound=0

@@ -133,6 +133,13 @@ def test_converted_operands_reach_the_tensor_cores(name, instruction):
     check_tensor_core_pipeline(ptx, used, instruction)
 
 
+@pytest.mark.parametrize("name", ["attn-8k-d64", "attn-8k-d128"])
+def test_only_narrow_attention_takes_turns(name):
+    _, remarks, used = compiled(name, "native")
+    assert ("take turns" in remarks) == (name == "attn-8k-d64")
+    assert used["spill_bytes"] == 0
+
+
 def test_gathered_rows_are_copied_asynchronously():
     ptx, _, used = compiled("expert")
     check_tensor_core_pipeline(ptx, used, "m64n256k16.f32.bf16")

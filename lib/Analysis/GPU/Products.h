@@ -45,6 +45,11 @@ bool staysInRegisters(MmaPath path, OpOperand &operand);
 /// Whether `tile` reaches operand 0 or 1 of a product, element by element.
 bool feedsProduct(Value tile);
 
+/// Mark the first and the last op of a stretch that two groups of warps run in
+/// turn. This only affects timing.
+constexpr StringLiteral kTakesTurnAttr = "tile_gpu.takes_turn";
+constexpr StringLiteral kEndsTurnAttr = "tile_gpu.ends_turn";
+
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);
 

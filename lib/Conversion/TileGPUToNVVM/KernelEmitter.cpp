@@ -1,6 +1,7 @@
 // The kernel's frame: parameters, roles and control flow.
 
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Analysis/GPU/Products.h"
 #include "Analysis/LoopInvariance.h"
 
 using namespace mlir;
@@ -53,7 +54,7 @@ LogicalResult KernelEmitter::emitKernel() {
     fail(kernel, "is paired but not persistent");
   if (!tile::holds<RolesOp>(kernel))
     awaitEarlierKernel(*this);
-  when(hasWork, [&] { emitBlock(kernel.front()); });
+  when(hasWork, [&] { emitComputation(kernel.front()); });
   LLVM::ReturnOp::create(*this, ValueRange());
 
   return failure(hasFailed);
@@ -80,6 +81,8 @@ void KernelEmitter::emitOps(Block::iterator first, Block::iterator end) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       break;
     setLoc(op.getLoc());
+    if (op.hasAttr(kTakesTurnAttr))
+      takeTurn();
     if (!emitStructure(&op) &&
         llvm::none_of(std::array{emitElementOp, emitGlobalAccess,
                                  emitSharedAccess, emitFold, emitProduct,
@@ -87,7 +90,40 @@ void KernelEmitter::emitOps(Block::iterator first, Block::iterator end) {
                                  emitOutput, emitGridOp},
                       [&](auto emit) { return emit(*this, &op); }))
       fail(&op, "cannot be lowered for a GPU");
+    if (op.hasAttr(kEndsTurnAttr))
+      passTurn();
   }
+}
+
+Value KernelEmitter::getGroup() {
+  return LLVM::LShrOp::create(*this, role.warp,
+                              i32(llvm::Log2_64(tile::kWarpsPerGroup)));
+}
+
+void KernelEmitter::takeTurn() {
+  NVVM::BarrierOp::create(*this, Type(), add(getGroup(), i32(kTurnBarriers)),
+                          i32(role.numWarps * kWarpSize), nullptr, nullptr);
+}
+
+void KernelEmitter::passTurn() {
+  NVVM::BarrierArriveOp::create(
+      *this, add(bitXor(getGroup(), i32(1)), i32(kTurnBarriers)),
+      i32(role.numWarps * kWarpSize));
+}
+
+/// The second group gives the first its first turn, and a last one that is only
+/// taken to leave the barrier clear.
+void KernelEmitter::emitComputation(Block &block) {
+  bool hasTurns = llvm::any_of(block, [](Operation &op) {
+    return !isa<RolesOp>(op) && tile::containsOp(&op, [](Operation *nested) {
+      return nested->hasAttr(kTakesTurnAttr);
+    });
+  });
+  if (hasTurns)
+    when(equal(getGroup(), 1), [&] { passTurn(); });
+  emitBlock(block);
+  if (hasTurns)
+    when(equal(getGroup(), 0), [&] { takeTurn(); });
 }
 
 bool KernelEmitter::emitStructure(Operation *op) {
@@ -198,7 +234,7 @@ void KernelEmitter::emitRoles(RolesOp roles) {
     role = {block.thread, block.warp, schedule.getWarps(), kComputeBarrier};
     awaitRings(*this);
     awaitEarlierKernel(*this);
-    emitBlock(roles.getCompute().front());
+    emitComputation(roles.getCompute().front());
     if (tile::holds<TmaStoreOp>(roles))
       finishStores(*this);
     return Registers();

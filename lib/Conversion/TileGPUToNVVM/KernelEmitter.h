@@ -12,9 +12,10 @@
 
 namespace mlir::tile_gpu {
 
-/// The named barriers of each role, and the one that tells the copying role
-/// that the rings are ready.
-constexpr int64_t kComputeBarrier = 1, kCopyBarrier = 2, kStartBarrier = 3;
+/// The named barriers: one for each role, one that tells the copying role that
+/// the rings are ready, and one for each of two groups that take turns.
+constexpr int64_t kComputeBarrier = 1, kCopyBarrier = 2, kStartBarrier = 3,
+                  kTurnBarriers = 4;
 
 class KernelEmitter : public ThreadBuilder {
 public:
@@ -83,7 +84,11 @@ public:
 
 private:
   void emitOps(Block::iterator first, Block::iterator end);
+  void emitComputation(Block &block);
   void emitCopyRole(Block &block);
+  Value getGroup();
+  void takeTurn();
+  void passTurn();
   bool emitStructure(Operation *op);
   void emitControlFlow(Operation *op);
   void emitRoles(RolesOp roles);

@@ -100,12 +100,8 @@ static LogicalResult matchAccumulator(scf::ForOp loop, Interleaving &plan) {
 }
 
 /// With the wait right after the first reduction, ptxas fills the gaps between
-/// slow instructions with the `late` ops. That pays where they are many: beside
-/// a narrow product it lost more than it gained.
-static Operation *findCover(scf::ForOp loop, Interleaving &plan) {
-  constexpr int64_t kMinColumns = 128;
-  if (tile::getTileShape(plan.second.getType()).back() < kMinColumns)
-    return nullptr;
+/// slow instructions with the `late` ops.
+static Operation *findCover(scf::ForOp loop, const Interleaving &plan) {
   for (tile::ReduceOp reduce : loop.getOps<tile::ReduceOp>())
     if (plan.first->isBeforeInBlock(reduce) &&
         reduce->isBeforeInBlock(plan.second))

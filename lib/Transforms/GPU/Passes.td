@@ -99,3 +99,11 @@ def InsertBarriersPass : KernelPass<"tile-gpu-insert-barriers"> {
   let summary = "Insert the barriers that tokens and shared memory call for";
   let description = [{ Requires shared memory to be allocated. }];
 }
+
+def TakeTurnsPass : KernelPass<"tile-gpu-take-turns"> {
+  let summary = "Keep two groups of warps out of step in a loop of narrow products";
+  let description = [{
+    Requires barriers, as none may lie within a turn. Left alone, the groups can
+    fall into step and want the same unit at the same time. Optional.
+  }];
+}
