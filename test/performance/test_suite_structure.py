@@ -65,7 +65,12 @@ def test_streaming_kernels_are_light_and_move_16_bytes_at_once(
 
 @pytest.mark.parametrize(
     ("name", "tile"),
-    [("softmax-32k", 2), ("rms-norm-32k", 2), ("layer-norm-back-4k", 0)],
+    [
+        ("softmax-32k", 2),
+        ("rms-norm-32k", 2),
+        ("layer-norm-32k", 2),
+        ("layer-norm-back-4k", 0),
+    ],
 )
 def test_long_rows_are_asked_for_ahead(name, tile):
     ptx, _, used = compiled(name, tile=tile)

@@ -61,11 +61,13 @@ static const llvm::Target &getNVPTX() {
 
 namespace {
 /// Straight-line strength reduction takes half a minute for 120 masked gathers
-/// in a loop, and shortens the code of none of the benchmarks.
-struct SkipStrengthReduction final : llvm::OptPassGate {
+/// in a loop, and shortens the code of none of the benchmarks. Machine sinking
+/// moves a tile's arithmetic down to each masked store, so that all its inputs
+/// are live at once.
+struct SkipHarmfulPasses final : llvm::OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef) const override {
-    return pass != "slsr";
+    return pass != "slsr" && pass != "machine-sink";
   }
 };
 } // namespace
@@ -84,7 +86,7 @@ CodeGenerator::CodeGenerator(const Target &target, unsigned optLevel,
     : optLevel(optLevel), lineInfo(lineInfo),
       context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandlerCallBack(collectError, &errors);
-  static SkipStrengthReduction gate;
+  static SkipHarmfulPasses gate;
   context->setOptPassGate(gate);
   llvm::TargetOptions options;
   // Products and sums get `.rn`, which keeps ptxas from fusing them too.
