@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -52,7 +53,7 @@ namespace {
 struct TakeTurns final : tile_gpu::impl::TakeTurnsPassBase<TakeTurns> {
   void runOnOperation() override {
     tile::EntryOp kernel = getOperation();
-    if (failed(requireSchedule(kernel)))
+    if (failed(checkPreconditions(kernel)) || failed(requireSchedule(kernel)))
       return signalPassFailure();
     if (!kernel->hasAttr(kSynchronizedAttr)) {
       emitError(kernel.getLoc()) << "kernel '" << kernel.getName()

@@ -23,6 +23,7 @@
 // MEMORY: error: kernel 'square' needs --tile-gpu-allocate-shared first
 
 // RUN: not tile-opt %t.layouts --tile-gpu-allocate-shared --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=BARRIERS
+// RUN: not tile-opt %t.layouts --tile-gpu-take-turns 2>&1 | FileCheck %s --check-prefix=BARRIERS
 // BARRIERS: error: kernel 'square' needs --tile-gpu-insert-barriers first
 
 !tile = tensor<4x4xf32>
