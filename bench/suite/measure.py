@@ -16,7 +16,7 @@ from .supervisor import Fault, Outcome, Working
 from .trials import Trial, describe
 from .workload import Array, Tensor, Workload, worst_error
 
-ROUNDS = 15
+ROUNDS = 31
 # A graph repeats its launches for about this long, which hides the cost of starting it.
 GRAPH_MILLISECONDS = 1.0
 MAX_LAUNCHES_PER_GRAPH = 100
