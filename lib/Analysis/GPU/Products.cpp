@@ -55,13 +55,17 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                                    getElementBytes(type)));
 }
 
+static bool makesFreshTile(Operation *op) {
+  return isProduct(op) || isa<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp,
+                              WgmmaWaitOp, MmaSyncOp>(op);
+}
+
 /// The tiles of which each iteration of `loop` makes every element anew.
 static DenseSet<Value> findFreshTiles(Operation *loop) {
   DenseSet<Value> fresh;
   auto isFresh = [&](Value value) { return fresh.contains(value); };
   auto inherits = [&](Operation *op) {
-    if (isProduct(op) || isa<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp,
-                             WgmmaWaitOp, MmaSyncOp>(op))
+    if (makesFreshTile(op))
       return true;
     // A mask that is known for some registers would leave them the other value.
     if (isa<arith::SelectOp>(op) &&
@@ -101,8 +105,14 @@ bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
       return user->hasTrait<OpTrait::IsTerminator>();
     });
   };
-  return !loop || (findFreshTiles(loop).contains(root) && !isYielded(root) &&
-                   !isYielded(operand.get()));
+  if (!loop)
+    return true;
+  if (isYielded(root) || isYielded(operand.get()))
+    return false;
+  // The common case needs no walk of the loop.
+  Operation *source = root.getDefiningOp();
+  return (source && makesFreshTile(source) && loop->isProperAncestor(source)) ||
+         findFreshTiles(loop).contains(root);
 }
 
 bool tile_gpu::feedsProduct(Value tile) {

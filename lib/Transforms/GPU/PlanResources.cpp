@@ -244,13 +244,23 @@ int64_t ResourcePlanner::getSpareBytes() const {
 
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
 bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
-  int64_t bytes = getSpareBytes() + getStagedBytes();
+  int64_t bytes = 0;
   for (PlannedStore &store : stores)
     bytes +=
         getBulkStoreBytes(store.op.getValue().getType(), store.innerAxis, 0);
   for (PlannedRing &ring : rings) {
-    ring.stages = ring.wantedStages;
+    ring.stages = std::min(ring.wantedStages, ring.isReused ? 1 : minStages);
     bytes += ring.stages * getBytes(ring.getTile());
+  }
+  // What follows walks the kernel, which is too dear for each ring of hundreds.
+  if (bytes > budget)
+    return false;
+  bytes += getSpareBytes() + getStagedBytes();
+  if (bytes > budget)
+    return false;
+  for (PlannedRing &ring : rings) {
+    bytes += (ring.wantedStages - ring.stages) * getBytes(ring.getTile());
+    ring.stages = ring.wantedStages;
   }
   // A second buffer for a reused tile is worth less than a third for the
   // others.
@@ -264,8 +274,6 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
         rings, [&](const PlannedRing &a, const PlannedRing &b) {
           return getSurplus(a) < getSurplus(b);
         });
-    if (rings.empty() || getSurplus(*deepest) <= 0)
-      return false;
     --deepest->stages;
     bytes -= getBytes(deepest->getTile());
   }
