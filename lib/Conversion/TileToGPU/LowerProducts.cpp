@@ -19,9 +19,11 @@ class ProductLowering {
 public:
   ProductLowering(Operation *product, ProductAttr plan)
       : b(product), product(product), path(plan.getPath()),
-        slices(plan.getSlices()) {}
+        slices(plan.getSlices()),
+        inRegisters{staysInRegisters(path, product->getOpOperand(0)),
+                    staysInRegisters(path, product->getOpOperand(1))} {}
 
-  Value lower();
+  void lower();
 
 private:
   Value convert(Value tile, Type element, unsigned operandNumber = 2);
@@ -37,6 +39,7 @@ private:
   Operation *product;
   MmaPath path;
   int64_t slices;
+  std::array<bool, 2> inRegisters;
 };
 } // namespace
 
@@ -127,7 +130,7 @@ Value ProductLowering::getOperand(unsigned number, int64_t slice) {
     if (canReadInPlace(path, operand, offsets))
       return view(read.getSource(), tile.getType(), offsets);
   }
-  if (!staysInRegisters(path, operand))
+  if (!inRegisters[number])
     return stage(operand, slice);
   // Every fp8 value is an f16, and mma.sync takes that on all targets.
   return path == MmaPath::MmaSync && isFloat8(tile.getType())
@@ -208,7 +211,7 @@ Value ProductLowering::multiply(Value lhs, Value rhs, Value acc) {
   return promotes ? arith::AddFOp::create(b, acc, sum) : sum;
 }
 
-Value ProductLowering::lower() {
+void ProductLowering::lower() {
   // An f16 accumulator is summed in f32 and rounded once for each op.
   Value acc = product->getOperand(2);
   Type element = getElementTypeOrSelf(acc);
@@ -218,7 +221,8 @@ Value ProductLowering::lower() {
     Value lhs = getOperand(0, slice);
     acc = multiply(lhs, getOperand(1, slice), acc);
   }
-  return convert(acc, element);
+  product->getResult(0).replaceAllUsesWith(convert(acc, element));
+  product->erase();
 }
 
 namespace {
@@ -227,18 +231,21 @@ struct LowerProducts final
   void runOnOperation() override {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
-    WalkResult result = getOperation().walk([](Operation *op) -> WalkResult {
+    // Operands are placed as the plan saw them, before any product is a loop.
+    SmallVector<ProductLowering, 4> products;
+    WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
       if (!isProduct(op))
         return WalkResult::advance();
       auto plan = getPlan<ProductAttr>(op);
       if (!plan)
         return emitError(op->getLoc()) << "run --tile-gpu-plan first";
-      op->getResult(0).replaceAllUsesWith(ProductLowering(op, plan).lower());
-      op->erase();
+      products.emplace_back(op, plan);
       return WalkResult::advance();
     });
     if (result.wasInterrupted())
       return signalPassFailure();
+    for (ProductLowering &product : products)
+      product.lower();
     tile::eraseDeadValues(getOperation());
   }
 };

@@ -49,6 +49,17 @@ private:
 };
 } // namespace
 
+bool tile_gpu::sharesStagingRoom(WgmmaOp product, scf::ForOp loop) {
+  std::array owners = {getOwner(product.getLhs()), getOwner(product.getRhs())};
+  auto isStagedInLoop = [&](Operation *op) {
+    return isa_and_nonnull<StageOp>(op) && loop->isAncestor(op);
+  };
+  return llvm::any_of(owners, isStagedInLoop) &&
+         tile::containsOp(loop, [&](Operation *op) {
+           return isa<StageOp>(op) && !llvm::is_contained(owners, op);
+         });
+}
+
 WgmmaWaitOp tile_gpu::getWait(WgmmaOp product) {
   auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
   return wait && llvm::equal(wait.getTiles(), product->getResults()) ? wait
@@ -119,6 +130,8 @@ static FailureOr<Interleaving> match(scf::ForOp loop) {
   Interleaving plan{products[products.size() - 2], products.back(), 0};
   Value lhs = plan.second.getLhs();
   if (!isa<RankedTensorType>(lhs.getType()) ||
+      sharesStagingRoom(plan.first, loop) ||
+      sharesStagingRoom(plan.second, loop) ||
       failed(matchAccumulator(loop, plan)) ||
       failed(matchAcquisition(loop, plan)))
     return failure();

@@ -10,6 +10,10 @@ namespace mlir::tile_gpu {
 /// The wait that directly follows `product` and takes only its result, or null.
 WgmmaWaitOp getWait(WgmmaOp product);
 
+/// Whether `loop` stages operands both for `product` and for another. In
+/// flight, `product` would keep the memory that the plan has them use in turn.
+bool sharesStagingRoom(WgmmaOp product, scf::ForOp loop);
+
 /// If the last product of `loop` takes its left operand from an earlier one and
 /// only feeds a carried accumulator, moves it into the next iteration:
 ///

@@ -66,7 +66,7 @@ static bool onlyAccumulates(scf::ForOp loop, ArrayRef<WgmmaOp> products) {
     WgmmaWaitOp wait = getWait(product);
     if (product->getParentOp() != loop || !isSteady(product.getLhs()) ||
         !isSteady(product.getRhs()) || !wait || !wait->hasOneUse() ||
-        !product.getAcc().hasOneUse())
+        !product.getAcc().hasOneUse() || sharesStagingRoom(product, loop))
       return false;
   }
   // Follow each chain from its block argument to the same position's yield.

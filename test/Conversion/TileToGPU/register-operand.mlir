@@ -21,3 +21,19 @@ tile.entry @left_operands(%out: !tile.ptr<f32>, %x: f16, %n: i32) {
   tile.print_tko "%f"(%total : !sum)
   tile.return
 }
+
+// The plan has no buffer for the result of a product, even of one that becomes a loop.
+// CHECK-LABEL: @after_fma
+// CHECK: tile_gpu.wgmma {{.*}} : (tensor<64x64xf16>, !buffer
+tile.entry @after_fma(%x: f16, %y: f32, %n: i32) {
+  %kept = tile.broadcast %x : f16 -> !half
+  %wide = tile.broadcast %y : f32 -> !sum
+  %total = scf.for %i = %n to %n step %n iter_args(%acc = %wide) -> !sum : i32 {
+    %first = tile.mmaf %wide, %wide, %wide : !sum, !sum, !sum
+    %anew = arith.truncf %first : !sum to !half
+    %second = tile.mmaf %anew, %kept, %acc : !half, !half, !sum
+    scf.yield %second : !sum
+  }
+  tile.print_tko "%f"(%total : !sum)
+  tile.return
+}
