@@ -98,7 +98,6 @@ OBSTACLES = [
 PATHS = [
     "uses wgmma",
     "uses mma_sync",
-    "uses fma",
     "by tma",
     "by cp_async",
     "store uses TMA",
@@ -111,7 +110,6 @@ PATHS = [
     "into L2",
     "shares a barrier",
     "loop runs as",
-    "cut a tile",
 ]
 
 

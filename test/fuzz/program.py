@@ -117,10 +117,18 @@ class Program(Kernel):
         if c.chance("large", 0.05):
             self.sides = [side * 4 for side in self.sides]
             self.max_elements, self.depth = self.max_elements * 16, min(self.depth, 2)
-        elif c.pick("long rows", range(25)) == 1:
-            self.sides, self.max_elements = [2048, 2048, 1, 2], 4096
+        elif c.pick("long rows", range(12)) == 1:
+            self.sides, self.max_elements, self.depth = [2048, 1, 2], 4096, 1
+            control.nest(self, c / "rows", [], self.fold_rows, {"for": 1})
         self.statement(c / "first")
         self.statements(c / "more", 0.6)
+
+    def fold_rows(self, c, _):
+        """Two reductions of the same long rows, as a normalisation has."""
+        rows = memory.load(self, c / "load", (c.pick("rows", [1, 2]), 2048), "i32")
+        sums = [self.fold_with(op, rows, 1, 0) for op in ("arith.addi", "arith.xori")]
+        memory.store(self, c / "store", self.apply("arith.subi", *sums))
+        return []
 
     # Places
 

@@ -24,17 +24,27 @@ def test_compiled_code_agrees_with_the_interpreter(
         pytest.fail(case.describe(failure), False)
 
 
-@pytest.mark.parametrize("parity", ["even", "odd"])
-def test_programs_reach_clusters(parity, tmp_path, runner):
-    def is_paired(case):
+@pytest.mark.parametrize(
+    ("path", "clue"),
+    [
+        ("clusters of two, even grid", "num_cta_in_cga.*tile.mma"),
+        ("clusters of two, odd grid", "num_cta_in_cga.*tile.mma"),
+        ("take turns", "tile.mmaf.*tile.maxf [^\n]*tensor<128xf32>.*tile.mmaf"),
+        ("into L2", "x2048xi32"),
+        ("shares a barrier", "x2048xi32"),
+    ],
+)
+def test_programs_reach(path, clue, tmp_path, runner):
+    """Only programs that hold the clue are compiled."""
+
+    def takes_path(case):
         text = case.program.text()
-        if "num_cta_in_cga" not in text or "tile.mma" not in text:
+        if not re.search(clue, text, re.DOTALL):
             return False
         assert not case.verify(text, runner)
-        return f"clusters of two, {parity} grid" in case.paths
+        return path in case.paths
 
-    cases = (Case(seed, "sim") for seed in range(1000))
-    case = next(filter(is_paired, cases))
+    case = next(filter(takes_path, (Case(seed, "sim") for seed in range(1000))))
     if failure := case.run(tmp_path, runner):
         pytest.fail(case.describe(failure), False)
 
