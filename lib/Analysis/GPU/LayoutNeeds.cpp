@@ -66,7 +66,10 @@ Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
   Bits along = space.getMask(axis);
 
   // Warps trade bits of the axis for other bits that registers hold.
-  if (getPartialBytes(input, layout, axis) > kMaxPartialBytes) {
+  int64_t partialBytes = 0;
+  for (Type type : fold->getOperandTypes())
+    partialBytes += getPartialBytes(type, layout, axis);
+  if (partialBytes > kMaxPartialBytes) {
     BitList spare = splitBits(layout.reg.getOutputMask() & ~along);
     for (Bits &base : layout.warp.bases)
       if ((base & along) && !spare.empty())
