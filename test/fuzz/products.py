@@ -70,12 +70,14 @@ def pick_element(c, acc):
     return c.pick("element", OPERANDS[acc.element])
 
 
-def pick_depth(c, element, room):
+def pick_depth(p, c, element, room):
     """A K that adds at most `room` to the accumulator."""
     depths = [size // bytes_of(element) for size in (32, 64, 128, 64, 128, 256)]
     depths = [size // 4 for size in depths] if c.chance("small", 0.15) else depths
     # FMA products are unrolled, so deep ones take long to compile.
     most = 16 if element in ("f32", "f64") else 128
+    # The interpreter would take half a minute for deep operands on a large grid.
+    most = min(most, 32) if p.is_large else most
     most = min(most, room // OPERAND_BOUND**2)
     return c.pick("depth", [n for n in depths if n <= most] or [1])
 
@@ -83,7 +85,7 @@ def pick_depth(c, element, room):
 def add_product(p, c, acc, room):
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
-    depth = pick_depth(c, element, room)
+    depth = pick_depth(p, c, element, room)
     lhs = operand(p, c / "lhs", (*batch, rows, depth), element)
     rhs = operand(p, c / "rhs", (*batch, depth, columns), element)
     return multiply(p, c, lhs, rhs, acc)
@@ -93,7 +95,7 @@ def add_chain(p, c, acc, peak, room):
     """A product of a product, with a running maximum of each row between them."""
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
-    middle = pick_depth(c / "middle", element, room)
+    middle = pick_depth(p, c / "middle", element, room)
     shape, rhs_shape = (*batch, rows, middle), (*batch, middle, columns)
     early = c.chance("rhs first", 0.25) and operand(p, c / "rhs", rhs_shape, element)
     scores = add_product(p, c / "first", p.constant(0, "f32", shape), 2048)
@@ -125,7 +127,7 @@ def add_walk(p, c, acc, room):
     """A loop that carries tiles of pointers, and advances them at each step."""
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
-    depth = pick_depth(c, element, room // MAX_TRIPS)
+    depth = pick_depth(p, c, element, room // MAX_TRIPS)
     starts = []
     for n, shape in enumerate([(*batch, rows, depth), (*batch, depth, columns)]):
         base = p.pointer(

@@ -22,7 +22,7 @@ GRIDS = {
     (18, 2, 1): 0.2,
 }
 # More tile blocks than a GPU of 132 SMs holds, so that a persistent block runs several.
-LARGE_GRIDS = [(20, 14, 1), (17, 33, 1), (1101, 1, 1), (2, 35, 6)]
+LARGE_GRIDS = [(20, 14, 1), (17, 19, 1), (541, 1, 1), (2, 25, 6)]
 KERNEL_HINTS = {
     "": 12,
     "occupancy = 2": 1,
@@ -90,7 +90,7 @@ class Program(Kernel):
         if self.is_large:
             shape = (min(rows, 64), min(columns, 32))
         self.sides, self.max_elements = [columns, rows, 32], max(4096, math.prod(shape))
-        self.depth = 2
+        self.depth = 1 if self.is_large else 2
         self.statements(c / "before", 0.1)
         element = c.pick("element", {"f32": 4, "f16": 3, "bf16": 1, "i32": 1})
 

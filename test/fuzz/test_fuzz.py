@@ -9,7 +9,7 @@ import pytest
 from .case import Case, failure_of, shrink
 from .runners import SANITIZER, SanitizedRunner
 
-SEEDS = 50
+SEEDS = 100
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
