@@ -13,6 +13,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -145,6 +146,8 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
                   "--tile-to-cubin; the report goes to --report=FILE.html");
   if (flags.action != Action::None && flags.report == flags.output.getValue())
     return refuse("the report and the output need a file each");
+  if (llvm::sys::fs::equivalent(flags.report, flags.input))
+    return refuse("the report would overwrite the input");
   if (flags.action != Action::Import)
     return compile(flags, sources, context);
   if (!flags.report.empty())

@@ -288,3 +288,11 @@ def test_failure_leaves_files_as_they_were(flags, message, tmp_path):
     assert process.returncode == 1
     assert message in process.stderr
     assert {x.name: x.read_text() for x in tmp_path.iterdir()} == {"old.html": "old"}
+
+
+def test_report_does_not_replace_its_source(tmp_path):
+    text = (EXAMPLES / "vector_add.mlir").read_text()
+    (tmp_path / "add.mlir").write_text(text)
+    process = translate("--report=./add.mlir", "add.mlir", cwd=tmp_path, text=True)
+    assert process.returncode == 1 and "overwrite the input" in process.stderr
+    assert (tmp_path / "add.mlir").read_text() == text
