@@ -27,7 +27,9 @@ OwningOpRef<ModuleOp> capi::copyWithKernels(ModuleOp module) {
   if (failed(verify(module)))
     return nullptr;
   OwningOpRef<ModuleOp> copy = module.clone();
-  return succeeded(convertLinalgToTile(*copy)) ? std::move(copy) : nullptr;
+  if (failed(convertLinalgToTile(*copy, /*checksArguments=*/true)))
+    return nullptr;
+  return copy;
 }
 
 bool tileModuleGetKernels(TileModule module, const TileKernelInfo **kernels,

@@ -70,7 +70,8 @@ inline TileValue wrap(Value value) {
 /// The file's name lives as long as the context.
 TileLocation wrap(Location location);
 
-/// A verified copy, in which linalg functions have become kernels; or null.
+/// A verified copy, in which linalg functions have become kernels that check
+/// their arguments; or null.
 OwningOpRef<ModuleOp> copyWithKernels(ModuleOp module);
 
 CompileOptions unwrap(const TileCompileOptions *options);

@@ -204,3 +204,19 @@ from tile_mlir import *
 print(compile.__module__, tile_mlir.ir.__name__)
 """
     assert run_python("-c", code) == "tile_mlir._compile tile_mlir.ir\n"
+
+
+@pytest.mark.parametrize("run", [tile_mlir.interpret, tile_mlir.simulate])
+def test_strides_of_a_linalg_product_are_checked_unless_it_is_empty(run):
+    source = """
+    !m = tensor<?x?xf16>
+    func.func @product(%a: !m, %b: !m, %c: !m) -> !m {
+      %d = linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m) -> !m
+      return %d : !m
+    }"""
+    c, d = np.ones((4, 4), "f2"), np.zeros((4, 4), "f2")
+    with pytest.raises(tile_mlir.DiagnosticError, match="stride 1 of argument 1"):
+        run(source, 1, *tile_mlir.unpack(c, c.T, c, d))
+    a, b = np.zeros((4, 0), "f2"), np.zeros((0, 4), "f2")
+    run(source, 1, a, 4, 0, 0, 0, b, 0, 4, 0, 0, *tile_mlir.unpack(c, d))
+    np.testing.assert_array_equal(d, c)

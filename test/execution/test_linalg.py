@@ -437,6 +437,8 @@ func.func @add(%x: {VECTOR}, %y: {VECTOR}) -> {VECTOR} {{
 }}"""
 EIGHT, NINE = small(8, "f32"), small(9, "f32")
 ODD_ROWS = [small((8, 5), "f32"), small((5, 8), "f32"), *[small((8, 8), "f32")] * 2]
+SQUARE = small((8, 8), "f16")
+TRANSPOSED = [SQUARE, (given(SQUARE), 8, 8, 1, 8), *ODD_ROWS[2:]]
 
 
 @pytest.mark.parametrize(
@@ -448,12 +450,18 @@ ODD_ROWS = [small((8, 5), "f32"), small((5, 8), "f32"), *[small((8, 8), "f32")] 
         (ADD, "", [EIGHT, (given(EIGHT), 4, 2), EIGHT], "stride 0 of argument 1"),
         (
             matmul("f32", "f32"),
-            "alignment=16 check-arguments tile-sizes=8,8,8",
+            "alignment=16 tile-sizes=8,8,8",
             ODD_ROWS,
             "argument 0 is not aligned",
         ),
+        (
+            matmul("f16", "f32"),
+            "check-arguments tile-sizes=8,8,8",
+            TRANSPOSED,
+            "stride 1 of argument 1 must be 1",
+        ),
     ],
-    ids=["operands", "result", "static", "stride", "alignment"],
+    ids=["operands", "result", "static", "stride", "alignment", "asked"],
 )
 @pytest.mark.interp_only
 def test_wrong_arguments_are_named(device, text, options, arguments, message):
@@ -464,7 +472,13 @@ def test_wrong_arguments_are_named(device, text, options, arguments, message):
 
 @pytest.mark.interp_only
 def test_interpreter_checks_what_a_product_assumes(device):
-    a, b, c, d = ODD_ROWS
-    process = device.launch(matmul("f32", "f32"), (1,), spread([a, b[:4], c, d]))
+    process = device.launch(convert(matmul("f16", "f32")), (1,), spread(TRANSPOSED))
     assert process.returncode == 1
-    assert "kernel.mlir:3:" in process.stderr
+    assert "'tile.assume' is false" in process.stderr
+
+
+@pytest.mark.interp_only
+def test_tile_run_names_the_wrong_argument_of_a_product(device):
+    process = device.launch(matmul("f16", "f32"), (1,), spread(TRANSPOSED))
+    assert process.returncode == 1
+    assert "stride 1 of argument 1 must be 1" in process.stderr

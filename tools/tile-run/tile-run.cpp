@@ -189,6 +189,12 @@ static LogicalResult runKernel(const Options &options, ModuleOp module,
   return options.save.empty() ? success() : saveArrays(options.save, launch);
 }
 
+static bool usesGpu(const Options &options) {
+  return !options.signature &&
+         (options.device == DeviceKind::Gpu ||
+          (options.device == DeviceKind::Auto && findGpu()));
+}
+
 static LogicalResult runFile(const Options &options) {
   DialectRegistry registry;
   registerDialects(registry);
@@ -198,7 +204,9 @@ static LogicalResult runFile(const Options &options) {
   const SourceMgrDiagnosticHandler handler(sources, &context);
   const OwningOpRef<ModuleOp> module =
       loadModuleFile(options.file, sources, context, options.arch);
-  if (!module || failed(convertLinalgToTile(*module)))
+  // Checks cost a product its speed, which matters only on a GPU.
+  if (!module || failed(convertLinalgToTile(
+                     *module, /*checksArguments=*/!usesGpu(options))))
     return failure();
 
   Kernels kernels = findKernels(*module);

@@ -28,6 +28,15 @@ static bool holdsLinalg(func::FuncOp function) {
       .wasInterrupted();
 }
 
+static bool mayUseWgmma(Program &program) {
+  return llvm::any_of(
+      program.getBody().getOps<linalg::GenericOp>(), [](linalg::GenericOp op) {
+        std::optional<Product> product = matchProduct(op);
+        return product &&
+               !isa<Float32Type, Float64Type>(product->lhs.getType());
+      });
+}
+
 /// Outputs of one shape are computed together, and share their producers.
 static SmallVector<SmallVector<Output>> groupOutputs(const Program &program,
                                                      const Kernel &kernel) {
@@ -91,9 +100,8 @@ struct ConvertLinalgToTile final
     if (failed(program))
       return failure();
     // An assertion is a call, and ptxas serialises wgmma in a kernel with one.
-    Kernel kernel(
-        function, *program,
-        {alignment, checkArguments || !holdsProduct(program->getBody())});
+    Kernel kernel(function, *program,
+                  {alignment, checkArguments || !mayUseWgmma(*program)});
     LogicalResult status = emitBody(*program, kernel);
     (succeeded(status) ? function.getOperation() : kernel.getEntry())->erase();
     return status;
@@ -119,10 +127,11 @@ void tile::registerLinalgInput(DialectRegistry &registry) {
   linalg::registerTilingInterfaceExternalModels(registry);
 }
 
-LogicalResult tile::convertLinalgToTile(ModuleOp module) {
+LogicalResult tile::convertLinalgToTile(ModuleOp module, bool checksArguments) {
   if (llvm::none_of(module.getOps<func::FuncOp>(), holdsLinalg))
     return success();
   PassManager passes(module.getContext());
-  passes.addPass(createConvertLinalgToTilePass());
+  passes.addPass(
+      createConvertLinalgToTilePass({.checkArguments = checksArguments}));
   return passes.run(module);
 }

@@ -200,15 +200,17 @@ LogicalResult Kernel::addArray(const Declaration &declaration) {
       dynamicStrides.push_back(assumeMultiple(stride, alignedRun, misaligned));
       continue;
     }
-    // Libraries give any stride to an axis that nothing steps along.
-    Value isUnused = arith::CmpIOp::create(b, CmpIPredicate::ule, sizes[axis],
-                                           getConstant(1));
     Value isRight =
         arith::CmpIOp::create(b, CmpIPredicate::eq, stride, getConstant(fixed));
-    if (!llvm::is_contained(type.getShape(), 0))
-      require(arith::OrIOp::create(b, isUnused, isRight),
-              "stride " + Twine(axis) + " of " + name + " must be " +
-                  Twine(fixed));
+    // Libraries give any stride to an axis that nothing steps along: one of
+    // size 1, or any of an empty array.
+    for (auto [other, size] : llvm::enumerate(sizes))
+      isRight = arith::OrIOp::create(
+          b, isRight,
+          arith::CmpIOp::create(b, CmpIPredicate::ule, size,
+                                getConstant(other == axis ? 1 : 0)));
+    require(isRight, "stride " + Twine(axis) + " of " + name + " must be " +
+                         Twine(fixed));
   }
   array.memory = MakeTensorViewOp::create(
       b, b.getType<TensorViewType>(type.getShape(), element, *fixedStrides),

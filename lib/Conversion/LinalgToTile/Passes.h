@@ -15,8 +15,8 @@ namespace mlir::tile {
 /// Adds linalg, its tiling interface and the dialects that its input holds.
 void registerLinalgInput(DialectRegistry &registry);
 
-/// Runs `--convert-linalg-to-tile` with its default options.
-LogicalResult convertLinalgToTile(ModuleOp module);
+/// Runs `--convert-linalg-to-tile` with its default tile sizes and alignment.
+LogicalResult convertLinalgToTile(ModuleOp module, bool checksArguments);
 
 } // namespace mlir::tile
 

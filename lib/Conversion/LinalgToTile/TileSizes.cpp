@@ -13,7 +13,7 @@ constexpr int64_t kRowSide = 256;
 constexpr int64_t kSequentialElements = 128;
 constexpr int64_t kMaxElements = int64_t{1} << 24;
 
-bool from_linalg::holdsProduct(Block &body) {
+static bool holdsProduct(Block &body) {
   return llvm::any_of(body.getOps<linalg::GenericOp>(),
                       [](auto op) { return matchProduct(op).has_value(); });
 }

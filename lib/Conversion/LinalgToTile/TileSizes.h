@@ -27,8 +27,6 @@ FailureOr<OutputTiling> tileOutputs(ArrayRef<Output> outputs,
 /// Replaces each 0 in `sizes`, which has an entry for each loop of `op`.
 void completeSizes(linalg::GenericOp op, MutableArrayRef<int64_t> sizes);
 
-bool holdsProduct(Block &body);
-
 } // namespace mlir::tile::from_linalg
 
 #endif // TILE_CONVERSION_LINALGTOTILE_TILESIZES_H
