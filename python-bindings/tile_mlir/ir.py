@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import numbers
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from types import MappingProxyType, TracebackType
-from typing import Generic, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar, cast
 
 from . import _compiler, types
+from ._arrays import is_numpy_scalar
 from ._diagnostics import DiagnosticError, Location, find_caller, to_location
 from ._source import SourceLike, read_source
 from .attributes import Attribute, AttributeLike, _format, constant
@@ -42,6 +44,16 @@ class _Wrapper(Generic[_Handle]):
 
     def __hash__(self) -> int:
         return hash(self._handle.address)
+
+
+class _Sameness(int):
+    """What `==` gives for two Values: a truth to Python, but no operand."""
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+_COMPARE_ADVICE = "`==` and `!=` build no op: use arith.cmpi or arith.cmpf"
 
 
 class Value(_Wrapper[_compiler.Value]):
@@ -91,6 +103,23 @@ class Value(_Wrapper[_compiler.Value]):
     def __rtruediv__(self, other: float) -> Value:
         return self._combine("div", other, self)
 
+    def __neg__(self) -> Value:
+        if self.type.is_float:
+            return create("arith.negf", [self], [self.type]).result
+        return 0 - self
+
+    # With a plain False, `scf.if_(n == 0)` would build a kernel that ignores `n`.
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, numbers.Number):
+            raise TypeError(_COMPARE_ADVICE)
+        return cast(bool, _Sameness(super().__eq__(other)))
+
+    def __ne__(self, other: object) -> bool:
+        return cast(bool, _Sameness(not self.__eq__(other)))
+
+    def __hash__(self) -> int:
+        return super().__hash__()
+
     def __bool__(self) -> bool:
         raise TypeError(
             "a Value is known only at run time: use scf.if_ or arith.select"
@@ -110,19 +139,24 @@ def _handle_of(value: Value) -> _compiler.Value:
     return value._handle
 
 
+def _choose_type(number: float) -> Type:
+    if is_numpy_scalar(number):
+        number = cast(Any, number).item()
+    if isinstance(number, bool):
+        return types.i1
+    if isinstance(number, int):
+        return types.i32 if -(1 << 31) <= number < 1 << 31 else types.i64
+    return types.f32
+
+
 def _to_value(operand: Operand, type: Type | None = None) -> Value:
     if isinstance(operand, Value):
         return operand
     if isinstance(operand, tuple | list | Operation | RegionBuilder):
         raise TypeError(f"expected one Value or a number, not {operand!r}")
-    if type is None:
-        type = (
-            types.i1
-            if isinstance(operand, bool)
-            else types.i32
-            if hasattr(operand, "__index__")
-            else types.f32
-        )
+    if isinstance(operand, _Sameness):
+        raise TypeError(_COMPARE_ADVICE)
+    type = type or _choose_type(operand)
     return create(
         "arith.constant", (), [type], {"value": constant(operand, type)}
     ).result

@@ -75,6 +75,26 @@ def test_arithmetic_takes_numbers_words_and_element_types():
     assert evaluate(build, "f4") == [0.25, 0, 2.5, 3.5]
 
 
+def test_negation():
+    assert evaluate(lambda: -tile.iota(tensor([2], i32))) == [0, -1]
+    assert str(evaluate(lambda: -arith.constant(0, f32), "f4")) == "-0.0"
+
+
+@pytest.mark.parametrize("number", [3_000_000_000, -(1 << 40), np.int64(1 << 31)])
+def test_a_large_number_keeps_its_value(number):
+    assert evaluate(lambda: arith.sitofp(number, types.f64), "f8") == number
+
+
+def test_python_equality_is_no_condition():
+    with kernel(i32, i32) as (_, m, n):
+        for compare in (lambda: m == 0, lambda: 0 != m, lambda: m == n, lambda: m != n):
+            with pytest.raises(TypeError, match="use arith.cmpi"):
+                scf.if_(compare())
+        total = m + n
+        assert total.owner.operands == (m, n) != (n, m)
+        assert m != n and m in {total.owner.operands[0]}
+
+
 @pytest.mark.parametrize(
     ("type", "dtype"),
     [(types.f16, "f2"), (types.bf16, bfloat16), (types.tf32, "f4"), (types.f64, "f8")],
