@@ -66,7 +66,8 @@ private:
   std::pmr::vector<int64_t> facts{&arena};
   /// One for each parameter of the compiled kernel, in the low bytes.
   std::pmr::vector<uint64_t> values{&arena};
-  std::pmr::vector<uintptr_t> addresses{&arena};
+  /// The addresses of each array's first byte, and of the one past its last.
+  std::pmr::vector<std::pair<uintptr_t, uintptr_t>> extents{&arena};
   std::optional<nb::list> descriptions;
 };
 } // namespace
@@ -117,6 +118,18 @@ static bool mayOverlapItself(std::span<const int64_t> sizes,
   return false;
 }
 
+/// The elements from an array's first to its last, with any gaps.
+static uint64_t countSpanned(std::span<const int64_t> sizes,
+                             std::span<const int64_t> strides) {
+  uint64_t count = 1;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (sizes[axis] == 0)
+      return 0;
+    count += static_cast<uint64_t>(sizes[axis] - 1) * strides[axis];
+  }
+  return count;
+}
+
 void Invocation::addArray(const ArrayRef &array) {
   const Mode &mode = modes[added];
   const auto [code, bits, lanes] = array.element;
@@ -136,12 +149,18 @@ void Invocation::addArray(const ArrayRef &array) {
   const auto address = std::bit_cast<uintptr_t>(array.address);
   const bool isAligned = address % kAlignmentBytes == 0;
   const bool overlaps = mayOverlapItself(array.shape, strides);
-  // Arrays that start at one address share the number of the first of them.
-  addresses.push_back(address);
-  const int64_t group =
-      std::ranges::find(addresses, address) - addresses.begin();
-  facts.insert(facts.end(), {'a', code, bits, std::ssize(strides), isAligned,
-                             overlaps, group});
+  facts.insert(facts.end(),
+               {'a', code, bits, std::ssize(strides), isAligned, overlaps});
+
+  const uintptr_t end = address + countSpanned(array.shape, strides) * bits / 8;
+  std::pmr::vector<int64_t> aliases(&arena);
+  for (size_t other = 0; other < extents.size(); ++other)
+    if (std::max(address, extents[other].first) <
+        std::min(end, extents[other].second))
+      aliases.push_back(static_cast<int64_t>(other));
+  extents.emplace_back(address, end);
+  facts.push_back(std::ssize(aliases));
+  facts.insert(facts.end(), aliases.begin(), aliases.end());
 
   const bool specializes = rank <= kMaxSpecializedRank;
   const int64_t strideDivisor =
@@ -163,7 +182,7 @@ void Invocation::addArray(const ArrayRef &array) {
   if (descriptions)
     descriptions->append(nb::make_tuple(
         getName(array.element), isAligned ? kAlignmentBytes : 1, overlaps,
-        group,
+        std::vector<int64_t>(aliases.begin(), aliases.end()),
         std::vector<int64_t>(facts.begin() + firstAxisFact, facts.end())));
 
   values.push_back(address);

@@ -156,7 +156,7 @@ def launch(
     stream: _StreamLike, config: LaunchConfig, kernel: Kernel, *args: object
 ) -> None: ...
 
-_Facts: TypeAlias = list[tuple[str, int, bool, int, list[int]] | None]
+_Facts: TypeAlias = list[tuple[str, int, bool, list[int], list[int]] | None]
 
 class _Dispatcher:
     def __init__(

@@ -80,6 +80,21 @@ def test_a_script_has_its_own_folder_and_status(run_python, tmp_path):
     assert "usage:" in run_python("-m", "tile_mlir.cutile", status=1)
 
 
+@pytest.mark.parametrize(
+    "words", [["app/__main__.py"], ["app"], ["-m", "app"]], ids=" ".join
+)
+def test_a_program_sees_what_python_would_show_it(run_python, tmp_path, words):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/__main__.py").write_text(
+        "import atexit, pickle, sys\n"
+        "class Job: pass\n"
+        "print(sys.argv, sys.path[0], __file__, __package__, type(__builtins__))\n"
+        "atexit.register(lambda: print(pickle.dumps(Job())))\n"
+    )
+    ours = run_python("-m", "tile_mlir.cutile", *words, "x")
+    assert ours == run_python(*words, "x")
+
+
 def test_doctor(run_python, rival, tmp_path):
     output = run_python("-m", "tile_mlir", "doctor", path=[rival])
     report = dict(line.split(maxsplit=1) for line in output.splitlines())
@@ -105,6 +120,14 @@ def test_numbers_and_one_array_passed_twice(cpu):
     for wanted, value in ((True, -(1 << 40)), (False, 3)):
         launch(None, (1,), kernels.fill_if, (out, wanted, value), cpu=cpu)
     assert out.tolist() == [-(1 << 40)] * 4
+
+
+@on_both
+def test_arrays_that_overlap_are_read_before_they_are_written(cpu):
+    """The two that are read overlap only the one that is written."""
+    whole = np.arange(1, 9, dtype="i4")
+    launch(None, (1,), kernels.add_four, (whole[:4], whole[4:], whole[2:6]), cpu=cpu)
+    assert whole.tolist() == [1, 2, 6, 8, 10, 12, 7, 8]
 
 
 @on_both

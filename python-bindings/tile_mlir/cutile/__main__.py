@@ -3,9 +3,13 @@
 Runs an unmodified cuTile program, as `python` would, on Tile's compiler.
 """
 
+import builtins
 import os
+import pkgutil
 import runpy
 import sys
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
 
 from . import install
 
@@ -24,13 +28,27 @@ def main() -> None:
 
     install()
     sys.argv = words
+    # The public functions of runpy change `sys.argv[0]`, and take `__main__` away when its last
+    # line has run, while exit handlers and the queues of worker pools still pickle from it.
+    run_module_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+    program = sys.modules["__main__"] = ModuleType("__main__")
+    vars(program)["__builtins__"] = builtins
     if is_module:
-        runpy.run_module(words[0], run_name="__main__", alter_sys=True)
+        run_module_as_main(words[0])
         return
     # `-m` put the current folder where `python SCRIPT` puts the script's.
     if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(words[0]))
-    runpy.run_path(os.path.abspath(words[0]), run_name="__main__")
+        del sys.path[0]
+    path = os.path.abspath(words[0])
+    if pkgutil.get_importer(path):
+        sys.path.insert(0, path)
+        run_module_as_main("__main__", alter_argv=False)
+        return
+    if not sys.flags.safe_path:
+        sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    loader = SourceFileLoader("__main__", path)
+    program.__file__, program.__loader__ = path, loader
+    exec(loader.source_to_code(loader.get_data(path), path), vars(program))  # noqa: S102
 
 
 if __name__ == "__main__":

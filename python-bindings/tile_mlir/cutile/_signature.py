@@ -2,7 +2,6 @@
 
 import dataclasses
 import io
-from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -14,9 +13,10 @@ from .._arrays import is_numpy_scalar
 
 # The newest that the compiler reads.
 _NEWEST_BYTECODE = (13, 5)
-# Of an array: its dtype, its alignment, whether it may overlap itself, its alias group, and
-# for each axis the constant (or -1) and the divisor of the size and then of the stride.
-Facts: TypeAlias = tuple[str, int, bool, int, list[int]]
+# Of an array: its dtype, its alignment, whether it may overlap itself, the earlier arrays
+# that it may overlap, and for each axis the constant (or -1) and the divisor of the size and
+# then of the stride.
+Facts: TypeAlias = tuple[str, int, bool, list[int], list[int]]
 
 
 class Mode(NamedTuple):
@@ -116,8 +116,18 @@ def list_modes(layout: Hashable) -> list[Mode]:
     return [layout] if isinstance(layout, Mode) else []
 
 
-def _constrain_array(mode: Mode, facts: Facts, shared_groups: set[int]) -> Any:
-    name, alignment, overlaps, group, axes = facts
+def _list_alias_groups(facts: Sequence[Facts | None]) -> list[list[str]]:
+    """For each array, a name for each pair that it overlaps in."""
+    groups: list[list[str]] = []
+    for number, (_, _, _, earlier, _) in enumerate(filter(None, facts)):
+        groups.append([f"pair{other}_{number}" for other in earlier])
+        for other, name in zip(earlier, groups[-1], strict=True):
+            groups[other].append(name)
+    return groups
+
+
+def _constrain_array(mode: Mode, facts: Facts, alias_groups: list[str]) -> Any:
+    name, alignment, overlaps, _, axes = facts
     dtype = getattr(ct, "bool_" if name == "bool" else name, None)
     if not isinstance(dtype, ct.DType):
         raise TypeError(f"cuTile has no arrays of {name}")
@@ -126,7 +136,7 @@ def _constrain_array(mode: Mode, facts: Facts, shared_groups: set[int]) -> Any:
         len(axes) // 4,
         index_dtype=ct.int64 if mode.is_wide else ct.int32,
         stride_lower_bound_incl=0,
-        alias_groups=[f"same{group}"] if group in shared_groups else [],
+        alias_groups=alias_groups,
         may_alias_internally=overlaps,
         shape_constant=[None if side < 0 else side for side in axes[0::4]],
         shape_divisible_by=axes[1::4],
@@ -139,12 +149,12 @@ def _constrain_array(mode: Mode, facts: Facts, shared_groups: set[int]) -> Any:
 def _constrain(
     layout: Hashable,
     leaves: Iterator[tuple[Any, Facts | None]],
-    shared_groups: set[int],
+    alias_groups: Iterator[list[str]],
 ) -> Any:
     if isinstance(layout, Literal):
         return compilation.ConstantConstraint(layout.value)
     if isinstance(layout, Group):
-        items = [_constrain(item, leaves, shared_groups) for item in layout.items]
+        items = [_constrain(item, leaves, alias_groups) for item in layout.items]
         if layout.kind is tuple:
             return compilation.TupleConstraint(items)
         if not hasattr(compilation, "DataclassConstraint"):
@@ -155,7 +165,7 @@ def _constrain(
     assert isinstance(layout, Mode)
     value, facts = next(leaves)
     if facts:
-        return _constrain_array(layout, facts, shared_groups)
+        return _constrain_array(layout, facts, next(alias_groups))
     if layout.is_constant:
         return compilation.ConstantConstraint(value)
     integer = ct.int64 if layout.is_wide else ct.int32
@@ -173,10 +183,8 @@ def export(
     arch: str,
 ) -> bytes:
     """The Tile IR bytecode of one specialisation."""
-    uses = Counter(each[3] for each in facts if each)
-    shared_groups = {group for group, count in uses.items() if count > 1}
     parameters = _constrain(
-        layout, zip(leaves, facts, strict=True), shared_groups
+        layout, zip(leaves, facts, strict=True), iter(_list_alias_groups(facts))
     ).items
     # The conventions differ only in what they can express.
     conventions = compilation.CallingConvention

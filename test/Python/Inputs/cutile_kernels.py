@@ -67,3 +67,8 @@ def store_at(out, indices):
 @ct.kernel
 def overrun(out):
     store_at(out, ct.arange(16, dtype=ct.int32))
+
+
+@ct.kernel
+def add_four(first, second, target):
+    ct.store(target, (0,), ct.load(first, (0,), (4,)) + ct.load(second, (0,), (4,)))

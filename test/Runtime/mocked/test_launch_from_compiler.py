@@ -104,7 +104,7 @@ def test_a_specialisation_is_reused_exactly_when_its_facts_hold(
     assert facts_if_new(array(0x7000, 32, 16)) == (
         16,
         False,
-        0,
+        [],
         [-1, 16, -1, 4, -1, 16, 1, 1],
     )
     assert facts_if_new(array(0x8010, 16, 48, strides=(208, 4)), 2.0) is None
