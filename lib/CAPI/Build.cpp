@@ -2,6 +2,7 @@
 // regions are built first and an op joins the module only if it verifies.
 
 #include "CAPI/Handles.h"
+#include "Conversion/LinalgToTile/TrialParse.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -78,7 +79,7 @@ static bool isInScope(Value value, Place place) {
 static LogicalResult verifyInPlace(Operation *op) {
   if (op->hasTrait<OpTrait::IsTerminator>() && isPlaceholder(op->getParentOp()))
     return success();
-  return verify(op);
+  return success(succeeded(checkLinalgMapCount(op)) && succeeded(verify(op)));
 }
 
 static LogicalResult parseTypes(Call &call, ArrayRef<const char *> texts,

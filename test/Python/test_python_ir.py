@@ -267,3 +267,25 @@ def test_threads_build_in_one_module():
     assert [len(list(k.walk("arith.addi"))) for k in module.body.operations] == [
         100
     ] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "operand", "result"),
+    [
+        ("matmul", "2x2", "2x2"),
+        ("contract indexing_maps = [#sum, #sum, #row]", "2", "1"),
+    ],
+)
+def test_a_linalg_product_keeps_its_three_maps(name, operand, result):
+    module = ir.Module(f"""
+    #sum = affine_map<(i, k) -> (k)>
+    #row = affine_map<(i, k) -> (i)>
+    !in = memref<{operand}xf32>
+    func.func @f(%a: !in, %c: memref<{result}xf32>) {{
+      linalg.{name} ins(%a, %a : !in, !in) outs(%c : memref<{result}xf32>)
+      return
+    }}""")
+    (product,) = module.walk("linalg." + name.split()[0])
+    with pytest.raises(DiagnosticError, match="needs 3 indexing maps, but has 0"):
+        product.set_attribute("indexing_maps", [])
+    module.verify()

@@ -1,5 +1,6 @@
 // MLIR 22 reports a word in a linalg op's list of axes, as in
-// `dimensions = [d1]`, and then crashes.
+// `dimensions = [d1]`, and then crashes. The verifiers of `matmul` and
+// `contract` read three indexing maps, however many there are.
 
 #include "Conversion/LinalgToTile/TrialParse.h"
 #include "Support/ChildProcess.h"
@@ -49,4 +50,16 @@ LogicalResult tile::checkLinalgText(llvm::MemoryBufferRef text,
   return emitError(
       FileLineColLoc::get(&context, text.getBufferIdentifier(), line, column),
       first.ltrim());
+}
+
+LogicalResult tile::checkLinalgMapCount(Operation *op) {
+  if (!llvm::is_contained<StringRef>({"linalg.matmul", "linalg.contract"},
+                                     op->getName().getStringRef()))
+    return success();
+  auto maps = op->getAttrOfType<ArrayAttr>("indexing_maps");
+  if (!maps || maps.size() == 3)
+    return success();
+  return emitError(op->getLoc())
+         << "'" << op->getName() << "' needs 3 indexing maps, but has "
+         << maps.size();
 }
