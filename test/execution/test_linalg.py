@@ -295,6 +295,21 @@ def test_reduction_axes(device, axes):
     check(device, reduction("addf", "f32", 3, axes), x, init, want, grid=(2, 2, 2))
 
 
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+@pytest.mark.parametrize("shape", [(3, 5000), (5000,)], ids=str)
+def test_a_narrow_sum_is_rounded_once(device, element, shape):
+    data, total = tensor(len(shape), element), tensor(len(shape) - 1, element)
+    text = f"""
+    func.func @sum(%x: {data}, %start: {total}) -> {total} {{
+      %sum = linalg.reduce {{ arith.addf }} ins(%x : {data}) outs(%start : {total})
+             dimensions = [{len(shape) - 1}]
+      return %sum : {total}
+    }}"""
+    x, start = np.abs(small(shape, element)), np.ones(shape[:-1], DTYPES[element])
+    want = rounded(wide(x).sum(-1) + 1, element)
+    check(device, text, x, start, result(want, element, bound=0))
+
+
 def test_empty_reduction_gives_its_initial_value(device):
     init = normal(3, "f32")
     x = np.zeros((3, 0), np.float32)

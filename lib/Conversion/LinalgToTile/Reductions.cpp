@@ -20,6 +20,12 @@ static bool isOrdinaryFloat(Type type) {
   return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
+/// Sums of 16-bit floats would soon stop growing.
+static Type getSumType(Type type) {
+  return type.isF16() || type.isBF16() ? Float32Type::get(type.getContext())
+                                       : type;
+}
+
 /// Null unless `op` is associative and commutative.
 static TypedAttr getNeutral(Operation *op) {
   Type type = op->getResult(0).getType();
@@ -27,7 +33,7 @@ static TypedAttr getNeutral(Operation *op) {
     return nullptr;
   // Upstream's +0 would turn a sum of -0s into +0.
   if (isa<arith::AddFOp>(op))
-    return FloatAttr::get(type, -0.0);
+    return FloatAttr::get(getSumType(type), -0.0);
   if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
     return FloatAttr::get(
         type, APFloat::getQNaN(cast<FloatType>(type).getFloatSemantics()));
@@ -102,9 +108,7 @@ static bool matchOperands(Operation *multiply, Product &product) {
     product.lhsSignedness = getSignedness(lhs);
     product.rhsSignedness = getSignedness(rhs);
   }
-  product.accumulator = result.isF16() || result.isBF16()
-                            ? Float32Type::get(result.getContext())
-                            : result;
+  product.accumulator = getSumType(result);
   return takesNarrow || !result.isInteger();
 }
 

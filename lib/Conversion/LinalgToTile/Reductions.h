@@ -14,7 +14,8 @@ namespace mlir::tile::from_linalg {
 struct Fold {
   Operation *op;
   Value term;
-  /// Changes no bit of what it is combined with.
+  /// Changes no bit of what it is combined with. Partial results have its
+  /// type, which may be wider than the term's.
   TypedAttr neutral;
 };
 

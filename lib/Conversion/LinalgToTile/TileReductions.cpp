@@ -134,16 +134,19 @@ Tiler::Tiles Tiler::emitFolds(Iterations &tile, ArrayRef<Fold> folds) {
   Tiles neutrals;
   SmallVector<Value> terms;
   for (const Fold &fold : folds) {
-    neutrals.push_back(b.splat(
-        getTileType(tile.getShape(axes), fold.term.getType()), fold.neutral));
+    neutrals.push_back(
+        b.splat(getTileType(tile.getShape(axes), fold.neutral.getType()),
+                fold.neutral));
     terms.push_back(fold.term);
   }
   Tiles partials = emitLoops(tile, reduced, neutrals, [&](ValueRange soFar) {
     Tiles next = evaluate(tile, terms, axes);
     for (auto [value, fold, neutral, before] :
-         llvm::zip_equal(next, folds, neutrals, soFar))
+         llvm::zip_equal(next, folds, neutrals, soFar)) {
+      value = convertFloats(b, value, fold.neutral.getType());
       value =
           combine(b, fold, before, mask(value, neutral, tile, ragged, axes));
+    }
     return next;
   });
 
@@ -152,7 +155,9 @@ Tiler::Tiles Tiler::emitFolds(Iterations &tile, ArrayRef<Fold> folds) {
        llvm::zip_equal(results, partials, folds)) {
     for (unsigned loop : llvm::reverse(reduced))
       partial = reduceAxis(b, fold, partial, loop);
-    result = combine(b, fold, result, partial);
+    result = convertFloats(b, result, fold.neutral.getType());
+    result = convertFloats(b, combine(b, fold, result, partial),
+                           fold.term.getType());
   }
   return results;
 }
