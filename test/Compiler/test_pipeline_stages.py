@@ -98,6 +98,7 @@ def check_attention(module, folder):
             for name in (
                 *("hoist", "split-loops", "map-grid", "persistent", "stream", "tma"),
                 *("tma-store", "wgmma", "overlap", "interleave", "prefetch"),
+                *("merge-folds", "warm-cache", "take-turns", "early-start"),
             )
         ),
     ],

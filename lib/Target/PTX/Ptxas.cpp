@@ -103,16 +103,14 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
   if (failed(ptxas) || failed(seconds))
     return failure();
 
+  // At level 0, ptxas can fail to find registers for a wgmma.
+  const unsigned level =
+      std::max(options.optLevel, ptx.contains("wgmma.") ? 1U : 0U);
   const MemoryFile input(ptx), output, logFile;
-  SmallVector<std::string> command{*ptxas,
-                                   "--gpu-name",
-                                   options.gpuName,
-                                   "--opt-level",
-                                   std::to_string(options.optLevel),
-                                   "--verbose",
-                                   input.getPath(),
-                                   "--output-file",
-                                   output.getPath()};
+  SmallVector<std::string> command{
+      *ptxas,          "--gpu-name",          options.gpuName,
+      "--opt-level",   std::to_string(level), "--verbose",
+      input.getPath(), "--output-file",       output.getPath()};
   if (options.lineInfo)
     command.push_back("--generate-line-info");
   const llvm::ErrorOr<ChildEnd> end =

@@ -12,6 +12,8 @@ using tile::kWarpsPerGroup;
 /// Larger tiles would take minutes to compile, each thread's share unrolled.
 static constexpr int64_t kMaxTileElements = int64_t{1} << 19;
 static constexpr int64_t kMaxThreadRegisters = 255;
+/// More would only spill, and take ptxas half a minute.
+static constexpr int64_t kMaxThreadElements = 256;
 /// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinRegisters = 24;
@@ -115,7 +117,7 @@ int64_t ResourcePlanner::chooseWarps() const {
                                1, limit);
   };
   int64_t limit = rings.empty() ? tile::kMaxWarps : tile::kMaxWarps / 2;
-  int64_t atLeast = spread(largestTile, 256, limit);
+  int64_t atLeast = spread(largestTile, kMaxThreadElements, limit);
   if (!uses(MmaPath::Wgmma) && !uses(MmaPath::MmaSync)) {
     // Fill four warps with one wide access each, then give each thread more
     // loads in flight, and only then add warps.
@@ -364,7 +366,9 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
         return llvm::isPowerOf2_64(count) &&
                count <= tile::kMaxWarps / (rings.empty() ? 1 : 2) &&
                count >= (uses(MmaPath::Wgmma) ? kWarpsPerGroup : 1) &&
-               largestTile <= count * kWarpSize * 512;
+               count >= std::min(warps, llvm::divideCeilSigned(
+                                            largestTile,
+                                            kMaxThreadElements * kWarpSize));
       });
   if (hinted)
     warps = hinted;

@@ -1,6 +1,8 @@
 // ptxas can fail to place a wgmma that needs nearly all 96 registers, so one whose left operand is in registers is narrower.
 // RUN: tile-translate --tile-to-ptx --pipeline-options=warps=16 %s | FileCheck %s
 // RUN: tile-translate --tile-to-cubin --pipeline-options=warps=16 %s -o %t
+// At its own level 0, ptxas would add waits and might not find the registers at all.
+// RUN: tile-translate --tile-to-cubin --pipeline-options=warps=16 -O0 --remarks %s -o %t 2>&1 | not grep C7517
 
 // CHECK: .maxnreg 96
 // CHECK: wgmma.mma_async.sync.aligned.m64n128k16

@@ -64,3 +64,9 @@ tile.entry @fewer_warps_than_a_group() attributes {optimization_hints = {num_wor
   %0 = tile.mmaf %half, %half, %half : tensor<64x64xf16>, tensor<64x64xf16>, tensor<64x64xf16>
   tile.return
 }
+
+// CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}num_worker_warps_per_cta = 1 is dropped
+tile.entry @more_elements_than_registers() attributes {optimization_hints = {num_worker_warps_per_cta = 1}} {
+  %0 = tile.iota : tensor<16384xi32>
+  tile.return
+}
