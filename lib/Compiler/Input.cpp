@@ -87,25 +87,16 @@ LogicalResult tile::checkText(llvm::MemoryBufferRef text,
                  succeeded(checkLinalgText(text, context)));
 }
 
-/// The verifier of `linalg.matmul` in MLIR 22 reads three maps, however many
-/// there are.
 static LogicalResult checkBeforeVerifier(ModuleOp module) {
-  const WalkResult walk = module.walk([](Operation *op) -> WalkResult {
-    if (op->getName().getStringRef() != "linalg.matmul")
-      return success();
-    auto maps = op->getAttrOfType<ArrayAttr>("indexing_maps");
-    if (!maps || maps.size() == 3)
-      return success();
-    return emitError(op->getLoc())
-           << "'linalg.matmul' needs 3 indexing maps, but has " << maps.size();
-  });
+  const WalkResult walk = module.walk(
+      [](Operation *op) -> WalkResult { return checkLinalgMapCount(op); });
   return failure(walk.wasInterrupted() || failed(checkCallLimits(module)));
 }
 
 LogicalResult tile::checkByParsing(llvm::MemoryBufferRef text,
                                    MLIRContext &context) {
   if (!text.getBuffer().contains("func.func") &&
-      !text.getBuffer().contains("linalg.matmul"))
+      !text.getBuffer().contains("linalg."))
     return success();
   OwningOpRef<ModuleOp> module;
   {
