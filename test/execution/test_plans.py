@@ -319,7 +319,7 @@ def test_staged_operand_is_read_into_the_next_iteration(device, steps):
 @pytest.mark.every_target
 @pytest.mark.parametrize(("width", "staged"), [(128, False), (32, False), (32, True)])
 def test_second_product_is_waited_for_after_a_reduction(device, width, staged):
-    """Beside a narrow one the groups take turns, which must hold no barrier."""
+    """The groups then take turns, which must hold no barrier."""
     k = Kernel(attributes=with_warps(8))
     q, keys = small((128, 16), "f16", 1, 1), small((64, 16), "f16", 2, 1)
     values = small((64, width), "f16", 3, 1)

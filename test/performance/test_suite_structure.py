@@ -139,9 +139,9 @@ def test_converted_operands_reach_the_tensor_cores(name, instruction):
 
 
 @pytest.mark.parametrize("name", ["attn-8k-d64", "attn-8k-d128"])
-def test_only_narrow_attention_takes_turns(name):
-    _, remarks, used = compiled(name, "native")
-    assert ("take turns" in remarks) == (name == "attn-8k-d64")
+def test_the_groups_of_attention_take_turns(name):
+    ptx, remarks, used = compiled(name, "native")
+    assert "take turns" in remarks and re.search(r"bar(rier)?\.arrive\s+%r", ptx)
     assert used["spill_bytes"] == 0
 
 

@@ -101,7 +101,7 @@ def InsertBarriersPass : KernelPass<"tile-gpu-insert-barriers"> {
 }
 
 def TakeTurnsPass : KernelPass<"tile-gpu-take-turns"> {
-  let summary = "Keep two groups of warps out of step in a loop of narrow products";
+  let summary = "Keep two groups of warps out of step in a loop of chained products";
   let description = [{
     Requires barriers, as none may lie within a turn. Left alone, the groups can
     fall into step and want the same unit at the same time. Optional.

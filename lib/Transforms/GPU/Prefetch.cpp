@@ -18,7 +18,8 @@ using namespace mlir::tile_gpu;
 
 static constexpr StringLiteral kPass = "tile-gpu-prefetch";
 
-/// What each thread may hold for the next iteration.
+/// What each thread may hold for the next iteration, if that is no more than a
+/// quarter of its registers.
 static constexpr int64_t kMaxThreadBytes = 96;
 
 namespace {
@@ -61,7 +62,8 @@ static Prefetch findLoads(scf::ForOp loop) {
   for (Operation *load : plan.loads)
     bytes += getBytes(load->getResult(0).getType());
   int64_t threadBytes = bytes / (getNumWarps(loop) * tile::kWarpSize);
-  if (threadBytes <= kMaxThreadBytes) {
+  auto schedule = getPlan<ScheduleAttr>(loop->getParentOfType<tile::EntryOp>());
+  if (threadBytes <= std::min(kMaxThreadBytes, schedule.getRegisters())) {
     plan.ops = topologicalSort(plan.ops);
     return plan;
   }

@@ -11,7 +11,8 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// Wider products keep the tensor cores so busy that they order the groups.
+/// Beside wider products, a turn that held the reduction would leave the tensor
+/// cores idle.
 static constexpr int64_t kMaxColumns = 64;
 
 /// Whether a group can run `op` while the other waits for its turn. A buffer
@@ -24,8 +25,9 @@ static bool runsAlone(Operation *op) {
          isa<WgmmaOp, WgmmaWaitOp, RingWaitOp, RingReleaseOp, LoadSharedOp>(op);
 }
 
-/// A turn lasts from the first product until the reduction that covers the
-/// last. The rest of the iteration then runs beside the other group's turn.
+/// A turn lasts from the first product to the last, or to the reduction that
+/// covers a narrow one. The rest of the iteration then runs beside the other
+/// group's turn.
 static void markTurn(scf::ForOp loop) {
   auto products = loop.getOps<WgmmaOp>();
   if (products.empty() || getNumWarps(loop) != 2 * tile::kWarpsPerGroup)
@@ -38,11 +40,13 @@ static void markTurn(scf::ForOp loop) {
       last = product;
     if (!isa<tile::ReduceOp>(op) || !isa<WgmmaWaitOp>(op->getNextNode()))
       continue;
-    if (last == first || last.getType().getShape().back() > kMaxColumns)
+    if (last == first)
       return;
     UnitAttr mark = UnitAttr::get(loop.getContext());
     first->setDiscardableAttr(kTakesTurnAttr, mark);
-    op->getNextNode()->setDiscardableAttr(kEndsTurnAttr, mark);
+    bool isNarrow = last.getType().getShape().back() <= kMaxColumns;
+    (isNarrow ? op->getNextNode() : last)
+        ->setDiscardableAttr(kEndsTurnAttr, mark);
     tile::remarkPassed(last, "tile-gpu-take-turns", "turns",
                        "two groups of warps take turns to start products");
     return;
