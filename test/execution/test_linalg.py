@@ -1,5 +1,6 @@
 """Functions of linalg ops against NumPy. Sizes are ragged, and grids rarely fit."""
 
+import re
 import subprocess
 
 import numpy as np
@@ -74,6 +75,14 @@ def test_matmul_reaches_tma_and_wgmma(text, abi):
     assert remarks.count("the load runs ahead by tma") == 2
     assert "each block loops over tile blocks" in remarks
     assert "[ptxas, missed]" not in remarks
+
+
+def test_a_loaded_accumulator_changes_layout_in_few_rounds():
+    text = convert(matmul("bf16", "bf16"), "alignment=16")
+    command = [TOOLS / "tile-translate", "--tile-to-ptx"]
+    assert (
+        subprocess.check_output(command, input=text, text=True).count("bar.sync") < 24
+    )
 
 
 @pytest.mark.parametrize(
@@ -485,11 +494,10 @@ def test_wrong_arguments_are_named(device, text, options, arguments, message):
     assert message in process.stdout + process.stderr
 
 
-@pytest.mark.interp_only
-def test_interpreter_checks_what_a_product_assumes(device):
+def test_a_product_stops_at_a_transposed_operand(device):
     process = device.launch(convert(matmul("f16", "f32")), (1,), spread(TRANSPOSED))
     assert process.returncode == 1
-    assert "'tile.assume' is false" in process.stderr
+    assert re.search("stride 1 of argument 1|traps|CUDA_ERROR", process.stderr)
 
 
 @pytest.mark.interp_only

@@ -1,4 +1,5 @@
 #include "Conversion/LinalgToTile/Kernel.h"
+#include "Support/Assertions.h"
 #include "Support/Remarks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -72,13 +73,9 @@ bool Kernel::haveOneShape(const Array &first, const Array &second) const {
 }
 
 void Kernel::require(Value condition, const Twine &message) {
-  if (promises.areAsserted) {
-    AssertOp::create(b, condition, message.str());
-    return;
-  }
-  // Costs nothing, and the interpreter checks it.
-  AssumeOp::create(b, b.getAttr<BoundedAttr>(1, 1),
-                   b.resize(condition, b.getI32Type(), Signedness::Unsigned));
+  auto assertion = AssertOp::create(b, condition, message.str());
+  if (!promises.haveMessages)
+    assertion->setDiscardableAttr(kSilentAttr, b.getUnitAttr());
 }
 
 void Kernel::requireEqual(Value first, Value second, const Twine &message) {
@@ -94,14 +91,12 @@ Value Kernel::assumeMultiple(Value value, int64_t divisor,
                              const Twine &message) {
   if (divisor <= 1)
     return value;
-  if (promises.areAsserted) {
-    Value bits = b.toBits(value);
-    Value rest =
-        arith::AndIOp::create(b, bits, b.fill(bits.getType(), divisor - 1));
-    require(arith::CmpIOp::create(b, CmpIPredicate::eq, rest,
-                                  b.fill(bits.getType(), 0)),
-            message);
-  }
+  Value bits = b.toBits(value);
+  Value rest =
+      arith::AndIOp::create(b, bits, b.fill(bits.getType(), divisor - 1));
+  require(arith::CmpIOp::create(b, CmpIPredicate::eq, rest,
+                                b.fill(bits.getType(), 0)),
+          message);
   return AssumeOp::create(
       b, b.getAttr<DivByAttr>(divisor, std::nullopt, std::nullopt), value);
 }

@@ -23,8 +23,8 @@ struct Array {
 struct Promises {
   /// In bytes, for arrays that have no `tile.alignment`.
   int64_t alignment;
-  /// Whether they are asserted, or only assumed.
-  bool areAsserted;
+  /// Whether a GPU says which one is broken, or only ends the launch.
+  bool haveMessages;
 };
 
 class Kernel {

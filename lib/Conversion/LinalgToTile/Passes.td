@@ -14,7 +14,7 @@ def ConvertLinalgToTilePass : Pass<"convert-linalg-to-tile", "::mlir::ModuleOp">
     Option<"alignment", "alignment", "int64_t", "1",
            "Promises that rows start and end on multiples of this many bytes">,
     Option<"checkArguments", "check-arguments", "bool", "false",
-           "Assert sizes, strides and alignment even in kernels with a matrix product">];
+           "Name the wrong size, stride or alignment on a GPU, even in kernels that may use wgmma">];
   // Input with linalg ops has loaded the rest, and other input should not pay for them.
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
                            "::mlir::tile::TileDialect"];

@@ -2,6 +2,7 @@
 
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Dialect/Tile/PrintFormat.h"
+#include "Support/Assertions.h"
 #include "Support/Remarks.h"
 
 using namespace mlir;
@@ -161,6 +162,8 @@ static void emitAssert(KernelEmitter &b, tile::AssertOp assertion) {
   Value allHold;
   for (Value each : holds)
     allHold = b.both(allHold, each);
+  if (tile::isSilentAssertion(assertion))
+    return b.when(b.equal(allHold, 0), [&] { LLVM::Trap::create(b); });
 
   std::string format = escapeForPrintf(assertion.getMessage()) +
                        " (tile block [%lld, %lld, %lld]";

@@ -17,6 +17,7 @@ using namespace mlir::tile_gpu;
 static constexpr StringLiteral kPass = "tile-gpu-allocate-shared";
 static constexpr int64_t kMaxAlignment = 1024;
 static constexpr int64_t kMinScratchLimit = 1024;
+static constexpr int64_t kSmallScratchLimit = 8192;
 static constexpr int64_t kUsualScratchLimit = 32768;
 /// Small scratch areas are not reused, up to this total: reuse costs a barrier.
 static constexpr int64_t kUnsharedScratchBytes = 1024;
@@ -142,13 +143,12 @@ static int64_t place(MutableArrayRef<Request> requests) {
   return total;
 }
 
-/// Takes a buffer from the deepest ring, if any can spare one: a product in
-/// flight needs two.
-static bool shortenDeepestRing(tile::EntryOp kernel) {
+/// Takes a buffer from the deepest ring, if that has more than `minStages`.
+static bool shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
   auto rings = kernel.getOps<RingOp>();
   auto deepest = llvm::max_element(
       rings, [](RingOp a, RingOp b) { return a.getStages() < b.getStages(); });
-  if (rings.empty() || (*deepest).getStages() <= 2)
+  if (rings.empty() || (*deepest).getStages() <= minStages)
     return false;
   RingOp ring = *deepest;
   ring.setStages(ring.getStages() - 1);
@@ -183,11 +183,17 @@ struct AllocateShared final
         kUsualScratchLimit,
         llvm::bit_floor<uint64_t>(tryLimit(kMinScratchLimit)));
     int64_t total = tryLimit(limit);
-    while (total > schedule->getSharedBudget() && limit > kMinScratchLimit)
-      total = tryLimit(limit /= 2);
-    // The plan cannot know the scratch of folds, which has no rounds.
+    while (total > schedule->getSharedBudget() && limit > kMinScratchLimit) {
+      // Each round takes two barriers, which cost more than a fifth stage
+      // gains.
+      if (limit > kSmallScratchLimit || !shortenDeepestRing(kernel, 4))
+        limit /= 2;
+      total = tryLimit(limit);
+    }
+    // The plan cannot know the scratch of folds, which has no rounds. A product
+    // in flight needs two buffers.
     while (total > target->getMaxSharedBytesPerBlock() &&
-           shortenDeepestRing(kernel))
+           shortenDeepestRing(kernel, 2))
       total = tryLimit(limit);
 
     if (total > target->getMaxSharedBytesPerBlock()) {

@@ -3,6 +3,7 @@
 
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
+#include "Support/Assertions.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -29,7 +30,8 @@ static bool observesOtherBlocks(Operation *op) {
           tile::StorePtrOp>(op))
     return tile::getMemoryOrder(op) != tile::MemoryOrder::Weak;
   return isa<tile::InlinePtxOp>(op) ||
-         (op->getNumRegions() == 0 && !isMemoryEffectFree(op));
+         (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
+          !tile::isSilentAssertion(op));
 }
 
 namespace {
@@ -155,8 +157,8 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
 
   for (Operation *op : original) {
     bool stays =
-        isMemoryEffectFree(op) && op->getNumRegions() == 0 &&
-        !isa<tile::GetTileBlockIdOp>(op) &&
+        (isMemoryEffectFree(op) || tile::isSilentAssertion(op)) &&
+        op->getNumRegions() == 0 && !isa<tile::GetTileBlockIdOp>(op) &&
         llvm::none_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>) &&
         llvm::all_of(op->getOperands(), [&](Value operand) {
           return loop.isDefinedOutsideOfLoop(operand);

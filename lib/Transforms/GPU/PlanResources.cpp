@@ -236,7 +236,7 @@ bool ResourcePlanner::isAllCopied() const {
   return !tile::containsOp(kernel, [&](Operation *op) {
     return isa<tile::ReduceOp, tile::ScanOp>(op) ||
            (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
-            !copied.contains(op));
+            !isa<tile::AssertOp>(op) && !copied.contains(op));
   });
 }
 

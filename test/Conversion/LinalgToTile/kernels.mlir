@@ -12,7 +12,7 @@
 // The fill and the exponential are fused: two loads and one store.
 // CHECK-LABEL: tile.entry @fused(
 // CHECK-SAME: tile.grid
-// CHECK-NOT: tile.assert
+// CHECK: tile.assert {{.*}} {tile.silent}
 // CHECK: scf.for {{.*}} iter_args
 // CHECK: tile.load_view_tko {{.*}} -> tensor<128x64xf16>
 // CHECK-NEXT: tile.load_view_tko {{.*}} -> tensor<64x128xf16>
