@@ -162,7 +162,7 @@ def passes_page(llvm: Path) -> Iterator[str]:
 
 def find_llvm(build: Path) -> Path:
     cache = (build / "CMakeCache.txt").read_text()
-    return Path(re.findall(r"^LLVM_DIR:\w+=(.*)", cache, re.MULTILINE)[0]).parents[2]
+    return Path(re.findall(r"^MLIR_DIR:\w+=(.*)", cache, re.MULTILINE)[0]).parents[2]
 
 
 def generate() -> dict[Path, str]:
