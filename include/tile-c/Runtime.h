@@ -24,12 +24,13 @@ typedef enum TileRtStatus {
   TILE_RT_SUCCESS = 0,
   /* The caller asked for something that cannot be done. Nothing was started. */
   TILE_RT_INVALID_ARGUMENT = 1,
-  /* There is no usable driver or no device. */
+  /* There is no driver, one too old, or no device. */
   TILE_RT_NO_DEVICE = 2,
   /* The cubin is damaged, or the device cannot run it. */
   TILE_RT_INVALID_CUBIN = 3,
   TILE_RT_OUT_OF_MEMORY = 4,
-  /* Any other failure, such as a fault in an earlier kernel. */
+  /* Any other failure, such as a fault in an earlier kernel, or a driver that
+   * does not start. */
   TILE_RT_DRIVER_ERROR = 5
 } TileRtStatus;
 
@@ -82,6 +83,11 @@ void *tileRtStreamGetHandle(TileRtStream stream);
 TileRtStatus tileRtStreamSynchronize(TileRtStream stream);
 /* Later work in `stream` waits for the latest record of `event`. */
 TileRtStatus tileRtStreamWait(TileRtStream stream, TileRtEvent event);
+/* Calls `release` on `object`, from any thread, once the work now in `stream`
+ * is done, or during a capture once the graph is gone. After a failure it has
+ * been called already. */
+TileRtStatus tileRtStreamRetain(TileRtStream stream, void *object,
+                                void (*release)(void *object));
 
 TileRtStatus tileRtEventCreate(int device, int timed, TileRtEvent *event);
 void tileRtEventDestroy(TileRtEvent event);
@@ -106,6 +112,9 @@ typedef enum TileRtMemoryKind {
 /* Zero bytes give the address NULL, which may be freed. */
 TileRtStatus tileRtMemoryAllocate(TileRtStream stream, TileRtMemoryKind kind,
                                   size_t bytes, void **address);
+/* Frees after the work now in `stream`, and after each launch, copy and fill
+ * that this library was given an address in the memory for, in whichever stream
+ * or graph. */
 TileRtStatus tileRtMemoryFree(TileRtStream stream, TileRtMemoryKind kind,
                               void *address);
 /* Copies in stream order. Either side may be device or host memory. */
@@ -148,6 +157,7 @@ typedef struct TileRtParameter {
 /* The cubin is copied. */
 TileRtStatus tileRtModuleLoad(int device, const void *cubin, size_t bytes,
                               TileRtModule *module);
+/* The code stays loaded for the queued launches and the graphs that use it. */
 void tileRtModuleDestroy(TileRtModule module);
 /* The kernels' names, sorted, and mangled where the cubin's are. They live as
  * long as the module. */
@@ -160,6 +170,9 @@ TileRtStatus tileRtModuleGetKernel(TileRtModule module, const char *name,
 TileRtStatus tileRtKernelGetParameters(TileRtKernel kernel,
                                        const TileRtParameter **parameters,
                                        size_t *count);
+/* 0 only if the kernel is known never to write through this parameter. */
+TileRtStatus tileRtKernelMayWrite(TileRtKernel kernel, size_t parameter,
+                                  int *mayWrite);
 
 /* Launches */
 

@@ -67,6 +67,22 @@ private:
   bool pushed;
 };
 
+/// In its scope, this thread's calls do not spoil a capture that they are no
+/// part of. An object may be dropped at any time, by a garbage collector too.
+class OutsideCapture {
+public:
+  OutsideCapture() { exchange(); }
+  OutsideCapture(const OutsideCapture &) = delete;
+  OutsideCapture &operator=(const OutsideCapture &) = delete;
+  ~OutsideCapture() { exchange(); }
+
+private:
+  void exchange() { driver.cuThreadExchangeStreamCaptureMode.unchecked(&mode); }
+
+  const Driver &driver = getDriver();
+  int mode = cu::kCaptureRelaxed;
+};
+
 /// Runs the driver call of a destructor. Its failure, as after a kernel's fault
 /// or at exit, has nobody to go to and must not replace the last error.
 template <typename Handle>
@@ -74,6 +90,7 @@ void release(DeviceState &device, DriverFunction<int(Handle)> Driver::*function,
              Handle handle) noexcept {
   try {
     const InContext context(device);
+    const OutsideCapture outside;
     (getDriver().*function).unchecked(handle);
   } catch (...) { // NOLINT(bugprone-empty-catch)
   }

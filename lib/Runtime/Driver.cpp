@@ -27,11 +27,11 @@ static Diagnosis diagnose(int result) {
             "Take the toolkit's `stubs` folder off LD_LIBRARY_PATH"};
   case cu::kNoDevice:
   case cu::kDeviceUnavailable:
-    return {TILE_RT_NO_DEVICE,
+    return {result == cu::kNoDevice ? TILE_RT_NO_DEVICE : TILE_RT_DRIVER_ERROR,
             "Check that nvidia-smi lists a free GPU and that "
             "CUDA_VISIBLE_DEVICES does not hide it"};
   case cu::kDriverMismatch:
-    return {TILE_RT_NO_DEVICE, "Reboot, or reinstall the NVIDIA driver"};
+    return {TILE_RT_DRIVER_ERROR, "Reboot, or reinstall the NVIDIA driver"};
   case cu::kInvalidImage:
   case cu::kNoBinaryForGpu:
   case cu::kInvalidSource:
@@ -106,7 +106,10 @@ static Driver openDriver() {
   TILE_DRIVER_FUNCTIONS(TILE_BIND_FUNCTION)
 #undef TILE_BIND_FUNCTION
   if (const int result = driver.cuInit.unchecked(0))
-    throw Error(TILE_RT_NO_DEVICE, describe(driver, "cuInit", result));
+    throw Error(diagnose(result).status == TILE_RT_NO_DEVICE
+                    ? TILE_RT_NO_DEVICE
+                    : TILE_RT_DRIVER_ERROR,
+                describe(driver, "cuInit", result));
   return driver;
 }
 

@@ -51,6 +51,10 @@
   X(kLaunchDependent, 6,                                                       \
     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)                     \
   X(kStreamNonBlocking, 1, CU_STREAM_NON_BLOCKING)                             \
+  X(kCaptureActive, 1, CU_STREAM_CAPTURE_STATUS_ACTIVE)                        \
+  X(kCaptureRelaxed, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                        \
+  X(kUserObjectNoSync, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)                   \
+  X(kUserObjectMove, 1, CU_GRAPH_USER_OBJECT_MOVE)                             \
   X(kEventUntimed, 2, CU_EVENT_DISABLE_TIMING)                                 \
   X(kHostPortable, 1, CU_MEMHOSTALLOC_PORTABLE)                                \
   X(kHostMapped, 2, CU_MEMHOSTALLOC_DEVICEMAP)                                 \
@@ -82,6 +86,13 @@
   X(cuStreamDestroy_v2, cu::Stream)                                            \
   X(cuStreamSynchronize, cu::Stream)                                           \
   X(cuStreamWaitEvent, cu::Stream, cu::Event, unsigned)                        \
+  X(cuStreamGetId, cu::Stream, unsigned long long *)                           \
+  X(cuStreamGetCaptureInfo_v3, cu::Stream, int *, uint64_t *, cu::Graph *,     \
+    const cu::GraphNode **, const cu::GraphEdge **, size_t *)                  \
+  X(cuThreadExchangeStreamCaptureMode, int *)                                  \
+  X(cuUserObjectCreate, cu::UserObject *, void *, cu::Callback, unsigned,      \
+    unsigned)                                                                  \
+  X(cuGraphRetainUserObject, cu::Graph, cu::UserObject, unsigned, unsigned)    \
   X(cuEventCreate, cu::Event *, unsigned)                                      \
   X(cuEventDestroy_v2, cu::Event)                                              \
   X(cuEventRecord, cu::Event, cu::Stream)                                      \
@@ -124,11 +135,19 @@ namespace tilert::cu {
 TILE_DRIVER_CONSTANTS(TILE_DEFINE_CONSTANT)
 #undef TILE_DEFINE_CONSTANT
 
+/// CU_STREAM_LEGACY, another name of the null stream, and CU_STREAM_PER_THREAD.
+constexpr uintptr_t kLegacyStream = 1, kPerThreadStream = 2;
+
 using Context = struct ContextImpl *;
 using Stream = struct StreamImpl *;
 using Event = struct EventImpl *;
 using Module = struct ModuleImpl *;
 using Function = struct FunctionImpl *;
+using Graph = struct GraphImpl *;
+using GraphNode = struct GraphNodeImpl *;
+struct GraphEdge;
+using UserObject = struct UserObjectImpl *;
+using Callback = void (*)(void *);
 /// A CUdeviceptr, which travels as a pointer does on every 64-bit host.
 using Address = void *;
 

@@ -1,7 +1,8 @@
 // Checks a launch against its kernel and device, completes it and queues it.
 
+#include "Runtime/Allocations.h"
 #include "Runtime/Errors.h"
-#include "Runtime/Stream.h"
+#include "Runtime/Retention.h"
 #include "Runtime/TensorMaps.h"
 
 #include <algorithm>
@@ -105,6 +106,12 @@ Launch::Launch(TileRtKernelImpl &kernel, const TileRtLaunchConfig &request,
 
   if (toExtent(request.cluster) != kUnset)
     setCluster(toExtent(request.cluster));
+  if (record && record->maxBlocks != 0 &&
+      std::cmp_greater(getVolume(logicalGrid), record->maxBlocks))
+    refuse("the tile blocks of `", kernel.name, "` wait for each other, so ",
+           "each needs its `alloca` at once, but the grid ", show(logicalGrid),
+           " has ", getVolume(logicalGrid), " and there is room for ",
+           record->maxBlocks);
   if (record && record->persistent)
     makePersistent();
   bool startsEarly = request.flags & TILE_RT_LAUNCH_DEPENDENT;
@@ -240,5 +247,8 @@ TileRtStatus tileRtLaunch(TileRtStream stream, const TileRtLaunchConfig *config,
     checkArguments(*kernel, arguments, count);
     const InContext context(device);
     Launch(*kernel, require(config, "config"), stream->handle).start(arguments);
+    if (const cu::Graph graph = findCapture(stream->handle))
+      keepWithGraph(graph, kernel->module);
+    noteUses(*stream, {arguments, count});
   });
 }

@@ -10,7 +10,7 @@ using namespace tilert;
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr int64_t kVersion = 2;
+constexpr int64_t kOldestVersion = 2, kVersion = 3;
 
 [[noreturn]] static void failDamaged(const char *fault) {
   fail(TILE_RT_INVALID_CUBIN, "the cubin's launch record is damaged: ", fault,
@@ -27,17 +27,20 @@ struct Fields {
   }
   void transfer(ParameterRecord &parameter) {
     each(parameter.type, parameter.pointee, parameter.bytes);
+    if (version >= 3)
+      each(parameter.written);
   }
   void transfer(TensorMapRecord &map) {
     each(map.elementType, map.swizzleBytes, map.base, map.box, map.sizes,
          map.strides);
   }
   void transfer(KernelRecord &kernel) {
+    kernel.version = version;
     each(kernel.name, kernel.threads, kernel.dynamicSharedBytes,
          kernel.cooperative, kernel.persistent, kernel.parameters,
-         kernel.tensorMaps);
-    if (version >= 2)
-      each(kernel.clusterBlocks, kernel.startsEarly);
+         kernel.tensorMaps, kernel.clusterBlocks, kernel.startsEarly);
+    if (version >= 3)
+      each(kernel.maxBlocks);
   }
 
   int64_t version = kVersion;
@@ -168,6 +171,8 @@ const char *KernelRecord::findFault() const {
     return "a kernel is both cooperative and persistent";
   if (clusterBlocks < 1 || clusterBlocks > 8)
     return "the cluster size is outside 1 to 8";
+  if (maxBlocks < 0)
+    return "the limit on the grid is negative";
   if (!std::ranges::all_of(parameters, isSound))
     return "a parameter has an unknown type or the wrong size";
   for (const TensorMapRecord &map : tensorMaps)
@@ -186,10 +191,10 @@ std::string tilert::encodeLaunchRecord(std::vector<KernelRecord> kernels) {
 std::vector<KernelRecord> tilert::decodeLaunchRecord(std::string_view bytes) {
   Reader reader(bytes);
   reader.version = reader.takeNumber();
-  if (reader.version < 1 || reader.version > kVersion)
+  if (reader.version < kOldestVersion || reader.version > kVersion)
     fail(TILE_RT_INVALID_CUBIN, "the cubin's launch record has version ",
-         reader.version, ", and this runtime reads versions 1 to ", kVersion,
-         ". Use the runtime that came with the compiler");
+         reader.version, ", and this runtime reads versions ", kOldestVersion,
+         " to ", kVersion, ". Use the runtime that came with the compiler");
   std::vector<KernelRecord> kernels;
   reader.transfer(kernels);
   if (!reader.rest.empty())

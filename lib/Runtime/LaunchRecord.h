@@ -19,6 +19,8 @@ struct ParameterRecord {
   /// Each a TileRtType.
   int64_t type = TILE_RT_TYPE_UNKNOWN, pointee = TILE_RT_TYPE_UNKNOWN;
   int64_t bytes = 0;
+  /// From version 3. 0 if the kernel never writes through this parameter.
+  int64_t written = 1;
 };
 
 /// Axes run innermost first. In `sizes` and `strides`, v >= 0 is a constant and
@@ -47,11 +49,15 @@ struct KernelRecord {
   int64_t cooperative = 0, persistent = 0;
   std::vector<ParameterRecord> parameters;
   std::vector<TensorMapRecord> tensorMaps;
-  /// From version 2. The blocks in a cluster, along x. Unless the kernel is
+  /// The blocks in a cluster, along x. Unless the kernel is
   /// persistent, each block of the launch is such a cluster.
   int64_t clusterBlocks = 1;
-  /// From version 2. 1 if the kernel waits for the one before it by itself.
+  /// 1 if the kernel waits for the one before it by itself.
   int64_t startsEarly = 0;
+  /// From version 3. The largest grid whose allocas fit; 0 if any grid's do.
+  int64_t maxBlocks = 0;
+  /// Of the record that this was read from.
+  int64_t version = 0;
 
   /// The size of each parameter in the cubin, the launcher's own included.
   std::vector<size_t> getAllParameterBytes() const;

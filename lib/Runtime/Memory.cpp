@@ -1,7 +1,7 @@
 // Allocation, copies and fills.
 
+#include "Runtime/Allocations.h"
 #include "Runtime/Errors.h"
-#include "Runtime/Stream.h"
 
 using namespace tilert;
 
@@ -11,6 +11,11 @@ static void checkKind(const DeviceState &device, TileRtMemoryKind kind) {
     refuse("there is no memory kind ", kind);
   if (kind == TILE_RT_MEMORY_POOL && !device.hasMemoryPools)
     refuse(device.name.data(), " has no memory pools: use synchronous memory");
+}
+
+template <typename T>
+static TileRtArgument pass(T *const &address) {
+  return {static_cast<const void *>(&address), sizeof(void *)};
 }
 
 TileRtStatus tileRtMemoryAllocate(TileRtStream stream, TileRtMemoryKind kind,
@@ -28,6 +33,7 @@ TileRtStatus tileRtMemoryAllocate(TileRtStream stream, TileRtMemoryKind kind,
     else
       context->cuMemHostAlloc(address, bytes,
                               cu::kHostPortable | cu::kHostMapped);
+    trackAllocation(*stream, kind, *address, bytes);
   });
 }
 
@@ -38,13 +44,7 @@ TileRtStatus tileRtMemoryFree(TileRtStream stream, TileRtMemoryKind kind,
     if (!address)
       return;
     const InContext context(stream->device);
-    if (kind == TILE_RT_MEMORY_POOL)
-      return context->cuMemFreeAsync(address, stream->handle);
-    context->cuStreamSynchronize(stream->handle);
-    if (kind == TILE_RT_MEMORY_SYNCHRONOUS)
-      context->cuMemFree_v2(address);
-    else
-      context->cuMemFreeHost(address);
+    freeAllocation(*stream, kind, address);
   });
 }
 
@@ -56,9 +56,10 @@ TileRtStatus tileRtMemoryCopy(TileRtStream stream, void *destination,
       return;
     if (!destination || !source)
       refuse("a copy of ", bytes, " bytes has a null address");
-    InContext(stream->device)
-        ->cuMemcpyAsync(destination, const_cast<void *>(source), bytes,
-                        stream->handle);
+    const InContext context(stream->device);
+    context->cuMemcpyAsync(destination, const_cast<void *>(source), bytes,
+                           stream->handle);
+    noteUses(*stream, std::array{pass(destination), pass(source)});
   });
 }
 
@@ -70,7 +71,8 @@ TileRtStatus tileRtMemoryFill(TileRtStream stream, void *destination,
       return;
     if (!destination)
       refuse("a fill of ", bytes, " bytes has a null address");
-    InContext(stream->device)
-        ->cuMemsetD8Async(destination, value, bytes, stream->handle);
+    const InContext context(stream->device);
+    context->cuMemsetD8Async(destination, value, bytes, stream->handle);
+    noteUses(*stream, std::array{pass(destination)});
   });
 }

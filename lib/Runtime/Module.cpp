@@ -9,11 +9,13 @@ using namespace tilert;
 
 static std::atomic<uint64_t> nextKernelId;
 
-TileRtKernelImpl::TileRtKernelImpl(DeviceState &device, cu::Module module,
+TileRtKernelImpl::TileRtKernelImpl(DeviceState &device,
+                                   std::shared_ptr<cu::ModuleImpl> module,
                                    const std::string &name,
                                    const KernelRecord *record)
-    : device(device), name(name), record(record), id(nextKernelId++) {
-  getDriver().cuModuleGetFunction(&function, module, name.c_str());
+    : device(device), module(std::move(module)), name(name), record(record),
+      id(nextKernelId++) {
+  getDriver().cuModuleGetFunction(&function, this->module.get(), name.c_str());
   maxThreads = getAttribute(cu::kFuncMaxThreads);
   allowedSharedBytes = getAttribute(cu::kFuncMaxDynamicShared);
   if (!record) {
@@ -104,16 +106,8 @@ uint64_t TileRtKernelImpl::countResidentBlocks(uint32_t threads,
 }
 
 struct TileRtModuleImpl {
-  TileRtModuleImpl(DeviceState &device, std::string_view image)
-      : device(device), image(image) {}
-  TileRtModuleImpl(const TileRtModuleImpl &) = delete;
-  TileRtModuleImpl &operator=(const TileRtModuleImpl &) = delete;
-  ~TileRtModuleImpl() {
-    if (handle)
-      release(device, &Driver::cuModuleUnload, handle);
-  }
+  TileRtModuleImpl(DeviceState &device, std::string_view given);
 
-  void load();
   TileRtKernelImpl &getKernel(const std::string &name);
 
   /// The keys of `kernels`.
@@ -123,25 +117,29 @@ private:
   [[noreturn]] void failUnknownKernel(const std::string &name) const;
 
   DeviceState &device;
-  /// Aligned, and kept for a driver that loads kernels lazily.
-  std::string image;
-  cu::Module handle = nullptr;
+  std::shared_ptr<cu::ModuleImpl> handle;
   std::vector<KernelRecord> records;
   std::mutex preparing;
   /// A kernel is prepared when first asked for: a cubin may hold thousands.
   std::map<std::string, std::unique_ptr<TileRtKernelImpl>> kernels;
 };
 
-void TileRtModuleImpl::load() {
-  const Cubin cubin(image);
+TileRtModuleImpl::TileRtModuleImpl(DeviceState &device, std::string_view given)
+    : device(device) {
+  // Aligned, and kept for a driver that loads kernels lazily.
+  const auto image = std::make_shared<const std::string>(given);
+  const Cubin cubin(*image);
   if (const auto record = cubin.findGlobal(kLaunchRecordSymbol))
     records = decodeLaunchRecord(*record);
 
   const InContext context(device);
   try {
     cu::Module loaded = nullptr;
-    context->cuModuleLoadData(&loaded, image.data());
-    handle = loaded;
+    context->cuModuleLoadData(&loaded, image->data());
+    // The driver first waits for the launches that are queued.
+    handle.reset(loaded, [&device, image](cu::Module module) {
+      release(device, &Driver::cuModuleUnload, module);
+    });
   } catch (const Error &error) {
     if (error.getStatus() != TILE_RT_INVALID_CUBIN)
       throw;
@@ -151,10 +149,10 @@ void TileRtModuleImpl::load() {
   }
 
   unsigned count = 0;
-  context->cuModuleGetFunctionCount(&count, handle);
+  context->cuModuleGetFunctionCount(&count, handle.get());
   std::vector<cu::Function> functions(count);
   if (count)
-    context->cuModuleEnumerateFunctions(functions.data(), count, handle);
+    context->cuModuleEnumerateFunctions(functions.data(), count, handle.get());
   for (cu::Function function : functions) {
     const char *name = nullptr;
     context->cuFuncGetName(&name, function);
@@ -197,11 +195,9 @@ TileRtStatus tileRtModuleLoad(int device, const void *cubin, size_t bytes,
   return guard([&] {
     require(module, "module");
     const char *start = static_cast<const char *>(cubin);
-    auto loaded = std::make_unique<TileRtModuleImpl>(
+    *module = new TileRtModuleImpl(
         DeviceState::get(device),
         std::string_view(bytes ? &require(start, "cubin") : "", bytes));
-    loaded->load();
-    *module = loaded.release();
   });
 }
 
@@ -231,5 +227,15 @@ TileRtStatus tileRtKernelGetParameters(TileRtKernel kernel,
     require(parameters, "parameters") =
         require(kernel, "kernel").parameters.data();
     require(count, "count") = kernel->parameters.size();
+  });
+}
+
+TileRtStatus tileRtKernelMayWrite(TileRtKernel kernel, size_t parameter,
+                                  int *mayWrite) {
+  return guard([&] {
+    if (parameter >= require(kernel, "kernel").parameters.size())
+      refuse("`", kernel->name, "` has no parameter ", parameter);
+    require(mayWrite, "mayWrite") =
+        !kernel->record || kernel->record->parameters[parameter].written;
   });
 }

@@ -6,9 +6,12 @@
 #include "Runtime/Device.h"
 #include "Runtime/LaunchRecord.h"
 
+#include <memory>
+
 struct TileRtKernelImpl {
   /// The device's context must be current, here and in every method.
-  TileRtKernelImpl(tilert::DeviceState &device, tilert::cu::Module module,
+  TileRtKernelImpl(tilert::DeviceState &device,
+                   std::shared_ptr<tilert::cu::ModuleImpl> module,
                    const std::string &name, const tilert::KernelRecord *record);
 
   /// Opts in to this much dynamic shared memory, or throws the limit.
@@ -20,6 +23,8 @@ struct TileRtKernelImpl {
   uint64_t countResidentBlocks(uint32_t threads, uint32_t sharedBytes) const;
 
   tilert::DeviceState &device;
+  /// Shared with the graphs that launch the kernel.
+  std::shared_ptr<tilert::cu::ModuleImpl> module;
   std::string name;
   /// Null for a kernel of another compiler.
   const tilert::KernelRecord *record;

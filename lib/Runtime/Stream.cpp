@@ -3,6 +3,8 @@
 #include "Runtime/Stream.h"
 #include "Runtime/Errors.h"
 
+#include <bit>
+
 using namespace tilert;
 
 struct TileRtEventImpl {
@@ -34,7 +36,21 @@ TileRtStatus tileRtStreamBorrow(int device, void *handle,
   });
 }
 
+std::shared_ptr<Timeline> TileRtStreamImpl::getTimeline() {
+  // To another thread, this handle would mean another stream.
+  if (std::bit_cast<uintptr_t>(handle) == cu::kPerThreadStream) {
+    auto soFar = std::make_shared<Timeline>(device, handle);
+    soFar->end();
+    return soFar;
+  }
+  std::call_once(
+      started, [&] { timeline = std::make_shared<Timeline>(device, handle); });
+  return timeline;
+}
+
 void tileRtStreamDestroy(TileRtStream stream) {
+  if (stream && stream->timeline.use_count() > 1)
+    stream->timeline->end();
   if (stream && stream->owned)
     release(stream->device, &Driver::cuStreamDestroy_v2, stream->handle);
   delete stream;

@@ -11,8 +11,9 @@ using namespace tilert;
 // The limits of cuTensorMapEncodeTiled.
 constexpr int64_t kAlignmentBytes = 16;
 constexpr int64_t kStrideBytesLimit = int64_t{1} << 40;
-/// The driver allows 2^32, but a copy's coordinates are signed.
-constexpr int64_t kMaxSize = INT32_MAX;
+/// The driver allows 2^32, but a copy's coordinates are signed. The kernel
+/// reaches the rest of a larger array by itself.
+constexpr int64_t kMaxSize = int64_t{1} << 31;
 
 constexpr size_t kMaxCachedMaps = 1024;
 
@@ -85,15 +86,17 @@ static cu::TensorMap encode(const TileRtKernelImpl &kernel, const MapKey &key) {
   const size_t rank = map.box.size();
   std::array<uint64_t, kMaxTensorMapRank> sizes{}, strideBytes{};
   std::array<uint32_t, kMaxTensorMapRank> box{}, steps{};
+  // Kernels of those records leave every tile to TMA.
+  const bool isOld = kernel.record->version < 3;
   bool empty = false;
   for (size_t axis = 0; axis < rank; ++axis) {
     const int64_t size = key.sizes[axis];
-    if (size < 0 || size > kMaxSize)
+    if (size < 0 || size > (isOld ? INT32_MAX : UINT32_MAX))
       refuseValue(kernel, map.sizes[axis], size,
-                  "a size is from 0 to under 2^31");
+                  isOld ? "a size is under 2^31" : "a size is under 2^32");
     empty |= size == 0;
     // The driver takes no size of 0; the kernel itself skips such an array.
-    sizes[axis] = std::max<int64_t>(size, 1);
+    sizes[axis] = std::clamp<int64_t>(size, 1, kMaxSize);
     box[axis] = map.box[axis];
     steps[axis] = 1;
   }

@@ -25,6 +25,8 @@ struct ArgumentClass {
   ElementType element{};
   const ExchangeApi *api = nullptr;
   bool isNumPyArray = false;
+  /// To ask takes time, and PyTorch has no such arrays.
+  bool mayBeReadOnly = true;
 };
 } // namespace
 
@@ -72,7 +74,9 @@ static ArgumentClass classify(nb::handle value) {
   if (isInstance(value, findClass("numpy", "ndarray")))
     return {.passing = Passing::DLPack, .isNumPyArray = true};
   if (const ExchangeApi *api = findExchangeApi(value.type()))
-    return {Passing::ExchangeApi, {}, api};
+    return {.passing = Passing::ExchangeApi,
+            .api = api,
+            .mayBeReadOnly = !isInstance(value, findClass("torch", "Tensor"))};
   return {nb::hasattr(value.type(), "__dlpack__") ? Passing::DLPack
                                                   : Passing::Other};
 }
@@ -102,7 +106,8 @@ ArrayRef tilert::python::importArray(ArrayImporter &importer, nb::handle value,
                                      ParameterRef parameter) {
   const ArgumentClass kind = getClass(value);
   if (kind.passing == Passing::ExchangeApi)
-    return importer.viaExchangeApi(value, *kind.api, parameter);
+    return importer.viaExchangeApi(value, *kind.api, kind.mayBeReadOnly,
+                                   parameter);
   if (kind.passing == Passing::DLPack || kind.passing == Passing::Buffer)
     return importer.viaDLPack(value, parameter);
   const nb::object interface =
@@ -114,12 +119,22 @@ ArrayRef tilert::python::importArray(ArrayImporter &importer, nb::handle value,
         "a Buffer, or an array with __dlpack__ or "
         "__cuda_array_interface__",
         nb::inst_name(value));
-  return importer.viaArrayInterface(interface, parameter);
+  return importer.viaArrayInterface(value, interface, parameter);
 }
 
-PackedArguments::PackedArguments(const PyKernel &kernel, const Stream &stream,
+void PyKernel::checkOnlyReads(size_t parameter, size_t argument) const {
+  if (kernel.mayWrite(parameter))
+    ParameterRef{name.c_str(), argument}.refuse(
+        PyExc_ValueError, "the array is read-only, and the kernel {}",
+        parameters[parameter].type == TILE_RT_TYPE_UNKNOWN
+            ? "is not Tile's and may write to it. If it does not, pass the "
+              "array's address"
+            : "may write to it");
+}
+
+PackedArguments::PackedArguments(const PyKernel &kernel, LaunchStream on,
                                  const nb::args &values)
-    : importer(stream) {
+    : kernel(kernel), on(on), importer(on) {
   const size_t count = values.size();
   if (count != kernel.parameters.size())
     raiseError(PyExc_ValueError, "`{}` takes {} arguments, and {} were given",
@@ -128,6 +143,15 @@ PackedArguments::PackedArguments(const PyKernel &kernel, const Stream &stream,
   for (const nb::handle value : values)
     add(value, {kernel.name.c_str(), packed.size(), kernel.device.getOrdinal(),
                 &kernel.parameters[packed.size()]});
+}
+
+void PackedArguments::launch(const LaunchConfig &config) {
+  {
+    // The driver blocks while its queue is full.
+    const nb::gil_scoped_release unlocked;
+    launchPacked(on.stream, config, kernel.kernel, packed);
+  }
+  importer.keepArrays();
 }
 
 void PackedArguments::addBytes(const void *bytes, size_t count) {
@@ -148,6 +172,8 @@ void PackedArguments::addPointer(ArrayRef array, ParameterRef parameter) {
     parameter.refuse(PyExc_TypeError, "expected an array of {}, not of {}",
                      getName(parameter->pointee),
                      getName(array.element).c_str());
+  if (array.isReadOnly)
+    kernel.checkOnlyReads(parameter.index, parameter.index);
   addBytes(static_cast<const void *>(&array.address), sizeof(array.address));
 }
 

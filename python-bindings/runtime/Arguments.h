@@ -17,9 +17,9 @@ ArrayRef importArray(ArrayImporter &importer, nb::handle value,
 
 class PackedArguments {
 public:
-  PackedArguments(const PyKernel &kernel, const Stream &stream,
+  PackedArguments(const PyKernel &kernel, LaunchStream on,
                   const nb::args &values);
-  std::span<const TileRtArgument> get() const { return packed; }
+  void launch(const LaunchConfig &config);
 
 private:
   void add(nb::handle value, ParameterRef parameter);
@@ -27,6 +27,8 @@ private:
   void addBits(uint64_t bits, ParameterRef parameter);
   void addPointer(ArrayRef array, ParameterRef parameter);
 
+  const PyKernel &kernel;
+  const LaunchStream on;
   /// Enough that a usual launch allocates nothing.
   std::array<std::byte, 2048> local;
   std::pmr::monotonic_buffer_resource arena{local.data(), local.size()};

@@ -1,4 +1,5 @@
 #include "Arrays.h"
+#include "KeepAlive.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -10,12 +11,27 @@ using namespace tilert;
 using namespace tilert::python;
 using namespace nb::literals;
 
+namespace {
+/// The start of DLManagedTensorVersioned.
+struct VersionedTensor {
+  uint32_t majorVersion, minorVersion;
+  void *manager;
+  void (*destroy)(VersionedTensor *self);
+  uint64_t flags;
+
+  bool isReadOnly() const { return flags & 1; }
+};
+} // namespace
+
 /// The layout of DLPackExchangeAPI, major version 1.
 struct tilert::python::ExchangeApi {
   uint32_t majorVersion, minorVersion;
   const ExchangeApi *older;
-  std::array<void *, 3> owningConversions;
-  /// May be null. Both return 0, or -1 with a Python error set.
+  void *allocate;
+  /// Each returns 0, or -1 with a Python error set.
+  int (*share)(void *array, VersionedTensor **tensor);
+  void *adopt;
+  /// May be null.
   int (*describe)(void *array, nb::dlpack::dltensor *tensor);
   int (*getCurrentStream)(int32_t deviceType, int32_t device, void **stream);
 };
@@ -41,14 +57,59 @@ void tilert::python::checkDevice(int ordinal, ParameterRef parameter) {
 }
 
 void ArrayImporter::waitFor(void *producer) {
-  if (producer == stream.getHandle() || producer == awaited)
+  if (on.isNamed || producer == on.stream.getHandle() || producer == awaited)
     return;
-  orderStreams(Stream::borrow(stream.getDevice(), producer), stream);
+  orderStreams(Stream::borrow(on.stream.getDevice(), producer), on.stream);
   awaited = producer;
 }
 
+/// A library hands freed memory only to later work in its current stream. To
+/// keep such arrays too would make a host that runs ahead run out of memory.
+void ArrayImporter::keepUnlessOrdered(nb::handle array,
+                                      std::optional<void *> producer) {
+  if (!producer ||
+      toStreamNumber(*producer) != toStreamNumber(on.stream.getHandle()))
+    kept.push_back(nb::borrow(array));
+}
+
+void ArrayImporter::keepArrays() {
+  if (!kept.empty())
+    keepAlive(on.stream,
+              std::make_shared<std::pair<decltype(kept), decltype(imported)>>(
+                  std::move(kept), std::move(imported)));
+}
+
+std::optional<void *> ArrayImporter::findLibraryStream(nb::handle array) {
+  static PyObject *find = nullptr;
+  if (!find)
+    find = nb::getattr(nb::module_::import_("tile_mlir._arrays"),
+                       "find_library_stream")
+               .release()
+               .ptr();
+  if (asked.first != array.type().ptr()) {
+    const nb::object stream = nb::handle(find)(array);
+    asked = {array.type().ptr(), std::nullopt};
+    if (!stream.is_none())
+      asked.second = std::bit_cast<void *>(nb::cast<uintptr_t>(stream));
+  }
+  return asked.second;
+}
+
+/// The quicker `describe` leaves the flags out.
+static bool isReadOnly(nb::handle array, const ExchangeApi &api) {
+  VersionedTensor *tensor = nullptr;
+  if (api.share(array.ptr(), &tensor))
+    throw nb::python_error();
+  const bool result = tensor->isReadOnly();
+  if (tensor->destroy)
+    tensor->destroy(tensor);
+  return result;
+}
+
 ArrayRef ArrayImporter::viaExchangeApi(nb::handle array, const ExchangeApi &api,
+                                       bool mayBeReadOnly,
                                        ParameterRef parameter) {
+  const bool readOnly = mayBeReadOnly && api.share && isReadOnly(array, api);
   nb::dlpack::dltensor tensor;
   if (api.describe(array.ptr(), &tensor))
     throw nb::python_error();
@@ -61,8 +122,9 @@ ArrayRef ArrayImporter::viaExchangeApi(nb::handle array, const ExchangeApi &api,
                            &producer))
     throw nb::python_error();
   waitFor(producer);
+  keepUnlessOrdered(array, producer);
   return {static_cast<char *>(tensor.data) + tensor.byte_offset, tensor.dtype,
-          std::span(tensor.shape, tensor.ndim), tensor.strides};
+          std::span(tensor.shape, tensor.ndim), tensor.strides, readOnly};
 }
 
 ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
@@ -73,14 +135,20 @@ ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
     checkDevice(nb::cast<int>(place[1]), parameter);
   if (deviceType == nb::device::cuda::value ||
       deviceType == nb::device::cuda_managed::value)
-    // DLPack forbids 0, and calls the default stream 1.
-    consumer = nb::int_(
-        std::max<uintptr_t>(std::bit_cast<uintptr_t>(stream.getHandle()), 1));
+    // -1 asks for no ordering.
+    consumer = on.isNamed ? nb::int_(-1)
+                          : nb::int_(toStreamNumber(on.stream.getHandle()));
   else if (deviceType != nb::device::cuda_host::value)
     parameter.refuse(PyExc_ValueError,
                      "the GPU cannot access the memory of this {}: copy it to "
                      "the device, or to pinned memory",
                      nb::inst_name(array));
+
+  // The runtime knows the uses of its own memory.
+  if (!nb::isinstance<PyBuffer>(array))
+    keepUnlessOrdered(array, deviceType == nb::device::cuda_host::value
+                                 ? std::nullopt
+                                 : findLibraryStream(array));
 
   const nb::object exporter = array.attr("__dlpack__");
   nb::object capsule;
@@ -93,6 +161,11 @@ ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
       throw;
     capsule = exporter("stream"_a = consumer);
   }
+  const char *versioned = "dltensor_versioned";
+  const bool readOnly = PyCapsule_IsValid(capsule.ptr(), versioned) &&
+                        static_cast<VersionedTensor *>(
+                            PyCapsule_GetPointer(capsule.ptr(), versioned))
+                            ->isReadOnly();
   nb::ndarray<nb::ro> &tensor = imported.emplace_back();
   if (!nb::try_cast(capsule, tensor, /*convert=*/false))
     parameter.refuse(PyExc_TypeError, "__dlpack__ gave {!r}, not a tensor",
@@ -100,7 +173,8 @@ ArrayRef ArrayImporter::viaDLPack(nb::handle array, ParameterRef parameter) {
   return {const_cast<void *>(tensor.data()),
           tensor.dtype(),
           {tensor.shape_ptr(), tensor.ndim()},
-          tensor.stride_ptr()};
+          tensor.stride_ptr(),
+          readOnly};
 }
 
 void ArrayImporter::readLayout(nb::handle interface, ArrayRef &array,
@@ -124,7 +198,8 @@ void ArrayImporter::readLayout(nb::handle interface, ArrayRef &array,
   array.strides = strides.data();
 }
 
-ArrayRef ArrayImporter::viaArrayInterface(nb::handle interface,
+ArrayRef ArrayImporter::viaArrayInterface(nb::handle owner,
+                                          nb::handle interface,
                                           ParameterRef parameter) {
   const nb::object get = interface.attr("get");
   std::pair<uintptr_t, nb::object> data;
@@ -142,8 +217,10 @@ ArrayRef ArrayImporter::viaArrayInterface(nb::handle interface,
                      "a kernel cannot take a masked or big-endian array");
   if (!producerObject.is_none())
     waitFor(std::bit_cast<void *>(producer));
+  keepUnlessOrdered(owner, findLibraryStream(owner));
   ArrayRef array{std::bit_cast<void *>(data.first),
                  getElementType(type[1], std::strtoul(&type[2], nullptr, 10))};
+  array.isReadOnly = static_cast<bool>(nb::bool_(data.second));
   if (wantsLayouts)
     readLayout(interface, array, parameter);
   return array;

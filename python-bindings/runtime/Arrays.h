@@ -1,4 +1,4 @@
-// Finds the memory of other libraries' arrays, in order with a launch's stream.
+// Finds the memory of other libraries' arrays, and keeps it for a launch.
 
 #ifndef TILE_PYTHON_ARRAYS_H
 #define TILE_PYTHON_ARRAYS_H
@@ -18,31 +18,50 @@ struct ArrayRef {
   /// Valid until the next call into Python. No strides mean row-major order.
   std::span<const int64_t> shape;
   const int64_t *strides = nullptr;
+  bool isReadOnly = false;
 };
 
-/// Serves one launch, and holds what it imported until that is queued.
+/// The stream of a launch.
+struct LaunchStream {
+  const Stream &stream;
+  /// A stream that the user names waits for nothing else. One that is chosen
+  /// for them waits for the streams of all the arrays.
+  bool isNamed;
+};
+
+/// Serves one launch.
 class ArrayImporter {
 public:
   /// Without `wantsLayouts`, shapes and strides may be missing.
-  explicit ArrayImporter(const Stream &stream, bool wantsLayouts = false)
-      : stream(stream), wantsLayouts(wantsLayouts) {}
+  explicit ArrayImporter(LaunchStream on, bool wantsLayouts = false)
+      : on(on), wantsLayouts(wantsLayouts) {}
 
   ArrayRef viaExchangeApi(nb::handle array, const ExchangeApi &api,
-                          ParameterRef parameter);
+                          bool mayBeReadOnly, ParameterRef parameter);
   ArrayRef viaDLPack(nb::handle array, ParameterRef parameter);
-  ArrayRef viaArrayInterface(nb::handle interface, ParameterRef parameter);
+  ArrayRef viaArrayInterface(nb::handle owner, nb::handle interface,
+                             ParameterRef parameter);
+
+  /// Once the launch is queued: keeps the arrays whose memory could be reused
+  /// before it ends.
+  void keepArrays();
 
 private:
   void waitFor(void *producer);
+  void keepUnlessOrdered(nb::handle array, std::optional<void *> producer);
+  std::optional<void *> findLibraryStream(nb::handle array);
   void readLayout(nb::handle interface, ArrayRef &array,
                   ParameterRef parameter);
 
-  const Stream &stream;
+  const LaunchStream on;
   const bool wantsLayouts;
   std::vector<int64_t> shape, strides;
-  /// The last producer's stream that `stream` was made to wait for.
+  /// The last producer's stream that the launch was made to wait for.
   std::optional<void *> awaited;
+  /// The last type whose library was asked for its stream, and the answer.
+  std::pair<PyObject *, std::optional<void *>> asked;
   std::vector<nb::ndarray<nb::ro>> imported;
+  std::vector<nb::object> kept;
 };
 
 /// Raises unless memory of device `ordinal` is on the kernel's device.

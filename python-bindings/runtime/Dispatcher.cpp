@@ -56,6 +56,7 @@ public:
 
 private:
   void addInteger(int64_t value, bool isWide);
+  void addLongInteger(nb::handle number);
 
   const char *kernel;
   int device;
@@ -68,6 +69,8 @@ private:
   std::pmr::vector<uint64_t> values{&arena};
   /// The addresses of each array's first byte, and of the one past its last.
   std::pmr::vector<std::pair<uintptr_t, uintptr_t>> extents{&arena};
+  /// For each read-only array, its place in `values` and among the arguments.
+  std::pmr::vector<std::pair<size_t, size_t>> readOnly{&arena};
   std::optional<nb::list> descriptions;
 };
 } // namespace
@@ -81,6 +84,16 @@ void Invocation::addInteger(int64_t value, bool isWide) {
   values.push_back(value);
 }
 
+/// Only a constant may pass 64 signed bits. Its digits become facts.
+void Invocation::addLongInteger(nb::handle number) {
+  if (!modes[added].isConstant)
+    getParameter().refuse(PyExc_OverflowError, "{} does not fit int64", number);
+  const nb::str text = nb::str("{:#x}.").format(nb::int_(number));
+  const std::string_view digits = text.c_str();
+  facts.push_back('l');
+  facts.insert(facts.end(), digits.begin(), digits.end());
+}
+
 void Invocation::addNumber(nb::handle number) {
   const Mode &mode = modes[added];
   if (PyFloat_Check(number.ptr())) {
@@ -90,11 +103,13 @@ void Invocation::addNumber(nb::handle number) {
     if (!mode.isConstant)
       values.push_back(std::bit_cast<uint32_t>(static_cast<float>(real)));
   } else {
-    const int64_t integer = PyLong_AsLongLong(number.ptr());
-    if (integer == -1 && PyErr_Occurred())
-      throw nb::python_error();
+    int overflow = 0;
+    const int64_t integer =
+        PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
     facts.insert(facts.end(), {PyBool_Check(number.ptr()) ? 'b' : 'i',
                                mode.isConstant ? integer : 0});
+    if (overflow)
+      addLongInteger(number);
     if (!mode.isConstant)
       addInteger(integer, mode.isWide);
   }
@@ -185,6 +200,8 @@ void Invocation::addArray(const ArrayRef &array) {
         std::vector<int64_t>(aliases.begin(), aliases.end()),
         std::vector<int64_t>(facts.begin() + firstAxisFact, facts.end())));
 
+  if (array.isReadOnly)
+    readOnly.emplace_back(values.size(), added);
   values.push_back(address);
   for (const int64_t size : array.shape)
     addInteger(size, mode.isWide);
@@ -199,6 +216,8 @@ void Invocation::launch(const Stream &stream, const LaunchConfig &config,
     raiseError(PyExc_RuntimeError,
                "`{}` was compiled with {} parameters, where {} were expected",
                kernel, compiled.parameters.size(), values.size());
+  for (const auto &[parameter, argument] : readOnly)
+    compiled.checkOnlyReads(parameter, argument);
   std::pmr::vector<TileRtArgument> packed(values.size(), &arena);
   for (size_t index = 0; index < values.size(); ++index)
     packed[index] = {&values[index], compiled.parameters[index].bytes};
@@ -222,7 +241,7 @@ public:
 
   bool launch(nb::handle givenStream, nb::handle grid,
               const nb::tuple &arguments, bool isDependent,
-              nb::handle specialize);
+              nb::handle specialize, bool isStreamNamed);
   nb::list describe(const nb::list &arguments) const;
 
 private:
@@ -246,7 +265,7 @@ bool Dispatcher::accepts(const nb::tuple &arguments) const {
 
 bool Dispatcher::launch(nb::handle givenStream, nb::handle grid,
                         const nb::tuple &arguments, bool isDependent,
-                        nb::handle specialize) {
+                        nb::handle specialize, bool isStreamNamed) {
   if (givenStream.is_none() || !accepts(arguments))
     return false;
   const LaunchConfig config{.grid = toDim3("grid", grid),
@@ -254,7 +273,7 @@ bool Dispatcher::launch(nb::handle givenStream, nb::handle grid,
                                 isDependent ? TILE_RT_LAUNCH_DEPENDENT : 0U};
   const PyStream on = toStream(givenStream, Device::getCurrent());
   const Device device = on.stream.getDevice();
-  ArrayImporter importer(on.stream, /*wantsLayouts=*/true);
+  ArrayImporter importer({on.stream, isStreamNamed}, /*wantsLayouts=*/true);
   const auto collect = [&](Invocation &invocation) {
     for (const nb::handle value : arguments)
       if (isNumber(value))
@@ -280,6 +299,7 @@ bool Dispatcher::launch(nb::handle givenStream, nb::handle grid,
     found = known.emplace(again.getKey(), nb::cast<PyKernel>(compiled)).first;
   }
   invocation.launch(on.stream, config, found->second);
+  importer.keepArrays();
   return true;
 }
 
@@ -311,6 +331,7 @@ void tilert::python::bindDispatcher(nb::module_ &module) {
            "modes"_a)
       .def("launch", &Dispatcher::launch, "stream"_a.none(), "grid"_a.none(),
            "arguments"_a, "is_dependent"_a, "specialize"_a,
+           "is_stream_named"_a = true,
            "False, with nothing done, unless there is a stream and the "
            "arguments are numbers and device arrays.")
       .def("describe", &Dispatcher::describe, "arguments"_a);

@@ -59,11 +59,9 @@ PyStream tilert::python::toStream(nb::handle object, Device device) {
 
 void tilert::python::orderStreams(const Stream &producer,
                                   const Stream &consumer) {
-  // 0 and 1 (CU_STREAM_LEGACY) are two names of the default stream.
   const auto identify = [](const Stream &stream) {
-    return std::pair(
-        stream.getDevice().getOrdinal(),
-        std::max<uintptr_t>(std::bit_cast<uintptr_t>(stream.getHandle()), 1));
+    return std::pair(stream.getDevice().getOrdinal(),
+                     toStreamNumber(stream.getHandle()));
   };
   if (identify(producer) != identify(consumer))
     consumer.wait(producer);
@@ -84,8 +82,9 @@ static void bindErrors(nb::module_ &module) {
   types[TILE_RT_DRIVER_ERROR] = base;
   types[TILE_RT_INVALID_ARGUMENT] = PyExc_ValueError;
   types[TILE_RT_OUT_OF_MEMORY] = PyExc_MemoryError;
-  types[TILE_RT_NO_DEVICE] = addError(module, "NoDeviceError", base,
-                                      "There is no usable driver or no GPU.");
+  types[TILE_RT_NO_DEVICE] =
+      addError(module, "NoDeviceError", base,
+               "There is no driver, one too old, or no GPU.");
   types[TILE_RT_INVALID_CUBIN] =
       addError(module, "CubinError", base,
                "The cubin is damaged, or the device cannot run it.");
@@ -267,6 +266,7 @@ NB_MODULE(_runtime, module) {
   bindStreams(module);
   bindModules(module);
   bindMemory(module, device);
+  bindKeepAlive();
   bindLaunch(module);
   bindDispatcher(module);
 }

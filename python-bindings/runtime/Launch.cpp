@@ -90,6 +90,7 @@ static const T &expect(nb::handle given, const char *what, const char *type) {
   return *object;
 }
 
+template <bool IsNamed>
 static void launchKernel(nb::handle givenStream, nb::handle givenConfig,
                          nb::handle givenKernel, const nb::args &values) {
   checkStreamGiven(givenStream);
@@ -97,10 +98,7 @@ static void launchKernel(nb::handle givenStream, nb::handle givenConfig,
       expect<LaunchConfig>(givenConfig, "config", "LaunchConfig");
   const auto &kernel = expect<PyKernel>(givenKernel, "kernel", "Kernel");
   const PyStream on = toStream(givenStream, kernel.device);
-  const PackedArguments arguments(kernel, on.stream, values);
-  // The driver blocks while its queue is full.
-  const nb::gil_scoped_release unlocked;
-  launchPacked(on.stream, config, kernel.kernel, arguments.get());
+  PackedArguments(kernel, {on.stream, IsNamed}, values).launch(config);
 }
 
 void tilert::python::bindLaunch(nb::module_ &module) {
@@ -121,7 +119,10 @@ void tilert::python::bindLaunch(nb::module_ &module) {
                    hasFlag<TILE_RT_LAUNCH_DEPENDENT>)
       .def("__repr__", showConfig);
 
-  module.def("launch", launchKernel, "stream"_a.none(), "config"_a.none(),
+  module.def("launch", launchKernel<true>, "stream"_a.none(), "config"_a.none(),
              "kernel"_a.none(), "args"_a,
              "Queue `kernel` on `stream`, with one argument a parameter.");
+  module.def("_launch_after_arrays", launchKernel<false>, "stream"_a.none(),
+             "config"_a.none(), "kernel"_a.none(), "args"_a,
+             "`launch`, after the work of each array's library.");
 }

@@ -7,6 +7,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 
@@ -38,6 +39,12 @@ inline void checkStreamGiven(nb::handle stream) {
 /// handle.
 PyStream toStream(nb::handle object, Device device);
 
+/// 0 and 1 (CU_STREAM_LEGACY) are two names of the default stream, of which
+/// DLPack allows only the second.
+inline uintptr_t toStreamNumber(void *handle) {
+  return std::max<uintptr_t>(std::bit_cast<uintptr_t>(handle), 1);
+}
+
 /// Orders `consumer` after `producer`, unless they are one stream.
 void orderStreams(const Stream &producer, const Stream &consumer);
 
@@ -50,6 +57,10 @@ struct PyKernel {
   Device device;
   std::string name;
   std::span<const TileRtParameter> parameters;
+
+  /// Raises, for the `argument` that the user gave, unless the kernel leaves
+  /// the memory behind `parameter` alone.
+  void checkOnlyReads(size_t parameter, size_t argument) const;
 };
 
 /// Shared by a Buffer and the arrays made from it; the last of them frees it.
@@ -98,6 +109,7 @@ TileRtDim3 toDim3(const char *what, nb::handle given);
 
 void bindDispatcher(nb::module_ &module);
 void bindMemory(nb::module_ &module, nb::class_<Device> &device);
+void bindKeepAlive();
 void bindLaunch(nb::module_ &module);
 
 } // namespace tilert::python

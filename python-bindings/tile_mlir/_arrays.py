@@ -38,11 +38,18 @@ def unpack(*arrays: Any) -> tuple[Any, ...]:
     return tuple(item for x in arrays for item in (x, *x.shape, *get_strides(x)))
 
 
+def find_library_stream(array: Any) -> int | None:
+    """The stream that a device array's library is working on, if that is known."""
+    if _is_instance(array, "torch", "Tensor") and array.is_cuda:
+        return int(sys.modules["torch"].cuda.current_stream().cuda_stream)
+    if _is_instance(array, "cupy", "ndarray"):
+        return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
+    return None
+
+
 def find_current_stream(arguments: Iterable[Any]) -> int:
-    """The stream that the library of the first array is working on."""
+    """That of the first array that has one, or else the default stream."""
     for value in arguments:
-        if _is_instance(value, "torch", "Tensor") and value.is_cuda:
-            return int(sys.modules["torch"].cuda.current_stream().cuda_stream)
-        if _is_instance(value, "cupy", "ndarray"):
-            return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
+        if (stream := find_library_stream(value)) is not None:
+            return stream
     return 0

@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 from . import _arrays, _cache, _compiler, _cpu
 from ._diagnostics import Location, to_location
-from ._runtime import Device, Kernel, LaunchConfig, Module, Stream, launch
+from ._runtime import (
+    Device,
+    Kernel,
+    LaunchConfig,
+    Module,
+    Stream,
+    _launch_after_arrays,
+    launch,
+)
 from ._source import (
     Options,
     Source,
@@ -161,8 +169,10 @@ class Compiled:
             kernel, stream.device if isinstance(stream, Stream) else None
         )
         if stream is None:
-            stream = _arrays.find_current_stream(arguments)
-        launch(stream, config, loaded, *arguments)
+            current = _arrays.find_current_stream(arguments)
+            _launch_after_arrays(current, config, loaded, *arguments)
+        else:
+            launch(stream, config, loaded, *arguments)
 
     def __reduce__(self) -> tuple[type["Compiled"], tuple[object, ...]]:
         return Compiled, (self._source, self._options, self._output)

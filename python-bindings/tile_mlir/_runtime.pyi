@@ -155,6 +155,9 @@ class LaunchConfig:
 def launch(
     stream: _StreamLike, config: LaunchConfig, kernel: Kernel, *args: object
 ) -> None: ...
+def _launch_after_arrays(
+    stream: _StreamLike, config: LaunchConfig, kernel: Kernel, *args: object
+) -> None: ...
 
 _Facts: TypeAlias = list[tuple[str, int, bool, list[int], list[int]] | None]
 
@@ -171,5 +174,6 @@ class _Dispatcher:
         arguments: tuple[Any, ...],
         is_dependent: bool,
         specialize: Callable[[tuple[Any, ...], _Facts, Device], Kernel],
+        is_stream_named: bool = True,
     ) -> bool: ...
     def describe(self, arguments: list[Any]) -> _Facts: ...

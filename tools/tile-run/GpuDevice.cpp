@@ -13,8 +13,9 @@ constexpr int64_t kGuardBytes = 4096;
 constexpr char kGuardValue = 0x5A;
 
 std::optional<std::string> run::findGpu() {
-  const char *name = nullptr;
-  if (tileRtDeviceGetName(kDevice, &name) != TILE_RT_SUCCESS)
+  // A driver that fails to start is for the launch to report.
+  const char *name = "unknown";
+  if (tileRtDeviceGetName(kDevice, &name) == TILE_RT_NO_DEVICE)
     return std::nullopt;
   return name;
 }

@@ -131,6 +131,14 @@ public:
     other.record(event);
     wait(event);
   }
+  /// Keeps `object` until the work now in the stream is done, or during a
+  /// capture as long as the graph. Any thread may then destroy it.
+  template <typename T>
+  void retain(T object) const {
+    detail::check(
+        tileRtStreamRetain(get(), new T(std::move(object)),
+                           [](void *kept) { delete static_cast<T *>(kept); }));
+  }
   void copy(void *destination, const void *source, size_t bytes) const {
     detail::check(tileRtMemoryCopy(get(), destination, source, bytes));
   }
@@ -146,7 +154,8 @@ private:
   Device device;
 };
 
-/// Unless closed before, it is freed on the stream that allocated it.
+/// Unless closed before, it is freed on the stream that allocated it. Either
+/// way the memory lasts for the launches, copies and graphs that were given it.
 class Buffer {
 public:
   Buffer(const Stream &stream, size_t bytes, TileRtMemoryKind kind)
@@ -187,6 +196,9 @@ public:
     const auto count =
         detail::get<size_t>(tileRtKernelGetParameters, get(), &parameters);
     return {parameters, count};
+  }
+  bool mayWrite(size_t parameter) const {
+    return detail::get<int>(tileRtKernelMayWrite, get(), parameter);
   }
 
 private:

@@ -110,9 +110,10 @@ def launch(
     if any(map(_arrays.is_numpy_array, arrays)) or (stream is None and not arrays):
         variant.run_on_cpu(grid, leaves, cpu == "simulator")
         return
-    if stream is None:
+    is_named = stream is not None
+    if not is_named:
         stream = _arrays.find_current_stream(arrays)
     if not variant.dispatcher.launch(
-        stream, grid, tuple(leaves), is_dependent, variant.specialize
+        stream, grid, tuple(leaves), is_dependent, variant.specialize, is_named
     ):
         raise TypeError("an argument has `__dlpack__`, but its type does not")

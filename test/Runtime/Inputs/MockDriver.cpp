@@ -34,6 +34,13 @@ struct cu::FunctionImpl {
   int maxDynamicShared = 48 * 1024 - 1024;
   bool largeClusters = false;
 };
+struct cu::UserObjectImpl {
+  void *object;
+  cu::Callback destroy;
+};
+struct cu::GraphImpl {
+  std::vector<cu::UserObject> retained;
+};
 struct cu::ModuleImpl {
   std::vector<cu::FunctionImpl> functions;
 };
@@ -48,6 +55,9 @@ struct State {
   std::string log, taken, kernels, failingCall;
   int failure = 0;
   int alive = 0;
+  /// Whether no event has been reached.
+  bool isBusy = false;
+  std::map<cu::Stream, cu::Graph> captures;
   uintptr_t nextHandle = 0x1000;
   std::array<cu::ContextImpl, 2> contexts = {{{0}, {1}}};
 };
@@ -55,6 +65,7 @@ struct State {
 State &state = *new State; // NOLINT(bugprone-throwing-static-initialization)
 thread_local std::array<cu::Context, 8> contextStack;
 thread_local size_t contextDepth = 0;
+thread_local int captureMode = 0;
 
 cu::Context &getCurrent() { return contextStack[contextDepth]; }
 
@@ -85,6 +96,21 @@ int enter(const std::string &call, const Values &...values) {
 }
 #define ENTER(...)                                                             \
   if (const int result = enter(__func__ __VA_OPT__(, ) __VA_ARGS__))           \
+  return result
+
+/// As `enter`, for a call that may not be made while any stream is captured.
+template <typename... Values>
+int enterUnsafe(const std::string &call, const Values &...values) {
+  const int result = enter(call, values...);
+  const std::scoped_lock lock(state.mutex);
+  if (state.captures.empty() || captureMode == cu::kCaptureRelaxed)
+    return result;
+  state.log += R"(["spoilt capture"])"
+               "\n";
+  return cu::kCaptureUnsupported;
+}
+#define ENTER_UNSAFE(...)                                                      \
+  if (const int result = enterUnsafe(__func__ __VA_OPT__(, ) __VA_ARGS__))     \
   return result
 
 int countAlive(int change) {
@@ -133,7 +159,29 @@ extern "C" const char *mockTakeLog() {
   return state.taken.c_str();
 }
 /// Streams, events, modules and allocations.
-extern "C" int mockCountAlive() { return state.alive; }
+extern "C" int mockCountAlive() {
+  const std::scoped_lock lock(state.mutex);
+  return state.alive;
+}
+extern "C" void mockSetBusy(int isBusy) {
+  const std::scoped_lock lock(state.mutex);
+  state.isBusy = isBusy;
+}
+extern "C" void mockBeginCapture(cu::Stream stream) {
+  const std::scoped_lock lock(state.mutex);
+  state.captures[stream] = new cu::GraphImpl;
+}
+extern "C" cu::Graph mockEndCapture(cu::Stream stream) {
+  const std::scoped_lock lock(state.mutex);
+  return state.captures.extract(stream).mapped();
+}
+extern "C" void mockDestroyGraph(cu::Graph graph) {
+  for (cu::UserObject reference : graph->retained) {
+    reference->destroy(reference->object);
+    delete reference;
+  }
+  delete graph;
+}
 
 // The driver.
 
@@ -230,6 +278,35 @@ int cuStreamSynchronize(cu::Stream stream) { return enter(__func__, stream); }
 int cuStreamWaitEvent(cu::Stream stream, cu::Event event, unsigned) {
   return enter(__func__, stream, event);
 }
+int cuStreamGetId(cu::Stream stream, unsigned long long *id) {
+  const std::scoped_lock lock(state.mutex);
+  *id = std::bit_cast<uintptr_t>(stream);
+  return state.captures.contains(stream) ? cu::kCaptureUnsupported : 0;
+}
+int cuStreamGetCaptureInfo_v3(cu::Stream stream, int *status, uint64_t *,
+                              cu::Graph *graph, const cu::GraphNode **,
+                              const cu::GraphEdge **, size_t *) {
+  const std::scoped_lock lock(state.mutex);
+  *status = state.captures.contains(stream) ? cu::kCaptureActive : 0;
+  if (*status)
+    *graph = state.captures[stream];
+  return 0;
+}
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+  std::swap(*mode, captureMode);
+  return 0;
+}
+int cuUserObjectCreate(cu::UserObject *reference, void *object,
+                       cu::Callback destroy, unsigned, unsigned) {
+  *reference = new cu::UserObjectImpl{object, destroy};
+  return 0;
+}
+int cuGraphRetainUserObject(cu::Graph graph, cu::UserObject reference, unsigned,
+                            unsigned) {
+  graph->retained.push_back(reference);
+  return 0;
+}
+
 int cuEventCreate(cu::Event *event, unsigned flags) {
   ENTER(flags);
   return create(event);
@@ -241,7 +318,11 @@ int cuEventDestroy_v2(cu::Event event) {
 int cuEventRecord(cu::Event event, cu::Stream stream) {
   return enter(__func__, stream, event);
 }
-int cuEventQuery(cu::Event event) { return enter(__func__, event); }
+int cuEventQuery(cu::Event event) {
+  ENTER_UNSAFE(event);
+  const std::scoped_lock lock(state.mutex);
+  return state.isBusy ? cu::kNotReady : 0;
+}
 int cuEventSynchronize(cu::Event event) { return enter(__func__, event); }
 /// A millisecond passes from each handle to the next.
 int cuEventElapsedTime(float *milliseconds, cu::Event start, cu::Event end) {
@@ -269,15 +350,15 @@ int cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
   return allocate(address, bytes);
 }
 int cuMemFree_v2(cu::Address address) {
-  ENTER(address);
+  ENTER_UNSAFE(address);
   return release(address);
 }
 int cuMemFreeAsync(cu::Address address, cu::Stream stream) {
-  ENTER(address, stream);
+  ENTER_UNSAFE(address, stream);
   return release(address);
 }
 int cuMemFreeHost(void *address) {
-  ENTER(address);
+  ENTER_UNSAFE(address);
   return release(address);
 }
 int cuMemcpyAsync(cu::Address to, cu::Address from, size_t bytes,
@@ -308,7 +389,7 @@ int cuModuleLoadData(cu::Module *module, const void *image) {
   return countAlive(1);
 }
 int cuModuleUnload(cu::Module module) {
-  ENTER();
+  ENTER_UNSAFE();
   delete module;
   return countAlive(-1);
 }
