@@ -4,7 +4,7 @@ add_library(TileShared SHARED cmake/Empty.cpp)
 tile_link_all_libraries(TileShared)
 target_link_libraries(TileShared PUBLIC MLIR LLVM)
 # The build ID is part of the keys of the compile cache.
-target_link_options(TileShared PRIVATE -Wl,--no-undefined,--build-id)
+target_link_options(TileShared PRIVATE -Wl,--no-undefined)
 target_compile_features(TileShared INTERFACE cxx_std_20)
 set_target_properties(TileShared PROPERTIES OUTPUT_NAME Tile EXPORT_NAME Compiler)
 set_target_properties(TileRuntime PROPERTIES EXPORT_NAME Runtime)

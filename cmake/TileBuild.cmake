@@ -6,7 +6,8 @@ set(TILE_OPTIMIZATION "-O2" CACHE STRING "Optimisation flag for Tile's own code"
 add_compile_options(${TILE_OPTIMIZATION} -Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
-add_link_options(-fuse-ld=lld)
+# Caches of cubins are keyed on the build id, which not every compiler asks for by itself.
+add_link_options(-fuse-ld=lld -Wl,--build-id)
 include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 # Generated code counts as a system header: its warnings are not ours to fix.
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/lib)

@@ -366,13 +366,26 @@ static unsigned getLeastShift(const AxisFacts &amount) {
   return amount.range.getUnsignedMin().getLimitedValue(amount.getWidth());
 }
 
+/// ConstantRange takes it that no shift reaches the width. One that does leaves
+/// zeros, or copies of the sign.
+static ConstantRange
+getShiftedRange(const AxisFacts &a, const AxisFacts &amount,
+                ConstantRange (ConstantRange::*shift)(const ConstantRange &)
+                    const) {
+  const APInt last(a.getWidth(), a.getWidth() - 1);
+  ConstantRange range = (a.range.*shift)(amount.range.umin(last));
+  if (shift == &ConstantRange::ashr || amount.range.getUnsignedMax().ule(last))
+    return range;
+  return range.unionWith(APInt::getZero(a.getWidth()));
+}
+
 AxisFacts axis_rules::shiftLeft(Type type, const AxisFacts &a,
                                 const AxisFacts &b) {
   if (isConstant(b, 0))
     return a;
   AxisFacts result = elementwise(type, {a, b});
   result.divisibility = a.divisibility + getLeastShift(b);
-  result.range = a.range.shl(b.range);
+  result.range = getShiftedRange(a, b, &ConstantRange::shl);
   return result;
 }
 
@@ -384,7 +397,8 @@ AxisFacts axis_rules::shiftRight(Type type, const AxisFacts &a,
   unsigned shift = getLeastShift(b);
   if (b.getConstant())
     result.divisibility = max(a.divisibility, shift) - shift;
-  result.range = isSigned ? a.range.ashr(b.range) : a.range.lshr(b.range);
+  result.range = getShiftedRange(
+      a, b, isSigned ? &ConstantRange::ashr : &ConstantRange::lshr);
   for (auto [index, axis] : llvm::enumerate(result.axes))
     raise(axis.constancy, min({a.getAlignedRun(index, isSigned),
                                b.axes[index].constancy, shift}));

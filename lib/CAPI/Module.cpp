@@ -3,12 +3,12 @@
 #include "CAPI/Handles.h"
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
+#include "Compiler/UpstreamPasses.h"
 #include "Support/LargeStack.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassRegistry.h"
-#include "mlir/Transforms/Passes.h"
 
 #include <mutex>
 
@@ -59,7 +59,7 @@ bool tileModuleRunPasses(TileModule module, const char *pipeline) {
   static std::once_flag registered;
   std::call_once(registered, [] {
     registerPasses();
-    registerTransformsPasses();
+    registerUpstreamPasses();
   });
   const Call call(*module);
   StringRef text = StringRef(pipeline).trim();

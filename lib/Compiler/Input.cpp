@@ -29,11 +29,20 @@ static LogicalResult checkSize(llvm::MemoryBufferRef input,
          << describeSizeLimit();
 }
 
-/// The parser wants a terminating NUL, and bytecode wants alignment.
+/// The parser wants a terminating NUL, and counts lines by LF alone. Bytecode
+/// wants alignment.
 static std::unique_ptr<llvm::MemoryBuffer> copyInput(StringRef bytes,
                                                      StringRef name) {
   bytes.consume_front(kByteOrderMark);
-  return llvm::MemoryBuffer::getMemBufferCopy(bytes, name);
+  auto copy =
+      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(bytes.size(), name);
+  llvm::copy(bytes, copy->getBufferStart());
+  if (!isAnyBytecode(*copy))
+    for (size_t at = bytes.find('\r'); at != StringRef::npos;
+         at = bytes.find('\r', at + 1))
+      if (!bytes.substr(at + 1).starts_with('\n'))
+        copy->getBuffer()[at] = '\n';
+  return copy;
 }
 
 std::unique_ptr<llvm::MemoryBuffer> tile::readInput(StringRef path,

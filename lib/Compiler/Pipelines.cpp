@@ -25,7 +25,15 @@ Stage tile::getStage(ModuleOp module) {
   return result.wasInterrupted() ? Stage::Scalars : Stage::NVVM;
 }
 
-/// Rewrites that know nothing of the target.
+/// An unknown name is for --tile-set-target to report.
+static bool hasTma(StringRef arch) {
+  Target target;
+  if (arch.consume_front("sm_"))
+    arch.consumeInteger(10, target.sm);
+  return target.hasTma();
+}
+
+/// Rewrites within the `tile` dialect.
 static void addTilePasses(OpPassManager &passes,
                           const TileToNVVMOptions &options) {
   passes.addPass(createConvertLinalgToTilePass());
@@ -35,7 +43,8 @@ static void addTilePasses(OpPassManager &passes,
     if (options.hoist)
       passes.addPass(createHoistPass());
     if (options.splitLoops)
-      passes.addPass(createSplitLoopsPass());
+      passes.addPass(createSplitLoopsPass(
+          {.tma = options.tma && options.stream && hasTma(options.arch)}));
   }
   passes.addPass(createCutTilesPass());
   passes.addPass(createDecomposePass());
@@ -90,17 +99,32 @@ void tile::buildTileToNVVMPipeline(OpPassManager &passes,
   }
 }
 
+static LogicalResult
+addTileToNVVM(OpPassManager &passes, StringRef optionText,
+              function_ref<LogicalResult(const Twine &)> refuse) {
+  const StringRef module = ModuleOp::getOperationName();
+  if (passes.getOpName().value_or(module) != module)
+    return refuse("tile-to-nvvm runs on '" + module + "', not on '" +
+                  passes.getOpAnchorName() + "'");
+  TileToNVVMOptions options;
+  if (failed(options.parseFromString(optionText)))
+    return failure();
+  OpPassManager tilePasses(module);
+  addTilePasses(tilePasses, options);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  tilePasses.printAsTextualPipeline(stream);
+  passes.addPass(createTileUnlessLowered({text}));
+  buildTileToNVVMPipeline(passes, options, Stage::TileGPU);
+  return success();
+}
+
 void tile::registerPipelines() {
-  PassPipelineRegistration<TileToNVVMOptions>(
+  registerPassPipeline(
       "tile-to-nvvm",
       "Lower a tile program to the llvm, nvvm and tile_nvvm dialects",
-      [](OpPassManager &passes, const TileToNVVMOptions &options) {
-        OpPassManager tilePasses(ModuleOp::getOperationName());
-        addTilePasses(tilePasses, options);
-        std::string text;
-        llvm::raw_string_ostream stream(text);
-        tilePasses.printAsTextualPipeline(stream);
-        passes.addPass(createTileUnlessLowered({text}));
-        buildTileToNVVMPipeline(passes, options, Stage::TileGPU);
+      addTileToNVVM,
+      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
+        describe(TileToNVVMOptions());
       });
 }

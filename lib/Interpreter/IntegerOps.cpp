@@ -40,9 +40,11 @@ static void addWrapping(Semantics &semantics, StringRef name,
     const bool isShift = isa<arith::ShLIOp>(op);
     return mapIntegers(op, block, [&](Int a, Int b) -> Result {
       bool wraps = false;
+      if (isShift && b.uge(a.getBitWidth()) && !noSignedWrap && !noUnsignedWrap)
+        return APInt::getZero(a.getBitWidth());
       if (noSignedWrap)
         (void)(a.*asSigned)(b, wraps);
-      if (wraps || (isShift && b.uge(a.getBitWidth())))
+      if (wraps)
         return std::nullopt;
       const APInt result = (a.*asUnsigned)(b, wraps);
       return wraps && noUnsignedWrap ? Result() : result;
@@ -141,14 +143,8 @@ void interp::addIntegerOps(Semantics &semantics) {
       {"arith.maxui", [](Int a, Int b) -> Result { return a.ugt(b) ? a : b; }},
       {"arith.minsi", [](Int a, Int b) -> Result { return a.slt(b) ? a : b; }},
       {"arith.minui", [](Int a, Int b) -> Result { return a.ult(b) ? a : b; }},
-      {"arith.shrsi",
-       [](Int a, Int b) {
-         return b.ult(a.getBitWidth()) ? a.ashr(b) : Result();
-       }},
-      {"arith.shrui",
-       [](Int a, Int b) {
-         return b.ult(a.getBitWidth()) ? a.lshr(b) : Result();
-       }},
+      {"arith.shrsi", [](Int a, Int b) -> Result { return a.ashr(b); }},
+      {"arith.shrui", [](Int a, Int b) -> Result { return a.lshr(b); }},
       {"math.absi", [](Int a, Int) -> Result { return a.abs(); }},
       {"math.ctlz",
        [](Int a, Int) -> Result { return APInt(64, a.countl_zero()); }},

@@ -97,6 +97,10 @@ public:
   std::error_code write(const tile::OutputFile &file) {
     if (fs::real_path(file.path, target))
       target = file.path;
+    // The rename would ask only for the folder's permission.
+    if (fs::exists(target))
+      if (std::error_code error = fs::access(target, fs::AccessMode::Write))
+        return error;
     // A `%` in the model of a unique name is replaced, in folder names too.
     SmallString<256> name = target;
     int descriptor = -1;

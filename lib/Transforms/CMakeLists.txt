@@ -1,1 +1,1 @@
-tile_add_library(TileTransforms PCH Light DEPENDS TileAnalysis TileDialect TileSupport)
+tile_add_library(TileTransforms PCH Light DEPENDS TileAnalysis TileDialect TileGPUAnalysis TileSupport)

@@ -68,7 +68,7 @@ static LogicalResult decompose(EntryOp kernel, SymbolTable &symbols) {
       failed(checkEach(kernel, verifyKnownOp)))
     return failure();
   useCoreTypes(kernel);
-  if (failed(resolveViews(kernel)))
+  if (failed(resolveViews(kernel)) || failed(accessNibblesAsBytes(kernel)))
     return failure();
   decomposeCompositeOps(kernel);
   expandConstants(kernel, symbols);

@@ -1,7 +1,6 @@
 // Composite tile ops as selects, shifts and reductions around reshapes and
 // broadcasts, which move no data between threads.
 
-#include "Support/Remarks.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -65,29 +64,6 @@ static LogicalResult expandPacking(PackingOp op, PatternRewriter &rewriter) {
   Value bits = builder.regroupBits(builder.toBits(op.getSource()), 0,
                                    getValueBits(element));
   rewriter.replaceOp(op, builder.fromBits(bits, element));
-  return success();
-}
-
-/// An operand and a scale have at most 4 significant bits each, so their
-/// product is exact in bf16 as long as it is a normal f32.
-static LogicalResult expandScaledMma(MmaFScaledOp op,
-                                     PatternRewriter &rewriter) {
-  TileBuilder builder(op, rewriter.getListener());
-  auto widen = [&](Value value) -> Value {
-    return FToFOp::create(
-        builder, withElementType(value.getType(), builder.getBF16Type()),
-        value);
-  };
-  auto applyScale = [&](Value operand, Value scale) -> Value {
-    Value factors = builder.repeatElements(widen(scale), getShapeOf(operand));
-    return arith::MulFOp::create(builder, widen(operand), factors);
-  };
-  remarkMissed(op, "tile-decompose", "ScaledMma",
-               "no block-scaled instruction is used: the operands are scaled "
-               "in bf16 and then multiplied");
-  Value lhs = applyScale(op.getLhs(), op.getLhsScale());
-  Value rhs = applyScale(op.getRhs(), op.getRhsScale());
-  rewriter.replaceOpWithNewOp<MmaFOp>(op, lhs, rhs, op.getAcc());
   return success();
 }
 

@@ -29,10 +29,14 @@ LogicalResult decomposeUpstreamOps(EntryOp kernel);
 
 /// Rewrites cat, extract, insert, pack, unpack and mmaf_scaled.
 void decomposeCompositeOps(EntryOp kernel);
+LogicalResult expandScaledMma(MmaFScaledOp op, PatternRewriter &rewriter);
 
 /// Ensures that each view comes straight from a `make_*_view` op, and that
-/// only accesses use it. Accesses of 4-bit elements become accesses of bytes.
+/// only accesses use it.
 LogicalResult resolveViews(EntryOp kernel);
+
+/// Rewrites the accesses of resolved views of 4-bit elements.
+LogicalResult accessNibblesAsBytes(EntryOp kernel);
 
 /// Rewrites each constant tile that is no splat, adding globals to `symbols`.
 void expandConstants(EntryOp kernel, SymbolTable &symbols);

@@ -1,4 +1,7 @@
 #include "Transforms/SplitConditions.h"
+#include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/Replay.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "Transforms/KnownConditions.h"
 #include "mlir/IR/Matchers.h"
@@ -74,6 +77,25 @@ static bool isMaskedTail(scf::ForOp loop) {
   return continues && !containsOp(earlier, isMasked);
 }
 
+static bool allowsTma(Operation *access) {
+  auto hints = access->getAttrOfType<DictionaryAttr>("optimization_hints");
+  auto allows = hints ? hints.getAs<BoolAttr>("allow_tma") : BoolAttr();
+  return !allows || allows.getValue();
+}
+
+void tile::markTmaLoads(EntryOp kernel) {
+  if (!holds<MmaFOp, MmaIOp>(kernel))
+    return;
+  AxisInfoAnalysis facts(kernel);
+  kernel.walk([&](LoadViewOp load) {
+    if (allowsTma(load) && tile_gpu::feedsProduct(load.getResult()) &&
+        !tile_gpu::findTmaObstacle(load, facts) &&
+        !tile_gpu::Replay().add(load))
+      load->setDiscardableAttr(kFeedsByTmaAttr,
+                               UnitAttr::get(load.getContext()));
+  });
+}
+
 static bool risesWithIndex(const IndexCondition &condition) {
   return llvm::any_of(condition.tests,
                       [](const AffineForm &test) { return test.slope > 0; });
@@ -107,10 +129,9 @@ public:
     bool hasInnerMmaLoop = false;
     loop.getBody()->walk([&](Operation *op) {
       hasInnerLoop |= isa<LoopLikeOpInterface>(op);
-      if (isa<MmaFOp, MmaIOp, MmaFScaledOp>(op)) {
-        hasMma = true;
+      isFedByTma |= op->hasAttr(kFeedsByTmaAttr);
+      if (isa<MmaFOp, MmaIOp, MmaFScaledOp>(op))
         hasInnerMmaLoop |= op->getParentOfType<LoopLikeOpInterface>() != loop;
-      }
     });
     // A second copy of a whole pipelined loop costs more than a mask beside it.
     if (hasInnerMmaLoop)
@@ -228,11 +249,9 @@ private:
     }
     if (!checksEachElement || hasInnerLoop)
       return {};
-    DictionaryAttr hints = access.getOptimizationHintsAttr();
-    auto allowsTma = hints ? hints.getAs<BoolAttr>("allow_tma") : BoolAttr();
-    if (hasMma && (!allowsTma || allowsTma.getValue()))
-      return miss(access, "a loop of MMAs copies views by TMA, which checks "
-                          "bounds for free");
+    if (isFedByTma && allowsTma(access))
+      return miss(access, "the loop's MMAs are fed by TMA, which checks bounds "
+                          "for free");
     return part;
   }
 
@@ -249,7 +268,7 @@ private:
   bool isTail;
   Interior interior;
   unsigned visitsLeft = 0;
-  bool hasInnerLoop = false, hasMma = false;
+  bool hasInnerLoop = false, isFedByTma = false;
 };
 
 } // namespace

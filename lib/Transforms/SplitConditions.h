@@ -4,9 +4,15 @@
 #define TILE_TRANSFORMS_SPLITCONDITIONS_H
 
 #include "Analysis/AffineIndex.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile {
+
+/// Marks a load that will bring an MMA's operand by TMA. It is a mark so that
+/// the copies of a loop have it too.
+constexpr StringLiteral kFeedsByTmaAttr = "tile.feeds_by_tma";
+void markTmaLoads(EntryOp kernel);
 
 /// What is known throughout a range of a loop's steps.
 struct KnownFacts {

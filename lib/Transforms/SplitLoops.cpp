@@ -366,6 +366,8 @@ struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (tma)
+      getOperation()->walk(markTmaLoads);
     SmallVector<scf::ForOp> nests;
     getOperation()->walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
       nests.push_back(loop);
@@ -379,6 +381,8 @@ struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
       for (scf::ForOp loop : loops)
         splitter.run(loop);
     }
+    getOperation()->walk(
+        [](LoadViewOp load) { load->removeDiscardableAttr(kFeedsByTmaAttr); });
   }
 };
 

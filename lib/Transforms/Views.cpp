@@ -3,8 +3,8 @@
 #include "Transforms/Rewrites.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -69,11 +69,35 @@ SmallVector<int64_t> tile::getSteps(TileViewType type) {
                              [&](int64_t axis) { return type.getStep(axis); });
 }
 
-/// The op that describes the array of a view that is already resolved.
-static MakeTensorViewOp getArray(Value view) {
+Value tile::buildTileStart(TileBuilder &builder, TileViewType type,
+                           int64_t axis, Value index) {
+  Type i64 = builder.getI64Type();
+  uint64_t step = type.getStep(axis);
+  uint64_t lastIndex = (uint64_t{0} - type.getTileShape()[axis]) / step;
+  Value wide = builder.toUnsigned(index, 64);
+  if (llvm::maxUIntN(getValueBits(index.getType())) > lastIndex)
+    wide = builder.createOrFold<arith::MinUIOp>(
+        wide, builder.fill(i64, static_cast<int64_t>(lastIndex)));
+  return arith::MulIOp::create(builder, wide,
+                               builder.fill(i64, type.getStep(axis)));
+}
+
+MakeTensorViewOp tile::getArray(Value view) {
   if (isa<TileViewType>(view.getType()))
     view = view.getDefiningOp()->getOperand(0);
   return view.getDefiningOp<MakeTensorViewOp>();
+}
+
+SmallVector<OpFoldResult> tile::getSizes(Value view) {
+  MakeTensorViewOp array = getArray(view);
+  return getMixedValues(array.getType().getShape(), array.getDynamicShape(),
+                        view.getContext());
+}
+
+SmallVector<OpFoldResult> tile::getStrides(Value view) {
+  MakeTensorViewOp array = getArray(view);
+  return getMixedValues(array.getType().getStrides(), array.getDynamicStrides(),
+                        view.getContext());
 }
 
 static SmallVector<Value> getWideParts(TileBuilder &builder, Value view) {
@@ -176,88 +200,6 @@ static std::optional<SmallVector<Value>> resolveViewUser(Operation *op) {
   return results;
 }
 
-/// The tile axis along which 4-bit elements pair up into bytes.
-static FailureOr<int64_t> findPairedAxis(Operation *op, TileViewType view) {
-  auto refuse = [&] {
-    return op->emitOpError() << "cannot access these 4-bit elements as bytes: ";
-  };
-  if (view.getSparseAxis())
-    return refuse() << "a gather/scatter view is not supported";
-  if (view.getPadding().value_or(Padding::Zero) != Padding::Zero)
-    return refuse() << "the padding must be zero or absent";
-  TensorViewType array = view.getTensorView();
-  auto isOdd = [](int64_t value) { return value % 2 != 0; };
-  for (int64_t axis : llvm::seq(array.getRank())) {
-    int64_t tensorAxis = view.getTensorAxis(axis);
-    if (array.getStrides()[tensorAxis] == 1 &&
-        llvm::count_if(array.getStrides(), isOdd) == 1 &&
-        !isOdd(array.getShape()[tensorAxis]) &&
-        !isOdd(view.getTileShape()[axis]) && !isOdd(view.getStep(axis)))
-      return axis;
-  }
-  return refuse() << "one axis needs the static stride 1 and an even size, "
-                     "tile side and step, and the other strides must be even";
-}
-
-static Value buildByteView(TileBuilder &builder, Value view, int64_t axis) {
-  auto type = cast<TileViewType>(view.getType());
-  int64_t tensorAxis = type.getTensorAxis(axis);
-  SmallVector<int64_t> shape(type.getTensorView().getShape());
-  SmallVector<int64_t> strides(type.getTensorView().getStrides());
-  SmallVector<Value> parts(getArray(view).getOperands());
-  // `before` counts the parts that come before the one for `value`.
-  auto halve = [&](int64_t &value, size_t before) {
-    if (ShapedType::isStatic(value))
-      value /= 2;
-    else
-      parts[before] = arith::ShRUIOp::create(
-          builder, parts[before], builder.fill(parts[before].getType(), 1));
-  };
-  halve(shape[tensorAxis],
-        1 + countDynamic(ArrayRef(shape).take_front(tensorAxis)));
-  for (int64_t other : llvm::seq(std::ssize(strides)))
-    if (other != tensorAxis)
-      halve(strides[other],
-            1 + countDynamic(shape) +
-                countDynamic(ArrayRef(strides).take_front(other)));
-  Type byte = builder.getI8Type();
-  parts[0] = PtrToPtrOp::create(builder, PointerType::get(byte), parts[0]);
-  auto bytes = TensorViewType::get(builder.getContext(), shape, byte, strides);
-  SmallVector<int64_t> tileShape(type.getTileShape());
-  SmallVector<int64_t> steps = getSteps(type);
-  tileShape[axis] /= 2;
-  steps[axis] /= 2;
-  return buildView(builder, retileView(type, bytes, tileShape, steps), parts);
-}
-
-template <typename AccessOp>
-static LogicalResult accessNibblesAsBytes(AccessOp op) {
-  TileViewType view = op.getView().getType();
-  Type element = view.getTensorView().getElementType();
-  if (getStorageBits(element) >= 8)
-    return success();
-  FailureOr<int64_t> axis = findPairedAxis(op, view);
-  if (failed(axis))
-    return failure();
-  TileBuilder builder(op);
-  op.getViewMutable().set(buildByteView(builder, op.getView(), *axis));
-  if constexpr (std::is_same_v<AccessOp, StoreViewOp>) {
-    op.getValueMutable().set(
-        builder.regroupBits(builder.toBits(op.getValue()), *axis, 8));
-  } else {
-    Value loaded = op.getResult();
-    auto uses = llvm::to_vector(llvm::make_pointer_range(loaded.getUses()));
-    loaded.setType(getTileType(op.getView().getType().getTileShape(),
-                               builder.getI8Type()));
-    builder.setInsertionPointAfter(op);
-    Value nibbles =
-        builder.fromBits(builder.regroupBits(loaded, *axis, 4), element);
-    for (OpOperand *use : uses)
-      use->set(nibbles);
-  }
-  return success();
-}
-
 LogicalResult tile::resolveViews(EntryOp kernel) {
   if (failed(carryViewsAsParts(kernel)))
     return failure();
@@ -267,11 +209,5 @@ LogicalResult tile::resolveViews(EntryOp kernel) {
       op->erase();
     }
   });
-  WalkResult walk = kernel.walk([](Operation *op) -> WalkResult {
-    return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-        .Case<LoadViewOp, StoreViewOp>(
-            [](auto access) { return accessNibblesAsBytes(access); })
-        .Default(success());
-  });
-  return failure(walk.wasInterrupted());
+  return success();
 }

@@ -3,13 +3,10 @@
 #ifndef TILE_TRANSFORMS_VIEWS_H
 #define TILE_TRANSFORMS_VIEWS_H
 
+#include "Analysis/Origins.h"
 #include "Transforms/TileBuilder.h"
 
 namespace mlir::tile {
-
-inline bool isView(Type type) {
-  return isa<TensorViewType, TileViewType>(type);
-}
 
 /// The parts of a view are its base, its dynamic sizes and its dynamic strides.
 /// These types can hold those of any view of `type`.
@@ -26,6 +23,16 @@ TileViewType retileView(TileViewType type, TensorViewType array,
                         ArrayRef<int64_t> tileShape, ArrayRef<int64_t> steps);
 
 SmallVector<int64_t> getSteps(TileViewType type);
+
+/// The first coordinate of the tile at `index` on `axis`, as i64. Where that of
+/// the tile's last element would wrap, it stays past the end of any array.
+Value buildTileStart(TileBuilder &builder, TileViewType type, int64_t axis,
+                     Value index);
+
+// The array of a view that `resolveViews` has resolved.
+MakeTensorViewOp getArray(Value view);
+SmallVector<OpFoldResult> getSizes(Value view);
+SmallVector<OpFoldResult> getStrides(Value view);
 
 } // namespace mlir::tile
 

@@ -3,13 +3,13 @@
 
 #include "Compiler/Input.h"
 #include "Compiler/Pipelines.h"
+#include "Compiler/UpstreamPasses.h"
 #include "Support/LargeStack.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
   DialectRegistry registry;
   tile::registerDialects(registry);
   tile::registerPasses();
-  registerTransformsPasses();
+  tile::registerUpstreamPasses();
   llvm::cl::opt<bool> printDefaultPipeline(
       "print-default-pipeline",
       llvm::cl::desc("Print --tile-to-nvvm as a --pass-pipeline, and exit"));

@@ -94,19 +94,21 @@ static StringRef getSeverityName(DiagnosticSeverity severity) {
   }
 }
 
-/// cuTile Python finds a position only in the form `loc("FILE":LINE:COLUMN):
-/// error: TEXT`, and needs valid UTF-8.
+/// cuTile Python would take a position from `loc("FILE":LINE:COLUMN): error:`,
+/// but from 1.7 on cannot print an exception that has one. So the position is
+/// part of the text, which must be valid UTF-8.
 static void printDiagnostic(const Diagnostic &diagnostic) {
   std::string line;
   llvm::raw_string_ostream out(line);
+  out << getSeverityName(diagnostic.getSeverity()) << ": ";
   if (auto position = dyn_cast<FileLineColLoc>(
           getSourceLocation(diagnostic.getLocation()))) {
-    out << "loc(\"" << position.getFilename().getValue() << '"';
+    out << position.getFilename().getValue();
     if (position.getLine() != 0)
       out << ':' << position.getLine() << ':' << position.getColumn();
-    out << "): ";
+    out << ": ";
   }
-  out << getSeverityName(diagnostic.getSeverity()) << ": " << diagnostic;
+  out << diagnostic;
   llvm::errs() << (llvm::json::isUTF8(line) ? line : llvm::json::fixUTF8(line))
                << '\n';
   for (const Diagnostic &note : diagnostic.getNotes())

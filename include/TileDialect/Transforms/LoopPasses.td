@@ -37,11 +37,12 @@ def SplitLoopsPass : Pass<"tile-split-loops"> {
     on which a test's arithmetic wraps run in a loop that keeps the test.
 
     Leaves alone tests on loop-carried values, and the bounds checks of views in
-    a loop with an MMA.
+    a loop whose MMAs are fed by TMA.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
                            "::mlir::tile::TileDialect"];
   let options = [
     Option<"maxGrowth", "max-growth", "unsigned", "8",
-           "A loop nest may grow to this many times its number of ops">];
+           "A loop nest may grow to this many times its number of ops">,
+    Option<"tma", "tma", "bool", "true", "The target has TMA, and may use it">];
 }

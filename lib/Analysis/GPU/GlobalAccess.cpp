@@ -1,5 +1,7 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Replay.h"
+#include "Analysis/Origins.h"
+#include "Analysis/TokenOrder.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -159,10 +161,33 @@ static bool padsWithZeroBits(Operation *load) {
          matchPattern(padding, m_PosZeroFloat());
 }
 
+std::optional<int64_t> tile_gpu::getUnsignedConstant(OpFoldResult number) {
+  APInt constant;
+  auto value = dyn_cast<Value>(number);
+  if (value && matchPattern(value, m_ConstantInt(&constant)))
+    return static_cast<int64_t>(constant.getZExtValue());
+  return getConstantIntValue(number);
+}
+
 static bool fitsInCoordinate(OpFoldResult size) {
-  if (std::optional<int64_t> constant = getConstantIntValue(size))
-    return llvm::isUInt<31>(*constant);
-  return cast<Value>(size).getType().getIntOrFloatBitWidth() <= 32;
+  if (std::optional<int64_t> constant = getUnsignedConstant(size))
+    return llvm::isUInt<32>(*constant);
+  return tile::getValueBits(cast<Value>(size).getType()) <= 32;
+}
+
+bool tile_gpu::mayBeFar(const ViewAccess &access,
+                        const AxisInfoAnalysis &facts) {
+  return llvm::any_of(llvm::seq(access.indices.size()), [&](int64_t axis) {
+    OpFoldResult size = access.getSize(axis);
+    std::optional<int64_t> constant = getUnsignedConstant(size);
+    uint64_t largest = constant ? *constant
+                                : facts.getFacts(cast<Value>(size))
+                                      .range.getUnsignedMax()
+                                      .getZExtValue();
+    uint64_t step = access.type.getStep(axis);
+    uint64_t lastStart = (std::max<uint64_t>(largest, 1) - 1) / step * step;
+    return !llvm::isUInt<31>(lastStart + access.type.getTileShape()[axis] - 1);
+  });
 }
 
 std::optional<StringRef>
@@ -218,6 +243,41 @@ std::optional<unsigned> tile_gpu::getParameterNumber(Value value) {
   if (!argument || !isa<tile::EntryOp>(argument.getOwner()->getParentOp()))
     return std::nullopt;
   return argument.getArgNumber();
+}
+
+SmallVector<bool> tile_gpu::findWrittenParameters(tile::EntryOp kernel) {
+  SmallVector<Value> targets;
+  // Addresses that become integers, or that PTX gets to see.
+  SmallVector<Value> exposed;
+  bool writesAnywhere = false;
+  kernel.walk([&](Operation *op) {
+    auto ptx = dyn_cast<tile::InlinePtxOp>(op);
+    writesAnywhere |= ptx && !ptx.getPure();
+    if (ptx || isa<tile::PtrToIntOp>(op))
+      llvm::append_range(
+          exposed, llvm::make_filter_range(op->getOperands(), tile::isAddress));
+    else if (tile::getMemoryOrder(op) &&
+             !isa<tile::LoadViewOp, tile::LoadPtrOp>(op))
+      targets.push_back(tile::getAddress(op).front());
+    else if (auto maps = dyn_cast<TensorMapsOp>(op))
+      for (auto [view, map] : llvm::zip(maps.getViews(), maps.getMaps()))
+        if (llvm::any_of(map.getUsers(), llvm::IsaPred<TmaStoreOp>))
+          targets.push_back(view);
+  });
+
+  SmallVector<bool> written(kernel.getNumArguments());
+  auto mark = [&](ArrayRef<Value> addresses) {
+    for (Value root : tile::findAddressRoots(addresses)) {
+      if (std::optional<unsigned> number = getParameterNumber(root))
+        written[*number] = true;
+      else
+        writesAnywhere |= !root.getDefiningOp<tile::GetGlobalOp>();
+    }
+  };
+  mark(targets);
+  if (writesAnywhere)
+    mark(exposed);
+  return written;
 }
 
 bool tile_gpu::isMadeOfParameters(Value view) {

@@ -56,9 +56,19 @@ AccessAttr analyzeCopy(Operation *load, const tile::AxisInfoAnalysis &facts);
 std::optional<StringRef> findTmaObstacle(Operation *op,
                                          const tile::AxisInfoAnalysis &facts);
 
+/// Whether a tile that starts inside the array may reach coordinate 2^31, which
+/// TMA cannot express.
+bool mayBeFar(const ViewAccess &access, const tile::AxisInfoAnalysis &facts);
+
+/// A size or stride, if it is constant.
+std::optional<int64_t> getUnsignedConstant(OpFoldResult number);
+
 /// Why `cp.async` cannot make this load, if it cannot.
 std::optional<StringRef>
 findCpAsyncObstacle(Operation *load, const tile::AxisInfoAnalysis &facts);
+
+/// For each parameter, whether the kernel may write to the memory behind it.
+SmallVector<bool> findWrittenParameters(tile::EntryOp kernel);
 
 /// Whether a launcher can tell this tensor view from the kernel's arguments.
 bool isMadeOfParameters(Value view);

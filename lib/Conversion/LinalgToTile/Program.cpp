@@ -397,6 +397,9 @@ LogicalResult Restater::restate(Operation *op) {
       })
       .Case([](memref::DeallocOp) { return success(); })
       .Case([](arith::ConstantOp op) -> LogicalResult {
+        if (isa<DenseResourceElementsAttr>(op.getValue()))
+          return refuse(op.getLoc()) << "a dense_resource is not supported; "
+                                        "pass this constant as an argument";
         return refuse(op.getLoc()) << "the elements of a constant must all be "
                                       "equal; pass this one as an argument";
       })

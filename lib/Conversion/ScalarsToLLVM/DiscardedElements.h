@@ -7,8 +7,8 @@
 
 namespace mlir::tile::scalars {
 
-/// Makes a division by zero and a shift past the width give some value. LLVM
-/// takes it that neither happens: on seeing that a load's padding would be a
+/// Gives every division and every shift past the width one value. LLVM takes it
+/// that none is undefined: on seeing that a load's padding would be a
 /// divisor, it deletes that load's bounds check, and those of the stores too.
 void defineIntegerOpsEverywhere(Operation *root);
 

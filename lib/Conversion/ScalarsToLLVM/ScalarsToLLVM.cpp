@@ -85,13 +85,14 @@ static LogicalResult convertRemainingOps(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
-/// Calls of libdevice and of intrinsics must not reach a user's definition.
+/// Calls of libdevice, of the helpers of ptxas and of intrinsics must not reach
+/// a definition of the user.
 static LogicalResult checkReservedNames(ModuleOp module) {
   for (auto symbol : module.getOps<SymbolOpInterface>()) {
     auto function = dyn_cast<FunctionOpInterface>(*symbol);
     if (function && function.isExternal())
       continue;
-    for (StringRef prefix : {"__nv_", "llvm."})
+    for (StringRef prefix : {"__nv_", "__cuda_sm", "llvm."})
       if (symbol.getName().starts_with(prefix))
         return symbol.emitError()
                << "the name '" << symbol.getName()

@@ -1,3 +1,4 @@
+#include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
@@ -61,6 +62,10 @@ static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
       LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), parameters));
   function.addEntryBlock(b);
   function->setAttr("tile.signature", kernel.getFunctionTypeAttr());
+  function->setAttr("tile.written",
+                    b.getDenseBoolArrayAttr(findWrittenParameters(kernel)));
+  if (Attribute limit = kernel->getAttr(kMaxBlocksAttr))
+    function->setAttr("tile.max_blocks", limit);
   return function;
 }
 

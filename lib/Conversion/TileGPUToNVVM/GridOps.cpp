@@ -82,13 +82,6 @@ void tile_gpu::awaitEarlierKernel(KernelEmitter &b) {
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
 }
 
-void tile_gpu::admitLaterKernel(KernelEmitter &b) {
-  // Blocks that could start beside this one would be spread unevenly.
-  if (b.schedule.getStartsEarly() && getBlocksPerSM(b) == 1)
-    NVVM::GriddepcontrolOp::create(b,
-                                   NVVM::GridDepActionKind::launch_dependents);
-}
-
 /// A cooperative launch comes with a workspace of its own, whose address is in
 /// %envreg1 and %envreg2 and whose second word is a counter. Each barrier adds
 /// 2^31 to it in all, so its top bit flips when the last block arrives.

@@ -214,7 +214,6 @@ void KernelEmitter::emitCopyRole(Block &block) {
   if (hasHostMaps)
     awaitEarlierKernel(*this);
   emitOps(rest, block.end());
-  admitLaterKernel(*this);
   finishCopies(*this);
 }
 

@@ -122,8 +122,6 @@ void initializeRings(KernelEmitter &b);
 void awaitRings(KernelEmitter &b);
 /// Before a role's first access to global memory.
 void awaitEarlierKernel(KernelEmitter &b);
-/// Once only its last tile is left, a block lets the next kernel be scheduled.
-void admitLaterKernel(KernelEmitter &b);
 /// At the end of the copying role: waits for its copies and frees its maps.
 void finishCopies(KernelEmitter &b);
 
@@ -131,12 +129,6 @@ void finishCopies(KernelEmitter &b);
 void finishStores(KernelEmitter &b);
 /// Gives whether this block has any work; null if every block has.
 Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
-/// The index bits that vary within one box of a tensor map.
-Bits getBoxBits(Type tile, TensorMapType map, ArrayRef<int64_t> tileAxes);
-/// The coordinates of the box that starts at the tile's element `index`.
-Registers getBoxCoordinates(KernelEmitter &b, Type tile,
-                            ArrayRef<int64_t> tileAxes, ValueRange origin,
-                            Value index);
 
 /// Where the elements of a tile lie in shared memory.
 struct SharedWindow {

@@ -10,7 +10,7 @@
 
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Products.h"
-#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Conversion/TileGPUToNVVM/TmaAccess.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -65,10 +65,12 @@ public:
     return llvm::any_of(getReaders(op), llvm::IsaPred<Reader>);
   }
 
-  /// Arrivals in another block are dear, and one warp's wait for a product
-  /// speaks for its group.
+  /// Arrivals in another block are dear, and one warp's wait for an MMA speaks
+  /// for its group. Where a step can skip the MMA, nothing holds the group
+  /// together, and each warp must speak for itself.
   int64_t getWarpsPerArrival() {
-    return isMulticast() && !isReadBy<LoadSharedOp>() && isReadBy<WgmmaOp>()
+    return isMulticast() && !isReadBy<LoadSharedOp>() &&
+                   llvm::all_of(op->getUsers(), isUsedInEveryStep)
                ? tile::kWarpsPerGroup
                : 1;
   }
@@ -77,6 +79,13 @@ public:
   RingOp op;
 
 private:
+  static bool isUsedInEveryStep(Operation *user) {
+    auto wait = dyn_cast<RingWaitOp>(user);
+    return !wait || llvm::any_of(getReaders(wait), [&](Operation *reader) {
+      return reader->getBlock() == wait->getBlock();
+    });
+  }
+
   Value getBarrier(Value slot, int64_t first) {
     return b.addBytes(
         b.addBytes(b.getShared(op, kBarriersKey), first * kMbarrierBytes),
@@ -167,7 +176,8 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
 
 /// Starts the copy of the box at the tile's element `index`, for this block or
 /// for both.
-static void loadBox(Ring &ring, TmaLoadOp load, Value index, bool forBoth) {
+static void loadBox(Ring &ring, TmaLoadOp load, const TmaAccess &access,
+                    Value index, bool forBoth) {
   KernelEmitter &b = ring.b;
   BufferType buffer = ring.op.getType().getBuffer();
   Value slot = ring.read(Ring::Slot);
@@ -180,25 +190,26 @@ static void loadBox(Ring &ring, TmaLoadOp load, Value index, bool forBoth) {
         b, b.pointerType(kClusterSpace),
         LLVM::PtrToIntOp::create(b, b.getI32Type(), box).getRes());
   NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-      b, box, b.getScalar(load.getMap()),
-      getBoxCoordinates(b, buffer, load.getTileAxes(), load.getOrigin(), index),
+      b, box, b.getScalar(load.getMap()), access.getBoxCoordinates(index),
       ring.getFull(slot), ValueRange(),
       forBoth ? b.integer(b.getI16Type(), 0b11) : nullptr, nullptr,
       NVVM::TMALoadMode::TILE, /*isCTAOnly=*/!forBoth, nullptr, nullptr);
 }
 
 /// The two blocks take every other box, or turns if the tile is one box.
-static void loadShare(Ring &ring, TmaLoadOp load, LinearMap boxes) {
+static void loadShare(Ring &ring, TmaLoadOp load, const TmaAccess &access,
+                      LinearMap boxes) {
   KernelEmitter &b = ring.b;
   if (boxes.bases.empty()) {
     Value turn = b.bitAnd(ring.read(Ring::Slot), b.i32(1));
     b.when(b.compare(LLVM::ICmpPredicate::eq, turn, b.rank),
-           [&] { loadBox(ring, load, b.i32(0), /*forBoth=*/true); });
+           [&] { loadBox(ring, load, access, b.i32(0), /*forBoth=*/true); });
     return;
   }
   Value own = b.multiply(b.rank, b.i32(boxes.bases.pop_back_val()));
   for (Bits box : llvm::seq(boxes.getNumInputs()))
-    loadBox(ring, load, b.setBits(own, b.i32(boxes(box))), /*forBoth=*/true);
+    loadBox(ring, load, access, b.setBits(own, b.i32(boxes(box))),
+            /*forBoth=*/true);
 }
 
 /// Whether the partner loads the same tile.
@@ -215,19 +226,22 @@ static Value isShared(KernelEmitter &b, TmaLoadOp load) {
 static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
   Ring ring(b, load.getRing());
   BufferType buffer = ring.op.getType().getBuffer();
-  LinearMap boxes{splitBits(
-      getIndexSpace(buffer).getMask() &
-      ~getBoxBits(buffer, load.getMap().getType(), load.getTileAxes()))};
+  std::optional<TmaAccess> found = TmaAccess::of(b, load, buffer);
+  if (!found)
+    return;
+  const TmaAccess &access = *found;
+  LinearMap boxes{
+      splitBits(getIndexSpace(buffer).getMask() & ~access.getBoxBits())};
   auto alone = [&] {
     for (Bits box : llvm::seq(boxes.getNumInputs()))
-      loadBox(ring, load, b.i32(boxes(box)), /*forBoth=*/false);
+      loadBox(ring, load, access, b.i32(boxes(box)), /*forBoth=*/false);
     return Registers();
   };
   auto together = [&] {
-    loadShare(ring, load, boxes);
+    loadShare(ring, load, access, boxes);
     return Registers();
   };
-  auto fill = [&] {
+  auto byTma = [&] {
     NVVM::MBarrierArriveExpectTxOp::create(
         b, Type(), ring.getFull(ring.read(Ring::Slot)), b.i32(getBytes(buffer)),
         NVVM::MemScopeKind::CTA, false, nullptr);
@@ -235,6 +249,17 @@ static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
       b.choose(isShared(b, load), together, alone);
     else
       alone();
+    return Registers();
+  };
+  auto byThread = [&] {
+    Value slot = ring.read(Ring::Slot);
+    access.loadByThread({ring.getBuffer(slot), buffer.getOffsetMap()});
+    NVVM::MBarrierArriveOp::create(b, b.getI64Type(), ring.getFull(slot),
+                                   nullptr);
+    return Registers();
+  };
+  auto fill = [&] {
+    load.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma) : byTma();
   };
   // If the whole warp waits, ptxas keeps the role's state in uniform registers.
   onFirstWarp(b, [&] {

@@ -2,7 +2,7 @@
 // slot of a pool that the module owns.
 
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Conversion/TileGPUToNVVM/TmaAccess.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -10,48 +10,11 @@ using namespace mlir::tile_gpu;
 
 using Field = tile_nvvm::TensorMapField;
 
-namespace {
-/// A descriptor's contents, innermost axis first.
-struct Description {
-  Description(Value view, TensorMapType type)
-      : type(type),
-        elementBytes(getElementBytes(
-            cast<tile::TensorViewType>(view.getType()).getElementType())) {
-    ArrayOperands array = *ArrayOperands::of(view);
-    base = array.base;
-    for (int64_t axis : type.getAxes()) {
-      sizes.push_back(array.sizes[axis]);
-      if (sizes.size() == 1)
-        continue;
-      // Nothing is known of the stride of an axis of size 1, nor needed.
-      strides.push_back(
-          isOneInteger(sizes.back())
-              ? getAsIndexOpFoldResult(type.getContext(), kMaxAccessBytes)
-              : array.strides[axis]);
-    }
-  }
-
-  /// tf32, or the unsigned integer of this size; PTX and the driver number them
-  /// alike.
-  int64_t getElementCode() const {
-    constexpr int64_t kTf32 = 11;
-    return type.getRoundsToTf32() ? kTf32 : elementBytes / 2;
-  }
-
-  TensorMapType type;
-  int64_t elementBytes;
-  Value base;
-  SmallVector<OpFoldResult> sizes;
-  /// In elements, without the innermost.
-  SmallVector<OpFoldResult> strides;
-};
-} // namespace
-
-static Value receiveFromHost(KernelEmitter &b, const Description &map) {
+static Value receiveFromHost(KernelEmitter &b, const TensorMapFields &map) {
   auto encode = [&](ArrayRef<OpFoldResult> numbers) {
     return b.getDenseI64ArrayAttr(
         llvm::map_to_vector(numbers, [](OpFoldResult number) -> int64_t {
-          if (std::optional<int64_t> constant = getConstantIntValue(number))
+          if (std::optional<int64_t> constant = getUnsignedConstant(number))
             return *constant;
           return -1 -
                  int64_t{getParameterNumber(cast<Value>(number)).value_or(0)};
@@ -80,28 +43,21 @@ static Value receiveFromHost(KernelEmitter &b, const Description &map) {
       }));
 }
 
-static void fillIn(KernelEmitter &b, Value draft, const Description &map) {
+static void fillIn(KernelEmitter &b, Value draft, const TensorMapFields &map) {
   auto replace = [&](Field field, Value value, IntegerAttr ordinal = nullptr) {
     tile_nvvm::TensorMapReplaceOp::create(b, draft, field, ordinal, value);
-  };
-  auto lower = [&](OpFoldResult number, unsigned width) {
-    std::optional<int64_t> constant = getConstantIntValue(number);
-    return constant ? b.integer(b.getIntegerType(width), *constant)
-                    : b.resize(b.getScalar(cast<Value>(number)), width);
   };
   replace(Field::GlobalAddress, b.toBits(b.getScalar(map.base)));
   replace(Field::Rank, b.i32(std::ssize(map.strides)));
   for (int axis : llvm::seq(static_cast<int>(map.sizes.size()))) {
     IntegerAttr ordinal = b.getI32IntegerAttr(axis);
     replace(Field::BoxDim, b.i32(map.type.getBox()[axis]), ordinal);
-    replace(Field::GlobalDim,
-            LLVM::UMaxOp::create(b, lower(map.sizes[axis], 32), b.i32(1)),
-            ordinal);
+    Value size =
+        LLVM::UMinOp::create(b, map.getSize(b, axis), b.i32(-kCoordinateLimit));
+    replace(Field::GlobalDim, LLVM::UMaxOp::create(b, size, b.i32(1)), ordinal);
     replace(Field::ElementStride, b.i32(1), ordinal);
     if (axis < std::ssize(map.strides))
-      replace(Field::GlobalStride,
-              b.multiply(lower(map.strides[axis], 64), b.i64(map.elementBytes)),
-              ordinal);
+      replace(Field::GlobalStride, map.getStrideBytes(b, axis + 1), ordinal);
   }
   int64_t swizzle = map.type.getSwizzleBytes();
   replace(Field::ElementType, b.i32(map.getElementCode()));
@@ -147,7 +103,7 @@ static Value claimSlot(KernelEmitter &b, Value flags, int64_t perSM,
 }
 
 static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
-                               ArrayRef<Description> maps) {
+                               ArrayRef<TensorMapFields> maps) {
   constexpr int64_t kMaxSMs = 256;
   int64_t perSM = getSlotsPerSM(b);
   int64_t slots = kMaxSMs * perSM;
@@ -216,17 +172,15 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
 
 bool tile_gpu::emitTensorMaps(KernelEmitter &b, Operation *op) {
   auto make = dyn_cast<TensorMapsOp>(op);
-  if (!make || !b.target.hasTma() ||
-      llvm::any_of(make.getViews(),
-                   [](Value view) { return failed(ArrayOperands::of(view)); }))
+  if (!make || !b.target.hasTma() || !TmaAccess::describesArrays(make))
     return false;
-  SmallVector<Description> maps;
+  SmallVector<TensorMapFields> maps;
   for (auto [view, type] : llvm::zip(make.getViews(), op->getResultTypes()))
     maps.emplace_back(view, cast<TensorMapType>(type));
 
   Registers pointers =
       make.getOnHost() ? llvm::map_to_vector(maps,
-                                             [&](const Description &map) {
+                                             [&](const TensorMapFields &map) {
                                                return receiveFromHost(b, map);
                                              })
                        : buildOnDevice(b, make, maps);

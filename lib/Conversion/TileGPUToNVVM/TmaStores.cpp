@@ -1,31 +1,10 @@
 // Stores by TMA, which go on while the block computes its next tile.
 
-#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Conversion/TileGPUToNVVM/TmaAccess.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
-
-Bits tile_gpu::getBoxBits(Type tile, TensorMapType map,
-                          ArrayRef<int64_t> tileAxes) {
-  Bits withinBox = 0;
-  for (auto [axis, side] : llvm::zip(tileAxes, map.getBox()))
-    withinBox |= getIndexSpace(tile).at(axis, side - 1);
-  return withinBox;
-}
-
-Registers tile_gpu::getBoxCoordinates(KernelEmitter &b, Type tile,
-                                      ArrayRef<int64_t> tileAxes,
-                                      ValueRange origin, Value index) {
-  IndexSpace space = getIndexSpace(tile);
-  Registers coordinates;
-  for (auto [axis, start] : llvm::zip(tileAxes, origin))
-    coordinates.push_back(b.add(
-        b.getScalar(start),
-        b.apply(LinearMap::compress(space.getMask(axis), space.getNumBits()),
-                index)));
-  return coordinates;
-}
 
 void tile_gpu::finishStores(KernelEmitter &b) {
   // Shared memory only has to outlive the reads, a descriptor the whole store.
@@ -45,14 +24,17 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
   if (!store)
     return false;
   Type type = store.getTile().getType();
+  std::optional<TmaAccess> found = TmaAccess::of(b, store, type);
+  if (!found)
+    return true;
+  const TmaAccess &access = *found;
   Layout layout = b.layoutOf(store.getTile());
   SharedWindow window = getScratchWindow(
       b, op, getPanelBuffer(type, store.getTileAxes()[0]).getOffsetMap());
 
   // If each box, and each place in the scratch, belongs to one warp, then the
   // warps need not wait for each other.
-  Bits withinBox =
-      getBoxBits(type, store.getMap().getType(), store.getTileAxes());
+  Bits withinBox = access.getBoxBits();
   bool byWarp = layout.warp.getIgnoredInputs() == 0 &&
                 !(layout.warp.getOutputMask() & (withinBox | window.selector));
   LinearMap warps = byWarp ? layout.warp : LinearMap();
@@ -72,7 +54,7 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
     storeShared(b, b.get(store.getTile()), layout, window);
     b.fenceSharedForAsync();
     meet();
-    b.when(issues, [&] {
+    auto byTma = [&] {
       Value own = b.apply(warps, b.role.warp);
       Value memory = b.addBytes(
           window.base, b.apply(warps.then(window.offsets), b.role.warp));
@@ -81,11 +63,21 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
         NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
             b, b.getScalar(store.getMap()),
             b.addBytes(memory, window.offsets(index)),
-            getBoxCoordinates(b, type, store.getTileAxes(), store.getOrigin(),
-                              b.setBits(own, b.i32(index))),
-            nullptr, NVVM::TMAStoreMode::TILE, nullptr);
+            access.getBoxCoordinates(b.setBits(own, b.i32(index))), nullptr,
+            NVVM::TMAStoreMode::TILE, nullptr);
       }
       NVVM::CpAsyncBulkCommitGroupOp::create(b);
+      return Registers();
+    };
+    auto byThread = [&] {
+      access.storeByThread(
+          window,
+          b.setBits(b.apply(warps, b.role.warp), b.i32(window.selected)),
+          withinBox | boxes.getOutputMask());
+      return Registers();
+    };
+    b.when(b.both(issues, access.startsInside()), [&] {
+      store.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma) : byTma();
     });
   }
   return true;

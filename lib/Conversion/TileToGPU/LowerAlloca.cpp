@@ -1,3 +1,5 @@
+#include "Analysis/LoopInvariance.h"
+#include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/TileBuilder.h"
 
@@ -27,14 +29,49 @@ static Value makeZeroedGlobal(TileBuilder &b, SymbolTable &symbols,
                                    symbols.insert(global).getValue());
 }
 
-/// Probes `flags` until it has set one that was clear, and gives its number.
-static Value claimSlot(TileBuilder &b, Value flags, int64_t slots) {
-  Type i32 = b.getI32Type();
+/// Whether a tile block may have to wait for one that has not started, and
+/// that cannot if the first holds the last slot.
+static bool waitsForOtherBlocks(tile::EntryOp kernel) {
+  return tile::containsOp(kernel, [](Operation *op) {
+    auto scope = op->getAttrOfType<tile::MemoryScopeAttr>("scope");
+    bool polls = scope && scope.getValue() != tile::MemoryScope::TileBlock &&
+                 op->getNumResults() == 2 && !op->getResult(0).use_empty() &&
+                 op->getParentOfType<scf::WhileOp>();
+    return polls || isa<tile::GridBarrierOp>(op);
+  });
+}
+
+/// The tile block's number in the grid, wrapped to i32.
+static Value getBlockNumber(TileBuilder &b) {
   auto block = tile::GetTileBlockIdOp::create(b);
-  Value seed = arith::AddIOp::create(
-      b, block.getX(),
-      arith::MulIOp::create(b, block.getY(),
-                            tile::GetNumTileBlocksOp::create(b).getX()));
+  auto grid = tile::GetNumTileBlocksOp::create(b);
+  Value number = block.getZ();
+  for (int axis : {1, 0})
+    number = arith::AddIOp::create(
+        b, arith::MulIOp::create(b, number, grid.getResult(axis)),
+        block.getResult(axis));
+  return number;
+}
+
+/// Our launcher refuses a larger grid. Under any other, the kernel does.
+static void limitGrid(TileBuilder &b, tile::EntryOp kernel, int64_t slots) {
+  kernel->setAttr(kMaxBlocksAttr, b.getI64IntegerAttr(slots));
+  Value blocks = b.fill(b.getI64Type(), 1);
+  for (Value side : tile::GetNumTileBlocksOp::create(b).getResults())
+    blocks = b.createOrFold<arith::MulIOp>(b.toUnsigned(side, 64), blocks);
+  tile::AssertOp::create(
+      b,
+      arith::CmpIOp::create(b, arith::CmpIPredicate::ule, blocks,
+                            b.fill(b.getI64Type(), slots)),
+      "the tile blocks wait for each other, so each needs its alloca at once, "
+      "but there is room for only " +
+          std::to_string(slots));
+}
+
+/// Probes `flags`, from `seed` on, until it has set one that was clear, and
+/// gives its number.
+static Value claimSlot(TileBuilder &b, Value flags, Value seed, int64_t slots) {
+  Type i32 = b.getI32Type();
   auto probe = [&](OpBuilder &, Location, ValueRange attempt) {
     Value slot = arith::RemUIOp::create(b, attempt[0], b.fill(i32, slots));
     Value held =
@@ -55,6 +92,49 @@ static Value claimSlot(TileBuilder &b, Value flags, int64_t slots) {
         b, arith::AddIOp::create(b, slot[0], b.fill(i32, 1)).getResult());
   };
   return scf::WhileOp::create(b, i32, seed, probe, advance).getResult(0);
+}
+
+static void freeSlot(TileBuilder &b, Value flags, Value slot) {
+  tile::StorePtrOp::create(
+      b, b.getType<tile::TokenType>(), tile::OffsetOp::create(b, flags, slot),
+      b.zero(b.getI32Type()), nullptr, nullptr, tile::MemoryOrder::Release,
+      b.getAttr<tile::MemoryScopeAttr>(tile::MemoryScope::Device), nullptr);
+}
+
+static void onFirstBlock(TileBuilder &b, Value number,
+                         function_ref<void()> body) {
+  auto branch =
+      scf::IfOp::create(b,
+                        arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
+                                              number, b.zero(number.getType())),
+                        /*withElseRegion=*/false);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  body();
+}
+
+/// Gives the slot that the tile block holds from the kernel's start to its end.
+static Value holdSlot(TileBuilder &b, tile::EntryOp kernel, Value flags,
+                      int64_t slots) {
+  TileBuilder atEnd(kernel.front().getTerminator());
+  bool isScarce = slots < kMaxSlots;
+  if (isScarce && waitsForOtherBlocks(kernel))
+    limitGrid(b, kernel, slots);
+  Value number = getBlockNumber(b);
+  if (!isScarce || !tile::holds<tile::GridBarrierOp>(kernel)) {
+    Value slot = claimSlot(b, flags, number, slots);
+    BarrierOp::create(atEnd);
+    freeSlot(atEnd, flags, slot);
+    return slot;
+  }
+  // Two launches with a part of the pool each would wait for ever. So the first
+  // block takes all of it for its launch.
+  Type token = b.getType<tile::TokenType>();
+  onFirstBlock(b, number, [&] { claimSlot(b, flags, number, 1); });
+  tile::GridBarrierOp::create(b, token, nullptr);
+  tile::GridBarrierOp::create(atEnd, token, nullptr);
+  onFirstBlock(atEnd, number, [&] { freeSlot(atEnd, flags, number); });
+  return arith::RemUIOp::create(b, number, b.fill(number.getType(), slots));
 }
 
 static LogicalResult lowerAllocas(tile::EntryOp kernel, SymbolTable &symbols) {
@@ -78,13 +158,13 @@ static LogicalResult lowerAllocas(tile::EntryOp kernel, SymbolTable &symbols) {
   auto bytes = static_cast<int64_t>(slotBytes);
   int64_t slots = std::min(kMaxSlots, kMaxPoolBytes / bytes);
 
-  Block &body = kernel.getBody().front();
-  TileBuilder b(&body.front());
+  TileBuilder b(&kernel.front().front());
+  b.setLoc(allocas.back().first.getLoc());
   Value flags = makeZeroedGlobal(b, symbols, "alloca_flags", b.getI32Type(),
                                  slots, kMaxAccessBytes);
   Value pool = makeZeroedGlobal(b, symbols, "alloca_pool", b.getI8Type(),
                                 slots * bytes, static_cast<int64_t>(alignment));
-  Value slot = claimSlot(b, flags, slots);
+  Value slot = holdSlot(b, kernel, flags, slots);
   Value memory = tile::OffsetOp::create(
       b, pool, arith::MulIOp::create(b, slot, b.fill(slot.getType(), bytes)));
 
@@ -103,13 +183,6 @@ static LogicalResult lowerAllocas(tile::EntryOp kernel, SymbolTable &symbols) {
             .getResult());
     alloca.erase();
   }
-
-  b.setInsertionPoint(body.getTerminator());
-  BarrierOp::create(b);
-  tile::StorePtrOp::create(
-      b, b.getType<tile::TokenType>(), tile::OffsetOp::create(b, flags, slot),
-      b.zero(b.getI32Type()), nullptr, nullptr, tile::MemoryOrder::Release,
-      b.getAttr<tile::MemoryScopeAttr>(tile::MemoryScope::Device), nullptr);
   return success();
 }
 

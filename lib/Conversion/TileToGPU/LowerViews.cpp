@@ -3,7 +3,7 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
-#include "Transforms/TileBuilder.h"
+#include "Transforms/Views.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERVIEWSPASS
@@ -35,14 +35,14 @@ static Addresses buildAddresses(TileBuilder &b, const ViewAccess &access,
   SmallVector<Value> coordinates;
   SmallVector<Value> inside;
   for (auto [axis, side] : llvm::enumerate(shape)) {
-    Value index = b.toUnsigned(access.indices[axis], 64);
     Value size = b.toUnsigned(access.getSize(axis), 64);
-    Value tested = index;
+    Value tested;
     if (access.type.getSparseAxis() == axis) {
-      coordinates.push_back(index);
+      tested = b.toUnsigned(access.indices[axis], 64);
+      coordinates.push_back(tested);
     } else {
-      Value origin = arith::MulIOp::create(
-          b, index, b.fill(i64, access.type.getStep(axis)));
+      Value origin = tile::buildTileStart(
+          b, access.type, static_cast<int64_t>(axis), access.indices[axis]);
       result.pointers = tile::OffsetOp::create(
           b, result.pointers,
           arith::MulIOp::create(b, origin,

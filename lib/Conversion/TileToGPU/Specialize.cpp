@@ -21,16 +21,14 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 using tile::TileBuilder;
 
-/// TMA's coordinates are signed.
-static constexpr int64_t kCoordinateLimit = int64_t{1} << 31;
-
 namespace {
 /// Builds the copying role from the kernel's own ops.
 class CopyRoleBuilder {
 public:
   CopyRoleBuilder(TileBuilder &b, const Replay &replay,
-                  const llvm::MapVector<Operation *, Value> &rings)
-      : b(b), replay(replay), rings(rings) {}
+                  const llvm::MapVector<Operation *, Value> &rings,
+                  const tile::AxisInfoAnalysis &facts)
+      : b(b), replay(replay), rings(rings), facts(facts) {}
 
   void build(Block &original, bool isNative);
 
@@ -43,6 +41,7 @@ private:
   TileBuilder &b;
   const Replay &replay;
   const llvm::MapVector<Operation *, Value> &rings;
+  const tile::AxisInfoAnalysis &facts;
   IRMapping mapping;
   DenseMap<Operation *, Value> tensorMaps;
 };
@@ -87,25 +86,16 @@ static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
   SmallVector<Value> origin;
   for (int64_t axis : getPanels(op).axes) {
     int64_t step = access.type.getStep(axis);
-    int64_t side = access.type.getTileShape()[axis];
     Value index =
         b.toUnsigned(mapping.lookupOrDefault(access.indices[axis]), 64);
-    // An index that is too large for a coordinate stays beyond the edge.
-    Value isBeyond = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::ugt, index,
-        b.fill(index.getType(), (kCoordinateLimit - side) / step));
-    // A descriptor has no size 0, so an empty axis is met beyond its one
-    // element.
-    if (auto size = dyn_cast<Value>(access.getSize(axis))) {
-      size = mapping.lookupOrDefault(size);
-      Value isEmpty = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, size,
-                                            b.zero(size.getType()));
-      isBeyond = arith::OrIOp::create(b, isBeyond, isEmpty);
-    }
+    // 2^32 - 1 is past the end of every array that TMA copies.
+    Value overflows =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::ugt, index,
+                              b.fill(index.getType(), UINT32_MAX / step));
     Value start =
         arith::MulIOp::create(b, b.toUnsigned(index, 32), b.fill(i32, step));
-    origin.push_back(arith::SelectOp::create(
-        b, isBeyond, b.fill(i32, kCoordinateLimit - 2 * side), start));
+    origin.push_back(
+        arith::SelectOp::create(b, overflows, b.fill(i32, UINT32_MAX), start));
   }
   return origin;
 }
@@ -218,7 +208,8 @@ void CopyRoleBuilder::replayBlock(Block &block) {
       continue;
     if (isa<tile::LoadViewOp>(op)) {
       TmaLoadOp::create(b, rings.lookup(&op), tensorMaps.at(&op),
-                        buildOrigin(b, &op, mapping), getPanels(&op).axes);
+                        buildOrigin(b, &op, mapping), getPanels(&op).axes,
+                        mayBeFar(*ViewAccess::of(&op), facts));
       continue;
     }
     AsyncCopyOp::create(b, rings.lookup(&op),
@@ -307,7 +298,8 @@ static void consumeFromRing(Operation *load, Value ring) {
   load->erase();
 }
 
-static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative) {
+static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative,
+                       const tile::AxisInfoAnalysis &facts) {
   SmallVector<Operation *> stores;
   kernel.walk([&](tile::StoreViewOp store) {
     if (getPlan<BulkStoreAttr>(store) && store->use_empty())
@@ -318,7 +310,8 @@ static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative) {
   for (Operation *store : stores) {
     TileBuilder here(store);
     TmaStoreOp::create(here, store->getOperand(0), maps.at(store),
-                       buildOrigin(here, store, {}), getPanels(store).axes);
+                       buildOrigin(here, store, {}), getPanels(store).axes,
+                       mayBeFar(*ViewAccess::of(store), facts));
     store->erase();
   }
 }
@@ -357,6 +350,7 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     if (loads.empty())
       return;
 
+    tile::AxisInfoAnalysis facts(kernel);
     Block &body = kernel.getBody().front();
     auto original =
         llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
@@ -378,12 +372,12 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     auto roles = RolesOp::create(b, kernel.getLoc());
     Block &compute = roles.getCompute().emplaceBlock();
     b.setInsertionPointToStart(&roles.getCopy().emplaceBlock());
-    CopyRoleBuilder(b, replay, rings).build(body, target->native);
+    CopyRoleBuilder(b, replay, rings, facts).build(body, target->native);
     if (failed(addPartnerOrigins(roles.getCopy())))
       return signalPassFailure();
     b.setInsertionPointToStart(&compute);
     b.setLoc(kernel.getLoc());
-    storeByTma(b, kernel, target->native);
+    storeByTma(b, kernel, target->native, facts);
     for (Operation *op : original)
       if (!isa<LogicalGridOp>(op))
         op->moveBefore(&compute, compute.end());

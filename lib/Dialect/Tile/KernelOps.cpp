@@ -17,6 +17,13 @@ ParseResult EntryOp::parse(OpAsmParser &parser, OperationState &result) {
                       function_interface_impl::VariadicFlag, std::string &) {
     return builder.getFunctionType(inputs, results);
   };
+  // With `tile` as the default dialect, its ops would print without their name.
+  const ScopedDiagnosticHandler explain(
+      parser.getContext(), [](Diagnostic &error) {
+        if (StringRef(error.str()).contains("custom op 'return'"))
+          error << "(a kernel ends with 'tile.return')";
+        return failure();
+      });
   return function_interface_impl::parseFunctionOp(
       parser, result, /*allowVariadic=*/false,
       getFunctionTypeAttrName(result.name), buildType,
@@ -39,6 +46,11 @@ LogicalResult EntryOp::verify() {
                            << " must be a number or a pointer, but is " << type;
     if (failed(verifyTileType([&] { return emitOpError(); }, type)))
       return failure();
+    Attribute mark = getArgAttr(number, kNoAliasAttr);
+    if (mark && !isa<UnitAttr, BoolAttr>(mark))
+      return emitOpError() << kNoAliasAttr << " of parameter " << number
+                           << " must be true, false or have no value, but is "
+                           << mark;
   }
   return verifyHints(
       *this, getOptimizationHintsAttr(),

@@ -97,6 +97,9 @@ static LogicalResult verifyAtomicType(Operation *op, AtomicMode mode,
   } else if (mode == AtomicMode::Exchange) {
     fits |= element.isF32() || element.isF64();
     allowed = "i32, i64, f32 or f64";
+  } else if (mode == AtomicMode::And || mode == AtomicMode::Or) {
+    fits |= element.isInteger(8);
+    allowed = "i8, i32 or i64";
   }
   if (fits)
     return success();

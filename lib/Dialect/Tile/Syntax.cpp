@@ -33,8 +33,14 @@ ParseResult tile::parseOrdering(OpAsmParser &parser, MemoryOrderAttr &order,
   if (failed(parsed))
     return failure();
   order = MemoryOrderAttr::get(parser.getContext(), *parsed);
-  if (*parsed == MemoryOrder::Weak)
+  if (*parsed == MemoryOrder::Weak) {
+    SMLoc loc = parser.getCurrentLocation();
+    for (uint32_t number = 0; number <= getMaxEnumValForMemoryScope(); ++number)
+      if (succeeded(parser.parseOptionalKeyword(
+              stringifyMemoryScope(static_cast<MemoryScope>(number)))))
+        return parser.emitError(loc, "order weak takes no scope");
     return success();
+  }
   FailureOr<MemoryScope> parsedScope = FieldParser<MemoryScope>::parse(parser);
   if (failed(parsedScope))
     return failure();

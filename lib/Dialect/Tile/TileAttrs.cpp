@@ -24,7 +24,7 @@ LogicalResult DivByAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (!llvm::isPowerOf2_64(divisor) || divisor > (uint64_t{1} << 62))
     return emitError()
            << "the divisor must be a power of two up to 2^62, but is "
-           << divisor;
+           << static_cast<int64_t>(divisor);
   if (every.has_value() != along.has_value())
     return emitError() << "'every' and 'along' must be given together";
   if (every && *every <= 0)

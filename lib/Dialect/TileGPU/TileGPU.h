@@ -29,6 +29,8 @@ constexpr StringLiteral kBarriersKey = "tile_gpu.barriers";
 /// Marks a load that is made an iteration ahead, and a kernel that has all
 /// such.
 constexpr StringLiteral kPrefetchedAttr = "tile_gpu.prefetched";
+/// On a kernel, the most tile blocks that its grid may have.
+constexpr StringLiteral kMaxBlocksAttr = "tile_gpu.max_blocks";
 /// Marks a kernel that has all the barriers it needs.
 constexpr StringLiteral kSynchronizedAttr = "tile_gpu.synchronized";
 

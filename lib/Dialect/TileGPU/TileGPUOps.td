@@ -117,11 +117,15 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
   let summary = "Wait for a ring's next buffer to be empty, and have TMA fill it";
   let description = [{
     `origin` is the tile's first element and `tile_axes` the buffer's axis, for
-    each axis of the map. For a multicast ring the partner's origin follows.
-    Where the two are equal, each block loads a part of the tile for both.
+    each axis of the map. The origin is unsigned, and only with `may_be_far` may
+    a tile that starts in the array reach coordinate 2^31.
+
+    For a multicast ring the partner's origin follows. Where the two are equal,
+    each block loads a part of the tile for both.
   }];
   let arguments = (ins TileGPU_RingType:$ring, TileGPU_TensorMapType:$map,
-                       Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes);
+                       Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes,
+                       UnitAttr:$may_be_far);
   let hasVerifier = 1;
 }
 
@@ -129,7 +133,8 @@ def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
   let summary = "Start to store a tile by TMA, through shared memory of the op's own";
   let description = [{ Nothing can be ordered after it. The address is that of `tma_load`. }];
   let arguments = (ins AnyRankedTensor:$tile, TileGPU_TensorMapType:$map,
-                       Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes);
+                       Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes,
+                       UnitAttr:$may_be_far);
   let hasVerifier = 1;
 }
 

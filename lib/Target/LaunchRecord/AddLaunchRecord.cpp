@@ -106,6 +106,17 @@ static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
     return refuse("`tile.signature` is not a function type");
   for (const Type parameter : signature.getInputs())
     record.parameters.push_back(describeParameter(parameter));
+  if (const Attribute attribute = kernel->getAttr("tile.written")) {
+    auto written = dyn_cast<DenseBoolArrayAttr>(attribute);
+    if (!written || written.size() != signature.getNumInputs())
+      return refuse("`tile.written` is not one boolean for each parameter");
+    for (auto [parameter, isWritten] :
+         llvm::zip(record.parameters, written.asArrayRef()))
+      parameter.written = isWritten;
+  }
+  const Attribute maxBlocks = kernel->getAttr("tile.max_blocks");
+  if (maxBlocks && !read(maxBlocks, record.maxBlocks))
+    return refuse("`tile.max_blocks` is not an integer");
 
   auto block = kernel->getAttrOfType<DenseI32ArrayAttr>(
       NVVM::NVVMDialect::getReqntidAttrName());

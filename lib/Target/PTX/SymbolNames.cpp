@@ -9,8 +9,8 @@ static constexpr StringLiteral kEscapePrefix = "__tile_x";
 
 /// PTX ISA, "Identifiers", less the words that ptxas keeps for itself.
 static bool isIdentifier(StringRef name) {
-  static constexpr StringLiteral kReserved[] = {"_", "$", "WARP_SZ",
-                                                "function_name", "inlined_at"};
+  static constexpr StringLiteral kReserved[] = {
+      "_", "$", "A7", "WARP_SZ", "function_name", "inlined_at"};
   return !name.empty() && !llvm::isDigit(name.front()) &&
          llvm::all_of(
              name,
@@ -49,7 +49,8 @@ LogicalResult tile::unescapeCubinSymbols(std::string &cubin) {
   auto elf = llvm::expectedToOptional(llvm::object::ELF64LEFile::create(cubin));
   auto sections =
       elf ? llvm::expectedToOptional(elf->sections()) : std::nullopt;
-  if (!elf || !sections)
+  // The two tables end the file, so one that was cut short lacks either.
+  if (!elf || !sections || !llvm::expectedToOptional(elf->program_headers()))
     return failure();
   for (const auto &section : *sections)
     if (section.sh_type == llvm::ELF::SHT_STRTAB &&

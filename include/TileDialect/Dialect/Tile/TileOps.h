@@ -14,6 +14,9 @@
 
 namespace mlir::tile {
 
+/// On a parameter: a unit attribute, or a boolean.
+constexpr llvm::StringLiteral kNoAliasAttr = "tile.noalias";
+
 /// Checks each operand and result of `op` with `verifyTileType`.
 LogicalResult verifySupportedTypes(Operation *op);
 
