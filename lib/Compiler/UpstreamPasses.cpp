@@ -1,12 +1,36 @@
 #include "Compiler/UpstreamPasses.h"
 #include "Analysis/LoopInvariance.h"
+#include "Dialect/Tile/Canonicalization.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "mlir/Transforms/Passes.h"
+
+namespace mlir {
+#define GEN_PASS_DEF_CANONICALIZER
+#include "mlir/Transforms/Passes.h.inc"
+} // namespace mlir
 
 using namespace mlir;
 
 namespace {
+/// Upstream's, once the casts that it would fold wrongly are out of its reach.
+struct Canonicalize final : impl::CanonicalizerBase<Canonicalize> {
+  void runOnOperation() override {
+    tile::pinSaturatingCasts(getOperation());
+    GreedyRewriteConfig config;
+    config.setUseTopDownTraversal(topDownProcessingEnabled)
+        .setRegionSimplificationLevel(regionSimplifyLevel)
+        .setMaxIterations(maxIterations)
+        .setMaxNumRewrites(maxNumRewrites);
+    OpPassManager passes;
+    passes.addPass(
+        createCanonicalizerPass(config, disabledPatterns, enabledPatterns));
+    if (failed(runPipeline(passes, getOperation())))
+      signalPassFailure();
+  }
+};
+
 /// Upstream's, but a remainder whose divisor may be zero stays in its loop.
 struct HoistInvariants final : PassWrapper<HoistInvariants, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(HoistInvariants)
@@ -15,7 +39,7 @@ struct HoistInvariants final : PassWrapper<HoistInvariants, OperationPass<>> {
     return "loop-invariant-code-motion";
   }
   StringRef getDescription() const override {
-    return "Hoist invariant ops that are safe to run for a loop of no trips";
+    return "Hoist loop invariant instructions outside of the loop";
   }
   void runOnOperation() override {
     getOperation()->walk([](LoopLikeOpInterface loop) {
@@ -32,9 +56,9 @@ struct HoistInvariants final : PassWrapper<HoistInvariants, OperationPass<>> {
 } // namespace
 
 void tile::registerUpstreamPasses() {
+  PassRegistration<Canonicalize>();
   PassRegistration<HoistInvariants>();
   registerBubbleDownMemorySpaceCasts();
-  registerCanonicalizer();
   registerCompositeFixedPointPass();
   registerControlFlowSink();
   registerCSE();

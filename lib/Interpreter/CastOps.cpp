@@ -74,15 +74,13 @@ static Elements floatsToIntegers(Operation *op, TileBlock &block, bool isSigned,
                                  bool saturates) {
   const FloatFormat format = getFormat(getSourceType(op));
   const unsigned width = getWidth(getResultType(op));
-  const uint64_t poison = getPoison(getResultType(op));
   return convertEach(op, block, [&](uint64_t bits) {
     // APFloat saturates by itself, and turns NaN into 0.
-    llvm::APSInt result(width, !isSigned);
+    llvm::APSInt result(saturates ? width : std::max(width, 32U), !isSigned);
     bool isExact = false;
-    const APFloat::opStatus status = format.decode(bits).convertToInteger(
-        result, llvm::RoundingMode::TowardZero, &isExact);
-    return status == APFloat::opInvalidOp && !saturates ? poison
-                                                        : result.getZExtValue();
+    format.decode(bits).convertToInteger(result, llvm::RoundingMode::TowardZero,
+                                         &isExact);
+    return result.getZExtValue() & llvm::maxUIntN(width);
   });
 }
 

@@ -268,7 +268,13 @@ static uint64_t combine(AtomicMode mode, Type type, uint64_t old,
     return (old + value) & llvm::maxUIntN(width);
   case AtomicMode::AddF: {
     const FloatFormat format = getFormat(type);
-    return format.encode(format.decode(old) + format.decode(value));
+    auto flush = [&](APFloat number) {
+      return width == 32 && number.isDenormal()
+                 ? APFloat::getZero(number.getSemantics(), number.isNegative())
+                 : number;
+    };
+    return format.encode(
+        flush(flush(format.decode(old)) + flush(format.decode(value))));
   }
   case AtomicMode::Max:
     return isLess() ? value : old;

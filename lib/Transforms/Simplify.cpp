@@ -1,3 +1,4 @@
+#include "Dialect/Tile/Canonicalization.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Rewrites.h"
@@ -22,6 +23,7 @@ constexpr int kMaxRounds = 8;
 
 void tile::applyWithFolds(Operation *root,
                           const FrozenRewritePatternSet &patterns) {
+  pinSaturatingCasts(root);
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal().setRegionSimplificationLevel(
       GreedySimplifyRegionLevel::Disabled);

@@ -12,16 +12,11 @@ tile.entry @unspecified(%p: !tile.ptr<f32>, %big: i32) {
   // CHECK: past the edge: [0, 1, 2, -6.25985e+18]
   %0 = tile.print_tko "past the edge: %g\n"(%x : tensor<4xf32>)
 
-  %integers = tile.ftoi %x signed : tensor<4xf32> -> tensor<4xi16>
-  // CHECK: integers: [0, 1, 2, dead]
-  %1 = tile.print_tko "integers: %x\n"(%integers : tensor<4xi16>)
-
   %wrapped = arith.addi %big, %big : i32
   %promised = arith.addi %big, %big overflow<nsw> : i32
-  %shifted = arith.shrui %big, %big : i32
   %cut = arith.trunci %big overflow<nuw> : i32 to i8
-  // CHECK: fffffffe deadbeef deadbeef de
-  %2 = tile.print_tko "%x %x %x %x\n"(%wrapped, %promised, %shifted, %cut : i32, i32, i32, i8)
+  // CHECK: fffffffe deadbeef de
+  %2 = tile.print_tko "%x %x %x\n"(%wrapped, %promised, %cut : i32, i32, i8)
 
   %scratch = tile.alloca 1 alignment = 8 : !tile.ptr<i64>
   %fresh, %u = tile.load_ptr_tko weak %scratch : !tile.ptr<i64>

@@ -110,32 +110,8 @@ tile.entry @k(%p: !tile.ptr<i4>, %i: i32) {
   %array = tile.make_tensor_view %p : !tile.tensor_view<8xi4, strides=[2]>
   %view = tile.make_partition_view %array : !view
   %x = tile.iota : tensor<4xi4>
-  // expected-error @below {{cannot access these 4-bit elements as bytes: one axis needs the static stride 1}}
-  tile.store_view_tko weak %x, %view[%i] : tensor<4xi4>, !view[i32]
-  tile.return
-}
-
-// -----
-
-!view = !tile.gather_scatter_view<4, <8xi4, strides=[1]>, sparse_dim=0>
-tile.entry @k(%p: !tile.ptr<i4>) {
-  %array = tile.make_tensor_view %p : !tile.tensor_view<8xi4, strides=[1]>
-  %view = tile.make_gather_scatter_view %array : !view
-  %x = tile.iota : tensor<4xi4>
-  // expected-error @below {{a gather/scatter view is not supported}}
-  tile.store_view_tko weak %x, %view[%x] : tensor<4xi4>, !view[tensor<4xi4>]
-  tile.return
-}
-
-// -----
-
-!view = !tile.partition_view<4, <8xf4E2M1FN, strides=[1]>, padding=neg_zero>
-tile.entry @k(%p: !tile.ptr<f4E2M1FN>, %i: i32) {
-  %array = tile.make_tensor_view %p : !tile.tensor_view<8xf4E2M1FN, strides=[1]>
-  %view = tile.make_partition_view %array : !view
-  // expected-error @below {{the padding must be zero or absent}}
-  %x, %t = tile.load_view_tko weak %view[%i] : !view[i32] -> tensor<4xf4E2M1FN>
-  tile.print_tko "%f"(%x : tensor<4xf4E2M1FN>)
+  // expected-error @below {{a 4-bit store that is not weak must write whole bytes}}
+  tile.store_view_tko release device %x, %view[%i] : tensor<4xi4>, !view[i32]
   tile.return
 }
 

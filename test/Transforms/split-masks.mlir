@@ -147,12 +147,15 @@ func.func @views(%p: !tile.ptr<f16>, %rows: i32, %cols: i32, %row: i32, %n: i32)
   return %r : i32
 }
 
-// CHECK-LABEL: @views_into_mma
+// CHECK-LABEL: @tma_into_mma
 // CHECK:      scf.for
-// CHECK-NOT:    inbounds
-func.func @views_into_mma(%p: !tile.ptr<f16>, %size: i32, %n: i32, %start: !half) -> !half {
+// CHECK-NOT:    {{inbounds|feeds_by_tma}}
+tile.entry @tma_into_mma(%base: !tile.ptr<f16>, %side: i32, %n: i32) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
+  %start = arith.constant dense<0.0> : !half
+  %p = tile.assume div_by<16>, %base : !tile.ptr<f16>
+  %size = tile.assume div_by<8>, %side : i32
   %matrix = tile.make_tensor_view %p shape(%size, %size : i32, i32) strides(%size : i32) : !matrix
   %tiles = tile.make_partition_view %matrix : !tiles
   %r = scf.for %j = %c0 to %n step %c1 iter_args(%acc = %start) -> !half : i32 {
@@ -160,5 +163,25 @@ func.func @views_into_mma(%p: !tile.ptr<f16>, %size: i32, %n: i32, %start: !half
     %next = tile.mmaf %x, %x, %acc : !half, !half, !half
     scf.yield %next : !half
   }
-  return %r : !half
+  tile.return
+}
+
+// TMA cannot take an array that is not known to be aligned.
+// CHECK-LABEL: @threads_into_mma
+// CHECK:      scf.for
+// CHECK:        inbounds
+// CHECK:      scf.for
+// CHECK-NOT:    inbounds
+tile.entry @threads_into_mma(%p: !tile.ptr<f16>, %size: i32, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %start = arith.constant dense<0.0> : !half
+  %matrix = tile.make_tensor_view %p shape(%size, %size : i32, i32) strides(%size : i32) : !matrix
+  %tiles = tile.make_partition_view %matrix : !tiles
+  %r = scf.for %j = %c0 to %n step %c1 iter_args(%acc = %start) -> !half : i32 {
+    %x, %token = tile.load_view_tko weak %tiles[%c0, %j] : !tiles[i32, i32] -> !half
+    %next = tile.mmaf %x, %x, %acc : !half, !half, !half
+    scf.yield %next : !half
+  }
+  tile.return
 }

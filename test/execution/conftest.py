@@ -38,6 +38,7 @@ MARKERS = {
     "interp_only": "uses what only the interpreter can run",
     "gpu_only": "uses what only a GPU can run",
 }
+CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE = 34, 100
 
 
 @cache
@@ -47,11 +48,12 @@ def gpu_architecture():
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return None
-    major, minor = ctypes.c_int(), ctypes.c_int()
-    if driver.cuInit(0) or driver.cuDeviceComputeCapability(
-        *map(ctypes.byref, (major, minor)), 0
-    ):
+    result = driver.cuInit(0)
+    if result in (CUDA_ERROR_STUB_LIBRARY, CUDA_ERROR_NO_DEVICE):
         return None
+    assert result == 0, f"the driver is there, but cuInit fails with error {result}"
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    assert driver.cuDeviceComputeCapability(*map(ctypes.byref, (major, minor)), 0) == 0
     return f"sm_{major.value}{minor.value}"
 
 

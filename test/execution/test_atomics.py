@@ -231,3 +231,13 @@ def test_grid_barrier(device):
     k.loop(k.scalar(3), [k.token()], rotate)
     array.expect(np.roll(data, -3, axis=0) + 3)
     device.check(k)
+
+
+def test_a_sum_of_f32_flushes_subnormal_numbers(device):
+    k = Kernel()
+    tiny = 2.0**-126
+    memory = k.pointer(np.float32([tiny / 2, tiny, 1.5 * tiny, tiny]))
+    values = k.input(np.float32([tiny / 2, tiny / 2, -tiny, tiny]))
+    k.atomic("addf", k.offset(memory, k.iota(4)), values)
+    memory.buffer.expect([0, tiny, 0, 2 * tiny])
+    device.check(k)

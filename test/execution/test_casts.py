@@ -128,10 +128,12 @@ def test_float_to_integer(device, source):
         span = 2 ** width_of(result)
         for sign, low in [("signed", -span // 2), ("unsigned", 0)]:
             want = np.clip(whole, low, low + span - 1)
-            fits = (want == whole) & ~np.isnan(values)
             k.expect(k.convert("tile.ftoi", x, result, f"{sign} saturating"), want)
-            k.expect(k.convert("tile.ftoi", x, result, sign), want, where=fits)
-            k.expect(k.convert(f"arith.fpto{sign[0]}i", x, result), want, where=fits)
+            wide = max(span, 2**32)
+            least = -wide // 2 if low else 0
+            want = np.clip(whole, least, least + wide - 1)
+            k.expect(k.convert("tile.ftoi", x, result, sign), want)
+            k.expect(k.convert(f"arith.fpto{sign[0]}i", x, result), want)
     device.check(k)
 
 

@@ -95,6 +95,29 @@ def test_one_place_is_loaded(device):
     check(device, make_product((4, 2), (256, 128, 144), place))
 
 
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_steps_that_skip_their_mma(device, seed):
+    """Nothing then holds a group's warps together, and a slow one must not be lapped."""
+    if "--device=sim" in device.flags:
+        device.flags.append(f"--seed={seed}")
+    k = Kernel(2, PAIRED)
+    a, b = operands((128, 64, 16 * 400), "f16")
+    flags = np.random.default_rng(seed).random((2, 400)) < 0.05
+    lhs, rhs = k.tiles(k.array(a), (64, 16)), k.tiles(k.array(b), (16, 64))
+    kept = exact(a) * np.kron(flags, np.ones((64, 16)))
+    output = k.tiles(k.output(cast(kept @ exact(b), "f32"), bound=0), (64, 64), "")
+    x = k.block_id()[0]
+    wanted = k.offset(k.pointer(flags), k.apply("arith.muli", x, 400))
+
+    def step(i, total):
+        left, right = k.load(lhs, [x, i])[0], k.load(rhs, [i, 0])[0]
+        flag = k.gather(k.offset(wanted, i))[0]
+        return k.branch(flag, lambda: k.mma(left, right, total), [total])
+
+    k.store(k.loop(400, [k.constant(0, "f32", (64, 64))], step), output, [x, 0])
+    check(device, k)
+
+
 def test_partners_would_load_unequally_often(device):
     k = Kernel(4, PAIRED)
     a, b = small((64, 64), "f16", 1, 2), small((64, 64), "f16", 2, 2)

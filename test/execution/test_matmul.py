@@ -345,3 +345,24 @@ def test_block_scaled(device, element, scale, run):
     want = 1 + (a * np.repeat(scales[0], run, 1)) @ (b * np.repeat(scales[1], run, 0))
     k.expect(k.op(f"{text} : {types_of([lhs, rhs, ones])}", "f32", (8, 4)), want)
     device.check(k)
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("shape", [(8, 4), (64, 64)])
+@pytest.mark.parametrize("exponent", [110, 111, 127])
+def test_scales_that_cancel(device, shape, exponent):
+    """Scaled by itself, each operand would overflow or vanish."""
+    k = Kernel()
+    a, b = operands((*shape, 64), "f32")
+    a, b = a * 2.0**14, b * 2.0**-16
+    signs = np.array([1, -1])
+    scales = [
+        np.tile(2.0 ** (signs * exponent), (shape[0], 1)),
+        np.tile(2.0 ** (-signs * exponent), (shape[1], 1)).T,
+    ]
+    lhs, rhs = (k.input(cast(x, "f8E5M2")) for x in (a, b))
+    factors = [k.input(cast(x, "f8E8M0FNU")) for x in scales]
+    ones = k.constant(1, "f32", shape)
+    text = f"tile.mmaf_scaled {lhs}, {rhs}, {ones} scales({listed(factors)} : {types_of(factors)})"
+    k.expect(k.op(f"{text} : {types_of([lhs, rhs, ones])}", "f32", shape), 1 + a @ b)
+    device.check(k)

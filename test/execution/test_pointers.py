@@ -1,10 +1,12 @@
 """Gathers, scatters, variables, and the facts that decide how wide an access may be."""
 
+import re
+
 import numpy as np
 import pytest
 
 from .elements import FLOATS, FP8, INTEGERS, random_bits
-from .kernel import Kernel
+from .kernel import Kernel, filler
 
 
 @pytest.mark.every_target
@@ -216,3 +218,41 @@ def test_each_tile_block_has_its_own_alloca(device):
     want = (data + np.arange(256, dtype=np.int32))[:, ::-1]
     k.store(k.apply("arith.addi", *parts), k.tiles(k.output(want), (1, 256)), [row, 0])
     device.check(k)
+
+
+def make_blocks_that_meet(grid, by_barrier):
+    """Each tile block keeps 16 MiB, so the pool has room for four."""
+    k = Kernel(grid)
+    x = k.block_id()[0]
+    pointer = "!tile.ptr<i32>"
+    mine = k.op(f"tile.alloca {1 << 22} alignment = 16 : {pointer}", pointer)
+    token = k.scatter(x, mine)
+    if by_barrier:
+        token = k.op(f"tile.grid_barrier_tko token = {token}", token.element)
+    else:
+        arrived = k.pointer(np.zeros(1, np.int32))
+        arrived.buffer.expect(grid)
+
+        def poll(token):
+            count, token = k.gather(arrived, order="acquire device", token=token)
+            return k.compare("ne", count, grid), token
+
+        token = k.repeat([k.atomic("add", arrived, 1, token=token)[1]], poll)
+    output = k.pointer(filler(grid, "i32"))
+    output.buffer.expect(np.arange(grid))
+    k.scatter(k.gather(mine, token=token)[0], k.offset(output, x))
+    return k
+
+
+@pytest.mark.parametrize("by_barrier", [True, False])
+def test_blocks_that_meet_need_their_allocas_at_once(device, by_barrier):
+    device.check(make_blocks_that_meet(4, by_barrier))
+    k = make_blocks_that_meet(5, by_barrier)
+    if "--device=interp" in device.flags:
+        device.check(k)
+        return
+    process = device.launch(k.text(), k.grid, k.arguments)
+    assert process.returncode == 1
+    assert re.search("error: .*alloca.*room for (only )?4", process.stderr), (
+        process.stderr
+    )

@@ -309,16 +309,16 @@ Value scalars::convertFloatToInt(Emitter &e, Value value, FloatType from,
   // NVPTX turns a conversion to i1 into a test for zero, the wrong way round.
   const unsigned width = to.getIntOrFloatBitWidth();
   Type wide = e.getIntegerType(std::max(width, 32U));
-  if (!saturate) {
-    // Poison from an element that a mask drops later must not spread.
-    value = isSigned ? e.make<LLVM::FPToSIOp>(wide, value)
-                     : e.make<LLVM::FPToUIOp>(wide, value);
-    return e.resize(e.apply<LLVM::FreezeOp>(value), width);
-  }
-  value = e.intrinsic(isSigned ? "llvm.fptosi.sat" : "llvm.fptoui.sat", wide,
-                      value);
-  if (wide == to)
-    return value;
+  // LLVM's plain casts give poison out of range. This form of `cvt` saturates
+  // by itself, and turns NaN into 0.
+  if (!from.isF64() && wide.isInteger(32))
+    value = e.intrinsic(isSigned ? "llvm.nvvm.f2i.rz" : "llvm.nvvm.f2ui.rz",
+                        wide, value);
+  else
+    value = e.intrinsic(isSigned ? "llvm.fptosi.sat" : "llvm.fptoui.sat", wide,
+                        value);
+  if (!saturate || wide == to)
+    return e.resize(value, width);
   if (!isSigned)
     return e.resize(
         Bits(e, value).min(static_cast<int64_t>(llvm::maxUIntN(width))), width);

@@ -1,5 +1,6 @@
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
 #include "Conversion/ScalarsToLLVM/FloatMath.h"
+#include "Dialect/Tile/Canonicalization.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -23,22 +24,6 @@ struct Task {
 };
 } // namespace
 
-static Rounding getRounding(std::optional<arith::RoundingMode> mode) {
-  switch (mode.value_or(arith::RoundingMode::to_nearest_even)) {
-  case arith::RoundingMode::to_nearest_even:
-    return Rounding::NearestEven;
-  case arith::RoundingMode::downward:
-    return Rounding::Down;
-  case arith::RoundingMode::upward:
-    return Rounding::Up;
-  case arith::RoundingMode::toward_zero:
-    return Rounding::Zero;
-  case arith::RoundingMode::to_nearest_away:
-    return Rounding::NearestAway;
-  }
-  llvm_unreachable("all modes are covered");
-}
-
 static std::optional<FloatCast> getFloatCast(const Task &task) {
   if (!isa<FToFOp, arith::TruncFOp, arith::ExtFOp>(task.op))
     return std::nullopt;
@@ -46,7 +31,7 @@ static std::optional<FloatCast> getFloatCast(const Task &task) {
   if (auto convert = dyn_cast<FToFOp>(task.op))
     result.rounding = convert.getRounding();
   else if (auto truncate = dyn_cast<arith::TruncFOp>(task.op))
-    result.rounding = getRounding(truncate.getRoundingmode());
+    result.rounding = getRounding(truncate);
   return result;
 }
 

@@ -1,5 +1,5 @@
 #include "Conversion/ScalarsToLLVM/CountedLoops.h"
-#include "Conversion/ScalarsToLLVM/DiscardedElements.h"
+#include "Conversion/ScalarsToLLVM/EdgeCases.h"
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/ScalarsToLLVM/SharedDivisors.h"
@@ -111,7 +111,7 @@ struct ConvertTileScalarsToLLVM final
     if (failed(target) || failed(checkReservedNames(module)))
       return signalPassFailure();
 
-    scalars::defineIntegerOpsEverywhere(module);
+    scalars::defineEdgeCases(module);
     scalars::shareReciprocals(module);
     expandCompoundOps(module);
     SymbolTable symbols(module);

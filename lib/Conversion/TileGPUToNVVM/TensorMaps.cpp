@@ -57,7 +57,9 @@ static void fillIn(KernelEmitter &b, Value draft, const TensorMapFields &map) {
     replace(Field::GlobalDim, LLVM::UMaxOp::create(b, size, b.i32(1)), ordinal);
     replace(Field::ElementStride, b.i32(1), ordinal);
     if (axis < std::ssize(map.strides))
-      replace(Field::GlobalStride, map.getStrideBytes(b, axis + 1), ordinal);
+      replace(Field::GlobalStride,
+              b.multiply(map.getStride(b, axis + 1), b.i64(map.elementBytes)),
+              ordinal);
   }
   int64_t swizzle = map.type.getSwizzleBytes();
   replace(Field::ElementType, b.i32(map.getElementCode()));

@@ -39,8 +39,8 @@ Value TensorMapFields::getSize(KernelEmitter &b, size_t axis) const {
   return lower(b, sizes[axis], 32);
 }
 
-Value TensorMapFields::getStrideBytes(KernelEmitter &b, size_t axis) const {
-  return b.multiply(lower(b, strides[axis - 1], 64), b.i64(elementBytes));
+Value TensorMapFields::getStride(KernelEmitter &b, size_t axis) const {
+  return lower(b, strides[axis - 1], 64);
 }
 
 bool TmaAccess::describesArrays(TensorMapsOp maps) {
@@ -109,32 +109,40 @@ void TmaAccess::forEachPiece(const SharedWindow &buffer, Value first,
                              function_ref<void(const Piece &)> body) const {
   int64_t run = kMaxAccessBytes / map.elementBytes;
   LinearMap pieces{splitBits(varying & ~space.at(tileAxes[0], run - 1))};
-  b.repeat(b.i32(0), [&](Value number) {
-    Value index = b.setBits(first, b.apply(pieces, number));
-    Value offset = b.i64(0);
-    Value count;
-    for (auto [axis, start] : llvm::enumerate(starts)) {
-      Value size = b.resize(map.getSize(b, axis), 64);
-      Value at =
-          b.add(b.resize(start, 64), b.resize(getOffset(axis, index), 64));
-      if (axis == 0)
-        count = LLVM::UMinOp::create(b, LLVM::SubOp::create(b, size, at),
-                                     b.i64(run));
+  // The path is cold, and must cost the hot loop around it no register: all of
+  // it depends on `number`, so none is hoisted, and it is not unrolled.
+  auto loop =
+      scf::ForOp::create(b, b.i32(0), b.i32(pieces.getNumInputs()), b.i32(1));
+  auto never = b.getAttr<LLVM::LoopUnrollAttr>(
+      /*disable=*/b.getBoolAttr(true), nullptr, nullptr, nullptr, nullptr,
+      nullptr, nullptr);
+  loop->setDiscardableAttr(
+      "loop_annotation",
+      LLVM::LoopAnnotationAttr::get(b.getContext(), {}, {}, {}, never, {}, {},
+                                    {}, {}, {}, {}, {}, {}, {}, {}, {}));
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(loop.getBody());
+  Value number = loop.getInductionVar();
+  Value index = b.setBits(first, b.apply(pieces, number));
+  Value offset;
+  Value count;
+  for (auto [axis, start] : llvm::enumerate(starts)) {
+    Value size = map.getSize(b, axis);
+    Value at = LLVM::UAddSat::create(b, start, getOffset(axis, index));
+    Value wide = b.resize(at, 64);
+    if (axis == 0)
       count =
-          b.select(b.compare(ICmpPredicate::ult, at, size), count, b.i64(0));
-      offset = b.add(offset,
-                     b.multiply(at, axis == 0 ? b.i64(map.elementBytes)
-                                              : map.getStrideBytes(b, axis)));
-    }
-    body({b.addBytes(buffer.base, b.apply(buffer.offsets, index)),
-          b.addBytes(b.getScalar(map.base),
-                     b.select(b.equal(count, 0), b.i64(0), offset)),
-          b.multiply(b.resize(count, 32), b.i32(map.elementBytes))});
-    Value next = b.add(number, b.i32(1));
-    return std::pair(
-        b.compare(ICmpPredicate::ult, next, b.i32(pieces.getNumInputs())),
-        next);
-  });
+          LLVM::UMinOp::create(b, LLVM::SubOp::create(b, size, at), b.i32(run));
+    count = b.select(b.compare(ICmpPredicate::ult, at, size), count, b.i32(0));
+    offset = axis == 0
+                 ? wide
+                 : b.add(offset, b.multiply(wide, map.getStride(b, axis)));
+  }
+  offset = b.select(b.equal(count, 0), b.i64(0), offset);
+  body({b.addBytes(buffer.base, b.apply(buffer.offsets, index)),
+        b.addBytes(b.getScalar(map.base),
+                   b.multiply(offset, b.i64(map.elementBytes))),
+        b.multiply(count, b.i32(map.elementBytes))});
 }
 
 static Value loadPiece(KernelEmitter &b, Value pointer) {

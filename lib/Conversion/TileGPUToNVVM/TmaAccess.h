@@ -19,8 +19,8 @@ struct TensorMapFields {
   int64_t getElementCode() const;
   /// As i32.
   Value getSize(KernelEmitter &b, size_t axis) const;
-  /// As i64. `axis` is not the innermost.
-  Value getStrideBytes(KernelEmitter &b, size_t axis) const;
+  /// In elements, as i64. `axis` is not the innermost.
+  Value getStride(KernelEmitter &b, size_t axis) const;
 
   TensorMapType type;
   int64_t elementBytes;

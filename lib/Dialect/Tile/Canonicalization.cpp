@@ -1,9 +1,8 @@
 // Patterns that come before those of upstream's that would change the meaning
 // of a tile program, and leave them nothing to match.
 
+#include "Dialect/Tile/Canonicalization.h"
 #include "Dialect/Tile/WhileLoops.h"
-#include "TileDialect/Dialect/Tile/TileOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -46,19 +45,53 @@ static LogicalResult keepTrips(scf::ForOp loop, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Whether `op` is in a kernel, or in a function that a kernel could call.
+Rounding tile::getRounding(arith::TruncFOp op) {
+  switch (op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even)) {
+  case arith::RoundingMode::to_nearest_even:
+    return Rounding::NearestEven;
+  case arith::RoundingMode::downward:
+    return Rounding::Down;
+  case arith::RoundingMode::upward:
+    return Rounding::Up;
+  case arith::RoundingMode::toward_zero:
+    return Rounding::Zero;
+  case arith::RoundingMode::to_nearest_away:
+    return Rounding::NearestAway;
+  }
+  llvm_unreachable("all modes are covered");
+}
+
+/// Whether `op` is a kernel, or a function that one could call.
 static bool mayHoldTileOps(Operation *op) {
-  if (op->getParentOfType<EntryOp>())
-    return true;
+  if (!isa_and_present<FunctionOpInterface>(op) || isa<EntryOp>(op))
+    return isa_and_present<EntryOp>(op);
   auto module = op->getParentOfType<ModuleOp>();
-  auto function = op->getParentOfType<FunctionOpInterface>();
-  if (!module || !function || module.getOps<EntryOp>().empty())
-    return false;
-  const WalkResult walk = function->walk([](Operation *other) {
+  const WalkResult walk = op->walk([](Operation *other) {
     return WalkResult(
         success(other->getName().getDialectNamespace() != "linalg"));
   });
-  return !walk.wasInterrupted();
+  return !walk.wasInterrupted() && module && !module.getOps<EntryOp>().empty();
+}
+
+static void replaceWithTileCast(RewriterBase &rewriter, arith::TruncFOp op) {
+  rewriter.setInsertionPoint(op);
+  rewriter.replaceOpWithNewOp<FToFOp>(op, op.getType(), op.getIn(),
+                                      getRounding(op));
+}
+
+void tile::pinSaturatingCasts(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  DenseMap<Operation *, bool> isTileProgram;
+  root->walk([&](arith::TruncFOp op) {
+    if (!isa<Float8E5M2Type, Float8E8M0FNUType>(getElementTypeOrSelf(op)))
+      return;
+    Operation *function = op->getParentOfType<FunctionOpInterface>();
+    auto [known, isNew] = isTileProgram.try_emplace(function);
+    if (isNew)
+      known->second = mayHoldTileOps(function);
+    if (known->second)
+      replaceWithTileCast(rewriter, op);
+  });
 }
 
 /// Upstream merges a conversion to a float with the narrowing that follows it,
@@ -67,9 +100,9 @@ static LogicalResult keepRounding(arith::TruncFOp op,
                                   PatternRewriter &rewriter) {
   if (!isa_and_present<arith::SIToFPOp, arith::UIToFPOp>(
           op.getIn().getDefiningOp()) ||
-      op.getRoundingmode() || !mayHoldTileOps(op))
+      !mayHoldTileOps(op->getParentOfType<FunctionOpInterface>()))
     return rewriter.notifyMatchFailure(op, "upstream leaves it alone");
-  rewriter.replaceOpWithNewOp<FToFOp>(op, op.getType(), op.getIn());
+  replaceWithTileCast(rewriter, op);
   return success();
 }
 

@@ -184,6 +184,15 @@ static Behavior widenPair(NumberType from) {
   };
 }
 
+template <typename Integer>
+static void truncateTo(Thread &, Registers registers) {
+  using Limits = std::numeric_limits<Integer>;
+  const double value = registers.get<float>(0);
+  const double clamped = std::clamp<double>(std::isnan(value) ? 0 : value,
+                                            Limits::min(), Limits::max());
+  registers.set(0, static_cast<uint32_t>(static_cast<Integer>(clamped)));
+}
+
 Behavior ptx::callIntrinsic(std::string_view name) {
   static const llvm::StringMap<Behavior> conversions = {
       {"ff.to.e4m3x2.rn", packPair(NumberType::E4M3)},
@@ -192,6 +201,8 @@ Behavior ptx::callIntrinsic(std::string_view name) {
       {"ff2bf16x2.rn", packPair(NumberType::BF16)},
       {"e4m3x2.to.f16x2.rn", widenPair(NumberType::E4M3)},
       {"e5m2x2.to.f16x2.rn", widenPair(NumberType::E5M2)},
+      {"f2i.rz", truncateTo<int32_t>},
+      {"f2ui.rz", truncateTo<uint32_t>},
       {"f2tf32.rn", [](Thread &, Registers registers) {
          registers.set(0, encode(registers.get<float>(0), NumberType::TF32));
        }}};

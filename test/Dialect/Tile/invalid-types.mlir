@@ -85,7 +85,7 @@
 
 // -----
 
-// expected-error @below {{the divisor must be a power of two up to 2^62, but is 9223372036854775808}}
+// expected-error @below {{the divisor must be a power of two up to 2^62, but is -9223372036854775808}}
 #bad = #tile.div_by<9223372036854775808>
 
 // -----

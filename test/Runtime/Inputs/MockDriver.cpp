@@ -354,7 +354,13 @@ int cuMemFree_v2(cu::Address address) {
   return release(address);
 }
 int cuMemFreeAsync(cu::Address address, cu::Stream stream) {
-  ENTER_UNSAFE(address, stream);
+  cu::Graph graph = nullptr;
+  int isCaptured = 0;
+  cuStreamGetCaptureInfo_v3(stream, &isCaptured, nullptr, &graph, nullptr,
+                            nullptr, nullptr);
+  if (const int result = isCaptured ? enter(__func__, address, stream)
+                                    : enterUnsafe(__func__, address, stream))
+    return result;
   return release(address);
 }
 int cuMemFreeHost(void *address) {

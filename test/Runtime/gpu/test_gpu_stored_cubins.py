@@ -11,7 +11,7 @@ STORED = Path(__file__).parents[2] / "Stored/Inputs"
 SIDE = 328
 
 
-@pytest.mark.parametrize("name", ["v1-matmul", "v2-matmul", "v2-portable-matmul"])
+@pytest.mark.parametrize("name", ["v2-matmul", "v2-portable-matmul", "v3-matmul"])
 def test_stored_product(hopper, name, stream, upload, download):
     # Sums of so few small integers are exact in bf16.
     a, b = np.random.default_rng(0).integers(-1, 2, (2, SIDE, SIDE))

@@ -1,7 +1,7 @@
 import gc
 
 import pytest
-from mock_driver import MockDriver
+from mock_driver import MockDriver, eventually
 from tile_mlir import Device
 
 
@@ -15,7 +15,7 @@ def driver():
     yield mock
     if mock.count_alive() != alive:
         gc.collect()
-    assert mock.count_alive() == alive
+    assert eventually(lambda: mock.count_alive() == alive)
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """Steers Inputs/MockDriver.cpp, and writes cubins and launch records for it."""
 
+import contextlib
 import ctypes
 import json
 import os
 import struct
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -42,18 +44,23 @@ def make_record(
     persistent=0,
     maps=(),
     name=b"k",
-    since_2=(),
+    cluster=1,
+    starts_early=0,
+    max_blocks=0,
+    written=(),
 ):
     """The record of one kernel. A type is a name, or `ptr:NAME`.
 
-    With `since_2`, the cluster size and whether it starts early, it has version 2.
+    `written` holds the numbers of the parameters that the kernel writes through.
     """
-    record = words(2 if since_2 else 1, 1, len(name)) + name
+    record = words(3, 1, len(name)) + name
     record += words(threads, shared, cooperative, persistent, len(types))
-    for text in types:
+    for number, text in enumerate(types):
         own, _, pointee = text.partition(":")
         record += words(TYPES.index(own), TYPES.index(pointee or "?"), TYPE_BYTES[own])
-    return record + words(len(maps)) + b"".join(maps) + words(*since_2)
+        record += words(number in written)
+    record += words(len(maps)) + b"".join(maps)
+    return record + words(cluster, starts_early, max_blocks)
 
 
 def make_cubin(record=None, sm=90):
@@ -74,10 +81,39 @@ def make_cubin(record=None, sm=90):
     return header + body + table
 
 
+def eventually(condition):
+    """Whether the runtime's own thread makes `condition` true. The limit only stops a hang."""
+    for _ in range(5000):
+        if condition():
+            return True
+        time.sleep(0.002)
+    return False
+
+
 class MockDriver:
     def __init__(self):
         self.library = ctypes.CDLL("libcuda.so.1")
         self.library.mockTakeLog.restype = ctypes.c_char_p
+        self.library.mockEndCapture.restype = ctypes.c_void_p
+
+    @contextlib.contextmanager
+    def busy(self):
+        """Meanwhile the GPU reaches no event."""
+        self.library.mockSetBusy(1)
+        try:
+            yield
+        finally:
+            self.library.mockSetBusy(0)
+
+    @contextlib.contextmanager
+    def capture(self, stream):
+        """Gives a function that destroys the graph afterwards."""
+        handle, graph = ctypes.c_void_p(stream.handle), ctypes.c_void_p()
+        self.library.mockBeginCapture(handle)
+        try:
+            yield lambda: self.library.mockDestroyGraph(graph)
+        finally:
+            graph.value = self.library.mockEndCapture(handle)
 
     def count_alive(self):
         return self.library.mockCountAlive()

@@ -3,12 +3,15 @@
 import ctypes
 import math
 import struct
+import weakref
 from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
 import pytest
+from mock_driver import eventually
 from tile_mlir import Device, LaunchConfig, PinnedMemoryResource, launch
+from tile_mlir._runtime import _launch_after_arrays
 
 ONE = LaunchConfig(1, 1)
 NARROW = {
@@ -215,11 +218,12 @@ class OldProducer:
         return self.buffer.__dlpack__(stream=-1)
 
 
-def test_dlpack_producers_are_told_the_stream(driver, pack):
+def test_dlpack_producers_order_only_a_stream_that_is_not_named(driver, stream, pack):
     array = OldProducer(Device(0).allocate(8))
     assert pack("ptr:i8", array) == struct.pack("Q", array.buffer.handle)
-    launch(Device(0).default_stream, ONE, driver.foreign_kernel(8), array)
-    assert array.streams == [0x5000, 1]
+    for chosen in stream, Device(0).default_stream:
+        _launch_after_arrays(chosen, ONE, driver.foreign_kernel(8), array)
+    assert array.streams == [-1, 0x5000, 1]
     with pytest.raises(ValueError, match="on device 1"):
         pack(8, OldProducer(Device(1).allocate(8)))
 
@@ -230,17 +234,21 @@ def with_interface(**fields):
 
 
 def waits(driver):
-    return [call[:2] for call in driver.take_log("cuEventRecord", "cuStreamWaitEvent")]
+    """For each wait, the stream that was waited for and the one that waits."""
+    log = driver.take_log("cuEventRecord", "cuStreamWaitEvent")
+    sources = {event: on for call, on, event in log if call == "cuEventRecord"}
+    return [(sources[event], on) for call, on, event in log if call != "cuEventRecord"]
 
 
 def test_the_cuda_array_interface(driver, stream, pack):
     assert pack("ptr:f32", with_interface()) == struct.pack("Q", 0x7000)
     kernel = driver.foreign_kernel(8)
-    launch(stream, ONE, kernel, with_interface(stream=0x5000))
-    launch(Device(0).default_stream, ONE, kernel, with_interface(stream=1))
-    assert waits(driver) == []
     launch(stream, ONE, kernel, with_interface(stream=0x6000))
-    assert waits(driver) == [["cuEventRecord", 0x6000], ["cuStreamWaitEvent", 0x5000]]
+    _launch_after_arrays(stream, ONE, kernel, with_interface(stream=0x5000))
+    _launch_after_arrays(0, ONE, kernel, with_interface(stream=1))
+    assert waits(driver) == []
+    _launch_after_arrays(stream, ONE, kernel, with_interface(stream=0x6000))
+    assert waits(driver) == [(0x6000, 0x5000)]
 
 
 @pytest.mark.parametrize(
@@ -275,10 +283,21 @@ def get_current_stream(device_type, device, stream):
     return 0
 
 
-FUNCTIONS = [
-    ctypes.cast(each, ctypes.c_void_p).value for each in (describe, get_current_stream)
+@ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(ctypes.c_void_p))
+def share(array, tensor):
+    """The head of a DLManagedTensorVersioned, with no deleter."""
+    array.head = ctypes.create_string_buffer(
+        struct.pack("IIPPQ", 1, 1, 0, 0, array.flags)
+    )
+    tensor[0] = ctypes.addressof(array.head)
+    return 0
+
+
+SHARE, *FUNCTIONS = [
+    ctypes.cast(each, ctypes.c_void_p).value
+    for each in (share, describe, get_current_stream)
 ]
-TABLE = struct.pack("IIPPPPPP", 1, 3, 0, 0, 0, 0, *FUNCTIONS)
+TABLE = struct.pack("IIPPPPPP", 1, 3, 0, 0, SHARE, 0, *FUNCTIONS)
 CAPSULE_NAME = b"dlpack_exchange_api"
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_char_p] * 3)(
     ("PyCapsule_New", ctypes.pythonapi)
@@ -288,13 +307,46 @@ new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_char_p] * 3)(
 class ExchangingArray:
     __dlpack_c_exchange_api__ = new_capsule(TABLE, CAPSULE_NAME, None)
     address = 0x7000
+    flags = 0
 
 
 def test_the_dlpack_exchange_table(driver, stream):
     kernel = driver.tile_kernel("ptr:f32", "ptr:f32")
     launch(0x6000, ONE, kernel, ExchangingArray(), ExchangingArray())
     assert driver.take_launch().arguments == [struct.pack("Q", 0x7010)] * 2
-    launch(0x6000, ONE, kernel, ExchangingArray(), ExchangingArray())
-    assert waits(driver) == []
     launch(stream, ONE, kernel, ExchangingArray(), ExchangingArray())
-    assert waits(driver) == [["cuEventRecord", 0x6000], ["cuStreamWaitEvent", 0x5000]]
+    assert waits(driver) == []
+    _launch_after_arrays(stream, ONE, kernel, ExchangingArray(), ExchangingArray())
+    assert waits(driver) == [(0x6000, 0x5000)]
+
+
+def test_an_array_is_kept_unless_its_library_orders_the_launch(driver, stream):
+    kernel = driver.tile_kernel("ptr:f32")
+    arrays = [ExchangingArray(), ExchangingArray()]
+    on_its_stream, on_another = map(weakref.ref, arrays)
+    launch(0x6000, ONE, kernel, arrays.pop(0))
+    assert (on_its_stream(), driver.take_log("cuEventRecord")) == (None, [])
+    with driver.busy():
+        launch(stream, ONE, kernel, arrays.pop())
+        assert eventually(lambda: driver.take_log("cuEventQuery"))
+        assert on_another() is not None
+    assert eventually(lambda: on_another() is None)
+
+
+def read_only_arrays():
+    frozen = np.from_dlpack(PinnedMemoryResource().allocate(4)).view(np.float32)
+    frozen.flags.writeable = False
+    exchanging = ExchangingArray()
+    exchanging.flags = 1
+    return [frozen, exchanging, with_interface(data=(0x7000, True))]
+
+
+def test_a_read_only_array_is_never_written(driver, stream):
+    copy = driver.tile_kernel("ptr:f32", "ptr:f32", written=[1])
+    for array in read_only_arrays():
+        launch(stream, ONE, copy, array, 0x8000)
+        with pytest.raises(ValueError, match=r"argument 1 of `k`.* read-only"):
+            launch(stream, ONE, copy, 0x8000, array)
+        with pytest.raises(ValueError, match=r"read-only.* pass the array's address"):
+            launch(stream, ONE, driver.foreign_kernel(8), array)
+        assert len(driver.take_log("cuLaunchKernelEx")) == 1

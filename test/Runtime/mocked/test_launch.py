@@ -194,7 +194,7 @@ def test_a_persistent_grid_is_capped(driver, stream, grid, started):
 
 @pytest.mark.parametrize(("grid", "started"), [(1, 2), (7, 8), (8, 8), (1001, 120)])
 def test_a_persistent_grid_is_whole_clusters(driver, stream, grid, started):
-    kernel = driver.tile_kernel(persistent=1, since_2=(2, 0))
+    kernel = driver.tile_kernel(persistent=1, cluster=2)
     launch(stream, LaunchConfig(grid), kernel)
     seen = driver.take_launch()
     assert (seen.grid, seen.block) == ((started, 1, 1), (128, 1, 1))
@@ -202,7 +202,7 @@ def test_a_persistent_grid_is_whole_clusters(driver, stream, grid, started):
 
 
 def test_blocks_that_are_clusters(driver, stream):
-    kernel = driver.tile_kernel(since_2=(2, 0))
+    kernel = driver.tile_kernel(cluster=2)
     launch(stream, LaunchConfig((7, 3)), kernel)
     seen = driver.take_launch()
     assert (seen.grid, seen.block, seen.attributes) == ((7, 3, 1), (1, 1, 1), {})
@@ -213,7 +213,7 @@ def test_blocks_that_are_clusters(driver, stream):
 
 
 def test_a_kernel_that_waits_by_itself_starts_early(driver, stream):
-    kernel = driver.tile_kernel(since_2=(1, 1))
+    kernel = driver.tile_kernel(starts_early=1)
     launch(stream, LaunchConfig(2), kernel)
     assert driver.take_launch().attributes == {DEPENDENT: (1, 0, 0)}
     launch(stream, LaunchConfig(2, cooperative_launch=True), kernel)
@@ -236,3 +236,11 @@ def test_a_driver_failure_names_call_cause_and_remedy(driver, stream):
     driver.fail_once("cuStreamSynchronize", 12345)
     with pytest.raises(CudaError, match="cuStreamSynchronize failed with error 12345"):
         stream.sync()
+
+
+def test_a_grid_whose_allocas_do_not_fit(driver, stream):
+    kernel = driver.tile_kernel(cooperative=1, max_blocks=6)
+    with pytest.raises(ValueError, match=r"`alloca`.* has 7 and there is room for 6"):
+        launch(stream, LaunchConfig((1, 7)), kernel)
+    launch(stream, LaunchConfig((2, 3)), kernel)
+    assert driver.take_launch().grid == (2, 3, 1)

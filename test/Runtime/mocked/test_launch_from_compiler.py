@@ -18,12 +18,12 @@ def no_disk_cache(monkeypatch):
     monkeypatch.setenv("TILE_CACHE_DIR", "off")
 
 
-def array(address, *shape, strides=None, type="<f4"):
+def array(address, *shape, strides=None, type="<f4", read_only=False):
     fields = {
         "shape": shape,
         "strides": strides,
         "typestr": type,
-        "data": (address, False),
+        "data": (address, read_only),
     }
     return SimpleNamespace(__cuda_array_interface__=fields)
 
@@ -41,7 +41,8 @@ def test_a_compiled_kernel_is_loaded_once(driver):
     ]
     for stream in streams:
         compiled.launch(1, *arguments, stream=stream)
-        assert [call[:3] for call in driver.take_log()] == [
+        log = driver.take_log("cuLaunchKernelEx", "cuModuleLoadData")
+        assert [call[:3] for call in log] == [
             ["cuLaunchKernelEx", "vector_add", 0x5000]
         ]
     with pytest.raises(
@@ -122,11 +123,80 @@ def test_cutile_refusals(driver, stream, kernel):
         (array(0x7000, 1 << 31, 1), OverflowError, "IndexedWithInt64"),
         (array(0x7000, 2, 2, strides=(-8, 4)), ValueError, "negative"),
         (array(0x7000, 2, 2, strides=(6, 4)), TypeError, "layout"),
+        (array(0x7000, 2, 2, read_only=True), ValueError, "read-only"),
         (Device(1).allocate(4), ValueError, "on device 1"),
     ]:
         with pytest.raises(kind, match=f"argument 0 of `put`.*{message}"):
             tile_mlir.cutile.launch(stream, 1, kernel, (out, 1.0, True, 0, 4))
     assert driver.take_log("cuLaunchKernelEx") == []
+
+
+def test_only_a_stream_that_is_not_named_waits_for_the_arrays(driver, stream, kernel):
+    out = array(0x7000, 3, 5)
+    out.__cuda_array_interface__["stream"] = 0x6000
+    for given, waiting in (stream, []), (stream, []), (None, [0]):
+        tile_mlir.cutile.launch(given, 1, kernel, (out, 1.0, True, 0, 4))
+        assert [call[1] for call in driver.take_log("cuStreamWaitEvent")] == waiting
+
+
+WRITES = {
+    "load": ("%x, %t = tile.load_ptr_tko acquire device %p : !ptr", []),
+    "store": ("tile.store_ptr_tko weak %q, %n : !ptr", [1]),
+    "atomic": ("%x, %t = tile.atomic_rmw_tko relaxed device add %p, %n : !ptr", [0]),
+    "either": (
+        """%c = arith.trunci %n : i32 to i1
+        %r = arith.select %c, %p, %q : !ptr
+        tile.store_ptr_tko weak %r, %n : !ptr""",
+        [0, 1],
+    ),
+    "address as a value": (
+        """%a = tile.ptr_to_int %p : !ptr -> i64
+        %low = arith.trunci %a : i64 to i32
+        tile.store_ptr_tko weak %q, %low : !ptr""",
+        [1],
+    ),
+    "through an integer": (
+        """%a = tile.ptr_to_int %p : !ptr -> i64
+        %wide = arith.extsi %n : i32 to i64
+        %b = arith.addi %a, %wide : i64
+        %r = tile.int_to_ptr %b : i64 -> !ptr
+        tile.store_ptr_tko weak %r, %n : !ptr""",
+        [0],
+    ),
+    "ptx": ('tile.inline_ptx "st.global.u32 [$0], 7;"(%q) : (!ptr) -> ()', [1]),
+}
+
+
+def find_refused(compiled, arguments, pointers):
+    """Those of `pointers` that may not be given a read-only array."""
+    refused = []
+    for number in pointers:
+        given = list(arguments)
+        given[number] = array(0x7000, 4, type="<V0", read_only=True)
+        try:
+            compiled.launch(1, *given)
+        except ValueError as error:
+            assert "read-only" in str(error)
+            refused.append(number)
+    return refused
+
+
+@pytest.mark.parametrize("name", WRITES)
+def test_the_compiler_knows_what_is_written(driver, name):
+    body, written = WRITES[name]
+    head = "!ptr = !tile.ptr<i32>\ntile.entry @k(%p: !ptr, %q: !ptr, %n: i32)"
+    compiled = tile_mlir.compile(f"{head} {{\n{body}\ntile.return\n}}")
+    driver.library.mockSetKernels(b"k 8 8 4")
+    assert find_refused(compiled, [0x7000, 0x8000, 1], [0, 1]) == written
+
+
+def test_a_store_by_tma_writes(driver):
+    text = (Path(__file__).parents[3] / "examples/matmul.mlir").read_text()
+    text = text.replace("shape(%rows, %cols", "shape(%rows, %aligned_stride")
+    compiled = tile_mlir.compile(text)
+    assert "cp.async.bulk.tensor.2d.global.shared" in compiled.ptx
+    driver.library.mockSetKernels(b"matmul" + b" 8 4 4 4 4" * 3)
+    assert find_refused(compiled, [0x7000, 8, 8, 8, 1] * 3, [0, 5, 10]) == [10]
 
 
 def test_doctor_names_the_driver_and_the_gpus(monkeypatch):

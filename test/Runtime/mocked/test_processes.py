@@ -95,6 +95,22 @@ def test_no_device(environment, expected):
     assert expected in explain_missing_device(**environment)
 
 
+@pytest.mark.parametrize("result", ["1", "46", "803", "999"])
+def test_a_driver_that_does_not_start_is_no_missing_device(result):
+    script = WITHOUT_DEVICE.replace("NoDeviceError", "CudaError")
+    script = script.replace("print(error)", "print(type(error).__name__)")
+    assert run(sys.executable, "-c", script, MOCK_INIT_RESULT=result)[0] == "CudaError"
+    process = subprocess.run(
+        [BUILD / "bin/tile-run", "-", "--grid=1"],
+        input="tile.entry @k() { tile.return }",
+        env=os.environ | {"MOCK_INIT_RESULT": result},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert process.returncode == 1 and "cuInit failed" in process.stderr
+
+
 def test_no_driver():
     probe = [sys.executable, "-c", "import ctypes; ctypes.CDLL('libcuda.so.1')"]
     if subprocess.run(probe, env={}, capture_output=True, check=False).returncode == 0:

@@ -18,21 +18,25 @@ MATRICES = (0x7000, 300, 80, 88, 1, 0x8000, 80, 300, 304, 1, 0x9000, 300, 300, 3
 STARTS_EARLY = [6, 1, 0, 0]
 
 
-@pytest.mark.parametrize(
-    ("file", "blocks", "threads", "attributes"),
-    [("v1-matmul.cubin", 9, 288, []), ("v2-matmul.cubin", 10, 256, STARTS_EARLY)],
-)
-def test_persistent_kernel(driver, stream, file, blocks, threads, attributes):
-    """That of version 2 has clusters of two."""
+@pytest.mark.parametrize("file", ["v2-matmul.cubin", "v3-matmul.cubin"])
+def test_persistent_kernel_in_clusters(driver, stream, file):
     kernel = load(driver, file, "matmul", MATMUL_SIZES + [128] * 2 + [4] * 3)
     launch(stream, LaunchConfig((3, 3)), kernel, *MATRICES)
     log = driver.take_log("cuTensorMapEncodeTiled", "cuLaunchKernelEx")
     map_a, map_b, (*_, grid, block, shared, flat, arguments) = log
     assert map_a[1:] == [1, 0x7000, [80, 300], [176], [64, 128], [1, 1], 0, 3, 0]
     assert map_b[1:] == [1, 0x8000, [300, 80], [608], [64, 64], [1, 1], 0, 3, 0]
-    assert (grid, block, shared) == ([blocks, 1, 1], [threads, 1, 1], 114_800)
-    assert flat == attributes
+    assert (grid, block, shared) == ([10, 1, 1], [256, 1, 1], 114_800)
+    assert flat == STARTS_EARLY
     assert bytes.fromhex("".join(arguments[-3:])) == struct.pack("3i", 3, 3, 1)
+
+
+def test_version_2_leaves_every_tile_to_tma(driver, stream):
+    kernel = load(
+        driver, "v2-matmul.cubin", "matmul", MATMUL_SIZES + [128] * 2 + [4] * 3
+    )
+    with pytest.raises(ValueError, match=r"a size is under 2\^31"):
+        launch(stream, LaunchConfig(1), kernel, 0x7000, 2**31, *MATRICES[2:])
 
 
 def test_blocks_that_are_clusters(driver, stream):
@@ -46,21 +50,21 @@ def test_parameter_types(driver, stream):
     ones = [b"\1", b"\1", b"\1\0", struct.pack("i", 1), struct.pack("q", 1)]
     ones += [b"\0\x3c", b"\x80\x3f", struct.pack("f", 1), struct.pack("d", 1)]
     sizes = [size for one in ones for size in (8, len(one))]
-    kernel = load(driver, "v1-scalars.cubin", "scalars", sizes)
+    kernel = load(driver, "v2-scalars.cubin", "scalars", sizes)
     launch(stream, LaunchConfig(1), kernel, *[0x7000, 1] * len(ones))
     seen = driver.take_launch()
     assert (seen.arguments[1::2], seen.shared) == (ones, 0)
 
 
 def test_cooperative_kernel(driver, stream):
-    kernel = load(driver, "v1-rotate.cubin", "rotate", [8, 4])
+    kernel = load(driver, "v2-rotate.cubin", "rotate", [8, 4])
     launch(stream, LaunchConfig(2), kernel, 0x7000, 5)
     seen = driver.take_launch()
     assert (seen.block, seen.attributes) == ((32, 1, 1), {2: (1, 0, 0)})
 
 
 def test_newer_record_is_refused(driver):
-    start = struct.pack("3q", 1, 1, 6) + b"rotate"
-    cubin = (STORED / "v1-rotate.cubin").read_bytes().replace(start, b"c" + start[1:])
+    start = struct.pack("3q", 2, 1, 6) + b"rotate"
+    cubin = (STORED / "v2-rotate.cubin").read_bytes().replace(start, b"c" + start[1:])
     with pytest.raises(CubinError, match="launch record has version 99"):
         driver.load(cubin, {"rotate": [8, 4]})

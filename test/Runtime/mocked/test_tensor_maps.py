@@ -35,6 +35,11 @@ def test_encoding(driver, launch_matrix):
     ]
 
 
+def test_a_map_ends_at_the_last_coordinate(driver, launch_matrix):
+    launch_matrix(0x7000, 2**32 - 1, 200, 208)
+    assert driver.take_log(ENCODE)[0][3] == [200, 2**31]
+
+
 @pytest.mark.parametrize(("swizzle", "mode"), [(0, 0), (32, 1), (64, 2)])
 def test_constants_and_rank_five(driver, stream, swizzle, mode):
     constant = tensor_map(
@@ -126,7 +131,7 @@ def test_what_no_element_depends_on_is_made_valid(
     [
         ((0x7008, 8, 8, 8), "argument 0 .* multiple of 16"),
         ((0, 8, 8, 8), "argument 0 .* not null"),
-        ((16, 8, 2**31, 8), "argument 2 of `k` is 2147483648"),
+        ((16, 8, 2**32, 8), "argument 2 of `k` is 4294967296"),
         ((16, 8, -1, 8), "argument 2 of `k` is -1"),
         ((16, 8, 8, 12), "argument 3 of `k` is 12"),
         ((16, 8, 8, -8), "argument 3"),

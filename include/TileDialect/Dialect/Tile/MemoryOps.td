@@ -106,7 +106,10 @@ def Tile_AtomicRMWOp : Tile_AccessOp<"atomic_rmw_tko",
     [Tile_UpdateEffects, Tile_NamesResults, Tile_HasMask, Tile_IsPointee<"value">,
      Tile_IsPointee<"result">]> {
   let summary = "Update each element atomically and give its old value";
-  let description = [{ Masked lanes give an unspecified value. }];
+  let description = [{
+    Masked lanes give an unspecified value. `addf` of f32 flushes subnormal
+    operands and sums to zero, in `atomic_red_view_tko` too.
+  }];
   let results = (outs Tile_Number:$result, Tile_TokenType:$result_token);
 }
 

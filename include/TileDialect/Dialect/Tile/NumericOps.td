@@ -67,8 +67,9 @@ def Tile_FToIOp : Tile_CastOp<"ftoi", Tile_Float, Tile_Int,
     "$signedness (`saturating` $saturating^)?"> {
   let summary = "Truncate a float to an integer";
   let description = [{
-    With `saturating`, a value out of range gives the nearest limit and NaN
-    gives 0. Without it, both give an unspecified value.
+    A value out of range gives the nearest limit, and NaN gives 0. Without
+    `saturating`, a result of under 32 bits is the low bits of the i32 result.
+    `arith.fptosi` and `arith.fptoui` do the same.
   }];
 }
 

@@ -1,4 +1,4 @@
-#include "Conversion/ScalarsToLLVM/DiscardedElements.h"
+#include "Conversion/ScalarsToLLVM/EdgeCases.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
@@ -53,7 +53,7 @@ static void clampShift(Operation *shift) {
   result.replaceAllUsesExcept(clamped, clamped);
 }
 
-void tile::scalars::defineIntegerOpsEverywhere(Operation *root) {
+void tile::scalars::defineEdgeCases(Operation *root) {
   using namespace arith;
   root->walk([](Operation *op) {
     if (op->getNumResults() != 1 || !op->getResult(0).getType().isInteger())

@@ -1,7 +1,7 @@
-// Integer ops on elements that a mask or an array's edge discards later.
+// Operands for which LLVM or PTX would give another value than the interpreter.
 
-#ifndef TILE_CONVERSION_SCALARSTOLLVM_DISCARDEDELEMENTS_H
-#define TILE_CONVERSION_SCALARSTOLLVM_DISCARDEDELEMENTS_H
+#ifndef TILE_CONVERSION_SCALARSTOLLVM_EDGECASES_H
+#define TILE_CONVERSION_SCALARSTOLLVM_EDGECASES_H
 
 #include "mlir/IR/Operation.h"
 
@@ -10,8 +10,8 @@ namespace mlir::tile::scalars {
 /// Gives every division and every shift past the width one value. LLVM takes it
 /// that none is undefined: on seeing that a load's padding would be a
 /// divisor, it deletes that load's bounds check, and those of the stores too.
-void defineIntegerOpsEverywhere(Operation *root);
+void defineEdgeCases(Operation *root);
 
 } // namespace mlir::tile::scalars
 
-#endif // TILE_CONVERSION_SCALARSTOLLVM_DISCARDEDELEMENTS_H
+#endif // TILE_CONVERSION_SCALARSTOLLVM_EDGECASES_H

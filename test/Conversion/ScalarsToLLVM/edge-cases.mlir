@@ -1,5 +1,4 @@
 // RUN: tile-translate --tile-to-ptx %s | FileCheck %s
-// RUN: tile-translate --tile-to-llvmir %s | FileCheck %s --check-prefix=LLVM
 
 // The padding is a divisor of zero, and yet both accesses keep their mask.
 // CHECK-LABEL: .entry divide(
@@ -14,11 +13,12 @@ tile.entry @divide(%p: !tile.ptr<i32>, %q: !tile.ptr<i32>, %inside: i1, %x: i32)
   tile.return
 }
 
-// LLVM-LABEL: @shift(
-// LLVM: [[SHIFTED:%.*]] = shl i32
-// LLVM: freeze i32 [[SHIFTED]]
-// LLVM-NOT: freeze
-// LLVM: ret void
+// PTX's shift is defined past the width already, so the test of that costs nothing.
+// CHECK-LABEL: .entry shift(
+// CHECK-NOT: selp
+// CHECK: shl.b32
+// CHECK-NOT: selp
+// CHECK: ret;
 tile.entry @shift(%q: !tile.ptr<i32>, %x: i32, %n: i32) {
   %three = arith.constant 3 : i32
   %y = arith.shli %x, %n : i32
