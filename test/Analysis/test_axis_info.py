@@ -66,9 +66,9 @@ ARITHMETIC = {
     "maxsi": lambda a, b: np.maximum(a.data, b.data),
     "minui": lambda a, b: np.minimum(a.unsigned, b.unsigned),
     "maxui": lambda a, b: np.maximum(a.unsigned, b.unsigned),
-    "shli": lambda a, b: a.data << b.unsigned,
-    "shrsi": lambda a, b: a.data >> b.unsigned,
-    "shrui": lambda a, b: a.unsigned >> b.unsigned,
+    "shli": lambda a, b: a.data << np.minimum(b.unsigned, a.bits),
+    "shrsi": lambda a, b: a.data >> np.minimum(b.unsigned, a.bits),
+    "shrui": lambda a, b: a.unsigned >> np.minimum(b.unsigned, a.bits),
     "divsi": lambda a, b: truncating_divide(a.data, b.data),
     "divui": lambda a, b: a.unsigned // b.unsigned,
     "floordivsi": lambda a, b: a.data // b.data,
@@ -174,9 +174,7 @@ class Program:
 
     def arithmetic(self, op, a, b):
         defined = np.full(a.data.shape, True)
-        if op.startswith("sh"):
-            defined = b.unsigned < a.bits
-        elif "div" in op or "rem" in op:
+        if "div" in op or "rem" in op:
             overflows = (
                 op.endswith("si") & (a.data == -(2 ** (a.bits - 1))) & (b.data == -1)
             )

@@ -71,6 +71,7 @@ BROKEN_PTXAS = {
     "ptxas failed (Killed)": f'cat "{A_CUBIN}" > "$8"; kill -KILL $$',
     "ptxas failed (Segmentation fault)": "ulimit -c 0; kill -SEGV $$",
     "it wrote no cubin": f'head -c 1000 "{A_CUBIN}" > "$8"',
+    "(it wrote no cubin)": f'head -c -100 "{A_CUBIN}" > "$8"',
     "ran out of time after 1 s; TILE_PTXAS_TIMEOUT": "exec sleep 60",
 }
 
@@ -288,4 +289,14 @@ def test_out_of_memory():
     arrays = ["--save=saved", "zeros:1xi8", f"zeros:{200 << 20}xi8"]
     result = run([*RUN, *arrays], KERNEL, [f"--data={300 << 20}"])
     assert_refused(result, "tile-run: error: out of memory")
+    assert_untouched()
+
+
+@pytest.mark.parametrize("tool", WRITERS)
+def test_output_without_write_permission(tool):
+    Path("out").chmod(0o444)
+    # Root may write to anything, unless it gives that up.
+    humble = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
+    result = run([*humble, *WRITERS[tool], "out"], KERNEL)
+    assert_refused(result, "cannot write 'out': Permission denied")
     assert_untouched()

@@ -42,6 +42,7 @@ def test_same_result_however_saved(door):
 def test_error_positions_however_saved(door):
     assert_refused(run([*DOORS[door], "-"], BOM + b"nonsense"), ":1:1: error")
     assert_refused(run([*DOORS[door], "-"], b"\r\n\r\n\tnonsense\r\n"), ":3:2: error")
+    assert_refused(run([*DOORS[door], "-"], b"\r\r\tnonsense\r"), ":3:2: error")
 
 
 @pytest.mark.parametrize("door", MLIR_DOORS)

@@ -109,39 +109,58 @@ def test_result_is_the_same_with(options, tmp_path):
     )
 
 
-def check_result_or_error(passes, folder):
+def check(passes, error, folder):
+    """With no `error`, the kernel must give its result."""
     process = attempt("tile-opt", *passes, KERNELS["attention"])
-    if process.returncode == 0:
-        check_attention(process.stdout, folder)
+    assert process.returncode == bool(error), process.stderr
+    if error:
+        assert re.match(rf"\S+\.mlir:\d+:\d+: error: .*{error}", process.stderr)
     else:
-        assert process.returncode == 1, process.stderr
-        assert re.match(r"\S+\.mlir:\d+:\d+: error: ", process.stderr), process.stderr
+        check_attention(process.stdout, folder)
+
+
+ERROR_WITHOUT = {
+    "--tile-decompose": "'tile.get_index_space_shape' cannot be lowered",
+    "--tile-set-target": "run --tile-set-target first",
+    "--tile-gpu-map-grid": None,
+    "--tile-gpu-plan": "run --tile-gpu-plan first",
+    "--tile-gpu-lower-views": "run --tile-gpu-lower-views first",
+    "--tile-gpu-specialize": "'tile.load_view_tko' must be lowered",
+    "--tile-gpu-lower-products": "'tile.mmaf' must be lowered",
+    "--tile-gpu-assign-layouts": "run --tile-gpu-assign-layouts",
+    "--tile-gpu-overlap": None,
+    "--tile-gpu-allocate-shared": "needs --tile-gpu-allocate-shared first",
+    "--tile-gpu-insert-barriers": "needs --tile-gpu-insert-barriers first",
+}
+# Those that the next pass does not need.
+MAY_COME_LATER = {
+    "--tile-gpu-plan",
+    "--tile-gpu-specialize",
+    "--tile-gpu-assign-layouts",
+}
 
 
 @pytest.mark.parametrize("missing", TILE_PASSES[1:] + GPU_PASSES[:-1])
-def test_missing_pass_gives_the_result_or_an_error(missing, tmp_path):
-    check_result_or_error(
-        [x for x in TILE_PASSES + GPU_PASSES if x != missing], tmp_path
-    )
+def test_missing_pass(missing, tmp_path):
+    passes = [x for x in TILE_PASSES + GPU_PASSES if x != missing]
+    check(passes, ERROR_WITHOUT[missing], tmp_path)
 
 
 @pytest.mark.parametrize("pair", list(itertools.pairwise(GPU_PASSES)), ids="".join)
-def test_swapped_passes_give_the_result_or_an_error(pair, tmp_path):
+def test_swapped_passes(pair, tmp_path):
     swapped = dict([pair, pair[::-1]])
-    check_result_or_error(
-        TILE_PASSES + [swapped.get(x, x) for x in GPU_PASSES], tmp_path
-    )
+    error = None if pair[0] in MAY_COME_LATER else ERROR_WITHOUT[pair[0]]
+    check(TILE_PASSES + [swapped.get(x, x) for x in GPU_PASSES], error, tmp_path)
 
 
 @pytest.mark.parametrize("first", GPU_PASSES[1:])
-def test_pass_on_raw_input_does_not_crash(first):
-    process = attempt("tile-opt", GPU_PASSES[0], first, KERNELS["attention"])
-    assert process.returncode == ("error: " in process.stderr), process.stderr
+def test_pass_on_raw_input(first, tmp_path):
+    check([GPU_PASSES[0], first], "'func.call' op is not supported", tmp_path)
 
 
 @pytest.mark.parametrize("place", range(1, len(GPU_PASSES) + 1))
-def test_upstream_passes_at_any_stage_give_the_result_or_an_error(place, tmp_path):
+def test_upstream_passes_at_any_stage(place, tmp_path):
     upstream = ["--canonicalize", "--cse", "--loop-invariant-code-motion"]
-    check_result_or_error(
-        TILE_PASSES + GPU_PASSES[:place] + upstream + GPU_PASSES[place:], tmp_path
+    check(
+        TILE_PASSES + GPU_PASSES[:place] + upstream + GPU_PASSES[place:], None, tmp_path
     )

@@ -2,8 +2,7 @@
 
 import pickle
 import re
-import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -102,24 +101,27 @@ def test_bad_requests(source, options, kind, message):
         tile_mlir.compile(source, **options)
 
 
-def test_other_threads_run_during_a_compilation(examples):
-    results, ticks = [], 0
-    text = (examples / "matmul.mlir").read_text()
-    threads = [
-        threading.Thread(
-            target=lambda: results.append(tile_mlir.compile(text, cache=False).cubin)
+def test_other_threads_run_during_a_compilation(examples, tmp_path, monkeypatch):
+    """Each ptxas waits for the other, which one thread with the GIL would never let start."""
+    real = re.search(r"ptxas: (.*?), ", tile_mlir._compiler.describe_compiler())[1]
+    ptxas = tmp_path / "bin/ptxas"
+    ptxas.parent.mkdir()
+    ptxas.write_text(
+        f"""#!/bin/sh
+        mktemp -p {tmp_path} started.XXXXXX
+        until [ $(ls {tmp_path} | grep -c started) = 2 ]; do sleep 0.01; done
+        exec {real} "$@"
+        """
+    )
+    ptxas.chmod(0o755)
+    monkeypatch.setenv("TILE_CUDA_HOME", str(tmp_path))
+    monkeypatch.setenv("TILE_PTXAS_TIMEOUT", "100")
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(
+            lambda path: tile_mlir.compile(path, cache=False).cubin,
+            [examples / "matmul.mlir"] * 2,
         )
-        for _ in range(2)
-    ]
-    start = time.perf_counter()
-    for thread in threads:
-        thread.start()
-    while any(thread.is_alive() for thread in threads):
-        time.sleep(0.005)
-        ticks += 1
-    # With the GIL held there would be a handful in all.
-    assert ticks > (time.perf_counter() - start) / 0.005 / 5
-    assert results[0] == results[1]
+    assert first == second
 
 
 def test_launch_on_strided_numpy_arrays(examples):

@@ -210,3 +210,16 @@ def test_an_integer_must_fit_its_annotation():
         launch(None, (1,), kernels.scale_add, (a, a, a, 1 << 31, 4))
     with pytest.raises(TypeError, match="@ct.kernel"):
         launch(None, (1,), kernels.store_at, (a, a))
+
+
+def test_constants_past_63_bits():
+    @ct.kernel
+    def fill(out, value: ct.Constant[int], other):
+        ct.store(out, (0,), ct.full((4,), value, ct.uint64))
+
+    out = np.zeros(4, np.uint64)
+    for value in 2**63 - 1, 2**63, 2**64 - 1:
+        launch(None, (1,), fill, (out, value, 0))
+        assert out.tolist() == [value] * 4
+    with pytest.raises(OverflowError, match="argument 2 of `fill`"):
+        launch(None, (1,), fill, (out, 1, 2**63))

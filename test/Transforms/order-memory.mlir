@@ -131,3 +131,13 @@ tile.entry @control_flow(%p: !tile.ptr<i32>, %five: i32) {
   func.call @add(%p, %one) : (!tile.ptr<i32>, i32) -> i32
   tile.return
 }
+
+// CHECK-LABEL: @noalias_false
+// CHECK-NEXT: %[[STORED:.*]] = tile.store_ptr_tko
+// CHECK-NEXT: tile.load_ptr_tko weak %arg1 token = %[[STORED]]
+tile.entry @noalias_false(%p: !tile.ptr<i32> {tile.noalias = false}, %q: !tile.ptr<i32>, %n: i32) {
+  tile.store_ptr_tko weak %p, %n : !tile.ptr<i32>
+  %x, %t = tile.load_ptr_tko weak %q : !tile.ptr<i32>
+  tile.print_tko "%d"(%x : i32)
+  tile.return
+}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 BIN = Path(os.environ["TILE_BIN"]).resolve()
 TILEIRAS = BIN.parent / "libexec/tile/tileiras"
-A_CUBIN = Path(__file__).parents[1] / "Stored/Inputs/v1-scalars.cubin"
+A_CUBIN = Path(__file__).parents[1] / "Stored/Inputs/v2-scalars.cubin"
 
 PYTHON = f"""
 import sys

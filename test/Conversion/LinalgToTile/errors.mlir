@@ -152,3 +152,12 @@ func.func @caller(%x: memref<?xf32>, %value: f32) {
   call @helper(%x, %value) : (memref<?xf32>, f32) -> ()
   return
 }
+
+// -----
+
+func.func @resource(%x: tensor<1xf32>) -> tensor<1xf32> {
+  // expected-error @below {{a dense_resource is not supported}}
+  %two = arith.constant dense_resource<two> : tensor<1xf32>
+  %y = linalg.mul ins(%x, %two : tensor<1xf32>, tensor<1xf32>) outs(%x : tensor<1xf32>) -> tensor<1xf32>
+  return %y : tensor<1xf32>
+}

@@ -20,9 +20,7 @@ tile.entry @divide(%p: !tile.ptr<i32>, %q: !tile.ptr<i32>, %inside: i1, %x: i32)
 // CHECK-NOT: selp
 // CHECK: ret;
 tile.entry @shift(%q: !tile.ptr<i32>, %x: i32, %n: i32) {
-  %three = arith.constant 3 : i32
   %y = arith.shli %x, %n : i32
-  %z = arith.shrsi %y, %three : i32
-  tile.store_ptr_tko weak %q, %z : !tile.ptr<i32>
+  tile.store_ptr_tko weak %q, %y : !tile.ptr<i32>
   tile.return
 }

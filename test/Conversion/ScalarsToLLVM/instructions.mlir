@@ -125,7 +125,7 @@ llvm.func @packs_fp8(%out: !llvm.ptr<1>, %x: f32, %y: f32) {
 // LLVM's own conversion to i1 is inverted, which no simulator run would show.
 // CHECK-LABEL: float_to_bit(
 // CHECK-DAG: cvt.rzi.u32.f32
-// CHECK-DAG: cvt.rzi.s32.f16
+// CHECK-DAG: cvt.rzi.s32.f32
 // CHECK-DAG: cvt.rzi.u32.f64
 llvm.func @float_to_bit(%x: f32, %y: f16, %z: f64) -> i1 {
   %0 = arith.fptoui %x : f32 to i1

@@ -7,6 +7,13 @@ tile.entry @vprintf() {
 
 // -----
 
+// expected-error @below {{is reserved, as are all that start with '__cuda_sm'}}
+tile.entry @__cuda_sm20_div_u64() {
+  tile.return
+}
+
+// -----
+
 // The compiler's own symbols give way.
 // CHECK: llvm.func @tile_print_lock() {{.*}}nvvm.kernel
 tile.entry @tile_print_lock() {

@@ -1,6 +1,5 @@
-"""Every target assembles, and big tiles compile in seconds."""
+"""Every target assembles, and big tiles give little code."""
 
-import resource
 import subprocess
 from pathlib import Path
 
@@ -11,7 +10,8 @@ from execution.products import make_matmul, operands
 
 INPUTS = Path(__file__).parents[2] / "Compiler/Inputs"
 # Of CPU, ptxas included. Unrolling a whole tile in each thread takes minutes.
-MAX_SECONDS = 30
+# The time that ptxas takes follows from this.
+MAX_STATEMENTS = 10_000
 
 
 def assemble(text, *flags):
@@ -62,7 +62,10 @@ def chain_of_shape_ops():
 
 
 @pytest.mark.parametrize("make", [gather, reduction, accumulator, chain_of_shape_ops])
-def test_compiles_in_seconds(make):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    assemble(make().text())
-    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before < MAX_SECONDS
+def test_big_tiles_give_little_code(make):
+    text = make().text()
+    ptx = subprocess.check_output(
+        ["tile-translate", "--tile-to-ptx"], input=text, text=True
+    )
+    assert ptx.count(";") < MAX_STATEMENTS
+    assemble(text)

@@ -17,6 +17,38 @@ tile.entry @two_in_one_slot() {
   tile.return
 }
 
+// The first block takes the whole pool for its launch.
+// CHECK-LABEL: @large_with_a_barrier
+// CHECK-SAME: tile_gpu.max_blocks = 64
+// CHECK: tile.assert
+// CHECK: scf.if
+// CHECK: tile.atomic_rmw_tko acquire device xchg
+// CHECK-COUNT-3: tile.grid_barrier_tko
+// CHECK: scf.if
+// CHECK: tile.store_ptr_tko release device
+tile.entry @large_with_a_barrier() {
+  %0 = tile.alloca 1048576 alignment = 4 : !tile.ptr<i8>
+  %1 = tile.grid_barrier_tko
+  tile.return
+}
+
+// Every block that a GPU can hold has a slot.
+// CHECK: tile.entry @small_with_a_barrier() {
+// CHECK-NOT: tile.assert
+tile.entry @small_with_a_barrier() {
+  %0 = tile.alloca 8192 alignment = 4 : !tile.ptr<i8>
+  %1 = tile.grid_barrier_tko
+  tile.return
+}
+
+// A block that waits for a slot keeps no other waiting.
+// CHECK: tile.entry @large_and_alone() {
+// CHECK-NOT: tile.assert
+tile.entry @large_and_alone() {
+  %0 = tile.alloca 1048576 alignment = 4 : !tile.ptr<i8>
+  tile.return
+}
+
 // CHECK-LABEL: @none
 // CHECK-NEXT: tile.return
 tile.entry @none() {

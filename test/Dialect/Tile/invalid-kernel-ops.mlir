@@ -126,3 +126,18 @@ tile.entry @k() {
   %0 = tile.get_global @g : !tile.ptr<f32>
   tile.return
 }
+
+// -----
+
+// expected-error @below {{tile.noalias of parameter 0 must be true, false or have no value, but is 0 : i64}}
+tile.entry @k(%p: !tile.ptr<i32> {tile.noalias = 0}) {
+  tile.return
+}
+
+// -----
+
+tile.entry @k(%n: i32) {
+  // expected-error @below {{the divisor must be a power of two up to 2^62, but is -7}}
+  %0 = tile.assume div_by<-7>, %n : i32
+  tile.return
+}

@@ -189,3 +189,11 @@ func.func @red_exchange(%v: !tile.partition_view<4, <?xf32, strides=[1]>>, %i: i
   %0 = tile.atomic_red_view_tko relaxed device xchg %x, %v[%i] : tensor<4xf32>, !tile.partition_view<4, <?xf32, strides=[1]>>[i32]
   return
 }
+
+// -----
+
+tile.entry @k(%p: !tile.ptr<i32>) {
+  // expected-error @below {{order weak takes no scope}}
+  %x, %t = tile.load_ptr_tko weak device %p : !tile.ptr<i32>
+  tile.return
+}

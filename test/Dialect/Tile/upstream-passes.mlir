@@ -40,3 +40,17 @@ tile.entry @only_weak_loads_go(%p: !tile.ptr<i32>) {
   %2:2 = tile.load_ptr_tko acquire device %p : !tile.ptr<i32>
   tile.return
 }
+
+// CHECK-LABEL: tile.entry @remainders
+// CHECK: arith.remsi %{{.*}}, %c2_i32
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: arith.remsi
+tile.entry @remainders(%n: i32, %divisor: i32) {
+  %two = arith.constant 2 : i32
+  scf.for %i = %two to %n step %two : i32 {
+    %0 = arith.remsi %n, %divisor : i32
+    %1 = arith.remsi %n, %two : i32
+    tile.print_tko "%d %d"(%0, %1 : i32, i32)
+  }
+  tile.return
+}

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from tile_mlir import LaunchConfig, Module, launch
+from tile_mlir._runtime import _launch_after_arrays
 
 WARP = LaunchConfig(1, 32)
 
@@ -37,22 +38,27 @@ def test_buffers_go_out_with_no_copy(request, library, increment, stream, upload
 
 
 @pytest.mark.parametrize("library", ["torch", "cupy"])
-def test_arrays_come_in_after_their_pending_work(
+def test_only_a_stream_that_is_not_named_waits_for_an_array(
     request, library, device, fixtures, increment
 ):
     options = {"device": "cuda"} if library == "torch" else {}
     library = request.getfixturevalue(library)
     array = library.zeros(64, dtype=library.float32, **options)
     array[:] = 1  # Compiled and loaded now, so that the next fill is only queued.
+    launch(device.default_stream, WARP, increment, array)
+    device.sync()
     launch(
         device.default_stream,
         LaunchConfig(1, 1),
         fixtures.get_kernel("spin"),
-        50_000_000,
+        1_000_000_000,
     )
     array[:] = 5
     stream = device.create_stream()
-    launch(stream, WARP, increment, array[32:])
+    launch(stream, WARP, increment, array[:32])
+    stream.sync()
+    assert not device.default_stream.record().is_done
+    _launch_after_arrays(stream, WARP, increment, array[32:])
     stream.sync()
     assert array.tolist() == [5] * 32 + [6] * 32
 
@@ -60,6 +66,7 @@ def test_arrays_come_in_after_their_pending_work(
 def test_the_cuda_array_interface(cupy, increment, stream):
     array = cupy.arange(32, dtype=cupy.float32)
     bare = SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__)
+    stream.wait(cupy.cuda.get_current_stream())
     launch(stream, WARP, increment, bare)
     stream.sync()
     assert array.tolist() == list(range(1, 33))

@@ -1,8 +1,9 @@
 import gc
 
 import pytest
-from mock_driver import MockDriver, eventually
+from mock_driver import MockDriver
 from tile_mlir import Device
+from waiting import eventually
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import ctypes
 import json
 import os
 import struct
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -79,15 +78,6 @@ def make_cubin(record=None, sm=90):
         "<HHIQQQIHHHHHH", 2, 190, 1, 0, 0, 64 + len(body), sm << 8, 64, 56, 0, 64, 4, 1
     )
     return header + body + table
-
-
-def eventually(condition):
-    """Whether the runtime's own thread makes `condition` true. The limit only stops a hang."""
-    for _ in range(5000):
-        if condition():
-            return True
-        time.sleep(0.002)
-    return False
 
 
 class MockDriver:

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import ml_dtypes
 import numpy as np
 import pytest
-from mock_driver import eventually
 from tile_mlir import Device, LaunchConfig, PinnedMemoryResource, launch
 from tile_mlir._runtime import _launch_after_arrays
+from waiting import eventually
 
 ONE = LaunchConfig(1, 1)
 NARROW = {

@@ -1,7 +1,6 @@
 """What a queued launch or a captured graph uses lives until the GPU is done with it."""
 
 import pytest
-from mock_driver import eventually
 from tile_mlir import (
     Device,
     DeviceMemoryResource,
@@ -10,6 +9,7 @@ from tile_mlir import (
     SynchronousMemoryResource,
     launch,
 )
+from waiting import eventually
 
 ONE = LaunchConfig(1, 1)
 FREES = ("cuMemFreeAsync", "cuMemFree_v2", "cuMemFreeHost")

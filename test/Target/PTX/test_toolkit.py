@@ -38,6 +38,7 @@ def translate(text, *flags, **variables):
         "_",
         "function_name",
         "WARP_SZ",
+        "A7",
         "add",
         "__tile_x41",
     ],

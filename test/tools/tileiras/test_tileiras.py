@@ -164,6 +164,17 @@ def test_version_changes_with_the_build_id():
     assert len(versions) == 2
 
 
+def test_the_link_asks_for_a_build_id():
+    """Not every compiler adds one unasked."""
+    rules = TILEIRAS.parents[2] / "build.ninja"
+    if not rules.exists():
+        pytest.skip("not a build folder")
+    link = re.search(
+        r"^build libexec/tile/tileiras\b.*\n(  .*\n)*", rules.read_text(), re.MULTILINE
+    )
+    assert "--build-id" in link[0]
+
+
 def test_cutile_probes_compiles_and_caches():
     assert _compile._get_max_supported_bytecode_version(".").as_string() == VERSIONS[-1]
     assert b".text.copy_tiles\0" in export(
@@ -181,12 +192,8 @@ def unsupported(source, dest):
     ct.store(dest, (0,), ct.astype(narrow(ct.load(source, (0,), (8,))), ct.float32))
 
 
-def test_cutile_finds_the_line_of_an_error():
+def test_cutile_shows_the_line_of_an_error():
     with pytest.raises(ct.TileCompilerExecutionError) as error:
         export(unsupported, *VECTORS, arch="sm_107", output="cubin")
-    assert "f8E5M3FNU is not supported" in error.value.message
-    position = error.value.loc
-    assert (position.filename, position.line) == (
-        __file__,
-        narrow.__code__.co_firstlineno + 1,
-    )
+    position = re.escape(f"{__file__}:{narrow.__code__.co_firstlineno + 1}:")
+    assert re.search(f"{position}.*f8E5M3FNU is not supported", str(error.value))
