@@ -1,5 +1,6 @@
 #include "Support/ChildProcess.h"
 #include "Support/Files.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Process.h"
 
@@ -120,15 +121,18 @@ llvm::ErrorOr<ChildEnd> tile::runProgram(ArrayRef<std::string> command,
 }
 
 /// A lock that another thread held at the fork is never released in the child,
-/// which then stops using the CPU. It ends with this status, to be tried again.
-static constexpr int kStuckStatus = 75;
+/// which then stops using the CPU. It says so here, to be tried again: its exit
+/// status would not reach a host that ignores SIGCHLD.
+static volatile bool *isStuck = nullptr;
 
 static void endIfStuck(int) {
   constexpr std::clock_t kLeastProgress = CLOCKS_PER_SEC / 2000;
   static std::clock_t earlier = 0;
   const std::clock_t now = std::clock();
-  if (now - std::exchange(earlier, now) < kLeastProgress)
-    _exit(kStuckStatus);
+  if (now - std::exchange(earlier, now) < kLeastProgress) {
+    *isStuck = true;
+    _exit(EXIT_FAILURE);
+  }
 }
 
 [[noreturn]] static void becomeIsolated(pid_t parent, int output,
@@ -157,12 +161,21 @@ llvm::ErrorOr<ChildEnd> tile::runIsolated(const MemoryFile &output,
   if (output.getError())
     return output.getError();
   const pid_t parent = getpid();
+  void *const shared = mmap(nullptr, sizeof(bool), PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED)
+    return llvm::errnoAsErrorCode();
+  const llvm::scope_exit unmap([&] { munmap(shared, sizeof(bool)); });
+  auto *const gotStuck = static_cast<volatile bool *>(shared);
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    *gotStuck = false;
     const pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+      isStuck = gotStuck;
       becomeIsolated(parent, output.getDescriptor(), body);
+    }
     llvm::ErrorOr<ChildEnd> end = waitFor(child);
-    if (!end || end->exitStatus != kStuckStatus)
+    if (!end || !*gotStuck)
       return end;
   }
   return std::errc::resource_deadlock_would_occur;

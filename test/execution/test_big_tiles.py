@@ -1,10 +1,11 @@
 """Tiles too large for a thread block's registers or shared memory. Every result is exact."""
 
 import numpy as np
+import pytest
 
 from .elements import random_bits, small
 from .kernel import Kernel
-from .products import make_matmul, operands
+from .products import accumulate, exact, make_matmul, operands
 
 
 def test_gather_and_scatter(device):
@@ -71,3 +72,25 @@ def test_accumulator(device):
 
 def test_operands_larger_than_shared_memory(device):
     device.check(make_matmul(*operands((64, 64, 1500), "bf16"), (64, 64, 1024), "bf16"))
+
+
+@pytest.mark.parametrize("name", ["reduce", "scan"])
+@pytest.mark.parametrize("inputs", [1, 2])
+def test_columns_of_an_accumulator_beside_full_rings(device, name, inputs):
+    """The rings leave under 32 KiB, so the partial results cross between warps in rounds."""
+    k = Kernel()
+    a, b = operands((256, 128, 256), "f16")
+    lhs, rhs = k.tiles(k.array(a), (256, 128)), k.tiles(k.array(b), (128, 128))
+    total = accumulate(k, lhs, rhs, 0, 0, k.constant(0, "f32", (256, 128)))
+    tiles = [total, k.convert("arith.fptosi", total, "i16")][:inputs]
+
+    def add(*pairs):
+        names = ["arith.addf", "arith.addi"][:inputs]
+        return [k.apply(x, *pairs[2 * n : 2 * n + 2]) for n, x in enumerate(names)]
+
+    results = k.fold(name, tiles, 0, [0] * inputs, add)
+    sums = np.cumsum(exact(a) @ exact(b), 0) + 0.0
+    for result in results if inputs > 1 else [results]:
+        want = sums if name == "scan" else sums[-1]
+        k.expect(result, want if result.element == "f32" else want.astype(int), bound=0)
+    device.check(k)

@@ -60,11 +60,16 @@ int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
   }
   return llvm::TypeSwitch<Operation *, int64_t>(op)
       .Case<tile::ReduceOp, tile::ScanOp>([&](auto fold) {
-        int64_t bytes = 0;
-        for (Type input : op->getOperandTypes())
-          bytes += getPartialBytes(input, getLayout(input, getNumWarps(op)),
-                                   fold.getDim());
-        return bytes;
+        int64_t total = 0;
+        int64_t largest = 0;
+        for (Type input : op->getOperandTypes()) {
+          int64_t bytes = getPartialBytes(
+              input, getLayout(input, getNumWarps(op)), fold.getDim());
+          total += bytes;
+          largest = std::max(largest, bytes);
+        }
+        // Where they do not fit side by side, the inputs take turns.
+        return total <= limit ? total : std::min(limit, largest);
       })
       .Case([&](TmaStoreOp store) {
         return getBulkStoreBytes(store.getTile().getType(),

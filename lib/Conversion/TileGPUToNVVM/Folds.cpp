@@ -56,6 +56,9 @@ private:
   Tuples joinLanes(Tuples &totals, Bits bit);
   SmallVector<Level> foldWithinWarp(Tuples &totals);
   Tuples gatherFromWarps(const Tuples &totals);
+  void exchangeAtOnce(MutableArrayRef<Registers> partials,
+                      const Layout &written, const Layout &read,
+                      unsigned indexBits);
   Bits getWarpBits() const {
     return layout.warp.getOutputMask() & space.getMask(axis);
   }
@@ -174,28 +177,44 @@ Tuples FoldEmitter::gatherFromWarps(const Tuples &totals) {
   Layout read = Layout::fromThreads(IndexSpace(int64_t{order.getNumInputs()}),
                                     written.lane.bases, warps);
 
+  SmallVector<Registers> partials(op->getNumOperands());
+  for (const Tuple &total : llvm::make_second_range(totals))
+    for (auto [ofInput, partial] : llvm::zip_equal(partials, total))
+      ofInput.push_back(partial);
+  auto scratch = getPlan<AllocationAttr>(op);
+  if (!scratch || scratch.getBytes() >= getScratchBytes(op, INT64_MAX)) {
+    exchangeAtOnce(partials, written, read, order.getNumBits());
+  } else {
+    for (auto [number, ofInput] : llvm::enumerate(partials)) {
+      if (number != 0)
+        b.barrier();
+      ofInput = exchange(b, op, ofInput, written, read);
+    }
+  }
+
+  Tuples gathered;
+  for (const Registers &ofInput : partials)
+    for (auto [number, partial] : llvm::enumerate(ofInput))
+      gathered[order(read.reg(number))].push_back(partial);
+  return gathered;
+}
+
+/// All the inputs share one barrier.
+void FoldEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
+                                 const Layout &written, const Layout &read,
+                                 unsigned indexBits) {
   SmallVector<SharedWindow> windows;
   Value base = b.getShared(op);
-  for (OpOperand &input : op->getOpOperands()) {
-    Type type = input.get().getType();
+  for (auto [type, ofInput] : llvm::zip(op->getOperandTypes(), partials)) {
     windows.push_back(
-        {base, getDenseOffsets(order.getNumBits(), getElementBytes(type))});
-    Registers partials;
-    for (const Tuple &total : llvm::make_second_range(totals))
-      partials.push_back(total[input.getOperandNumber()]);
-    storeShared(b, partials, written, windows.back());
+        {base, getDenseOffsets(indexBits, getElementBytes(type))});
+    storeShared(b, std::exchange(ofInput, {}), written, windows.back());
     base = b.addBytes(base, getPartialBytes(type, layout, axis));
   }
   b.barrier();
-
-  Tuples gathered;
-  for (auto [input, window] : llvm::zip(op->getOperands(), windows)) {
-    Registers partials;
-    loadShared(b, partials, b.registerTypeOf(input), read, window);
-    for (auto [number, partial] : llvm::enumerate(partials))
-      gathered[order(read.reg(number))].push_back(partial);
-  }
-  return gathered;
+  for (auto [input, ofInput, window] :
+       llvm::zip(op->getOperands(), partials, windows))
+    loadShared(b, ofInput, b.registerTypeOf(input), read, window);
 }
 
 void FoldEmitter::reduce() {

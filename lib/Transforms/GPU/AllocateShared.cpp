@@ -190,8 +190,8 @@ struct AllocateShared final
         limit /= 2;
       total = tryLimit(limit);
     }
-    // The plan cannot know the scratch of folds, which has no rounds. A product
-    // in flight needs two buffers.
+    // The plan cannot know the padding, nor how many ops need scratch that
+    // lasts. A product in flight needs two buffers.
     while (total > target->getMaxSharedBytesPerBlock() &&
            shortenDeepestRing(kernel, 2))
       total = tryLimit(limit);
