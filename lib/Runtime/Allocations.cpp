@@ -129,12 +129,12 @@ void tilert::trackAllocation(TileRtStreamImpl &stream, TileRtMemoryKind kind,
   table.isEmpty = false;
 }
 
-void tilert::noteUses(TileRtStreamImpl &stream,
+void tilert::noteUses(TileRtStreamImpl &stream, cu::Graph graph,
                       std::span<const TileRtArgument> values) {
   Table &table = getTable();
   if (table.isEmpty)
     return;
-  const cu::Graph graph = findCapture(stream.handle);
+  std::shared_ptr<Timeline> timeline;
   const std::scoped_lock lock(table.mutex);
   for (const TileRtArgument &value : values) {
     // A structure may hold pointers too.
@@ -146,10 +146,14 @@ void tilert::noteUses(TileRtStreamImpl &stream,
       const auto found = table.find(address);
       if (found == table.allocations.end())
         continue;
-      if (graph)
+      if (graph) {
         keepWithGraph(graph, found->second);
-      else
-        found->second->addUser(stream.getTimeline());
+        continue;
+      }
+      if (!timeline)
+        timeline = stream.getTimeline();
+      if (std::ranges::count(found->second->users, timeline) == 0)
+        found->second->addUser(timeline);
     }
   }
 }

@@ -17,8 +17,9 @@ void trackAllocation(TileRtStreamImpl &stream, TileRtMemoryKind kind,
                      void *address, size_t bytes);
 
 /// Notes that the work just queued may use those of `values` that are pointers
-/// into tracked memory.
-void noteUses(TileRtStreamImpl &stream, std::span<const TileRtArgument> values);
+/// into tracked memory. `graph` is the one that captures the stream, or null.
+void noteUses(TileRtStreamImpl &stream, cu::Graph graph,
+              std::span<const TileRtArgument> values);
 
 /// Frees after the work in `stream` and every noted use.
 void freeAllocation(TileRtStreamImpl &stream, TileRtMemoryKind kind,

@@ -247,8 +247,9 @@ TileRtStatus tileRtLaunch(TileRtStream stream, const TileRtLaunchConfig *config,
     checkArguments(*kernel, arguments, count);
     const InContext context(device);
     Launch(*kernel, require(config, "config"), stream->handle).start(arguments);
-    if (const cu::Graph graph = findCapture(stream->handle))
+    const cu::Graph graph = findCapture(stream->handle);
+    if (graph)
       keepWithGraph(graph, kernel->module);
-    noteUses(*stream, {arguments, count});
+    noteUses(*stream, graph, {arguments, count});
   });
 }

@@ -59,7 +59,8 @@ TileRtStatus tileRtMemoryCopy(TileRtStream stream, void *destination,
     const InContext context(stream->device);
     context->cuMemcpyAsync(destination, const_cast<void *>(source), bytes,
                            stream->handle);
-    noteUses(*stream, std::array{pass(destination), pass(source)});
+    noteUses(*stream, findCapture(stream->handle),
+             std::array{pass(destination), pass(source)});
   });
 }
 
@@ -73,6 +74,7 @@ TileRtStatus tileRtMemoryFill(TileRtStream stream, void *destination,
       refuse("a fill of ", bytes, " bytes has a null address");
     const InContext context(stream->device);
     context->cuMemsetD8Async(destination, value, bytes, stream->handle);
-    noteUses(*stream, std::array{pass(destination)});
+    noteUses(*stream, findCapture(stream->handle),
+             std::array{pass(destination)});
   });
 }

@@ -47,6 +47,10 @@ static void clampShift(Operation *shift) {
   const Value zero = arith::ConstantIntOp::create(b, type, 0);
   const Value isPast =
       arith::CmpIOp::create(b, arith::CmpIPredicate::ugt, amount, limit);
+  // NVPTX would drop the select for PTX's own clamp, and the amount's high half
+  // with it.
+  if (last >= 32)
+    shift->setOperand(1, arith::AndIOp::create(b, amount, limit));
   b.setInsertionPointAfter(shift);
   Value result = shift->getResult(0);
   auto clamped = arith::SelectOp::create(b, isPast, zero, result);

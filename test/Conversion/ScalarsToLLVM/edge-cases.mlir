@@ -24,3 +24,13 @@ tile.entry @shift(%q: !tile.ptr<i32>, %x: i32, %n: i32) {
   tile.store_ptr_tko weak %q, %y : !tile.ptr<i32>
   tile.return
 }
+
+// It takes only 32 bits of the amount, so here the test must stay.
+// CHECK-LABEL: .entry wide_shift(
+// CHECK-DAG: setp.gt.u64
+// CHECK-DAG: selp.b64
+tile.entry @wide_shift(%q: !tile.ptr<i64>, %x: i64, %n: i64) {
+  %y = arith.shli %x, %n : i64
+  tile.store_ptr_tko weak %q, %y : !tile.ptr<i64>
+  tile.return
+}
