@@ -70,7 +70,9 @@ Tiler::Tiles Tiler::remember(Value key, const Spans &spans, bool hoists,
   auto isDefinedHere = [&](Value index) {
     return index.getParentBlock() == b.getBlock();
   };
+  // A branch keeps out the tile blocks that have nothing to do.
   while (hoists && b.getBlock() != outermost &&
+         !isa<scf::IfOp>(b.getBlock()->getParentOp()) &&
          llvm::none_of(indices, isDefinedHere))
     b.setInsertionPoint(b.getBlock()->getParentOp());
   Location user = b.getLoc();
