@@ -3,6 +3,7 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
+#include "Support/Pools.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::tile_gpu {
@@ -42,6 +43,9 @@ static void convertGlobal(tile::GlobalOp global, SymbolTable &symbols) {
       isZero ? Attribute(b.getAttr<LLVM::ZeroAttr>()) : values,
       std::max<uint64_t>(global.getAlignment().value_or(1), bytes),
       kGlobalSpace);
+  for (StringRef mark : {tile::kPoolAttr, tile::kLockAttr})
+    if (global->hasAttr(mark))
+      converted->setAttr(mark, b.getUnitAttr());
   Block::iterator position = std::next(global->getIterator());
   symbols.erase(global);
   symbols.insert(converted, position);

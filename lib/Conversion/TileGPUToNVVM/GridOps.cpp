@@ -1,6 +1,8 @@
 // Ops about the grid, and about other kernels.
 
+#include "Analysis/LoopInvariance.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Transforms/GPU/MapGrid.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -73,6 +75,38 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
   b.set(op.getStep(), {step});
   pairBlocks(b, op);
   return b.compare(LLVM::ICmpPredicate::ult, first, step);
+}
+
+void tile_gpu::markTileBlock(KernelEmitter &b) {
+  if (!b.kernel->hasAttr(kGridMappedAttr) ||
+      tile::holds<LogicalGridOp>(b.kernel))
+    return;
+  Type i32 = b.getI32Type();
+  Coordinates block{NVVM::BlockIdXOp::create(b, i32),
+                    NVVM::BlockIdYOp::create(b, i32),
+                    NVVM::BlockIdZOp::create(b, i32)};
+  Coordinates counts{NVVM::GridDimXOp::create(b, i32),
+                     NVVM::GridDimYOp::create(b, i32),
+                     NVVM::GridDimZOp::create(b, i32)};
+  auto [x, y, z] = findTileBlock(b, block, counts);
+  tile_nvvm::TileBlockOp::create(b, x, y, z);
+}
+
+void tile_gpu::markTileBlock(KernelEmitter &b, Operation *op,
+                             Operation *lowered) {
+  auto order = b.kernel->getAttrOfType<StringAttr>(kGridMappedAttr);
+  auto loop = dyn_cast<scf::ForOp>(op);
+  auto grid =
+      loop ? loop.getLowerBound().getDefiningOp<LogicalGridOp>() : nullptr;
+  if (!order || !grid)
+    return;
+  loop = cast<scf::ForOp>(lowered);
+  auto inLoop =
+      ImplicitLocOpBuilder::atBlockBegin(op->getLoc(), loop.getBody());
+  Coordinates counts{b.getScalar(grid.getX()), b.getScalar(grid.getY()),
+                     b.getScalar(grid.getZ())};
+  auto [x, y, z] = findTileBlock(inLoop, loop, counts, order);
+  tile_nvvm::TileBlockOp::create(inLoop, x, y, z);
 }
 
 void tile_gpu::awaitEarlierKernel(KernelEmitter &b) {

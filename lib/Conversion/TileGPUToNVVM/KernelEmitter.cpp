@@ -50,6 +50,7 @@ LogicalResult KernelEmitter::emitKernel() {
   Value hasWork;
   kernel.walk(
       [&](LogicalGridOp grid) { hasWork = emitLogicalGrid(*this, grid); });
+  markTileBlock(*this);
   if (schedule.getPaired() && !hasPartner)
     fail(kernel, "is paired but not persistent");
   if (!tile::holds<RolesOp>(kernel))
@@ -197,7 +198,9 @@ void KernelEmitter::emitControlFlow(Operation *op) {
     OpBuilder::create(end->getLoc(), end->getName().getIdentifier(),
                       flatten(end->getOperands()));
   }
-  distribute(op->getResults(), OpBuilder::create(state)->getResults());
+  Operation *lowered = OpBuilder::create(state);
+  markTileBlock(*this, op, lowered);
+  distribute(op->getResults(), lowered->getResults());
 }
 
 /// The descriptors are made while the other role sets up the rings, and those

@@ -129,6 +129,10 @@ void finishCopies(KernelEmitter &b);
 void finishStores(KernelEmitter &b);
 /// Gives whether this block has any work; null if every block has.
 Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
+/// Where the grid is mapped, these tell the simulator which tile block runs: at
+/// the kernel's start, and at the start of the body that `op` is lowered to.
+void markTileBlock(KernelEmitter &b);
+void markTileBlock(KernelEmitter &b, Operation *op, Operation *lowered);
 
 /// Where the elements of a tile lie in shared memory.
 struct SharedWindow {

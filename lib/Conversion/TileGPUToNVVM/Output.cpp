@@ -3,6 +3,7 @@
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Dialect/Tile/PrintFormat.h"
 #include "Support/Assertions.h"
+#include "Support/Pools.h"
 #include "Support/Remarks.h"
 
 using namespace mlir;
@@ -133,6 +134,7 @@ static void emitPrint(KernelEmitter &b, tile::PrintOp print) {
   // A tile takes many calls, so a lock keeps other blocks' text out of it.
   if (!b.printLock)
     b.printLock = b.makeGlobal("tile_print_lock", 4, 4);
+  b.printLock->setAttr(tile::kLockAttr, b.getUnitAttr());
   Value lock = LLVM::AddressOfOp::create(b, b.printLock);
   b.when(b.isFirstThread(), [&] {
     b.repeat(b.i32(0), [&](Value) {

@@ -3,6 +3,7 @@
 
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
+#include "Support/Pools.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -110,10 +111,15 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
   int64_t perSM = getSlotsPerSM(b);
   int64_t slots = kMaxSMs * perSM;
   int64_t slotBytes = kTensorMapBytes * std::ssize(maps);
-  Value flags = LLVM::AddressOfOp::create(
-      b, b.makeGlobal("tile_map_flags", 4 * slots, 4));
-  Value pool = LLVM::AddressOfOp::create(
-      b, b.makeGlobal("tile_map_pool", slots * slotBytes, kTensorMapBytes));
+  auto mark = [&](StringRef name, LLVM::GlobalOp global) -> Value {
+    global->setAttr(name, b.getUnitAttr());
+    return LLVM::AddressOfOp::create(b, global);
+  };
+  Value flags =
+      mark(tile::kLockAttr, b.makeGlobal("tile_map_flags", 4 * slots, 4));
+  Value pool =
+      mark(tile::kPoolAttr,
+           b.makeGlobal("tile_map_pool", slots * slotBytes, kTensorMapBytes));
   auto getMap = [&](Value slot, int64_t number) {
     return b.addBytes(b.addBytes(pool, number * kTensorMapBytes),
                       b.multiply(slot, b.i32(slotBytes)));

@@ -235,6 +235,21 @@ static void addMemoryClobber(LLVM::InlineAsmOp op) {
             .str());
 }
 
+/// Were the operands left to LLVM, live code could be merged with them.
+static void eraseMarks(ModuleOp module) {
+  SetVector<Operation *> dead;
+  module.walk([&](TileBlockOp mark) { dead.insert(mark); });
+  while (!dead.empty()) {
+    Operation *op = dead.pop_back_val();
+    SmallVector<Value> operands = op->getOperands();
+    op->erase();
+    for (Value operand : operands)
+      if (Operation *source = operand.getDefiningOp();
+          source && isOpTriviallyDead(source))
+        dead.insert(source);
+  }
+}
+
 namespace {
 struct ConvertTileNVVMToLLVM final
     : tile::impl::ConvertTileNVVMToLLVMBase<ConvertTileNVVMToLLVM> {
@@ -248,6 +263,7 @@ struct ConvertTileNVVMToLLVM final
     if (checked.wasInterrupted() || failed(checkWgmmaRegisters(module)))
       return signalPassFailure();
 
+    eraseMarks(module);
     RewritePatternSet patterns(&getContext());
     patterns.add(lowerWgmma).add(lowerFence).add(lowerWait);
     patterns.add(lowerPublish).add(lowerReplace);

@@ -1,6 +1,7 @@
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/Passes.h"
+#include "Support/Pools.h"
 #include "Transforms/TileBuilder.h"
 
 namespace mlir::tile_gpu {
@@ -19,12 +20,13 @@ static constexpr int64_t kMaxPoolBytes = int64_t{64} << 20;
 
 static Value makeZeroedGlobal(TileBuilder &b, SymbolTable &symbols,
                               StringRef name, Type element, int64_t count,
-                              int64_t alignment) {
+                              int64_t alignment, StringRef mark) {
   OpBuilder detached(b.getContext());
   auto type = RankedTensorType::get({count}, element);
   auto global = tile::GlobalOp::create(
       detached, b.getLoc(), name, cast<ElementsAttr>(b.getZeroAttr(type)),
       b.getI64IntegerAttr(alignment), false, b.getStringAttr("private"));
+  global->setAttr(mark, b.getUnitAttr());
   return tile::GetGlobalOp::create(b, tile::PointerType::get(element),
                                    symbols.insert(global).getValue());
 }
@@ -161,9 +163,10 @@ static LogicalResult lowerAllocas(tile::EntryOp kernel, SymbolTable &symbols) {
   TileBuilder b(&kernel.front().front());
   b.setLoc(allocas.back().first.getLoc());
   Value flags = makeZeroedGlobal(b, symbols, "alloca_flags", b.getI32Type(),
-                                 slots, kMaxAccessBytes);
-  Value pool = makeZeroedGlobal(b, symbols, "alloca_pool", b.getI8Type(),
-                                slots * bytes, static_cast<int64_t>(alignment));
+                                 slots, kMaxAccessBytes, tile::kLockAttr);
+  Value pool =
+      makeZeroedGlobal(b, symbols, "alloca_pool", b.getI8Type(), slots * bytes,
+                       static_cast<int64_t>(alignment), tile::kPoolAttr);
   Value slot = holdSlot(b, kernel, flags, slots);
   Value memory = tile::OffsetOp::create(
       b, pool, arith::MulIOp::create(b, slot, b.fill(slot.getType(), bytes)));

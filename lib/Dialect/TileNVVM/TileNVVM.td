@@ -125,4 +125,14 @@ def TileNVVM_TensorMapPublishOp : TileNVVM_Op<"tensormap_publish"> {
   let assemblyFormat = "$destination `,` $source attr-dict";
 }
 
+def TileNVVM_TileBlockOp : TileNVVM_Op<"tile_block"> {
+  let summary = "Tells the simulator which tile block this thread runs from here on";
+  let description = [{
+    Without it, that is the block's own place in the grid. Neither the op nor
+    what computes its operands reaches the PTX.
+  }];
+  let arguments = (ins I32:$x, I32:$y, I32:$z);
+  let assemblyFormat = "$x `,` $y `,` $z attr-dict";
+}
+
 #endif // TILE_NVVM_TD

@@ -1,3 +1,4 @@
+#include "Transforms/GPU/MapGrid.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Products.h"
 
@@ -17,12 +18,11 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 
 static constexpr StringLiteral kPass = "tile-gpu-map-grid";
-static constexpr StringLiteral kMappedAttr = "tile_gpu.grid_mapped";
+static constexpr StringLiteral kRows = "rows", kBands = "bands",
+                               kBackAndForth = "back_and_forth";
 /// About the square root of the number of SMs, so that the blocks that run
 /// together cover a square of the grid.
 static constexpr int64_t kBandWidth = 16;
-
-using Coordinates = std::array<Value, 3>;
 
 /// Whether `op` lets a tile block tell when, or beside which others, it runs.
 static bool observesOtherBlocks(Operation *op) {
@@ -95,13 +95,24 @@ static Coordinates narrow(ImplicitLocOpBuilder &b, Coordinates block) {
   return block;
 }
 
-static Coordinates reorderBlocks(ImplicitLocOpBuilder &b) {
-  auto block = widen(b, tile::GetTileBlockIdOp::create(b).getResults());
-  auto grid = widen(b, tile::GetNumTileBlocksOp::create(b).getResults());
+static Coordinates placeInBands(ImplicitLocOpBuilder &b, ArrayRef<Value> block,
+                                ArrayRef<Value> grid) {
   Value position = arith::AddIOp::create(
       b, arith::MulIOp::create(b, block[1], grid[0]), block[0]);
   auto [x, y] = walkInBands(b, position, grid);
   return narrow(b, {x, y, block[2]});
+}
+
+static Coordinates reorderBlocks(ImplicitLocOpBuilder &b) {
+  auto block = widen(b, tile::GetTileBlockIdOp::create(b).getResults());
+  auto grid = widen(b, tile::GetNumTileBlocksOp::create(b).getResults());
+  return placeInBands(b, block, grid);
+}
+
+Coordinates tile_gpu::findTileBlock(ImplicitLocOpBuilder &b, ValueRange block,
+                                    ValueRange counts) {
+  auto grid = widen(b, counts);
+  return placeInBands(b, widen(b, block), grid);
 }
 
 /// Deals every second full round of tile blocks in reverse, so that a block
@@ -122,9 +133,32 @@ static Value reverseOddRounds(ImplicitLocOpBuilder &b, scf::ForOp loop) {
                                  reversed, number);
 }
 
+static Coordinates placeIteration(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                                  ArrayRef<Value> grid, Value plane,
+                                  StringRef order) {
+  Value number = order == kBackAndForth ? reverseOddRounds(b, loop)
+                                        : loop.getInductionVar();
+  Value position = arith::RemUIOp::create(b, number, plane);
+  Coordinates block;
+  if (order == kBands)
+    std::tie(block[0], block[1]) = walkInBands(b, position, grid);
+  else
+    block = {arith::RemUIOp::create(b, number, grid[0]),
+             arith::DivUIOp::create(b, position, grid[0])};
+  block[2] = arith::DivUIOp::create(b, number, plane);
+  return narrow(b, block);
+}
+
+Coordinates tile_gpu::findTileBlock(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                                    ValueRange counts, StringRef order) {
+  auto grid = widen(b, counts);
+  return placeIteration(b, loop, grid,
+                        arith::MulIOp::create(b, grid[0], grid[1]), order);
+}
+
 /// Moves all that depends on the tile block into a loop over tile blocks.
 static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
-                                  bool inBands, bool backAndForth) {
+                                  StringRef order) {
   Block &body = kernel.getBody().front();
   auto share = LogicalGridOp::create(b);
   ValueRange counts = share.getResults().take_front(3);
@@ -143,17 +177,7 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
                                  share.getStep());
 
   b.setInsertionPointToStart(loop.getBody());
-  Value number =
-      backAndForth ? reverseOddRounds(b, loop) : loop.getInductionVar();
-  Value position = arith::RemUIOp::create(b, number, plane);
-  Coordinates block;
-  if (inBands)
-    std::tie(block[0], block[1]) = walkInBands(b, position, grid);
-  else
-    block = {arith::RemUIOp::create(b, number, grid[0]),
-             arith::DivUIOp::create(b, position, grid[0])};
-  block[2] = arith::DivUIOp::create(b, number, plane);
-  block = narrow(b, block);
+  Coordinates block = placeIteration(b, loop, grid, plane, order);
 
   for (Operation *op : original) {
     bool stays =
@@ -180,7 +204,7 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))
       return signalPassFailure();
-    if (kernel->hasAttr(kMappedAttr) || getPlan<ScheduleAttr>(kernel))
+    if (kernel->hasAttr(kGridMappedAttr) || getPlan<ScheduleAttr>(kernel))
       return;
 
     SmallVector<tile::GetTileBlockIdOp> ids;
@@ -215,13 +239,14 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
       return;
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
                                                 &kernel.getBody().front());
+    StringRef order = isUneven ? kBackAndForth : inBands ? kBands : kRows;
     Coordinates block =
-        loops ? makePersistent(kernel, b, inBands, isUneven) : reorderBlocks(b);
+        loops ? makePersistent(kernel, b, order) : reorderBlocks(b);
     for (tile::GetTileBlockIdOp id : ids) {
       id.replaceAllUsesWith(block);
       id.erase();
     }
-    kernel->setAttr(kMappedAttr, b.getUnitAttr());
+    kernel->setAttr(kGridMappedAttr, b.getStringAttr(order));
     tile::remarkPassed(kernel, kPass, "grid",
                        loops ? "each block loops over tile blocks"
                              : "tile blocks run in bands, to share L2");

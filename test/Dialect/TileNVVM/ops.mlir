@@ -14,5 +14,7 @@ llvm.func @every_op(%d: i64, %r: i32, %on: i1, %shared: !llvm.ptr<3>, %global: !
   tile_nvvm.tensormap_replace %shared, global_stride[1], %d : i64
   // CHECK: tile_nvvm.tensormap_publish
   tile_nvvm.tensormap_publish %global, %shared
+  // CHECK: tile_nvvm.tile_block %{{.*}}, %{{.*}}, %{{.*}}
+  tile_nvvm.tile_block %r, %r, %r
   llvm.return
 }
