@@ -109,8 +109,11 @@ typedef enum TileArgumentKind {
   TILE_ARGUMENT_INTEGER = 0,
   /* Rounded once to the parameter's type. */
   TILE_ARGUMENT_FLOAT = 1,
-  /* Host memory, for a pointer. An access outside it is an error. */
-  TILE_ARGUMENT_BUFFER = 2
+  /* Host memory, for a pointer. An access outside it is an error. The kernel
+   * sees it aligned as it is, and buffers may overlap. */
+  TILE_ARGUMENT_BUFFER = 2,
+  /* Likewise, but a write is an error, and does not happen. */
+  TILE_ARGUMENT_READ_ONLY_BUFFER = 3
 } TileArgumentKind;
 
 typedef struct TileArgument {

@@ -43,27 +43,30 @@ static FailureOr<uint64_t> toBits(const TileArgument &given, Type type,
   return given.integer & llvm::maxUIntN(width);
 }
 
-/// Each executor has its own type for a span of `Byte`s.
-template <typename Span, typename Byte>
-static FailureOr<SmallVector<std::variant<uint64_t, Span>>>
+/// Each executor has its own type for an array of `Byte`s.
+template <typename Array, typename Byte>
+static FailureOr<SmallVector<std::variant<uint64_t, Array>>>
 convertArguments(const Call &call, const TileRun &run,
                  ArrayRef<Type> parameters) {
   if (run.argumentCount != parameters.size())
     return call.fail() << "the kernel takes " << parameters.size()
                        << " arguments, not " << run.argumentCount;
-  SmallVector<std::variant<uint64_t, Span>> arguments;
+  SmallVector<std::variant<uint64_t, Array>> arguments;
   for (const Type type : parameters) {
     const TileArgument &given = run.arguments[arguments.size()];
     const auto refuse = [&] {
       return call.fail() << "argument " << arguments.size() << ": ";
     };
-    const bool isBuffer = given.kind == TILE_ARGUMENT_BUFFER;
+    const bool isReadOnly = given.kind == TILE_ARGUMENT_READ_ONLY_BUFFER;
+    const bool isBuffer = isReadOnly || given.kind == TILE_ARGUMENT_BUFFER;
     if (isBuffer != isa<PointerType>(type))
       return refuse() << "expected " << type << ", not "
                       << (isBuffer ? "an array" : "a number");
     if (isBuffer) {
       arguments.emplace_back(
-          Span(static_cast<Byte *>(given.buffer), given.bufferBytes));
+          Array{{static_cast<Byte *>(given.buffer), given.bufferBytes},
+                isReadOnly,
+                /*keepsAlignment=*/true});
       continue;
     }
     const FailureOr<uint64_t> bits = toBits(given, type, refuse);
@@ -93,7 +96,7 @@ static LogicalResult runInterpreter(const Call &call, Operation *kernel,
     return call.fail() << "the interpreter cannot run a kernel that is "
                           "already lowered; use the simulator";
   const auto arguments =
-      convertArguments<MutableArrayRef<char>, char>(call, run, parameters);
+      convertArguments<interp::Array, char>(call, run, parameters);
   if (failed(arguments))
     return failure();
   return withStandardOutput([&] {
@@ -107,7 +110,7 @@ static LogicalResult runSimulator(const Call &call, ModuleOp module,
                                   const TileRun &run,
                                   ArrayRef<Type> parameters) {
   const auto arguments =
-      convertArguments<std::span<std::byte>, std::byte>(call, run, parameters);
+      convertArguments<sim::Array, std::byte>(call, run, parameters);
   if (failed(arguments) || failed(lowerToNVVM(module, options)))
     return failure();
   sim::Options settings;

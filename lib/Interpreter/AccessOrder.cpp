@@ -58,16 +58,19 @@ uint32_t AccessOrder::extend(History history, AccessKind kind) {
   return histories.size() - 1;
 }
 
-std::optional<AccessOrder::Conflict>
-AccessOrder::record(AccessKind kind, ArrayRef<Lane> lanes, unsigned bits) {
+std::optional<AccessOrder::Conflict> AccessOrder::record(const Memory &memory,
+                                                         AccessKind kind,
+                                                         ArrayRef<Lane> lanes,
+                                                         unsigned bits) {
   // Most bytes of a tile share one history, which is then checked once.
   const size_t firstNew = histories.size();
   SmallDenseMap<uint32_t, uint32_t> successors;
   for (const Lane &lane : lanes) {
     // Lanes are aligned, so none crosses a page.
-    const MutableArrayRef<uint32_t> page(pages[lane.address / kPageBytes]);
+    const uint64_t byte = memory.getIdentity(lane.address);
+    const MutableArrayRef<uint32_t> page(pages[byte / kPageBytes]);
     for (uint32_t &history :
-         page.slice(lane.address % kPageBytes, divideCeil(bits, 8))) {
+         page.slice(byte % kPageBytes, divideCeil(bits, 8))) {
       if (history >= firstNew)
         continue;
       auto [successor, isNew] = successors.try_emplace(history);

@@ -36,8 +36,8 @@ public:
     Lane lane;
   };
   /// Records the access that gave the newest token.
-  std::optional<Conflict> record(AccessKind kind, llvm::ArrayRef<Lane> lanes,
-                                 unsigned bits);
+  std::optional<Conflict> record(const Memory &memory, AccessKind kind,
+                                 llvm::ArrayRef<Lane> lanes, unsigned bits);
 
 private:
   struct Token {
@@ -62,7 +62,7 @@ private:
   std::vector<Token> tokens{1};
   std::vector<Link> links{1};
   std::vector<History> histories{1};
-  /// For each byte touched, the number of its history.
+  /// For each byte touched, by its identity, the number of its history.
   llvm::DenseMap<uint64_t, std::array<uint32_t, kPageBytes>> pages;
   /// A max-heap of the newest token's ancestors whose inputs are unexplored.
   std::vector<uint64_t> frontier;

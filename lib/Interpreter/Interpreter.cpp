@@ -175,11 +175,13 @@ LogicalResult interp::interpret(EntryOp entry, std::array<uint32_t, 3> grid,
     return failure();
   SmallVector<Elements> values;
   for (auto [number, argument] : llvm::enumerate(arguments)) {
-    const auto *buffer = std::get_if<MutableArrayRef<char>>(&argument);
+    const auto *array = std::get_if<Array>(&argument);
     values.push_back(
-        {buffer
+        {array
              ? launch.memory.add({.name = "parameter " + std::to_string(number),
-                                  .bytes = *buffer})
+                                  .bytes = array->bytes,
+                                  .isConstant = array->isReadOnly,
+                                  .keepsPlace = array->keepsAlignment})
              : std::get<uint64_t>(argument)});
   }
   return Scheduler(launch, entry, values).run();

@@ -10,8 +10,17 @@
 
 namespace mlir::tile::interp {
 
-/// The bits of a number, or the buffer that a pointer parameter points to.
-using Argument = std::variant<uint64_t, MutableArrayRef<char>>;
+/// The memory that a pointer parameter points to. Arrays may overlap.
+struct Array {
+  MutableArrayRef<char> bytes;
+  bool isReadOnly = false;
+  /// Whether the kernel sees it aligned as it is on the host. If not, it is
+  /// aligned to any power of two.
+  bool keepsAlignment = false;
+};
+
+/// The bits of a number, or an array.
+using Argument = std::variant<uint64_t, Array>;
 
 /// Runs `entry` once for each tile block of `grid`, with one argument for each
 /// parameter. What the kernel prints goes to `output`. Undefined behaviour is

@@ -7,15 +7,21 @@
 using namespace llvm;
 using namespace mlir::tile::interp;
 
-/// Allocation n starts at (n + 1) << kSpacingBits.
+/// Allocation n starts at (n + 1) << kSpacingBits, plus its skew.
 constexpr unsigned kSpacingBits = 40;
 
-static int64_t getOffset(uint64_t address) {
-  return SignExtend64<kSpacingBits>(address);
+static uint32_t getSkew(const Allocation &allocation) {
+  return allocation.keepsPlace
+             ? reinterpret_cast<uintptr_t>(allocation.bytes.data())
+             : 0;
+}
+
+static int64_t getOffset(uint64_t address, const Allocation &allocation) {
+  return SignExtend64<kSpacingBits>(address) - getSkew(allocation);
 }
 
 static uint64_t getAllocationNumber(uint64_t address) {
-  return ((address - getOffset(address)) >> kSpacingBits) - 1;
+  return ((address - SignExtend64<kSpacingBits>(address)) >> kSpacingBits) - 1;
 }
 
 std::vector<Lane> mlir::tile::interp::getLanes(uint64_t base, unsigned bits,
@@ -44,8 +50,19 @@ std::vector<Lane> mlir::tile::interp::getLanes(uint64_t base, unsigned bits,
 uint64_t Memory::add(Allocation allocation) {
   if (!allocation.storage.empty())
     allocation.bytes = allocation.storage;
-  allocations.push_back(std::move(allocation));
-  return allocations.size() << kSpacingBits;
+  // An array that is passed twice keeps one address.
+  auto isSame = [&](const Allocation &other) {
+    return !allocation.bytes.empty() &&
+           other.bytes.data() == allocation.bytes.data() &&
+           other.bytes.size() == allocation.bytes.size() &&
+           other.isConstant == allocation.isConstant;
+  };
+  const size_t number = allocation.keepsPlace
+                            ? find_if(allocations, isSame) - allocations.begin()
+                            : allocations.size();
+  if (number == allocations.size())
+    allocations.push_back(std::move(allocation));
+  return ((number + 1) << kSpacingBits) + getSkew(allocations[number]);
 }
 
 void Memory::release(uint64_t address) {
@@ -60,7 +77,8 @@ const Allocation *Memory::findNearest(uint64_t address) const {
 
 std::string Memory::describe(uint64_t address) const {
   if (const Allocation *allocation = findNearest(address))
-    return formatv("byte {0} of {1}", getOffset(address), allocation->name);
+    return formatv("byte {0} of {1}", getOffset(address, *allocation),
+                   allocation->name);
   return formatv("address {0:x}", address);
 }
 
@@ -70,18 +88,19 @@ std::optional<Memory::Fault> Memory::check(ArrayRef<Lane> lanes, unsigned bits,
   const int64_t width = divideCeil(bits, 8);
   for (const Lane &lane : lanes) {
     const Allocation *allocation = findNearest(lane.address);
-    const int64_t offset = getOffset(lane.address);
     if (!allocation)
       return Fault{lane, "out of bounds: no buffer is there"};
     if (allocation->isReleased)
       return Fault{lane, "no longer allocated"};
+    const int64_t offset = getOffset(lane.address, *allocation);
     if (offset < 0 || offset + width > std::ssize(allocation->bytes))
       return Fault{lane, formatv("out of bounds: the buffer has {0} bytes",
                                  allocation->bytes.size())};
-    if ((offset & (width - 1)) != 0)
+    if ((lane.address & (width - 1)) != 0)
       return Fault{lane, formatv("not aligned to {0} bytes", width)};
     if (writes && allocation->isConstant)
-      return Fault{lane, "constant"};
+      return Fault{lane,
+                   allocation->storage.empty() ? "read-only" : "constant"};
     if (allocation->owner && allocation->owner != user)
       return Fault{lane, "private to another tile block"};
   }
@@ -89,8 +108,16 @@ std::optional<Memory::Fault> Memory::check(ArrayRef<Lane> lanes, unsigned bits,
 }
 
 char *Memory::getHostAddress(uint64_t address) const {
-  return allocations[getAllocationNumber(address)].bytes.data() +
-         getOffset(address);
+  const Allocation &allocation = allocations[getAllocationNumber(address)];
+  return allocation.bytes.data() + getOffset(address, allocation);
+}
+
+uint64_t Memory::getIdentity(uint64_t address) const {
+  // The top bit keeps the host's addresses apart from the made-up ones.
+  if (!allocations[getAllocationNumber(address)].keepsPlace)
+    return address;
+  return reinterpret_cast<uintptr_t>(getHostAddress(address)) | uint64_t{1}
+                                                                    << 63;
 }
 
 uint64_t Memory::read(Lane lane, unsigned bits) const {

@@ -35,6 +35,9 @@ struct Allocation {
   /// Holds `bytes`, unless the caller of the interpreter does.
   std::vector<char> storage;
   bool isConstant = false;
+  /// Its address ends as that of `bytes` does, and other allocations of this
+  /// kind may overlap it.
+  bool keepsPlace = false;
   bool isReleased = false;
   /// The only tile block that may use it, if there is such a limit.
   const void *owner = nullptr;
@@ -44,7 +47,8 @@ struct Allocation {
 /// outside one does not land in another.
 class Memory {
 public:
-  /// Gives the address, which is aligned to 2^40 bytes.
+  /// Gives the address, which is aligned to 2^40 bytes unless it keeps its
+  /// place.
   uint64_t add(Allocation allocation);
   void release(uint64_t address);
 
@@ -63,6 +67,9 @@ public:
   /// Gives a lane whose value another lane replaced with a different one.
   std::optional<Lane> write(llvm::ArrayRef<Lane> lanes, unsigned bits,
                             const Elements &tile);
+
+  /// Equal for one byte, whichever allocation leads to it.
+  uint64_t getIdentity(uint64_t address) const;
 
   /// "byte 40 of parameter 3".
   std::string describe(uint64_t address) const;

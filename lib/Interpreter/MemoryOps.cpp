@@ -186,7 +186,7 @@ static LogicalResult checkAccess(Operation *op, TileBlock &block, Type type,
   if (auto fault = memory.check(lanes, bits, kind.writes, &block))
     return failAt(fault->lane) << ", which is " << fault->reason;
   block.passToken(op);
-  if (auto conflict = block.order.record(kind, lanes, bits)) {
+  if (auto conflict = block.order.record(memory, kind, lanes, bits)) {
     InFlightDiagnostic error = failAt(conflict->lane);
     error << ", but no token orders it after an earlier access there";
     error.attachNote(conflict->earlier->getLoc()) << "the earlier access";

@@ -70,24 +70,58 @@ static NumberType getElementNumberType(Type type) {
 // The LLVM dialect
 //===----------------------------------------------------------------------===//
 
-static std::optional<ptx::MemoryOperand>
-describeAccess(Value pointer, Type type, std::optional<uint64_t> alignment,
-               LLVM::AtomicOrdering ordering, bool isVolatile) {
+static std::optional<Scope> parseScope(std::optional<StringRef> name) {
+  return llvm::StringSwitch<std::optional<Scope>>(name.value_or(""))
+      .Case("block", Scope::Block)
+      .Case("cluster", Scope::Cluster)
+      .Cases({"device", ""}, Scope::Device)
+      .Default(std::nullopt);
+}
+
+static bool acquires(LLVM::AtomicOrdering ordering) {
   using enum LLVM::AtomicOrdering;
+  return ordering == acquire || ordering == acq_rel || ordering == seq_cst;
+}
+
+static bool releases(LLVM::AtomicOrdering ordering) {
+  using enum LLVM::AtomicOrdering;
+  return ordering == release || ordering == acq_rel || ordering == seq_cst;
+}
+
+template <typename Op>
+static std::optional<ptx::MemoryOperand>
+describeAccess(Op op, Value pointer, Type type, LLVM::AtomicOrdering ordering) {
   std::optional<Space> space = getSpace(pointer);
-  if (!space || isa<LLVM::LLVMStructType, LLVM::LLVMArrayType>(type))
+  std::optional<Scope> scope = parseScope(op.getSyncscope());
+  if (!space || !scope || isa<LLVM::LLVMStructType, LLVM::LLVMArrayType>(type))
     return std::nullopt;
   // PTX aligns an access to its size, and none is wider than 16 bytes.
   uint32_t bytes = getByteSize(type);
   uint32_t natural = std::min<uint32_t>(llvm::PowerOf2Ceil(bytes), 16);
-  bool isBoth = ordering == acq_rel || ordering == seq_cst;
   return ptx::MemoryOperand{
       *space,
       bytes,
-      std::min<uint32_t>(alignment.value_or(natural), natural),
-      isVolatile || ordering != not_atomic,
-      isBoth || ordering == acquire,
-      isBoth || ordering == release};
+      std::min<uint32_t>(op.getAlignment().value_or(natural), natural),
+      op.getVolatile_() || ordering != LLVM::AtomicOrdering::not_atomic,
+      acquires(ordering),
+      releases(ordering),
+      *scope,
+      /*polls=*/!op->use_empty()};
+}
+
+static Instruction decodeFence(LLVM::FenceOp op) {
+  std::optional<Scope> scope = parseScope(op.getSyncscope());
+  if (!scope)
+    return refuse();
+  return {ptx::fenceMemory(*scope, acquires(op.getOrdering()),
+                           releases(op.getOrdering()))};
+}
+
+static Instruction decodeMembar(NVVM::MembarOp op) {
+  Scope scope = op.getScope() == NVVM::MemScopeKind::CTA       ? Scope::Block
+                : op.getScope() == NVVM::MemScopeKind::CLUSTER ? Scope::Cluster
+                                                               : Scope::Device;
+  return {ptx::fenceMemory(scope, /*acquires=*/true, /*releases=*/true)};
 }
 
 static Instruction decodeAtomic(LLVM::AtomicRMWOp op) {
@@ -101,8 +135,7 @@ static Instruction decodeAtomic(LLVM::AtomicRMWOp op) {
       {From::umax, To::UnsignedMax}, {From::umin, To::UnsignedMin},
       {From::fadd, To::FloatAdd},    {From::fmax, To::FloatMax},
       {From::fmin, To::FloatMin}};
-  auto access = describeAccess(op.getPtr(), op.getType(), op.getAlignment(),
-                               op.getOrdering(), op.getVolatile_());
+  auto access = describeAccess(op, op.getPtr(), op.getType(), op.getOrdering());
   if (!access || !operations.contains(op.getBinOp()))
     return refuse();
   return {ptx::readModifyWrite(*access, operations.at(op.getBinOp()),
@@ -148,31 +181,29 @@ static Decoded decodeLLVM(Operation *op) {
   return TypeSwitch<Operation *, Decoded>(op)
       .Case([&](LLVM::LoadOp load) {
         return access(ptx::load,
-                      describeAccess(load.getAddr(), load.getType(),
-                                     load.getAlignment(), load.getOrdering(),
-                                     load.getVolatile_()),
+                      describeAccess(load, load.getAddr(), load.getType(),
+                                     load.getOrdering()),
                       load.getAddr());
       })
       .Case([&](LLVM::StoreOp store) {
         return access(ptx::store,
-                      describeAccess(store.getAddr(),
+                      describeAccess(store, store.getAddr(),
                                      store.getValue().getType(),
-                                     store.getAlignment(), store.getOrdering(),
-                                     store.getVolatile_()),
+                                     store.getOrdering()),
                       {store.getAddr(), store.getValue()});
       })
       .Case([&](LLVM::AtomicCmpXchgOp swap) {
         return access(ptx::compareAndSwap,
-                      describeAccess(swap.getPtr(), swap.getVal().getType(),
-                                     swap.getAlignment(),
-                                     swap.getSuccessOrdering(), false),
+                      describeAccess(swap, swap.getPtr(),
+                                     swap.getVal().getType(),
+                                     swap.getSuccessOrdering()),
                       swap->getOperands());
       })
       .Case(decodeAtomic)
       .Case(decodeCall)
       .Case(decodeIntrinsic)
       .Case<LLVM::FMAOp, LLVM::FMulAddOp>(decodeFma)
-      .Case([](LLVM::FenceOp) { return Instruction{ptx::fenceMemory()}; })
+      .Case(decodeFence)
       .Case(
           [](LLVM::Trap) { return Instruction{ptx::trap("the kernel traps")}; })
       .Case([](LLVM::UnreachableOp) {
@@ -492,7 +523,7 @@ static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
       .Case([&](tile_nvvm::MbarrierWaitOp) {
         return Instruction{ptx::waitOnMbarrier(), op->getOperands()};
       })
-      .Case([](NVVM::MembarOp) { return Instruction{ptx::fenceMemory()}; })
+      .Case(decodeMembar)
       .Case([](NVVM::MapaOp map) {
         return onShared(ptx::mapToBlock(), {map.getA(), map.getB()});
       })
@@ -517,6 +548,8 @@ Decoded sim::decodeOp(Operation *op, OpBuilder &builder) {
   if (StringRef name = op->getName().getStringRef();
       name.consume_front("nvvm.read.ptx.sreg."))
     return Instruction{ptx::readSpecialRegister(name)};
+  if (isa<tile_nvvm::TileBlockOp>(op))
+    return Instruction{ptx::enterTileBlock(), op->getOperands()};
   if (Decoded matrix = decodeMatrixOp(op))
     return matrix;
   if (Decoded copy = decodeCopyOp(op, builder))

@@ -7,6 +7,7 @@
 #include "Simulator/HostModule.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "Simulator/Decode.h"
+#include "Support/Pools.h"
 #include "Support/Remarks.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -168,7 +169,10 @@ FailureOr<uint64_t> KernelRewriter::placeGlobal(LLVM::AddressOfOp use) {
     LLVM::ReturnOp::create(atModule, loc,
                            LLVM::ZeroOp::create(atModule, loc, copy.getType()));
   }
-  host.globals.push_back({name.str(), hostName, !global.getConstant()});
+  host.globals.push_back({name.str(), hostName, !global.getConstant(),
+                          global->hasAttr(kLockAttr)   ? Buffer::Use::Lock
+                          : global->hasAttr(kPoolAttr) ? Buffer::Use::Pool
+                                                       : Buffer::Use::Program});
   return addresses[name] = GlobalMemory::getAddress(host.globals.size() - 1);
 }
 

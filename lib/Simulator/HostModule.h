@@ -17,6 +17,7 @@ struct HostModule {
   struct Global {
     std::string name, hostName;
     bool writable;
+    Buffer::Use use;
   };
 
   /// Only the LLVM dialect. The kernel takes its `Thread` and nothing else.

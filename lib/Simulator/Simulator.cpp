@@ -160,11 +160,15 @@ static LogicalResult setParameters(LLVM::LLVMFuncOp kernel,
     return reportAt(kernel) << "the kernel takes " << expected
                             << " arguments, not " << arguments.size();
   for (auto [index, argument] : llvm::enumerate(arguments)) {
-    const auto *buffer = std::get_if<std::span<std::byte>>(&argument);
-    launch.parameters.push_back(
-        buffer ? launch.memory.add(*buffer, "argument " + std::to_string(index),
-                                   /*writable=*/true)
-               : std::get<uint64_t>(argument));
+    const auto *array = std::get_if<Array>(&argument);
+    if (!array) {
+      launch.parameters.push_back(std::get<uint64_t>(argument));
+      continue;
+    }
+    auto address = reinterpret_cast<uintptr_t>(array->bytes.data());
+    launch.parameters.push_back(launch.memory.add(
+        {array->bytes, "argument " + std::to_string(index), !array->isReadOnly,
+         array->keepsAlignment ? static_cast<uint32_t>(address) : 0}));
   }
 
   for (Attribute entry :
@@ -177,8 +181,8 @@ static LogicalResult setParameters(LLVM::LLVMFuncOp kernel,
   }
   for (TensorMap &map : maps) {
     launch.hostMaps.push_back(
-        launch.memory.add(std::as_writable_bytes(std::span(&map, 1)),
-                          "a tensor-map parameter", /*writable=*/false));
+        launch.memory.add({std::as_writable_bytes(std::span(&map, 1)),
+                           "a tensor-map parameter", /*writable=*/false}));
     launch.parameters.push_back(launch.hostMaps.back());
   }
 
@@ -223,18 +227,25 @@ LogicalResult sim::simulate(ModuleOp module, StringRef entry,
   if (failed(code))
     return failure();
 
-  Launch launch{code->kernel, host->instructions,
+  DenseMap<Location, Site> firstSites;
+  std::vector<Site> lines;
+  for (Location location : host->locations)
+    lines.push_back(
+        firstSites.try_emplace(location, lines.size()).first->second);
+
+  Launch launch{code->kernel, host->instructions, lines,
                 llvm::alignTo(code->frameBytes, 4096) + kMachineStackBytes,
                 grid};
   launch.seed = options.seed;
   for (auto [global, bytes] : llvm::zip_equal(host->globals, code->globals))
-    launch.memory.add(bytes, "global '" + global.name + "'", global.writable);
+    launch.memory.add({bytes, "global '" + global.name + "'", global.writable,
+                       /*skew=*/0, global.use});
   // The workspace holds its own size, then the counter of the grid barrier.
   std::array<uint32_t, 2> workspace = {sizeof(workspace), 0};
   if (kernel->hasAttr("tile.cooperative"))
     launch.workspaceAddress =
-        launch.memory.add(std::as_writable_bytes(std::span(workspace)),
-                          "the grid's workspace", /*writable=*/true);
+        launch.memory.add({std::as_writable_bytes(std::span(workspace)),
+                           "the grid's workspace", /*writable=*/true});
   std::vector<TensorMap> maps;
   if (failed(setResources(kernel, *host, launch)) ||
       failed(setCluster(kernel, launch)) || failed(checkGrid(kernel, launch)) ||

@@ -14,10 +14,17 @@
 
 namespace mlir::tile::sim {
 
-/// The bits of a scalar, zero-extended, or the host buffer that a pointer
-/// parameter points at. A buffer needs no alignment: the kernel sees it at an
-/// address of its own, aligned as one from `cudaMalloc` is.
-using Argument = std::variant<uint64_t, std::span<std::byte>>;
+/// The host memory that a pointer parameter points at. Arrays may overlap.
+struct Array {
+  std::span<std::byte> bytes;
+  bool isReadOnly = false;
+  /// Whether the kernel sees it aligned as it is on the host. If not, it is
+  /// aligned to any power of two.
+  bool keepsAlignment = false;
+};
+
+/// The bits of a scalar, zero-extended, or an array.
+using Argument = std::variant<uint64_t, Array>;
 
 struct Options {
   /// With no seed, asynchronous work completes as late as the program allows.

@@ -5,7 +5,6 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 
@@ -127,14 +126,17 @@ static nb::tuple compile(const nb::bytes &source, const char *name,
       }));
 }
 
-/// An int, a float, or the address and size of memory that the caller holds.
+/// An int, a float, or memory that the caller holds: its address, its size and
+/// whether it may be written.
 static TileArgument toArgument(nb::handle value) {
   if (PyFloat_Check(value.ptr()))
     return {.kind = TILE_ARGUMENT_FLOAT, .real = nb::cast<double>(value)};
   if (PyLong_Check(value.ptr()))
     return {.kind = TILE_ARGUMENT_INTEGER, .integer = nb::cast<int64_t>(value)};
-  const auto [address, size] = nb::cast<std::pair<uintptr_t, size_t>>(value);
-  return {.kind = TILE_ARGUMENT_BUFFER,
+  const auto [address, size, isWritable] =
+      nb::cast<std::tuple<uintptr_t, size_t, bool>>(value);
+  return {.kind = isWritable ? TILE_ARGUMENT_BUFFER
+                             : TILE_ARGUMENT_READ_ONLY_BUFFER,
           .buffer = std::bit_cast<void *>(address),
           .bufferBytes = size};
 }

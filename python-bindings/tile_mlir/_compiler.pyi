@@ -74,6 +74,6 @@ def run_on_cpu(
     interprets: bool,
     kernel: str,
     grid: Sequence[int],
-    arguments: list[int | float | tuple[int, int]],
+    arguments: list[int | float | tuple[int, int, bool]],
     seed: int | None,
 ) -> None: ...

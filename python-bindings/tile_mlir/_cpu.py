@@ -1,11 +1,12 @@
 """Runs a kernel on NumPy arrays, in the simulator or the interpreter."""
 
-import ctypes
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 from . import _arrays, _compiler
+from ._diagnostics import DiagnosticError
 from ._runtime import LaunchConfig
 from ._source import (
     Options,
@@ -17,7 +18,10 @@ from ._source import (
 )
 
 Grid: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
-_Span: TypeAlias = tuple[int, int]
+_Span: TypeAlias = tuple[int, int, bool]
+
+# How both executors refuse a write.
+_READ_ONLY = re.compile(r"of (?:argument|parameter) (\d+).*, which is read-only")
 
 # The dtypes that can hold each type. Unsigned ones carry the bits of floats that NumPy lacks,
 # and of pairs of 4-bit elements.
@@ -37,7 +41,7 @@ _DTYPES = {
 
 
 def _find_span(array: Any, type: str) -> _Span:
-    """The address and size of the memory from the array's first element to its last."""
+    """The memory from the array's first element to its last: address, size, writable."""
     if not _arrays.is_numpy_array(array):
         raise TypeError(
             f"on the CPU {type} takes a NumPy array, not {array.__class__.__name__}"
@@ -47,7 +51,8 @@ def _find_span(array: Any, type: str) -> _Span:
         raise TypeError(f"expected an array of {element}, not of {array.dtype}")
     strides = zip(array.shape, _arrays.get_strides(array), strict=True)
     elements = 1 + sum((side - 1) * stride for side, stride in strides)
-    return array.ctypes.data, elements * array.itemsize if array.size else 0
+    size = elements * array.itemsize if array.size else 0
+    return array.ctypes.data, size, array.flags.writeable
 
 
 def _convert_number(value: Any, type: str) -> int | float:
@@ -82,32 +87,27 @@ def run(
             f"`{name}` takes {len(kernels[name])} arguments, and {len(arguments)} were given"
         )
     values: list[int | float | _Span] = []
-    # The kernel gets a copy of each read-only array, whose pages might fault on a write.
-    copies = {}
     for index, (value, type) in enumerate(zip(arguments, kernels[name], strict=True)):
+        convert = _find_span if type.startswith("!tile.ptr") else _convert_number
         try:
-            if not type.startswith("!tile.ptr"):
-                values.append(_convert_number(value, type))
-                continue
-            address, size = span = _find_span(value, type)
+            values.append(convert(value, type))
         except (TypeError, ValueError) as error:
             raise error.__class__(f"argument {index} of `{name}`: {error}") from None
-        if not value.flags.writeable:
-            copy = (ctypes.c_char * size).from_buffer_copy(
-                (ctypes.c_char * size).from_address(address)
-            )
-            copies[index] = (copy, address)
-            span = ctypes.addressof(copy), size
-        values.append(span)
 
     if sys.stdout:
         sys.stdout.flush()
-    with source.quoted():
-        sides = LaunchConfig(grid).grid
-        _compiler.run_on_cpu(*source, options, interprets, name, sides, values, seed)
-    for index, (copy, address) in copies.items():
-        if copy.raw != ctypes.string_at(address, len(copy)):
-            raise ValueError(f"`{name}` writes to argument {index}, which is read-only")
+    sides = LaunchConfig(grid).grid
+    try:
+        with source.quoted():
+            _compiler.run_on_cpu(
+                *source, options, interprets, name, sides, values, seed
+            )
+    except DiagnosticError as error:
+        if refused := _READ_ONLY.search(error.diagnostics[0].message):
+            raise ValueError(
+                f"`{name}` writes to argument {refused[1]}, which is read-only\n{error}"
+            ) from None
+        raise
 
 
 def interpret(

@@ -97,12 +97,16 @@ class Kernel:
         ]
 
     def load(self, pointer, type="i32", ordering=""):
-        atomic = f"atomic {ordering} {{alignment = 4 : i64}}" if ordering else ""
+        atomic = (
+            f"atomic {scoped(ordering)} {{alignment = 4 : i64}}" if ordering else ""
+        )
         return self.op(f"llvm.load {pointer} {atomic} : {pointer.type} -> {type}", type)
 
     def store(self, pointer, value, ordering=""):
         value = self.value(value)
-        atomic = f"atomic {ordering} {{alignment = 4 : i64}}" if ordering else ""
+        atomic = (
+            f"atomic {scoped(ordering)} {{alignment = 4 : i64}}" if ordering else ""
+        )
         self.emit(
             f"llvm.store {value}, {pointer} {atomic} : {value.type}, {pointer.type}"
         )
@@ -110,9 +114,12 @@ class Kernel:
     def atomic(self, kind, pointer, value, ordering="monotonic"):
         value = self.value(value)
         return self.op(
-            f"llvm.atomicrmw {kind} {pointer}, {value} {ordering} : {pointer.type}, {value.type}",
+            f"llvm.atomicrmw {kind} {pointer}, {value} {scoped(ordering)} : {pointer.type}, {value.type}",
             value.type,
         )
+
+    def fence(self, ordering):
+        self.emit(f"llvm.fence {scoped(ordering)}")
 
     def load_registers(self, array, count, type="i32"):
         """Each thread's row of a [threads, count] array of 4-byte values."""
@@ -329,6 +336,12 @@ class Kernel:
         found = re.match(r".*kernel.mlir:(\d+):\d+: error: (.*)", result.stderr)
         assert result.returncode == 1 and found, result.stderr
         return found[2], self.text().splitlines()[int(found[1]) - 1]
+
+
+def scoped(ordering):
+    """Spells an ordering that may end in a scope: "acquire block"."""
+    order, *scope = ordering.split()
+    return f'syncscope("{scope[0]}") {order}' if scope else order
 
 
 def join(values):

@@ -5,20 +5,6 @@ import pytest
 from nvvm_kernel import Kernel
 
 
-@pytest.fixture(params=[[], ["--seed=1"], ["--seed=2"]], ids=["late", "seed1", "seed2"])
-def check(request, tmp_path):
-    """`build(broken)` must fault with `message` at `op` if, and only if, it is broken."""
-    flags = ["--device=sim", *request.param]
-
-    def check(build, message, op, grid=1):
-        build(False).run(tmp_path, flags, grid)
-        found, line = build(True).fault(tmp_path, flags, grid)
-        assert found.startswith(message), found
-        assert any(name in line for name in op.split("|")), line
-
-    return check
-
-
 def words(count=256):
     return np.arange(count, dtype=np.int32)
 
@@ -327,7 +313,7 @@ def test_unmodelled_op_is_named(tmp_path, op, name):
 
 
 def test_native_launch_builds_maps_and_is_persistent(tmp_path):
-    k = Kernel(words(), np.zeros(8, np.int32), threads=1)
+    k = Kernel(words(), np.zeros(16, np.int32), threads=1)
     k.parameters += [
         "%map: !llvm.ptr {llvm.byval = !llvm.array<128 x i8>, llvm.align = 64 : i64}",
         *[f"%{axis}: i32" for axis in "xyz"],
@@ -346,6 +332,7 @@ def test_native_launch_builds_maps_and_is_persistent(tmp_path):
     launched = k.op("nvvm.read.ptx.sreg.nctaid.x : i32", "i32")
     logical = k.op("llvm.mul %x, %y : i32", "i32")
     k.store_registers(
-        k.args[1], [launched, logical, k.load(k.shared), k.load(k.shared[16])]
+        k.args[1][k.block * 16],
+        [launched, logical, k.load(k.shared), k.load(k.shared[16])],
     )
     assert k.run(tmp_path, grid="5,2")[1][:4].tolist() == [4, 10, 20, 36]

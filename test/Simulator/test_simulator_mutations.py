@@ -117,11 +117,9 @@ def test_mutants_are_caught(tmp_path, target, mutation, complaint):
 
 
 def test_a_block_must_outlast_its_partners_arrivals(tmp_path):
-    """Only the copying role waits for empty buffers after it admits the next kernel."""
+    """After its last load, the copying role waits until every buffer is empty."""
     matmul = Matmul(tmp_path, f"{PAIRED} occupancy=1")
-    head, tail = matmul.text.split("launch_dependents")
-    mutant = (
-        head + "launch_dependents" + re.sub(MUTATIONS["mbarrier_wait"][0], "", tail)
-    )
+    head, load, tail = matmul.text.rpartition("bulk.tensor.shared.cluster.global")
+    mutant = head + load + re.sub(MUTATIONS["mbarrier_wait"][0], "", tail)
     report = matmul.simulate(mutant)
     assert re.search(r"missing wait: block .* (has ended|ends while)", report), report

@@ -13,8 +13,8 @@ LogicalResult run::runOnInterpreter(Launch &launch) {
               "use --device=sim";
   SmallVector<interp::Argument> arguments;
   for (const Argument &argument : launch.arguments)
-    arguments.push_back(argument.array
-                            ? interp::Argument(argument.array->getBytes())
-                            : argument.bits);
+    arguments.push_back(argument.array ? interp::Argument(interp::Array{
+                                             argument.array->getBytes()})
+                                       : argument.bits);
   return interp::interpret(entry, launch.grid, arguments, llvm::outs());
 }

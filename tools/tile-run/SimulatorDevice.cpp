@@ -14,7 +14,7 @@ LogicalResult run::runOnSimulator(Launch &launch) {
       continue;
     }
     const MutableArrayRef<char> bytes = argument.array->getBytes();
-    arguments.push_back(std::as_writable_bytes(std::span(bytes)));
+    arguments.push_back(sim::Array{std::as_writable_bytes(std::span(bytes))});
   }
   return sim::simulate(launch.module, launch.entry, launch.grid, arguments,
                        {.seed = launch.seed});

@@ -56,6 +56,7 @@ Block::Block(Device &device, Cluster &cluster, uint64_t number)
   for (uint32_t id = 0; id < threads.size(); ++id) {
     threads[id].block = this;
     threads[id].id = id;
+    threads[id].tileBlock = getTileBlock(0, coordinates);
     threads[id].agent = addAgent("thread " + std::to_string(id));
     threads[id].clock = &clocks[id];
     if (id < device.launch.threadsPerBlock)
@@ -88,7 +89,8 @@ void Block::start(Thread &thread) {
 
 Block::Status Block::run() {
   for (Warp &warp : warps)
-    warp.runnable |= std::exchange(warp.spinning, 0);
+    warp.runnable |=
+        std::exchange(warp.spinning, 0) | std::exchange(warp.yielding, 0);
   while (liveWarps) {
     if (std::optional<unsigned> warp = pickWarp()) {
       runWarp(*warp);
@@ -100,7 +102,9 @@ Block::Status Block::run() {
       if (liveWarps && device.pick(kPreemptionOdds) == 0)
         return Status::Preempted;
     } else if (!completeAwaitedWork()) {
-      return std::ranges::any_of(warps, &Warp::spinning) ? Status::Spinning
+      if (std::ranges::any_of(warps, &Warp::spinning))
+        return Status::Spinning;
+      return std::ranges::any_of(warps, &Warp::yielding) ? Status::Preempted
                                                          : Status::Stuck;
     }
   }
@@ -177,10 +181,9 @@ void Block::finish() {
         clocks, [&](const Clock &clock) { return clock.knows(event); });
   };
   auto report = [&](Agent agent, Site site) {
-    throw Fault{llvm::formatv("missing wait: block ({0}, {1}, {2}) ends while "
-                              "{3} may still be using its shared memory",
-                              coordinates[0], coordinates[1], coordinates[2],
-                              describe(agent)),
+    throw Fault{llvm::formatv("missing wait: block {0} ends while {1} may "
+                              "still be using its shared memory",
+                              format(coordinates), describe(agent)),
                 {},
                 site};
   };
@@ -212,6 +215,11 @@ void Block::maybeYield(Thread &thread) {
 void Block::spin(Thread &thread) {
   warps[thread.getWarp()].spinning |= 1U << thread.getLane();
   thread.suspend("spins on memory that no resident block changes");
+}
+
+void Block::giveWay(Thread &thread) {
+  warps[thread.getWarp()].yielding |= 1U << thread.getLane();
+  thread.suspend("is ready");
 }
 
 bool Block::meetWarp(Thread &thread, uint32_t mask, bool aligned) {
@@ -270,10 +278,13 @@ void Block::releaseIfComplete(NamedBarrier &barrier) {
 }
 
 void Block::setFault(Fault newFault, const Thread &thread, Site site) {
-  newFault.message +=
-      llvm::formatv(" (thread {0} of block ({1}, {2}, {3}))", thread.id,
-                    thread.block->coordinates[0], thread.block->coordinates[1],
-                    thread.block->coordinates[2]);
+  newFault.message += llvm::formatv(" (thread {0} of block {1}", thread.id,
+                                    format(thread.block->coordinates));
+  if (thread.round)
+    newFault.message +=
+        ", which runs tile block " +
+        format(device.order.getTileBlock(thread.tileBlock).coordinates);
+  newFault.message += ")";
   newFault.site = newFault.site.value_or(site);
   fault = std::move(newFault);
 }
@@ -283,15 +294,14 @@ void Block::throwIfFaulted() const {
     throw Fault(*fault);
 }
 
-void Block::reportDeadlock() const {
+Fault Block::describeDeadlock(bool namesBlock) const {
   std::map<Site, std::vector<const Thread *>> waiters;
   for (const Thread &thread : threads)
     if (warps[thread.getWarp()].live & (1U << thread.getLane()))
       waiters[thread.site].push_back(&thread);
 
-  Fault deadlock{
-      llvm::formatv("deadlock: no thread of block ({0}, {1}, {2}) can go on",
-                    coordinates[0], coordinates[1], coordinates[2])};
+  Fault deadlock{llvm::formatv("deadlock: no thread of block {0} can go on",
+                               format(coordinates))};
   deadlock.site = waiters.begin()->first;
   for (const auto &[site, group] : waiters) {
     const Thread *last = group.back();
@@ -301,7 +311,9 @@ void Block::reportDeadlock() const {
       if (barrier.hasWaiter(last))
         note += llvm::formatv(" at {0}: {1}", describe(Space::Shared, address),
                               barrier.describeState());
+    if (namesBlock)
+      note = llvm::formatv("in block {0}, {1}", format(coordinates), note);
     deadlock.notes.push_back({site, note});
   }
-  throw Fault(deadlock);
+  return deadlock;
 }

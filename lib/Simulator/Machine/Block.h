@@ -19,7 +19,7 @@ constexpr unsigned kNamedBarriers = 16;
 
 struct Warp {
   /// Masks of lanes.
-  uint32_t live = 0, runnable = 0, spinning = 0, meeting = 0;
+  uint32_t live = 0, runnable = 0, spinning = 0, yielding = 0, meeting = 0;
   /// Stands for the accesses that the warp makes as one, such as ldmatrix.
   Event lastJointAccess{};
   uint32_t registersPerThread = 0;
@@ -73,7 +73,8 @@ public:
   /// How often a warp has run or a copy has completed.
   uint64_t getTurns() const { return turns; }
   uint32_t getRank() const { return number % device.launch.clusterBlocks; }
-  [[noreturn]] void reportDeadlock() const;
+  /// With `namesBlock`, so does each note.
+  Fault describeDeadlock(bool namesBlock) const;
   void setFault(Fault newFault, const Thread &thread, Site site);
 
   void wake(unsigned warp, uint32_t lanes) {
@@ -86,6 +87,8 @@ public:
   void maybeYield(Thread &thread);
   /// Lets all other work go first, in this block and in the others.
   void spin(Thread &thread);
+  /// Likewise, for a thread that waits for nothing.
+  void giveWay(Thread &thread);
 
   /// Waits for the lanes in `mask` that have not exited. Returns true in the
   /// last to arrive, which acts for all of them and then wakes the others.
@@ -110,6 +113,9 @@ public:
 
   /// `name` is for messages: "a wgmma of warp group 1".
   Agent addAgent(std::string name);
+  /// The one that the kernel marks in `round`, or in round 0 the block itself.
+  /// One that is asked for the first time gets `coordinates`.
+  TileBlockId getTileBlock(uint32_t round, std::array<uint32_t, 3> coordinates);
   /// An event for an access by a whole warp, known to all its lanes.
   Event stepWarp(unsigned warp);
 
@@ -119,6 +125,8 @@ public:
   /// Faults if the access races, lacks a fence or reads what was never written.
   void record(Space space, uint64_t address, uint64_t size,
               const Access &access, Issuers issuers);
+  /// Null if the byte was never written.
+  const Access *getLastWrite(Space space, uint64_t address);
   /// `resolve` and `record`, for an access that is aligned to `alignment`.
   std::byte *access(Space space, uint64_t address, uint64_t size,
                     uint64_t alignment, const Access &access, Issuers issuers);
@@ -140,8 +148,6 @@ public:
   std::map<Agent, Access> remoteArrivals;
   /// By the global address of the tensor map.
   std::unordered_map<uint64_t, MapAcquisition> mapAcquisitions;
-  /// What has been released through atomics, by a hash of the address.
-  std::array<Clock, 61> atomicClocks;
   /// Registers that setmaxnreg has freed, and the threads that wait for some.
   uint32_t freeRegisters = 0;
   std::vector<Thread *> registerWaiters;
@@ -157,10 +163,14 @@ private:
   void throwIfFaulted() const;
   std::string describe(Space space, uint64_t address) const;
   std::string describe(Agent agent) const;
+  [[noreturn]] void report(const Hazard &hazard, Space space, uint64_t address,
+                           const Access &access) const;
 
   std::vector<Clock> clocks;
   std::vector<std::byte> sharedMemory;
-  AccessHistory sharedHistory{Space::Shared}, globalHistory{Space::Global};
+  AccessHistory sharedHistory{Space::Shared, device.order};
+  /// By round.
+  std::vector<TileBlockId> tileBlocks;
   llvm::sys::OwningMemoryBlock stacks;
   unsigned liveWarps, lastWarp = 0;
   uint64_t turns = 0;

@@ -8,6 +8,14 @@ Agent Block::addAgent(std::string name) {
   return cluster.addAgent(*this, std::move(name));
 }
 
+TileBlockId Block::getTileBlock(uint32_t round,
+                                std::array<uint32_t, 3> coordinates) {
+  while (tileBlocks.size() <= round)
+    tileBlocks.push_back(device.order.addTileBlock(
+        {coordinates, cluster.id, /*isMarked=*/!tileBlocks.empty()}));
+  return tileBlocks[round];
+}
+
 Event Block::stepWarp(unsigned warp) {
   Event &event = warps[warp].lastJointAccess;
   ++event.time;
@@ -44,35 +52,63 @@ std::byte *Block::resolve(Space space, uint64_t address, uint64_t size,
 
 void Block::record(Space space, uint64_t address, uint64_t size,
                    const Access &access, Issuers issuers) {
-  AccessHistory &history =
-      space == Space::Shared ? sharedHistory : globalHistory;
-  std::optional<Hazard> hazard = history.add(address, size, access, issuers);
-  if (!hazard)
-    return;
+  const GlobalMemory &memory = device.launch.memory;
+  std::optional<Hazard> hazard =
+      space == Space::Shared
+          ? sharedHistory.add(address, size, access,
+                              {issuers, cluster.id, /*isCompilers=*/true})
+          : device.globalHistory.add(
+                memory.getIdentity(address), size, access,
+                {issuers, cluster.id,
+                 memory.getBuffer(address).use != Buffer::Use::Program});
+  if (hazard)
+    report(*hazard, space, address + hazard->offset, access);
+}
 
+const Access *Block::getLastWrite(Space space, uint64_t address) {
+  if (space == Space::Shared)
+    return sharedHistory.getLastWrite(address);
+  return device.globalHistory.getLastWrite(
+      device.launch.memory.getIdentity(address));
+}
+
+void Block::report(const Hazard &hazard, Space space, uint64_t address,
+                   const Access &access) const {
+  const Access &earlier = hazard.earlier;
+  bool isBetweenBlocks =
+      space == Space::Global && earlier.tileBlock != access.tileBlock;
+  auto getActor = [&](const Access &access) {
+    if (!isBetweenBlocks)
+      return describe(access.event.agent);
+    return "tile block " +
+           format(device.order.getTileBlock(access.tileBlock).coordinates);
+  };
   auto getNoun = [](const Access &access) {
     return isWrite(access.kind) ? "write" : "read";
   };
-  std::string subject = llvm::formatv("the {0} of {1} by {2}", getNoun(access),
-                                      describe(space, hazard->address),
-                                      describe(access.event.agent));
-  if (hazard->kind == Hazard::Uninitialised)
+  std::string subject =
+      llvm::formatv("the {0} of {1} by {2}", getNoun(access),
+                    describe(space, address), getActor(access));
+  if (hazard.kind == Hazard::Uninitialised)
     fail("uninitialised: no write comes before {0}", subject);
 
-  const Access &earlier = hazard->earlier;
-  const char *format = "race: {0} is not ordered after the {1} by {2}";
-  if (hazard->kind == Hazard::Unfenced)
-    format = "missing proxy fence: {0} goes through the async proxy, with no "
-             "fence.proxy.async after the {1} by {2}";
-  else if (earlier.deferred &&
+  const char *text = "race: {0} is not ordered after the {1} by {2}";
+  if (hazard.kind == Hazard::Unfenced)
+    text = "missing proxy fence: {0} goes through the async proxy, with no "
+           "fence.proxy.async after the {1} by {2}";
+  else if (isAtomic(access.kind) && isAtomic(earlier.kind))
+    text = "race: {0} is not ordered after the {1} by {2}, and the scope of "
+           "one of these atomics leaves out the other";
+  else if (earlier.deferred && !isBetweenBlocks &&
            std::ranges::none_of(clocks, [&](const Clock &clock) {
              return clock.knows(earlier.event);
            }))
-    format = "missing wait: {0} may overlap the {1} by {2}";
-  throw Fault{
-      llvm::formatv(format, subject, getNoun(earlier),
-                    describe(earlier.event.agent)),
-      {{earlier.site, llvm::formatv("the earlier {0}", getNoun(earlier))}}};
+    text = "missing wait: {0} may overlap the {1} by {2}";
+  std::string note = llvm::formatv("the earlier {0}", getNoun(earlier));
+  if (isBetweenBlocks)
+    note += ", by " + getActor(earlier);
+  throw Fault{llvm::formatv(text, subject, getNoun(earlier), getActor(earlier)),
+              {{earlier.site, note}}};
 }
 
 std::byte *Block::access(Space space, uint64_t address, uint64_t size,
@@ -87,7 +123,7 @@ std::byte *Block::access(Space space, uint64_t address, uint64_t size,
 Mbarrier &Block::useMbarrier(Thread &thread, uint64_t address) {
   auto found = mbarriers.find(address);
   if (found == mbarriers.end() ||
-      sharedHistory.getWriter(address) != found->second.initSite)
+      sharedHistory.getLastWrite(address)->site != found->second.initSite)
     fail("uninitialised: {0} holds no mbarrier",
          describe(Space::Shared, address));
   record(Space::Shared, address, Mbarrier::kBytes,

@@ -6,7 +6,8 @@ using namespace mlir::tile::sim;
 static constexpr unsigned kOffsetBits = 24;
 
 Cluster::Cluster(Device &device, uint64_t number)
-    : liveThreads(uint64_t{device.launch.threadsPerBlock} *
+    : id(device.order.addCluster()),
+      liveThreads(uint64_t{device.launch.threadsPerBlock} *
                   device.launch.clusterBlocks) {
   for (uint32_t rank = 0; rank < device.launch.clusterBlocks; ++rank)
     blocks.emplace_back(device, *this,
@@ -28,12 +29,13 @@ Block::Status Cluster::run() {
     if (status != Stuck)
       return status;
     if (turns == 0)
-      reportDeadlock();
+      throw describeDeadlock();
   }
 }
 
-void Cluster::reportDeadlock() const {
-  std::ranges::find(blocks, false, &Block::hasEnded)->reportDeadlock();
+Fault Cluster::describeDeadlock(bool namesBlock) const {
+  return std::ranges::find(blocks, false, &Block::hasEnded)
+      ->describeDeadlock(namesBlock);
 }
 
 Agent Cluster::addAgent(const Block &owner, std::string name) {

@@ -14,7 +14,7 @@ public:
 
   /// Runs until all its blocks end or only another cluster can help them on.
   Block::Status run();
-  [[noreturn]] void reportDeadlock() const;
+  Fault describeDeadlock(bool namesBlock = false) const;
 
   /// Agents are numbered across the cluster, since clocks pass between blocks.
   Agent addAgent(const Block &owner, std::string name);
@@ -32,6 +32,8 @@ public:
   void wait(Thread &thread);
   /// A thread that has exited is not waited for.
   void retire(const Thread &thread);
+
+  const ClusterId id;
 
 private:
   void releaseIfComplete();

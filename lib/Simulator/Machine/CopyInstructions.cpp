@@ -21,11 +21,11 @@ static Access beginAccess(Thread &thread, AsyncWork work, AccessKind kind) {
     queue.agent = thread.block->addAgent(llvm::formatv(
         "{0} of thread {1}", isBulk ? "a TMA store" : "a cp.async", thread.id));
   queue.lastSite = thread.site;
-  return {kind,
-          {*queue.agent, queue.getIssued() + 1},
-          thread.site,
-          /*deferred=*/true,
-          /*asyncProxy=*/isBulk};
+  Access access = thread.makeAccess(kind);
+  access.event = {*queue.agent, queue.getIssued() + 1};
+  access.deferred = true;
+  access.asyncProxy = isBulk;
+  return access;
 }
 
 static void completeThrough(Thread &thread, AsyncWork work, int32_t last) {
@@ -116,14 +116,6 @@ struct Piece {
 
 /// A TMA copy that has been issued.
 struct BoxCopy {
-  /// Faults if the map has been replaced since.
-  void checkMap(Device &device) const {
-    if (device.mapVersions[mapAddress] != mapVersion)
-      fail("missing wait: the tensor map was replaced while this copy was in "
-           "flight");
-  }
-
-  uint64_t mapAddress, mapVersion;
   std::span<std::byte> box;
   std::vector<Piece> pieces;
   bool roundsToTf32 = false;
@@ -131,7 +123,8 @@ struct BoxCopy {
 } // namespace
 
 /// Reads a map that the host built, or that was published and then acquired.
-static TensorMap readMap(Thread &thread, uint64_t address) {
+/// The map is in use until `copy` is over.
+static TensorMap readMap(Thread &thread, uint64_t address, Access copy) {
   Block &block = *thread.block;
   TensorMap map;
   std::memcpy(&map,
@@ -149,11 +142,19 @@ static TensorMap readMap(Thread &thread, uint64_t address) {
   const MapAcquisition &acquisition = block.mapAcquisitions[address];
   if (acquisition.version != version ||
       llvm::none_of(acquisition.firstTimes, [&](auto entry) {
-        return thread.clock->knows({entry.first, entry.second});
+        Event event{entry.first, entry.second};
+        ClusterId cluster = block.cluster.id;
+        return thread.clock->knows(event) ||
+               block.device.order.precedes(
+                   {event, cluster, cluster, /*countsLocks=*/true},
+                   *thread.clock);
       }))
     fail("missing proxy fence: the tensor map at {0} has not been acquired "
          "since it was published",
          block.device.launch.memory.describe(address));
+  copy.kind = AccessKind::Read;
+  copy.asyncProxy = false;
+  block.record(Space::Global, address, sizeof(map), copy, {thread.clock, 1});
   return map;
 }
 
@@ -165,7 +166,7 @@ static BoxCopy beginBoxCopy(Thread &thread, Block &block, unsigned rank,
   uint64_t boxAddress = thread.registers.getAddress(0);
   uint64_t mapAddress = thread.registers.getAddress(1);
   bool loads = isWrite(onShared.kind);
-  TensorMap map = readMap(thread, mapAddress);
+  TensorMap map = readMap(thread, mapAddress, onGlobal);
   TensorMap::Coordinates corner{};
   for (unsigned axis = 0; axis < rank; ++axis) {
     corner[axis] = coordinates.get<int32_t>(axis);
@@ -182,8 +183,7 @@ static BoxCopy beginBoxCopy(Thread &thread, Block &block, unsigned rank,
   if (loads)
     block.record(Space::Shared, boxAddress, boxBytes, onShared,
                  {thread.clock, 1});
-  BoxCopy copy{
-      mapAddress, block.device.mapVersions[mapAddress], {box, boxBytes}};
+  BoxCopy copy{{box, boxBytes}};
   map.forEachRow(corner, [&](const TensorMap::Row &row) {
     if (row.firstInside == row.endInside)
       return;
@@ -234,11 +234,14 @@ static void startLoad(Thread &thread, Block &block, unsigned rank) {
                /*deferred=*/true, /*asyncProxy=*/true};
   Access read = write;
   read.kind = AccessKind::Read;
+  // A multicast reads for the tile block that gets the box.
+  read.tileBlock = block.getTileBlock(
+      thread.round,
+      block.device.order.getTileBlock(thread.tileBlock).coordinates);
   barrier.lastLoad = write;
-  auto land = [&block, &barrier, phaseEnd = write.event.time,
+  auto land = [&barrier, phaseEnd = write.event.time,
                copy = beginBoxCopy(thread, block, rank, {registers.at(3)},
                                    write, read)] {
-    copy.checkMap(block.device);
     if (barrier.getPhaseEnd().time != phaseEnd)
       fail("missing wait: the mbarrier's phase completed before this copy "
            "did, so it expected too few bytes");
@@ -290,8 +293,7 @@ Behavior ptx::storeTensor(unsigned rank) {
         beginAccess(thread, AsyncWork::BulkReads, AccessKind::Read),
         beginAccess(thread, AsyncWork::BulkWrites, AccessKind::Write)));
     auto staged = std::make_shared<std::vector<std::byte>>();
-    thread.getQueue(AsyncWork::BulkReads).issue([&device, copy, staged] {
-      copy->checkMap(device);
+    thread.getQueue(AsyncWork::BulkReads).issue([copy, staged] {
       staged->assign(copy->box.begin(), copy->box.end());
     });
     thread.getQueue(AsyncWork::BulkWrites).issue([&device, copy, staged] {
@@ -374,8 +376,8 @@ Behavior ptx::publishMap() {
     if (!block.meetFullWarp(thread))
       return;
     uint64_t to = registers.getAddress(0), from = registers.getAddress(1);
-    Access access{AccessKind::Read, block.stepWarp(thread.getWarp()),
-                  thread.site};
+    Access access = thread.makeAccess(AccessKind::Read);
+    access.event = block.stepWarp(thread.getWarp());
     // Each lane copies a part, so each must see the finished map.
     const std::byte *source = nullptr;
     for (Thread &lane : block.getLanes(thread.getWarp())) {
@@ -399,8 +401,10 @@ Behavior ptx::acquireMap() {
   return [](Thread &thread, Registers registers) {
     Block &block = *thread.block;
     uint64_t address = registers.getAddress(0);
+    Access access = thread.makeAccess(AccessKind::Read);
+    access.onlyChecks = true;
     block.access(Space::Global, address, TensorMap::kBytes, kMapAlignment,
-                 thread.makeAccess(AccessKind::Read), {thread.clock, 1});
+                 access, {thread.clock, 1});
     MapAcquisition &acquisition = block.mapAcquisitions[address];
     if (uint64_t version = block.device.mapVersions[address];
         acquisition.version != version)

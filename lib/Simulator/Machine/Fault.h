@@ -5,6 +5,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -27,6 +28,11 @@ struct Fault {
   /// Where absent, whoever catches the fault fills in the running instruction.
   std::optional<Site> site;
 };
+
+inline std::string format(std::array<uint32_t, 3> coordinates) {
+  return llvm::formatv("({0}, {1}, {2})", coordinates[0], coordinates[1],
+                       coordinates[2]);
+}
 
 template <typename... Values>
 [[noreturn]] void fail(const char *format, Values... values) {

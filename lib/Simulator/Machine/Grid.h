@@ -14,6 +14,8 @@ struct Launch {
   /// The kernel as host code. It calls `execute` for each instruction.
   void (*kernel)(Thread *);
   std::span<const Behavior> instructions;
+  /// For each site, the first that has the same place in the source.
+  std::span<const Site> lines;
   size_t stackBytes;
 
   std::array<uint32_t, 3> grid;

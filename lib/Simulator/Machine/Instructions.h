@@ -49,6 +49,8 @@ namespace ptx {
 Behavior readParameter(size_t index);
 /// -> value. `name` is PTX's, less the percent sign: "tid.x".
 Behavior readSpecialRegister(std::string_view name);
+/// x, y, z. Says which tile block the thread runs from here on.
+Behavior enterTileBlock();
 /// predicate, then the operands of `body`, which has no results.
 Behavior predicated(Behavior body);
 Behavior trap(std::string reason);
@@ -67,6 +69,9 @@ struct MemoryOperand {
   bool strong = false;
   bool acquires = false;
   bool releases = false;
+  Scope scope = Scope::Device;
+  /// Whether the value read is used, so that a loop could be waiting for it.
+  bool polls = false;
 };
 
 enum class AtomicOperation : uint8_t {
@@ -96,7 +101,7 @@ Behavior readModifyWrite(MemoryOperand operand, AtomicOperation operation,
                          NumberType type);
 /// address, expected, desired -> old value, success
 Behavior compareAndSwap(MemoryOperand operand);
-Behavior fenceMemory();
+Behavior fenceMemory(Scope scope, bool acquires, bool releases);
 /// `Space::Generic` fences both state spaces.
 Behavior fenceAsyncProxy(Space space);
 

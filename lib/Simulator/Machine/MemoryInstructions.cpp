@@ -64,41 +64,81 @@ void sim::readGeneric(Thread &thread, uint64_t address,
               into.size());
 }
 
-/// Gives way if the thread has come round a loop to the same addresses again.
-static void yieldIfSpinning(Thread &thread, uint64_t address) {
-  if (thread.site <= thread.lastPollSite) {
-    uint64_t digest = std::exchange(thread.pollDigest, 0);
-    if (std::exchange(thread.lastPollDigest, digest) == digest)
-      thread.block->spin(thread);
-  }
-  thread.lastPollSite = thread.site;
-  thread.pollDigest = thread.pollDigest * 31 + address;
-  thread.block->maybeYield(thread);
+/// A block that waits at a counter, such as the grid barrier's, must see it
+/// before this thread releases more through it. Otherwise all that the thread
+/// has done since would seem to be ordered before the waiting block's work.
+static void letPollersLook(Thread &thread) {
+  if (thread.block->device.isCrowded)
+    thread.block->giveWay(thread);
 }
 
-/// Checks and orders a strong access, and gives the host address.
-static std::byte *accessStrongly(Thread &thread, const MemoryOperand &operand,
-                                 uint64_t address, bool reads, bool writes) {
-  if (reads)
-    yieldIfSpinning(thread, address);
-  Target target = resolve(thread, operand, address, writes);
-  auto &clocks = thread.block->atomicClocks;
-  Clock &carried = clocks[target.address % clocks.size()];
-  if (reads)
-    (operand.acquires ? *thread.clock : thread.forNextFence).join(carried);
-  // A write conflicts with all that a read does, but needs no initial value.
-  if (reads && (!writes || target.space == Space::Shared))
-    record(thread, target, operand.bytes,
-           thread.makeAccess(AccessKind::AtomicRead));
-  if (writes) {
-    record(thread, target, operand.bytes,
-           thread.makeAccess(AccessKind::AtomicWrite));
-    if (operand.releases)
-      thread.release(carried);
-    else
-      carried.join(thread.atLastFence);
+/// Lets others go first where that may matter, then finds a strong access's
+/// memory.
+static Target approach(Thread &thread, const MemoryOperand &operand,
+                       uint64_t address, bool mayWrite) {
+  Block &block = *thread.block;
+  if (uint64_t trips =
+          operand.polls ? thread.polls.add(thread.site, address) : 0) {
+    block.device.spinTrips = std::max(block.device.spinTrips, trips);
+    block.spin(thread);
   }
-  return target.host;
+  if (operand.releases)
+    letPollersLook(thread);
+  block.maybeYield(thread);
+  return resolve(thread, operand, address, mayWrite);
+}
+
+static Node release(Thread &thread, Scope scope) {
+  Node node = thread.block->device.order.release(*thread.clock,
+                                                 {thread.tileBlock, scope});
+  thread.tick();
+  return node;
+}
+
+/// Adds what a strong write releases to the `sequence` that it continues.
+static void publish(Thread &thread, const MemoryOperand &operand,
+                    const Target &target, Releases &sequence) {
+  Device &device = thread.block->device;
+  bool isLock =
+      target.space == Space::Global &&
+      device.launch.memory.getBuffer(target.address).use == Buffer::Use::Lock;
+  if (operand.releases) {
+    thread.lastRelease = release(thread, operand.scope);
+    thread.lastReleaseAddress = target.address;
+  }
+  for (Node fence : thread.lastFences)
+    if (fence)
+      device.order.publish(sequence, fence, isLock);
+  if (thread.lastReleaseAddress == target.address)
+    device.order.publish(sequence, thread.lastRelease, isLock);
+}
+
+/// Checks and orders a strong access.
+static void accessStrongly(Thread &thread, const MemoryOperand &operand,
+                           const Target &target, bool reads, bool writes) {
+  if (target.space == Space::Generic)
+    return;
+  AtomicOrder &order = thread.block->device.order;
+  Access access = thread.makeAccess(writes ? AccessKind::AtomicWrite
+                                           : AccessKind::AtomicRead);
+  access.scope = operand.scope;
+  access.updates = reads && writes;
+
+  Releases seen;
+  if (const Access *last =
+          thread.block->getLastWrite(target.space, target.address);
+      reads && last &&
+      (target.space == Space::Shared ||
+       order.areMorallyStrong(last->getReach(), access.getReach())))
+    seen = last->carried;
+  thread.observed = order.join(thread.observed, seen);
+  if (operand.acquires)
+    order.acquire(thread.now(), access.getReach(), seen);
+  if (writes) {
+    access.carried = seen;
+    publish(thread, operand, target, access.carried);
+  }
+  record(thread, target, operand.bytes, access);
 }
 
 static void overwrite(Thread &thread, std::byte *host, const std::byte *value,
@@ -123,9 +163,9 @@ Behavior ptx::declareLocal(uint64_t elementBytes) {
 Behavior ptx::load(MemoryOperand operand) {
   if (operand.strong)
     return [=](Thread &thread, Registers registers) {
-      const std::byte *host =
-          accessStrongly(thread, operand, registers.getAddress(0), true, false);
-      std::memcpy(registers.at(0), host, operand.bytes);
+      Target target = approach(thread, operand, registers.getAddress(0), false);
+      accessStrongly(thread, operand, target, /*reads=*/true, /*writes=*/false);
+      std::memcpy(registers.at(0), target.host, operand.bytes);
     };
   return [=](Thread &thread, Registers registers) {
     Target target = resolve(thread, operand, registers.getAddress(0), false);
@@ -137,9 +177,9 @@ Behavior ptx::load(MemoryOperand operand) {
 Behavior ptx::store(MemoryOperand operand) {
   if (operand.strong)
     return [=](Thread &thread, Registers registers) {
-      std::byte *host =
-          accessStrongly(thread, operand, registers.getAddress(0), false, true);
-      overwrite(thread, host, registers.at(1), operand.bytes);
+      Target target = approach(thread, operand, registers.getAddress(0), true);
+      accessStrongly(thread, operand, target, /*reads=*/false, /*writes=*/true);
+      overwrite(thread, target.host, registers.at(1), operand.bytes);
     };
   return [=](Thread &thread, Registers registers) {
     Target target = resolve(thread, operand, registers.getAddress(0), true);
@@ -202,8 +242,9 @@ Behavior ptx::readModifyWrite(MemoryOperand operand, AtomicOperation operation,
     return encode(flushSubnormal(static_cast<float>(decode(bits, type))), type);
   };
   return [=](Thread &thread, Registers registers) {
-    std::byte *host =
-        accessStrongly(thread, operand, registers.getAddress(0), true, true);
+    Target target = approach(thread, operand, registers.getAddress(0), true);
+    accessStrongly(thread, operand, target, /*reads=*/true, /*writes=*/true);
+    std::byte *host = target.host;
     for (unsigned offset = 0; offset < operand.bytes; offset += elementBytes) {
       uint64_t old = 0, value = 0;
       std::memcpy(&old, host + offset, elementBytes);
@@ -221,9 +262,10 @@ Behavior ptx::compareAndSwap(MemoryOperand operand) {
   if (operand.bytes > Registers::kSlotBytes)
     return nullptr;
   return [=](Thread &thread, Registers registers) {
-    std::byte *host =
-        accessStrongly(thread, operand, registers.getAddress(0), true, true);
+    Target target = approach(thread, operand, registers.getAddress(0), true);
+    std::byte *host = target.host;
     bool matches = std::memcmp(host, registers.at(1), operand.bytes) == 0;
+    accessStrongly(thread, operand, target, /*reads=*/true, /*writes=*/matches);
     std::memcpy(registers.at(0), host, operand.bytes);
     registers.set(1, matches);
     if (matches)
@@ -231,10 +273,21 @@ Behavior ptx::compareAndSwap(MemoryOperand operand) {
   };
 }
 
-Behavior ptx::fenceMemory() {
-  return [](Thread &thread, Registers) {
-    thread.clock->join(thread.forNextFence);
-    thread.release(thread.atLastFence);
+Behavior ptx::fenceMemory(Scope scope, bool acquires, bool releases) {
+  return [=](Thread &thread, Registers) {
+    if (acquires) {
+      thread.block->device.order.acquire(
+          thread.now(), {thread.tileBlock, scope}, thread.observed);
+      if (scope == Scope::Device)
+        thread.observed = {};
+    }
+    if (!releases)
+      return;
+    letPollersLook(thread);
+    // It stands for the earlier fences of no wider scope.
+    auto rank = static_cast<size_t>(scope);
+    std::fill_n(thread.lastFences.begin(), rank, 0);
+    thread.lastFences[rank] = release(thread, scope);
   };
 }
 

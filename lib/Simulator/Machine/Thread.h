@@ -49,6 +49,40 @@ private:
   std::vector<std::function<void()>> unfinished;
 };
 
+/// Notices when a loop's strong reads come round to the same addresses again,
+/// which is when the thread may be spinning.
+class PollLoop {
+public:
+  /// Gives the number of trips that the repetition took, or 0 if there is none.
+  uint64_t add(Site site, uint64_t address) {
+    uint64_t period = site <= std::exchange(lastSite, site) ? endTrip() : 0;
+    digest = digest * 31 + address;
+    return period;
+  }
+
+private:
+  /// Brent's method: compares with a trip that is kept for ever longer.
+  uint64_t endTrip() {
+    uint64_t trip = std::exchange(digest, 0);
+    if (std::exchange(lastTrip, trip) == trip)
+      return 1;
+    ++age;
+    if (trip == keptTrip)
+      return std::exchange(age, 0);
+    if (age >= maxAge) {
+      keptTrip = trip;
+      maxAge *= 2;
+      age = 0;
+    }
+    return 0;
+  }
+
+  /// Digests of the addresses in one trip.
+  uint64_t digest = 0, lastTrip = 0, keptTrip = 0;
+  uint64_t age = 0, maxAge = 1;
+  Site lastSite = 0;
+};
+
 struct Thread {
   Thread() : fiber() {}
   /// A fiber that has not ended is abandoned: its destructor would unwind the
@@ -58,7 +92,9 @@ struct Thread {
   unsigned getLane() const { return id % kLanes; }
   unsigned getWarp() const { return id / kLanes; }
   Event now() const { return {agent, time}; }
-  Access makeAccess(AccessKind kind) const { return {kind, now(), site}; }
+  Access makeAccess(AccessKind kind) const {
+    return {.kind = kind, .event = now(), .site = site, .tileBlock = tileBlock};
+  }
   AsyncQueue &getQueue(ptx::AsyncWork work) {
     return queues[static_cast<size_t>(work)];
   }
@@ -80,6 +116,9 @@ struct Thread {
   Block *block = nullptr;
   /// The thread's index in its block.
   uint32_t id = 0;
+  /// How many tile blocks the kernel has marked, and the one that is running.
+  uint32_t round = 0;
+  TileBlockId tileBlock = 0;
   Agent agent = 0;
   int32_t time = 0;
   Clock *clock = nullptr;
@@ -101,17 +140,19 @@ struct Thread {
   std::array<AsyncQueue, 4> queues;
   bool hasFencedWgmma = false;
 
-  /// A fence turns the relaxed accesses around it into releases and acquires.
-  Clock atLastFence, forNextFence;
+  /// A fence turns the relaxed accesses around it into releases and acquires:
+  /// by scope, the last that released, and what the next would acquire.
+  std::array<Node, 3> lastFences{};
+  Releases observed;
+  /// The last release that an access made, which holds for its address alone.
+  Node lastRelease = 0;
+  uint64_t lastReleaseAddress = 0;
   /// What a relaxed arrival at the cluster's barrier publishes.
   Clock atInitFence;
   /// The phase of that barrier in which it has arrived and not yet waited.
   std::optional<uint32_t> clusterPhase;
 
-  /// Digests of the addresses of the strong accesses in this trip around a loop
-  /// and in the last. Where they are equal, the thread may be spinning.
-  uint64_t pollDigest = 0, lastPollDigest = 0;
-  Site lastPollSite = 0;
+  PollLoop polls;
 };
 
 } // namespace mlir::tile::sim

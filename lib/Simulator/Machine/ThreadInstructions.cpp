@@ -65,6 +65,16 @@ Behavior ptx::readSpecialRegister(std::string_view name) {
   return nullptr;
 }
 
+Behavior ptx::enterTileBlock() {
+  return [](Thread &thread, Registers registers) {
+    Block &block = *thread.block;
+    std::array coordinates{registers.get(0), registers.get(1),
+                           registers.get(2)};
+    thread.tileBlock = block.getTileBlock(++thread.round, coordinates);
+    block.device.order.getTileBlock(thread.tileBlock).coordinates = coordinates;
+  };
+}
+
 Behavior ptx::predicated(Behavior body) {
   if (!body)
     return nullptr;

@@ -71,6 +71,10 @@ int main(void) {
   const TileRun run = {TILE_EXECUTOR_SIMULATOR, "put", {1, 1, 1}, arguments, 2};
   require(tileRunOnCpu(module, NULL, &run));
   printf("stored %g\n", stored);
+  arguments[0].kind = TILE_ARGUMENT_READ_ONLY_BUFFER;
+  arguments[1].real = 4;
+  expectError(tileRunOnCpu(module, NULL, &run));
+  printf("still %g\n", stored);
   arguments[0].kind = TILE_ARGUMENT_INTEGER;
   expectError(tileRunOnCpu(module, NULL, &run));
 
