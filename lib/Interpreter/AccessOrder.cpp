@@ -62,15 +62,15 @@ std::optional<AccessOrder::Conflict> AccessOrder::record(const Memory &memory,
                                                          AccessKind kind,
                                                          ArrayRef<Lane> lanes,
                                                          unsigned bits) {
-  // Most bytes of a tile share one history, which is then checked once.
+  // Most nibbles of a tile share one history, which is then checked once.
   const size_t firstNew = histories.size();
   SmallDenseMap<uint32_t, uint32_t> successors;
   for (const Lane &lane : lanes) {
     // Lanes are aligned, so none crosses a page.
-    const uint64_t byte = memory.getIdentity(lane.address);
-    const MutableArrayRef<uint32_t> page(pages[byte / kPageBytes]);
-    for (uint32_t &history :
-         page.slice(byte % kPageBytes, divideCeil(bits, 8))) {
+    const uint64_t nibble =
+        2 * memory.getIdentity(lane.address) + (lane.isHighNibble ? 1 : 0);
+    const MutableArrayRef<uint32_t> page(pages[nibble / kPageNibbles]);
+    for (uint32_t &history : page.slice(nibble % kPageNibbles, bits / 4)) {
       if (history >= firstNew)
         continue;
       auto [successor, isNew] = successors.try_emplace(history);

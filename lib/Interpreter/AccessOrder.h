@@ -51,9 +51,9 @@ private:
     uint64_t token = 0;
     uint32_t next = 0;
   };
-  /// A byte's last weak write and the accesses since: one list for each kind.
+  /// A nibble's last weak write and the accesses since: one list for each kind.
   using History = std::array<uint32_t, 4>;
-  static constexpr uint64_t kPageBytes = 64;
+  static constexpr uint64_t kPageNibbles = 128;
 
   bool precedesNewest(uint64_t token);
   Operation *findUnordered(const History &history, AccessKind kind);
@@ -62,8 +62,8 @@ private:
   std::vector<Token> tokens{1};
   std::vector<Link> links{1};
   std::vector<History> histories{1};
-  /// For each byte touched, by its identity, the number of its history.
-  llvm::DenseMap<uint64_t, std::array<uint32_t, kPageBytes>> pages;
+  /// For each nibble touched, by its identity, the number of its history.
+  llvm::DenseMap<uint64_t, std::array<uint32_t, kPageNibbles>> pages;
   /// A max-heap of the newest token's ancestors whose inputs are unexplored.
   std::vector<uint64_t> frontier;
 };

@@ -268,7 +268,7 @@ static uint64_t combine(AtomicMode mode, Type type, uint64_t old,
     return (old + value) & llvm::maxUIntN(width);
   case AtomicMode::AddF: {
     const FloatFormat format = getFormat(type);
-    auto flush = [&](APFloat number) {
+    auto flush = [&](const APFloat &number) {
       return width == 32 && number.isDenormal()
                  ? APFloat::getZero(number.getSemantics(), number.isNegative())
                  : number;

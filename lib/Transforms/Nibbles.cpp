@@ -11,7 +11,7 @@ using namespace mlir;
 using namespace mlir::tile;
 using arith::CmpIPredicate;
 
-constexpr int64_t kNibbleBits = 4, kNibbleMask = 0xf, kNibbleSign = 0x8;
+constexpr int64_t kNibbleBits = 4, kNibbleMask = 0xf;
 
 namespace {
 /// Whole bytes of the array make up the tile if `mustBeEven` all are.
@@ -152,10 +152,11 @@ static SmallVector<Value> accessEach(TileBuilder &b, LoadViewOp op,
                                      bool isContended) {
   Places places = buildPlaces(b, op.getView(), op.getIndices());
   Type bytes = places.shifts.getType();
-  bool isNegative = op.getView().getType().getPadding() == Padding::NegZero;
+  auto real = dyn_cast<FloatAttr>(getPaddingValue(op.getView().getType()));
+  uint64_t padding = real ? real.getValue().bitcastToAPInt().getZExtValue() : 0;
   auto load = LoadPtrOp::create(
       b, bytes, b.getType<TokenType>(), places.bytes, places.mask,
-      b.fill(bytes, isNegative ? kNibbleSign << kNibbleBits | kNibbleSign : 0),
+      b.fill(bytes, static_cast<int8_t>(padding << kNibbleBits | padding)),
       op.getToken(), op.getOrderAttr(), op.getScopeAttr(), nullptr);
   if (isContended && op.getScope() != MemoryScope::System)
     load.setScope(MemoryScope::Device);

@@ -211,3 +211,26 @@ LogicalResult tile::resolveViews(EntryOp kernel) {
   });
   return success();
 }
+
+TypedAttr tile::getPaddingValue(TileViewType type) {
+  Type element = type.getTensorView().getElementType();
+  auto real = dyn_cast<FloatType>(element);
+  if (!real)
+    return IntegerAttr::get(element, 0);
+  const llvm::fltSemantics &format = real.getFloatSemantics();
+  Padding padding = type.getPadding().value_or(Padding::Zero);
+  bool isNegative =
+      (padding == Padding::NegZero || padding == Padding::NegInf) &&
+      APFloat::semanticsHasSignedRepr(format);
+  bool hasZero = APFloat::semanticsHasZero(format);
+  if (padding == Padding::Zero || padding == Padding::NegZero)
+    return FloatAttr::get(real, hasZero ? APFloat::getZero(format, isNegative)
+                                        : APFloat::getSmallest(format));
+  bool hasNaN = APFloat::semanticsHasNaN(format);
+  if (padding == Padding::NaN && hasNaN)
+    return FloatAttr::get(real, APFloat::getQNaN(format));
+  // f8E4M3FN has a NaN in the place of infinity.
+  return FloatAttr::get(real, hasNaN && hasZero
+                                  ? APFloat::getInf(format, isNegative)
+                                  : APFloat::getLargest(format, isNegative));
+}

@@ -24,6 +24,9 @@ TileViewType retileView(TileViewType type, TensorViewType array,
 
 SmallVector<int64_t> getSteps(TileViewType type);
 
+/// The element that a load gives outside the array.
+TypedAttr getPaddingValue(TileViewType type);
+
 /// The first coordinate of the tile at `index` on `axis`, as i64. Where that of
 /// the tile's last element would wrap, it stays past the end of any array.
 Value buildTileStart(TileBuilder &builder, TileViewType type, int64_t axis,

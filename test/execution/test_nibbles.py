@@ -60,3 +60,14 @@ def test_gather_with_padding_of_minus_zero(device):
     bits = k.convert("tile.bitcast", tile, "i4")
     k.expect(k.convert("arith.extui", bits, "i32"), padded[rows])
     device.check(k)
+
+
+def test_unordered_stores_to_the_halves_of_a_byte(device):
+    k = Kernel()
+    pointer = k.pointer(np.zeros(3, np.uint8), "i4")
+    tiles = k.tiles(k.static_view(pointer, (6,), (1,)), (1,), "")
+    for index in (2, 3):
+        value = k.op(f"arith.constant dense<{index}> : tensor<1xi4>", "tensor<1xi4>")
+        k.store(value, tiles, [index])
+    pointer.buffer.want = np.uint8([0, 0x32, 0])
+    device.check(k)

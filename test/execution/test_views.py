@@ -116,6 +116,27 @@ def test_padding(device, element):
     device.check(k)
 
 
+@pytest.mark.parametrize(
+    ("element", "bits", "codes"),
+    [
+        ("f8E5M2", "i8", (0, 0x80, 0x7E, 0x7C, 0xFC)),
+        ("f8E4M3FN", "i8", (0, 0x80, 0x7F, 0x7F, 0xFF)),
+        ("f8E8M0FNU", "i8", (0, 0, 0xFF, 0xFE, 0xFE)),
+        ("f4E2M1FN", "i4", (0, 8, 7, 7, 15)),
+    ],
+)
+def test_padding_of_narrow_floats(device, element, bits, codes):
+    k = Kernel()
+    array = k.static_view(k.pointer(np.zeros(2, np.uint8), element), (2,), (1,))
+    for name, code in zip(
+        ("zero", "neg_zero", "nan", "pos_inf", "neg_inf"), codes, strict=True
+    ):
+        tile = k.load(k.tiles(array, (4,), f"padding={name}"), [0])[0]
+        wide = k.convert("arith.extui", k.convert("tile.bitcast", tile, bits), "i32")
+        k.expect(wide, np.int32([0, 0, code, code]), name)
+    device.check(k)
+
+
 def test_tiles_wholly_outside_touch_nothing(device):
     k = Kernel()
     for shape, indices in [

@@ -87,19 +87,6 @@ static Addresses buildAddresses(TileBuilder &b, const ViewAccess &access,
   return result;
 }
 
-static Value buildPadding(TileBuilder &b, Type tile, tile::Padding padding) {
-  auto element = dyn_cast<FloatType>(getElementTypeOrSelf(tile));
-  if (!element)
-    return b.zero(tile);
-  const llvm::fltSemantics &format = element.getFloatSemantics();
-  APFloat value = APFloat::getZero(format, padding == tile::Padding::NegZero);
-  if (padding == tile::Padding::NaN)
-    value = APFloat::getQNaN(format);
-  else if (padding == tile::Padding::PosInf || padding == tile::Padding::NegInf)
-    value = APFloat::getInf(format, padding == tile::Padding::NegInf);
-  return b.splat(tile, b.getFloatAttr(element, value));
-}
-
 void tile_gpu::lowerViewAccess(Operation *op, AccessAttr widths) {
   ViewAccess access = *ViewAccess::of(op);
   TileBuilder b(op);
@@ -111,7 +98,8 @@ void tile_gpu::lowerViewAccess(Operation *op, AccessAttr widths) {
     std::optional<tile::Padding> padding = access.type.getPadding();
     lowered = tile::LoadPtrOp::create(
         b, tile, token, pointers, mask,
-        mask && padding ? buildPadding(b, tile, *padding) : nullptr,
+        mask && padding ? b.splat(tile, tile::getPaddingValue(access.type))
+                        : nullptr,
         load.getToken(), load.getOrderAttr(), load.getScopeAttr(), nullptr);
   } else if (auto store = dyn_cast<tile::StoreViewOp>(op)) {
     lowered = tile::StorePtrOp::create(
