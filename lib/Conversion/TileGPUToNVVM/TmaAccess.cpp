@@ -124,21 +124,24 @@ void TmaAccess::forEachPiece(const SharedWindow &buffer, Value first,
   b.setInsertionPointToStart(loop.getBody());
   Value number = loop.getInductionVar();
   Value index = b.setBits(first, b.apply(pieces, number));
-  Value offset;
+  Registers place;
   Value count;
   for (auto [axis, start] : llvm::enumerate(starts)) {
     Value size = map.getSize(b, axis);
     Value at = LLVM::UAddSat::create(b, start, getOffset(axis, index));
-    Value wide = b.resize(at, 64);
+    place.push_back(at);
     if (axis == 0)
       count =
           LLVM::UMinOp::create(b, LLVM::SubOp::create(b, size, at), b.i32(run));
     count = b.select(b.compare(ICmpPredicate::ult, at, size), count, b.i32(0));
+  }
+  Value offset;
+  for (auto [axis, at] : llvm::enumerate(place)) {
+    Value wide = b.resize(b.select(b.equal(count, 0), b.i32(0), at), 64);
     offset = axis == 0
                  ? wide
                  : b.add(offset, b.multiply(wide, map.getStride(b, axis)));
   }
-  offset = b.select(b.equal(count, 0), b.i64(0), offset);
   body({b.addBytes(buffer.base, b.apply(buffer.offsets, index)),
         b.addBytes(b.getScalar(map.base),
                    b.multiply(offset, b.i64(map.elementBytes))),
