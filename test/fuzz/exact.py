@@ -3,8 +3,11 @@
 A float Value has a `bound` on its size. Integers wrap, and need none.
 """
 
+import functools
+
 from execution.elements import FLOATS, FP8, INTEGERS, is_float, width_of
 
+FOUR_BITS = ["i4", "f4E2M1FN"]
 ELEMENTS = {
     "i32": 6,
     "f32": 6,
@@ -16,8 +19,9 @@ ELEMENTS = {
     "f64": 1,
     "i1": 1,
     **dict.fromkeys(FP8, 0.3),
+    **dict.fromkeys(FOUR_BITS, 0.7),
 }
-ARITHMETIC = {*INTEGERS, *FLOATS}
+ARITHMETIC = {"i4", *INTEGERS, *FLOATS}
 # All whole numbers up to these are values of the type, and of i32.
 EXACT = {
     "f16": 2048,
@@ -27,6 +31,7 @@ EXACT = {
     "tf32": 2048,
     "f8E4M3FN": 16,
     "f8E5M2": 8,
+    "f4E2M1FN": 4,
 }
 DATA_BOUND = 2
 
@@ -63,3 +68,14 @@ def convert(k, value, element):
         return bounded(k.convert("tile.itof", bits, element, "unsigned"), 3)
     widens = width_of(element) > width_of(value.element)
     return k.convert("arith.extsi" if widens else "arith.trunci", value, element)
+
+
+def in_bytes(make):
+    """For a maker of tiles that uses pointers, which cannot address 4 bits."""
+
+    @functools.wraps(make)
+    def make_any(p, c, shape, element):
+        stored = "i8" if element in FOUR_BITS else element
+        return convert(p, make(p, c, shape, stored), element)
+
+    return make_any

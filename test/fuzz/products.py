@@ -2,20 +2,29 @@
 
 import math
 
-from execution.elements import FP8, bytes_of, is_float
+import numpy as np
+from execution.elements import FP8, bytes_of, cast, is_float
+from execution.kernel import listed, types_of
 
-from . import memory, tiles
-from .control import MAX_TRIPS, nest
-from .exact import DATA_BOUND, ELEMENTS, EXACT, bounded, convert, narrow
+from . import barriers, memory, places, tiles
+from .arrays import make_data
+from .control import MAX_TRIPS, nest, perhaps
+from .exact import DATA_BOUND, ELEMENTS, EXACT, FOUR_BITS, bounded, convert, narrow
 
 OPERANDS = {
-    "f32": {"f16": 6, "bf16": 4, "tf32": 2, "f32": 1, **dict.fromkeys(FP8, 0.6)},
+    "f32": {
+        "f16": 6,
+        "bf16": 4,
+        "tf32": 2,
+        "f32": 1,
+        **dict.fromkeys([*FP8, "f4E2M1FN"], 0.6),
+    },
     "f16": {"f16": 4, FP8[0]: 1},
     "i32": {"i8": 1},
     "f64": {"f64": 1},
 }
 ACCUMULATORS = {"f32": 12, "i32": 2, "f16": 1, "f64": 0.4}
-COMMON_OPERANDS = {"load": 8, "transposed": 3, "cast": 2, "invariant": 1, "reused": 1}
+COMMON_OPERANDS = {"load": 12, "transposed": 3, "cast": 1, "invariant": 1, "reused": 1}
 OPERAND_BOUND = 3
 
 
@@ -28,6 +37,8 @@ def operand(p, c, shape, element):
         "reused": 2,
         "cell": 2 * bool(p.tokens),
         "any": 2,
+        "skipped": 1.5,
+        "exchanged": 3 * p.can_meet,
     }
     how = (
         c.pick("kind", kinds)
@@ -37,24 +48,57 @@ def operand(p, c, shape, element):
     if how == "transposed":
         axes = [*range(len(shape) - 2), len(shape) - 1, len(shape) - 2]
         source = memory.load(p, c, tuple(shape[axis] for axis in axes), element)
-        value = bounded(p.permute(p.remember(source), axes), DATA_BOUND)
+        value = tiles.like(p.permute(p.remember(source), axes), source)
     elif how == "cast":
-        source = c.pick("from", ELEMENTS) if c.chance("any source", 0.7) else "f32"
+        sources = c.pick(
+            "sources", {("f32",): 3, tuple(ELEMENTS): 5, tuple(FOUR_BITS): 2}
+        )
+        source = c.pick("from", {x: ELEMENTS[x] for x in sources})
         value = convert(p, operand(p, c / "a", shape, source), element)
     elif how == "invariant":
         with p.outside(min(1, len(p.frames) - 1)):
             value = operand(p, c / "a", shape, element)
     elif how == "any":
         value = p.tile(c / "a", shape, element)
+    elif how == "skipped":
+
+        def body(c, *_):
+            return [narrow(p, memory.load(p, c, shape, element), OPERAND_BOUND)]
+
+        (value,) = nest(p, c, [p.constant(0, element, shape)], body, {"if": 1})
+        bounded(value, OPERAND_BOUND)
     else:
-        make = {"load": memory.load, "reused": type(p).reuse, "cell": memory.read_cell}[
-            how
-        ]
-        value = make(p, c, shape, element)
+        makers = {
+            "load": memory.load,
+            "reused": type(p).reuse,
+            "cell": memory.read_cell,
+            "exchanged": barriers.exchange,
+        }
+        value = makers[how](p, c, shape, element)
     return p.remember(narrow(p, value, OPERAND_BOUND))
 
 
+def multiply_scaled(p, c, lhs, rhs, acc):
+    """The scales of `lhs` are 1 or 2 times the inverse of those of `rhs`, so terms stay whole."""
+    lhs, rhs = (narrow(p, value, DATA_BOUND) for value in (lhs, rhs))
+    *batch, rows, columns = acc.shape
+    runs = max(1, lhs.shape[-1] // c.pick("run", [32, 16]))
+    element = c.pick("scale type", ["f8E8M0FNU", "f8E4M3FN"])
+    power = c.pick("power", [0, 2, -3])
+    powers = np.random.default_rng(c.data_seed()).integers(0, 2, (*batch, rows, runs))
+    scales = [
+        p.input(cast(2.0**x, element), element)
+        for x in (power + powers, np.full((*batch, runs, columns), -power))
+    ]
+    text = f"tile.mmaf_scaled {lhs}, {rhs}, {acc} scales({listed(scales)} : {types_of(scales)})"
+    return p.op(f"{text} : {types_of([lhs, rhs, acc])}", acc.element, acc.shape)
+
+
 def multiply(p, c, lhs, rhs, acc):
+    if p.is_guarded:
+        p.traits.add("skipped product")
+    if lhs.element == "f4E2M1FN":
+        return multiply_scaled(p, c, lhs, rhs, acc)
     signs = [
         c.pick(f"sign{n}", ["signed", "unsigned"])
         for n in range(2)
@@ -64,6 +108,22 @@ def multiply(p, c, lhs, rhs, acc):
     if signs == ["unsigned"] * 2 and c.chance("saturates"):
         signs.append("saturating")
     return p.mma(lhs, rhs, acc, " ".join(signs))
+
+
+def multiply_perhaps(p, c, acc, *makers):
+    """A product that some steps may skip. Each operand is made ahead of the test, or under it."""
+    if not c.chance("skips", 0.7 if p.is_long else 0.2):
+        return multiply(p, c, *(make() for make in makers), acc)
+    ahead = [
+        None if c.chance(f"under the test{n}", 0.25) else make()
+        for n, make in enumerate(makers)
+    ]
+
+    def body(c, _, acc):
+        operands = [x or make() for x, make in zip(ahead, makers, strict=True)]
+        return [multiply(p, c, *operands, acc)]
+
+    return nest(p, c / "skip", [acc], body, {"if": 1})[0]
 
 
 def pick_element(c, acc):
@@ -77,7 +137,7 @@ def pick_depth(p, c, element, room):
     # FMA products are unrolled, so deep ones take long to compile.
     most = 16 if element in ("f32", "f64") else 128
     # The interpreter would take half a minute for deep operands on a large grid.
-    most = min(most, 32) if p.is_large else most
+    most = min(most, 32) if p.is_large or p.is_long else most
     most = min(most, room // OPERAND_BOUND**2)
     return c.pick("depth", [n for n in depths if n <= most] or [1])
 
@@ -86,9 +146,13 @@ def add_product(p, c, acc, room):
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
     depth = pick_depth(p, c, element, room)
-    lhs = operand(p, c / "lhs", (*batch, rows, depth), element)
-    rhs = operand(p, c / "rhs", (*batch, depth, columns), element)
-    return multiply(p, c, lhs, rhs, acc)
+    return multiply_perhaps(
+        p,
+        c,
+        acc,
+        lambda: operand(p, c / "lhs", (*batch, rows, depth), element),
+        lambda: operand(p, c / "rhs", (*batch, depth, columns), element),
+    )
 
 
 def add_chain(p, c, acc, peak, room):
@@ -118,23 +182,23 @@ def add_chain(p, c, acc, peak, room):
             acc = p.apply("arith.mulf", acc, p.broadcast(signs, acc.shape, column))
     p.statements(c / "between", 0.05)
     weights = convert(p, narrow(p, scores, OPERAND_BOUND), element)
-    return multiply(
-        p, c, weights, early or operand(p, c / "rhs", rhs_shape, element), acc
-    ), peak
+    makers = lambda: weights, lambda: early or operand(p, c / "rhs", rhs_shape, element)
+    return multiply_perhaps(p, c, acc, *makers), peak
 
 
 def add_walk(p, c, acc, room):
     """A loop that carries tiles of pointers, and advances them at each step."""
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
+    element = FP8[0] if element in FOUR_BITS else element
     depth = pick_depth(p, c, element, room // MAX_TRIPS)
     starts = []
     for n, shape in enumerate([(*batch, rows, depth), (*batch, depth, columns)]):
         base = p.pointer(
-            memory.make_data(c / n, MAX_TRIPS * math.prod(shape), element), element
+            make_data(c / n, MAX_TRIPS * math.prod(shape), element), element
         )
         starts.append(
-            p.offset(p.assume("div_by<16>", base), memory.shuffled(p, c / n, shape))
+            p.offset(p.assume("div_by<16>", base), places.shuffled(p, c / n, shape))
         )
 
     def body(c, _, acc, *pointers):
@@ -143,22 +207,37 @@ def add_walk(p, c, acc, room):
             mask = c.chance(f"masked{n}", 0.4) and tiles.pattern(
                 p, c / n, at.shape, "i1"
             )
-            loaded.append(
-                p.gather(
-                    at,
-                    mask=mask,
-                    padding=p.constant(0, element, at.shape) if mask else None,
-                )[0]
-            )
+            padding = p.constant(0, element, at.shape) if mask else None
+            loaded.append(memory.read(p, c / n, [at], mask=mask, padding=padding)[0])
             step = c.pick(f"step{n}", {math.prod(at.shape): 6, 2: 1, 1: 1})
             following.append(
                 p.offset(
                     at, p.constant(min(step, math.prod(at.shape)), "i32", at.shape)
                 )
             )
-        return [multiply(p, c, *loaded, acc), *following]
+        acc = multiply_perhaps(p, c, acc, lambda: loaded[0], lambda: loaded[1])
+        return [acc, *following]
 
-    return nest(p, c, [acc, *starts], body, {"for": 5, "while": 1})[0]
+    return nest(p, c, [acc, *starts], body, {"for": 5, "while": 1}, MAX_TRIPS)[0]
+
+
+def store_fold(p, c, acc):
+    """Stores a reduction or a scan of an accumulator, or the accumulator less its reduction."""
+    p.traits.add("fold of an accumulator")
+    axis = len(acc.shape) - c.pick("axis", {1: 4, 2: 4, 3: 1})
+    axis, how = max(axis, 0), c.pick("fold", ["reduce", "scan", "centre"])
+    name = "scan" if how == "scan" else "reduce"
+    result = tiles.fold(p, c, acc.shape, acc.element, axis, name, acc)
+    if how == "centre":
+        half = EXACT.get(acc.element, 0) // 2
+        line = tiles.with_side(acc.shape, axis, 1)
+        spread = p.broadcast(narrow(p, result, half), acc.shape, line)
+        subtract = "arith.subf" if is_float(acc.element) else "arith.subi"
+        result = bounded(p.apply(subtract, narrow(p, acc, half), spread), 2 * half)
+    elif c.chance("twice", 0.3):
+        other = tiles.fold(p, c / "other", acc.shape, acc.element, axis, name, acc)
+        memory.store(p, c / "other" / "store", other)
+    memory.store(p, c / "store", result)
 
 
 def accumulate(p, c, state, room, levels):
@@ -181,7 +260,8 @@ def accumulate(p, c, state, room, levels):
         def body(c, trips, *values):
             return accumulate(p, c, values, room // trips, levels - 2)
 
-        return nest(p, c, state, body, {"for": 10, "while": 1, "if": 1})
+        kinds = {"for": 10, "while": 1, "if": 1 if levels == 3 else 10}
+        return nest(p, c, state, body, kinds, room // OPERAND_BOUND**2)
     if how == "two" and can_nest:
         state = accumulate(p, c / "a", state, room // 2, levels - 1)
         return accumulate(p, c / "b", state, room // 2, levels - 1)
@@ -191,9 +271,13 @@ def accumulate(p, c, state, room, levels):
     else:
         acc = add_product(p, c, acc, room)
     others = [add_product(p, c / "other", other, room) for other in others]
-    if c.chance("stores", 0.1):
-        memory.store(p, c / "store", acc)
     p.remember(bounded(acc, EXACT.get(acc.element, 0)))
+    if c.chance("stores", 0.12):
+        keep = store_fold if c.chance("folds", 0.3) else memory.store
+        if c.chance("some steps"):
+            perhaps(p, c / "store", lambda c: keep(p, c, acc))
+        else:
+            keep(p, c / "store" / "body", acc)
     p.statements(c / "after", 0.08)
     return [peak, acc, *others]
 
@@ -202,7 +286,10 @@ def product(p, c, shape, element, levels=1):
     if len(shape) not in (2, 3):
         return tiles.reshape(p, c, shape, element)
     kind = c.pick("accumulator", ACCUMULATORS)
-    limit = EXACT.get(kind, 2**22)
+    limit, folds = EXACT.get(kind, 2**22), c.chance("folds", 0.2)
+    if folds and kind != "f16":
+        # The accumulator can then be summed as it is.
+        limit //= max(shape)
     accumulators = [
         p.tile(c / f"start{n}", shape, kind, 8)
         if c.chance(f"starts{n}", 0.2)
@@ -213,4 +300,7 @@ def product(p, c, shape, element, levels=1):
     peak, acc, *others = accumulate(p, c / "sum", state, limit - 8, levels)
     for n, value in enumerate(others + [peak] * c.chance("stores peak", 0.3)):
         memory.store(p, c / f"store{n}", value)
-    return convert(p, p.remember(bounded(acc, limit)), element)
+    p.remember(bounded(acc, limit))
+    if folds:
+        store_fold(p, c / "fold", acc)
+    return convert(p, acc, element)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from execution.elements import cast
 from execution.kernel import Kernel
 
-from . import calls, control, memory, nibbles, products, tiles
-from .exact import ELEMENTS, EXACT, convert, narrow
+from . import barriers, calls, control, hints, memory, products, tiles
+from .exact import ELEMENTS, EXACT, FOUR_BITS, convert, narrow
 
 GRIDS = {
     (1, 1, 1): 3,
@@ -21,56 +21,67 @@ GRIDS = {
     (3, 3, 1): 1,
     (18, 2, 1): 0.2,
 }
+# For long loops, so that the time goes into their steps.
+SMALL_GRIDS = {(1, 1, 1): 0.5, (2, 1, 1): 5, (2, 2, 1): 2, (1, 3, 1): 1}
 # More tile blocks than a GPU of 132 SMs holds, so that a persistent block runs several.
 LARGE_GRIDS = [(20, 14, 1), (17, 19, 1), (541, 1, 1), (2, 25, 6)]
-KERNEL_HINTS = {
-    "": 12,
-    "occupancy = 2": 1,
-    "occupancy = 32": 1,
-    "num_worker_warps_per_cta = 8": 1,
-    "num_cta_in_cga = 4": 0.5,
-    "num_cta_in_cga = 2, num_worker_warps_per_cta = 4, occupancy = 3": 1,
-}
 MAX_RANK = 5
+# Compiling an op takes about as long as computing so many elements.
+OP_WORK = 2000
 
 
 @dataclass
 class Frame:
-    """The place just before a loop or a branch, and what is known there."""
+    """The place just before a loop or a branch, and what is known there.
+
+    `is_uniform` says that all tile blocks enter it alike, and `is_guard` that its test varies.
+    """
 
     lines: list
     scope: list
     coordinates: list
+    is_uniform: bool
+    is_guard: bool
 
 
 class Program(Kernel):
     """`scope` holds the tiles that may be used again. `coordinates` holds a (value, count) pair for
-    each grid axis and enclosing loop. `tokens`, if the program has cells, follow the last write to
-    one and every access to one.
+    each grid axis and enclosing loop. `tokens`, if the program has cells or grid barriers, follow the
+    last write to a cell and every access to one. `traits` holds the paths that the text alone decides.
+    `work` estimates what it costs to test the program.
     """
 
     def __init__(self, c):
-        has_products = not c.chance("no products", 0.7)
-        self.is_large = has_products and c.pick("large grid", range(10)) == 1
-        hints = c.pick("hints", KERNEL_HINTS)
-        if has_products and c.chance("cluster", 0.25):
-            hints = "num_cta_in_cga = 2"
+        has_products = not c.chance("no products", 0.6)
+        extent = c.pick("extent", ["plain"] * 6 + ["long"] * 3 + ["large"])
+        self.is_large = has_products and extent == "large"
+        self.is_long = extent == "long"
+        self.max_repeats = 270 if self.is_long else 64
+        grids = SMALL_GRIDS if self.is_long else GRIDS
         super().__init__(
-            c.pick("large", LARGE_GRIDS) if self.is_large else c.pick("grid", GRIDS),
-            f"optimization_hints = {{{hints}}}" * bool(hints),
+            c.pick("large", LARGE_GRIDS) if self.is_large else c.pick("grid", grids),
+            hints.for_kernel(c),
         )
-        self.values = {}
+        self.values, self.traits, self.work = {}, set(), 0
+        self.coordinates = []
         pairs = list(zip(self.block_id(), self.grid, strict=True))
         self.blocks = [pair for pair in pairs if pair[1] > 1] or pairs[:1]
         self.coordinates, self.scope, self.cells = self.blocks, [], {}
         self.loads_scalars = False
+        self.is_dependent, self.first_wait = c.chance("dependent", 0.1), None
+        # A large grid would not be resident.
+        self.has_barriers = not self.is_large and c.chance("barriers", 0.1)
         has_cells = not self.is_large and c.chance("cells", 0.25)
-        self.tokens = [self.token()] * 2 if has_cells else []
+        self.tokens = [self.token()] * 2 if has_cells or self.has_barriers else []
         self.frames = [self.mark()]
         if has_products:
             self.add_products(c)
         else:
             self.add_tiles(c)
+        if not self.is_large and c.pick("folds rows", range(20)) == 1:
+            control.nest(self, c / "rows", [], self.fold_rows, {"for": 1}, 5)
+        if self.has_barriers and "grid barrier" not in self.traits:
+            self.statement(c / "last", "exchange")
         self.lines = list(calls.flatten(self.lines))
 
     def add_products(self, c):
@@ -89,8 +100,10 @@ class Program(Kernel):
         shape = (*batch, rows, columns)
         if self.is_large:
             shape = (min(rows, 64), min(columns, 32))
+        elif self.is_long:
+            shape = (min(rows, 128), min(columns, 32))
         self.sides, self.max_elements = [columns, rows, 32], max(4096, math.prod(shape))
-        self.depth = 1 if self.is_large else 2
+        self.depth = 1 if self.is_large or self.is_long else 2
         self.statements(c / "before", 0.1)
         element = c.pick("element", {"f32": 4, "f16": 3, "bf16": 1, "i32": 1})
 
@@ -114,12 +127,13 @@ class Program(Kernel):
         ]
         self.max_elements = c.pick("size", [512, 2048, 4096])
         self.depth = c.pick("depth", [1, 2, 3, 3, 4, 4])
-        if c.chance("large", 0.05):
+        if self.is_long:
+            self.max_elements, self.depth = 512, min(self.depth, 3)
+        elif c.chance("large", 0.05):
             self.sides = [side * 4 for side in self.sides]
             self.max_elements, self.depth = self.max_elements * 16, min(self.depth, 2)
-        elif c.pick("long rows", range(12)) == 1:
+        elif c.pick("long rows", range(24)) == 1:
             self.sides, self.max_elements, self.depth = [2048, 1, 2], 4096, 1
-            control.nest(self, c / "rows", [], self.fold_rows, {"for": 1})
         self.statement(c / "first")
         self.statements(c / "more", 0.6)
 
@@ -138,9 +152,28 @@ class Program(Kernel):
         total = math.prod(count for _, count in self.coordinates)
         return 16 * total // math.prod(self.grid) if self.is_large else total
 
-    def mark(self):
+    @property
+    def is_guarded(self):
+        return any(frame.is_guard for frame in self.frames)
+
+    @property
+    def can_meet(self):
+        """Whether a grid barrier may stand here."""
+        is_uniform = all(frame.is_uniform for frame in self.frames)
+        return self.has_barriers and is_uniform and bool(self.tokens)
+
+    def meet(self, token):
+        """A grid barrier after `token` and the program's tokens, which then follow it."""
+        self.traits.add("grid barrier")
+        joined = self.join(self.tokens[1], token)
+        met = self.op(f"tile.grid_barrier_tko token = {joined}", token.element)
+        self.tokens = [met, met]
+        return met
+
+    def mark(self, is_uniform=True, is_guard=False):
         self.lines.append([])
-        return Frame(self.lines[-1], list(self.scope), self.coordinates)
+        known = list(self.scope), self.coordinates
+        return Frame(self.lines[-1], *known, is_uniform, is_guard)
 
     @contextmanager
     def state(self, **fields):
@@ -179,7 +212,18 @@ class Program(Kernel):
 
     def emit(self, text, *results):
         self.values |= {value.name: value for value in results}
+        self.work += sum(OP_WORK + math.prod(x.shape) * self.repeats for x in results)
         return super().emit(text, *results)
+
+    def access(self, head, types, result=None, **options):
+        kind = head.partition("_")[0]
+        if kind == "atomic":
+            self.traits.add("atomic")
+        elif self.is_guarded:
+            self.traits.add(f"skipped {kind}")
+        if any(f"x{element}," in types for element in FOUR_BITS):
+            self.traits.add("4-bit access")
+        return super().access(head, types, result, **options)
 
     def pointer(self, *arguments, **options):
         value = super().pointer(*arguments, **options)
@@ -236,10 +280,10 @@ class Program(Kernel):
                 tiles.extract: 1,
                 tiles.insert: 0.7,
                 tiles.repack: 0.4,
-                nibbles.repack: 0.3,
-                nibbles.load: 0.4 * (shape[-1:] > (1,)),
+                tiles.repack_nibbles: 0.3,
+                tiles.round_twice: 0.3,
                 calls.call: 0.8,
-                memory.through_alloca: 0.4,
+                memory.through_alloca: 0.4 + 3 * self.can_meet,
                 tiles.look_up: 1.5,
                 tiles.reduce: 5 if len(shape) < 2 else 2,
                 tiles.scan: 1.5,
@@ -247,6 +291,7 @@ class Program(Kernel):
                 products.product: 0.8
                 * (len(shape) in (2, 3) and math.prod(shape[:-1]) <= 256),
                 memory.read_cell: 6 * bool(self.tokens),
+                barriers.exchange: 6 * self.can_meet,
             }
         with self.state(depth=self.depth - 1):
             value = self.remember(c.pick("kind", makers)(self, c, shape, element))
@@ -264,16 +309,21 @@ class Program(Kernel):
                 with self.state(depth=self.depth - n):
                     self.statement(c / n)
 
-    def statement(self, c):
+    def statement(self, c, how=None):
         shape = ()
         if self.scope and c.chance("known shape", 0.6):
             shape = c.pick("shape of", self.scope[::-1][:6]).shape
         else:
             for axis in range(c.pick("rank", {1: 3, 2: 8, 0: 1, 3: 3, 4: 0.5})):
                 shape += (self.side(c, f"side{axis}", shape),)
-        how = c.pick(
-            "kind", {"store": 8, "nest": 2, "atomic": 1, "cell": 4 * bool(self.tokens)}
-        )
+        kinds = {
+            "store": 8,
+            "nest": 16 if self.is_long and len(self.frames) < 3 else 3,
+            "atomic": 1,
+            "cell": 4 * bool(self.tokens),
+            "exchange": 3 * self.can_meet,
+        }
+        how = how or c.pick("kind", kinds)
         if how == "nest":
 
             def body(c, _):
@@ -286,8 +336,7 @@ class Program(Kernel):
         elif how == "atomic":
             memory.update(self, c, shape)
         else:
-            value = self.tile(c / "a", shape, c.pick("element", ELEMENTS))
+            make = barriers.exchange if how == "exchange" else Program.tile
+            value = make(self, c / "a", shape, c.pick("element", ELEMENTS))
             store = memory.write_cell if how == "cell" else memory.store
-            if shape[-1:] > (1,) and c.chance("four bits", 0.04):
-                store = nibbles.store
             store(self, c / "store", value)

@@ -3,11 +3,24 @@
 import math
 
 import numpy as np
-from execution.elements import bytes_of, is_float, small, width_of
+from execution.elements import INTEGERS, bytes_of, is_float, small, width_of
 from execution.kernel import tile_type
 
-from .exact import ARITHMETIC, DATA_BOUND, ELEMENTS, EXACT, bound_of, bounded, convert
-from .memory import make_data
+from . import memory
+from .arrays import make_data
+from .exact import (
+    ARITHMETIC,
+    DATA_BOUND,
+    ELEMENTS,
+    EXACT,
+    bound_of,
+    bounded,
+    convert,
+    in_bytes,
+    narrow,
+)
+
+SHIFTS = ["shli", "shrsi", "shrui"]
 
 
 def like(result, *sources):
@@ -61,8 +74,13 @@ def pattern(p, c, shape, element):
             "shrsi",
             "andi",
             "minsi",
+            "far shift",
         ],
     )
+    if name == "far shift":
+        name = f"arith.{c.pick('shift', SHIFTS)}"
+        gone = p.apply(name, value, c.pick("by", [32, 33, 36, 64, -1]))
+        return convert(p, p.apply("arith.addi", value, gone), element)
     value = p.apply(f"arith.{name}", value, c.pick("by", [4, 2, 3, 8, 16]))
     # Stay small enough for an offset.
     return convert(
@@ -70,18 +88,20 @@ def pattern(p, c, shape, element):
     )
 
 
+@in_bytes
 def look_up(p, c, shape, element):
     """A gather at patterns, whose runs and alignment the compiler must not overrate."""
     offsets = pattern(p, c / "a", shape, "i32")
     if c.chance("sum"):
         offsets = p.apply("arith.addi", offsets, pattern(p, c / "b", shape, "i32"))
-    reach = 4096 + 2 * max(shape, default=0)
+    reach = 2048 + 2 * max(shape, default=0) + 128 * max(n for _, n in p.coordinates)
     table = p.pointer(make_data(c, 2 * reach, element), element)
     pointers = p.offset(p.offset(p.assume("div_by<16>", table), reach), offsets)
     if not c.chance("masked"):
-        return bounded(p.gather(pointers)[0], DATA_BOUND)
+        return bounded(memory.read(p, c, [pointers])[0], DATA_BOUND)
     mask, padding = pattern(p, c / "mask", shape, "i1"), p.constant(1, element, shape)
-    return bounded(p.gather(pointers, mask=mask, padding=padding)[0], DATA_BOUND)
+    tile, _ = memory.read(p, c, [pointers], mask=mask, padding=padding)
+    return bounded(tile, DATA_BOUND)
 
 
 def axis_line(p, c, shape):
@@ -115,6 +135,8 @@ def elementwise(p, c, shape, element):
             p.apply(name, a, b),
             a.bound * b.bound if "mul" in name else a.bound + b.bound,
         )
+    if c.chance("shifts", 0.12):
+        return shift(p, c, shape, element)
     if element != "i1" and c.chance("divides", 0.12):
         return divide(p, c, shape, element)
     name = c.pick(
@@ -124,12 +146,37 @@ def elementwise(p, c, shape, element):
 
 
 def divide(p, c, shape, element):
-    """A division or a shift, by 1, 3, 5 or 7."""
+    """A division by 1, 3, 5 or 7."""
     names = ["divsi", "remsi", "divui", "remui", "floordivsi", "ceildivsi"]
-    name = c.pick("division", [*names, "shli", "shrsi", "shrui"])
+    name = c.pick("division", names)
     a, b = (p.tile(c / x, shape, element) for x in "ab")
     odd = p.apply("arith.ori", p.apply("arith.andi", b, 7), 1)
     return p.apply(f"arith.{name}", a, odd)
+
+
+def shift(p, c, shape, element):
+    """By amounts on either side of the width."""
+    name, width = f"arith.{c.pick('shift', SHIFTS)}", width_of(element)
+    value = p.tile(c / "a", shape, element)
+    how = c.pick("amount", ["constant", "near", "any"])
+    if how == "constant":
+        return p.apply(name, value, c.pick("by", [1, width - 1, width, -1]))
+    amount = p.tile(c / "b", shape, element)
+    if how == "near":
+        amount = p.apply("arith.andi", amount, 2 * width - 1)
+    return p.apply(name, value, amount)
+
+
+def round_twice(p, c, shape, element):
+    """The bits of integers that become a tie in f32 and are then rounded to bf16.
+
+    One rounding would give other bits for half of them.
+    """
+    bits = p.apply("arith.andi", p.tile(c / "a", shape, "i32"), 0x3F80003F)
+    name = c.pick("op", ["arith.sitofp", "arith.uitofp"])
+    wide = p.convert(name, p.apply("arith.ori", bits, 0x40400001), "f32")
+    rounded = p.convert("arith.truncf", wide, "bf16")
+    return convert(p, p.convert("tile.bitcast", rounded, "i16"), element)
 
 
 def select(p, c, shape, element):
@@ -225,7 +272,7 @@ def insert(p, c, shape, element):
 
 def repack(p, c, shape, element):
     """The bytes of integers of another width."""
-    if element not in ARITHMETIC or is_float(element):
+    if element not in INTEGERS:
         return cast(p, c, shape, element)
     size = math.prod(shape) * bytes_of(element)
     source = c.pick(
@@ -239,7 +286,27 @@ def repack(p, c, shape, element):
     return p.reshape(value, shape)
 
 
-def fold(p, c, source_shape, element, axis, name):
+def repack_nibbles(p, c, shape, element):
+    """Four-bit numbers, unpacked from bytes or packed into them."""
+    count = math.prod(shape)
+    if count < 2 or c.chance("packs", 0.3):
+        halves = p.tile(c / "a", (2 * count,), "i4")
+        pairs = p.convert("tile.pack", halves, "i8", shape=[count])
+        return convert(p, p.reshape(pairs, shape), element)
+    halved = (*shape[:-1], shape[-1] // 2) if shape[-1] > 1 else (count // 2,)
+    pairs = p.reshape(p.tile(c / "a", halved, "i8"), [count // 2])
+    halves = p.convert("tile.unpack", pairs, "i4", shape=[count])
+    return convert(p, p.reshape(halves, shape), element)
+
+
+def fold(p, c, source_shape, element, axis, name, given=None):
+    """A "reduce" or a "scan" of the tile `given`, or else of a new one."""
+
+    def make_source(limit):
+        if given:
+            return narrow(p, given, limit)
+        return p.tile(c / "a", source_shape, element, limit)
+
     flags = "reverse" * (name == "scan" and c.chance("reverse", 0.3))
     side = source_shape[axis]
     how = c.pick("combiner", ["sum", "max", "sum", "max", "first", "pair"])
@@ -247,12 +314,12 @@ def fold(p, c, source_shape, element, axis, name):
         return convert(p, fold(p, c, source_shape, "i32", axis, name), element)
     floats = is_float(element)
     if how == "sum" and (not floats or side <= EXACT[element]):
-        source = p.tile(c / "a", source_shape, element, EXACT.get(element, 0) // side)
+        source = make_source(EXACT.get(element, 0) // side)
         result = p.fold_with(
             "arith.addf" if floats else "arith.addi", source, axis, 0, name, flags
         )
         return bounded(result, bound_of(source) * side)
-    source = p.tile(c / "a", source_shape, element)
+    source = make_source(EXACT.get(element, 0))
     if how == "first":
 
         def first_nonzero(later, earlier):
