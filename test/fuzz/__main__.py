@@ -10,7 +10,7 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 from execution.conftest import gpu_architecture
@@ -18,15 +18,20 @@ from execution.device import Runner
 
 from .case import Case, shrink
 from .runners import CHECKS, SANITIZER, SanitizedRunner
+from .steering import Journal, Steering
 
 # How long the programs that are under way at the time limit may go on.
 GRACE_SECONDS = 10
-VERIFIED = "verified after each pass"
 UNFINISHED = "still running when stopped"
 
 
+def keep(case, failure, stem):
+    stem.with_suffix(".mlir").write_text(case.describe(failure))
+    stem.with_suffix(".json").write_text(case.recipe())
+
+
 def keep_small(case, failure, folder, runner):
-    folder.with_suffix(".mlir").write_text(case.describe(failure))
+    keep(case, failure, folder)
     folder.mkdir()
     case.run(folder, runner)
     for script in folder.glob("*/run.sh"):
@@ -51,19 +56,24 @@ def run_share(options, folder, job, taken, deadline):
     runner = Runner(work / "stderr", options.step_seconds)
     if options.sanitizer:
         runner = SanitizedRunner(runner.log, options.step_seconds, options.sanitizer)
+    steering, journal = Steering(options.steer), Journal(folder / "journal")
     with (work / "log").open("w", buffering=1) as log:
         for seed in take_seeds(taken, options, deadline):
             print(seed, file=log)
-            case = Case(seed, options.device)
+            journal.teach(steering)
+            if options.replay:
+                case, aim = options.replay, None
+            else:
+                case, aim = steering.make_case(
+                    seed, options.device, in_order=options.in_order
+                )
             failure = case.run(work, runner)
             print(failure.kind if failure else "ok", file=log)
-            if case.verifies:
-                with (folder / "paths").open("a") as paths:
-                    print(*case.paths, VERIFIED, sep="\n", file=paths)
+            journal.write(steering.record(case, aim))
             if not failure:
                 continue
             print(f"seed {seed}: {failure.kind}", flush=True)
-            (folder / f"fuzz/{seed}.mlir").write_text(case.describe(failure))
+            keep(case, failure, folder / f"fuzz/{seed}")
             if (
                 options.shrink_seconds
                 and failure.kind not in kinds
@@ -101,7 +111,7 @@ def run_all(options, folder):
     return outcomes
 
 
-def summarise(outcomes, paths, options):
+def summarise(outcomes, steering, options):
     kinds = defaultdict(list)
     for seed, kind in sorted(outcomes.items()):
         kinds[kind].append(seed)
@@ -112,10 +122,14 @@ def summarise(outcomes, paths, options):
     lines += [
         f"{len(seeds)} x {kind}: seeds {seeds[:12]}" for kind, seeds in kinds.items()
     ]
-    verified = paths.pop(VERIFIED, 0)
-    lines.append(f"Of {verified} programs {VERIFIED}, so many had these remarks:")
-    lines += [f"{count:6} {path}" for path, count in paths.most_common()]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines + steering.report()) + "\n"
+
+
+def read_case(name):
+    try:
+        return Case.from_recipe(Path(name).read_text())
+    except OSError as error:
+        raise argparse.ArgumentTypeError(error) from error
 
 
 def main():
@@ -124,6 +138,24 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="the number of seeds")
     parser.add_argument("--jobs", type=int, default=1, help="the number of processes")
+    parser.add_argument(
+        "--steer",
+        type=float,
+        default=0.5,
+        metavar="SHARE",
+        help="the share of programs that aim at a rare pair of paths",
+    )
+    parser.add_argument(
+        "--in-order",
+        action="store_true",
+        help="let the simulator's warps run in order, not in random turns",
+    )
+    parser.add_argument(
+        "--replay",
+        type=read_case,
+        metavar="SEED.json",
+        help="run and shrink only this program of an archive",
+    )
     parser.add_argument(
         "--seconds",
         type=float,
@@ -152,6 +184,11 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if options.jobs < 1 or options.count < 1 or options.first < 0:
         parser.error("--jobs and --count must be positive, and --first not negative")
+    if not 0 <= options.steer <= 1:
+        parser.error("--steer must be from 0 to 1")
+    if case := options.replay:
+        options.first, options.count = case.choices.seed, 1
+        options.device = case.device
     if options.sanitizer and not (options.device == "gpu" and shutil.which(SANITIZER)):
         parser.error(f"--sanitizer needs --device gpu, and {SANITIZER} on PATH")
     with (
@@ -160,12 +197,13 @@ def main():
     ):
         folder = Path(name)
         (folder / "fuzz").mkdir()
-        (folder / "paths").touch()
+        (folder / "journal").touch()
         if options.device == "gpu" and not gpu_architecture():
             parser.error("there is no GPU")
         outcomes = run_all(options, folder)
-        paths = Counter((folder / "paths").read_text().splitlines())
-        summary = summarise(outcomes, paths, options)
+        steering = Steering()
+        Journal(folder / "journal").teach(steering)
+        summary = summarise(outcomes, steering, options)
         (folder / "fuzz/summary.txt").write_text(summary)
         archive.add(folder / "fuzz", "fuzz")
     print(summary, end="")

@@ -1,6 +1,6 @@
 """Runs one program as the interpreter reads it and as compiled code, and shrinks what differs."""
 
-import math
+import json
 import os
 import random
 import re
@@ -14,6 +14,7 @@ from execution.device import TOOLS, Device
 from execution.kernel import Buffer
 
 from .choices import Choices
+from .paths import find_paths
 from .program import Program
 from .runners import run_alone
 
@@ -63,12 +64,15 @@ OBSTACLES = [
     "warps",
     "stages",
     "occupancy",
-    "hints",
+    "hint occupancy",
+    "hint num_worker_warps_per_cta",
+    "dependent",
+    "barriers",
     "cells",
     "count",
     "control",
-    "no tma",
-    "latency",
+    "hint allow_tma",
+    "hint latency",
     "order",
     "padding",
     "pointers",
@@ -91,36 +95,29 @@ OBSTACLES = [
     "moving base",
     "loaded sizes",
     "overwrites",
-]
-
-
-# Words of the remarks that show that a program took a fast path.
-PATHS = [
-    "uses wgmma",
-    "uses mma_sync",
-    "by tma",
-    "by cp_async",
-    "store uses TMA",
-    "loops over tile blocks",
-    "clusters of two",
-    "stays in flight",
-    "overlaps the next",
-    "take turns",
-    "an iteration ahead",
-    "into L2",
-    "shares a barrier",
-    "loop runs as",
+    "has else",
+    "any test",
+    "varies by",
+    "under the test0",
+    "under the test1",
+    "folds",
+    "folds rows",
+    "nested",
+    "huge",
+    "strays",
+    "rotates",
+    "wide steps",
 ]
 
 
 def choose_muted(seed):
     rng = random.Random(seed)
-    share = rng.choice([0, 0.3, 0.75, 0.9])
+    share = rng.choice([0, 0, 0.3, 0.75, 0.9, 0.95])
     return frozenset(name for name in OBSTACLES if rng.random() < share)
 
 
 @dataclass
-class Failure:
+class Failure(Exception):
     step: str
     message: str
 
@@ -132,11 +129,16 @@ class Failure:
 
 
 class Case:
-    """A program, and the way to compile it for `device`, which is "sim" or "gpu"."""
+    """A program, and the way to compile it for `device`, which is "sim" or "gpu".
 
-    def __init__(self, seed, device, fixed=None):
-        self.choices = Choices(seed, fixed or {}, muted=choose_muted(seed))
-        self.device = device
+    The simulator's warps take random turns, unless `in_order`. See Choices for the other arguments.
+    """
+
+    def __init__(self, seed, device, fixed=None, examples=(), in_order=False):
+        self.choices = Choices(
+            seed, fixed or {}, muted=choose_muted(seed), examples=examples
+        )
+        self.device, self.in_order = device, in_order
         self.program = Program(self.choices / "program")
         # Any part of the grid may run alone. The simulator's persistent blocks loop anyway.
         self.grid = self.program.grid
@@ -155,6 +157,8 @@ class Case:
         arch = c.pick(
             "arch", {"sm_90a": 14, "sm_80": 3, "sm_86": 1, "sm_89": 1, "sm_120": 1}
         )
+        if device == "gpu" and arch != "sm_80":
+            arch = gpu_architecture()
         options = [f"{name}=false" for name in SWITCHES if c.chance(name, 0.07)]
         options += [
             f"{name}={n}"
@@ -166,15 +170,33 @@ class Case:
         self.flags = [f"--abi={abi}", f"-O{level}"]
         self.flags += [f"--pipeline-options={' '.join(options)}"] * bool(options)
         self.pipeline = f"--tile-to-nvvm=arch={arch} abi={abi} opt-level={level} {' '.join(options)}"
-        self.verifies = c.chance("verifies", 0.25)
         self.paths = []
         self.run_flags = []
         if device == "sim":
             self.flags.append(f"--arch={arch}")
-            self.run_flags += [f"--seed={seed}"] * c.chance("random turns", 0.6)
+            self.run_flags += [f"--seed={seed}"] * (not in_order)
         elif arch == "sm_80":
             self.flags += ["--arch=sm_80", f"--assemble-for={gpu_architecture()}"]
         self.assembles = device == "sim" and c.chance("assembles", 0.1)
+
+    def recipe(self):
+        """JSON from which `from_recipe` makes this case again, however it was steered or shrunk."""
+        return json.dumps(
+            {
+                "seed": self.choices.seed,
+                "device": self.device,
+                "in_order": self.in_order,
+                "fixed": self.choices.made,
+            }
+        )
+
+    @classmethod
+    def from_recipe(cls, text):
+        return cls(**json.loads(text))
+
+    def changed(self, decisions):
+        fixed = self.choices.made | decisions
+        return Case(self.choices.seed, self.device, fixed, in_order=self.in_order)
 
     def identity(self):
         return (
@@ -184,7 +206,6 @@ class Case:
             self.flags,
             self.run_flags,
             self.assembles,
-            self.verifies,
             [
                 x.data.shape if isinstance(x, Buffer) else x
                 for x in self.program.arguments
@@ -193,57 +214,46 @@ class Case:
 
     def run(self, folder, runner):
         """A Failure or None. Leaves each step's files in a folder of its own under `folder`."""
-        program, text = self.program, self.program.text()
-        devices = [
-            Device(["--device=interp"], folder / "interp", runner),
-            Device(
-                [f"--device={self.device}", *self.flags, *self.run_flags],
-                folder / self.device,
-                runner,
-            ),
-        ]
-        for device in devices:
+        arguments, text = self.program.arguments, self.program.text()
+
+        def launch(step, text, *flags):
+            device = Device(list(flags), folder / step, runner)
             device.folder.mkdir(exist_ok=True)
-        if failure := failure_of(
-            "interp", devices[0].launch(text, self.grid, program.arguments)
-        ):
+            check(step, device.launch(text, self.grid, arguments))
+            return {
+                number: device.result(number, argument)
+                for number, argument in enumerate(arguments)
+                if isinstance(argument, Buffer)
+            }
+
+        try:
+            want = launch("interp", text, "--device=interp")
+            text = self.compile(runner)
+            # A GPU forgives some of what a pass may get wrong, such as a division by zero.
+            if self.passes:
+                got = launch("passes", text, "--device=interp")
+                compare("passes", want, got)
+            flags = [f"--device={self.device}", *self.flags, *self.run_flags]
+            compare("compare", want, launch(self.device, text, *flags))
+            if self.assembles:
+                flags = ["--tile-to-cubin", *self.flags, "-o", folder / "kernel.cubin"]
+                check("ptxas", run_tool(runner, "tile-translate", flags, text))
+        except Failure as failure:
             return failure
-        if self.passes:
-            process = run_tool(runner, "tile-opt", self.passes, text)
-            if failure := failure_of("tile-opt", process):
-                return failure
-            text = process.stdout
-        if self.verifies and (failure := self.verify(text, runner)):
-            return failure
-        if failure := failure_of(
-            self.device, devices[1].launch(text, self.grid, program.arguments)
-        ):
-            return failure
-        for number, buffer in enumerate(program.arguments):
-            if isinstance(buffer, Buffer) and (
-                failure := compare(
-                    number, *(device.result(number, buffer) for device in devices)
-                )
-            ):
-                return failure
-        if self.assembles:
-            flags = ["--tile-to-cubin", *self.flags, "-o", folder / "kernel.cubin"]
-            return failure_of("ptxas", run_tool(runner, "tile-translate", flags, text))
         return None
 
-    def verify(self, text, runner):
-        """Unlike tile-run, tile-opt verifies the module after each pass. This also sets `paths`."""
-        flags = ["--remarks-filter-passed=tile-.*", self.pipeline]
-        flags += ["--emit-bytecode", "-o", os.devnull]
-        process = run_tool(runner, "tile-opt", flags, text)
-        parity = ", odd grid" if math.prod(self.grid) % 2 else ", even grid"
-        self.paths = [
-            x + parity * ("clusters" in x) for x in PATHS if x in process.stderr
-        ]
-        # The remarks would hide an error.
-        if process.returncode:
-            process = run_tool(runner, "tile-opt", flags[1:], text)
-        return failure_of("tile-opt", process)
+    def compile(self, runner):
+        """Gives the text after `passes`, and sets `paths`.
+
+        Unlike tile-run, tile-opt verifies the module after each pass, and prints remarks.
+        """
+        text, messages = self.program.text(), ""
+        if self.passes:
+            text, messages = run_passes(runner, self.passes, text)
+        flags = [self.pipeline, "--emit-bytecode", "-o", os.devnull]
+        messages += run_passes(runner, flags, text)[1]
+        self.paths = find_paths(self.program.traits, self.grid, messages)
+        return text
 
     def describe(self, failure):
         """The program, after comments that say how it failed."""
@@ -263,24 +273,34 @@ def run_tool(runner, name, flags, text):
     return run_alone([TOOLS / name, *flags], runner.timeout_seconds, text)
 
 
-def failure_of(step, process):
-    if process.returncode == 0:
-        return None
-    return Failure(step, process.stderr or f"exit status {process.returncode}")
+def run_passes(runner, flags, text):
+    """The output of tile-opt, and its remarks."""
+    flags = ["--remarks-filter=tile-.*", "--mlir-disable-threading", *flags]
+    process = run_tool(runner, "tile-opt", flags, text)
+    if process.returncode:
+        # The remarks would hide the error.
+        check("tile-opt", run_tool(runner, "tile-opt", flags[1:], text))
+    return check("tile-opt", process), process.stderr
 
 
-def compare(number, want, got):
+def check(step, process):
+    """Gives the standard output."""
+    if process.returncode:
+        raise Failure(step, process.stderr or f"exit status {process.returncode}")
+    return process.stdout
+
+
+def compare(step, wanted, results):
     """The sign of a zero may differ, since it depends on the order of a sum."""
-    wrong = np.flatnonzero((want != got) & ((want == want) | (got == got)))  # noqa: PLR0124
-    if not wrong.size:
-        return None
-    first = "; ".join(
-        f"[{at}] is {got.flat[at]}, not {want.flat[at]}" for at in wrong[:4]
-    )
-    return Failure(
-        "compare",
-        f"wrong result\nparameter {number}: {wrong.size} of {got.size}; {first}",
-    )
+    for number, want in wanted.items():
+        got = results[number]
+        wrong = np.flatnonzero((want != got) & ((want == want) | (got == got)))  # noqa: PLR0124
+        if wrong.size:
+            first = "; ".join(
+                f"[{at}] is {got.flat[at]}, not {want.flat[at]}" for at in wrong[:4]
+            )
+            where = f"parameter {number}: {wrong.size} of {got.size}; {first}"
+            raise Failure(step, f"wrong result\n{where}")
 
 
 def shrink(case, failure, run, deadline):
@@ -290,7 +310,7 @@ def shrink(case, failure, run, deadline):
         nonlocal case, failure
         if time.monotonic() > deadline:
             return False
-        smaller = Case(case.choices.seed, case.device, case.choices.made | changes)
+        smaller = case.changed(changes)
         found = failure if smaller.identity() == case.identity() else run(smaller)
         if not found or found.kind != failure.kind:
             return False

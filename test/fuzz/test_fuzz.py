@@ -1,12 +1,17 @@
 """Fixed seeds, and checks that the fuzzer finds and shrinks a wrong result."""
 
 import math
+import os
 import re
+import subprocess
+import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 
-from .case import Case, failure_of, shrink
+from . import hints
+from .case import Case, Failure, check, shrink
 from .runners import SANITIZER, SanitizedRunner
 
 SEEDS = 100
@@ -24,29 +29,24 @@ def test_compiled_code_agrees_with_the_interpreter(
         pytest.fail(case.describe(failure), False)
 
 
-@pytest.mark.parametrize(
-    ("path", "clue"),
-    [
-        ("clusters of two, even grid", "num_cta_in_cga.*tile.mma"),
-        ("clusters of two, odd grid", "num_cta_in_cga.*tile.mma"),
-        ("take turns", "tile.mmaf.*tile.maxf [^\n]*tensor<128xf32>.*tile.mmaf"),
-        ("into L2", "x2048xi32"),
-        ("shares a barrier", "x2048xi32"),
-    ],
-)
-def test_programs_reach(path, clue, tmp_path, runner):
-    """Only programs that hold the clue are compiled."""
+def test_every_hint_is_put_on_every_op_that_takes_it():
+    accesses = ["load_view", "store_view", "atomic_red_view", "load_ptr", "store_ptr"]
+    accesses += ["atomic_rmw", "atomic_cas"]
+    missing = {(f"{op}_tko", hint) for op in accesses for hint in hints.ACCESS}
+    missing |= {("entry", hint) for hint in hints.KERNEL}
+    for seed in range(2000):
+        text = Case(seed, "sim").program.text()
+        missing = {
+            x for x in missing if not re.search(r"tile\.{} .*{}".format(*x), text)
+        }
+        if not missing:
+            break
+    assert not missing
 
-    def takes_path(case):
-        text = case.program.text()
-        if not re.search(clue, text, re.DOTALL):
-            return False
-        assert not case.verify(text, runner)
-        return path in case.paths
 
-    case = next(filter(takes_path, (Case(seed, "sim") for seed in range(1000))))
-    if failure := case.run(tmp_path, runner):
-        pytest.fail(case.describe(failure), False)
+def test_warps_take_random_turns_unless_told_otherwise():
+    assert all(Case(n, "sim").run_flags == [f"--seed={n}"] for n in range(10))
+    assert Case(0, "sim", in_order=True).run_flags == []
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,12 @@ def test_verdict_of_the_sanitizer(script, kind, tmp_path, monkeypatch):
     runner = SanitizedRunner(
         tmp_path / "log", 1 if "sleep" in script else 60, "memcheck"
     )
-    failure = failure_of("gpu", runner.run(["tile-run", "--device=gpu"]))
-    assert (failure and failure.kind) == kind
+    found = None
+    try:
+        check("gpu", runner.run(["tile-run", "--device=gpu"]))
+    except Failure as failure:
+        found = failure.kind
+    assert found == kind
 
 
 class Miscompiler:
@@ -108,3 +112,27 @@ def test_a_wrong_result_is_found_and_shrunk(tmp_path, runner):
     small, failure = shrink(case, failure, run, math.inf)
     assert failure.kind == "compare: wrong result"
     assert len(small.program.lines) < min(50, len(case.program.lines))
+
+
+def test_a_recipe_is_replayed_and_archived(tmp_path):
+    """The tool is a mock that always fails."""
+    mock, recipe, archive = (tmp_path / x for x in ("tile-run", "7.json", "7.tar.gz"))
+    mock.write_text("#!/bin/sh\nread line\necho 'error: broken' >&2\nexit 1\n")
+    mock.chmod(0o755)
+    case = Case(7, "sim", {"/program/grid": 7, "/program/extent": 0}, in_order=True)
+    recipe.write_text(case.recipe())
+    flags = [f"--replay={recipe}", f"--archive={archive}", "--shrink-seconds=0"]
+    process = subprocess.run(
+        [sys.executable, "-m", "fuzz", *flags],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | {"TILE_BIN": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert process.returncode == 1
+    assert "1 x interp: broken: seeds [7]" in process.stdout
+    with tarfile.open(archive) as files:
+        kept, text = (files.extractfile(f"fuzz/7.{x}").read() for x in ("json", "mlir"))
+    assert kept.decode() == case.recipe()
+    assert text.decode().endswith(case.program.text())

@@ -1,0 +1,85 @@
+"""The paths through the compiler that a program may take, and which of them exclude each other."""
+
+import itertools
+import math
+import re
+
+# Those that the generator knows of. It records them as the program's `traits`.
+WRITTEN = [
+    "skipped product",
+    "skipped load",
+    "skipped store",
+    "loaded flag",
+    "long loop",
+    "while loop",
+    "fold of an accumulator",
+    "tile read back",
+    "atomic",
+    "alloca",
+    "grid barrier",
+    "dependent launch",
+    "4-bit access",
+    "coordinate past 2^31",
+]
+# Those that the compiler chooses, with the words of its remark.
+REMARKED = {
+    "wgmma": "uses wgmma",
+    "mma.sync": "uses mma_sync",
+    "product of FMAs": "uses fma",
+    "TMA load": "runs ahead by tma",
+    "cp.async load": "runs ahead by cp_async",
+    "ring of two": "runs ahead by .* in 2 stages",
+    "TMA store": "the store uses TMA",
+    "persistent grid": "loops over tile blocks",
+    "grid in bands": "run in bands",
+    "multicast": "run in clusters of two",
+    "product in flight": "stays in flight",
+    "chain that overlaps": "overlaps the next",
+    "groups in turns": "take turns",
+    "prefetch": "is made an iteration ahead",
+    "warmed cache": "into L2",
+    "merged folds": "shares a barrier",
+    "split loop": "the loop runs as [2-9]",
+    "unswitched loop": "copied into each arm",
+    "cut tile": "cut a tile of",
+    "early start": "starts while the one before",
+}
+# With an odd number of tile blocks, the blocks of a cluster share nothing.
+LONE_CLUSTER = "cluster on an odd grid"
+PATHS = [*WRITTEN, *REMARKED, LONE_CLUSTER]
+
+CLUSTERS = ["multicast", LONE_CLUSTER]
+MAPPED_GRIDS = ["persistent grid", "grid in bands", *CLUSTERS]
+RINGS = ["TMA load", "cp.async load", "ring of two", "TMA store", *CLUSTERS]
+WGMMA = ["wgmma", "product in flight", "chain that overlaps", "groups in turns"]
+# No path on the left goes with one on the right. docs/lowering.md gives the rules.
+EXCLUSIONS = [
+    (
+        MAPPED_GRIDS,
+        ["atomic", "alloca", "grid barrier", "dependent launch", "while loop"],
+    ),
+    (["grid in bands"], ["persistent grid", *CLUSTERS]),
+    (["multicast"], [LONE_CLUSTER]),
+    (["prefetch"], RINGS + WGMMA),
+    (["warmed cache"], RINGS),
+    (["early start"], ["grid barrier", "dependent launch"]),
+]
+
+
+def pairs_of(paths):
+    return list(itertools.combinations(sorted(paths), 2))
+
+
+EXCLUDED = {
+    tuple(sorted(pair)) for sides in EXCLUSIONS for pair in itertools.product(*sides)
+}
+PAIRS = [pair for pair in pairs_of(PATHS) if pair not in EXCLUDED]
+
+
+def find_paths(traits, grid, messages):
+    """`messages` is what tile-opt printed, which quotes the source too."""
+    remarks = "\n".join(re.findall('Remark="(.*)"', messages))
+    paths = {path for path, words in REMARKED.items() if re.search(words, remarks)}
+    if "multicast" in paths and math.prod(grid) % 2:
+        paths ^= set(CLUSTERS)
+    return sorted(paths | traits)
