@@ -27,10 +27,8 @@ Stage tile::getStage(ModuleOp module) {
 
 /// An unknown name is for --tile-set-target to report.
 static bool hasTma(StringRef arch) {
-  Target target;
-  if (arch.consume_front("sm_"))
-    arch.consumeInteger(10, target.sm);
-  return target.hasTma();
+  const Architecture *found = Architecture::find(arch);
+  return !found || found->has(Feature::Tma);
 }
 
 /// Rewrites within the `tile` dialect.
@@ -62,26 +60,26 @@ static void addGPUPasses(OpPassManager &passes,
   OpPassManager &kernel = passes.nest<EntryOp>();
   if (optimizes && options.mapGrid)
     kernel.addPass(createMapGridPass({options.persistent}));
-  if (optimizes && options.mergeFolds)
-    kernel.addPass(createMergeFoldsPass());
-  kernel.addPass(createPlanPass(
-      {options.warps, options.stages, options.occupancy,
-       optimizes && options.stream, options.tma, options.wgmma,
-       options.tmaStore, options.cluster, optimizes && options.earlyStart}));
+  if (optimizes && options.mergeReductions)
+    kernel.addPass(createMergeReductionsPass());
+  kernel.addPass(createPlanPass({options.warps, options.stages,
+                                 options.occupancy, optimizes && options.stream,
+                                 options.tma, options.wgmma, options.tmaStore,
+                                 options.cluster, optimizes && options.pdl}));
   if (optimizes && options.warmCache)
     kernel.addPass(createWarmCachePass());
   if (optimizes && options.prefetch)
     kernel.addPass(createPrefetchPass());
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
-  kernel.addPass(createLowerProductsPass());
+  kernel.addPass(createLowerMmaPass());
   kernel.addPass(createAssignLayoutsPass());
   if (optimizes && options.overlap)
     kernel.addPass(createOverlapPass({options.interleave}));
   kernel.addPass(createAllocateSharedPass());
   kernel.addPass(createInsertBarriersPass());
-  if (optimizes && options.takeTurns)
-    kernel.addPass(createTakeTurnsPass());
+  if (optimizes && options.pingPong)
+    kernel.addPass(createPingPongPass());
   passes.addPass(createConvertTileGPUToNVVMPass());
 }
 

@@ -49,23 +49,23 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
                        llvm::cl::desc("Run --tile-gpu-overlap"),
                        llvm::cl::init(true)};
   Option<bool> interleave{*this, "interleave",
-                          llvm::cl::desc("Overlap chained products"),
+                          llvm::cl::desc("Overlap chained MMAs"),
                           llvm::cl::init(true)};
-  Option<bool> takeTurns{*this, "take-turns",
-                         llvm::cl::desc("Run --tile-gpu-take-turns"),
-                         llvm::cl::init(true)};
+  Option<bool> pingPong{*this, "take-turns",
+                        llvm::cl::desc("Run --tile-gpu-ping-pong"),
+                        llvm::cl::init(true)};
   Option<bool> tmaStore{*this, "tma-store", llvm::cl::desc("Allow TMA stores"),
                         llvm::cl::init(true)};
   Option<bool> prefetch{*this, "prefetch",
                         llvm::cl::desc("Run --tile-gpu-prefetch"),
                         llvm::cl::init(true)};
-  Option<bool> mergeFolds{*this, "merge-folds",
-                          llvm::cl::desc("Run --tile-gpu-merge-folds"),
-                          llvm::cl::init(true)};
+  Option<bool> mergeReductions{
+      *this, "merge-folds", llvm::cl::desc("Run --tile-gpu-merge-reductions"),
+      llvm::cl::init(true)};
   Option<bool> warmCache{*this, "warm-cache",
                          llvm::cl::desc("Run --tile-gpu-warm-cache"),
                          llvm::cl::init(true)};
-  Option<bool> earlyStart{
+  Option<bool> pdl{
       *this, "early-start",
       llvm::cl::desc("Let a native kernel start while the one before it ends"),
       llvm::cl::init(true)};

@@ -30,10 +30,10 @@ static void addStep(Operation *op, KernelPlan &plan) {
     add("Load " + describeTile(op->getResult(0)),
         stream.getEngine() == tile_gpu::CopyEngine::Tma ? "TMA" : "cp.async",
         stream.getStages());
-  else if (auto product = getPlan<tile_gpu::ProductAttr>(op))
+  else if (auto mma = getPlan<tile_gpu::MmaAttr>(op))
     add("Multiply " + describeTile(op->getOperand(0)) + " by " +
             describeTile(op->getOperand(1)),
-        stringifyMmaPath(product.getPath()));
+        stringifyMmaPath(mma.getPath()));
   else if (isa<LoadViewOp, LoadPtrOp>(op))
     add("Load " + describeTile(op->getResult(0)), "threads");
   else if (isa<StoreViewOp, StorePtrOp>(op))
@@ -64,14 +64,14 @@ public:
 private:
   void readPlan(EntryOp kernel) {
     KernelPlan &plan = report.getKernel(kernel.getName());
-    auto schedule = getPlan<tile_gpu::ScheduleAttr>(kernel);
-    bool trades = schedule.getCopyRegisters() > 0;
-    plan.sharedBudget = schedule.getSharedBudget();
-    plan.roles.push_back({"compute", schedule.getWarps(),
-                          trades ? schedule.getComputeRegisters() : 0});
-    if (schedule.getCopyWarps() > 0)
+    auto resources = getPlan<tile_gpu::ResourcesAttr>(kernel);
+    bool trades = resources.getCopyRegisters() > 0;
+    plan.sharedBudget = resources.getSharedBudget();
+    plan.roles.push_back({"compute", resources.getWarps(),
+                          trades ? resources.getComputeRegisters() : 0});
+    if (resources.getCopyWarps() > 0)
       plan.roles.push_back(
-          {"copy", schedule.getCopyWarps(), schedule.getCopyRegisters()});
+          {"copy", resources.getCopyWarps(), resources.getCopyRegisters()});
     kernel.walk([&](Operation *op) { addStep(op, plan); });
   }
 

@@ -36,7 +36,7 @@ Listing listModule(StringRef title, ModuleOp module);
 Listing listPTX(StringRef ptx, ArrayRef<std::string> files);
 
 struct KernelPlan {
-  /// How one load, product or store is carried out.
+  /// How one load, MMA or store is carried out.
   struct Step {
     Position origin;
     std::string what;

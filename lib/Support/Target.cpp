@@ -4,27 +4,49 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static constexpr int kArchitectures[] = {80,  86,  87,  88,  89, 90,
-                                         100, 103, 110, 120, 121};
+static constexpr Feature kSinceHopper =
+    Feature::Fp8Casts | Feature::Tf32Nearest | Feature::MatrixStore |
+    Feature::WideAtomics | Feature::Pdl | Feature::Clusters |
+    Feature::SpecificName;
+
+static constexpr Architecture kArchitectures[] = {
+    {80, Feature::None, 164, 64, 2048},
+    {86, Feature::None, 100, 48, 1024},
+    {87, Feature::None, 164, 48, 2048},
+    {88, Feature::None, 100, 48, 1024},
+    {89, Feature::Fp8Casts, 100, 48, 1024},
+    {90, kSinceHopper | Feature::Tma | Feature::Wgmma, 228, 64, 2560, 4096},
+    {100, kSinceHopper, 228, 64, 2560},
+    {103, kSinceHopper, 228, 64, 2560},
+    {110, kSinceHopper, 228, 48, 2560},
+    {120, kSinceHopper, 100, 48, 1024},
+    {121, kSinceHopper, 100, 48, 1024},
+};
+
+const Architecture *Architecture::find(StringRef name) {
+  if (!name.consume_back("a"))
+    name.consume_back("f");
+  int sm = 0;
+  if (!name.consume_front("sm_") || name.getAsInteger(10, sm))
+    return nullptr;
+  const auto *found = std::ranges::find(kArchitectures, sm, &Architecture::sm);
+  return found == std::end(kArchitectures) ? nullptr : found;
+}
 
 FailureOr<Target> Target::parse(StringRef arch, StringRef abi, Location loc) {
-  Target target;
-  StringRef digits = arch;
-  if (!digits.consume_back("a"))
-    digits.consume_back("f");
-  if (!digits.consume_front("sm_") || digits.getAsInteger(10, target.sm) ||
-      !llvm::is_contained(kArchitectures, target.sm)) {
+  const Architecture *found = find(arch);
+  if (!found) {
     InFlightDiagnostic error = emitError(loc) << "unknown architecture '"
                                               << arch << "'; expected one of ";
-    llvm::interleaveComma(kArchitectures, error,
-                          [&](int sm) { error << "sm_" << sm; });
+    llvm::interleaveComma(kArchitectures, error, [&](const Architecture &each) {
+      error << "sm_" << each.sm;
+    });
     return error;
   }
   if (abi != "portable" && abi != "native")
     return emitError(loc) << "unknown calling convention '" << abi
                           << "'; expected portable or native";
-  target.native = abi == "native";
-  return target;
+  return Target{*found, abi == "native"};
 }
 
 FailureOr<Target> Target::of(Operation *op) {
@@ -46,16 +68,11 @@ void Target::recordOn(Operation *module) const {
 }
 
 std::string Target::getName() const {
-  return "sm_" + std::to_string(sm) + (sm >= 90 ? "a" : "");
-}
-
-int64_t Target::getSharedBytesPerSM() const {
-  if (sm == 80 || sm == 87)
-    return int64_t{164} * 1024;
-  return int64_t{sm >= 90 && sm < 120 ? 228 : 100} * 1024;
+  return "sm_" + std::to_string(sm) + (has(Feature::SpecificName) ? "a" : "");
 }
 
 int64_t Target::getMaxSharedBytesPerBlock() const {
-  return sm < 90 && !native ? int64_t{48} * 1024
-                            : getSharedBytesPerSM() - kReservedSharedBytes;
+  return !has(Feature::SpecificName) && !native
+             ? int64_t{48} * 1024
+             : getSharedBytesPerSM() - kReservedSharedBytes;
 }

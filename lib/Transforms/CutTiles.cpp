@@ -60,7 +60,7 @@ static void followAlso(OpOperand &token, ValueRange earlier) {
   token.set(TileBuilder(token.getOwner()).join(all));
 }
 
-/// The shapes of piece to try: as near a square as can be, which suits products
+/// The shapes of piece to try: as near a square as can be, which suits MMAs
 /// and transposes; whole rows, which pass through any reshape; whole columns.
 static SmallVector<SmallVector<int64_t>> getPieceShapes(ArrayRef<int64_t> shape,
                                                         uint64_t maxElements) {
@@ -78,9 +78,9 @@ static SmallVector<SmallVector<int64_t>> getPieceShapes(ArrayRef<int64_t> shape,
   return {square, rows, columns};
 }
 
-/// Folds the partial results of one piece into `totals`. The pieces come in
+/// Reduces the partial results of one piece into `totals`. The pieces come in
 /// order along the axis, so the combiner need not be commutative. The first
-/// starts the fold, as an identity would hide that all elements are NaN.
+/// starts the total, as an identity would hide that all elements are NaN.
 static SmallVector<Value> accumulate(TileBuilder &builder, const Cut &cut,
                                      ReduceOp partial, ValueRange totals) {
   TilePiece piece = cut.piece;

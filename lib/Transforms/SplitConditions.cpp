@@ -1,6 +1,6 @@
 #include "Transforms/SplitConditions.h"
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "Transforms/KnownConditions.h"
@@ -88,7 +88,7 @@ void tile::markTmaLoads(EntryOp kernel) {
     return;
   AxisInfoAnalysis facts(kernel);
   kernel.walk([&](LoadViewOp load) {
-    if (allowsTma(load) && tile_gpu::feedsProduct(load.getResult()) &&
+    if (allowsTma(load) && tile_gpu::feedsMma(load.getResult()) &&
         !tile_gpu::findTmaObstacle(load, facts) &&
         !tile_gpu::Replay().add(load))
       load->setDiscardableAttr(kFeedsByTmaAttr,

@@ -20,7 +20,7 @@ GPU_PASSES = [
     *(
         f"--tile-gpu-{name}"
         for name in (
-            *("map-grid", "plan", "lower-views", "specialize", "lower-products"),
+            *("map-grid", "plan", "lower-views", "specialize", "lower-mma"),
             *("assign-layouts", "overlap", "allocate-shared", "insert-barriers"),
         )
     ),
@@ -126,7 +126,7 @@ ERROR_WITHOUT = {
     "--tile-gpu-plan": "run --tile-gpu-plan first",
     "--tile-gpu-lower-views": "run --tile-gpu-lower-views first",
     "--tile-gpu-specialize": "'tile.load_view_tko' must be lowered",
-    "--tile-gpu-lower-products": "'tile.mmaf' must be lowered",
+    "--tile-gpu-lower-mma": "'tile.mmaf' must be lowered",
     "--tile-gpu-assign-layouts": "run --tile-gpu-assign-layouts",
     "--tile-gpu-overlap": None,
     "--tile-gpu-allocate-shared": "needs --tile-gpu-allocate-shared first",

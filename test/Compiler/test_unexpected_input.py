@@ -68,7 +68,7 @@ TOP_LEVEL = {
     "index parameter": "tile.entry @other(%i: index) { tile.return }",
 }
 SCHEDULE = (
-    "tile_gpu.schedule = #tile_gpu.schedule<warps = 1, copy_warps = 0, registers = 64, "
+    "tile_gpu.resources = #tile_gpu.resources<warps = 1, copy_warps = 0, registers = 64, "
     "compute_registers = 64, copy_registers = 0, shared_budget = 1024>"
 )
 PLACED = "tile_gpu.allocation = #tile_gpu.allocation<offset = 0, bytes = 0>, tile_gpu.synchronized"

@@ -71,7 +71,7 @@ def test_matmul_reaches_tma_and_wgmma(text, abi):
         check=True,
     )
     remarks = process.stderr.decode()
-    assert "the product uses wgmma" in remarks
+    assert "the MMA uses wgmma" in remarks
     assert remarks.count("the load runs ahead by tma") == 2
     assert "each block loops over tile blocks" in remarks
     assert "[ptxas, missed]" not in remarks

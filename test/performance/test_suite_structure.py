@@ -92,7 +92,7 @@ def test_small_tiles_are_multicast_and_two_blocks_share_an_sm():
 
 def test_dequantised_weights_are_made_under_the_product_before():
     ptx, remarks, _ = compiled("dequantising")
-    assert "the product stays in flight" in remarks
+    assert "the MMA stays in flight" in remarks
     assert not re.search(r"cvt\.rn\.\w+\.s(8|16)", ptx)
 
 
@@ -141,7 +141,7 @@ def test_converted_operands_reach_the_tensor_cores(name, instruction):
 @pytest.mark.parametrize("name", ["attn-8k-d64", "attn-8k-d128"])
 def test_the_groups_of_attention_take_turns(name):
     ptx, remarks, used = compiled(name, "native")
-    assert "take turns" in remarks and re.search(r"bar(rier)?\.arrive\s+%r", ptx)
+    assert "ping-pong" in remarks and re.search(r"bar(rier)?\.arrive\s+%r", ptx)
     assert used["spill_bytes"] == 0
 
 

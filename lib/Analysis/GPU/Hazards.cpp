@@ -33,8 +33,8 @@ struct Unsynchronized {
 class HazardFinder {
 public:
   explicit HazardFinder(tile::EntryOp kernel) {
-    kernel.walk([&](WgmmaOp product) {
-      llvm::append_range(readByWgmma, getBuffersRead(product));
+    kernel.walk([&](WgmmaOp mma) {
+      llvm::append_range(readByWgmma, getBuffersRead(mma));
     });
     Unsynchronized state;
     visit(kernel.getBody(), state);
@@ -157,7 +157,7 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
     state = Unsynchronized();
   if (written)
     state.shared[written] |= usesScratch ? kRead : kWrite;
-  // A product reads its buffers until it has been waited for.
+  // An MMA reads its buffers until it has been waited for.
   for (AllocationAttr bytes : isa<WgmmaWaitOp>(op) ? readByWgmma : read)
     state.shared[bytes] |= kRead;
   if (givesToken) {

@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 
 /// Above that of any load.
-static constexpr int64_t kProductWeight = int64_t{1} << 40;
+static constexpr int64_t kMmaWeight = int64_t{1} << 40;
 /// How many copies of a tile are made before further demands are converted.
 static constexpr size_t kMaxCopies = 4;
 /// How many producers are searched for a way to meet a demand.
@@ -41,10 +41,10 @@ static int64_t getNumWarps(Value value) {
 
 LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
   // Such kernels go on to reduce rows, or to use them as an operand.
-  int64_t products = 0;
+  int64_t mmas = 0;
   kernel.walk([&](Operation *op) {
-    products += isa<MmaSyncOp>(op) ? 1 : 0;
-    keepsRowsInWarps |= products > 1 || isa<tile::ReduceOp>(op);
+    mmas += isa<MmaSyncOp>(op) ? 1 : 0;
+    keepsRowsInWarps |= mmas > 1 || isa<tile::ReduceOp>(op);
   });
 
   spreadOpinions(kernel);
@@ -123,7 +123,7 @@ LayoutChoice::formOpinion(Operation *op) const {
     return Opinion{
         fragments::accumulator(tile::getTileShape(type), getNumWarps(op),
                                isa<WgmmaOp>(op) ? WarpSplit::Groups : split),
-        kProductWeight};
+        kMmaWeight};
   }
 
   std::optional<Opinion> inherited = getWeightiest(op->getOperands());
@@ -137,7 +137,7 @@ LayoutChoice::formOpinion(Operation *op) const {
   }
   if (isa<tile::ReduceOp, tile::ScanOp>(op)) {
     Opinion opinion = inherited.value_or(Opinion{getNaturalLayout(working), 0});
-    return Opinion{adaptToFold(op, opinion.layout), opinion.weight};
+    return Opinion{adaptToReduction(op, opinion.layout), opinion.weight};
   }
   if (inherited && isa<tile::PermuteOp>(op))
     inherited->layout = inherited->layout.map(getSourceIndexMap(op)->invert());

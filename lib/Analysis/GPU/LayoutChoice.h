@@ -1,6 +1,6 @@
 // Chooses a register layout for every tile of a kernel.
 //
-// First, layouts spread forwards from the ops that care: products, and loads,
+// First, layouts spread forwards from the ops that care: MMAs, and loads,
 // which want to coalesce. Each tile inherits the weightiest such opinion among
 // its operands. Then demands spread backwards from the users. A tile with no
 // opinion, such as an index or a broadcast, is made once for each layout that

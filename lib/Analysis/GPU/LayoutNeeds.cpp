@@ -57,17 +57,17 @@ bool tile_gpu::suitsAccess(Operation *access, const Layout &layout) {
                                            kBarrierCost;
 }
 
-Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
-  Type input = fold->getOperand(0).getType();
+Layout tile_gpu::adaptToReduction(Operation *reduction, Layout layout) {
+  Type input = reduction->getOperand(0).getType();
   IndexSpace space = getIndexSpace(input);
-  auto scan = dyn_cast<tile::ScanOp>(fold);
-  auto axis = static_cast<int64_t>(scan ? scan.getDim()
-                                        : cast<tile::ReduceOp>(fold).getDim());
+  auto scan = dyn_cast<tile::ScanOp>(reduction);
+  auto axis = static_cast<int64_t>(
+      scan ? scan.getDim() : cast<tile::ReduceOp>(reduction).getDim());
   Bits along = space.getMask(axis);
 
   // Warps trade bits of the axis for other bits that registers hold.
   int64_t partialBytes = 0;
-  for (Type type : fold->getOperandTypes())
+  for (Type type : reduction->getOperandTypes())
     partialBytes += getPartialBytes(type, layout, axis);
   if (partialBytes > kMaxPartialBytes) {
     BitList spare = splitBits(layout.reg.getOutputMask() & ~along);
@@ -76,7 +76,7 @@ Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
         base = spare.pop_back_val();
   }
 
-  if (scan || !isCommutative(fold->getRegion(0))) {
+  if (scan || !isCommutative(reduction->getRegion(0))) {
     BitList highest = splitBits(along);
     highest.erase(highest.begin(),
                   highest.end() -
@@ -93,19 +93,18 @@ Layout tile_gpu::adaptToFold(Operation *fold, Layout layout) {
   return Layout::fromThreads(space, layout.lane.bases, layout.warp.bases);
 }
 
-/// Whether the threads hold the parts that a product's instructions take.
-static bool holdsFragments(Operation *product) {
+/// Whether the threads hold the parts that an MMA's instructions take.
+static bool holdsFragments(Operation *mma) {
   using fragments::WarpSplit;
-  int64_t numWarps = getNumWarps(product);
+  int64_t numWarps = getNumWarps(mma);
   auto holds = [&](Type tile, const Layout &wanted) {
     Layout layout = getLayout(tile, numWarps);
     return layout.lane == wanted.lane && layout.warp == wanted.warp;
   };
-  Type acc = product->getResult(0).getType();
+  Type acc = mma->getResult(0).getType();
   ArrayRef<int64_t> shape = tile::getTileShape(acc);
-  for (auto [type, fragment] :
-       llvm::zip(product->getOperandTypes(),
-                 std::array{fragments::lhs, fragments::rhs}))
+  for (auto [type, fragment] : llvm::zip(
+           mma->getOperandTypes(), std::array{fragments::lhs, fragments::rhs}))
     if (!isa<BufferType>(type) &&
         !holds(type, fragment(tile::getTileShape(type), getElementBytes(type),
                               shape, getLayout(acc, numWarps))))
@@ -113,7 +112,7 @@ static bool holdsFragments(Operation *product) {
   auto isSplit = [&](WarpSplit split) {
     return holds(acc, fragments::accumulator(shape, numWarps, split));
   };
-  return isa<WgmmaOp>(product)
+  return isa<WgmmaOp>(mma)
              ? isSplit(WarpSplit::Groups)
              : isSplit(WarpSplit::Rows) || isSplit(WarpSplit::Square);
 }

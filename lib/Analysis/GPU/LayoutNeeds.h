@@ -22,10 +22,10 @@ bool suitsAccess(Operation *access, const Layout &layout);
 
 /// A layout close to `layout` in which a reduce or scan needs little shared
 /// memory and, if order matters, meets the bits that warps hold last.
-Layout adaptToFold(Operation *fold, Layout layout);
+Layout adaptToReduction(Operation *reduction, Layout layout);
 
 /// An error that names the missing pass, unless each tile of a kernel with a
-/// schedule has a layout over the warps of its role, which suits its product if
+/// plan has a layout over the warps of its role, which suits its MMA if
 /// it has one.
 LogicalResult requireLayouts(tile::EntryOp kernel);
 

@@ -1,6 +1,6 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/KernelChecks.h"
 
@@ -59,12 +59,12 @@ static LogicalResult checkOpAndTypes(Operation *op) {
   return success();
 }
 
-static bool fits(Operation *op, ScheduleAttr schedule) {
+static bool fits(Operation *op, ResourcesAttr resources) {
   constexpr int64_t kMaxRegisters = 255;
   return isa<tile::EntryOp>(op) &&
-         isWithin(schedule.getRegisters(), 1, kMaxRegisters) &&
-         isWithin(schedule.getComputeRegisters(), 1, kMaxRegisters) &&
-         isWithin(schedule.getCopyRegisters(), 0, kMaxRegisters);
+         isWithin(resources.getRegisters(), 1, kMaxRegisters) &&
+         isWithin(resources.getComputeRegisters(), 1, kMaxRegisters) &&
+         isWithin(resources.getCopyRegisters(), 0, kMaxRegisters);
 }
 
 static bool canDescribeToTma(Operation *op, int64_t innerAxis) {
@@ -103,13 +103,12 @@ static bool fits(Operation *op, AccessAttr access) {
          isPowerOfTwoUpTo(access.getMaskRun(), access.getWidth());
 }
 
-static bool fits(Operation *op, ProductAttr product) {
-  if (!isProduct(op))
+static bool fits(Operation *op, MmaAttr mma) {
+  if (!isMma(op))
     return false;
   Type lhs = op->getOperand(0).getType();
-  return isPowerOfTwoUpTo(product.getSlices(),
-                          tile::getTileShape(lhs).back()) &&
-         (product.getPath() == MmaPath::Fma ||
+  return isPowerOfTwoUpTo(mma.getSlices(), tile::getTileShape(lhs).back()) &&
+         (mma.getPath() == MmaPath::Fma ||
           !isa<Float32Type, Float64Type>(getElementTypeOrSelf(lhs)));
 }
 
@@ -131,11 +130,11 @@ static LogicalResult checkPart(Operation *op, StringRef key = Attr::kKey) {
 
 static LogicalResult checkPlan(Operation *op) {
   return success(op->getDiscardableAttrDictionary().empty() ||
-                 (succeeded(checkPart<ScheduleAttr>(op)) &&
+                 (succeeded(checkPart<ResourcesAttr>(op)) &&
                   succeeded(checkPart<StreamAttr>(op)) &&
                   succeeded(checkPart<BulkStoreAttr>(op)) &&
                   succeeded(checkPart<AccessAttr>(op)) &&
-                  succeeded(checkPart<ProductAttr>(op)) &&
+                  succeeded(checkPart<MmaAttr>(op)) &&
                   succeeded(checkPart<AllocationAttr>(op)) &&
                   succeeded(checkPart<AllocationAttr>(op, kBarriersKey))));
 }
@@ -177,9 +176,9 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
     return "has too many stages";
   if (isa<RolesOp>(op)) {
     hasRoles = true;
-    auto schedule = getPlan<ScheduleAttr>(kernel);
-    if (!schedule || schedule.getCopyWarps() == 0)
-      return "needs a schedule with copying warps";
+    auto resources = getPlan<ResourcesAttr>(kernel);
+    if (!resources || resources.getCopyWarps() == 0)
+      return "needs a plan with copying warps";
   }
   return std::nullopt;
 }

@@ -59,12 +59,12 @@ int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
     return std::min(limit, bytes);
   }
   return llvm::TypeSwitch<Operation *, int64_t>(op)
-      .Case<tile::ReduceOp, tile::ScanOp>([&](auto fold) {
+      .Case<tile::ReduceOp, tile::ScanOp>([&](auto reduction) {
         int64_t total = 0;
         int64_t largest = 0;
         for (Type input : op->getOperandTypes()) {
           int64_t bytes = getPartialBytes(
-              input, getLayout(input, getNumWarps(op)), fold.getDim());
+              input, getLayout(input, getNumWarps(op)), reduction.getDim());
           total += bytes;
           largest = std::max(largest, bytes);
         }

@@ -7,8 +7,6 @@ using namespace mlir::tile;
 using namespace mlir::tile::scalars;
 
 /// The first architectures with these `cvt` forms (PTX ISA, "cvt").
-static constexpr int kFirstSMWithFP8 = 89;
-static constexpr int kFirstSMWithTF32Nearest = 90;
 
 bool scalars::isNativeFloat(Type type) {
   return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
@@ -188,7 +186,7 @@ static Value narrowByBits(Emitter &e, Value value, const FloatCast &cast) {
 }
 
 bool scalars::convertsInPairs(const Target &target, const FloatCast &cast) {
-  if (target.sm < kFirstSMWithFP8 || cast.from == cast.to)
+  if (!target.has(Feature::Fp8Casts) || cast.from == cast.to)
     return false;
   return isa<Float8E4M3FNType>(cast.from) ||
          (isa<Float8E4M3FNType, Float8E5M2Type>(cast.to) &&
@@ -247,7 +245,7 @@ Value scalars::convertFloat(Emitter &e, Value value, const FloatCast &cast) {
     return value;
   if (to.isTF32() && exact)
     return getBits(e, value);
-  if (to.isTF32() && nearest && e.getTarget().sm >= kFirstSMWithTF32Nearest)
+  if (to.isTF32() && nearest && e.getTarget().has(Feature::Tf32Nearest))
     return e.intrinsic("llvm.nvvm.f2tf32.rn", e.getI32Type(), value);
   return narrowByBits(e, value, cast);
 }

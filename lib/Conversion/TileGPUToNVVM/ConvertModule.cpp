@@ -76,7 +76,7 @@ static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
 static LogicalResult convertKernel(tile::EntryOp kernel, SymbolTable &symbols) {
   FailureOr<tile::Target> target = tile::Target::of(kernel);
   if (failed(target) || failed(checkPreconditions(kernel)) ||
-      failed(requireSchedule(kernel)) || failed(requireLayouts(kernel)))
+      failed(requireResources(kernel)) || failed(requireLayouts(kernel)))
     return failure();
   auto allocation = getPlan<AllocationAttr>(kernel);
   if (!allocation || !kernel->hasAttr(kSynchronizedAttr))

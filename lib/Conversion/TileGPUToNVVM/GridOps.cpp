@@ -19,7 +19,7 @@ static void readRegisters(KernelEmitter &b, Operation *op) {
 static int64_t getBlocksPerSM(KernelEmitter &b) {
   int64_t bytes =
       getPlan<AllocationAttr>(b.kernel).getBytes() + tile::kReservedSharedBytes;
-  int64_t registers = b.getNumThreads() * b.schedule.getRegisters();
+  int64_t registers = b.getNumThreads() * b.resources.getRegisters();
   return std::max<int64_t>(1, std::min(b.target.getSharedBytesPerSM() / bytes,
                                        tile::kRegistersPerSM / registers));
 }
@@ -32,7 +32,7 @@ static Value readWide(KernelEmitter &b) {
 /// Neighbours in the physical grid run neighbouring tile blocks, equally many
 /// if their total is even. Otherwise each block works alone.
 static void pairBlocks(KernelEmitter &b, LogicalGridOp op) {
-  if (!b.schedule.getPaired())
+  if (!b.resources.getPaired())
     return;
   b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
                       b.getDenseI32ArrayAttr({2, 1, 1}));
@@ -64,7 +64,7 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
       readWide<NVVM::BlockIdYOp>(b));
   first = b.add(b.multiply(row, width), first);
   Value step = b.multiply(readWide<NVVM::SmDimOp>(b), b.i64(getBlocksPerSM(b)));
-  if (b.schedule.getPaired()) {
+  if (b.resources.getPaired()) {
     // The launcher's blocks are then clusters.
     b.function->setAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
                         b.getUnitAttr());
@@ -110,7 +110,7 @@ void tile_gpu::markTileBlock(KernelEmitter &b, Operation *op,
 }
 
 void tile_gpu::awaitEarlierKernel(KernelEmitter &b) {
-  if (!b.schedule.getStartsEarly())
+  if (!b.resources.getPdl())
     return;
   b.function->setAttr("tile.starts_early", b.getUnitAttr());
   NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
@@ -172,8 +172,8 @@ bool tile_gpu::emitGridOp(KernelEmitter &b, Operation *op) {
   } else if (isa<tile::AliasFenceOp>(op)) {
     NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::alias, nullptr);
   } else if (isa<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp>(op)) {
-    // Before sm_90, kernels do not overlap.
-    if (b.target.sm >= 90)
+    // Without PDL, kernels do not overlap.
+    if (b.target.has(tile::Feature::Pdl))
       NVVM::GriddepcontrolOp::create(
           b, isa<tile::LaunchDependentsOp>(op)
                  ? NVVM::GridDepActionKind::launch_dependents

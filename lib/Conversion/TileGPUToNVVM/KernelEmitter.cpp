@@ -1,7 +1,7 @@
 // The kernel's frame: parameters, roles and control flow.
 
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 
 using namespace mlir;
@@ -12,13 +12,13 @@ KernelEmitter::KernelEmitter(tile::EntryOp kernel, LLVM::LLVMFuncOp function,
                              SymbolTable &symbols, tile::Target target,
                              Value sharedMemory)
     : ThreadBuilder(function, symbols), kernel(kernel), target(target),
-      schedule(getPlan<ScheduleAttr>(kernel)), sharedMemory(sharedMemory) {}
+      resources(getPlan<ResourcesAttr>(kernel)), sharedMemory(sharedMemory) {}
 
 int64_t KernelEmitter::getNumThreads() const {
   // setmaxnreg acts on whole groups of warps.
-  return kWarpSize * (schedule.getWarps() + (schedule.getCopyRegisters()
-                                                 ? tile::kWarpsPerGroup
-                                                 : schedule.getCopyWarps()));
+  return kWarpSize * (resources.getWarps() + (resources.getCopyRegisters()
+                                                  ? tile::kWarpsPerGroup
+                                                  : resources.getCopyWarps()));
 }
 
 LogicalResult KernelEmitter::emitKernel() {
@@ -27,15 +27,15 @@ LogicalResult KernelEmitter::emitKernel() {
   function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
                     getDenseI32ArrayAttr({threads, 1, 1}));
   // Left alone, ptxas weighs registers against occupancy itself.
-  if (schedule.getCopyWarps() != 0 ||
-      schedule.getSharedBudget() < target.getMaxSharedBytesPerBlock())
+  if (resources.getCopyWarps() != 0 ||
+      resources.getSharedBudget() < target.getMaxSharedBytesPerBlock())
     function->setAttr(
         NVVM::NVVMDialect::getMaxnregAttrName(),
-        getI32IntegerAttr(static_cast<int32_t>(schedule.getRegisters())));
+        getI32IntegerAttr(static_cast<int32_t>(resources.getRegisters())));
 
   role.thread = NVVM::ThreadIdXOp::create(
       *this, getI32Type(), getAttr<LLVM::ConstantRangeAttr>(32, 0, threads));
-  role.numWarps = schedule.getWarps();
+  role.numWarps = resources.getWarps();
   // The shuffle tells ptxas that the value can live in a uniform register.
   role.warp = LLVM::LShrOp::create(*this, role.thread, i32(kLaneBits));
   if (tile::holds<RolesOp, WgmmaOp>(kernel))
@@ -51,7 +51,7 @@ LogicalResult KernelEmitter::emitKernel() {
   kernel.walk(
       [&](LogicalGridOp grid) { hasWork = emitLogicalGrid(*this, grid); });
   markTileBlock(*this);
-  if (schedule.getPaired() && !hasPartner)
+  if (resources.getPaired() && !hasPartner)
     fail(kernel, "is paired but not persistent");
   if (!tile::holds<RolesOp>(kernel))
     awaitEarlierKernel(*this);
@@ -82,16 +82,16 @@ void KernelEmitter::emitOps(Block::iterator first, Block::iterator end) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       break;
     setLoc(op.getLoc());
-    if (op.hasAttr(kTakesTurnAttr))
+    if (op.hasAttr(kPingPongBeginAttr))
       takeTurn();
     if (!emitStructure(&op) &&
         llvm::none_of(std::array{emitElementOp, emitGlobalAccess,
-                                 emitSharedAccess, emitFold, emitProduct,
+                                 emitSharedAccess, emitReduction, emitMma,
                                  emitRingOp, emitTensorMaps, emitTmaStore,
                                  emitOutput, emitGridOp},
                       [&](auto emit) { return emit(*this, &op); }))
       fail(&op, "cannot be lowered for a GPU");
-    if (op.hasAttr(kEndsTurnAttr))
+    if (op.hasAttr(kPingPongEndAttr))
       passTurn();
   }
 }
@@ -102,28 +102,29 @@ Value KernelEmitter::getGroup() {
 }
 
 void KernelEmitter::takeTurn() {
-  NVVM::BarrierOp::create(*this, Type(), add(getGroup(), i32(kTurnBarriers)),
+  NVVM::BarrierOp::create(*this, Type(),
+                          add(getGroup(), i32(kPingPongBarriers)),
                           i32(role.numWarps * kWarpSize), nullptr, nullptr);
 }
 
 void KernelEmitter::passTurn() {
   NVVM::BarrierArriveOp::create(
-      *this, add(bitXor(getGroup(), i32(1)), i32(kTurnBarriers)),
+      *this, add(bitXor(getGroup(), i32(1)), i32(kPingPongBarriers)),
       i32(role.numWarps * kWarpSize));
 }
 
 /// The second group gives the first its first turn, and a last one that is only
 /// taken to leave the barrier clear.
 void KernelEmitter::emitComputation(Block &block) {
-  bool hasTurns = llvm::any_of(block, [](Operation &op) {
+  bool hasPingPong = llvm::any_of(block, [](Operation &op) {
     return !isa<RolesOp>(op) && tile::containsOp(&op, [](Operation *nested) {
-      return nested->hasAttr(kTakesTurnAttr);
+      return nested->hasAttr(kPingPongBeginAttr);
     });
   });
-  if (hasTurns)
+  if (hasPingPong)
     when(equal(getGroup(), 1), [&] { passTurn(); });
   emitBlock(block);
-  if (hasTurns)
+  if (hasPingPong)
     when(equal(getGroup(), 0), [&] { takeTurn(); });
 }
 
@@ -224,16 +225,16 @@ void KernelEmitter::emitRoles(RolesOp roles) {
   initializeRings(*this);
   Role block = role;
   auto reallocate = [&](int64_t count, NVVM::SetMaxRegisterAction action) {
-    if (schedule.getCopyRegisters())
+    if (resources.getCopyRegisters())
       NVVM::SetMaxRegisterOp::create(*this, count, action);
   };
   auto isBelow = [&](Value value, int64_t limit) {
     return compare(LLVM::ICmpPredicate::ult, value, i32(limit));
   };
   auto compute = [&] {
-    reallocate(schedule.getComputeRegisters(),
+    reallocate(resources.getComputeRegisters(),
                NVVM::SetMaxRegisterAction::increase);
-    role = {block.thread, block.warp, schedule.getWarps(), kComputeBarrier};
+    role = {block.thread, block.warp, resources.getWarps(), kComputeBarrier};
     awaitRings(*this);
     awaitEarlierKernel(*this);
     emitComputation(roles.getCompute().front());
@@ -243,24 +244,24 @@ void KernelEmitter::emitRoles(RolesOp roles) {
   };
   auto copy = [&] {
     setLoc(roles.getLoc());
-    reallocate(schedule.getCopyRegisters(),
+    reallocate(resources.getCopyRegisters(),
                NVVM::SetMaxRegisterAction::decrease);
-    role = {add(block.thread, i32(-schedule.getWarps() * kWarpSize)),
-            add(block.warp, i32(-schedule.getWarps())), schedule.getCopyWarps(),
-            kCopyBarrier};
+    role = {add(block.thread, i32(-resources.getWarps() * kWarpSize)),
+            add(block.warp, i32(-resources.getWarps())),
+            resources.getCopyWarps(), kCopyBarrier};
     auto work = [&] {
       emitCopyRole(roles.getCopy().front());
       return Registers();
     };
     // Whoever has arrived at the cluster's barrier also waits at it.
     auto idle = [&] {
-      if (schedule.getPaired())
+      if (resources.getPaired())
         awaitRings(*this);
       return Registers();
     };
     return choose(isBelow(role.warp, role.numWarps), work, idle);
   };
-  choose(isBelow(block.warp, schedule.getWarps()), compute, copy);
+  choose(isBelow(block.warp, resources.getWarps()), compute, copy);
   role = block;
 }
 

@@ -15,7 +15,7 @@ namespace mlir::tile_gpu {
 /// The named barriers: one for each role, one that tells the copying role that
 /// the rings are ready, and one for each of two groups that take turns.
 constexpr int64_t kComputeBarrier = 1, kCopyBarrier = 2, kStartBarrier = 3,
-                  kTurnBarriers = 4;
+                  kPingPongBarriers = 4;
 
 class KernelEmitter : public ThreadBuilder {
 public:
@@ -72,7 +72,7 @@ public:
 
   tile::EntryOp kernel;
   tile::Target target;
-  ScheduleAttr schedule;
+  ResourcesAttr resources;
   Role role;
 
   /// In a paired kernel, as i32: which block of its cluster this is, and 1 if
@@ -106,8 +106,8 @@ private:
 bool emitElementOp(KernelEmitter &b, Operation *op);
 bool emitGlobalAccess(KernelEmitter &b, Operation *op);
 bool emitSharedAccess(KernelEmitter &b, Operation *op);
-bool emitFold(KernelEmitter &b, Operation *op);
-bool emitProduct(KernelEmitter &b, Operation *op);
+bool emitReduction(KernelEmitter &b, Operation *op);
+bool emitMma(KernelEmitter &b, Operation *op);
 bool emitRingOp(KernelEmitter &b, Operation *op);
 bool emitTensorMaps(KernelEmitter &b, Operation *op);
 bool emitTmaStore(KernelEmitter &b, Operation *op);

@@ -9,7 +9,7 @@
 // block that has seen all its buffers empty is no longer addressed and may end.
 
 #include "Analysis/GPU/LayoutNeeds.h"
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
 
 using namespace mlir;
@@ -111,8 +111,8 @@ void tile_gpu::initializeRings(KernelEmitter &b) {
       Ring ring(b, op);
       int64_t fillers = ring.isFilledByTma()
                             ? 1
-                            : b.schedule.getCopyWarps() * tile::kWarpSize;
-      Value readers = b.i32(b.schedule.getWarps() / ring.getWarpsPerArrival());
+                            : b.resources.getCopyWarps() * tile::kWarpSize;
+      Value readers = b.i32(b.resources.getWarps() / ring.getWarpsPerArrival());
       if (ring.isMulticast())
         readers = LLVM::ShlOp::create(b, readers, b.hasPartner);
       for (int64_t slot : llvm::seq(op.getStages())) {
@@ -124,20 +124,20 @@ void tile_gpu::initializeRings(KernelEmitter &b) {
     }
     if (b.target.hasTma())
       b.fenceSharedForAsync();
-    if (b.schedule.getPaired())
+    if (b.resources.getPaired())
       NVVM::FenceMbarrierInitOp::create(b);
   });
-  if (b.schedule.getPaired())
+  if (b.resources.getPaired())
     NVVM::ClusterArriveRelaxedOp::create(b, nullptr);
 }
 
 void tile_gpu::awaitRings(KernelEmitter &b) {
-  if (b.schedule.getPaired()) {
+  if (b.resources.getPaired()) {
     NVVM::ClusterWaitOp::create(b, nullptr);
     return;
   }
   // The first computing warp has initialised them.
-  Value threads = b.i32((1 + b.schedule.getCopyWarps()) * tile::kWarpSize);
+  Value threads = b.i32((1 + b.resources.getCopyWarps()) * tile::kWarpSize);
   if (b.role.barrierId == kCopyBarrier) {
     NVVM::BarrierOp::create(b, Type(), b.i32(kStartBarrier), threads, nullptr,
                             nullptr);
@@ -157,7 +157,7 @@ void tile_gpu::finishCopies(KernelEmitter &b) {
     NVVM::CpAsyncWaitGroupOp::create(b, 0);
   }
   Value flag = b.role.tensorMapFlag;
-  if (!flag && !b.schedule.getPaired())
+  if (!flag && !b.resources.getPaired())
     return;
   // Once every buffer has been given back, no load needs its descriptor.
   onFirstWarp(b, [&] {

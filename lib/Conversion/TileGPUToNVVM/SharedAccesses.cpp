@@ -1,6 +1,6 @@
 // Moves between registers and shared memory.
 
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/SharedAccess.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 
@@ -9,7 +9,9 @@ using namespace mlir::tile_gpu;
 
 using Kind = SharedAccess::Kind;
 
-static bool hasMatrixStore(const KernelEmitter &b) { return b.target.sm >= 90; }
+static bool hasMatrixStore(const KernelEmitter &b) {
+  return b.target.has(tile::Feature::MatrixStore);
+}
 
 SharedAddresses::SharedAddresses(KernelEmitter &b, const SharedWindow &window,
                                  const LinearMap &threadIndex)

@@ -72,7 +72,7 @@ static void fillIn(KernelEmitter &b, Value draft, const TensorMapFields &map) {
 /// At least as many blocks as one SM can hold, as a power of two.
 static int64_t getSlotsPerSM(KernelEmitter &b) {
   int64_t threads =
-      (b.schedule.getWarps() + b.schedule.getCopyWarps()) * tile::kWarpSize;
+      (b.resources.getWarps() + b.resources.getCopyWarps()) * tile::kWarpSize;
   constexpr int64_t kThreadsPerSM = 2048;
   return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(
       std::min(kThreadsPerSM / threads,

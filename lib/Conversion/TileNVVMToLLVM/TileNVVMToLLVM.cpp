@@ -148,7 +148,7 @@ static std::string getAtomSuffix(LLVM::AtomicRMWOp op, const Target &target) {
   if (op.getBinOp() == Kind::fadd) {
     if (type.isF32() || type.isF64())
       return type.isF32() ? "add.f32" : "add.f64";
-    if (type.isF16() || (type.isBF16() && target.sm >= 90))
+    if (type.isF16() || (type.isBF16() && target.has(Feature::WideAtomics)))
       return type.isF16() ? "add.noftz.f16" : "add.noftz.bf16";
   }
   constexpr std::pair<Kind, StringLiteral> kIntegerForms[] = {
@@ -186,7 +186,7 @@ struct LowerSystemAtomic final : OpRewritePattern<LLVM::AtomicRMWOp> {
 struct LowerMbarrierWait final : OpRewritePattern<MbarrierWaitOp> {
   LowerMbarrierWait(MLIRContext *context, const Target &target)
       : OpRewritePattern(context),
-        test(target.sm >= 90 ? "try_wait" : "test_wait") {}
+        test(target.has(Feature::Clusters) ? "try_wait" : "test_wait") {}
 
   /// As one instruction to LLVM, the loop does not split the block around it.
   /// The braces make the label local, wherever the text is repeated.
@@ -220,7 +220,7 @@ static LogicalResult checkAvailable(Operation *op, const Target &target) {
                NVVM::CpAsyncBulkPrefetchOp, NVVM::ClusterArriveRelaxedOp,
                NVVM::ClusterWaitOp, NVVM::MapaOp, NVVM::SetMaxRegisterOp,
                NVVM::GriddepcontrolOp>(op))
-    available = target.sm >= 90;
+    available = target.has(Feature::Clusters);
   if (!available)
     return op->emitOpError() << "does not exist on " << target.getName();
   return success();

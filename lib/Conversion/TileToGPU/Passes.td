@@ -28,8 +28,8 @@ def SpecializePass : ConversionPass<"tile-gpu-specialize"> {
   }];
 }
 
-def LowerProductsPass : ConversionPass<"tile-gpu-lower-products"> {
-  let summary = "Turn each product into wgmma, mma.sync or a loop of FMAs";
+def LowerMmaPass : ConversionPass<"tile-gpu-lower-mma"> {
+  let summary = "Turn each MMA into wgmma, mma.sync or a loop of FMAs";
   let description = [{
     Requires a plan. Operands that are in a ring are read there if the
     instruction can; others are staged or stay in registers. Each wgmma is

@@ -1,7 +1,7 @@
 #include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/TokenOrder.h"

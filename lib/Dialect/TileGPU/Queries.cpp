@@ -7,12 +7,12 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-FailureOr<ScheduleAttr> tile_gpu::requireSchedule(tile::EntryOp kernel) {
-  if (auto schedule = getPlan<ScheduleAttr>(kernel))
-    return schedule;
+FailureOr<ResourcesAttr> tile_gpu::requireResources(tile::EntryOp kernel) {
+  if (auto resources = getPlan<ResourcesAttr>(kernel))
+    return resources;
   return emitError(kernel.getLoc())
          << "kernel '" << kernel.getName()
-         << "' has no schedule; run --tile-gpu-plan first";
+         << "' has no plan; run --tile-gpu-plan first";
 }
 
 bool tile_gpu::isInCopyRole(Operation *op) {
@@ -21,8 +21,8 @@ bool tile_gpu::isInCopyRole(Operation *op) {
 }
 
 int64_t tile_gpu::getNumWarps(Operation *op) {
-  auto schedule = getPlan<ScheduleAttr>(op->getParentOfType<tile::EntryOp>());
-  return isInCopyRole(op) ? schedule.getCopyWarps() : schedule.getWarps();
+  auto resources = getPlan<ResourcesAttr>(op->getParentOfType<tile::EntryOp>());
+  return isInCopyRole(op) ? resources.getCopyWarps() : resources.getWarps();
 }
 
 Layout tile_gpu::getLayout(Type type, int64_t numWarps) {

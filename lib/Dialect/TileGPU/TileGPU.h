@@ -45,8 +45,8 @@ void setPlan(Operation *op, Fields... fields) {
   op->setDiscardableAttr(Attr::kKey, Attr::get(op->getContext(), fields...));
 }
 
-/// The kernel's schedule; an error that names the missing pass if it has none.
-FailureOr<ScheduleAttr> requireSchedule(tile::EntryOp kernel);
+/// The kernel's resources; an error that names the missing pass if it has none.
+FailureOr<ResourcesAttr> requireResources(tile::EntryOp kernel);
 
 /// Whether `op` is run by the copying role.
 bool isInCopyRole(Operation *op);

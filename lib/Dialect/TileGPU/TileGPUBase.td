@@ -39,21 +39,21 @@ def TileGPU_LayoutAttr : TileGPU_Attr<"Layout", "layout"> {
   let extraClassDeclaration = "";
 }
 
-def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
+def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
   let summary = "A kernel's warps and budgets";
   let description = [{
     `warps` compute, and `copy_warps`, if any, feed the rings. Each thread
     starts with `registers`. Where `copy_registers` is not zero, the copying
     group shrinks to it and the others grow to `compute_registers`.
     A `paired` kernel is persistent and runs in clusters of two blocks. One that
-    `starts_early` may start before the kernel ahead of it has ended, and waits
+    uses `pdl` may start before the kernel ahead of it has ended, and waits
     for that before it touches memory.
   }];
   let parameters = (ins "int64_t":$warps, "int64_t":$copy_warps, "int64_t":$registers,
                         "int64_t":$compute_registers, "int64_t":$copy_registers,
                         "int64_t":$shared_budget,
                         DefaultValuedParameter<"bool", "false">:$paired,
-                        DefaultValuedParameter<"bool", "false">:$starts_early);
+                        DefaultValuedParameter<"bool", "false">:$pdl);
   let genVerifyDecl = 1;
 }
 
@@ -79,14 +79,14 @@ def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {
   let parameters = (ins "int64_t":$axis, "int64_t":$width, "int64_t":$mask_run);
 }
 
-def TileGPU_MmaPath : I32EnumAttr<"MmaPath", "what computes a product", [
+def TileGPU_MmaPath : I32EnumAttr<"MmaPath", "what computes an MMA", [
   I32EnumAttrCase<"Wgmma", 0, "wgmma">, I32EnumAttrCase<"MmaSync", 1, "mma_sync">,
   I32EnumAttrCase<"Fma", 2, "fma">]> {
   let cppNamespace = "::mlir::tile_gpu";
 }
 
-def TileGPU_ProductAttr : TileGPU_Attr<"Product", "product"> {
-  let summary = "A product's instruction, and how many slices of K are staged in turn";
+def TileGPU_MmaAttr : TileGPU_Attr<"Mma", "mma"> {
+  let summary = "An MMA's instruction, and how many slices of K are staged in turn";
   let parameters = (ins EnumParameter<TileGPU_MmaPath>:$path, "int64_t":$slices);
 }
 

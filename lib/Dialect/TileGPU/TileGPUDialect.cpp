@@ -60,9 +60,10 @@ void TileGPUDialect::initialize() {
   addInterfaces<Aliases>();
 }
 
-LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   int64_t warps, int64_t copyWarps, int64_t,
-                                   int64_t, int64_t, int64_t, bool, bool) {
+LogicalResult
+ResourcesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                      int64_t warps, int64_t copyWarps, int64_t, int64_t,
+                      int64_t, int64_t, bool, bool) {
   if (warps > 0 && copyWarps >= 0 && warps + copyWarps <= tile::kMaxWarps &&
       llvm::isPowerOf2_64(warps) && (copyWarps & (copyWarps - 1)) == 0)
     return success();

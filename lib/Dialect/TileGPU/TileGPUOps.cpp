@@ -68,7 +68,7 @@ LogicalResult TmaStoreOp::verify() {
   return verifyTmaAddress(*this, getTile().getType());
 }
 
-static LogicalResult verifyProduct(Operation *op, int64_t minRows) {
+static LogicalResult verifyMma(Operation *op, int64_t minRows) {
   Type lhsType = op->getOperand(0).getType();
   ArrayRef<int64_t> lhs = tile::getTileShape(getHeldTile(lhsType));
   ArrayRef<int64_t> rhs =
@@ -78,17 +78,16 @@ static LogicalResult verifyProduct(Operation *op, int64_t minRows) {
   if (rank < 2 || lhs.size() != rank || rhs.size() != rank ||
       lhs.drop_back() != acc.drop_back() || rhs.back() != acc.back() ||
       lhs.back() != rhs[rank - 2])
-    return op->emitOpError("operand shapes do not make a matrix product");
+    return op->emitOpError(
+        "operand shapes do not make a matrix multiplication");
   if (acc[rank - 2] < minRows || acc.back() < fragments::kColumns ||
       lhs.back() * getElementBytes(lhsType) < fragments::kDepthBytes)
     return op->emitOpError("is smaller than its instruction");
   return success();
 }
 
-LogicalResult MmaSyncOp::verify() {
-  return verifyProduct(*this, fragments::kRows);
-}
+LogicalResult MmaSyncOp::verify() { return verifyMma(*this, fragments::kRows); }
 
 LogicalResult WgmmaOp::verify() {
-  return verifyProduct(*this, fragments::kGroupRows);
+  return verifyMma(*this, fragments::kGroupRows);
 }

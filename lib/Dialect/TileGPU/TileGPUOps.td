@@ -13,7 +13,7 @@ class TileGPU_Op<string mnemonic, list<Trait> traits = []>
 }
 
 def TileGPU_RolesOp : TileGPU_Op<"roles", [NoTerminator, SingleBlock, NoRegionArguments]> {
-  let summary = "Run two regions at once, on the warps that the schedule gives each";
+  let summary = "Run two regions at once, on the warps that the plan gives each";
   let description = [{ The roles meet only through rings. }];
   let regions = (region SizedRegion<1>:$compute, SizedRegion<1>:$copy);
   let assemblyFormat = "`compute` $compute `copy` $copy attr-dict";
@@ -144,7 +144,7 @@ def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy"> {
   let arguments = (ins TileGPU_RingType:$ring, Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask);
 }
 
-class TileGPU_ProductOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = []>
+class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = []>
     : TileGPU_Op<mnemonic, !listconcat([AllTypesMatch<["acc", "result"]>], traits)> {
   let arguments = (ins lhsType:$lhs, rhsType:$rhs, RankedTensorOf<[F32, I32]>:$acc,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating);
@@ -152,13 +152,13 @@ class TileGPU_ProductOp<string mnemonic, Type lhsType, Type rhsType, list<Trait>
   let hasVerifier = 1;
 }
 
-def TileGPU_MmaSyncOp : TileGPU_ProductOp<"mma_sync", AnyRankedTensor, AnyRankedTensor, [Pure]> {
-  let summary = "A product of fragments in registers";
+def TileGPU_MmaSyncOp : TileGPU_MmaOp<"mma_sync", AnyRankedTensor, AnyRankedTensor, [Pure]> {
+  let summary = "An MMA of fragments in registers";
 }
 
-def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma",
+def TileGPU_WgmmaOp : TileGPU_MmaOp<"wgmma",
     AnyTypeOf<[AnyRankedTensor, TileGPU_BufferType]>, TileGPU_BufferType> {
-  let summary = "Start a product, as one group of wgmma instructions";
+  let summary = "Start an MMA, as one group of wgmma instructions";
   let description = [{
     Until it has passed through a `wgmma_wait`, the result may only be carried
     round a loop or be the accumulator of another `wgmma`.
@@ -168,7 +168,7 @@ def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma",
 def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
     [RangedTypesMatchWith<"results have the operands' types", "tiles", "results",
                           "llvm::make_range($_self.begin(), $_self.end())">]> {
-  let summary = "Wait until at most `pending` products are in flight";
+  let summary = "Wait until at most `pending` MMAs are in flight";
   let arguments = (ins Variadic<AnyRankedTensor>:$tiles, I32Attr:$pending);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = "`pending` $pending attr-dict (`(` $tiles^ `:` type($tiles) `)`)?";

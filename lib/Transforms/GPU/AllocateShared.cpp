@@ -1,6 +1,6 @@
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Interleave.h"
@@ -64,12 +64,12 @@ public:
     return last;
   }
 
-  /// A product that stays in flight reads its operand into the next iteration,
+  /// An MMA that stays in flight reads its operand into the next iteration,
   /// so that operand lasts for all of the loop.
   std::pair<int64_t, int64_t> getSpan(StageOp stage) const {
     auto isInFlight = [](Operation *reader) {
-      auto product = dyn_cast<WgmmaOp>(reader);
-      return product && !getWait(product);
+      auto mma = dyn_cast<WgmmaOp>(reader);
+      return mma && !getWait(mma);
     };
     if (llvm::none_of(getReaders(stage), isInFlight))
       return {getPosition(stage), getLastUse(stage)};
@@ -166,8 +166,8 @@ struct AllocateShared final
       return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
-    FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
-    if (failed(target) || failed(schedule) || failed(requireLayouts(kernel)))
+    FailureOr<ResourcesAttr> resources = requireResources(kernel);
+    if (failed(target) || failed(resources) || failed(requireLayouts(kernel)))
       return signalPassFailure();
     if (getPlan<AllocationAttr>(kernel))
       return;
@@ -183,7 +183,7 @@ struct AllocateShared final
         kUsualScratchLimit,
         llvm::bit_floor<uint64_t>(tryLimit(kMinScratchLimit)));
     int64_t total = tryLimit(limit);
-    while (total > schedule->getSharedBudget() && limit > kMinScratchLimit) {
+    while (total > resources->getSharedBudget() && limit > kMinScratchLimit) {
       // Each round takes two barriers, which cost more than a fifth stage
       // gains.
       if (limit > kSmallScratchLimit || !shortenDeepestRing(kernel, 4))
@@ -191,7 +191,7 @@ struct AllocateShared final
       total = tryLimit(limit);
     }
     // The plan cannot know the padding, nor how many ops need scratch that
-    // lasts. A product in flight needs two buffers.
+    // lasts. An MMA in flight needs two buffers.
     while (total > target->getMaxSharedBytesPerBlock() &&
            shortenDeepestRing(kernel, 2))
       total = tryLimit(limit);

@@ -120,7 +120,7 @@ struct AssignLayouts final
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
     tile::EntryOp kernel = getOperation();
-    if (failed(requireSchedule(kernel)))
+    if (failed(requireResources(kernel)))
       return signalPassFailure();
 
     bool hasLayouts = false;

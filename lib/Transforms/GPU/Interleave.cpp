@@ -1,5 +1,5 @@
 #include "Transforms/GPU/Interleave.h"
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
@@ -49,8 +49,8 @@ private:
 };
 } // namespace
 
-bool tile_gpu::sharesStagingRoom(WgmmaOp product, scf::ForOp loop) {
-  std::array owners = {getOwner(product.getLhs()), getOwner(product.getRhs())};
+bool tile_gpu::sharesStagingRoom(WgmmaOp mma, scf::ForOp loop) {
+  std::array owners = {getOwner(mma.getLhs()), getOwner(mma.getRhs())};
   auto isStagedInLoop = [&](Operation *op) {
     return isa_and_nonnull<StageOp>(op) && loop->isAncestor(op);
   };
@@ -60,10 +60,10 @@ bool tile_gpu::sharesStagingRoom(WgmmaOp product, scf::ForOp loop) {
          });
 }
 
-WgmmaWaitOp tile_gpu::getWait(WgmmaOp product) {
-  auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
-  return wait && llvm::equal(wait.getTiles(), product->getResults()) ? wait
-                                                                     : nullptr;
+WgmmaWaitOp tile_gpu::getWait(WgmmaOp mma) {
+  auto wait = dyn_cast<WgmmaWaitOp>(mma->getNextNode());
+  return wait && llvm::equal(wait.getTiles(), mma->getResults()) ? wait
+                                                                 : nullptr;
 }
 
 /// A token may order such an op after a streamed load, and only its place after
@@ -121,13 +121,13 @@ static Operation *findCover(scf::ForOp loop, const Interleaving &plan) {
 }
 
 static FailureOr<Interleaving> match(scf::ForOp loop) {
-  SmallVector<WgmmaOp> products;
-  loop.walk([&](WgmmaOp product) { products.push_back(product); });
-  if (products.size() < 2 || llvm::any_of(products, [&](WgmmaOp product) {
-        return product->getParentOp() != loop || !getWait(product);
+  SmallVector<WgmmaOp> mmas;
+  loop.walk([&](WgmmaOp mma) { mmas.push_back(mma); });
+  if (mmas.size() < 2 || llvm::any_of(mmas, [&](WgmmaOp mma) {
+        return mma->getParentOp() != loop || !getWait(mma);
       }))
     return failure();
-  Interleaving plan{products[products.size() - 2], products.back(), 0};
+  Interleaving plan{mmas[mmas.size() - 2], mmas.back(), 0};
   Value lhs = plan.second.getLhs();
   if (!isa<RankedTensorType>(lhs.getType()) ||
       sharesStagingRoom(plan.first, loop) ||
@@ -155,11 +155,12 @@ static FailureOr<Interleaving> match(scf::ForOp loop) {
                                        plan.second.getType(), lhs.getType()})
     registers +=
         getLayout(type, warps).getNumRegisters() * getElementBytes(type) / 4;
-  auto schedule = getPlan<ScheduleAttr>(loop->getParentOfType<tile::EntryOp>());
-  if (registers <= schedule.getComputeRegisters())
+  auto resources =
+      getPlan<ResourcesAttr>(loop->getParentOfType<tile::EntryOp>());
+  if (registers <= resources.getComputeRegisters())
     return plan;
   tile::remarkMissed(plan.second, kPass, "interleave",
-                     "the product does not overlap the next iteration: that "
+                     "the MMA does not overlap the next iteration: that "
                      "takes about " +
                          Twine(registers) + " registers");
   return failure();
@@ -273,13 +274,13 @@ void Interleaver::rewrite() {
         scf::YieldOp::create(b, loop.getInitArgs());
       });
   tile::remarkPassed(plan.second, kPass, "interleave",
-                     "the product overlaps the next iteration's element-wise "
+                     "the MMA overlaps the next iteration's element-wise "
                      "work");
   loop.replaceAllUsesWith(guard);
   loop.erase();
 }
 
-void tile_gpu::interleaveProducts(scf::ForOp loop) {
+void tile_gpu::interleaveMmas(scf::ForOp loop) {
   FailureOr<Interleaving> plan = match(loop);
   if (succeeded(plan))
     Interleaver(loop, *plan).rewrite();

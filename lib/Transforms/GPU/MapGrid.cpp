@@ -1,6 +1,6 @@
 #include "Transforms/GPU/MapGrid.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
@@ -204,20 +204,20 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))
       return signalPassFailure();
-    if (kernel->hasAttr(kGridMappedAttr) || getPlan<ScheduleAttr>(kernel))
+    if (kernel->hasAttr(kGridMappedAttr) || getPlan<ResourcesAttr>(kernel))
       return;
 
     SmallVector<tile::GetTileBlockIdOp> ids;
-    bool loopsOverProducts = false;
+    bool loopsOverMmas = false;
     Operation *observer = nullptr;
     kernel.walk([&](Operation *op) {
       if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
         ids.push_back(id);
-      loopsOverProducts |= isProduct(op) && op->getParentOfType<scf::ForOp>();
+      loopsOverMmas |= isMma(op) && op->getParentOfType<scf::ForOp>();
       if (observesOtherBlocks(op))
         observer = op;
     });
-    if (!loopsOverProducts)
+    if (!loopsOverMmas)
       return;
     if (observer)
       return tile::remarkMissed(observer, kPass, "grid",

@@ -1,5 +1,5 @@
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Interleave.h"
 #include "Transforms/GPU/Passes.h"
@@ -29,7 +29,7 @@ static void releaseEarly(RingWaitOp wait) {
     return;
   Operation *last = wait;
   for (Operation *reader : getReaders(wait)) {
-    // A product reads until it has been waited for.
+    // An MMA reads until it has been waited for.
     while (isa<WgmmaOp>(reader) && reader->hasOneUse())
       reader = *reader->user_begin();
     reader = wait->getBlock()->findAncestorOpInBlock(*reader);
@@ -43,30 +43,30 @@ static void releaseEarly(RingWaitOp wait) {
   release->moveAfter(last);
 }
 
-/// The op that stages `operand` in each iteration, ahead of all the products.
-static StageOp getStageAhead(Value operand, ArrayRef<WgmmaOp> products) {
+/// The op that stages `operand` in each iteration, ahead of all the MMAs.
+static StageOp getStageAhead(Value operand, ArrayRef<WgmmaOp> mmas) {
   auto stage = dyn_cast_or_null<StageOp>(getOwner(operand));
-  return stage && stage->getBlock() == products.front()->getBlock() &&
-                 stage->isBeforeInBlock(products.front())
+  return stage && stage->getBlock() == mmas.front()->getBlock() &&
+                 stage->isBeforeInBlock(mmas.front())
              ? stage
              : nullptr;
 }
 
-/// Whether the products of `loop` can stay in flight into the next iteration:
+/// Whether the MMAs of `loop` can stay in flight into the next iteration:
 /// each only adds to a carried accumulator, and its operands are in buffers.
-static bool onlyAccumulates(scf::ForOp loop, ArrayRef<WgmmaOp> products) {
+static bool onlyAccumulates(scf::ForOp loop, ArrayRef<WgmmaOp> mmas) {
   auto isSteady = [&](Value operand) {
     if (!isa<BufferType>(operand.getType()))
       return false;
     auto ring = dyn_cast_or_null<RingOp>(getOwner(operand));
     return loop.isDefinedOutsideOfLoop(operand) ||
-           (ring && ring.getStages() > 1) || getStageAhead(operand, products);
+           (ring && ring.getStages() > 1) || getStageAhead(operand, mmas);
   };
-  for (WgmmaOp product : products) {
-    WgmmaWaitOp wait = getWait(product);
-    if (product->getParentOp() != loop || !isSteady(product.getLhs()) ||
-        !isSteady(product.getRhs()) || !wait || !wait->hasOneUse() ||
-        !product.getAcc().hasOneUse() || sharesStagingRoom(product, loop))
+  for (WgmmaOp mma : mmas) {
+    WgmmaWaitOp wait = getWait(mma);
+    if (mma->getParentOp() != loop || !isSteady(mma.getLhs()) ||
+        !isSteady(mma.getRhs()) || !wait || !wait->hasOneUse() ||
+        !mma.getAcc().hasOneUse() || sharesStagingRoom(mma, loop))
       return false;
   }
   // Follow each chain from its block argument to the same position's yield.
@@ -76,45 +76,44 @@ static bool onlyAccumulates(scf::ForOp loop, ArrayRef<WgmmaOp> products) {
     Value acc = argument;
     size_t length = 0;
     for (; acc.hasOneUse(); ++length) {
-      auto product = dyn_cast<WgmmaOp>(*acc.user_begin());
-      if (!product)
+      auto mma = dyn_cast<WgmmaOp>(*acc.user_begin());
+      if (!mma)
         break;
-      acc = product->getNextNode()->getResult(0);
+      acc = mma->getNextNode()->getResult(0);
     }
     chained += acc == yielded ? length : 0;
   }
-  return chained == products.size();
+  return chained == mmas.size();
 }
 
 static void deferWaits(scf::ForOp loop) {
-  SmallVector<WgmmaOp> products;
-  loop.walk([&](WgmmaOp product) { products.push_back(product); });
-  if (products.empty() || !onlyAccumulates(loop, products))
+  SmallVector<WgmmaOp> mmas;
+  loop.walk([&](WgmmaOp mma) { mmas.push_back(mma); });
+  if (mmas.empty() || !onlyAccumulates(loop, mmas))
     return;
 
   SetVector<Operation *> rings;
   StageOp firstStage;
-  for (WgmmaOp product : products) {
-    Operation *wait = product->getNextNode();
-    wait->replaceAllUsesWith(product);
+  for (WgmmaOp mma : mmas) {
+    Operation *wait = mma->getNextNode();
+    wait->replaceAllUsesWith(mma);
     wait->erase();
-    for (Value operand : product->getOperands().take_front(2)) {
+    for (Value operand : mma->getOperands().take_front(2)) {
       rings.insert(getOwner(operand));
-      if (StageOp stage = getStageAhead(operand, products);
+      if (StageOp stage = getStageAhead(operand, mmas);
           stage && (!firstStage || stage->isBeforeInBlock(firstStage)))
         firstStage = stage;
     }
   }
   OpBuilder builder(loop.getContext());
-  Location loc = products.back().getLoc();
-  // A staged operand has one buffer, which is free once the products are done.
+  Location loc = mmas.back().getLoc();
+  // A staged operand has one buffer, which is free once the MMAs are done.
   if (firstStage)
     builder.setInsertionPoint(firstStage);
   else
-    builder.setInsertionPointAfter(products.back());
-  Operation *lateWait =
-      WgmmaWaitOp::create(builder, loc, TypeRange(), ValueRange(),
-                          firstStage ? 0 : products.size());
+    builder.setInsertionPointAfter(mmas.back());
+  Operation *lateWait = WgmmaWaitOp::create(
+      builder, loc, TypeRange(), ValueRange(), firstStage ? 0 : mmas.size());
 
   SmallVector<Value> results;
   for (auto [result, yielded] :
@@ -136,8 +135,8 @@ static void deferWaits(scf::ForOp loop) {
     if (release->isBeforeInBlock(lateWait))
       release->moveAfter(lateWait);
   }
-  tile::remarkPassed(products.back(), "tile-gpu-overlap", "in-flight",
-                     "the product stays in flight into the next iteration");
+  tile::remarkPassed(mmas.back(), "tile-gpu-overlap", "in-flight",
+                     "the MMA stays in flight into the next iteration");
 }
 
 namespace {
@@ -147,7 +146,7 @@ struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
   void runOnOperation() override {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
-    if (failed(requireSchedule(getOperation())))
+    if (failed(requireResources(getOperation())))
       return signalPassFailure();
     // Barriers already placed would not fit the new order.
     if (getPlan<AllocationAttr>(getOperation()) ||
@@ -159,7 +158,7 @@ struct Overlap final : tile_gpu::impl::OverlapPassBase<Overlap> {
     getOperation().walk(deferWaits);
     llvm::for_each(waits, releaseEarly);
     if (interleave)
-      getOperation().walk(interleaveProducts);
+      getOperation().walk(interleaveMmas);
   }
 };
 } // namespace

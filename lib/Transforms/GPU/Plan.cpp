@@ -1,5 +1,5 @@
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
@@ -21,11 +21,9 @@ std::optional<int64_t> tile_gpu::getHint(Operation *op, StringRef name) {
   return static_cast<int64_t>(hint.getValue().getLimitedValue(INT64_MAX));
 }
 
-static std::pair<MmaPath, StringRef> choosePath(Operation *product,
-                                                bool hasWgmma) {
-  Type lhs = product->getOperand(0).getType();
-  ArrayRef<int64_t> result =
-      tile::getTileShape(product->getResult(0).getType());
+static std::pair<MmaPath, StringRef> choosePath(Operation *mma, bool hasWgmma) {
+  Type lhs = mma->getOperand(0).getType();
+  ArrayRef<int64_t> result = tile::getTileShape(mma->getResult(0).getType());
   int64_t rows = result[result.size() - 2];
   int64_t depthBytes = tile::getTileShape(lhs).back() * getElementBytes(lhs);
   if (isa<Float32Type, Float64Type>(getElementTypeOrSelf(lhs)))
@@ -41,27 +39,27 @@ static std::pair<MmaPath, StringRef> choosePath(Operation *product,
   return {MmaPath::Wgmma, ""};
 }
 
-SmallVector<PlannedProduct> tile_gpu::planProducts(tile::EntryOp kernel,
-                                                   bool hasWgmma) {
-  SmallVector<PlannedProduct> products;
+SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
+                                           bool hasWgmma) {
+  SmallVector<PlannedMma> mmas;
   kernel.walk([&](Operation *op) {
-    if (!isProduct(op))
+    if (!isMma(op))
       return;
     auto [path, obstacle] = choosePath(op, hasWgmma);
-    products.push_back({op, path});
-    std::string decision = ("the product uses " + stringifyMmaPath(path)).str();
+    mmas.push_back({op, path});
+    std::string decision = ("the MMA uses " + stringifyMmaPath(path)).str();
     if (obstacle.empty())
-      tile::remarkPassed(op, kPlanPass, "product", decision);
+      tile::remarkPassed(op, kPlanPass, "mma", decision);
     else
-      tile::remarkMissed(op, kPlanPass, "product", decision + ": " + obstacle);
+      tile::remarkMissed(op, kPlanPass, "mma", decision + ": " + obstacle);
   });
-  return products;
+  return mmas;
 }
 
 /// Only our own launcher knows to start a kernel early. One that may say itself
 /// when it waits is left to do so, and a grid barrier needs all the GPU.
-static bool canStartEarly(tile::EntryOp kernel, tile::Target target) {
-  return target.native && target.sm >= 90 &&
+static bool canUsePdl(tile::EntryOp kernel, tile::Target target) {
+  return target.native && target.has(tile::Feature::Pdl) &&
          !tile::holds<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp,
                       tile::InlinePtxOp, tile::GridBarrierOp>(kernel);
 }
@@ -77,39 +75,40 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))
       return signalPassFailure();
-    if (getPlan<ScheduleAttr>(kernel))
+    if (getPlan<ResourcesAttr>(kernel))
       return;
 
-    PlanPassOptions options{warps, stages,   occupancy, stream,    tma,
-                            wgmma, tmaStore, cluster,   earlyStart};
-    SmallVector<PlannedProduct> products =
-        planProducts(kernel, target->hasWgmma() && wgmma);
+    PlanPassOptions options{warps, stages,   occupancy, stream, tma,
+                            wgmma, tmaStore, cluster,   pdl};
+    SmallVector<PlannedMma> mmas =
+        planMmas(kernel, target->hasWgmma() && wgmma);
     SmallVector<PlannedRing> rings =
         planRings(kernel, target->hasTma() && tma, options);
 
     SmallVector<PlannedStore> stores;
     if (target->hasTma() && tma && tmaStore && !rings.empty())
       stores = planStores(kernel);
-    FailureOr<ScheduleAttr> schedule =
-        planResources(kernel, *target, options, products, rings, stores);
-    if (failed(schedule))
+    FailureOr<ResourcesAttr> resources =
+        planResources(kernel, *target, options, mmas, rings, stores);
+    if (failed(resources))
       return signalPassFailure();
 
-    bool isPaired = planCluster(kernel, *target, cluster, products, rings);
-    bool startsEarly = earlyStart && canStartEarly(kernel, *target);
-    setPlan<ScheduleAttr>(kernel, schedule->getWarps(),
-                          schedule->getCopyWarps(), schedule->getRegisters(),
-                          schedule->getComputeRegisters(),
-                          schedule->getCopyRegisters(),
-                          schedule->getSharedBudget(), isPaired, startsEarly);
-    if (startsEarly)
-      tile::remarkPassed(kernel, kPlanPass, "launch",
-                         "the kernel starts while the one before it ends");
+    bool isPaired = planCluster(kernel, *target, cluster, mmas, rings);
+    bool usesPdl = pdl && canUsePdl(kernel, *target);
+    setPlan<ResourcesAttr>(kernel, resources->getWarps(),
+                           resources->getCopyWarps(), resources->getRegisters(),
+                           resources->getComputeRegisters(),
+                           resources->getCopyRegisters(),
+                           resources->getSharedBudget(), isPaired, usesPdl);
+    if (usesPdl)
+      tile::remarkPassed(
+          kernel, kPlanPass, "launch",
+          "the kernel uses PDL, and starts while the one before it ends");
     tile::remarkPassed(kernel, kPlanPass, "schedule",
-                       Twine(schedule->getWarps()) + " warps compute and " +
-                           Twine(schedule->getCopyWarps()) + " copy");
-    for (const PlannedProduct &product : products)
-      setPlan<ProductAttr>(product.op, product.path, product.slices);
+                       Twine(resources->getWarps()) + " warps compute and " +
+                           Twine(resources->getCopyWarps()) + " copy");
+    for (const PlannedMma &mma : mmas)
+      setPlan<MmaAttr>(mma.op, mma.path, mma.slices);
     for (const PlannedStore &store : stores) {
       setPlan<BulkStoreAttr>(store.op, store.innerAxis);
       tile::remarkPassed(store.op, kPlanPass, "stream", "the store uses TMA");

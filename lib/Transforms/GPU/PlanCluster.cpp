@@ -24,17 +24,16 @@ static std::optional<StringRef> findObstacle(Operation *load,
 
 /// Whether the tensor cores would want more bytes than L2 readily gives an SM.
 /// Below that, keeping two blocks in step costs more than sharing saves.
-static bool outrunsL2(ArrayRef<PlannedProduct> products,
-                      ArrayRef<PlannedRing> rings) {
+static bool outrunsL2(ArrayRef<PlannedMma> mmas, ArrayRef<PlannedRing> rings) {
   constexpr int64_t kL2BytesPerCycle = 56;
   // Of results, times bytes of depth.
   constexpr int64_t kWgmmaWorkPerCycle = 4096;
   int64_t work = 0;
-  for (const PlannedProduct &product : products) {
-    if (product.path != MmaPath::Wgmma)
+  for (const PlannedMma &mma : mmas) {
+    if (mma.path != MmaPath::Wgmma)
       return false;
-    Type lhs = product.op->getOperand(0).getType();
-    work += getNumElements(product.op->getResult(0).getType()) *
+    Type lhs = mma.op->getOperand(0).getType();
+    work += getNumElements(mma.op->getResult(0).getType()) *
             tile::getTileShape(lhs).back() * getElementBytes(lhs);
   }
   int64_t bytes = 0;
@@ -71,13 +70,12 @@ static bool markRings(MutableArrayRef<PlannedRing> rings) {
 }
 
 bool tile_gpu::planCluster(tile::EntryOp kernel, tile::Target target,
-                           int64_t forced, ArrayRef<PlannedProduct> products,
+                           int64_t forced, ArrayRef<PlannedMma> mmas,
                            MutableArrayRef<PlannedRing> rings) {
   std::optional<int64_t> asked =
       forced > 0 ? forced : getHint(kernel, "num_cta_in_cga");
   // In the portable convention a cluster doubles the blocks that only exit.
-  bool isWanted =
-      asked ? *asked > 1 : target.native && outrunsL2(products, rings);
+  bool isWanted = asked ? *asked > 1 : target.native && outrunsL2(mmas, rings);
   bool isPaired = isWanted && !rings.empty() && markRings(rings);
   if (asked && *asked != (isPaired ? 2 : 1))
     tile::remarkMissed(

@@ -1,4 +1,4 @@
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
@@ -30,13 +30,13 @@ class ResourcePlanner {
 public:
   ResourcePlanner(tile::EntryOp kernel, tile::Target target,
                   const PlanPassOptions &options,
-                  MutableArrayRef<PlannedProduct> products,
+                  MutableArrayRef<PlannedMma> mmas,
                   SmallVector<PlannedRing> &rings,
                   SmallVector<PlannedStore> &stores)
-      : kernel(kernel), target(target), options(options), products(products),
+      : kernel(kernel), target(target), options(options), mmas(mmas),
         rings(rings), stores(stores) {}
 
-  FailureOr<ScheduleAttr> run();
+  FailureOr<ResourcesAttr> run();
 
 private:
   LogicalResult measureTiles();
@@ -48,22 +48,21 @@ private:
   bool isAllCopied() const;
   int64_t estimateRegisters() const;
   int64_t getSharedBudget(int64_t blocks) const;
-  int64_t getStagedBytes(const PlannedProduct &product, bool invariant) const;
+  int64_t getStagedBytes(const PlannedMma &mma, bool invariant) const;
   int64_t getStagedBytes() const;
   int64_t getSpareBytes() const;
   bool fitStages(int64_t budget, int64_t minStages);
   void shrinkToFit(int64_t budget);
-  ScheduleAttr makeSchedule(int64_t blocks) const;
+  ResourcesAttr makeResources(int64_t blocks) const;
   bool uses(MmaPath path) const {
-    return llvm::any_of(products, [&](const PlannedProduct &product) {
-      return product.path == path;
-    });
+    return llvm::any_of(
+        mmas, [&](const PlannedMma &mma) { return mma.path == path; });
   }
 
   tile::EntryOp kernel;
   tile::Target target;
   const PlanPassOptions &options;
-  MutableArrayRef<PlannedProduct> products;
+  MutableArrayRef<PlannedMma> mmas;
   SmallVector<PlannedRing> &rings;
   SmallVector<PlannedStore> &stores;
 
@@ -98,12 +97,12 @@ LogicalResult ResourcePlanner::measureTiles() {
   });
 
   DenseMap<Block *, int64_t> perBlock;
-  for (const PlannedProduct &product : products) {
-    Operation *earlier = product.op->getOperand(2).getDefiningOp();
-    int64_t copies = (earlier && isProduct(earlier) ? 0 : 1) +
-                     (needsPromotion(product.op) ? 1 : 0);
-    int64_t &sum = perBlock[product.op->getBlock()];
-    sum += copies * getNumElements(product.op->getResult(0).getType());
+  for (const PlannedMma &mma : mmas) {
+    Operation *earlier = mma.op->getOperand(2).getDefiningOp();
+    int64_t copies =
+        (earlier && isMma(earlier) ? 0 : 1) + (needsPromotion(mma.op) ? 1 : 0);
+    int64_t &sum = perBlock[mma.op->getBlock()];
+    sum += copies * getNumElements(mma.op->getResult(0).getType());
     accumulators = std::max(accumulators, sum);
   }
   return failure(result.wasInterrupted());
@@ -127,11 +126,11 @@ int64_t ResourcePlanner::chooseWarps() const {
   }
 
   atLeast = std::max(atLeast, spread(accumulators, 192, 16));
-  for (const PlannedProduct &product : products) {
-    Type result = product.op->getResult(0).getType();
+  for (const PlannedMma &mma : mmas) {
+    Type result = mma.op->getResult(0).getType();
     int64_t rows = getNumElements(result) / tile::getTileShape(result).back();
     // Two groups keep the tensor cores busy while one of them does other work.
-    if (product.path == MmaPath::Wgmma)
+    if (mma.path == MmaPath::Wgmma)
       atLeast =
           std::max(atLeast, std::min<int64_t>(rows / fragments::kRows, 8));
   }
@@ -163,9 +162,9 @@ Rearranged ResourcePlanner::trace(Value operand) const {
   return Rearranged::of(operand, roundings);
 }
 
-/// Whether every product only adds loaded tiles to an accumulator, by wgmma.
+/// Whether every MMA only adds loaded tiles to an accumulator, by wgmma.
 bool ResourcePlanner::onlyAccumulates() const {
-  return llvm::all_of(products, [&](const PlannedProduct &each) {
+  return llvm::all_of(mmas, [&](const PlannedMma &each) {
     return each.path == MmaPath::Wgmma &&
            isa<BlockArgument>(each.op->getOperand(2)) &&
            isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
@@ -177,7 +176,7 @@ bool ResourcePlanner::onlyAccumulates() const {
 int64_t ResourcePlanner::estimateRegisters() const {
   constexpr int64_t kAddressing = 32;
   int64_t threads = warps * kWarpSize;
-  if (products.empty())
+  if (mmas.empty())
     return kAddressing + 2 * largestTile / threads;
   int64_t held = accumulators / threads;
   if (onlyAccumulates())
@@ -191,26 +190,25 @@ int64_t ResourcePlanner::getSharedBudget(int64_t blocks) const {
                       tile::kReservedSharedBytes);
 }
 
-/// The bytes of the operands that are staged outside the product's block of IR,
+/// The bytes of the operands that are staged outside the MMA's block of IR,
 /// if `invariant`, or else inside it.
-int64_t ResourcePlanner::getStagedBytes(const PlannedProduct &product,
+int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
                                         bool invariant) const {
   int64_t bytes = 0;
-  for (OpOperand &operand : product.op->getOpOperands().take_front(2)) {
+  for (OpOperand &operand : mma.op->getOpOperands().take_front(2)) {
     auto [root, toRoot] = trace(operand.get());
     bool isInPlace = llvm::any_of(rings, [&](const PlannedRing &ring) {
       return llvm::is_contained(ring.loads, root.getDefiningOp()) &&
              canReadInPlace(
-                 product.path, operand,
+                 mma.path, operand,
                  toRoot.then(getPanelBuffer(ring.getTile(), ring.innerAxis)
                                  .getOffsetMap()));
     });
-    bool isSliced = product.slices > 1;
-    bool isOutside =
-        !isSliced && root.getParentBlock() != product.op->getBlock();
+    bool isSliced = mma.slices > 1;
+    bool isOutside = !isSliced && root.getParentBlock() != mma.op->getBlock();
     if (isOutside == invariant &&
-        (isSliced || !(isInPlace || staysInRegisters(product.path, operand))))
-      bytes += getBytes(root.getType()) / product.slices;
+        (isSliced || !(isInPlace || staysInRegisters(mma.path, operand))))
+      bytes += getBytes(root.getType()) / mma.slices;
   }
   return bytes;
 }
@@ -218,14 +216,14 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedProduct &product,
 int64_t ResourcePlanner::getStagedBytes() const {
   int64_t lasting = 0;
   int64_t passing = 0;
-  for (const PlannedProduct &product : products) {
-    lasting += getStagedBytes(product, /*invariant=*/true);
-    passing = std::max(passing, getStagedBytes(product, /*invariant=*/false));
+  for (const PlannedMma &mma : mmas) {
+    lasting += getStagedBytes(mma, /*invariant=*/true);
+    passing = std::max(passing, getStagedBytes(mma, /*invariant=*/false));
   }
   return lasting + passing;
 }
 
-/// Whether all tiles come and go by the copy engines, and none is folded.
+/// Whether all tiles come and go by the copy engines, and none is reduced.
 /// Threads then hold no addresses, and have no reason to exchange elements.
 bool ResourcePlanner::isAllCopied() const {
   DenseSet<Operation *> copied;
@@ -294,11 +292,11 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
                          "in shared memory");
   }
   while (getSpareBytes() + getStagedBytes() > budget) {
-    auto getTotal = [&](const PlannedProduct &product) {
-      return getStagedBytes(product, true) + getStagedBytes(product, false);
+    auto getTotal = [&](const PlannedMma &mma) {
+      return getStagedBytes(mma, true) + getStagedBytes(mma, false);
     };
-    PlannedProduct &largest = *llvm::max_element(
-        products, [&](const PlannedProduct &a, const PlannedProduct &b) {
+    PlannedMma &largest =
+        *llvm::max_element(mmas, [&](const PlannedMma &a, const PlannedMma &b) {
           return getTotal(a) < getTotal(b);
         });
     Type lhs = largest.op->getOperand(0).getType();
@@ -310,13 +308,13 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
       largest.slices *= 2;
     else
       return;
-    tile::remarkMissed(largest.op, kPlanPass, "product",
+    tile::remarkMissed(largest.op, kPlanPass, "mma",
                        "the operands do not fit in shared memory, and are "
                        "staged in slices");
   }
 }
 
-ScheduleAttr ResourcePlanner::makeSchedule(int64_t blocks) const {
+ResourcesAttr ResourcePlanner::makeResources(int64_t blocks) const {
   Replay replay;
   bool copiesByThreads = false;
   for (const PlannedRing &ring : rings) {
@@ -337,9 +335,9 @@ ScheduleAttr ResourcePlanner::makeSchedule(int64_t blocks) const {
                     roundDown(tile::kRegistersPerSM / (resident * kWarpSize)));
   };
   auto make = [&](int64_t atLaunch, int64_t compute, int64_t copy) {
-    return ScheduleAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
-                             compute, copy, getSharedBudget(blocks), false,
-                             false);
+    return ResourcesAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
+                              compute, copy, getSharedBudget(blocks), false,
+                              false);
   };
   int64_t even = getShare(warps + copyWarps);
   if (rings.empty() || !target.hasWgmma() || warps < kWarpsPerGroup)
@@ -357,7 +355,7 @@ ScheduleAttr ResourcePlanner::makeSchedule(int64_t blocks) const {
   return make(atLaunch, compute, copy);
 }
 
-FailureOr<ScheduleAttr> ResourcePlanner::run() {
+FailureOr<ResourcesAttr> ResourcePlanner::run() {
   if (failed(measureTiles()))
     return failure();
   warps = chooseWarps();
@@ -377,19 +375,19 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
     constexpr int64_t kMaxResidentWarps = 64;
     if (blocks > tile::kMaxWarps)
       return false;
-    ScheduleAttr schedule = makeSchedule(blocks);
+    ResourcesAttr resources = makeResources(blocks);
     return blocks == 1 ||
-           (blocks * (warps + schedule.getCopyWarps()) <= kMaxResidentWarps &&
-            schedule.getComputeRegisters() >=
-                (products.empty()
+           (blocks * (warps + resources.getCopyWarps()) <= kMaxResidentWarps &&
+            resources.getComputeRegisters() >=
+                (mmas.empty()
                      ? kMinRegisters + largestTile / (warps * kWarpSize)
                      : estimateRegisters()) &&
             fitStages(getSharedBudget(blocks), minStages));
   };
   // Two blocks of one group each do not wait for each other, and one's epilogue
-  // runs under the other's products.
+  // runs under the other's MMAs.
   if (!hinted && warps == 2 * kWarpsPerGroup && !rings.empty() &&
-      !products.empty() && onlyAccumulates() && options.occupancy != 1 &&
+      !mmas.empty() && onlyAccumulates() && options.occupancy != 1 &&
       getHint(kernel, "occupancy") != 1) {
     warps /= 2;
     if (!canHost(2, 3))
@@ -401,19 +399,18 @@ FailureOr<ScheduleAttr> ResourcePlanner::run() {
   // A second block hides the first one's start and end. Left alone, ptxas may
   // give a wide block a few registers too many for that.
   bool isWideAndLight =
-      products.empty() &&
+      mmas.empty() &&
       (warps == 16 || (warps == 8 && carriedElements > largestTile)) &&
       largestTile <= 16 * warps * kWarpSize;
   if (blocks == 0)
     blocks = (!rings.empty() || isWideAndLight) && canHost(2, 3) ? 2 : 1;
   shrinkToFit(getSharedBudget(blocks));
-  return makeSchedule(blocks);
+  return makeResources(blocks);
 }
 
-FailureOr<ScheduleAttr> tile_gpu::planResources(
+FailureOr<ResourcesAttr> tile_gpu::planResources(
     tile::EntryOp kernel, tile::Target target, const PlanPassOptions &options,
-    MutableArrayRef<PlannedProduct> products, SmallVector<PlannedRing> &rings,
+    MutableArrayRef<PlannedMma> mmas, SmallVector<PlannedRing> &rings,
     SmallVector<PlannedStore> &stores) {
-  return ResourcePlanner(kernel, target, options, products, rings, stores)
-      .run();
+  return ResourcePlanner(kernel, target, options, mmas, rings, stores).run();
 }

@@ -1,5 +1,5 @@
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Planner.h"
@@ -38,8 +38,7 @@ static int64_t getWantedStages(Operation *load, int64_t forced) {
   }
   Type element = getElementTypeOrSelf(tile);
   if (!isa<RankedTensorType>(tile.getType()) || tile.use_empty() ||
-      element.getIntOrFloatBitWidth() < 8 ||
-      !(feedsProduct(tile) || latency > 1))
+      element.getIntOrFloatBitWidth() < 8 || !(feedsMma(tile) || latency > 1))
     return 0;
   if (isReused(load))
     return isInLoop(load) ? 2 : 1;

@@ -10,7 +10,7 @@ namespace mlir::tile_gpu {
 
 constexpr StringLiteral kPlanPass = "tile-gpu-plan";
 
-struct PlannedProduct {
+struct PlannedMma {
   Operation *op;
   MmaPath path;
   int64_t slices = 1;
@@ -40,8 +40,8 @@ struct PlannedStore {
 /// An integer hint of `op`, if it has this one.
 std::optional<int64_t> getHint(Operation *op, StringRef name);
 
-/// Picks the instruction for each product.
-SmallVector<PlannedProduct> planProducts(tile::EntryOp kernel, bool hasWgmma);
+/// Picks the instruction for each MMA.
+SmallVector<PlannedMma> planMmas(tile::EntryOp kernel, bool hasWgmma);
 
 /// Picks the loads that run ahead, their engines, and the rings they share.
 SmallVector<PlannedRing> planRings(tile::EntryOp kernel, bool hasTma,
@@ -53,16 +53,16 @@ SmallVector<PlannedStore> planStores(tile::EntryOp kernel);
 /// Decides whether blocks run in clusters of two, and marks the rings whose
 /// tiles they may share.
 bool planCluster(tile::EntryOp kernel, tile::Target target, int64_t forced,
-                 ArrayRef<PlannedProduct> products,
-                 MutableArrayRef<PlannedRing> rings);
+                 ArrayRef<PlannedMma> mmas, MutableArrayRef<PlannedRing> rings);
 
 /// Picks warps, registers and stages. Drops stores and rings, and slices
-/// products until they fit.
-FailureOr<ScheduleAttr> planResources(tile::EntryOp kernel, tile::Target target,
-                                      const PlanPassOptions &options,
-                                      MutableArrayRef<PlannedProduct> products,
-                                      SmallVector<PlannedRing> &rings,
-                                      SmallVector<PlannedStore> &stores);
+/// MMAs until they fit.
+FailureOr<ResourcesAttr> planResources(tile::EntryOp kernel,
+                                       tile::Target target,
+                                       const PlanPassOptions &options,
+                                       MutableArrayRef<PlannedMma> mmas,
+                                       SmallVector<PlannedRing> &rings,
+                                       SmallVector<PlannedStore> &stores);
 
 } // namespace mlir::tile_gpu
 

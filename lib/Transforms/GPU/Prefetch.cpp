@@ -62,8 +62,9 @@ static Prefetch findLoads(scf::ForOp loop) {
   for (Operation *load : plan.loads)
     bytes += getBytes(load->getResult(0).getType());
   int64_t threadBytes = bytes / (getNumWarps(loop) * tile::kWarpSize);
-  auto schedule = getPlan<ScheduleAttr>(loop->getParentOfType<tile::EntryOp>());
-  if (threadBytes <= std::min(kMaxThreadBytes, schedule.getRegisters())) {
+  auto resources =
+      getPlan<ResourcesAttr>(loop->getParentOfType<tile::EntryOp>());
+  if (threadBytes <= std::min(kMaxThreadBytes, resources.getRegisters())) {
     plan.ops = topologicalSort(plan.ops);
     return plan;
   }
@@ -137,16 +138,16 @@ struct PrefetchLoads final : tile_gpu::impl::PrefetchPassBase<PrefetchLoads> {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
     tile::EntryOp kernel = getOperation();
-    FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
-    if (failed(schedule))
+    FailureOr<ResourcesAttr> resources = requireResources(kernel);
+    if (failed(resources))
       return signalPassFailure();
     // A carried operand of wgmma would need a buffer that the plan has not.
     bool usesWgmma = false;
     kernel.walk([&](Operation *op) {
-      auto plan = getPlan<ProductAttr>(op);
+      auto plan = getPlan<MmaAttr>(op);
       usesWgmma |= plan && plan.getPath() == MmaPath::Wgmma;
     });
-    if (schedule->getCopyWarps() != 0 || usesWgmma ||
+    if (resources->getCopyWarps() != 0 || usesWgmma ||
         kernel->hasAttr(kPrefetchedAttr))
       return;
     kernel.walk(prefetch);

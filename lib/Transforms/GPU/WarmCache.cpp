@@ -154,10 +154,10 @@ struct WarmCache final : tile_gpu::impl::WarmCachePassBase<WarmCache> {
       return signalPassFailure();
     tile::EntryOp kernel = getOperation();
     FailureOr<tile::Target> target = tile::Target::of(kernel);
-    FailureOr<ScheduleAttr> schedule = requireSchedule(kernel);
-    if (failed(target) || failed(schedule))
+    FailureOr<ResourcesAttr> resources = requireResources(kernel);
+    if (failed(target) || failed(resources))
       return signalPassFailure();
-    if (!target->hasTma() || schedule->getCopyWarps() != 0 ||
+    if (!target->hasTma() || resources->getCopyWarps() != 0 ||
         tile::holds<WarmCacheOp>(kernel))
       return;
     tile::AxisInfoAnalysis facts(kernel);

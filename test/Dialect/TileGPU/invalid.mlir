@@ -1,12 +1,12 @@
 // RUN: tile-opt %s -split-input-file -verify-diagnostics
 
 // expected-error @below {{roles have 3 and 0 warps; expected powers of two, at most 32 together}}
-#odd = #tile_gpu.schedule<warps = 3, copy_warps = 0, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 0>
+#odd = #tile_gpu.resources<warps = 3, copy_warps = 0, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 0>
 
 // -----
 
 // expected-error @below {{roles have 32 and 1 warps}}
-#many = #tile_gpu.schedule<warps = 32, copy_warps = 1, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 0>
+#many = #tile_gpu.resources<warps = 32, copy_warps = 1, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 0>
 
 // -----
 
@@ -71,7 +71,7 @@ func.func @tma_store(%tile: tensor<4xf32>, %map: !map, %i: i32) {
 // -----
 
 func.func @mma_sync(%lhs: tensor<16x16xf16>, %rhs: tensor<32x8xf16>, %acc: tensor<16x8xf32>) {
-  // expected-error @below {{operand shapes do not make a matrix product}}
+  // expected-error @below {{operand shapes do not make a matrix multiplication}}
   %0 = tile_gpu.mma_sync %lhs, %rhs, %acc : (tensor<16x16xf16>, tensor<32x8xf16>, tensor<16x8xf32>) -> tensor<16x8xf32>
   return
 }

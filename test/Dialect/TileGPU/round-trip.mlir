@@ -12,9 +12,9 @@
 !map = !tile_gpu.tensor_map<axes [1, 0], box [16, 8], swizzle 32>
 
 // CHECK-LABEL: @copies
-// CHECK-SAME: #tile_gpu.schedule<warps = 4, copy_warps = 1, registers = 168, compute_registers = 232, copy_registers = 24, shared_budget = 1024>
+// CHECK-SAME: #tile_gpu.resources<warps = 4, copy_warps = 1, registers = 168, compute_registers = 232, copy_registers = 24, shared_budget = 1024>
 func.func @copies(%array: !array, %i: i32, %pointers: tensor<8x16x!tile.ptr<f16>>, %mask: tensor<8x16xi1>) attributes {
-    tile_gpu.schedule = #tile_gpu.schedule<warps = 4, copy_warps = 1, registers = 168, compute_registers = 232, copy_registers = 24, shared_budget = 1024>} {
+    tile_gpu.resources = #tile_gpu.resources<warps = 4, copy_warps = 1, registers = 168, compute_registers = 232, copy_registers = 24, shared_budget = 1024>} {
   // CHECK: %[[RING:.*]] = tile_gpu.ring tma 3 {tile_gpu.allocation = #tile_gpu.allocation<offset = 0, bytes = 768>} : !tile_gpu.ring<![[BUFFER]]>
   %ring = tile_gpu.ring tma 3 {tile_gpu.allocation = #tile_gpu.allocation<offset = 0, bytes = 768>} : !ring
   // CHECK: %[[OTHER:.*]] = tile_gpu.ring cp_async 2
@@ -69,9 +69,9 @@ func.func @products(%lhs: tensor<64x16xf16>, %rhs: tensor<16x8xf16>, %wide: tens
 
 // CHECK-LABEL: @plan
 // CHECK-SAME: #tile_gpu.bulk_store<inner_axis = 1>
-// CHECK-SAME: #tile_gpu.product<path = mma_sync, slices = 2>
+// CHECK-SAME: #tile_gpu.mma<path = mma_sync, slices = 2>
 // CHECK-SAME: #tile_gpu.stream<engine = tma, ring = 0, stages = 4, inner_axis = 1>
 func.func private @plan() attributes {
   tile_gpu.bulk_store = #tile_gpu.bulk_store<inner_axis = 1>,
-  tile_gpu.product = #tile_gpu.product<path = mma_sync, slices = 2>,
+  tile_gpu.mma = #tile_gpu.mma<path = mma_sync, slices = 2>,
   tile_gpu.stream = #tile_gpu.stream<engine = tma, ring = 0, stages = 4, inner_axis = 1>}

@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-allocate-shared -split-input-file -verify-diagnostics | FileCheck %s
 
-#plan = #tile_gpu.schedule<warps = 1, copy_warps = 0, registers = 255, compute_registers = 255, copy_registers = 0, shared_budget = 49152>
-#tight = #tile_gpu.schedule<warps = 1, copy_warps = 0, registers = 255, compute_registers = 255, copy_registers = 0, shared_budget = 2048>
+#plan = #tile_gpu.resources<warps = 1, copy_warps = 0, registers = 255, compute_registers = 255, copy_registers = 0, shared_budget = 49152>
+#tight = #tile_gpu.resources<warps = 1, copy_warps = 0, registers = 255, compute_registers = 255, copy_registers = 0, shared_budget = 2048>
 !tile = tensor<32xf32, #tile_gpu.layout<reg [], lane [1, 2, 4, 8, 16], warp []>>
 !buffer = !tile_gpu.buffer<tensor<32xf32>, offsets [4, 8, 16, 32, 64]>
 !rows = tensor<32x32xf32, #tile_gpu.layout<reg [32, 64, 128, 256, 512], lane [1, 2, 4, 8, 16], warp []>>
@@ -10,7 +10,7 @@
 // CHECK-LABEL: @in_turn
 // CHECK-SAME: <offset = 0, bytes = 128>
 // CHECK-COUNT-2: tile_gpu.stage {{.*}}<offset = 0, bytes = 128>
-tile.entry @in_turn() attributes {tile_gpu.schedule = #plan} {
+tile.entry @in_turn() attributes {tile_gpu.resources = #plan} {
   %ones = arith.constant dense<1.0> : !tile
   %a = tile_gpu.stage %ones {origin = 0 : i32} : (!tile) -> !buffer
   %x = tile_gpu.load_shared %a : (!buffer) -> !tile
@@ -23,7 +23,7 @@ tile.entry @in_turn() attributes {tile_gpu.schedule = #plan} {
 // CHECK-LABEL: @read_in_a_loop
 // CHECK: tile_gpu.stage {{.*}}<offset = 0, bytes = 128>
 // CHECK: tile_gpu.stage {{.*}}<offset = 128, bytes = 128>
-tile.entry @read_in_a_loop(%n: i32) attributes {tile_gpu.schedule = #plan} {
+tile.entry @read_in_a_loop(%n: i32) attributes {tile_gpu.resources = #plan} {
   %ones = arith.constant dense<1.0> : !tile
   %a = tile_gpu.stage %ones {origin = 0 : i32} : (!tile) -> !buffer
   %view = tile_gpu.view %a : (!buffer) -> !buffer
@@ -36,7 +36,7 @@ tile.entry @read_in_a_loop(%n: i32) attributes {tile_gpu.schedule = #plan} {
 
 // CHECK-LABEL: @whole_exchange
 // CHECK: tile_gpu.convert_layout {{.*}}bytes = 4096>
-tile.entry @whole_exchange() attributes {tile_gpu.schedule = #plan} {
+tile.entry @whole_exchange() attributes {tile_gpu.resources = #plan} {
   %ones = arith.constant dense<1.0> : !rows
   %0 = tile_gpu.convert_layout %ones : (!rows) -> !columns
   tile.return
@@ -44,7 +44,7 @@ tile.entry @whole_exchange() attributes {tile_gpu.schedule = #plan} {
 
 // CHECK-LABEL: @exchange_in_rounds
 // CHECK: tile_gpu.convert_layout {{.*}}bytes = 2048>
-tile.entry @exchange_in_rounds() attributes {tile_gpu.schedule = #tight} {
+tile.entry @exchange_in_rounds() attributes {tile_gpu.resources = #tight} {
   %ones = arith.constant dense<1.0> : !rows
   %0 = tile_gpu.convert_layout %ones : (!rows) -> !columns
   tile.return
@@ -53,16 +53,16 @@ tile.entry @exchange_in_rounds() attributes {tile_gpu.schedule = #tight} {
 // Twelve buffers would leave no room for their mbarriers.
 // CHECK-LABEL: @ring_that_is_too_deep
 // CHECK: tile_gpu.ring cp_async 11
-tile.entry @ring_that_is_too_deep() attributes {tile_gpu.schedule = #plan} {
+tile.entry @ring_that_is_too_deep() attributes {tile_gpu.resources = #plan} {
   %ring = tile_gpu.ring cp_async 12 : !tile_gpu.ring<!tile_gpu.buffer<tensor<1024xf32>, offsets [4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048]>>
   tile.return
 }
 
 // -----
 
-#plan = #tile_gpu.schedule<warps = 1, copy_warps = 0, registers = 255, compute_registers = 255, copy_registers = 0, shared_budget = 49152>
+#plan = #tile_gpu.resources<warps = 1, copy_warps = 0, registers = 255, compute_registers = 255, copy_registers = 0, shared_budget = 49152>
 !tile = tensor<8192xf64, #tile_gpu.layout<reg [32, 64, 128, 256, 512, 1024, 2048, 4096], lane [1, 2, 4, 8, 16], warp []>>
-tile.entry @too_much() attributes {tile_gpu.schedule = #plan} {
+tile.entry @too_much() attributes {tile_gpu.resources = #plan} {
   %ones = arith.constant dense<1.0> : !tile
   // expected-error @below {{kernel 'too_much' needs 65536 bytes of shared memory, 65536 of them here, but sm_80 allows 49152}}
   %0 = tile_gpu.stage %ones {origin = 0 : i32}

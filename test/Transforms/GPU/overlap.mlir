@@ -1,11 +1,11 @@
 // DEFINE: %{lower} = tile-opt --tile-inline --tile-decompose --tile-set-target
-// DEFINE: %{layouts} = --tile-gpu-lower-views --tile-gpu-specialize --tile-gpu-lower-products --tile-gpu-assign-layouts
+// DEFINE: %{layouts} = --tile-gpu-lower-views --tile-gpu-specialize --tile-gpu-lower-mma --tile-gpu-assign-layouts
 // DEFINE: %{gemm} = %S/../../Compiler/Inputs/gemm.mlir
 // DEFINE: %{attention} = %S/../../Compiler/Inputs/attention.mlir
 // DEFINE: %{overlap} = tile-opt --tile-gpu-overlap --remarks-filter='tile-.*' 2>&1
 
 // RUN: %{lower} %{gemm} --tile-gpu-plan='warps=4 stages=3' %{layouts} | %{overlap} | FileCheck %s --check-prefix=DEFERRED
-// DEFERRED: the product stays in flight into the next iteration
+// DEFERRED: the MMA stays in flight into the next iteration
 // DEFERRED: scf.for
 // DEFERRED: tile_gpu.wgmma %
 // DEFERRED-NEXT: tile_gpu.wgmma_wait pending 1
@@ -21,7 +21,7 @@
 
 // RUN: %{lower} %{attention} --tile-gpu-plan='warps=8 stages=2 occupancy=1' %{layouts} -o %t
 // RUN: %{overlap} %t | FileCheck %s --check-prefix=CHAINED
-// CHAINED: the product overlaps the next iteration's element-wise work
+// CHAINED: the MMA overlaps the next iteration's element-wise work
 // CHAINED-COUNT-2: tile_gpu.wgmma %
 // CHAINED: tile_gpu.wgmma_wait pending 1
 // CHAINED: tile.reduce

@@ -9,19 +9,19 @@
 tile.entry @instructions() {
   %half = arith.constant dense<1.0> : tensor<64x64xf16>
   %single = arith.constant dense<1.0> : tensor<64x64xf32>
-  // CHECK-DAG: mlir:[[@LINE+3]]:{{.*}}[Passed]{{.*}}the product uses wgmma
+  // CHECK-DAG: mlir:[[@LINE+3]]:{{.*}}[Passed]{{.*}}the MMA uses wgmma
   // SM90: tile.mmaf {{.*}}<path = wgmma, slices = 1>
   // SM80: tile.mmaf {{.*}}<path = mma_sync, slices = 1>
   %0 = tile.mmaf %half, %half, %single : tensor<64x64xf16>, tensor<64x64xf16>, tensor<64x64xf32>
-  // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the product uses fma: f32 and f64 operands keep their precision
+  // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the MMA uses fma: f32 and f64 operands keep their precision
   // IR: tile.mmaf {{.*}}<path = fma, slices = 1>
   %1 = tile.mmaf %single, %single, %single : tensor<64x64xf32>, tensor<64x64xf32>, tensor<64x64xf32>
   %short = arith.constant dense<1.0> : tensor<32x64xf16>
-  // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the product uses mma_sync: wgmma needs at least 64 rows
+  // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the MMA uses mma_sync: wgmma needs at least 64 rows
   // IR: tile.mmaf {{.*}}<path = mma_sync
   %2 = tile.mmaf %short, %half, %short : tensor<32x64xf16>, tensor<64x64xf16>, tensor<32x64xf16>
   %tiny = arith.constant dense<1.0> : tensor<8x8xf16>
-  // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the product uses fma: the tensor cores need at least 16 rows, 8 columns and 32 bytes of depth
+  // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}the MMA uses fma: the tensor cores need at least 16 rows, 8 columns and 32 bytes of depth
   // IR: tile.mmaf {{.*}}<path = fma
   %3 = tile.mmaf %tiny, %tiny, %tiny : tensor<8x8xf16>, tensor<8x8xf16>, tensor<8x8xf16>
   tile.return

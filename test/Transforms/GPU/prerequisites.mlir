@@ -5,7 +5,7 @@
 // TARGET: error: the module has no 'tile_gpu.arch' attribute; run --tile-set-target first
 
 // RUN: tile-opt %s --tile-set-target -o %t.target
-// RUN: not tile-opt %t.target --tile-gpu-lower-products 2>&1 | FileCheck %s --check-prefix=PLAN
+// RUN: not tile-opt %t.target --tile-gpu-lower-mma 2>&1 | FileCheck %s --check-prefix=PLAN
 // RUN: not tile-opt %t.target --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=PLAN
 // RUN: not tile-opt %t.target --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=PLAN
 // PLAN: error: {{.*}}run --tile-gpu-plan first
@@ -18,12 +18,12 @@
 // RUN: not tile-opt %t.plan --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=LAYOUTS
 // LAYOUTS: error: 'tensor<4x4xf32>' has no layout over {{.*}} warps; run --tile-gpu-assign-layouts
 
-// RUN: tile-opt %t.plan --tile-gpu-lower-products --tile-gpu-assign-layouts -o %t.layouts
+// RUN: tile-opt %t.plan --tile-gpu-lower-mma --tile-gpu-assign-layouts -o %t.layouts
 // RUN: not tile-opt %t.layouts --tile-gpu-insert-barriers 2>&1 | FileCheck %s --check-prefix=MEMORY
 // MEMORY: error: kernel 'square' needs --tile-gpu-allocate-shared first
 
 // RUN: not tile-opt %t.layouts --tile-gpu-allocate-shared --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=BARRIERS
-// RUN: not tile-opt %t.layouts --tile-gpu-take-turns 2>&1 | FileCheck %s --check-prefix=BARRIERS
+// RUN: not tile-opt %t.layouts --tile-gpu-ping-pong 2>&1 | FileCheck %s --check-prefix=BARRIERS
 // BARRIERS: error: kernel 'square' needs --tile-gpu-insert-barriers first
 
 !tile = tensor<4x4xf32>

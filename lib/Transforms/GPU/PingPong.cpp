@@ -1,17 +1,17 @@
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
-#define GEN_PASS_DEF_TAKETURNSPASS
+#define GEN_PASS_DEF_PINGPONGPASS
 #include "Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// Beside wider products, a turn that held the reduction would leave the tensor
+/// Beside wider MMAs, a turn that held the reduction would leave the tensor
 /// cores idle.
 static constexpr int64_t kMaxColumns = 64;
 
@@ -25,39 +25,39 @@ static bool runsAlone(Operation *op) {
          isa<WgmmaOp, WgmmaWaitOp, RingWaitOp, RingReleaseOp, LoadSharedOp>(op);
 }
 
-/// A turn lasts from the first product to the last, or to the reduction that
+/// A turn lasts from the first MMA to the last, or to the reduction that
 /// covers a narrow one. The rest of the iteration then runs beside the other
 /// group's turn.
 static void markTurn(scf::ForOp loop) {
-  auto products = loop.getOps<WgmmaOp>();
-  if (products.empty() || getNumWarps(loop) != 2 * tile::kWarpsPerGroup)
+  auto mmas = loop.getOps<WgmmaOp>();
+  if (mmas.empty() || getNumWarps(loop) != 2 * tile::kWarpsPerGroup)
     return;
-  WgmmaOp first = *products.begin();
+  WgmmaOp first = *mmas.begin();
   WgmmaOp last = first;
   for (Operation *op = first; runsAlone(op) && op->getNextNode();
        op = op->getNextNode()) {
-    if (auto product = dyn_cast<WgmmaOp>(op))
-      last = product;
+    if (auto mma = dyn_cast<WgmmaOp>(op))
+      last = mma;
     if (!isa<tile::ReduceOp>(op) || !isa<WgmmaWaitOp>(op->getNextNode()))
       continue;
     if (last == first)
       return;
     UnitAttr mark = UnitAttr::get(loop.getContext());
-    first->setDiscardableAttr(kTakesTurnAttr, mark);
+    first->setDiscardableAttr(kPingPongBeginAttr, mark);
     bool isNarrow = last.getType().getShape().back() <= kMaxColumns;
     (isNarrow ? op->getNextNode() : last)
-        ->setDiscardableAttr(kEndsTurnAttr, mark);
-    tile::remarkPassed(last, "tile-gpu-take-turns", "turns",
-                       "two groups of warps take turns to start products");
+        ->setDiscardableAttr(kPingPongEndAttr, mark);
+    tile::remarkPassed(last, "tile-gpu-ping-pong", "ping-pong",
+                       "two warp groups ping-pong");
     return;
   }
 }
 
 namespace {
-struct TakeTurns final : tile_gpu::impl::TakeTurnsPassBase<TakeTurns> {
+struct PingPong final : tile_gpu::impl::PingPongPassBase<PingPong> {
   void runOnOperation() override {
     tile::EntryOp kernel = getOperation();
-    if (failed(checkPreconditions(kernel)) || failed(requireSchedule(kernel)))
+    if (failed(checkPreconditions(kernel)) || failed(requireResources(kernel)))
       return signalPassFailure();
     if (!kernel->hasAttr(kSynchronizedAttr)) {
       emitError(kernel.getLoc()) << "kernel '" << kernel.getName()

@@ -1,12 +1,12 @@
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/Products.h"
 #include "Analysis/LoopInvariance.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
 
 namespace mlir::tile_gpu {
-#define GEN_PASS_DEF_LOWERPRODUCTSPASS
+#define GEN_PASS_DEF_LOWERMMAPASS
 #include "Conversion/TileToGPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
@@ -15,13 +15,12 @@ using namespace mlir::tile_gpu;
 using tile::TileBuilder;
 
 namespace {
-class ProductLowering {
+class MmaLowering {
 public:
-  ProductLowering(Operation *product, ProductAttr plan)
-      : b(product), product(product), path(plan.getPath()),
-        slices(plan.getSlices()),
-        inRegisters{staysInRegisters(path, product->getOpOperand(0)),
-                    staysInRegisters(path, product->getOpOperand(1))} {}
+  MmaLowering(Operation *mma, MmaAttr plan)
+      : b(mma), mma(mma), path(plan.getPath()), slices(plan.getSlices()),
+        inRegisters{staysInRegisters(path, mma->getOpOperand(0)),
+                    staysInRegisters(path, mma->getOpOperand(1))} {}
 
   void lower();
 
@@ -36,27 +35,26 @@ private:
   bool saturates() const;
 
   TileBuilder b;
-  Operation *product;
+  Operation *mma;
   MmaPath path;
   int64_t slices;
   std::array<bool, 2> inRegisters;
 };
 } // namespace
 
-bool ProductLowering::isUnsigned(unsigned operandNumber) const {
-  auto mma = dyn_cast<tile::MmaIOp>(product);
-  return mma && (operandNumber == 0
-                     ? mma.getLhsSignedness()
-                     : mma.getRhsSignedness()) == tile::Signedness::Unsigned;
+bool MmaLowering::isUnsigned(unsigned operandNumber) const {
+  auto op = dyn_cast<tile::MmaIOp>(mma);
+  return op &&
+         (operandNumber == 0 ? op.getLhsSignedness() : op.getRhsSignedness()) ==
+             tile::Signedness::Unsigned;
 }
 
-bool ProductLowering::saturates() const {
-  auto mma = dyn_cast<tile::MmaIOp>(product);
-  return mma && mma.getSaturating();
+bool MmaLowering::saturates() const {
+  auto op = dyn_cast<tile::MmaIOp>(mma);
+  return op && op.getSaturating();
 }
 
-Value ProductLowering::convert(Value tile, Type element,
-                               unsigned operandNumber) {
+Value MmaLowering::convert(Value tile, Type element, unsigned operandNumber) {
   Type type = tile::withElementType(tile.getType(), element);
   if (type == tile.getType())
     return tile;
@@ -67,18 +65,18 @@ Value ProductLowering::convert(Value tile, Type element,
   return arith::ExtSIOp::create(b, type, tile);
 }
 
-Value ProductLowering::view(Value buffer, Type tile, const LinearMap &offsets) {
+Value MmaLowering::view(Value buffer, Type tile, const LinearMap &offsets) {
   Type type =
       b.getType<BufferType>(cast<RankedTensorType>(tile), offsets.bases);
   return type == buffer.getType() ? buffer : ViewOp::create(b, type, buffer);
 }
 
-/// Whether another product runs after `tile` is made in the block of `product`.
-/// The plan has room for the operands of one such product at a time.
-static bool followsOtherProduct(Operation *product, Value tile) {
-  if (tile.getParentBlock() != product->getBlock())
+/// Whether another MMA runs after `tile` is made in the block of `mma`.
+/// The plan has room for the operands of one such MMA at a time.
+static bool followsOtherMma(Operation *mma, Value tile) {
+  if (tile.getParentBlock() != mma->getBlock())
     return false;
-  for (Operation *op = product->getPrevNode(); op != tile.getDefiningOp();
+  for (Operation *op = mma->getPrevNode(); op != tile.getDefiningOp();
        op = op->getPrevNode())
     if (tile::holds<WgmmaOp>(op) ||
         (op->getNumRegions() != 0 && tile::holds<LoadSharedOp>(op)))
@@ -86,7 +84,7 @@ static bool followsOtherProduct(Operation *product, Value tile) {
   return false;
 }
 
-Value ProductLowering::stage(OpOperand &operand, int64_t slice) {
+Value MmaLowering::stage(OpOperand &operand, int64_t slice) {
   auto type = cast<RankedTensorType>(operand.get().getType());
   int64_t depthAxis = getDepthAxis(operand);
   if (slices > 1) {
@@ -101,7 +99,7 @@ Value ProductLowering::stage(OpOperand &operand, int64_t slice) {
   // keeps its own rows if it can, as those are what its threads hold.
   auto [root, toRoot] = Rearranged::of(operand.get());
   OpBuilder::InsertionGuard guard(b);
-  if (!followsOtherProduct(product, root))
+  if (!followsOtherMma(mma, root))
     b.setInsertionPointAfterValue(root);
   LinearMap offsets =
       toRoot.then(getPanelBuffer(root.getType(),
@@ -115,8 +113,8 @@ Value ProductLowering::stage(OpOperand &operand, int64_t slice) {
   return view(StageOp::create(b, rootBuffer, root, 0), type, offsets);
 }
 
-Value ProductLowering::getOperand(unsigned number, int64_t slice) {
-  OpOperand &operand = product->getOpOperand(number);
+Value MmaLowering::getOperand(unsigned number, int64_t slice) {
+  OpOperand &operand = mma->getOpOperand(number);
   Value tile = operand.get();
   if (slices > 1)
     return stage(operand, slice);
@@ -149,7 +147,7 @@ static Value addSaturating(TileBuilder &b, Value sum, Value term) {
   return arith::AddIOp::create(b, arith::MaxSIOp::create(b, sum, lowest), term);
 }
 
-Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
+Value MmaLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
   constexpr int64_t kUnroll = 4;
   Type i32 = b.getI32Type();
   Type element = getElementTypeOrSelf(acc);
@@ -159,7 +157,7 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
   // The column or row of an operand at depth `k`, spread over the accumulator.
   auto readLine = [&](Value buffer, unsigned number, Value k) {
     RankedTensorType tile = cast<BufferType>(buffer.getType()).getTile();
-    int64_t axis = getDepthAxis(product->getOpOperand(number));
+    int64_t axis = getDepthAxis(mma->getOpOperand(number));
     SmallVector<int64_t> shape(tile.getShape());
     shape[axis] = 1;
     Value origin = arith::MulIOp::create(
@@ -195,14 +193,14 @@ Value ProductLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
       .getResult(0);
 }
 
-Value ProductLowering::multiply(Value lhs, Value rhs, Value acc) {
+Value MmaLowering::multiply(Value lhs, Value rhs, Value acc) {
   if (path == MmaPath::Fma)
     return multiplyByFma(lhs, rhs, acc);
   if (path == MmaPath::MmaSync)
     return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1),
                              saturates());
 
-  bool promotes = needsPromotion(product);
+  bool promotes = needsPromotion(mma);
   Value sum = WgmmaOp::create(
       b, lhs, rhs,
       promotes ? b.splat(acc.getType(), b.getF32FloatAttr(0)) : acc,
@@ -211,9 +209,9 @@ Value ProductLowering::multiply(Value lhs, Value rhs, Value acc) {
   return promotes ? arith::AddFOp::create(b, acc, sum) : sum;
 }
 
-void ProductLowering::lower() {
+void MmaLowering::lower() {
   // An f16 accumulator is summed in f32 and rounded once for each op.
-  Value acc = product->getOperand(2);
+  Value acc = mma->getOperand(2);
   Type element = getElementTypeOrSelf(acc);
   if (element.isF16())
     acc = convert(acc, b.getF32Type());
@@ -221,31 +219,30 @@ void ProductLowering::lower() {
     Value lhs = getOperand(0, slice);
     acc = multiply(lhs, getOperand(1, slice), acc);
   }
-  product->getResult(0).replaceAllUsesWith(convert(acc, element));
-  product->erase();
+  mma->getResult(0).replaceAllUsesWith(convert(acc, element));
+  mma->erase();
 }
 
 namespace {
-struct LowerProducts final
-    : tile_gpu::impl::LowerProductsPassBase<LowerProducts> {
+struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
   void runOnOperation() override {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
-    // Operands are placed as the plan saw them, before any product is a loop.
-    SmallVector<ProductLowering, 4> products;
+    // Operands are placed as the plan saw them, before any MMA is a loop.
+    SmallVector<MmaLowering, 4> mmas;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      if (!isProduct(op))
+      if (!isMma(op))
         return WalkResult::advance();
-      auto plan = getPlan<ProductAttr>(op);
+      auto plan = getPlan<MmaAttr>(op);
       if (!plan)
         return emitError(op->getLoc()) << "run --tile-gpu-plan first";
-      products.emplace_back(op, plan);
+      mmas.emplace_back(op, plan);
       return WalkResult::advance();
     });
     if (result.wasInterrupted())
       return signalPassFailure();
-    for (ProductLowering &product : products)
-      product.lower();
+    for (MmaLowering &mma : mmas)
+      mma.lower();
     tile::eraseDeadValues(getOperation());
   }
 };

@@ -1,26 +1,24 @@
-// The operands of matrix products, and where instructions can read them.
+// The operands of matrix multiplications, and where instructions can read them.
 
-#ifndef TILE_ANALYSIS_GPU_PRODUCTS_H
-#define TILE_ANALYSIS_GPU_PRODUCTS_H
+#ifndef TILE_ANALYSIS_GPU_MMAOPERANDS_H
+#define TILE_ANALYSIS_GPU_MMAOPERANDS_H
 
 #include "Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
 
 /// `tile.mmaf` or `tile.mmai`.
-inline bool isProduct(Operation *op) {
-  return isa<tile::MmaFOp, tile::MmaIOp>(op);
-}
+inline bool isMma(Operation *op) { return isa<tile::MmaFOp, tile::MmaIOp>(op); }
 
 inline bool isFloat8(Type tile) {
   return isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(tile));
 }
 
-/// The axis along which operand 0 or 1 of a product is summed.
+/// The axis along which operand 0 or 1 of an MMA is summed.
 int64_t getDepthAxis(OpOperand &operand);
 
-/// Whether sums of fp8 products must leave the tensor cores after each op.
-bool needsPromotion(Operation *product);
+/// Whether sums of fp8 MMAs must leave the tensor cores after each op.
+bool needsPromotion(Operation *op);
 
 /// A tile as a reshaping and permutation of another.
 struct Rearranged {
@@ -42,17 +40,17 @@ bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);
 /// in registers. If not, it is staged.
 bool staysInRegisters(MmaPath path, OpOperand &operand);
 
-/// Whether `tile` reaches operand 0 or 1 of a product, element by element.
-bool feedsProduct(Value tile);
+/// Whether `tile` reaches operand 0 or 1 of an MMA, element by element.
+bool feedsMma(Value tile);
 
 /// Mark the first and the last op of a stretch that two groups of warps run in
 /// turn. This only affects timing.
-constexpr StringLiteral kTakesTurnAttr = "tile_gpu.takes_turn";
-constexpr StringLiteral kEndsTurnAttr = "tile_gpu.ends_turn";
+constexpr StringLiteral kPingPongBeginAttr = "tile_gpu.ping_pong_begin";
+constexpr StringLiteral kPingPongEndAttr = "tile_gpu.ping_pong_end";
 
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);
 
 } // namespace mlir::tile_gpu
 
-#endif // TILE_ANALYSIS_GPU_PRODUCTS_H
+#endif // TILE_ANALYSIS_GPU_MMAOPERANDS_H

@@ -1,4 +1,4 @@
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/Channels.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,8 +13,8 @@ int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
          operand.getOperandNumber();
 }
 
-bool tile_gpu::needsPromotion(Operation *product) {
-  auto mma = dyn_cast<tile::MmaFOp>(product);
+bool tile_gpu::needsPromotion(Operation *op) {
+  auto mma = dyn_cast<tile::MmaFOp>(op);
   return mma && isFloat8(mma.getLhs().getType()) && !mma.getFastAcc();
 }
 
@@ -56,8 +56,8 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
 }
 
 static bool makesFreshTile(Operation *op) {
-  return isProduct(op) || isa<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp,
-                              WgmmaWaitOp, MmaSyncOp>(op);
+  return isMma(op) || isa<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp,
+                          WgmmaWaitOp, MmaSyncOp>(op);
 }
 
 /// The tiles of which each iteration of `loop` makes every element anew.
@@ -96,7 +96,7 @@ bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
     return path == MmaPath::MmaSync;
   if (operand.getOperandNumber() != 0)
     return false;
-  // ptxas 13.0 reuses the registers of this operand once the product is done,
+  // ptxas 13.0 reuses the registers of this operand once the MMA is done,
   // even if the next iteration needs them. So they must not outlive one.
   auto loop = operand.getOwner()->getParentOfType<LoopLikeOpInterface>();
   Value root = Rearranged::of(operand.get()).root;
@@ -115,13 +115,13 @@ bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
          findFreshTiles(loop).contains(root);
 }
 
-bool tile_gpu::feedsProduct(Value tile) {
+bool tile_gpu::feedsMma(Value tile) {
   SetVector<Value> reached;
   reached.insert(tile);
   for (size_t next = 0; next < reached.size(); ++next) {
     for (OpOperand &use : reached[next].getUses()) {
       Operation *user = use.getOwner();
-      if (isProduct(user) && use.getOperandNumber() < 2)
+      if (isMma(user) && use.getOperandNumber() < 2)
         return true;
       if (user->hasTrait<OpTrait::Elementwise>() ||
           isa<tile::ReshapeOp, tile::PermuteOp>(user))

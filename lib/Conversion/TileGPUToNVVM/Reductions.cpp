@@ -15,9 +15,10 @@ using Tuple = SmallVector<Value, 2>;
 /// This thread's tuples, by the part of their index that registers hold.
 using Tuples = std::map<Bits, Tuple>;
 
-class FoldEmitter {
+class ReductionEmitter {
 public:
-  FoldEmitter(KernelEmitter &b, Operation *op, int64_t axis, bool isReversed)
+  ReductionEmitter(KernelEmitter &b, Operation *op, int64_t axis,
+                   bool isReversed)
       : b(b), op(op), axis(axis), isReversed(isReversed),
         layout(b.layoutOf(op->getOperand(0))),
         space(getIndexSpace(op->getOperand(0).getType())),
@@ -34,11 +35,11 @@ private:
     Tuples earlier;
   };
 
-  /// The fold of all that comes before some elements. The identity is never
-  /// used: the maximum of NaNs is NaN, not -inf.
+  /// The reduction of all that comes before some elements. The identity is
+  /// never used: the maximum of NaNs is NaN, not -inf.
   struct Prefix {
     /// Empty if nothing comes before, in any thread.
-    Tuple fold;
+    Tuple total;
     /// Whether something comes before in this thread; null if in all.
     Value exists;
   };
@@ -54,7 +55,7 @@ private:
   Bits getEarlierHalf(Bits bit) const { return isReversed ? bit : 0; }
   Tuples joinRegisters(Tuples &totals, Bits bit);
   Tuples joinLanes(Tuples &totals, Bits bit);
-  SmallVector<Level> foldWithinWarp(Tuples &totals);
+  SmallVector<Level> reduceWithinWarp(Tuples &totals);
   Tuples gatherFromWarps(const Tuples &totals);
   void exchangeAtOnce(MutableArrayRef<Registers> partials,
                       const Layout &written, const Layout &read,
@@ -74,7 +75,7 @@ private:
 };
 } // namespace
 
-Tuples FoldEmitter::getInputs() const {
+Tuples ReductionEmitter::getInputs() const {
   Tuples tuples;
   for (Value input : op->getOperands())
     for (auto [number, element] : llvm::enumerate(b.get(input)))
@@ -82,14 +83,14 @@ Tuples FoldEmitter::getInputs() const {
   return tuples;
 }
 
-void FoldEmitter::setResults(const Tuples &tuples) {
+void ReductionEmitter::setResults(const Tuples &tuples) {
   for (OpResult result : op->getResults())
     b.set(result, llvm::map_to_vector(tuples, [&](const auto &entry) {
             return entry.second[result.getResultNumber()];
           }));
 }
 
-Tuple FoldEmitter::combine(const Tuple &earlier, const Tuple &later) {
+Tuple ReductionEmitter::combine(const Tuple &earlier, const Tuple &later) {
   Block &body = op->getRegion(0).front();
   for (unsigned input : llvm::seq(op->getNumOperands())) {
     b.set(body.getArgument(2 * input), {later[input]});
@@ -102,8 +103,8 @@ Tuple FoldEmitter::combine(const Tuple &earlier, const Tuple &later) {
       [&](Value yielded) { return b.getScalar(yielded); });
 }
 
-Tuple FoldEmitter::select(Value condition, const Tuple &whenTrue,
-                          const Tuple &whenFalse) {
+Tuple ReductionEmitter::select(Value condition, const Tuple &whenTrue,
+                               const Tuple &whenFalse) {
   Tuple selected;
   for (auto [first, second] : llvm::zip(whenTrue, whenFalse))
     selected.push_back(b.select(condition, first, second));
@@ -111,11 +112,11 @@ Tuple FoldEmitter::select(Value condition, const Tuple &whenTrue,
 }
 
 /// Whether this thread holds the later of the halves that differ in `bit`.
-Value FoldEmitter::comesLater(Bits bit) {
+Value ReductionEmitter::comesLater(Bits bit) {
   return b.equal(b.bitAnd(thread, b.i32(bit)), getEarlierHalf(bit) ^ bit);
 }
 
-Tuples FoldEmitter::joinRegisters(Tuples &totals, Bits bit) {
+Tuples ReductionEmitter::joinRegisters(Tuples &totals, Bits bit) {
   Tuples joined;
   Tuples earlier;
   for (Bits index : llvm::make_first_range(totals)) {
@@ -129,7 +130,7 @@ Tuples FoldEmitter::joinRegisters(Tuples &totals, Bits bit) {
   return earlier;
 }
 
-Tuples FoldEmitter::joinLanes(Tuples &totals, Bits bit) {
+Tuples ReductionEmitter::joinLanes(Tuples &totals, Bits bit) {
   Tuples others;
   Value isLater = comesLater(bit);
   for (auto &[index, own] : totals) {
@@ -143,10 +144,11 @@ Tuples FoldEmitter::joinLanes(Tuples &totals, Bits bit) {
   return others;
 }
 
-SmallVector<FoldEmitter::Level> FoldEmitter::foldWithinWarp(Tuples &totals) {
+SmallVector<ReductionEmitter::Level>
+ReductionEmitter::reduceWithinWarp(Tuples &totals) {
   Bits inRegisters = layout.reg.getOutputMask();
   BitList bits = splitBits(space.getMask(axis) & ~getWarpBits());
-  // Shuffles are fewest once the registers have been folded.
+  // Shuffles are fewest once the registers have been reduced.
   if (anyOrder)
     llvm::sort(bits, [&](Bits a, Bits b) {
       return std::pair(a & ~inRegisters, a) < std::pair(b & ~inRegisters, b);
@@ -163,7 +165,7 @@ SmallVector<FoldEmitter::Level> FoldEmitter::foldWithinWarp(Tuples &totals) {
 
 /// Gives every thread the totals of all the warps along the axis, as if its
 /// registers held the warps' bits.
-Tuples FoldEmitter::gatherFromWarps(const Tuples &totals) {
+Tuples ReductionEmitter::gatherFromWarps(const Tuples &totals) {
   // In the scratch the warps' totals are neighbours, for wide reads.
   LinearMap order{splitBits(getWarpBits())};
   order.bases.append(splitBits(space.getMask() & ~space.getMask(axis)));
@@ -200,9 +202,9 @@ Tuples FoldEmitter::gatherFromWarps(const Tuples &totals) {
 }
 
 /// All the inputs share one barrier.
-void FoldEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
-                                 const Layout &written, const Layout &read,
-                                 unsigned indexBits) {
+void ReductionEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
+                                      const Layout &written, const Layout &read,
+                                      unsigned indexBits) {
   SmallVector<SharedWindow> windows;
   Value base = b.getShared(op);
   for (auto [type, ofInput] : llvm::zip(op->getOperandTypes(), partials)) {
@@ -217,9 +219,9 @@ void FoldEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
     loadShared(b, ofInput, b.registerTypeOf(input), read, window);
 }
 
-void FoldEmitter::reduce() {
+void ReductionEmitter::reduce() {
   Tuples totals = getInputs();
-  foldWithinWarp(totals);
+  reduceWithinWarp(totals);
   if (getWarpBits())
     totals = gatherFromWarps(totals);
   for (Bits bit : splitBits(getWarpBits()))
@@ -228,27 +230,28 @@ void FoldEmitter::reduce() {
   setResults(totals);
 }
 
-Tuple FoldEmitter::extend(const Prefix &prefix, const Tuple &later) {
-  if (prefix.fold.empty())
+Tuple ReductionEmitter::extend(const Prefix &prefix, const Tuple &later) {
+  if (prefix.total.empty())
     return later;
-  Tuple combined = combine(prefix.fold, later);
+  Tuple combined = combine(prefix.total, later);
   return prefix.exists ? select(prefix.exists, combined, later) : combined;
 }
 
-FoldEmitter::Prefix FoldEmitter::extendIf(Value condition, const Prefix &prefix,
-                                          const Tuple &later) {
-  if (prefix.fold.empty())
+ReductionEmitter::Prefix ReductionEmitter::extendIf(Value condition,
+                                                    const Prefix &prefix,
+                                                    const Tuple &later) {
+  if (prefix.total.empty())
     return {later, condition};
-  return {select(condition, extend(prefix, later), prefix.fold),
+  return {select(condition, extend(prefix, later), prefix.total),
           prefix.exists ? LLVM::OrOp::create(b, prefix.exists, condition)
                         : Value()};
 }
 
-void FoldEmitter::scan() {
+void ReductionEmitter::scan() {
   Tuples totals = getInputs();
-  SmallVector<Level> levels = foldWithinWarp(totals);
+  SmallVector<Level> levels = reduceWithinWarp(totals);
 
-  // Going back down the tree, each part learns the fold of all before it.
+  // Going back down the tree, each part learns the reduction of all before it.
   std::map<Bits, Prefix> before;
   for (Bits index : llvm::make_first_range(totals))
     before[index] = {};
@@ -288,11 +291,13 @@ void FoldEmitter::scan() {
   setResults(results);
 }
 
-bool tile_gpu::emitFold(KernelEmitter &b, Operation *op) {
+bool tile_gpu::emitReduction(KernelEmitter &b, Operation *op) {
   if (auto reduce = dyn_cast<tile::ReduceOp>(op))
-    FoldEmitter(b, op, static_cast<int64_t>(reduce.getDim()), false).reduce();
+    ReductionEmitter(b, op, static_cast<int64_t>(reduce.getDim()), false)
+        .reduce();
   else if (auto scan = dyn_cast<tile::ScanOp>(op))
-    FoldEmitter(b, op, static_cast<int64_t>(scan.getDim()), scan.getReverse())
+    ReductionEmitter(b, op, static_cast<int64_t>(scan.getDim()),
+                     scan.getReverse())
         .scan();
   else
     return false;

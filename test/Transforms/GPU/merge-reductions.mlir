@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-gpu-merge-folds | FileCheck %s
+// RUN: tile-opt %s --tile-gpu-merge-reductions | FileCheck %s
 
 !rows = tensor<2x1024xf32>
 !sums = tensor<2xf32>

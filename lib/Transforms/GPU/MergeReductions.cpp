@@ -7,7 +7,7 @@
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile_gpu {
-#define GEN_PASS_DEF_MERGEFOLDSPASS
+#define GEN_PASS_DEF_MERGEREDUCTIONSPASS
 #include "Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
@@ -86,7 +86,7 @@ static void mergeNeighbours(Block *block) {
   ReduceOp last;
   for (ReduceOp next : llvm::to_vector(block->getOps<ReduceOp>())) {
     if (last && areAlike(last, next) && succeeded(liftInputs(next, last))) {
-      tile::remarkPassed(next, "tile-gpu-merge-folds", "merge",
+      tile::remarkPassed(next, "tile-gpu-merge-reductions", "merge",
                          "the reduction shares a barrier with the one before");
       next = merge(last, next);
     }
@@ -95,12 +95,13 @@ static void mergeNeighbours(Block *block) {
 }
 
 namespace {
-struct MergeFolds final : tile_gpu::impl::MergeFoldsPassBase<MergeFolds> {
+struct MergeReductions final
+    : tile_gpu::impl::MergeReductionsPassBase<MergeReductions> {
   void runOnOperation() override {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
     tile::EntryOp kernel = getOperation();
-    if (!getPlan<ScheduleAttr>(kernel) &&
+    if (!getPlan<ResourcesAttr>(kernel) &&
         !tile::holds<tile::MmaFOp, tile::MmaIOp>(kernel))
       kernel.walk(mergeNeighbours);
   }

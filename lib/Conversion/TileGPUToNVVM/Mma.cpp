@@ -1,6 +1,6 @@
 // mma.sync and wgmma.
 
-#include "Analysis/GPU/Products.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "mlir/IR/Matchers.h"
@@ -139,8 +139,8 @@ static int64_t chooseWgmmaColumns(KernelEmitter &b, Type acc,
   columns = std::min(columns, kMaxColumns);
   // ptxas can spill neither the accumulator nor the left operand of an
   // instruction.
-  int64_t room = std::min(b.schedule.getRegisters(),
-                          b.schedule.getComputeRegisters() - lhsRegisters) -
+  int64_t room = std::min(b.resources.getRegisters(),
+                          b.resources.getComputeRegisters() - lhsRegisters) -
                  kOtherRegisters;
   while (columns > fragments::kColumns && columns / 2 > room)
     columns /= 2;
@@ -275,7 +275,7 @@ static void emitMmaSync(KernelEmitter &b, MmaSyncOp op) {
   b.set(op, acc);
 }
 
-bool tile_gpu::emitProduct(KernelEmitter &b, Operation *op) {
+bool tile_gpu::emitMma(KernelEmitter &b, Operation *op) {
   if (auto wgmma = dyn_cast<WgmmaOp>(op))
     emitWgmma(b, wgmma);
   else if (auto wait = dyn_cast<WgmmaWaitOp>(op))

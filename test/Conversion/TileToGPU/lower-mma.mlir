@@ -1,11 +1,11 @@
-// RUN: tile-opt %s --tile-gpu-lower-products | FileCheck %s --implicit-check-not=tile.mmaf
+// RUN: tile-opt %s --tile-gpu-lower-mma | FileCheck %s --implicit-check-not=tile.mmaf
 
 !half = tensor<64x64xf16>
 !byte = tensor<64x64xf8E4M3FN>
 !sums = tensor<64x64xf32>
 !panel = !tile_gpu.buffer<!half, offsets [2, 4, 8, 16, 32, 64, 144, 288, 576, 1024, 2048, 4096]>
 !dense = !tile_gpu.buffer<!half, offsets [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]>
-#wgmma = #tile_gpu.product<path = wgmma, slices = 1>
+#wgmma = #tile_gpu.mma<path = wgmma, slices = 1>
 
 // A transpose is only another view. A buffer that wgmma cannot read is staged again.
 // CHECK-LABEL: @from_rings
@@ -25,7 +25,7 @@ tile.entry @from_rings() {
   %a = tile_gpu.load_shared %panel : (!panel) -> !half
   %b = tile_gpu.load_shared %dense : (!dense) -> !half
   %turned = tile.permute %a [1, 0] : !half -> !half
-  %0 = tile.mmaf %turned, %b, %zeros {tile_gpu.product = #wgmma} : !half, !half, !sums
+  %0 = tile.mmaf %turned, %b, %zeros {tile_gpu.mma = #wgmma} : !half, !half, !sums
   tile.return
 }
 
@@ -41,9 +41,9 @@ tile.entry @in_a_loop(%n: i32) {
   %ones = arith.constant dense<1.0> : !half
   %zeros = arith.constant dense<0.0> : !sums
   scf.for %i = %n to %n step %n : i32 {
-    %first = tile.mmaf %ones, %ones, %zeros {tile_gpu.product = #wgmma} : !half, !half, !sums
+    %first = tile.mmaf %ones, %ones, %zeros {tile_gpu.mma = #wgmma} : !half, !half, !sums
     %rounded = arith.truncf %first : !sums to !half
-    %second = tile.mmaf %rounded, %ones, %zeros {tile_gpu.product = #wgmma} : !half, !half, !sums
+    %second = tile.mmaf %rounded, %ones, %zeros {tile_gpu.mma = #wgmma} : !half, !half, !sums
   }
   tile.return
 }
@@ -57,8 +57,8 @@ tile.entry @one_product_at_a_time() {
   %zeros = arith.constant dense<0.0> : !sums
   %twos = arith.constant dense<2.0> : !half
   %ones = arith.constant dense<1.0> : !half
-  %0 = tile.mmaf %ones, %ones, %zeros {tile_gpu.product = #wgmma} : !half, !half, !sums
-  %1 = tile.mmaf %twos, %twos, %0 {tile_gpu.product = #wgmma} : !half, !half, !sums
+  %0 = tile.mmaf %ones, %ones, %zeros {tile_gpu.mma = #wgmma} : !half, !half, !sums
+  %1 = tile.mmaf %twos, %twos, %0 {tile_gpu.mma = #wgmma} : !half, !half, !sums
   tile.return
 }
 
@@ -69,9 +69,9 @@ tile.entry @fp8() {
   // CHECK: %[[ZEROS:.*]] = arith.constant dense<0.0
   // CHECK: tile_gpu.wgmma %{{.*}}, %{{.*}}, %[[ZEROS]]
   // CHECK: %[[PROMOTED:.*]] = arith.addf
-  %0 = tile.mmaf %ones, %ones, %acc {tile_gpu.product = #wgmma} : !byte, !byte, !sums
+  %0 = tile.mmaf %ones, %ones, %acc {tile_gpu.mma = #wgmma} : !byte, !byte, !sums
   // CHECK: tile_gpu.mma_sync %{{.*}}, %[[PROMOTED]] : (tensor<64x64xf16>, tensor<64x64xf16>,
-  %1 = tile.mmaf %ones, %ones, %0 {tile_gpu.product = #tile_gpu.product<path = mma_sync, slices = 1>} : !byte, !byte, !sums
+  %1 = tile.mmaf %ones, %ones, %0 {tile_gpu.mma = #tile_gpu.mma<path = mma_sync, slices = 1>} : !byte, !byte, !sums
   tile.print_tko "%f"(%1 : !sums)
   tile.return
 }
@@ -86,7 +86,7 @@ tile.entry @fp8() {
 // CHECK: math.fma
 tile.entry @slices() {
   %ones = arith.constant dense<1.0> : !sums
-  %0 = tile.mmaf %ones, %ones, %ones {tile_gpu.product = #tile_gpu.product<path = fma, slices = 2>} : !sums, !sums, !sums
+  %0 = tile.mmaf %ones, %ones, %ones {tile_gpu.mma = #tile_gpu.mma<path = fma, slices = 2>} : !sums, !sums, !sums
   tile.print_tko "%f"(%0 : !sums)
   tile.return
 }
