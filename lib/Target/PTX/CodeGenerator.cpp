@@ -1,6 +1,7 @@
 #include "Target/PTX/CodeGenerator.h"
 #include "Support/Remarks.h"
 #include "Target/PTX/Libdevice.h"
+#include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SymbolNames.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
@@ -13,7 +14,6 @@
 #include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -209,28 +209,6 @@ std::string CodeGenerator::printLLVMIR() const {
   return text;
 }
 
-/// When ptxas 13.0 to 13.5 keeps a word in a uniform register, it can take the
-/// high half of `mov.b32 {low, high}, word` from the next register. LLVM has no
-/// other way to write that, so it is replaced with a shift here.
-static std::string unpackByShifting(StringRef ptx) {
-  const llvm::Regex unpack(
-      "^\tmov\\.b32 \t\\{(%rs[0-9]+|_), (%rs[0-9]+)\\}, (%r[0-9]+);$");
-  std::string result;
-  llvm::raw_string_ostream out(result);
-  for (StringRef line : llvm::split(ptx.rtrim('\n'), '\n')) {
-    SmallVector<StringRef, 4> parts;
-    if (!line.starts_with("\tmov.b32 \t{") || !unpack.match(line, &parts)) {
-      out << line << '\n';
-      continue;
-    }
-    if (parts[1] != "_")
-      out << "\tcvt.u16.u32 \t" << parts[1] << ", " << parts[3] << ";\n";
-    out << "\t{ .reg .b32 high; shr.u32 high, " << parts[3]
-        << ", 16; cvt.u16.u32 " << parts[2] << ", high; }\n";
-  }
-  return result;
-}
-
 FailureOr<std::string> CodeGenerator::emitPTX(Location loc) {
   SmallString<0> ptx;
   {
@@ -243,5 +221,5 @@ FailureOr<std::string> CodeGenerator::emitPTX(Location loc) {
   }
   if (failed(takeErrors(loc)))
     return failure();
-  return unpackByShifting(ptx);
+  return avoidPtxasFaults(ptx);
 }
