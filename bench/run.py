@@ -11,9 +11,10 @@ import os
 import re
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
-from suite import chart, report, supervisor
+from suite import chart, report, supervisor, wordings
 from suite.catalogue import all_workloads
 from suite.compilers import Nvidia, Ours
 from suite.trials import PEERS, Trial, prepare_trials
@@ -76,6 +77,11 @@ def parse_arguments() -> argparse.Namespace:
         help="picks workloads by name",
     )
     add(
+        "--wordings",
+        action="store_true",
+        help="runs the kernels as others write them, not the suite",
+    )
+    add(
         "--contenders",
         type=parse_contenders,
         default=",".join(CONTENDERS),
@@ -88,6 +94,13 @@ def parse_arguments() -> argparse.Namespace:
         default=[],
         metavar="NAME=ABI:PIPELINE_OPTIONS",
         help="adds a column for our compiler with these options; may be repeated",
+    )
+    add(
+        "--runners-up",
+        type=int,
+        default=0,
+        metavar="N",
+        help="also times so many of the schedules that lost, and judges the search",
     )
     add(
         "--tileiras",
@@ -175,7 +188,9 @@ def main() -> int:
     started = time.monotonic()
     options = parse_arguments()
     workloads = {
-        name: x for name, x in all_workloads().items() if options.only.search(name)
+        name: x
+        for name, x in all_workloads().items()
+        if options.only.search(name) and (x.group == wordings.GROUP) == options.wordings
     }
     if not workloads:
         sys.exit(f"run.py: --only matches none of: {' '.join(all_workloads())}")
@@ -193,6 +208,10 @@ def main() -> int:
     ours = {name: Ours(options.bin, arch, abi, flags) for name, abi, flags in columns}
     peers = available_peers(options)
     compilers: dict[str, Ours | Nvidia] = dict(ours)
+    if ours:
+        first = next(iter(ours.values()))
+        for place in range(1, options.runners_up + 1):
+            compilers[f"{report.RUNNER_UP}{place}"] = replace(first, runner_up=place)
     if "tileiras" in peers:
         compilers["tileiras"] = Nvidia(options.tileiras, options.tileiras_cubins, arch)
     options.out.mkdir(parents=True, exist_ok=True)
@@ -234,6 +253,10 @@ def main() -> int:
             compile_times,
             options.out,
         )
+    if ours and options.runners_up and not options.compile_only:
+        verdict = report.judge_search(trials, next(iter(ours)))
+        (options.out / "search.txt").write_text(verdict + "\n")
+        print(verdict.splitlines()[-1])
     print(compile_times)
     print(f"Took {time.monotonic() - started:.0f} s. The results are in {options.out}.")
     failures = [x.failure for x in trials if x.contender in ours and x.failure]

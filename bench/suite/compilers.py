@@ -20,6 +20,8 @@ from .workload import ELEMENT_BYTES, Array, Call
 # The first version that NVIDIA's compiler takes for Hopper.
 BYTECODE_VERSION = "13.3"
 COMPILE_SECONDS_LIMIT = 120
+SCHEDULE = r"#tile_gpu\.schedule<[^>]*>"
+NO_RUNNER_UP = "the search has no such runner-up"
 
 
 @dataclass(frozen=True)
@@ -162,16 +164,26 @@ class Ours:
     arch: str
     abi: str
     options: str = ""
+    # 0 is the compiler's own choice.
+    runner_up: int = 0
 
     def flags(self) -> list[str]:
         options = [f"--pipeline-options={self.options}"] if self.options else []
         return [f"--arch={self.arch}", f"--abi={self.abi}", *options]
 
     def compile(self, bytecode: bytes) -> Build:
-        translate = self.tools / "tile-translate"
-        return run_compiler(
-            [translate, "--tile-to-cubin", "--remarks", *self.flags()], bytecode
-        )
+        translate: list[str | Path] = [self.tools / "tile-translate", *self.flags()]
+        command = [*translate, "--tile-to-cubin", "--remarks"]
+        if not self.runner_up:
+            return run_compiler(command, bytecode)
+        text = run_compiler([*translate, "--print-schedule"], bytecode).cubin.decode()
+        schedules = re.findall(SCHEDULE, text)
+        if self.runner_up >= len(schedules):
+            return Build(error=NO_RUNNER_UP)
+        with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
+            file.write(text.replace(schedules[0], schedules[self.runner_up], 1))
+            file.flush()
+            return run_compiler([*command, f"--schedule={file.name}"], bytecode)
 
 
 @dataclass(frozen=True)

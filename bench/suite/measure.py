@@ -130,10 +130,11 @@ class Contest:
         return launch
 
     def launch_library(self, _: Trial) -> Launch:
-        prepare = self.workload.prepare
+        prepare, library = self.workload.prepare, self.workload.library
+        assert library
         with torch.device("cuda"):
             operands = prepare(torch, *self.inputs) if prepare else self.inputs
-        return lambda: self.workload.library(torch, *operands)
+        return lambda: library(torch, *operands)
 
     def launch_copy(self, _: Trial) -> Launch:
         """Reads and writes as many bytes as the workload must."""

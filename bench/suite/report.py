@@ -14,6 +14,7 @@ from .workload import Workload
 
 RIVALS = ("library", "tileiras", "triton")
 TUNED = ("streaming", "gemm", "product", "attention", "short attention")
+RUNNER_UP = "runner-up-"
 COMPILE_TIME_TARGET, COMPILE_MEGABYTES_TARGET = 0.6, 500
 
 
@@ -183,6 +184,41 @@ def resources(build: Build) -> dict[str, int]:
     }
     found = {name: re.search(pattern, build.log) for name, pattern in patterns.items()}
     return {name: int(x[1]) if x else 0 for name, x in found.items()}
+
+
+def judge_search(trials: list[Trial], contender: str) -> str:
+    """Each schedule's estimated and measured time, over those of the one chosen."""
+
+    def estimate(trial: Trial) -> int:
+        logs = "".join(build.log for build in trial.builds)
+        return sum(map(int, re.findall(r"takes about (\d+) cycles", logs))) or 1
+
+    timed: dict[tuple[str, str], list[Trial]] = {}
+    for trial in trials:
+        if trial.microseconds and trial.contender.startswith((contender, RUNNER_UP)):
+            timed.setdefault((trial.workload, trial.setting), []).append(trial)
+    table, losses = [["workload", "tile", "us", "estimated/measured"]], []
+    for (name, setting), (chosen, *others) in timed.items():
+        if chosen.contender == contender and others:
+            time = median(chosen.microseconds)
+            ratios = [
+                (estimate(x) / estimate(chosen), median(x.microseconds) / time)
+                for x in others
+            ]
+            table.append(
+                [
+                    name,
+                    setting,
+                    f"{time:.1f}",
+                    " ".join(f"{a:.2f}/{b:.2f}" for a, b in ratios),
+                ]
+            )
+            losses.append(1 / min(1, *(measured for _, measured in ratios)))
+    close = sum(loss <= 1.05 for loss in losses)
+    return (
+        f"{as_text(table)}\nThe chosen schedule is within 5% of the best on {close} of"
+        f" {len(losses)} kernels; the worst takes {max(losses, default=1):.2f} times as long."
+    )
 
 
 def compile_times(trials: list[Trial], contender: str) -> str:

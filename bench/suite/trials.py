@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from . import twins
 from .catalogue import all_workloads
-from .compilers import Build, Nvidia, Ours, Specialisation
+from .compilers import NO_RUNNER_UP, Build, Nvidia, Ours, Specialisation
 from .workload import Workload
 
 PEERS = ("tileiras", "triton", "library", "copy")
@@ -104,9 +104,10 @@ def prepare_trials(
         for contender in compilers:
             made = [builds[contender, kernel].result() for kernel in used]
             reason = next((f"does not compile: {x.error}" for x in made if x.error), "")
-            trials.append(Trial(name, contender, index, setting, made, reason))
+            if NO_RUNNER_UP not in reason:
+                trials.append(Trial(name, contender, index, setting, made, reason))
     for workload in workloads:
-        if "library" in peers:
+        if "library" in peers and workload.library:
             trials.append(Trial(workload.name, "library"))
         if "copy" in peers and not workload.operations:
             trials.append(Trial(workload.name, "copy"))

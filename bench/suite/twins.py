@@ -248,6 +248,8 @@ def window_attention(
 
 def sweep(workload: Workload) -> list[Twin]:
     arrays = workload.inputs + workload.outputs
+    if not workload.twin:
+        return []
     if workload.twin in ("cumsum", "softmax", "rms_norm", "layer_norm"):
         return list(row_kernel(workload.twin, *arrays))
     return list(globals()[workload.twin](*arrays, **workload.traits))

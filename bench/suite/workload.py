@@ -83,7 +83,7 @@ def tiles(*sizes: tuple[int, ...]) -> list[Tile]:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    # Which targets apply: streaming, gemm, product, attention, short attention, split or untuned.
+    # Which targets apply: streaming, gemm, product, attention, short attention, split, untuned or wording.
     group: str
     inputs: tuple[Array, ...]
     outputs: tuple[Array, ...]
@@ -93,8 +93,8 @@ class Workload:
     # (xp, *inputs with floats as float64) -> outputs
     reference: Callable[..., list[Tensor]]
     # (torch, *inputs) -> outputs
-    library: Callable[..., list[Tensor]]
-    # A function of suite.twins, which is given the inputs, the outputs and `traits`.
+    library: Callable[..., list[Tensor]] | None
+    # A function of suite.twins, which is given the inputs, the outputs and `traits`; or "".
     twin: str
     traits: Mapping[str, int] = field(default_factory=dict)
     # 0 for a workload that memory limits, whose rate is its arrays' bytes a second.

@@ -9,6 +9,7 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileNVVMToLLVM
   TilePTX
   TileScalarsToLLVM
+  TileSchedule
   TileSupport
   TileTargetLaunchRecord
   TileToGPU

@@ -4,6 +4,7 @@
 #include "Compiler/Pipelines.h"
 #include "Compiler/RemarkCollector.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
+#include "Schedule/SearchLog.h"
 #include "Support/Files.h"
 #include "Support/LargeStack.h"
 #include "Target/LaunchRecord/AddLaunchRecord.h"
@@ -24,11 +25,13 @@ LogicalResult tile::writeFile(StringRef path, StringRef contents,
 }
 
 namespace {
-/// One call of `compile` or `lowerToNVVM`. It changes the module it is given.
+/// One attempt of `compile`, or a call of `lowerToNVVM`. It changes the module
+/// it is given.
 class Compilation {
 public:
-  Compilation(ModuleOp module, const CompileOptions &options)
-      : module(module), options(options),
+  Compilation(ModuleOp module, const CompileOptions &options,
+              tile_gpu::SearchLog &log)
+      : module(module), options(options), log(log),
         nowhere(UnknownLoc::get(module.getContext())),
         collector(*module.getContext()), dump(module, options) {}
 
@@ -51,6 +54,7 @@ private:
 
   ModuleOp module;
   const CompileOptions &options;
+  tile_gpu::SearchLog &log;
   const Location nowhere;
   RemarkCollector collector;
   Dump dump;
@@ -87,7 +91,7 @@ LogicalResult Compilation::lower() {
            << (reason.empty() ? "" : ": ") << StringRef(reason).trim();
 
   PassManager passes(module.getContext(), ModuleOp::getOperationName());
-  buildTileToNVVMPipeline(passes, pipeline, getStage(module));
+  buildTileToNVVMPipeline(passes, pipeline, getStage(module), &log);
   return success(succeeded(run(passes)) && succeeded(verify(module)));
 }
 
@@ -157,15 +161,18 @@ Compilation::finish(LogicalResult status) {
 
 FailureOr<std::vector<CompileRemark>>
 tile::lowerToNVVM(ModuleOp module, const CompileOptions &options) {
-  Compilation compilation(module, options);
+  tile_gpu::SearchLog log{options.schedules};
+  Compilation compilation(module, options, log);
   return compilation.finish(
       runOnLargeStack([&] { return compilation.lower(); }));
 }
 
-FailureOr<CompileResult>
-tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
+static FailureOr<CompileResult> attempt(ModuleOp module,
+                                        const CompileOptions &options,
+                                        OutputKind kind,
+                                        tile_gpu::SearchLog &log) {
   const OwningOpRef<ModuleOp> copy = module.clone();
-  Compilation compilation(*copy, options);
+  Compilation compilation(*copy, options, log);
   FailureOr<CompileResult> result = failure();
   const LogicalResult status = runOnLargeStack([&]() -> LogicalResult {
     if (succeeded(compilation.lower()))
@@ -178,4 +185,37 @@ tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
   result->remarks = std::move(*remarks);
   result->stages = compilation.takeStages();
   return result;
+}
+
+FailureOr<CompileResult>
+tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
+  constexpr int kMaxAttempts = 4;
+  tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
+  for (int number = 1;; ++number) {
+    log.isLastAttempt |= number == kMaxAttempts;
+    const bool isLast = log.isLastAttempt;
+    // If another schedule fails, the last attempt goes back to one that did
+    // not.
+    std::optional<ScopedDiagnosticHandler> silence;
+    if (number > 1 && !isLast)
+      silence.emplace(module.getContext(), [](Diagnostic &message) {
+        return success(message.getSeverity() == DiagnosticSeverity::Error);
+      });
+    FailureOr<CompileResult> result = attempt(module, options, kind, log);
+    if (failed(result)) {
+      if (!silence)
+        return failure();
+      log.isLastAttempt = true;
+      continue;
+    }
+    bool mayImprove = false;
+    for (const KernelResources &kernel : result->resources)
+      mayImprove |= log.addSpill(kernel.kernel, kernel.spillStoreBytes,
+                                 kernel.isSerialized);
+    if (mayImprove && !isLast)
+      continue;
+    if (options.keepSchedules)
+      result->schedules = log.print(module.getContext());
+    return result;
+  }
 }

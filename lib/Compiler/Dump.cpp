@@ -57,6 +57,8 @@ static std::string formatReproducer(const CompileOptions &options) {
   print("--abi=", options.abi);
   print("--assemble-for=", options.assembleFor);
   print("--pipeline-options=", options.pipelineOptions);
+  if (options.schedules)
+    stream << "--schedule=schedule.mlir\n";
   stream << "00-input.mlir\n-o reproduced.cubin\n";
   return text;
 }
@@ -75,6 +77,11 @@ Dump::Dump(ModuleOp input, const CompileOptions &options)
   // The module is printed while passes run on its parts.
   context.disableMultithreading();
   saveStage("input", input);
+  if (ModuleOp schedules = options.schedules) {
+    std::string text;
+    llvm::raw_string_ostream(text) << schedules;
+    save("schedule.mlir", text);
+  }
   save("reproducer.args", formatReproducer(options));
 }
 

@@ -6,6 +6,7 @@
 #include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
+#include "Schedule/Passes.h"
 #include "Support/Target.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -53,44 +54,49 @@ static void addTilePasses(OpPassManager &passes,
 /// Each of these leaves alone what it has already done, so that a module can
 /// come back in after any of them.
 static void addGPUPasses(OpPassManager &passes,
-                         const TileToNVVMOptions &options) {
+                         const TileToNVVMOptions &options,
+                         tile_gpu::SearchLog *log) {
   using namespace tile_gpu;
   bool optimizes = options.optLevel > 0;
   passes.addPass(createLowerAllocaPass());
+  if (optimizes && options.fuseAccumulators)
+    passes.addNestedPass<EntryOp>(createFuseAccumulatorsPass());
+  passes.addPass(createSchedulePass({.warps = options.warps,
+                                     .stages = options.stages,
+                                     .occupancy = options.occupancy,
+                                     .cluster = options.cluster,
+                                     .mapGrid = optimizes && options.mapGrid,
+                                     .persistent = options.persistent,
+                                     .stream = optimizes && options.stream,
+                                     .tma = options.tma,
+                                     .tmaStore = options.tmaStore,
+                                     .prefetch = optimizes && options.prefetch,
+                                     .wgmma = options.wgmma,
+                                     .overlap = optimizes && options.overlap,
+                                     .interleave = options.interleave,
+                                     .pingPong = optimizes && options.pingPong,
+                                     .pdl = optimizes && options.pdl,
+                                     .seed = options.scheduleSeed},
+                                    log));
   OpPassManager &kernel = passes.nest<EntryOp>();
-  if (optimizes && options.mapGrid)
-    kernel.addPass(createMapGridPass({options.persistent}));
-  if (optimizes && options.mergeReductions)
-    kernel.addPass(createMergeReductionsPass());
-  kernel.addPass(createPlanPass({options.warps, options.stages,
-                                 options.occupancy, optimizes && options.stream,
-                                 options.tma, options.wgmma, options.tmaStore,
-                                 options.cluster, optimizes && options.pdl}));
+  addRestructuringPasses(kernel, optimizes && options.mergeReductions);
+  kernel.addPass(createPlanPass());
   if (optimizes && options.warmCache)
     kernel.addPass(createWarmCachePass());
-  if (optimizes && options.prefetch)
-    kernel.addPass(createPrefetchPass());
-  kernel.addPass(createLowerViewsPass());
-  kernel.addPass(createSpecializePass());
-  kernel.addPass(createLowerMmaPass());
-  kernel.addPass(createAssignLayoutsPass());
-  if (optimizes && options.overlap)
-    kernel.addPass(createOverlapPass({options.interleave}));
-  kernel.addPass(createAllocateSharedPass());
+  addLoweringPasses(kernel);
   kernel.addPass(createInsertBarriersPass());
-  if (optimizes && options.pingPong)
-    kernel.addPass(createPingPongPass());
+  kernel.addPass(createPingPongPass());
   passes.addPass(createConvertTileGPUToNVVMPass());
 }
 
 void tile::buildTileToNVVMPipeline(OpPassManager &passes,
-                                   const TileToNVVMOptions &options,
-                                   Stage from) {
+                                   const TileToNVVMOptions &options, Stage from,
+                                   tile_gpu::SearchLog *log) {
   if (from == Stage::Tile)
     addTilePasses(passes, options);
   passes.addPass(createTileSetTarget({options.arch, options.abi}));
   if (from <= Stage::TileGPU)
-    addGPUPasses(passes, options);
+    addGPUPasses(passes, options, log);
   if (from <= Stage::Scalars) {
     passes.addPass(createConvertTileScalarsToLLVM());
     passes.addPass(createTileCheckWgmma());

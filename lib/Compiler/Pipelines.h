@@ -6,6 +6,10 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassOptions.h"
 
+namespace mlir::tile_gpu {
+struct SearchLog;
+} // namespace mlir::tile_gpu
+
 namespace mlir::tile {
 
 /// How far a module has been lowered.
@@ -46,10 +50,10 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
   Option<bool> wgmma{*this, "wgmma", llvm::cl::desc("Allow wgmma"),
                      llvm::cl::init(true)};
   Option<bool> overlap{*this, "overlap",
-                       llvm::cl::desc("Run --tile-gpu-overlap"),
+                       llvm::cl::desc("Run --tile-gpu-pipeline"),
                        llvm::cl::init(true)};
   Option<bool> interleave{*this, "interleave",
-                          llvm::cl::desc("Overlap chained MMAs"),
+                          llvm::cl::desc("Let the MMAs of a loop be reordered"),
                           llvm::cl::init(true)};
   Option<bool> pingPong{*this, "take-turns",
                         llvm::cl::desc("Run --tile-gpu-ping-pong"),
@@ -62,6 +66,9 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
   Option<bool> mergeReductions{
       *this, "merge-folds", llvm::cl::desc("Run --tile-gpu-merge-reductions"),
       llvm::cl::init(true)};
+  Option<bool> fuseAccumulators{
+      *this, "fuse-accumulators",
+      llvm::cl::desc("Run --tile-gpu-fuse-accumulators"), llvm::cl::init(true)};
   Option<bool> warmCache{*this, "warm-cache",
                          llvm::cl::desc("Run --tile-gpu-warm-cache"),
                          llvm::cl::init(true)};
@@ -79,12 +86,16 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
                      llvm::cl::desc("Buffers in each ring (0: choose)")};
   Option<int> occupancy{*this, "occupancy",
                         llvm::cl::desc("Blocks on each SM (0: choose)")};
+  Option<unsigned> scheduleSeed{
+      *this, "schedule-seed",
+      llvm::cl::desc("If not 0, take a random legal schedule")};
 };
 
 /// Adds the passes that take a module from `from` to `Stage::NVVM`.
 void buildTileToNVVMPipeline(OpPassManager &passes,
                              const TileToNVVMOptions &options,
-                             Stage from = Stage::Tile);
+                             Stage from = Stage::Tile,
+                             tile_gpu::SearchLog *log = nullptr);
 
 /// Registers `--tile-to-nvvm`.
 void registerPipelines();

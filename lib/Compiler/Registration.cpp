@@ -7,6 +7,7 @@
 #include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
+#include "Schedule/Passes.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/GPU/Passes.h"
@@ -44,6 +45,7 @@ void tile::registerPasses() {
   registerLinalgToTilePasses();
   registerTileTransformsPasses();
   tile_gpu::registerTileGPUPasses();
+  tile_gpu::registerTileSchedulePasses();
   tile_gpu::registerTileToGPUPasses();
   tile_gpu::registerTileGPUToNVVMPasses();
   registerTileScalarsToLLVMPasses();

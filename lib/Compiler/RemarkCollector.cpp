@@ -1,6 +1,7 @@
 #include "Compiler/RemarkCollector.h"
 #include "Support/Remarks.h"
 #include "mlir/IR/Remarks.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Remarks/YAMLRemarkSerializer.h"
 
 #include <mutex>
@@ -41,11 +42,15 @@ public:
 
   void streamOptimizationRemark(const remark::detail::Remark &remark) override {
     const std::scoped_lock lock(mutex);
-    remarks.push_back(convert(remark));
+    // Passes copy ops, and would say the same of each copy.
+    CompileRemark converted = convert(remark);
+    if (converted.file.empty() || seen.insert(formatRemarks(converted)).second)
+      remarks.push_back(std::move(converted));
   }
 
 private:
   std::mutex mutex;
+  llvm::StringSet<> seen;
   std::vector<CompileRemark> &remarks;
 };
 } // namespace

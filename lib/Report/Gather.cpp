@@ -48,12 +48,15 @@ public:
 
   void runBeforePass(Pass *pass, Operation *op) override {
     StringRef name = pass->getArgument();
-    if (name == "tile-set-target")
-      report.stages.push_back(listModule("Tile IR", cast<ModuleOp>(op)));
-    else if (name == "convert-tile-gpu-to-nvvm")
+    if (name == "tile-set-target") {
+      // After a spill, the compiler starts again.
+      report.kernels.clear();
+      report.stages = {listModule("Tile IR", cast<ModuleOp>(op))};
+    } else if (name == "convert-tile-gpu-to-nvvm") {
       report.stages.push_back(listModule("GPU IR", cast<ModuleOp>(op)));
-    else if (name == "convert-tile-nvvm-to-llvm")
+    } else if (name == "convert-tile-nvvm-to-llvm") {
       readLaunches(cast<ModuleOp>(op));
+    }
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {

@@ -20,14 +20,22 @@ static remark::RemarkOpts describe(Operation *op, StringRef pass,
       function ? function.getName() : "");
 }
 
+static bool isSilent(Operation *op) {
+  while (op->getParentOp())
+    op = op->getParentOp();
+  return op->hasAttr(tile::kNoRemarksAttr);
+}
+
 void tile::remarkPassed(Operation *op, StringRef pass, StringRef name,
                         const Twine &message) {
-  remark::passed(getSourceLocation(op->getLoc()), describe(op, pass, name))
-      << StringRef(message.str());
+  if (!isSilent(op))
+    remark::passed(getSourceLocation(op->getLoc()), describe(op, pass, name))
+        << StringRef(message.str());
 }
 
 void tile::remarkMissed(Operation *op, StringRef pass, StringRef name,
                         const Twine &message) {
-  remark::missed(getSourceLocation(op->getLoc()), describe(op, pass, name))
-      << StringRef(message.str());
+  if (!isSilent(op))
+    remark::missed(getSourceLocation(op->getLoc()), describe(op, pass, name))
+        << StringRef(message.str());
 }

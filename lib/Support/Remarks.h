@@ -8,6 +8,9 @@
 
 namespace mlir::tile {
 
+/// On a module: no remark is made on what it holds.
+constexpr StringLiteral kNoRemarksAttr = "tile.no_remarks";
+
 /// The innermost file position in `loc`, or `loc` itself if it has none.
 Location getSourceLocation(Location loc);
 

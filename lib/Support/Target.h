@@ -14,7 +14,10 @@ namespace mlir::tile {
 constexpr int64_t kWarpSize = 32;
 constexpr int64_t kWarpsPerGroup = 4;
 constexpr int64_t kMaxWarps = 32;
+constexpr int64_t kMaxBlocksPerSM = 32;
 constexpr int64_t kRegistersPerSM = 65536;
+/// What L2 readily gives an SM.
+constexpr int64_t kL2BytesPerCycle = 56;
 /// The shared memory that the driver keeps for itself in each block.
 constexpr int64_t kReservedSharedBytes = 1024;
 

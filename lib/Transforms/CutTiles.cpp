@@ -3,6 +3,7 @@
 #include "Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
+#include "Transforms/CutMma.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/Slicer.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -44,14 +45,22 @@ static bool hasOversizedTile(EntryOp kernel, uint64_t maxElements) {
   return walk.wasInterrupted();
 }
 
-/// An accumulator stays in registers for a whole loop, beside its operands, so
-/// one of just `maxElements` is too large as well.
-static uint64_t getLimit(EntryOp kernel, uint64_t maxElements) {
-  bool isFilled = containsOp(kernel, [&](Operation *op) {
-    return isa<MmaFOp, MmaIOp>(op) &&
-           isOversized(op->getResult(0), maxElements - 1);
-  });
-  return isFilled && maxElements > 1 ? maxElements - 1 : maxElements;
+/// A piece of the last of several MMAs would repeat all of those before it, as
+/// in attention. Pieces of their common rows do not.
+static void cutChainedMmas(EntryOp kernel, uint64_t maxElements) {
+  Operation *mma = findMainMma(kernel);
+  if (!mma || !isOversized(mma->getResult(0), maxElements) ||
+      !containsOp(kernel, [&](Operation *op) {
+        return op != mma && isa<MmaFOp, MmaIOp>(op);
+      }))
+    return;
+  std::string whole = describe(getShapeOf(mma->getResult(0)));
+  auto pieces = static_cast<int64_t>(llvm::bit_ceil(llvm::divideCeil(
+      getElementCount(mma->getResult(0).getType()), maxElements)));
+  if (!cutMma(mma, MmaAxis::Rows, pieces))
+    remarkPassed(mma, "tile-cut-tiles", "Cut",
+                 "cut a tile of " + whole + " into " + Twine(pieces) +
+                     " pieces of " + describe(getShapeOf(mma->getResult(0))));
 }
 
 static void followAlso(OpOperand &token, ValueRange earlier) {
@@ -207,10 +216,10 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
   using Base::Base;
 
   /// Returns whether another round may cut more.
-  bool cutOnce(EntryOp kernel, uint64_t limit, bool isLastRound) {
+  bool cutOnce(EntryOp kernel, bool isLastRound) {
     SmallVector<Operation *> consumers;
     kernel.walk([&](Operation *op) {
-      if (isOversizedConsumer(op, limit))
+      if (isOversizedConsumer(op, maxElements))
         consumers.push_back(op);
     });
     if (consumers.empty())
@@ -218,7 +227,8 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
 
     SmallVector<std::pair<Operation *, std::string>> skipped;
     for (Operation *consumer : consumers)
-      if (std::string obstacle; failed(cutConsumer(consumer, limit, obstacle)))
+      if (std::string obstacle;
+          failed(cutConsumer(consumer, maxElements, obstacle)))
         skipped.emplace_back(consumer, obstacle);
     bool goesOn = skipped.size() < consumers.size() && !isLastRound;
     if (!goesOn)
@@ -242,12 +252,12 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
       return signalPassFailure();
     }
     for (EntryOp kernel : getOperation().getOps<EntryOp>()) {
-      uint64_t limit = getLimit(kernel, maxElements);
-      if (!hasOversizedTile(kernel, limit))
+      if (!hasOversizedTile(kernel, maxElements))
         continue;
       // What cat, extract and their like consist of can be cut.
       decomposeCompositeOps(kernel);
-      for (int round = 1; cutOnce(kernel, limit, round == kMaxRounds);)
+      cutChainedMmas(kernel, maxElements);
+      for (int round = 1; cutOnce(kernel, round == kMaxRounds);)
         ++round;
     }
   }

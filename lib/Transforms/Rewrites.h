@@ -10,6 +10,9 @@
 
 namespace mlir::tile {
 
+/// All of --tile-simplify.
+void simplify(Operation *root);
+
 /// Applies `patterns` and all folds under `root` until nothing changes.
 void applyWithFolds(Operation *root, const FrozenRewritePatternSet &patterns);
 

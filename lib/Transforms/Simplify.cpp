@@ -123,38 +123,34 @@ static LogicalResult refillSplat(ShapeOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+void tile::simplify(Operation *root) {
+  RewritePatternSet set(root->getContext());
+  set.add(resolveBranch);
+  set.add(forwardCondition);
+  set.add(resolveShortLoop);
+  set.add(resolveEndedLoop);
+  set.add(bypassChannels<scf::ForOp>);
+  set.add(bypassChannels<scf::IfOp>);
+  set.add(bypassChannels<scf::WhileOp>);
+  set.add(refillSplat<BroadcastOp>);
+  set.add(refillSplat<ExtractOp>);
+  set.add(refillSplat<PermuteOp>);
+  set.add(refillSplat<ReshapeOp>);
+  populateTokenPatterns(set);
+  const FrozenRewritePatternSet patterns(std::move(set));
+
+  IRRewriter rewriter(root->getContext());
+  bool changed = true;
+  for (int round = 0; changed && round < kMaxRounds; ++round) {
+    applyWithFolds(root, patterns);
+    DominanceInfo dominance(root);
+    eliminateCommonSubExpressions(rewriter, dominance, root, &changed);
+    changed |= eraseDeadValues(root);
+  }
+}
+
 namespace {
 struct Simplify final : tile::impl::SimplifyPassBase<Simplify> {
-  LogicalResult initialize(MLIRContext *context) override {
-    RewritePatternSet set(context);
-    set.add(resolveBranch);
-    set.add(forwardCondition);
-    set.add(resolveShortLoop);
-    set.add(resolveEndedLoop);
-    set.add(bypassChannels<scf::ForOp>);
-    set.add(bypassChannels<scf::IfOp>);
-    set.add(bypassChannels<scf::WhileOp>);
-    set.add(refillSplat<BroadcastOp>);
-    set.add(refillSplat<ExtractOp>);
-    set.add(refillSplat<PermuteOp>);
-    set.add(refillSplat<ReshapeOp>);
-    populateTokenPatterns(set);
-    patterns = std::move(set);
-    return success();
-  }
-
-  void runOnOperation() override {
-    Operation *root = getOperation();
-    IRRewriter rewriter(&getContext());
-    bool changed = true;
-    for (int round = 0; changed && round < kMaxRounds; ++round) {
-      applyWithFolds(root, patterns);
-      DominanceInfo dominance(root);
-      eliminateCommonSubExpressions(rewriter, dominance, root, &changed);
-      changed |= eraseDeadValues(root);
-    }
-  }
-
-  FrozenRewritePatternSet patterns;
+  void runOnOperation() override { simplify(getOperation()); }
 };
 } // namespace

@@ -65,8 +65,7 @@ Operation *Slicer::copy(Operation *op, ArrayRef<const TilePiece *> pieces,
   return result;
 }
 
-/// Whether a fact about a tile is one about each element alone.
-static bool holdsOfEachElement(Attribute predicate) {
+bool tile::holdsOfEachElement(Attribute predicate) {
   auto divBy = dyn_cast<DivByAttr>(predicate);
   return divBy ? !divBy.getEvery() : isa<BoundedAttr>(predicate);
 }
@@ -278,9 +277,7 @@ Operation *Slicer::sliceAccess(Operation *access, const TilePiece &piece) {
   return result;
 }
 
-/// Whether `store` writes each element only where `load` read that element. A
-/// weak store has no address twice, so pieces then cannot disturb each other.
-static bool writesInPlace(Operation *store, Operation *load) {
+bool tile::writesInPlace(Operation *store, Operation *load) {
   if (getMemoryOrder(store) != MemoryOrder::Weak ||
       getAddress(store) != getAddress(load))
     return false;

@@ -14,6 +14,13 @@ inline bool isOversized(Value value, uint64_t maxElements) {
   return static_cast<uint64_t>(getElementCount(value.getType())) > maxElements;
 }
 
+/// Whether a fact about a tile is one about each element alone.
+bool holdsOfEachElement(Attribute predicate);
+
+/// Whether `store` writes each element only where `load` read that element. A
+/// weak store has no address twice, so pieces then cannot disturb each other.
+bool writesInPlace(Operation *store, Operation *load);
+
 /// The state of one attempt to replace `consumer` with a loop over pieces.
 struct Cut {
   Operation *consumer;
@@ -50,6 +57,10 @@ public:
   /// A copy of a reduction or scan that works on `piece` of its inputs.
   Operation *sliceCombining(Operation *op, const TilePiece &piece);
 
+  /// The view and the indices of `piece` of the tile at `address`.
+  FailureOr<SmallVector<Value>> sliceViewAddress(ValueRange address,
+                                                 const TilePiece &piece);
+
 private:
   Value recompute(OpResult value, const TilePiece &piece);
   Value sliceShapeOp(Operation *op, const TilePiece &piece);
@@ -58,8 +69,6 @@ private:
   Value sliceLoad(Operation *load, const TilePiece &piece);
   Operation *sliceMma(Operation *op, const TilePiece &piece);
   Value sliceRegions(OpResult value, const TilePiece &piece);
-  FailureOr<SmallVector<Value>> sliceViewAddress(ValueRange address,
-                                                 const TilePiece &piece);
   /// A copy of `op` on these pieces of its operands, with tiles of `shape` as
   /// its results. A null piece keeps the operand.
   Operation *copy(Operation *op, ArrayRef<const TilePiece *> pieces,

@@ -20,8 +20,8 @@ GPU_PASSES = [
     *(
         f"--tile-gpu-{name}"
         for name in (
-            *("map-grid", "plan", "lower-views", "specialize", "lower-mma"),
-            *("assign-layouts", "overlap", "allocate-shared", "insert-barriers"),
+            *("schedule", "map-grid", "plan", "lower-views", "specialize", "lower-mma"),
+            *("assign-layouts", "pipeline", "allocate-shared", "insert-barriers"),
         )
     ),
     "--convert-tile-gpu-to-nvvm",
@@ -93,6 +93,7 @@ def check_attention(module, folder):
         "opt-level=0",
         "stages=1",
         "warps=4",
+        *(f"schedule-seed={seed}" for seed in range(1, 9)),
         *(
             f"{name}=false"
             for name in (
@@ -122,13 +123,14 @@ def check(passes, error, folder):
 ERROR_WITHOUT = {
     "--tile-decompose": "'tile.get_index_space_shape' cannot be lowered",
     "--tile-set-target": "run --tile-set-target first",
+    "--tile-gpu-schedule": "run --tile-gpu-schedule first",
     "--tile-gpu-map-grid": None,
     "--tile-gpu-plan": "run --tile-gpu-plan first",
     "--tile-gpu-lower-views": "run --tile-gpu-lower-views first",
     "--tile-gpu-specialize": "'tile.load_view_tko' must be lowered",
     "--tile-gpu-lower-mma": "'tile.mmaf' must be lowered",
     "--tile-gpu-assign-layouts": "run --tile-gpu-assign-layouts",
-    "--tile-gpu-overlap": None,
+    "--tile-gpu-pipeline": None,
     "--tile-gpu-allocate-shared": "needs --tile-gpu-allocate-shared first",
     "--tile-gpu-insert-barriers": "needs --tile-gpu-insert-barriers first",
 }

@@ -246,6 +246,9 @@ def test_a_mapped_grid_names_tile_blocks(simulate, options, row, col):
 def test_a_copy_races_with_another_blocks_store(simulate, options):
     """C takes the place of A, whose rows both blocks read."""
     source = MATMUL.replace("@aligned_matrix(%c,", "@aligned_matrix(%a,")
+    # In pieces, a block would first race with itself.
+    whole = "attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8>}"
+    source = source.replace("%c_unit: i32) {", f"%c_unit: i32) {whole} {{")
     race = simulate(source, "1,2", matrices(128, 256, 256), options)
     assert race == ({"load_view_tko", "store_view_tko"}, {(0, 0, 0), (0, 1, 0)})
 

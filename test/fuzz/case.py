@@ -43,6 +43,7 @@ SWITCHES = [
     "interleave",
     "prefetch",
     "tma-store",
+    "fuse-accumulators",
     "merge-folds",
     "warm-cache",
     "early-start",
@@ -165,6 +166,8 @@ class Case:
             for name, counts in COUNTS.items()
             if (n := c.pick(name, counts))
         ]
+        if c.chance("random schedule", 0.5):
+            options.append(f"schedule-seed={c.pick('schedule', range(1, 64))}")
         abi = c.pick("abi", ["portable", "native"])
         level = c.pick("level", {3: 10, 0: 1, 1: 1, 2: 1})
         self.flags = [f"--abi={abi}", f"-O{level}"]

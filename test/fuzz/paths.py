@@ -35,7 +35,10 @@ REMARKED = {
     "multicast": "run in clusters of two",
     "product in flight": "stays in flight",
     "chain that overlaps": "overlaps the next",
-    "groups in turns": "take turns",
+    "MMAs out of order": "start early and are waited for late",
+    "ping-pong": "groups ping-pong",
+    "cut MMA": "is cut along its",
+    "swapped operands": "with its operands swapped",
     "prefetch": "is made an iteration ahead",
     "warmed cache": "into L2",
     "merged folds": "shares a barrier",
@@ -51,12 +54,18 @@ PATHS = [*WRITTEN, *REMARKED, LONE_CLUSTER]
 CLUSTERS = ["multicast", LONE_CLUSTER]
 MAPPED_GRIDS = ["persistent grid", "grid in bands", *CLUSTERS]
 RINGS = ["TMA load", "cp.async load", "ring of two", "TMA store", *CLUSTERS]
-WGMMA = ["wgmma", "product in flight", "chain that overlaps", "groups in turns"]
+WGMMA = [
+    "wgmma",
+    "product in flight",
+    "chain that overlaps",
+    "MMAs out of order",
+    "ping-pong",
+]
 # No path on the left goes with one on the right. docs/lowering.md gives the rules.
 EXCLUSIONS = [
     (
         MAPPED_GRIDS,
-        ["atomic", "alloca", "grid barrier", "dependent launch", "while loop"],
+        ["alloca", "grid barrier", "dependent launch", "while loop"],
     ),
     (["grid in bands"], ["persistent grid", *CLUSTERS]),
     (["multicast"], [LONE_CLUSTER]),

@@ -36,7 +36,7 @@ def test_the_report_names_possible_pairs_that_were_never_taken():
         "Never: cut tile with anything",
         "Never: multicast with skipped product",
     ]
-    assert "Listed as impossible, but taken by 1: atomic with multicast" in lines
+    assert "Listed as impossible, but taken by 1: alloca with multicast" in lines
 
 
 def test_exclusions_name_known_paths():

@@ -16,13 +16,19 @@ from .measure import measure
 FACTOR = 8
 # Large enough for a quadratic part to take most of the work.
 SCALES = {"arithmetic": 10, "reductions": 10, "carried": 25, "loops": 8, "branches": 1}
+# Only its large size spills, which would make the search try a few more schedules.
+OPTIONS = {"carried": "warps=4 prefetch=false stream=false"}
 
 
-def count_work(text):
+def count_work(text, options=""):
     """The instructions that lowering takes, and the lines that it leaves to LLVM."""
     valgrind = shutil.which("valgrind") or pytest.skip("needs valgrind")
     counter = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
-    flags = ["--tile-to-nvvm", "--mlir-disable-threading", "--verify-each=false"]
+    flags = [
+        f"--tile-to-nvvm={options}",
+        "--mlir-disable-threading",
+        "--verify-each=false",
+    ]
     process = subprocess.run(
         [valgrind, *counter, TOOLS / "tile-opt", *flags],
         input=text,
@@ -48,7 +54,8 @@ each_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda x: x.__name
 
 @each_family
 def test_work_grows_in_step(family, start_up):
-    (small, few), (large, many) = map(count_work, two_sizes(family))
+    options = OPTIONS.get(family.__name__, "")
+    (small, few), (large, many) = (count_work(x, options) for x in two_sizes(family))
     assert large - start_up < 2 * FACTOR * (small - start_up)
     assert many < 2 * FACTOR * few
 

@@ -20,7 +20,7 @@ using namespace mlir;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Action : uint8_t { None, Import, LLVMIR, PTX, Cubin };
+enum class Action : uint8_t { None, Import, LLVMIR, PTX, Cubin, Schedule };
 
 struct Flags {
   cl::OptionCategory category{"tile-translate options"};
@@ -31,7 +31,10 @@ struct Flags {
                      "Tile IR bytecode to MLIR text"),
           clEnumValN(Action::LLVMIR, "tile-to-llvmir", "Compile to LLVM IR"),
           clEnumValN(Action::PTX, "tile-to-ptx", "Compile to PTX"),
-          clEnumValN(Action::Cubin, "tile-to-cubin", "Compile to a cubin"))};
+          clEnumValN(Action::Cubin, "tile-to-cubin", "Compile to a cubin"),
+          clEnumValN(Action::Schedule, "print-schedule",
+                     "Print each kernel's schedule, its estimate and the "
+                     "runners-up"))};
   cl::opt<std::string> input{cl::Positional, cl::desc("[FILE]"), cl::init("-"),
                              cl::cat(category)};
   cl::opt<std::string> output{
@@ -52,6 +55,9 @@ struct Flags {
   cl::opt<std::string> pipelineOptions{
       "pipeline-options", cl::desc("Further options of --tile-to-nvvm"),
       cl::cat(category)};
+  cl::opt<std::string> schedule{
+      "schedule", cl::desc("Use the schedules that --print-schedule wrote"),
+      cl::value_desc("FILE"), cl::cat(category)};
   cl::opt<bool> remarks{
       "remarks", cl::desc("Print the compiler's decisions to standard error"),
       cl::cat(category)};
@@ -85,6 +91,14 @@ static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
       tile::loadModuleFile(flags.input, sources, context, flags.arch);
   if (!module)
     return failure();
+  // The parser reads the first buffer of its sources.
+  llvm::SourceMgr scheduleSources;
+  OwningOpRef<ModuleOp> schedules;
+  if (!flags.schedule.empty()) {
+    schedules = tile::loadModuleFile(flags.schedule, scheduleSources, context);
+    if (!schedules)
+      return failure();
+  }
   DefaultTimingManager timer;
   applyDefaultTimingManagerCLOptions(timer);
   TimingScope timing = timer.getRootScope();
@@ -95,7 +109,10 @@ static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
                                .lineInfo = flags.lineInfo,
                                .pipelineOptions = flags.pipelineOptions,
                                .configurePasses = applyPassManagerCLOptions,
-                               .timing = &timing};
+                               .timing = &timing,
+                               .schedules = schedules.get(),
+                               .keepSchedules =
+                                   flags.action == Action::Schedule};
   // Only the first compilation speaks.
   auto finishCompilation = [&, prints = flags.remarks.getValue()](
                                ArrayRef<tile::CompileRemark> remarks) mutable {
@@ -116,7 +133,8 @@ static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
     if (failed(result))
       return failure();
     finishCompilation(result->remarks);
-    output = std::move(result->output);
+    output =
+        std::move(options.keepSchedules ? result->schedules : result->output);
     files.push_back({flags.output, output});
   }
   // The report needs line info, which must not get into the output.
@@ -140,7 +158,8 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
   };
   if (flags.action == Action::None && flags.report.empty())
     return refuse("say what to do: --import-tileir, --tile-to-llvmir, "
-                  "--tile-to-ptx, --tile-to-cubin or --report=FILE.html");
+                  "--tile-to-ptx, --tile-to-cubin, --print-schedule or "
+                  "--report=FILE.html");
   if (flags.action == Action::None && flags.output.getNumOccurrences() > 0)
     return refuse("-o needs --tile-to-llvmir, --tile-to-ptx or "
                   "--tile-to-cubin; the report goes to --report=FILE.html");

@@ -64,6 +64,11 @@ struct CompileOptions {
   std::function<LogicalResult(PassManager &)> configurePasses;
   /// If set, the passes, code generation and ptxas are timed within it.
   TimingScope *timing = nullptr;
+  /// If set, its schedules are used instead of a search. `loadModule` reads it
+  /// from the text of an earlier result's `schedules`.
+  ModuleOp schedules = nullptr;
+  /// Whether the result holds the schedules.
+  bool keepSchedules = false;
 };
 
 enum class OutputKind : uint8_t { LLVMIR, PTX, Cubin };
@@ -92,6 +97,8 @@ struct KernelResources {
   int64_t spillLoadBytes = 0;
   /// Per block, without the dynamic part of the native convention.
   int64_t staticSharedBytes = 0;
+  /// Whether it made each wgmma wait for the one before.
+  bool isSerialized = false;
 };
 
 /// The whole module at one point of the compilation.
@@ -112,6 +119,8 @@ struct CompileResult {
   std::vector<KernelResources> resources;
   /// Empty without `keepStages`.
   std::vector<CompileStage> stages;
+  /// Empty without `keepSchedules`.
+  std::string schedules;
 };
 
 /// Lowers `module` in place, from whichever stage it is at, to the last stage
@@ -120,6 +129,7 @@ FailureOr<std::vector<CompileRemark>>
 lowerToNVVM(ModuleOp module, const CompileOptions &options);
 
 /// Compiles `module`, from whichever stage it is at, and leaves it unchanged.
+/// Where ptxas spills, it starts again with another schedule.
 /// Both this and `lowerToNVVM` save each stage, the remarks and a reproducer in
 /// a new folder under $TILE_DUMP_DIR, if that is set. One context serves one
 /// call at a time.

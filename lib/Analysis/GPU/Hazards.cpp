@@ -79,7 +79,7 @@ static void carryTokens(Operation *op, ArrayRef<tile::Channel> carried,
 
 SmallVector<AllocationAttr> HazardFinder::getBuffersRead(Operation *op) {
   SmallVector<AllocationAttr> buffers;
-  if (isa<LoadSharedOp, WgmmaOp, RingWaitOp>(op))
+  if (isa<LoadSharedOp, MmaSyncOp, WgmmaOp, RingWaitOp>(op))
     for (Value operand : op->getOperands())
       if (isa<BufferType, RingType>(operand.getType()))
         if (Operation *owner = getOwner(operand))

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/Channels.h"
+#include "Analysis/LoopInvariance.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -7,6 +8,15 @@
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+
+SmallVector<Operation *> tile_gpu::getMmas(tile::EntryOp kernel) {
+  SmallVector<Operation *> mmas;
+  kernel.walk([&](Operation *op) {
+    if (isMma(op))
+      mmas.push_back(op);
+  });
+  return mmas;
+}
 
 int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
   return getIndexSpace(operand.get().getType()).getRank() - 1 -
@@ -49,6 +59,7 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                               const LinearMap &offsets) {
   Type type = operand.get().getType();
   return path == MmaPath::Fma ||
+         (path == MmaPath::MmaSync && !isFloat8(type)) ||
          (path == MmaPath::Wgmma &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
                                    getDepthAxis(operand),
@@ -138,9 +149,42 @@ SmallVector<Operation *> tile_gpu::getReaders(Value memory) {
     for (Operation *user : aliases.pop_back_val().getUsers()) {
       if (isa<ViewOp, RingWaitOp>(user))
         aliases.push_back(user->getResult(0));
-      else if (isa<LoadSharedOp, WgmmaOp>(user))
+      else if (isa<LoadSharedOp, MmaSyncOp, WgmmaOp>(user))
         readers.push_back(user);
     }
   }
   return readers;
+}
+
+WgmmaWaitOp tile_gpu::getWait(WgmmaOp mma) {
+  auto wait =
+      mma->hasOneUse() ? dyn_cast<WgmmaWaitOp>(*mma->user_begin()) : nullptr;
+  return wait && wait->getNumOperands() == 1 &&
+                 wait->getBlock() == mma->getBlock()
+             ? wait
+             : nullptr;
+}
+
+Operation *tile_gpu::getEndOfRead(Operation *reader) {
+  while (isa<WgmmaOp>(reader) && reader->hasOneUse())
+    reader = *reader->user_begin();
+  return reader;
+}
+
+bool tile_gpu::sharesStagingRoom(WgmmaOp mma, Operation *loop) {
+  std::array owners = {getOwner(mma.getLhs()), getOwner(mma.getRhs())};
+  auto isStagedInLoop = [&](Operation *op) {
+    return isa_and_nonnull<StageOp>(op) && loop->isAncestor(op);
+  };
+  return llvm::any_of(owners, isStagedInLoop) &&
+         tile::containsOp(loop, [&](Operation *op) {
+           return isa<StageOp>(op) && !llvm::is_contained(owners, op);
+         });
+}
+
+bool tile_gpu::isReadLate(Operation *op) {
+  auto read = dyn_cast<LoadSharedOp>(op);
+  return read && read.getSource().getDefiningOp<RingWaitOp>() &&
+         getBytes(read.getSource().getType()) <= kSmallTileBytes &&
+         !feedsMma(read);
 }

@@ -10,6 +10,9 @@ namespace mlir::tile_gpu {
 /// `tile.mmaf` or `tile.mmai`.
 inline bool isMma(Operation *op) { return isa<tile::MmaFOp, tile::MmaIOp>(op); }
 
+/// In program order, which is how a schedule numbers them.
+SmallVector<Operation *> getMmas(tile::EntryOp kernel);
+
 inline bool isFloat8(Type tile) {
   return isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(tile));
 }
@@ -50,6 +53,25 @@ constexpr StringLiteral kPingPongEndAttr = "tile_gpu.ping_pong_end";
 
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);
+
+/// Tiles of no more bytes cost a ring next to nothing.
+constexpr int64_t kSmallTileBytes = 2048;
+
+/// Whether `op` reads a small tile from a ring. Its buffer is held to the end
+/// of the iteration, which lets ptxas read each element just before its use.
+bool isReadLate(Operation *op);
+
+/// The wait that takes only the result of `mma`, which has no other use; or
+/// null.
+WgmmaWaitOp getWait(WgmmaOp mma);
+
+/// The op at which `reader` is done with its operands: for a wgmma, the wait or
+/// the terminator that its sum goes on to.
+Operation *getEndOfRead(Operation *reader);
+
+/// Whether `loop` stages operands both for `mma` and for another. In flight,
+/// `mma` would keep the memory that the plan has them use in turn.
+bool sharesStagingRoom(WgmmaOp mma, Operation *loop);
 
 } // namespace mlir::tile_gpu
 

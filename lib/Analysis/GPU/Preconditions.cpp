@@ -7,8 +7,6 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// Each stage has two mbarriers, which no shared memory has room for beyond.
-static constexpr int64_t kMaxStages = 4096;
 /// Above the shared memory of any GPU.
 static constexpr int64_t kMaxSharedBytes = int64_t{1} << 20;
 
@@ -58,6 +56,8 @@ static LogicalResult checkOpAndTypes(Operation *op) {
   }
   return success();
 }
+
+static bool fits(Operation *op, ScheduleAttr) { return isa<tile::EntryOp>(op); }
 
 static bool fits(Operation *op, ResourcesAttr resources) {
   constexpr int64_t kMaxRegisters = 255;
@@ -130,7 +130,8 @@ static LogicalResult checkPart(Operation *op, StringRef key = Attr::kKey) {
 
 static LogicalResult checkPlan(Operation *op) {
   return success(op->getDiscardableAttrDictionary().empty() ||
-                 (succeeded(checkPart<ResourcesAttr>(op)) &&
+                 (succeeded(checkPart<ScheduleAttr>(op)) &&
+                  succeeded(checkPart<ResourcesAttr>(op)) &&
                   succeeded(checkPart<StreamAttr>(op)) &&
                   succeeded(checkPart<BulkStoreAttr>(op)) &&
                   succeeded(checkPart<AccessAttr>(op)) &&

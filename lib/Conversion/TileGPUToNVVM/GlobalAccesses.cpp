@@ -78,7 +78,7 @@ Value AccessEmitter::emitAtomic(tile::AtomicRMWOp atomic, Value pointer,
   return kind == Op::fadd ? b.toBits(old) : old;
 }
 
-/// One instruction. Gives what it read, packed, or null for a store.
+/// One instruction. Gives what it read, packed, or null if nothing.
 Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
   Value pointer = pointers[run[0]];
   int64_t bytes = std::ssize(run) * getElementBytes(element);
@@ -86,6 +86,13 @@ Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
   AtomicOrdering ordering =
       isWeak ? AtomicOrdering::not_atomic : AtomicOrdering::monotonic;
 
+  if (isa<tile::AtomicRMWOp>(op) && run.size() > 1) {
+    Type vector = VectorType::get(std::ssize(run), element);
+    Value terms = LLVM::BitcastOp::create(b, vector, b.pack(pick(values, run)));
+    LLVM::AtomicRMWOp::create(b, LLVM::AtomicBinOp::fadd, pointer, terms,
+                              ordering, scope, bytes);
+    return nullptr;
+  }
   if (auto atomic = dyn_cast<tile::AtomicRMWOp>(op))
     return emitAtomic(atomic, pointer, values[run[0]]);
   if (isa<tile::AtomicCASOp>(op))
@@ -142,7 +149,12 @@ void AccessEmitter::emit() {
   };
   fenceIf(MemoryOrder::Release, AtomicOrdering::release);
 
-  int64_t width = getAccessWidth(op, layout);
+  // Of the atomics, only sums that return nothing can be wide.
+  auto atomic = dyn_cast<tile::AtomicRMWOp>(op);
+  bool canBeWide = atomic ? atomic.getMode() == tile::AtomicMode::AddF &&
+                                atomic.getResult().use_empty()
+                          : !isa<tile::AtomicCASOp>(op);
+  int64_t width = canBeWide ? getAccessWidth(op, layout) : 1;
   int64_t maskRun = width > 1 ? getPlan<AccessAttr>(op).getMaskRun() : 1;
   Registers result;
   if (masks.empty() || maskRun >= width) {

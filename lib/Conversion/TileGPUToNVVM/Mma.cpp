@@ -42,8 +42,8 @@ namespace {
 /// part.
 struct Operand {
   Operand(OpOperand &operand)
-      : value(operand.get()), space(getIndexSpace(value.getType())),
-        depthAxis(getDepthAxis(operand)),
+      : value(operand.get()), acc(operand.getOwner()->getResult(0)),
+        space(getIndexSpace(value.getType())), depthAxis(getDepthAxis(operand)),
         bytes(getElementBytes(value.getType())),
         shape(tile::getTileShape(getHeldTile(value.getType()))),
         fromAcc(fragments::toOperand(
@@ -68,21 +68,41 @@ struct Operand {
     if (depthAxis == space.getRank() - 1)
       order.bases.push_back(space.at(depthAxis - 1, 8));
     order.bases.push_back(space.at(depthAxis, 4 * perWord));
-    Layout layout = b.layoutOf(value);
+    bool isBuffer = isa<BufferType>(value.getType());
+    Layout layout = isBuffer ? loadStep(b, index) : b.layoutOf(value);
     auto numbers = llvm::map_to_vector(
         llvm::seq(order.getNumInputs()), [&](Bits position) {
           return layout.reg.getPreimage(index | order(position));
         });
-    return words = b.packWords(pick(b.get(value), numbers));
+    return words = b.packWords(pick(isBuffer ? loaded : b.get(value), numbers));
+  }
+
+  /// Reads one step along K at a time, so that few fragments are live.
+  Layout loadStep(KernelEmitter &b, Bits index) {
+    auto buffer = cast<BufferType>(value.getType());
+    auto fragment =
+        depthAxis == space.getRank() - 1 ? fragments::lhs : fragments::rhs;
+    Layout layout = fragment(shape, bytes, tile::getTileShape(acc.getType()),
+                             b.layoutOf(acc));
+    Bits steps = getIndex(0, getNumSteps() - 1);
+    if (std::exchange(loadedStep, index & steps) != (index & steps))
+      loadShared(
+          b, loaded, b.getRegisterType(buffer.getTile().getElementType()),
+          layout,
+          {b.getScalar(value), buffer.getOffsetMap(), steps, index & steps});
+    return layout;
   }
 
   Value value;
+  Value acc;
   IndexSpace space;
   int64_t depthAxis;
   int64_t bytes;
   ArrayRef<int64_t> shape;
   LinearMap fromAcc;
   std::map<Bits, Registers> fragments;
+  Registers loaded;
+  std::optional<Bits> loadedStep;
 };
 
 /// An operand of wgmma in shared memory.

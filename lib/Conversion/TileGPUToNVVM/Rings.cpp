@@ -60,16 +60,16 @@ public:
 
   bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
   bool isMulticast() { return op.getMulticast() && b.hasPartner; }
-  template <typename Reader>
+  template <typename... Readers>
   bool isReadBy() {
-    return llvm::any_of(getReaders(op), llvm::IsaPred<Reader>);
+    return llvm::any_of(getReaders(op), llvm::IsaPred<Readers...>);
   }
 
   /// Arrivals in another block are dear, and one warp's wait for an MMA speaks
   /// for its group. Where a step can skip the MMA, nothing holds the group
   /// together, and each warp must speak for itself.
   int64_t getWarpsPerArrival() {
-    return isMulticast() && !isReadBy<LoadSharedOp>() &&
+    return isMulticast() && !isReadBy<LoadSharedOp, MmaSyncOp>() &&
                    llvm::all_of(op->getUsers(), isUsedInEveryStep)
                ? tile::kWarpsPerGroup
                : 1;
@@ -307,6 +307,8 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
 
 static void emitWait(KernelEmitter &b, RingWaitOp wait) {
   Ring ring(b, wait.getRing());
+  if (wait.getHeld())
+    return b.set(wait, {ring.getBuffer(ring.read(Ring::OldestHeld))});
   Value slot = ring.read(Ring::Slot);
   tile_nvvm::MbarrierWaitOp::create(b, ring.getFull(slot),
                                     ring.read(Ring::Phase));
@@ -347,7 +349,7 @@ static void emitRelease(KernelEmitter &b, RingReleaseOp release) {
   b.when(b.compare(LLVM::ICmpPredicate::sgt, held, b.i32(release.getKeep())),
          [&] {
            // Ordinary reads must be over before TMA may write.
-           if (ring.isFilledByTma() && ring.isReadBy<LoadSharedOp>())
+           if (ring.isFilledByTma() && ring.isReadBy<LoadSharedOp, MmaSyncOp>())
              b.fenceSharedForAsync();
            b.syncWarp();
            arriveAtEmpty(ring);

@@ -47,10 +47,14 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
                 ~(withinBox | window.selector | warps.getOutputMask()))};
   for (Bits round : llvm::seq(rounds.getNumInputs())) {
     window.selected = rounds(round);
+    // The scratch is free once it has been read. To come first, the run before
+    // must have been written too, whichever warp issued it.
+    bool followsLastRun = store.getInOrder() && round == 0;
     b.when(issues, [&] {
-      NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+      NVVM::CpAsyncBulkWaitGroupOp::create(
+          b, 0, followsLastRun ? nullptr : b.getUnitAttr());
     });
-    meet();
+    followsLastRun ? b.barrier() : meet();
     storeShared(b, b.get(store.getTile()), layout, window);
     b.fenceSharedForAsync();
     meet();
@@ -74,6 +78,8 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
           window,
           b.setBits(b.apply(warps, b.role.warp), b.i32(window.selected)),
           withinBox | boxes.getOutputMask());
+      if (store.getInOrder())
+        NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_global, nullptr);
       return Registers();
     };
     b.when(b.both(issues, access.startsInside()), [&] {

@@ -26,7 +26,7 @@ static char getConstraint(Type type) {
     return 'b';
   if (type.isF32() || type.isF64())
     return type.isF32() ? 'f' : 'd';
-  if (type.isF16() || type.isBF16())
+  if (type.isF16() || type.isBF16() || type.isInteger(16))
     return 'h';
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
   bool isShared =
@@ -66,7 +66,10 @@ static LogicalResult replaceWithPTX(PatternRewriter &rewriter, Operation *op,
       results.push_back(LLVM::ExtractValueOp::create(rewriter, op->getLoc(),
                                                      assembly.getRes(), index));
   }
-  rewriter.replaceOp(op, results);
+  if (tied.empty())
+    rewriter.eraseOp(op);
+  else
+    rewriter.replaceOp(op, results);
   return success();
 }
 
@@ -159,6 +162,34 @@ static std::string getAtomSuffix(LLVM::AtomicRMWOp op, const Target &target) {
     if (kind == op.getBinOp() && (type.isInteger(32) || type.isInteger(64)))
       return (form + Twine(type.getIntOrFloatBitWidth())).str();
   return "";
+}
+
+/// LLVM 22 would make a loop of compare-and-swap of a sum of vectors.
+static LogicalResult lowerVectorSum(LLVM::AtomicRMWOp op,
+                                    PatternRewriter &rewriter) {
+  auto vector = dyn_cast<VectorType>(op.getType());
+  if (!vector || op.getBinOp() != LLVM::AtomicBinOp::fadd || !op.use_empty())
+    return rewriter.notifyMatchFailure(op, "is no sum of vectors");
+  Type element = vector.getElementType();
+  const Location loc = op.getLoc();
+  Value bits = LLVM::BitcastOp::create(
+      rewriter, loc,
+      vector.clone(rewriter.getIntegerType(element.getIntOrFloatBitWidth())),
+      op.getVal());
+  SmallVector<Value> inputs{op.getPtr()};
+  for (int64_t index : llvm::seq(vector.getNumElements()))
+    inputs.push_back(LLVM::ExtractElementOp::create(
+        rewriter, loc, bits,
+        LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), index)));
+  const StringRef scope = op.getSyncscope().value_or("");
+  const std::string ptx =
+      llvm::formatv("red.relaxed.{0}.global.add{1}.v{2}.{3} [$0], {4};",
+                    scope.empty()      ? "sys"
+                    : scope == "block" ? "cta"
+                                       : "gpu",
+                    element.isF32() ? "" : ".noftz", vector.getNumElements(),
+                    element, formatRegisters(1, vector.getNumElements()));
+  return replaceWithPTX(rewriter, op, ptx, {}, inputs);
 }
 
 namespace {
@@ -266,7 +297,7 @@ struct ConvertTileNVVMToLLVM final
     eraseMarks(module);
     RewritePatternSet patterns(&getContext());
     patterns.add(lowerWgmma).add(lowerFence).add(lowerWait);
-    patterns.add(lowerPublish).add(lowerReplace);
+    patterns.add(lowerPublish).add(lowerReplace).add(lowerVectorSum);
     patterns.add<LowerMbarrierWait, LowerSystemAtomic>(&getContext(), *target);
     populateNVVMToLLVMConversionPatterns(patterns);
     walkAndApplyPatterns(module, std::move(patterns));

@@ -26,6 +26,7 @@ public:
 
 private:
   Value convert(Value tile, Type element, unsigned operandNumber = 2);
+  bool isWorthKeeping(unsigned number, LoadSharedOp read) const;
   Value getOperand(unsigned number, int64_t slice);
   Value stage(OpOperand &operand, int64_t slice);
   Value view(Value buffer, Type tile, const LinearMap &offsets);
@@ -113,6 +114,17 @@ Value MmaLowering::stage(OpOperand &operand, int64_t slice) {
   return view(StageOp::create(b, rootBuffer, root, 0), type, offsets);
 }
 
+/// Whether mma.sync should hold an operand in registers for all of its loop.
+bool MmaLowering::isWorthKeeping(unsigned number, LoadSharedOp read) const {
+  constexpr int64_t kMaxWarpBytes = 4096;
+  Type type = mma->getOperand(number).getType();
+  int64_t rowBytes = tile::getTileShape(type).back() * getElementBytes(type);
+  return path == MmaPath::MmaSync && number == 0 &&
+         read->getBlock() != mma->getBlock() &&
+         std::max(getBytes(type) / getNumWarps(mma),
+                  fragments::kRows * rowBytes) <= kMaxWarpBytes;
+}
+
 Value MmaLowering::getOperand(unsigned number, int64_t slice) {
   OpOperand &operand = mma->getOpOperand(number);
   Value tile = operand.get();
@@ -125,7 +137,7 @@ Value MmaLowering::getOperand(unsigned number, int64_t slice) {
     LinearMap offsets = toRoot.then(read.getSource().getType().getOffsetMap());
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointAfter(read);
-    if (canReadInPlace(path, operand, offsets))
+    if (canReadInPlace(path, operand, offsets) && !isWorthKeeping(number, read))
       return view(read.getSource(), tile.getType(), offsets);
   }
   if (!inRegisters[number])

@@ -302,7 +302,7 @@ static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative,
                        const tile::AxisInfoAnalysis &facts) {
   SmallVector<Operation *> stores;
   kernel.walk([&](tile::StoreViewOp store) {
-    if (getPlan<BulkStoreAttr>(store) && store->use_empty())
+    if (getPlan<BulkStoreAttr>(store))
       stores.push_back(store);
   });
   DenseMap<Operation *, Value> maps =
@@ -311,7 +311,10 @@ static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative,
     TileBuilder here(store);
     TmaStoreOp::create(here, store->getOperand(0), maps.at(store),
                        buildOrigin(here, store, {}), getPanels(store).axes,
-                       mayBeFar(*ViewAccess::of(store), facts));
+                       mayBeFar(*ViewAccess::of(store), facts),
+                       getPlan<BulkStoreAttr>(store).getInOrder());
+    if (!store->use_empty())
+      store->replaceAllUsesWith(tile::MakeTokenOp::create(here));
     store->erase();
   }
 }

@@ -15,6 +15,11 @@ FailureOr<ResourcesAttr> tile_gpu::requireResources(tile::EntryOp kernel) {
          << "' has no plan; run --tile-gpu-plan first";
 }
 
+Block &tile_gpu::getComputeBlock(tile::EntryOp kernel) {
+  auto roles = kernel.getOps<RolesOp>();
+  return roles.empty() ? kernel.front() : (*roles.begin()).getCompute().front();
+}
+
 bool tile_gpu::isInCopyRole(Operation *op) {
   auto roles = op->getParentOfType<RolesOp>();
   return roles && roles.getCopy().isAncestor(op->getParentRegion());

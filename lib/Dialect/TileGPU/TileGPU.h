@@ -23,12 +23,20 @@ namespace mlir::tile_gpu {
 
 constexpr int64_t kMbarrierBytes = 8;
 constexpr int64_t kTensorMapBytes = 128;
+/// Each stage has two mbarriers, which no shared memory has room for beyond.
+constexpr int64_t kMaxStages = 4096;
+/// Along one axis of an MMA.
+constexpr int64_t kMaxPieces = 64;
 
 /// Names the AllocationAttr of a ring's mbarriers.
 constexpr StringLiteral kBarriersKey = "tile_gpu.barriers";
 /// Marks a load that is made an iteration ahead, and a kernel that has all
 /// such.
 constexpr StringLiteral kPrefetchedAttr = "tile_gpu.prefetched";
+/// Mark a loop whose MMAs have been reordered, and one that has also given its
+/// first iteration to a prologue.
+constexpr StringLiteral kPipelinedAttr = "tile_gpu.pipelined";
+constexpr StringLiteral kPeeledAttr = "tile_gpu.peeled";
 /// On a kernel, the most tile blocks that its grid may have.
 constexpr StringLiteral kMaxBlocksAttr = "tile_gpu.max_blocks";
 /// Marks a kernel that has all the barriers it needs.
@@ -47,6 +55,9 @@ void setPlan(Operation *op, Fields... fields) {
 
 /// The kernel's resources; an error that names the missing pass if it has none.
 FailureOr<ResourcesAttr> requireResources(tile::EntryOp kernel);
+
+/// The computing role, or the whole kernel if it has no roles.
+Block &getComputeBlock(tile::EntryOp kernel);
 
 /// Whether `op` is run by the copying role.
 bool isInCopyRole(Operation *op);

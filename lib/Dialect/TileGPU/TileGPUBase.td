@@ -39,6 +39,44 @@ def TileGPU_LayoutAttr : TileGPU_Attr<"Layout", "layout"> {
   let extraClassDeclaration = "";
 }
 
+class TileGPU_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
+  let cppNamespace = "::mlir::tile_gpu";
+}
+
+// In these three, each case allows all that the one before it does.
+def TileGPU_GridMode : TileGPU_Enum<"GridMode", "how blocks may run tile blocks", [
+  I32EnumAttrCase<"AsWritten", 0, "as_written">, I32EnumAttrCase<"Bands", 1, "bands">,
+  I32EnumAttrCase<"Persistent", 2, "persistent">]>;
+
+def TileGPU_CopyMode : TileGPU_Enum<"CopyMode", "what may copy ahead", [
+  I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"CpAsync", 1, "cp_async">,
+  I32EnumAttrCase<"Tma", 2, "tma">]>;
+
+def TileGPU_PipelineMode : TileGPU_Enum<"PipelineMode", "how far MMAs may move", [
+  I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"InOrder", 1, "in_order">,
+  I32EnumAttrCase<"Within", 2, "within">, I32EnumAttrCase<"Across", 3, "across">]>;
+
+class TileGPU_Count<string default> : DefaultValuedParameter<"int64_t", default>;
+class TileGPU_Switch : DefaultValuedParameter<"bool", "true">;
+class TileGPU_Mode<I32EnumAttr mode, string default> : EnumParameter<mode> {
+  let defaultValue = "::mlir::tile_gpu::" # mode.className # "::" # default;
+}
+
+def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
+  let summary = "What the search chose for a kernel; docs/schedules.md has the fields";
+  let parameters = (ins
+      "int64_t":$warps, TileGPU_Count<"1">:$blocks, TileGPU_Count<"40">:$copy_registers,
+      TileGPU_Count<"1">:$row_pieces, TileGPU_Count<"1">:$column_pieces,
+      TileGPU_Count<"1">:$depth_pieces, OptionalParameter<"::mlir::DenseI64ArrayAttr">:$swapped,
+      TileGPU_Mode<TileGPU_GridMode, "Persistent">:$grid, TileGPU_Count<"0">:$cluster,
+      TileGPU_Mode<TileGPU_CopyMode, "Tma">:$copies, TileGPU_Count<"0">:$stages,
+      TileGPU_Switch<>:$tma_store, TileGPU_Switch<>:$prefetch, TileGPU_Switch<>:$wgmma,
+      TileGPU_Mode<TileGPU_PipelineMode, "Across">:$pipeline, TileGPU_Switch<>:$ping_pong,
+      TileGPU_Switch<>:$pdl);
+  let genVerifyDecl = 1;
+}
+
 def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
   let summary = "A kernel's warps and budgets";
   let description = [{
@@ -57,10 +95,8 @@ def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
   let genVerifyDecl = 1;
 }
 
-def TileGPU_CopyEngine : I32EnumAttr<"CopyEngine", "what fills a ring", [
-  I32EnumAttrCase<"Tma", 0, "tma">, I32EnumAttrCase<"CpAsync", 1, "cp_async">]> {
-  let cppNamespace = "::mlir::tile_gpu";
-}
+def TileGPU_CopyEngine : TileGPU_Enum<"CopyEngine", "what fills a ring", [
+  I32EnumAttrCase<"Tma", 0, "tma">, I32EnumAttrCase<"CpAsync", 1, "cp_async">]>;
 
 def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
   let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";
@@ -79,11 +115,9 @@ def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {
   let parameters = (ins "int64_t":$axis, "int64_t":$width, "int64_t":$mask_run);
 }
 
-def TileGPU_MmaPath : I32EnumAttr<"MmaPath", "what computes an MMA", [
+def TileGPU_MmaPath : TileGPU_Enum<"MmaPath", "what computes an MMA", [
   I32EnumAttrCase<"Wgmma", 0, "wgmma">, I32EnumAttrCase<"MmaSync", 1, "mma_sync">,
-  I32EnumAttrCase<"Fma", 2, "fma">]> {
-  let cppNamespace = "::mlir::tile_gpu";
-}
+  I32EnumAttrCase<"Fma", 2, "fma">]>;
 
 def TileGPU_MmaAttr : TileGPU_Attr<"Mma", "mma"> {
   let summary = "An MMA's instruction, and how many slices of K are staged in turn";
@@ -91,8 +125,8 @@ def TileGPU_MmaAttr : TileGPU_Attr<"Mma", "mma"> {
 }
 
 def TileGPU_BulkStoreAttr : TileGPU_Attr<"BulkStore", "bulk_store"> {
-  let summary = "A view store goes by TMA";
-  let parameters = (ins "int64_t":$inner_axis);
+  let summary = "A view store goes by TMA, and `in_order` follows its own earlier runs";
+  let parameters = (ins "int64_t":$inner_axis, DefaultValuedParameter<"bool", "false">:$in_order);
 }
 
 def TileGPU_AllocationAttr : TileGPU_Attr<"Allocation", "allocation"> {

@@ -94,7 +94,8 @@ def TileGPU_RingOp : TileGPU_Op<"ring"> {
 def TileGPU_RingWaitOp : TileGPU_Op<"ring_wait", [TypesMatchWith<"gives the ring's buffer",
     "ring", "result", "::llvm::cast<RingType>($_self).getBuffer()">]> {
   let summary = "Wait for the next buffer to be full, and hold it";
-  let arguments = (ins TileGPU_RingType:$ring);
+  let description = [{ With `held`, gives the oldest buffer that is held already. }];
+  let arguments = (ins TileGPU_RingType:$ring, UnitAttr:$held);
   let results = (outs TileGPU_BufferType:$result);
   let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
 }
@@ -131,10 +132,13 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
 
 def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
   let summary = "Start to store a tile by TMA, through shared memory of the op's own";
-  let description = [{ Nothing can be ordered after it. The address is that of `tma_load`. }];
+  let description = [{
+    The address is that of `tma_load`. Nothing can be ordered after it, but for
+    its own later runs with `in_order`.
+  }];
   let arguments = (ins AnyRankedTensor:$tile, TileGPU_TensorMapType:$map,
                        Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes,
-                       UnitAttr:$may_be_far);
+                       UnitAttr:$may_be_far, UnitAttr:$in_order);
   let hasVerifier = 1;
 }
 
@@ -152,12 +156,14 @@ class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> tra
   let hasVerifier = 1;
 }
 
-def TileGPU_MmaSyncOp : TileGPU_MmaOp<"mma_sync", AnyRankedTensor, AnyRankedTensor, [Pure]> {
-  let summary = "An MMA of fragments in registers";
+def TileGPU_TileOrBuffer : AnyTypeOf<[AnyRankedTensor, TileGPU_BufferType]>;
+
+def TileGPU_MmaSyncOp : TileGPU_MmaOp<"mma_sync", TileGPU_TileOrBuffer, TileGPU_TileOrBuffer,
+                                      [MemoryEffects<[MemRead]>]> {
+  let summary = "An MMA of fragments in registers, or of buffers that it reads step by step";
 }
 
-def TileGPU_WgmmaOp : TileGPU_MmaOp<"wgmma",
-    AnyTypeOf<[AnyRankedTensor, TileGPU_BufferType]>, TileGPU_BufferType> {
+def TileGPU_WgmmaOp : TileGPU_MmaOp<"wgmma", TileGPU_TileOrBuffer, TileGPU_BufferType> {
   let summary = "Start an MMA, as one group of wgmma instructions";
   let description = [{
     Until it has passed through a `wgmma_wait`, the result may only be carried

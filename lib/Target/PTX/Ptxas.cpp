@@ -43,6 +43,10 @@ static std::vector<KernelResources> readResources(StringRef log) {
       readCount(line, "registers", kernel.registers);
     readCount(line, "bytes smem", kernel.staticSharedBytes);
   }
+  for (StringRef line : llvm::split(log, '\n'))
+    if (line.contains("instructions are serialized"))
+      for (KernelResources &kernel : kernels)
+        kernel.isSerialized |= kernel.kernel == readKernelName(line);
   return kernels;
 }
 

@@ -3,7 +3,6 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Support/Remarks.h"
-#include "Transforms/GPU/Interleave.h"
 #include "Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
@@ -56,6 +55,7 @@ public:
         continue;
       if (isa<ViewOp, RingWaitOp>(user))
         llvm::append_range(users, user->getUsers());
+      user = getEndOfRead(user);
       while (user->getBlock() != owner->getBlock() &&
              !isa<RolesOp>(user->getParentOp()))
         user = user->getParentOp();
@@ -68,8 +68,7 @@ public:
   /// so that operand lasts for all of the loop.
   std::pair<int64_t, int64_t> getSpan(StageOp stage) const {
     auto isInFlight = [](Operation *reader) {
-      auto mma = dyn_cast<WgmmaOp>(reader);
-      return mma && !getWait(mma);
+      return getEndOfRead(reader)->hasTrait<OpTrait::IsTerminator>();
     };
     if (llvm::none_of(getReaders(stage), isInFlight))
       return {getPosition(stage), getLastUse(stage)};

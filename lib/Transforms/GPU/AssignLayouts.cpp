@@ -103,10 +103,21 @@ void LayoutWriter::rewriteCarried(Operation *op, Operation *controlFlow) {
   }
 }
 
+/// Whether `op` is an atomic sum of floats that may go as vectors.
+static bool isVectorSum(Operation *op) {
+  auto atomic = dyn_cast<tile::AtomicRMWOp>(op);
+  if (!atomic || atomic.getMode() != tile::AtomicMode::AddF ||
+      !atomic.getResult().use_empty() ||
+      getElementTypeOrSelf(atomic.getValue()).isF64())
+    return false;
+  FailureOr<tile::Target> target = tile::Target::of(op);
+  return succeeded(target) && target->has(tile::Feature::WideAtomics);
+}
+
 static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
   AccessAttr access = analyzeAccess(op, facts);
   int64_t width = access.getWidth();
-  if (!isa<AsyncCopyOp>(op) &&
+  if (!isa<AsyncCopyOp>(op) && !isVectorSum(op) &&
       tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)
     width = 1;
   setPlan<AccessAttr>(op, access.getAxis(), width,

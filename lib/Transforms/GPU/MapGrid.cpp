@@ -29,6 +29,10 @@ static bool observesOtherBlocks(Operation *op) {
   if (isa<tile::LoadViewOp, tile::LoadPtrOp, tile::StoreViewOp,
           tile::StorePtrOp>(op))
     return tile::getMemoryOrder(op) != tile::MemoryOrder::Weak;
+  // An update that returns nothing, and orders nothing, tells it nothing.
+  if (isa<tile::AtomicRedViewOp>(op) ||
+      (isa<tile::AtomicRMWOp>(op) && op->getResult(0).use_empty()))
+    return tile::getMemoryOrder(op) != tile::MemoryOrder::Relaxed;
   return isa<tile::InlinePtxOp>(op) ||
          (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
           !tile::isSilentAssertion(op));
@@ -195,8 +199,6 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
 
 namespace {
 struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
-  using MapGridPassBase::MapGridPassBase;
-
   void runOnOperation() override {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
@@ -204,7 +206,13 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
     FailureOr<tile::Target> target = tile::Target::of(kernel);
     if (failed(target))
       return signalPassFailure();
-    if (kernel->hasAttr(kGridMappedAttr) || getPlan<ResourcesAttr>(kernel))
+    if (getPlan<ResourcesAttr>(kernel))
+      return;
+    FailureOr<Schedule> schedule = requireSchedule(kernel);
+    if (failed(schedule))
+      return signalPassFailure();
+    if (kernel->hasAttr(kGridMappedAttr) ||
+        schedule->grid == GridMode::AsWritten)
       return;
 
     SmallVector<tile::GetTileBlockIdOp> ids;
@@ -234,7 +242,7 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
         !isUneven && llvm::any_of(ids, [](tile::GetTileBlockIdOp id) {
           return !id.getY().use_empty();
         });
-    bool loops = persistent && target->hasTma();
+    bool loops = schedule->grid == GridMode::Persistent && target->hasTma();
     if (!inBands && !loops)
       return;
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),

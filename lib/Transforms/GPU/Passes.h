@@ -3,7 +3,7 @@
 #ifndef TILE_TRANSFORMS_GPU_PASSES_H
 #define TILE_TRANSFORMS_GPU_PASSES_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "Dialect/TileGPU/Schedule.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

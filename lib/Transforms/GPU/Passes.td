@@ -4,17 +4,36 @@ class KernelPass<string name> : Pass<name, "::mlir::tile::EntryOp"> {
   let dependentDialects = ["::mlir::tile_gpu::TileGPUDialect", "::mlir::scf::SCFDialect"];
 }
 
+def FuseAccumulatorsPass : KernelPass<"tile-gpu-fuse-accumulators"> {
+  let summary = "Turn `x + mma(a, b, 0)` into `mma(a, b, x)`";
+  let description = [{
+    Only where a loop carries the sum, or `x` is another MMA, and only for
+    f16, bf16 and i8. The sum then rounds as the MMA does.
+    Skips kernels that have a schedule. Optional.
+  }];
+}
+
+def CutBlocksPass : KernelPass<"tile-gpu-cut-blocks"> {
+  let summary = "Run a tile block as several, one after another";
+  let description = [{
+    Requires a schedule, which gives the pieces along each axis of the kernel's
+    largest MMA. It is an error if an op needs the whole of such an axis.
+  }];
+}
+
+def SwapOperandsPass : KernelPass<"tile-gpu-swap-operands"> {
+  let summary = "Compute some MMAs transposed";
+  let description = [{ Requires a schedule, which lists them. }];
+}
+
 def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
   let summary = "Choose which block runs which tile block, and in what order";
   let description = [{
-    Requires a target. For a kernel with a loop of MMAs whose tile blocks
+    Requires a schedule. For a kernel with a loop of MMAs whose tile blocks
     cannot observe each other, visits a 2-D grid in bands so that neighbours
     share operands in L2. On sm_90a, each block also loops over
     tile blocks, so that its copies run ahead into the next. Optional.
   }];
-  let options = [
-    Option<"persistent", "persistent", "bool", "true", "Allow persistent grids">,
-  ];
 }
 
 def MergeReductionsPass : KernelPass<"tile-gpu-merge-reductions"> {
@@ -27,24 +46,12 @@ def MergeReductionsPass : KernelPass<"tile-gpu-merge-reductions"> {
 }
 
 def PlanPass : KernelPass<"tile-gpu-plan"> {
-  let summary = "Decide warps, instructions, copy engines and stages";
+  let summary = "Work out what the schedule means for each op";
   let description = [{
-    Requires a target and `--tile-decompose`. Attaches the plan as attributes
-    and changes nothing else; a kernel that has a plan keeps it. Each choice
-    and each dropped hint gets a remark.
+    Requires a schedule. Attaches the registers, instructions, copy engines and
+    stages as attributes, and changes nothing else; a kernel that has a plan
+    keeps it. Each of them gets a remark.
   }];
-  let options = [
-    Option<"warps", "warps", "int", "0", "Computing warps (0: choose)">,
-    Option<"stages", "stages", "int", "0", "Buffers in each ring (0: choose)">,
-    Option<"occupancy", "occupancy", "int", "0", "Blocks on each SM (0: choose)">,
-    Option<"stream", "stream", "bool", "true", "Let loads run ahead in a role of their own">,
-    Option<"tma", "tma", "bool", "true", "Allow TMA">,
-    Option<"wgmma", "wgmma", "bool", "true", "Allow wgmma">,
-    Option<"tmaStore", "tma-store", "bool", "true", "Allow TMA stores">,
-    Option<"cluster", "cluster", "int", "0", "Blocks in a cluster: 1 or 2 (0: choose)">,
-    Option<"pdl", "early-start", "bool", "true",
-           "Let a native kernel start while the one before it ends">,
-  ];
 }
 
 def WarmCachePass : KernelPass<"tile-gpu-warm-cache"> {
@@ -74,17 +81,15 @@ def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
   }];
 }
 
-def OverlapPass : KernelPass<"tile-gpu-overlap"> {
-  let summary = "Leave MMAs in flight, and give buffers back early";
+def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
+  let summary = "Overlap the MMAs of a loop with its other work";
   let description = [{
     Requires layouts. Moves each ring release up to the last read of its buffer.
-    Where a loop only accumulates MMAs of buffers, waits for each one
-    iteration later. Where one MMA feeds another, runs the second beside the
-    next iteration's element-wise work. Optional.
+    Where a loop only accumulates MMAs of buffers, waits for each one iteration
+    later. In other loops, starts each MMA early and waits for it late, and may
+    run the last one in the next iteration, as far as the schedule allows.
+    Optional.
   }];
-  let options = [
-    Option<"interleave", "interleave", "bool", "true", "Overlap chained MMAs">,
-  ];
 }
 
 def AllocateSharedPass : KernelPass<"tile-gpu-allocate-shared"> {

@@ -64,7 +64,9 @@ struct PingPong final : tile_gpu::impl::PingPongPassBase<PingPong> {
                                  << "' needs --tile-gpu-insert-barriers first";
       return signalPassFailure();
     }
-    kernel.walk(markTurn);
+    auto schedule = getPlan<ScheduleAttr>(kernel);
+    if (!schedule || schedule.getPingPong())
+      kernel.walk(markTurn);
   }
 };
 } // namespace

@@ -40,7 +40,9 @@ static std::pair<MmaPath, StringRef> choosePath(Operation *mma, bool hasWgmma) {
 }
 
 SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
-                                           bool hasWgmma) {
+                                           const tile::Target &target,
+                                           const Schedule &schedule) {
+  bool hasWgmma = target.hasWgmma() && schedule.wgmma;
   SmallVector<PlannedMma> mmas;
   kernel.walk([&](Operation *op) {
     if (!isMma(op))
@@ -66,8 +68,6 @@ static bool canUsePdl(tile::EntryOp kernel, tile::Target target) {
 
 namespace {
 struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
-  using PlanPassBase::PlanPassBase;
-
   void runOnOperation() override {
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
@@ -77,24 +77,24 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
       return signalPassFailure();
     if (getPlan<ResourcesAttr>(kernel))
       return;
+    FailureOr<Schedule> schedule = requireSchedule(kernel);
+    if (failed(schedule))
+      return signalPassFailure();
 
-    PlanPassOptions options{warps, stages,   occupancy, stream, tma,
-                            wgmma, tmaStore, cluster,   pdl};
-    SmallVector<PlannedMma> mmas =
-        planMmas(kernel, target->hasWgmma() && wgmma);
-    SmallVector<PlannedRing> rings =
-        planRings(kernel, target->hasTma() && tma, options);
-
+    SmallVector<PlannedMma> mmas = planMmas(kernel, *target, *schedule);
+    SmallVector<PlannedRing> rings = planRings(kernel, *target, *schedule);
     SmallVector<PlannedStore> stores;
-    if (target->hasTma() && tma && tmaStore && !rings.empty())
+    if (target->hasTma() && schedule->copies == CopyMode::Tma &&
+        schedule->tmaStore && !rings.empty())
       stores = planStores(kernel);
     FailureOr<ResourcesAttr> resources =
-        planResources(kernel, *target, options, mmas, rings, stores);
+        planResources(kernel, *target, *schedule, mmas, rings, stores);
     if (failed(resources))
       return signalPassFailure();
 
-    bool isPaired = planCluster(kernel, *target, cluster, mmas, rings);
-    bool usesPdl = pdl && canUsePdl(kernel, *target);
+    bool isPaired =
+        planCluster(kernel, *target, schedule->cluster, mmas, rings);
+    bool usesPdl = schedule->pdl && canUsePdl(kernel, *target);
     setPlan<ResourcesAttr>(kernel, resources->getWarps(),
                            resources->getCopyWarps(), resources->getRegisters(),
                            resources->getComputeRegisters(),
@@ -110,7 +110,7 @@ struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
     for (const PlannedMma &mma : mmas)
       setPlan<MmaAttr>(mma.op, mma.path, mma.slices);
     for (const PlannedStore &store : stores) {
-      setPlan<BulkStoreAttr>(store.op, store.innerAxis);
+      setPlan<BulkStoreAttr>(store.op, store.innerAxis, store.isInOrder);
       tile::remarkPassed(store.op, kPlanPass, "stream", "the store uses TMA");
     }
     for (auto [number, ring] : llvm::enumerate(rings)) {

@@ -24,10 +24,8 @@ static std::optional<StringRef> findObstacle(Operation *load,
 
 /// Whether the tensor cores would want more bytes than L2 readily gives an SM.
 /// Below that, keeping two blocks in step costs more than sharing saves.
-static bool outrunsL2(ArrayRef<PlannedMma> mmas, ArrayRef<PlannedRing> rings) {
-  constexpr int64_t kL2BytesPerCycle = 56;
-  // Of results, times bytes of depth.
-  constexpr int64_t kWgmmaWorkPerCycle = 4096;
+static bool outrunsL2(const tile::Target &target, ArrayRef<PlannedMma> mmas,
+                      ArrayRef<PlannedRing> rings) {
   int64_t work = 0;
   for (const PlannedMma &mma : mmas) {
     if (mma.path != MmaPath::Wgmma)
@@ -40,7 +38,7 @@ static bool outrunsL2(ArrayRef<PlannedMma> mmas, ArrayRef<PlannedRing> rings) {
   for (const PlannedRing &ring : rings)
     if (!ring.isReused)
       bytes += std::ssize(ring.loads) * getBytes(ring.getTile());
-  return bytes * kWgmmaWorkPerCycle >= work * kL2BytesPerCycle;
+  return bytes * target.wgmmaRate >= work * tile::kL2BytesPerCycle;
 }
 
 /// Returns whether any ring is multicast.
@@ -70,20 +68,16 @@ static bool markRings(MutableArrayRef<PlannedRing> rings) {
 }
 
 bool tile_gpu::planCluster(tile::EntryOp kernel, tile::Target target,
-                           int64_t forced, ArrayRef<PlannedMma> mmas,
+                           int64_t asked, ArrayRef<PlannedMma> mmas,
                            MutableArrayRef<PlannedRing> rings) {
-  std::optional<int64_t> asked =
-      forced > 0 ? forced : getHint(kernel, "num_cta_in_cga");
   // In the portable convention a cluster doubles the blocks that only exit.
-  bool isWanted = asked ? *asked > 1 : target.native && outrunsL2(mmas, rings);
+  bool isWanted =
+      asked ? asked > 1 : target.native && outrunsL2(target, mmas, rings);
   bool isPaired = isWanted && !rings.empty() && markRings(rings);
-  if (asked && *asked != (isPaired ? 2 : 1))
-    tile::remarkMissed(
-        kernel, kPlanPass, "hint",
-        "num_cta_in_cga = " + Twine(*asked) +
-            (isPaired ? " is cut to 2, the most blocks that share tiles"
-                      : " is dropped: a cluster needs a persistent grid and a "
-                        "load that TMA can multicast"));
+  if (asked > 1 && !isPaired)
+    tile::remarkMissed(kernel, kPlanPass, "hint",
+                       "num_cta_in_cga = 2 is dropped: a cluster needs a "
+                       "persistent grid and a load that TMA can multicast");
   if (isPaired)
     tile::remarkPassed(kernel, kPlanPass, "cluster",
                        "blocks run in clusters of two, and multicast the tiles "

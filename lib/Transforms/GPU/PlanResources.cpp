@@ -12,13 +12,10 @@ using tile::kWarpsPerGroup;
 /// Larger tiles would take minutes to compile, each thread's share unrolled.
 static constexpr int64_t kMaxTileElements = int64_t{1} << 19;
 static constexpr int64_t kMaxThreadRegisters = 255;
-/// More would only spill, and take ptxas half a minute.
-static constexpr int64_t kMaxThreadElements = 256;
 /// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
-static constexpr int64_t kMinRegisters = 24;
-/// For a copying role that only issues TMA, and for one that computes tiles.
-static constexpr int64_t kCopyRegisters = 40;
+static constexpr int64_t kMinWgmmaRegisters = 64;
+/// For a copying role that computes tiles.
 static constexpr int64_t kBusyCopyRegisters = 88;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.
@@ -29,164 +26,69 @@ namespace {
 class ResourcePlanner {
 public:
   ResourcePlanner(tile::EntryOp kernel, tile::Target target,
-                  const PlanPassOptions &options,
-                  MutableArrayRef<PlannedMma> mmas,
+                  const Schedule &schedule, MutableArrayRef<PlannedMma> mmas,
                   SmallVector<PlannedRing> &rings,
                   SmallVector<PlannedStore> &stores)
-      : kernel(kernel), target(target), options(options), mmas(mmas),
+      : kernel(kernel), target(target), schedule(schedule), mmas(mmas),
         rings(rings), stores(stores) {}
 
   FailureOr<ResourcesAttr> run();
 
 private:
-  LogicalResult measureTiles();
-  int64_t chooseWarps() const;
-  int64_t getEntryHint(StringRef name, int64_t forced,
-                       function_ref<bool(int64_t)> isPossible) const;
-  Rearranged trace(Value operand) const;
-  bool onlyAccumulates() const;
+  LogicalResult check() const;
   bool isAllCopied() const;
-  int64_t estimateRegisters() const;
-  int64_t getSharedBudget(int64_t blocks) const;
+  int64_t getSharedBudget() const;
   int64_t getStagedBytes(const PlannedMma &mma, bool invariant) const;
   int64_t getStagedBytes() const;
   int64_t getSpareBytes() const;
   bool fitStages(int64_t budget, int64_t minStages);
   void shrinkToFit(int64_t budget);
-  ResourcesAttr makeResources(int64_t blocks) const;
-  bool uses(MmaPath path) const {
-    return llvm::any_of(
-        mmas, [&](const PlannedMma &mma) { return mma.path == path; });
-  }
+  ResourcesAttr makeResources() const;
 
   tile::EntryOp kernel;
   tile::Target target;
-  const PlanPassOptions &options;
+  const Schedule &schedule;
   MutableArrayRef<PlannedMma> mmas;
   SmallVector<PlannedRing> &rings;
   SmallVector<PlannedStore> &stores;
-
-  int64_t largestTile = 1;
-  /// The most elements that one loop carries.
-  int64_t carriedElements = 0;
-  /// The most accumulator elements that one block of IR keeps at a time.
-  int64_t accumulators = 0;
-  int64_t warps = 0;
 };
 } // namespace
 
-LogicalResult ResourcePlanner::measureTiles() {
-  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
-    for (Type type : op->getResultTypes()) {
+int64_t tile_gpu::getLargestTile(tile::EntryOp kernel) {
+  int64_t largest = 1;
+  kernel.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      largest = std::max(largest, getNumElements(type));
+  });
+  return largest;
+}
+
+LogicalResult ResourcePlanner::check() const {
+  WalkResult result = kernel->walk([&](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes())
       if (getNumElements(type) > kMaxTileElements)
         return emitError(op->getLoc())
                << "the tile " << type << " could not be cut into pieces, and "
                << "has more than the " << kMaxTileElements
                << " elements that a block can hold";
-      largestTile = std::max(largestTile, getNumElements(type));
-    }
     return WalkResult::advance();
   });
-
-  kernel.walk([&](scf::ForOp loop) {
-    int64_t sum = 0;
-    for (Type type : loop.getResultTypes())
-      if (isa<RankedTensorType>(type))
-        sum += getNumElements(type);
-    carriedElements = std::max(carriedElements, sum);
-  });
-
-  DenseMap<Block *, int64_t> perBlock;
-  for (const PlannedMma &mma : mmas) {
-    Operation *earlier = mma.op->getOperand(2).getDefiningOp();
-    int64_t copies =
-        (earlier && isMma(earlier) ? 0 : 1) + (needsPromotion(mma.op) ? 1 : 0);
-    int64_t &sum = perBlock[mma.op->getBlock()];
-    sum += copies * getNumElements(mma.op->getResult(0).getType());
-    accumulators = std::max(accumulators, sum);
-  }
-  return failure(result.wasInterrupted());
+  if (result.wasInterrupted())
+    return failure();
+  int64_t most = getMaxWarps(rings);
+  int64_t least = std::clamp<int64_t>(
+      getLargestTile(kernel) / (kMaxThreadElements * kWarpSize),
+      uses(mmas, MmaPath::Wgmma) ? kWarpsPerGroup : 1, most);
+  if (schedule.warps < least || schedule.warps > most)
+    return emitError(kernel->getLoc())
+           << "the kernel takes " << least << " to " << most << " warps, not "
+           << schedule.warps;
+  return success();
 }
 
-int64_t ResourcePlanner::chooseWarps() const {
-  // The warps that give each thread `share` of `elements`, within limits.
-  auto spread = [](int64_t elements, int64_t share, int64_t limit) {
-    return std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(llvm::divideCeilSigned(
-                                   elements, share * kWarpSize)),
-                               1, limit);
-  };
-  int64_t limit = rings.empty() ? tile::kMaxWarps : tile::kMaxWarps / 2;
-  int64_t atLeast = spread(largestTile, kMaxThreadElements, limit);
-  if (!uses(MmaPath::Wgmma) && !uses(MmaPath::MmaSync)) {
-    // Fill four warps with one wide access each, then give each thread more
-    // loads in flight, and only then add warps.
-    return std::max({spread(largestTile, 8, 4),
-                     spread(std::max(largestTile, carriedElements), 32, 16),
-                     spread(largestTile, 64, limit)});
-  }
-
-  atLeast = std::max(atLeast, spread(accumulators, 192, 16));
-  for (const PlannedMma &mma : mmas) {
-    Type result = mma.op->getResult(0).getType();
-    int64_t rows = getNumElements(result) / tile::getTileShape(result).back();
-    // Two groups keep the tensor cores busy while one of them does other work.
-    if (mma.path == MmaPath::Wgmma)
-      atLeast =
-          std::max(atLeast, std::min<int64_t>(rows / fragments::kRows, 8));
-  }
-  return std::max(
-      {atLeast, spread(accumulators, 4, 4),
-       spread(accumulators, 64, 8) / (uses(MmaPath::Wgmma) ? 2 : 1)});
-}
-
-/// The option if it is set, else the hint; 0 if that cannot be honoured.
-int64_t
-ResourcePlanner::getEntryHint(StringRef name, int64_t forced,
-                              function_ref<bool(int64_t)> isPossible) const {
-  std::optional<int64_t> value = forced > 0 ? forced : getHint(kernel, name);
-  if (!value || (*value > 0 && isPossible(*value)))
-    return value.value_or(0);
-  tile::remarkMissed(kernel, kPlanPass, "hint",
-                     name + " = " + Twine(*value) +
-                         " is dropped: this kernel cannot run that way");
-  return 0;
-}
-
-/// Where an operand comes from, once TMA has done its share of the work.
-Rearranged ResourcePlanner::trace(Value operand) const {
-  SmallVector<Operation *> roundings;
-  for (const PlannedRing &ring : rings)
-    if (ring.roundsToTf32)
-      for (Operation *load : ring.loads)
-        roundings.push_back(findTf32Rounding(load->getResult(0)));
-  return Rearranged::of(operand, roundings);
-}
-
-/// Whether every MMA only adds loaded tiles to an accumulator, by wgmma.
-bool ResourcePlanner::onlyAccumulates() const {
-  return llvm::all_of(mmas, [&](const PlannedMma &each) {
-    return each.path == MmaPath::Wgmma &&
-           isa<BlockArgument>(each.op->getOperand(2)) &&
-           isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
-               trace(each.op->getOperand(0)).root.getDefiningOp());
-  });
-}
-
-/// What a computing thread needs so as not to spill.
-int64_t ResourcePlanner::estimateRegisters() const {
-  constexpr int64_t kAddressing = 32;
-  int64_t threads = warps * kWarpSize;
-  if (mmas.empty())
-    return kAddressing + 2 * largestTile / threads;
-  int64_t held = accumulators / threads;
-  if (onlyAccumulates())
-    return kAddressing + held + (isAllCopied() ? 0 : kMinRegisters);
-  return kAddressing + held * 3 / 2 + kMinRegisters;
-}
-
-int64_t ResourcePlanner::getSharedBudget(int64_t blocks) const {
+int64_t ResourcePlanner::getSharedBudget() const {
   return std::min(target.getMaxSharedBytesPerBlock(),
-                  target.getSharedBytesPerSM() / blocks -
+                  target.getSharedBytesPerSM() / schedule.blocks -
                       tile::kReservedSharedBytes);
 }
 
@@ -196,7 +98,7 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
                                         bool invariant) const {
   int64_t bytes = 0;
   for (OpOperand &operand : mma.op->getOpOperands().take_front(2)) {
-    auto [root, toRoot] = trace(operand.get());
+    auto [root, toRoot] = traceOperand(operand.get(), rings);
     bool isInPlace = llvm::any_of(rings, [&](const PlannedRing &ring) {
       return llvm::is_contained(ring.loads, root.getDefiningOp()) &&
              canReadInPlace(
@@ -291,7 +193,7 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
                          "the load cannot run ahead: its buffer does not fit "
                          "in shared memory");
   }
-  while (getSpareBytes() + getStagedBytes() > budget) {
+  while (!mmas.empty() && getSpareBytes() + getStagedBytes() > budget) {
     auto getTotal = [&](const PlannedMma &mma) {
       return getStagedBytes(mma, true) + getStagedBytes(mma, false);
     };
@@ -304,7 +206,7 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
     if (largest.path == MmaPath::Wgmma &&
         depth * getElementBytes(lhs) == fragments::kDepthBytes)
       largest = {largest.op, MmaPath::MmaSync};
-    else if (depth > 1)
+    else if (largest.path != MmaPath::MmaSync && depth > 1)
       largest.slices *= 2;
     else
       return;
@@ -314,7 +216,8 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
   }
 }
 
-ResourcesAttr ResourcePlanner::makeResources(int64_t blocks) const {
+ResourcesAttr ResourcePlanner::makeResources() const {
+  int64_t warps = schedule.warps;
   Replay replay;
   bool copiesByThreads = false;
   for (const PlannedRing &ring : rings) {
@@ -330,14 +233,14 @@ ResourcesAttr ResourcePlanner::makeResources(int64_t blocks) const {
   };
   // Each quarter of an SM has its own registers, so warps count in fours.
   auto getShare = [&](int64_t blockWarps) {
-    int64_t resident = llvm::divideCeilSigned(blocks * blockWarps, 4) * 4;
+    int64_t resident =
+        llvm::divideCeilSigned(schedule.blocks * blockWarps, 4) * 4;
     return std::min(kMaxThreadRegisters,
                     roundDown(tile::kRegistersPerSM / (resident * kWarpSize)));
   };
   auto make = [&](int64_t atLaunch, int64_t compute, int64_t copy) {
     return ResourcesAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
-                              compute, copy, getSharedBudget(blocks), false,
-                              false);
+                              compute, copy, getSharedBudget(), false, false);
   };
   int64_t even = getShare(warps + copyWarps);
   if (rings.empty() || !target.hasWgmma() || warps < kWarpsPerGroup)
@@ -346,71 +249,39 @@ ResourcesAttr ResourcePlanner::makeResources(int64_t blocks) const {
   // Moving registers takes a whole copying group, which may lower the count at
   // launch. ptxas fits each single instruction into that count.
   int64_t atLaunch = getShare(warps + kWarpsPerGroup);
-  int64_t copy = isBusy ? kBusyCopyRegisters : kCopyRegisters;
+  int64_t copy = isBusy ? kBusyCopyRegisters : schedule.copyRegisters;
   int64_t compute = roundDown(
       std::min(kMaxThreadRegisters,
                atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));
-  if (compute <= even || (atLaunch < even && estimateRegisters() <= even))
+  if (compute <= even || schedule.copyRegisters == 0)
     return make(even, even, 0);
   return make(atLaunch, compute, copy);
 }
 
 FailureOr<ResourcesAttr> ResourcePlanner::run() {
-  if (failed(measureTiles()))
+  if (failed(check()))
     return failure();
-  warps = chooseWarps();
-  int64_t hinted = getEntryHint(
-      "num_worker_warps_per_cta", options.warps, [&](int64_t count) {
-        return llvm::isPowerOf2_64(count) &&
-               count <= tile::kMaxWarps / (rings.empty() ? 1 : 2) &&
-               count >= (uses(MmaPath::Wgmma) ? kWarpsPerGroup : 1) &&
-               count >= std::min(warps, llvm::divideCeilSigned(
-                                            largestTile,
-                                            kMaxThreadElements * kWarpSize));
-      });
-  if (hinted)
-    warps = hinted;
-
-  auto canHost = [&](int64_t blocks, int64_t minStages) {
-    constexpr int64_t kMaxResidentWarps = 64;
-    if (blocks > tile::kMaxWarps)
-      return false;
-    ResourcesAttr resources = makeResources(blocks);
-    return blocks == 1 ||
-           (blocks * (warps + resources.getCopyWarps()) <= kMaxResidentWarps &&
-            resources.getComputeRegisters() >=
-                (mmas.empty()
-                     ? kMinRegisters + largestTile / (warps * kWarpSize)
-                     : estimateRegisters()) &&
-            fitStages(getSharedBudget(blocks), minStages));
-  };
-  // Two blocks of one group each do not wait for each other, and one's epilogue
-  // runs under the other's MMAs.
-  if (!hinted && warps == 2 * kWarpsPerGroup && !rings.empty() &&
-      !mmas.empty() && onlyAccumulates() && options.occupancy != 1 &&
-      getHint(kernel, "occupancy") != 1) {
-    warps /= 2;
-    if (!canHost(2, 3))
-      warps *= 2;
-  }
-  int64_t blocks =
-      getEntryHint("occupancy", options.occupancy,
-                   [&](int64_t count) { return canHost(count, 2); });
-  // A second block hides the first one's start and end. Left alone, ptxas may
-  // give a wide block a few registers too many for that.
-  bool isWideAndLight =
-      mmas.empty() &&
-      (warps == 16 || (warps == 8 && carriedElements > largestTile)) &&
-      largestTile <= 16 * warps * kWarpSize;
-  if (blocks == 0)
-    blocks = (!rings.empty() || isWideAndLight) && canHost(2, 3) ? 2 : 1;
-  shrinkToFit(getSharedBudget(blocks));
-  return makeResources(blocks);
+  shrinkToFit(getSharedBudget());
+  ResourcesAttr resources = makeResources();
+  int64_t warps = schedule.warps + (resources.getCopyRegisters()
+                                        ? kWarpsPerGroup
+                                        : resources.getCopyWarps());
+  if (schedule.blocks * warps > target.maxResidentWarps)
+    return emitError(kernel.getLoc()) << "an SM cannot hold " << schedule.blocks
+                                      << " blocks of " << warps << " warps";
+  // ptxas cannot spill what one instruction takes.
+  if (uses(mmas, MmaPath::Wgmma) &&
+      resources.getRegisters() < kMinWgmmaRegisters)
+    return emitError(kernel.getLoc())
+           << "wgmma needs " << kMinWgmmaRegisters
+           << " registers a thread, but " << schedule.blocks << " blocks leave "
+           << resources.getRegisters();
+  return resources;
 }
 
 FailureOr<ResourcesAttr> tile_gpu::planResources(
-    tile::EntryOp kernel, tile::Target target, const PlanPassOptions &options,
+    tile::EntryOp kernel, tile::Target target, const Schedule &schedule,
     MutableArrayRef<PlannedMma> mmas, SmallVector<PlannedRing> &rings,
     SmallVector<PlannedStore> &stores) {
-  return ResourcePlanner(kernel, target, options, mmas, rings, stores).run();
+  return ResourcePlanner(kernel, target, schedule, mmas, rings, stores).run();
 }

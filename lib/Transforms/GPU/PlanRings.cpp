@@ -1,3 +1,4 @@
+#include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
@@ -7,7 +8,7 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-static constexpr int64_t kMaxStages = 8;
+static constexpr int64_t kUsualStages = 8;
 static constexpr int64_t kMaxLatency = 10;
 
 static void remarkMissed(Operation *load, const Twine &message) {
@@ -26,8 +27,20 @@ static bool isReused(Operation *load) {
                       tile::holds<tile::MmaFOp, tile::MmaIOp>);
 }
 
+/// Whether `load` brings scales, biases or the like to a loop of MMAs, by TMA.
+/// In a ring they wait for no memory and hold no registers.
+static bool isSideInput(Operation *load, const tile::AxisInfoAnalysis &facts) {
+  return isa<scf::ForOp>(load->getParentOp()) && isa<tile::LoadViewOp>(load) &&
+         getBytes(load->getResult(0).getType()) <= kSmallTileBytes &&
+         !isReused(load) &&
+         llvm::any_of(*load->getBlock(),
+                      [](Operation &op) { return isMma(&op); }) &&
+         getHint(load, "allow_tma") != 0 && getHint(load, "latency") != 1 &&
+         !findTmaObstacle(load, facts);
+}
+
 /// How many buffers the load could use; 0 if it should stay in its place.
-static int64_t getWantedStages(Operation *load, int64_t forced) {
+static int64_t getWantedStages(Operation *load, int64_t forced, bool isSide) {
   Value tile = load->getResult(0);
   std::optional<int64_t> latency = getHint(load, "latency");
   if (latency && (*latency < 1 || *latency > kMaxLatency || !isInLoop(load))) {
@@ -38,13 +51,14 @@ static int64_t getWantedStages(Operation *load, int64_t forced) {
   }
   Type element = getElementTypeOrSelf(tile);
   if (!isa<RankedTensorType>(tile.getType()) || tile.use_empty() ||
-      element.getIntOrFloatBitWidth() < 8 || !(feedsMma(tile) || latency > 1))
+      element.getIntOrFloatBitWidth() < 8 ||
+      !(isSide || feedsMma(tile) || latency > 1))
     return 0;
   if (isReused(load))
     return isInLoop(load) ? 2 : 1;
   if (forced > 0)
     return forced;
-  return latency ? *latency + 1 : kMaxStages;
+  return latency ? *latency + 1 : kUsualStages;
 }
 
 static std::optional<CopyEngine>
@@ -85,16 +99,20 @@ static bool canShare(const PlannedRing &ring, const PlannedRing &next) {
          });
 }
 
-SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel, bool hasTma,
-                                             const PlanPassOptions &options) {
+SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
+                                             const tile::Target &target,
+                                             const Schedule &schedule) {
+  bool hasTma = target.hasTma() && schedule.copies == CopyMode::Tma;
+  tile::AxisInfoAnalysis facts(kernel);
   SmallVector<std::pair<Operation *, int64_t>> candidates;
   kernel.walk([&](Operation *op) {
     if (!isa<tile::LoadViewOp, tile::LoadPtrOp>(op)) {
       if (getHint(op, "latency"))
         remarkMissed(op, "the latency hint is dropped: only loads run ahead");
-    } else if (int64_t stages =
-                   options.stream ? getWantedStages(op, options.stages) : 0) {
-      candidates.emplace_back(op, stages);
+    } else if (schedule.copies != CopyMode::None) {
+      if (int64_t stages = getWantedStages(op, schedule.stages,
+                                           hasTma && isSideInput(op, facts)))
+        candidates.emplace_back(op, stages);
     }
   });
   // A role of its own only pays if some load repeats.
@@ -102,7 +120,6 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel, bool hasTma,
     return {};
 
   SmallVector<PlannedRing> rings;
-  tile::AxisInfoAnalysis facts(kernel);
   for (auto [load, stages] : candidates) {
     std::optional<CopyEngine> engine = chooseEngine(load, hasTma, facts);
     if (!engine)
@@ -125,6 +142,47 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel, bool hasTma,
   return rings;
 }
 
+Rearranged tile_gpu::traceOperand(Value operand, ArrayRef<PlannedRing> rings) {
+  SmallVector<Operation *> roundings;
+  for (const PlannedRing &ring : rings)
+    if (ring.roundsToTf32)
+      for (Operation *load : ring.loads)
+        roundings.push_back(findTf32Rounding(load->getResult(0)));
+  return Rearranged::of(operand, roundings);
+}
+
+/// The ops other than joins that tokens order directly before or after `store`.
+static SetVector<Operation *> findNeighbours(tile::StoreViewOp store) {
+  SetVector<Operation *> neighbours;
+  SetVector<Value> earlier;
+  if (store.getToken())
+    earlier.insert(store.getToken());
+  for (size_t next = 0; next < earlier.size(); ++next) {
+    Operation *op = earlier[next].getDefiningOp();
+    if (std::optional<tile::Channel> carried =
+            tile::getChannelInto(earlier[next]))
+      for (OpOperand *source : carried->sources)
+        earlier.insert(source->get());
+    else if (isa_and_nonnull<tile::JoinTokensOp, tile::MakeTokenOp>(op))
+      earlier.insert_range(op->getOperands());
+    else
+      neighbours.insert(op);
+  }
+  SetVector<Value> later;
+  later.insert(store.getResultToken());
+  for (size_t next = 0; next < later.size(); ++next) {
+    for (OpOperand &use : later[next].getUses()) {
+      if (std::optional<tile::Channel> carried = tile::getChannelFrom(use))
+        later.insert_range(carried->sinks);
+      else if (isa<tile::JoinTokensOp>(use.getOwner()))
+        later.insert(use.getOwner()->getResult(0));
+      else
+        neighbours.insert(use.getOwner());
+    }
+  }
+  return neighbours;
+}
+
 SmallVector<PlannedStore> tile_gpu::planStores(tile::EntryOp kernel) {
   SmallVector<PlannedStore> stores;
   tile::AxisInfoAnalysis facts(kernel);
@@ -132,18 +190,17 @@ SmallVector<PlannedStore> tile_gpu::planStores(tile::EntryOp kernel) {
     if (!isInLoop(store))
       return;
     std::optional<StringRef> obstacle = findTmaObstacle(store, facts);
+    SetVector<Operation *> neighbours = findNeighbours(store);
+    bool isInOrder = neighbours.remove(store);
     if (getHint(store, "allow_tma") == 0)
       obstacle = "it says allow_tma = false";
-    else if (!store->use_empty() ||
-             store.getOrder() != tile::MemoryOrder::Weak ||
-             (store.getToken() &&
-              !store.getToken().getDefiningOp<tile::MakeTokenOp>()))
+    else if (!neighbours.empty() || store.getOrder() != tile::MemoryOrder::Weak)
       obstacle = "it is ordered with other accesses";
     else if (!obstacle && !isMadeOfParameters(getTensorView(store.getView())))
       obstacle = "its array is not made of kernel parameters";
     if (obstacle)
       return remarkMissed(store, "the store does not use TMA: " + *obstacle);
-    stores.push_back({store, analyzeAccess(store, facts).getAxis()});
+    stores.push_back({store, analyzeAccess(store, facts).getAxis(), isInOrder});
   });
   return stores;
 }

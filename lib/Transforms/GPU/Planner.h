@@ -1,14 +1,17 @@
-// The one component that decides how a kernel uses the GPU.
+// Works out what a schedule means for each op of a kernel.
 
 #ifndef TILE_TRANSFORMS_GPU_PLANNER_H
 #define TILE_TRANSFORMS_GPU_PLANNER_H
 
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
 #include "Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
 
 constexpr StringLiteral kPlanPass = "tile-gpu-plan";
+/// More would only spill, and take ptxas half a minute.
+constexpr int64_t kMaxThreadElements = 256;
 
 struct PlannedMma {
   Operation *op;
@@ -35,31 +38,51 @@ struct PlannedRing {
 struct PlannedStore {
   tile::StoreViewOp op;
   int64_t innerAxis;
+  bool isInOrder;
 };
 
 /// An integer hint of `op`, if it has this one.
 std::optional<int64_t> getHint(Operation *op, StringRef name);
 
+/// In elements.
+int64_t getLargestTile(tile::EntryOp kernel);
+
 /// Picks the instruction for each MMA.
-SmallVector<PlannedMma> planMmas(tile::EntryOp kernel, bool hasWgmma);
+SmallVector<PlannedMma> planMmas(tile::EntryOp kernel,
+                                 const tile::Target &target,
+                                 const Schedule &schedule);
+
+inline bool uses(ArrayRef<PlannedMma> mmas, MmaPath path) {
+  return llvm::any_of(mmas,
+                      [&](const PlannedMma &mma) { return mma.path == path; });
+}
 
 /// Picks the loads that run ahead, their engines, and the rings they share.
-SmallVector<PlannedRing> planRings(tile::EntryOp kernel, bool hasTma,
-                                   const PlanPassOptions &options);
+SmallVector<PlannedRing> planRings(tile::EntryOp kernel,
+                                   const tile::Target &target,
+                                   const Schedule &schedule);
+
+/// The most warps that can compute.
+inline int64_t getMaxWarps(ArrayRef<PlannedRing> rings) {
+  return tile::kMaxWarps / (rings.empty() ? 1 : 2);
+}
+
+/// Where an operand comes from, once TMA has done its share of the work.
+Rearranged traceOperand(Value operand, ArrayRef<PlannedRing> rings);
 
 /// Picks the stores that go on by TMA while their loop runs its next iteration.
 SmallVector<PlannedStore> planStores(tile::EntryOp kernel);
 
 /// Decides whether blocks run in clusters of two, and marks the rings whose
 /// tiles they may share.
-bool planCluster(tile::EntryOp kernel, tile::Target target, int64_t forced,
+bool planCluster(tile::EntryOp kernel, tile::Target target, int64_t asked,
                  ArrayRef<PlannedMma> mmas, MutableArrayRef<PlannedRing> rings);
 
-/// Picks warps, registers and stages. Drops stores and rings, and slices
+/// Picks registers and stages. Drops stores and rings, and slices
 /// MMAs until they fit.
 FailureOr<ResourcesAttr> planResources(tile::EntryOp kernel,
                                        tile::Target target,
-                                       const PlanPassOptions &options,
+                                       const Schedule &schedule,
                                        MutableArrayRef<PlannedMma> mmas,
                                        SmallVector<PlannedRing> &rings,
                                        SmallVector<PlannedStore> &stores);

@@ -147,7 +147,9 @@ struct PrefetchLoads final : tile_gpu::impl::PrefetchPassBase<PrefetchLoads> {
       auto plan = getPlan<MmaAttr>(op);
       usesWgmma |= plan && plan.getPath() == MmaPath::Wgmma;
     });
-    if (resources->getCopyWarps() != 0 || usesWgmma ||
+    auto schedule = getPlan<ScheduleAttr>(kernel);
+    if ((schedule && !schedule.getPrefetch()) ||
+        resources->getCopyWarps() != 0 || usesWgmma ||
         kernel->hasAttr(kPrefetchedAttr))
       return;
     kernel.walk(prefetch);

@@ -1,8 +1,8 @@
 // ptxas can fail to place a wgmma that needs nearly all 96 registers, so one whose left operand is in registers is narrower.
-// RUN: tile-translate --tile-to-ptx --pipeline-options=warps=16 %s | FileCheck %s
-// RUN: tile-translate --tile-to-cubin --pipeline-options=warps=16 %s -o %t
+// RUN: tile-translate --tile-to-ptx %s | FileCheck %s
+// RUN: tile-translate --tile-to-cubin %s -o %t
 // At its own level 0, ptxas would add waits and might not find the registers at all.
-// RUN: tile-translate --tile-to-cubin --pipeline-options=warps=16 -O0 --remarks %s -o %t 2>&1 | not grep C7517
+// RUN: tile-translate --tile-to-cubin -O0 --remarks %s -o %t 2>&1 | not grep C7517
 
 // CHECK: .maxnreg 96
 // CHECK: wgmma.mma_async.sync.aligned.m64n128k16
@@ -16,7 +16,8 @@
 !rhs_tiles = !tile.partition_view<64x128, !input>
 !sums = !tile.partition_view<256x128, !output>
 
-tile.entry @two_accumulators(%in: !tile.ptr<f16>, %out: !tile.ptr<f32>, %steps: i32) {
+tile.entry @two_accumulators(%in: !tile.ptr<f16>, %out: !tile.ptr<f32>, %steps: i32)
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 16, pipeline = in_order>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum

@@ -1,5 +1,5 @@
 // ptxas clobbers a left operand in registers that the next iteration still needs, which only a GPU would show.
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan --tile-gpu-lower-mma | FileCheck %s
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule --tile-gpu-plan --tile-gpu-lower-mma | FileCheck %s
 
 !half = tensor<64x64xf16>
 !sum = tensor<64x64xf32>

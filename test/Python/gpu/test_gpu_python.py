@@ -9,19 +9,6 @@ import tile_mlir
 pytestmark = pytest.mark.gpu
 
 
-@pytest.fixture(autouse=True)
-def device():
-    try:
-        return tile_mlir.Device(0)
-    except tile_mlir.NoDeviceError as error:
-        pytest.skip(str(error))
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 @pytest.fixture
 def cupy():
     return pytest.importorskip("cupy")

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan=warps=4 --tile-gpu-lower-views --tile-gpu-lower-mma \
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-lower-views --tile-gpu-lower-mma \
 // RUN:   | tile-opt --tile-gpu-assign-layouts --mlir-print-local-scope --remarks-filter='tile-.*' 2>%t \
 // RUN:   | FileCheck %s --implicit-check-not=convert_layout
 // RUN: FileCheck %s --check-prefix=REMARK < %t

@@ -1,8 +1,8 @@
-// RUN: tile-opt %s --tile-set-target=abi=native --tile-gpu-map-grid --remarks-filter='tile-.*' -o %t 2>&1 \
+// RUN: tile-opt %s --tile-set-target=abi=native --tile-gpu-schedule --tile-gpu-map-grid --remarks-filter='tile-.*' -o %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: FileCheck %s --check-prefixes=CHECK,LOOP < %t
 // RUN: tile-opt %t --tile-gpu-map-grid | diff - %t
-// RUN: tile-opt %s --tile-set-target --tile-gpu-map-grid=persistent=false | FileCheck %s --check-prefixes=CHECK,BANDS
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=persistent=false --tile-gpu-map-grid | FileCheck %s --check-prefixes=CHECK,BANDS
 
 !tile = tensor<16x16xf32>
 
@@ -26,7 +26,7 @@ tile.entry @mapped(%out: !tile.ptr<i32>, %n: i32) {
 }
 
 // CHECK-LABEL: @with_an_atomic
-// CHECK-NOT: tile_gpu.
+// CHECK-NOT: tile_gpu.grid_mapped
 tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
@@ -35,11 +35,37 @@ tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32) {
   }
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}this op lets tile blocks observe each other
   %old, %t = tile.atomic_rmw_tko relaxed device add %out, %y : !tile.ptr<i32>
+  %u = tile.store_ptr_tko weak %out, %old token = %t : !tile.ptr<i32>
+  tile.return
+}
+
+// A relaxed update that returns nothing observes nothing.
+// CHECK-LABEL: @with_a_blind_atomic
+// CHECK-SAME: tile_gpu.grid_mapped
+tile.entry @with_a_blind_atomic(%out: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %n step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  %old, %t = tile.atomic_rmw_tko relaxed device add %out, %y : !tile.ptr<i32>
+  tile.return
+}
+
+// CHECK-LABEL: @with_a_release
+// CHECK-NOT: tile_gpu.grid_mapped
+tile.entry @with_a_release(%out: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %n step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  %old, %t = tile.atomic_rmw_tko release device add %out, %y : !tile.ptr<i32>
   tile.return
 }
 
 // CHECK-LABEL: @with_a_grid_barrier
-// CHECK-NOT: tile_gpu.
+// CHECK-NOT: tile_gpu.grid_mapped
 tile.entry @with_a_grid_barrier(%n: i32) {
   %ones = arith.constant dense<1.0> : !tile
   scf.for %i = %n to %n step %n : i32 {
@@ -51,7 +77,7 @@ tile.entry @with_a_grid_barrier(%n: i32) {
 }
 
 // CHECK-LABEL: @without_products
-// CHECK-NOT: tile_gpu.
+// CHECK-NOT: tile_gpu.grid_mapped
 tile.entry @without_products(%out: !tile.ptr<i32>) {
   %x, %y, %z = tile.get_tile_block_id
   %t = tile.store_ptr_tko weak %out, %y : !tile.ptr<i32>
@@ -73,7 +99,7 @@ tile.entry @uneven(%n: i32) {
 }
 
 // CHECK-LABEL: @by_data
-// CHECK-NOT: tile_gpu.
+// CHECK-NOT: tile_gpu.grid_mapped
 // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
 tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32) {
   %stop, %t = tile.load_ptr_tko weak %length : !tile.ptr<i32>

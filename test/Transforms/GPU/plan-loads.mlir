@@ -1,5 +1,5 @@
 // Which loads run ahead, by which engine, and the reason for each that does not.
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan=warps=4 --remarks-filter='tile-.*' -o %t 2>&1 | FileCheck %s
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --remarks-filter='tile-.*' -o %t 2>&1 | FileCheck %s
 // RUN: FileCheck %s --check-prefix=IR < %t
 
 !ptr = !tile.ptr<f32>

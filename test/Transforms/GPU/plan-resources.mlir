@@ -1,9 +1,9 @@
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan --remarks-filter='tile-.*' -o %t 2>&1 | FileCheck %s
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule --tile-gpu-plan --remarks-filter='tile-.*' -o %t 2>&1 | FileCheck %s
 // RUN: FileCheck %s --check-prefixes=IR,SM90 < %t
-// RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-plan | FileCheck %s --check-prefixes=IR,SM80
+// RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-schedule --tile-gpu-plan | FileCheck %s --check-prefixes=IR,SM80
 
 // A kernel keeps the plan that it has.
-// RUN: tile-opt %t --tile-gpu-plan='warps=16 wgmma=false' | diff - %t
+// RUN: tile-opt %t --tile-gpu-schedule='warps=16 wgmma=false' --tile-gpu-plan | diff - %t
 
 // IR-LABEL: @instructions
 tile.entry @instructions() {
@@ -49,9 +49,12 @@ tile.entry @honoured() attributes {optimization_hints = {num_cta_in_cga = 1, num
   tile.return
 }
 
+// So many blocks leave each less shared memory than the plan keeps spare.
+// RUN: sed 's/occupancy = 1000/occupancy = 32/' %s | tile-opt --tile-set-target=arch=sm_120 --tile-gpu-schedule --tile-gpu-plan -o /dev/null
+
 // CHECK-DAG: mlir:[[@LINE+3]]:{{.*}}num_worker_warps_per_cta = 3 is dropped
 // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}occupancy = 1000 is dropped
-// CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}num_cta_in_cga = 64 is dropped
+// CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}num_cta_in_cga = 64 is cut to 2
 tile.entry @dropped() attributes {optimization_hints = {num_cta_in_cga = 64, num_worker_warps_per_cta = 3, occupancy = 1000}} {
   tile.return
 }

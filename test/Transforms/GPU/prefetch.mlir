@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan=warps=4 --tile-gpu-prefetch --remarks-filter=tile-gpu-prefetch -o %t 2>&1 \
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-prefetch --remarks-filter=tile-gpu-prefetch -o %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: FileCheck %s < %t
 // RUN: tile-opt %t --tile-gpu-prefetch | diff - %t

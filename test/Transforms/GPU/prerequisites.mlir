@@ -1,16 +1,20 @@
 // A pass that runs too early names what it lacks.
 
-// RUN: not tile-opt %s --tile-gpu-plan 2>&1 | FileCheck %s --check-prefix=TARGET
+// RUN: not tile-opt %s --tile-gpu-schedule --tile-gpu-plan 2>&1 | FileCheck %s --check-prefix=TARGET
 // RUN: not tile-opt %s --tile-gpu-map-grid 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: error: the module has no 'tile_gpu.arch' attribute; run --tile-set-target first
 
 // RUN: tile-opt %s --tile-set-target -o %t.target
+// RUN: not tile-opt %t.target --tile-gpu-plan 2>&1 | FileCheck %s --check-prefix=SCHEDULE
+// RUN: not tile-opt %t.target --tile-gpu-cut-blocks 2>&1 | FileCheck %s --check-prefix=SCHEDULE
+// SCHEDULE: error: kernel 'square' has no schedule; run --tile-gpu-schedule first
+
 // RUN: not tile-opt %t.target --tile-gpu-lower-mma 2>&1 | FileCheck %s --check-prefix=PLAN
 // RUN: not tile-opt %t.target --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=PLAN
 // RUN: not tile-opt %t.target --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=PLAN
 // PLAN: error: {{.*}}run --tile-gpu-plan first
 
-// RUN: tile-opt %t.target --tile-gpu-plan -o %t.plan
+// RUN: tile-opt %t.target --tile-gpu-schedule --tile-gpu-plan -o %t.plan
 // RUN: not tile-opt %t.plan --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=PRODUCTS
 // PRODUCTS: error: 'tile.mmaf' must be lowered before layouts are assigned
 

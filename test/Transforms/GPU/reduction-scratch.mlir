@@ -1,5 +1,5 @@
 // The partial results of all the inputs count when warps leave the axis of a reduction.
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan --tile-gpu-lower-views --tile-gpu-assign-layouts --tile-gpu-allocate-shared | FileCheck %s
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule --tile-gpu-plan --tile-gpu-lower-views --tile-gpu-assign-layouts --tile-gpu-allocate-shared | FileCheck %s
 // CHECK: tile.reduce
 // CHECK-NOT: tile_gpu.allocation
 // CHECK: tile.yield

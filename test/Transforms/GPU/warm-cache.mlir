@@ -1,7 +1,7 @@
-// RUN: tile-opt %s --tile-set-target --tile-gpu-plan --tile-gpu-warm-cache -o %t
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule --tile-gpu-plan --tile-gpu-warm-cache -o %t
 // RUN: FileCheck %s --implicit-check-not='warm_cache %' < %t
 // RUN: tile-opt %t --tile-gpu-warm-cache | diff - %t
-// RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-plan --tile-gpu-warm-cache | not grep tile_gpu.warm_cache
+// RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-schedule --tile-gpu-plan --tile-gpu-warm-cache | not grep tile_gpu.warm_cache
 
 !ptr = !tile.ptr<f16>
 !array = !tile.tensor_view<4096x32768xf16, strides=[32768, 1]>

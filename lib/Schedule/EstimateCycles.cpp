@@ -1,0 +1,257 @@
+#include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/Variation.h"
+#include "Analysis/LoopInvariance.h"
+#include "Schedule/Estimate.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <deque>
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+/// For a loop whose bounds are known only at run time.
+static constexpr double kAssumedTrips = 32;
+static constexpr double kSharedBytesPerCycle = 128;
+/// The cycles between two instructions of one warp.
+static constexpr double kIssueInterval = 1.5, kSpecialInterval = 8;
+static constexpr double kLoadLatency = 600, kMmaLatency = 60,
+                        kBarrierLatency = 60, kShuffleLatency = 25;
+
+namespace {
+enum Part : uint8_t { Tensor, Special, Issue, Shared, L2, Latency, Stall };
+/// The cycles that a block keeps each unit of its SM busy, and those that a
+/// warp would take with the units to itself.
+using Cost = std::array<double, Stall + 1>;
+
+class CycleModel {
+public:
+  CycleModel(const tile::Target &target, int64_t warps)
+      : target(target), warps(warps),
+        groups(
+            std::max(1.0, static_cast<double>(warps) / tile::kWarpsPerGroup)) {}
+
+  Cost measure(Block &block);
+
+  int64_t fewestStages = INT64_MAX;
+
+private:
+  /// One run through a block of IR.
+  struct Timeline {
+    Cost cost{};
+    /// How many warp groups want each unit at the same time.
+    double rivals = 1;
+    /// When each MMA in flight will end.
+    std::deque<double> ends;
+  };
+
+  double countRegisters(Value tile) const {
+    return static_cast<double>(
+        getLayout(tile.getType(), warps).getNumRegisters());
+  }
+  /// With every thread's copy.
+  double countBytes(Value tile) const {
+    return countRegisters(tile) *
+           static_cast<double>(warps * tile::kWarpSize *
+                               getElementBytes(tile.getType()));
+  }
+  void issue(Timeline &time, double instructions) const;
+  void useShared(Timeline &time, double bytes) const;
+  void addMma(Timeline &time, Operation *mma) const;
+  void addRingWait(Timeline &time, RingWaitOp wait);
+  void addControlFlow(Timeline &time, Operation *op);
+  void addTileOp(Timeline &time, Operation *op) const;
+
+  const tile::Target &target;
+  int64_t warps;
+  double groups;
+};
+} // namespace
+
+void CycleModel::issue(Timeline &time, double instructions) const {
+  time.cost[Issue] += instructions * groups;
+  time.cost[Latency] += instructions * std::max(kIssueInterval, time.rivals);
+}
+
+void CycleModel::useShared(Timeline &time, double bytes) const {
+  time.cost[Shared] += bytes / kSharedBytesPerCycle;
+  time.cost[Latency] += bytes / kSharedBytesPerCycle * time.rivals / groups;
+}
+
+void CycleModel::addMma(Timeline &time, Operation *mma) const {
+  Type lhs = mma->getOperand(0).getType();
+  Type result = mma->getResult(0).getType();
+  auto depthBytes = static_cast<double>(
+      tile::getTileShape(getHeldTile(lhs)).back() * getElementBytes(lhs));
+  double results = countRegisters(mma->getResult(0)) * tile::kWarpSize *
+                   static_cast<double>(warps);
+  bool isAsync = isa<WgmmaOp>(mma);
+  // A quarter of the tensor cores serves each warp.
+  double cycles =
+      results * depthBytes * std::max(1.0, 4.0 / static_cast<double>(warps)) /
+      static_cast<double>(isAsync ? target.wgmmaRate : target.mmaSyncRate);
+  time.cost[Tensor] += cycles;
+
+  // Each warp reads its rows and columns. A wgmma's four share the columns.
+  IndexSpace space = getIndexSpace(result);
+  Bits held = ~getLayout(result, warps).warp.getOutputMask();
+  double rows = 1 << llvm::popcount(space.getMask(space.getRank() - 2) & held);
+  double perWarp = results / static_cast<double>(warps);
+  double bytes = 0;
+  if (isa<BufferType>(lhs))
+    bytes += rows * depthBytes * static_cast<double>(warps);
+  if (isa<BufferType>(mma->getOperand(1).getType()))
+    bytes += perWarp / (isAsync ? fragments::kGroupRows : rows) * depthBytes *
+             static_cast<double>(warps);
+  time.cost[Shared] += bytes / kSharedBytesPerCycle;
+
+  double own =
+      std::max(cycles, bytes / kSharedBytesPerCycle) * time.rivals / groups;
+  if (isAsync)
+    time.ends.push_back(own +
+                        std::max(time.cost[Latency] + kMmaLatency,
+                                 time.ends.empty() ? 0 : time.ends.back()));
+  else
+    time.cost[Latency] += own + kMmaLatency;
+}
+
+void CycleModel::addRingWait(Timeline &time, RingWaitOp wait) {
+  if (wait.getHeld())
+    return;
+  auto bytes = static_cast<double>(getBytes(wait.getType()));
+  time.cost[L2] += bytes / tile::kL2BytesPerCycle;
+  time.cost[Shared] += bytes / kSharedBytesPerCycle;
+  // Each further buffer hides most of what is left of a load's time.
+  int64_t stages = wait.getRing().getDefiningOp<RingOp>().getStages();
+  // An MMA in flight holds one, which leaves none to fill ahead in a ring of
+  // two.
+  bool isStarved = stages == 2 &&
+                   llvm::any_of(wait.getRing().getUsers(), [](Operation *user) {
+                     auto release = dyn_cast<RingReleaseOp>(user);
+                     return release && release.getKeep() > 0;
+                   });
+  double stall = (kLoadLatency + bytes / tile::kL2BytesPerCycle) /
+                 std::pow(static_cast<double>(isStarved ? 1 : stages), 3);
+  time.cost[Stall] += stall;
+  time.cost[Latency] += stall;
+
+  auto loop = dyn_cast<scf::ForOp>(wait->getParentOp());
+  if (loop && llvm::none_of(loop.getOps(), [](Operation &op) {
+        return tile::holds<scf::ForOp>(&op) &&
+               tile::holds<WgmmaOp, MmaSyncOp>(&op);
+      }))
+    fewestStages = std::min(fewestStages, stages);
+}
+
+static double countTrips(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop)
+    return isa<scf::IfOp>(op) ? 1 : kAssumedTrips;
+  if (loop.getLowerBound().getDefiningOp<LogicalGridOp>())
+    return 1;
+  if (std::optional<APInt> trips = loop.getStaticTripCount())
+    return trips->roundToDouble();
+  return kAssumedTrips - (loop->hasAttr(kPeeledAttr) ? 1 : 0);
+}
+
+/// A branch counts as its longer arm.
+void CycleModel::addControlFlow(Timeline &time, Operation *op) {
+  Cost inner{};
+  for (Region &region : op->getRegions()) {
+    Cost arm = region.empty() ? Cost{} : measure(region.front());
+    for (auto [total, part] : llvm::zip(inner, arm))
+      total = isa<scf::IfOp>(op) ? std::max(total, part) : total + part;
+  }
+  for (auto [total, part] : llvm::zip(time.cost, inner))
+    total += part * countTrips(op);
+}
+
+void CycleModel::addTileOp(Timeline &time, Operation *op) const {
+  if (Value pointers = getPointers(op)) {
+    auto bytes =
+        static_cast<double>(getBytes(tile::getPointeeTile(pointers.getType())));
+    time.cost[L2] += bytes / tile::kL2BytesPerCycle;
+    issue(time, countRegisters(pointers));
+    if (isa<tile::LoadPtrOp>(op) && !op->hasAttr(kPrefetchedAttr)) {
+      time.cost[Stall] += kLoadLatency + bytes / tile::kL2BytesPerCycle;
+      time.cost[Latency] += kLoadLatency + bytes / tile::kL2BytesPerCycle;
+    }
+  } else if (isa<ConvertLayoutOp, StageOp, TmaStoreOp>(op)) {
+    useShared(time, countBytes(op->getOperand(0)));
+    if (isa<ConvertLayoutOp>(op))
+      useShared(time, countBytes(op->getResult(0)));
+    time.cost[Latency] += 2 * kBarrierLatency;
+  } else if (isa<LoadSharedOp>(op)) {
+    useShared(time, countBytes(op->getResult(0)));
+  } else if (isa<tile::ReduceOp, tile::ScanOp>(op)) {
+    Type input = op->getOperand(0).getType();
+    Bits along = getIndexSpace(input).getMask(
+        op->getAttrOfType<IntegerAttr>("dim").getInt());
+    Layout layout = getLayout(input, warps);
+    double shuffles = llvm::popcount(layout.lane.getOutputMask() & along);
+    double partials = 1 << llvm::popcount(layout.warp.getOutputMask() & along);
+    issue(time,
+          countRegisters(op->getOperand(0)) +
+              2 * (shuffles + partials - 1) * countRegisters(op->getResult(0)));
+    time.cost[Latency] +=
+        shuffles * kShuffleLatency + (partials > 1 ? 2 * kBarrierLatency : 0);
+  } else if (op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() > 0) {
+    double count = countRegisters(op->getResult(0));
+    issue(time, count);
+    if (isa<tile::ExpOp, tile::Exp2Op, tile::TanhOp, tile::RsqrtOp,
+            tile::SqrtOp, tile::DivFOp, arith::DivFOp, math::ExpOp,
+            math::Exp2Op, math::LogOp, math::Log2Op, math::TanhOp,
+            math::RsqrtOp, math::SqrtOp>(op)) {
+      time.cost[Special] += count * kSpecialInterval * groups;
+      time.cost[Latency] += count * kSpecialInterval * time.rivals / 2;
+    }
+  }
+}
+
+Cost CycleModel::measure(Block &block) {
+  Timeline time;
+  // A barrier keeps the warp groups in step.
+  if (llvm::any_of(block, [](Operation &op) {
+        return getPlan<AllocationAttr>(&op) && !isa<TmaStoreOp>(op);
+      }))
+    time.rivals = groups;
+  auto finishAllBut = [&](size_t pending) {
+    for (; time.ends.size() > pending; time.ends.pop_front())
+      time.cost[Latency] = std::max(time.cost[Latency], time.ends.front());
+  };
+  for (Operation &op : block) {
+    if (isa<WgmmaOp, MmaSyncOp>(op))
+      addMma(time, &op);
+    else if (auto wait = dyn_cast<WgmmaWaitOp>(op))
+      finishAllBut(wait.getPending());
+    else if (auto wait = dyn_cast<RingWaitOp>(op))
+      addRingWait(time, wait);
+    else if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+      addControlFlow(time, &op);
+    else
+      addTileOp(time, &op);
+  }
+  finishAllBut(0);
+  return time.cost;
+}
+
+Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
+                                const tile::Target &target, int64_t blocks) {
+  static constexpr StringLiteral kBounds[] = {"the tensor cores",
+                                              "special functions",
+                                              "issue slots",
+                                              "shared memory",
+                                              "L2",
+                                              "latency"};
+  CycleModel model(target, getPlan<ResourcesAttr>(kernel).getWarps());
+  Cost cost = model.measure(getComputeBlock(kernel));
+  double stalled = cost[Stall] / std::max(cost[Latency], 1.0);
+  cost[Latency] /= static_cast<double>(blocks);
+  // Near the limit of a unit, warps queue for it and their latency shows.
+  double busiest = *std::max_element(cost.begin(), cost.begin() + Latency);
+  double total = std::cbrt(std::pow(busiest, 3) + std::pow(cost[Latency], 3));
+  return {total,
+          kBounds[std::max_element(cost.begin(), cost.begin() + Stall) -
+                  cost.begin()],
+          stalled, model.fewestStages};
+}

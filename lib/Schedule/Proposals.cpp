@@ -1,0 +1,176 @@
+#include "Schedule/Proposals.h"
+#include "Analysis/GPU/MmaOperands.h"
+#include "Transforms/CutMma.h"
+#include "Transforms/GPU/Planner.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+using tile::kWarpSize;
+using tile::kWarpsPerGroup;
+
+namespace {
+/// The sizes that the usual number of warps follows from, in elements.
+struct Sizes {
+  Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas);
+
+  int64_t largestTile;
+  /// The most that one loop carries.
+  int64_t carried = 0;
+  /// The most accumulators that one block of IR keeps at a time.
+  int64_t accumulators = 0;
+};
+} // namespace
+
+Sizes::Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas)
+    : largestTile(getLargestTile(kernel)) {
+  kernel.walk([&](scf::ForOp loop) {
+    int64_t sum = 0;
+    for (Type type : loop.getResultTypes())
+      if (isa<RankedTensorType>(type))
+        sum += getNumElements(type);
+    carried = std::max(carried, sum);
+  });
+  DenseMap<Block *, int64_t> perBlock;
+  for (const PlannedMma &mma : mmas) {
+    Operation *earlier = mma.op->getOperand(2).getDefiningOp();
+    int64_t copies =
+        (earlier && isMma(earlier) ? 0 : 1) + (needsPromotion(mma.op) ? 1 : 0);
+    int64_t &sum = perBlock[mma.op->getBlock()];
+    sum += copies * getNumElements(mma.op->getResult(0).getType());
+    accumulators = std::max(accumulators, sum);
+  }
+}
+
+static int64_t getUsualWarps(const Sizes &sizes, ArrayRef<PlannedMma> mmas,
+                             int64_t limit) {
+  // The warps that give each thread `share` of `elements`, up to `most`.
+  auto spread = [](int64_t elements, int64_t share, int64_t most) {
+    return std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(llvm::divideCeilSigned(
+                                   elements, share * kWarpSize)),
+                               1, most);
+  };
+  bool hasWgmma = uses(mmas, MmaPath::Wgmma);
+  if (!hasWgmma && !uses(mmas, MmaPath::MmaSync)) {
+    // Fill four warps with one wide access each, then give each thread more
+    // loads in flight, and only then add warps.
+    return std::max({spread(sizes.largestTile, 8, 4),
+                     spread(std::max(sizes.largestTile, sizes.carried), 32, 16),
+                     spread(sizes.largestTile, 64, limit)});
+  }
+  int64_t warps = std::max(
+      {spread(sizes.largestTile, kMaxThreadElements, limit),
+       spread(sizes.accumulators, 192, 16), spread(sizes.accumulators, 4, 4),
+       spread(sizes.accumulators, 64, 8) / (hasWgmma ? 2 : 1)});
+  for (const PlannedMma &mma : mmas) {
+    Type result = mma.op->getResult(0).getType();
+    int64_t rows = getNumElements(result) / tile::getTileShape(result).back();
+    // Two groups keep the tensor cores busy while one of them does other work.
+    if (mma.path == MmaPath::Wgmma)
+      warps = std::max(warps, std::min<int64_t>(rows / fragments::kRows, 8));
+  }
+  return warps;
+}
+
+Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
+                                       const tile::Target &target,
+                                       const Schedule &schedule,
+                                       Occupancy constraint) {
+  SmallVector<PlannedMma> mmas = planMmas(kernel, target, schedule);
+  SmallVector<PlannedRing> rings = planRings(kernel, target, schedule);
+  Sizes sizes(kernel, mmas);
+  int64_t warps = constraint.warps
+                      ? constraint.warps
+                      : getUsualWarps(sizes, mmas, getMaxWarps(rings));
+
+  Proposals proposals;
+  auto add = [&](SmallVector<Occupancy> &list, Occupancy each) {
+    if (each.warps > 0 && each.warps <= getMaxWarps(rings) &&
+        (!constraint.warps || each.warps == constraint.warps) &&
+        !llvm::is_contained(proposals.usual, each))
+      list.push_back(each);
+  };
+  // Two blocks of one group each do not wait for each other, and one's epilogue
+  // runs under the other's MMAs.
+  bool onlyAccumulates =
+      !mmas.empty() && llvm::all_of(mmas, [&](const PlannedMma &each) {
+        return each.path == MmaPath::Wgmma &&
+               isa<BlockArgument>(each.op->getOperand(2)) &&
+               isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
+                   traceOperand(each.op->getOperand(0), rings)
+                       .root.getDefiningOp());
+      });
+  if (onlyAccumulates && !rings.empty() && warps == 2 * kWarpsPerGroup &&
+      constraint.blocks != 1)
+    add(proposals.usual, {warps / 2, std::max<int64_t>(constraint.blocks, 2)});
+  // A second block hides the first one's start and end. Left alone, ptxas may
+  // give a wide block a few registers too many for that.
+  bool isWideAndLight =
+      mmas.empty() &&
+      (warps == 16 || (warps == 8 && sizes.carried > sizes.largestTile)) &&
+      sizes.largestTile <= 16 * warps * kWarpSize;
+  if (!constraint.blocks && (!rings.empty() || isWideAndLight))
+    add(proposals.usual, {warps, 2});
+  int64_t blocks = std::max<int64_t>(constraint.blocks, 1);
+  add(proposals.usual, {warps, blocks});
+  add(proposals.others, {warps * 2, blocks});
+  add(proposals.others, {warps / 2, blocks});
+  return proposals;
+}
+
+/// The MMAs whose results reach `operand` element by element, and whether each
+/// arrives transposed.
+static SmallVector<std::pair<Operation *, bool>> findProducers(Value operand) {
+  SmallVector<std::pair<Operation *, bool>> producers;
+  SetVector<std::pair<Value, unsigned>> reached;
+  reached.insert({operand, 0});
+  for (size_t next = 0; next < reached.size(); ++next) {
+    auto [tile, isTransposed] = reached[next];
+    Operation *op = tile.getDefiningOp();
+    if (!op || tile::getTileShape(tile.getType()).size() < 2)
+      continue;
+    if (isMma(op))
+      producers.emplace_back(op, isTransposed);
+    else if (auto permute = dyn_cast<tile::PermuteOp>(op))
+      reached.insert({permute.getSource(),
+                      isTransposed ^ (permute.getPermutation().back() + 1 !=
+                                      std::ssize(permute.getPermutation()))});
+    else if (op->hasTrait<OpTrait::Elementwise>())
+      for (Value source : op->getOperands())
+        reached.insert({source, isTransposed});
+  }
+  return producers;
+}
+
+SmallVector<SmallVector<int64_t>> tile_gpu::proposeSwaps(tile::EntryOp kernel,
+                                                         bool hasWgmma) {
+  SmallVector<Operation *> mmas = getMmas(kernel);
+  // Each MMA that takes another's result votes on both.
+  DenseMap<Operation *, int> votes;
+  for (Operation *mma : mmas) {
+    auto producers = findProducers(mma->getOperand(0));
+    bool isOnRight = producers.empty();
+    if (isOnRight)
+      producers = findProducers(mma->getOperand(1));
+    if (!producers.empty())
+      votes[mma] += isOnRight ? 2 : -2;
+    for (auto [producer, isTransposed] : producers)
+      votes[producer] += isTransposed != isOnRight ? 1 : -1;
+  }
+
+  SmallVector<int64_t> chained;
+  SmallVector<int64_t> lowOnRows;
+  int64_t neededRows = hasWgmma ? fragments::kGroupRows : fragments::kRows;
+  for (auto [number, mma] : llvm::enumerate(mmas)) {
+    int64_t rows = getSide(mma, tile::MmaAxis::Rows);
+    if (votes.lookup(mma) > 0)
+      chained.push_back(static_cast<int64_t>(number));
+    if (rows >= fragments::kColumns && rows < neededRows &&
+        getSide(mma, tile::MmaAxis::Columns) >= neededRows)
+      lowOnRows.push_back(static_cast<int64_t>(number));
+  }
+  SmallVector<SmallVector<int64_t>> sets;
+  for (const SmallVector<int64_t> &set : {chained, lowOnRows})
+    if (!set.empty() && !llvm::is_contained(sets, set))
+      sets.push_back(set);
+  return sets;
+}

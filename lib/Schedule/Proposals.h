@@ -1,0 +1,35 @@
+// The schedules that are worth a trial, from the shapes of a kernel's tiles.
+
+#ifndef TILE_SCHEDULE_PROPOSALS_H
+#define TILE_SCHEDULE_PROPOSALS_H
+
+#include "Dialect/TileGPU/Schedule.h"
+
+namespace mlir::tile_gpu {
+
+/// Computing warps, and blocks on an SM. As a constraint, 0 leaves a choice.
+struct Occupancy {
+  int64_t warps = 0;
+  int64_t blocks = 0;
+
+  bool operator==(const Occupancy &) const = default;
+};
+
+struct Proposals {
+  /// The kinds that measured best, with the most ambitious first.
+  SmallVector<Occupancy> usual;
+  SmallVector<Occupancy> others;
+};
+
+/// `kernel` has been restructured as `schedule` says.
+Proposals proposeOccupancies(tile::EntryOp kernel, const tile::Target &target,
+                             const Schedule &schedule, Occupancy constraint);
+
+/// Sets of MMAs to run transposed: so that a result stays in registers as the
+/// left operand of the next, and so that a short side leaves wgmma its rows.
+SmallVector<SmallVector<int64_t>> proposeSwaps(tile::EntryOp kernel,
+                                               bool hasWgmma);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_SCHEDULE_PROPOSALS_H

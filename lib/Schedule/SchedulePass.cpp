@@ -1,0 +1,224 @@
+#include "Analysis/GPU/Preconditions.h"
+#include "Schedule/Passes.h"
+#include "Schedule/Search.h"
+#include "Support/Remarks.h"
+#include "Transforms/GPU/Planner.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_SCHEDULEPASS
+#include "Schedule/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static constexpr StringLiteral kPass = "tile-gpu-schedule";
+static constexpr StringLiteral kWarpsHint = "num_worker_warps_per_cta",
+                               kBlocksHint = "occupancy";
+
+static std::string takeFingerprint(tile::EntryOp kernel,
+                                   const tile::Target &target) {
+  std::string text = target.getName() + (target.native ? " native" : "");
+  llvm::raw_string_ostream stream(text);
+  kernel->print(stream,
+                OpPrintingFlags().useLocalScope().enableDebugInfo(false));
+  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16);
+}
+
+static LogicalResult checkGiven(ModuleOp given, ModuleOp module) {
+  for (Operation &op : given.getOps()) {
+    auto entry = dyn_cast<ModuleOp>(op);
+    if (!entry || !entry.getSymName() || !getPlan<ScheduleAttr>(entry) ||
+        !entry->hasAttrOfType<StringAttr>(kFingerprintAttr))
+      return emitError(op.getLoc())
+             << "expected a module with a kernel's name, a '"
+             << kFingerprintAttr << "' and a '" << ScheduleAttr::kKey
+             << "', as --print-schedule writes";
+    auto kernel = module.lookupSymbol<tile::EntryOp>(*entry.getSymName());
+    if (!kernel)
+      return emitError(op.getLoc())
+             << "the input has no kernel '" << *entry.getSymName() << "'";
+    if (getPlan<ScheduleAttr>(kernel) || getPlan<ResourcesAttr>(kernel))
+      return emitError(op.getLoc())
+             << "kernel '" << kernel.getName() << "' has a schedule already";
+  }
+  return success();
+}
+
+static FailureOr<Candidate> tryGiven(ModuleOp given, tile::EntryOp kernel,
+                                     Trials &trials, StringRef fingerprint) {
+  if (given->getAttrOfType<StringAttr>(kFingerprintAttr) != fingerprint)
+    return emitError(given.getLoc())
+           << "the schedule is stale: kernel '" << kernel.getName()
+           << "', its target or its options have changed, and its fingerprint "
+              "is now \""
+           << fingerprint << "\"";
+  Schedule schedule = Schedule::of(getPlan<ScheduleAttr>(given));
+  if (std::optional<KernelCopy> copy = trials.restructure(kernel, schedule))
+    if (std::optional<Candidate> candidate = trials.lower(*copy, schedule))
+      return *candidate;
+  return emitError(given.getLoc()) << "the schedule does not suit kernel '"
+                                   << kernel.getName() << "': " << trials.error;
+}
+
+namespace {
+class SchedulePass final
+    : public tile_gpu::impl::SchedulePassBase<SchedulePass> {
+public:
+  SchedulePass() = default;
+  SchedulePass(const SchedulePassOptions &options, SearchLog *log = nullptr)
+      : SchedulePassBase(options), sharedLog(log) {}
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SearchLog ownLog;
+    SearchLog &log = sharedLog ? *sharedLog : ownLog;
+    if (log.given && failed(checkGiven(log.given, module)))
+      return signalPassFailure();
+    for (tile::EntryOp kernel : module.getOps<tile::EntryOp>())
+      if (failed(schedule(kernel, log)))
+        return signalPassFailure();
+  }
+
+private:
+  Schedule getAllowed(tile::EntryOp kernel) const;
+  std::optional<int64_t> getAsked(tile::EntryOp kernel, StringRef hint) const;
+  SmallVector<Candidate, 0> search(tile::EntryOp kernel, Trials &trials,
+                                   ArrayRef<Candidate> assembled,
+                                   bool isLastAttempt) const;
+  LogicalResult schedule(tile::EntryOp kernel, SearchLog &log) const;
+
+  SearchLog *sharedLog = nullptr;
+};
+} // namespace
+
+Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
+  std::optional<int64_t> asked =
+      cluster > 0 ? cluster : getHint(kernel, "num_cta_in_cga");
+  if (asked && (*asked < 1 || *asked > 2))
+    tile::remarkMissed(kernel, kPass, "hint",
+                       "num_cta_in_cga = " + Twine(*asked) +
+                           (*asked > 2 ? " is cut to 2, the most blocks that "
+                                         "share tiles"
+                                       : " is dropped"));
+  return {.warps = 1,
+          .grid = !mapGrid     ? GridMode::AsWritten
+                  : persistent ? GridMode::Persistent
+                               : GridMode::Bands,
+          .cluster = asked ? std::clamp<int64_t>(*asked, 1, 2) : 0,
+          .copies = !stream ? CopyMode::None
+                    : tma   ? CopyMode::Tma
+                            : CopyMode::CpAsync,
+          .stages = std::clamp<int64_t>(stages, 0, kMaxStages),
+          .tmaStore = tmaStore,
+          .prefetch = prefetch,
+          .wgmma = wgmma,
+          .pipeline = !overlap     ? PipelineMode::None
+                      : interleave ? PipelineMode::Across
+                                   : PipelineMode::InOrder,
+          .pingPong = pingPong,
+          .pdl = pdl};
+}
+
+/// The option if it is set, else the hint.
+std::optional<int64_t> SchedulePass::getAsked(tile::EntryOp kernel,
+                                              StringRef hint) const {
+  int64_t option = hint == kWarpsHint ? warps : occupancy;
+  return option > 0 ? option : getHint(kernel, hint);
+}
+
+SmallVector<Candidate, 0> SchedulePass::search(tile::EntryOp kernel,
+                                               Trials &trials,
+                                               ArrayRef<Candidate> assembled,
+                                               bool isLastAttempt) const {
+  Constraints constraints{getAllowed(kernel)};
+  int64_t askedWarps = getAsked(kernel, kWarpsHint).value_or(0);
+  int64_t askedBlocks = getAsked(kernel, kBlocksHint).value_or(0);
+  if (askedWarps <= tile::kMaxWarps && llvm::isPowerOf2_64(askedWarps))
+    (warps > 0 ? constraints.forcedWarps : constraints.hinted.warps) =
+        askedWarps;
+  if (askedBlocks > 0 && askedBlocks <= tile::kMaxBlocksPerSM)
+    constraints.hinted.blocks = askedBlocks;
+
+  SmallVector<Candidate, 0> ranking;
+  if (isLastAttempt && !assembled.empty())
+    ranking = {*llvm::min_element(assembled,
+                                  [](const Candidate &a, const Candidate &b) {
+                                    return a.getRank() < b.getRank();
+                                  })};
+  else
+    ranking = searchSchedules(kernel, trials, constraints, assembled);
+  if (ranking.empty()) {
+    // The passes that follow will say what is wrong.
+    Schedule usual = constraints.allowed;
+    Occupancy plain =
+        proposeOccupancies(kernel, trials.target, usual, {}).usual.back();
+    usual.warps = plain.warps;
+    return {Candidate{usual}};
+  }
+  if (seed != 0)
+    if (std::optional<Candidate> drawn =
+            drawSchedule(kernel, trials, ranking.front().schedule, seed))
+      return {*drawn};
+
+  const Schedule &winner = ranking.front().schedule;
+  for (auto [hint, value] : {std::pair(kWarpsHint, winner.warps),
+                             std::pair(kBlocksHint, winner.blocks)})
+    if (std::optional<int64_t> asked = getAsked(kernel, hint);
+        asked && *asked != value)
+      tile::remarkMissed(kernel, kPass, "hint",
+                         hint + " = " + Twine(*asked) +
+                             " is dropped: this kernel would spill, or cannot "
+                             "run that way");
+  return ranking;
+}
+
+LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
+                                     SearchLog &log) const {
+  if (failed(checkPreconditions(kernel)))
+    return failure();
+  FailureOr<tile::Target> target = tile::Target::of(kernel);
+  if (failed(target))
+    return failure();
+  if (getPlan<ScheduleAttr>(kernel) || getPlan<ResourcesAttr>(kernel))
+    return success();
+
+  KernelLog &own = log.kernels[kernel.getName().str()];
+  if (log.given || log.wantsFingerprints)
+    own.fingerprint = takeFingerprint(kernel, *target);
+  Trials trials(kernel.getContext(), *target);
+  if (auto given = log.given
+                       ? log.given.lookupSymbol<ModuleOp>(kernel.getName())
+                       : nullptr) {
+    FailureOr<Candidate> candidate =
+        tryGiven(given, kernel, trials, own.fingerprint);
+    if (failed(candidate))
+      return failure();
+    // No spill will change it.
+    own.assembled = own.ranking = {*candidate};
+  } else {
+    own.ranking = search(kernel, trials, own.assembled, log.isLastAttempt);
+  }
+
+  const Candidate &winner = own.ranking.front();
+  kernel->setAttr(ScheduleAttr::kKey,
+                  winner.schedule.getAttr(kernel.getContext()));
+  if (winner.registerLimit != 0)
+    tile::remarkPassed(kernel, kPass, "schedule",
+                       "the best of " + Twine(own.ranking.size()) +
+                           " schedules takes " + winner.describe());
+  for (const Candidate &each : own.assembled)
+    if (each.used != winner.used)
+      tile::remarkMissed(kernel, kPass, "spill",
+                         "a schedule of " + Twine(each.schedule.warps) +
+                             " warps is given up, as ptxas spilled");
+  return success();
+}
+
+std::unique_ptr<Pass>
+tile_gpu::createSchedulePass(const SchedulePassOptions &options,
+                             SearchLog *log) {
+  return std::make_unique<SchedulePass>(options, log);
+}

@@ -1,0 +1,311 @@
+#include "Schedule/Search.h"
+#include "Analysis/GPU/MmaOperands.h"
+#include "Transforms/CutMma.h"
+
+#include <random>
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+/// The bytes that ptxas spills for each register that is lacking.
+static constexpr int64_t kSpillPerRegister = 8;
+/// The registers to spare that make a spill unlikely.
+static constexpr int64_t kSlack = 16;
+/// For the usual schedule of a kernel as written, and of one that is reshaped.
+static constexpr double kDiscount = 0.85, kReshapedDiscount = 0.93;
+
+namespace {
+class Search {
+public:
+  Search(tile::EntryOp kernel, Trials &trials, ArrayRef<Candidate> assembled);
+
+  /// Each of these adds to `found`, and gives the best of what it added.
+  std::optional<Candidate> tryOccupancies(Schedule schedule,
+                                          Occupancy constraint);
+  std::optional<Candidate> trySwaps(Schedule schedule, Occupancy constraint);
+  void tryCuts(Schedule schedule, std::optional<Candidate> best,
+               Occupancy constraint);
+
+  SmallVector<Candidate, 0> found;
+
+private:
+  std::optional<Candidate> tryOne(const KernelCopy &copy,
+                                  const Schedule &schedule);
+  std::optional<Candidate> tryPipelines(const KernelCopy &copy,
+                                        Schedule schedule);
+
+  tile::EntryOp kernel;
+  Trials &trials;
+  ArrayRef<Candidate> assembled;
+  bool hasMmas;
+  /// By how many registers ptxas has shown the estimates to be too low.
+  int64_t shortfall = 0;
+};
+} // namespace
+
+static void keepBetter(std::optional<Candidate> &best,
+                       const std::optional<Candidate> &other) {
+  if (other && (!best || other->getRank() < best->getRank()))
+    best = other;
+}
+
+static bool fits(const std::optional<Candidate> &candidate, int64_t stages) {
+  return candidate && !candidate->spills() && candidate->isResident &&
+         candidate->cycles.fewestStages >= stages;
+}
+
+Search::Search(tile::EntryOp kernel, Trials &trials,
+               ArrayRef<Candidate> assembled)
+    : kernel(kernel), trials(trials), assembled(assembled),
+      hasMmas(tile::findMainMma(kernel)) {
+  // A spill's size says little of its cause.
+  constexpr int64_t kMaxLacking = 24;
+  for (const Candidate &each : assembled)
+    if (each.spills())
+      shortfall =
+          std::max(shortfall, each.registerLimit - each.registers +
+                                  std::min(kMaxLacking, each.spillBytes /
+                                                            kSpillPerRegister));
+}
+
+std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
+                                        const Schedule &schedule) {
+  std::optional<Candidate> candidate = trials.lower(copy, schedule);
+  if (!candidate)
+    return std::nullopt;
+  int64_t lacking = candidate->registers + shortfall - candidate->registerLimit;
+  // ptxas remakes and reorders much of a kernel with no MMA, and is quick to
+  // ask.
+  if (!hasMmas && shortfall == 0)
+    lacking -= candidate->registerLimit / 4;
+  candidate->spillBytes =
+      lacking > 0 ? kHarmlessSpillBytes + lacking * kSpillPerRegister : 0;
+  for (const Candidate &each : assembled)
+    if (each.used == candidate->used)
+      candidate->spillBytes = each.spillBytes;
+  found.push_back(*candidate);
+  return candidate;
+}
+
+/// Gives up what costs registers, step by step, until the kernel fits.
+std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
+                                              Schedule schedule) {
+  // Moving registers takes a whole copying group. With several blocks on an SM
+  // that lowers the count at launch, so it is done only at need.
+  schedule.copyRegisters = schedule.blocks == 1 ? kCopyRegisters : 0;
+  std::optional<Candidate> last = tryOne(copy, schedule);
+  if (last && schedule.copyRegisters == 0 &&
+      (last->spills() ||
+       last->registers + shortfall + kSlack > last->registerLimit)) {
+    found.pop_back();
+    schedule.copyRegisters = kCopyRegisters;
+    last = tryOne(copy, schedule);
+  }
+  std::optional<Candidate> best = last;
+  if (!last && schedule.pipeline > PipelineMode::InOrder) {
+    schedule.pipeline = PipelineMode::InOrder;
+    best = last = tryOne(copy, schedule);
+  }
+  while (last && last->spills()) {
+    if (last->used.copyRegisters == kCopyRegisters)
+      schedule.copyRegisters = kLeanCopyRegisters;
+    else if (last->used.pipeline == PipelineMode::Across)
+      schedule.pipeline = PipelineMode::Within;
+    else if (last->used.pipeline == PipelineMode::Within)
+      schedule.pipeline = PipelineMode::InOrder;
+    else if (last->used.prefetch)
+      schedule.prefetch = false;
+    else
+      break;
+    last = tryOne(copy, schedule);
+    keepBetter(best, last);
+  }
+  return best;
+}
+
+std::optional<Candidate> Search::tryOccupancies(Schedule schedule,
+                                                Occupancy constraint) {
+  schedule.warps = 1;
+  std::optional<KernelCopy> copy = trials.restructure(kernel, schedule);
+  if (!copy)
+    return std::nullopt;
+  Proposals proposals =
+      proposeOccupancies(copy->kernel, trials.target, schedule, constraint);
+  auto tryOccupancy = [&](Occupancy occupancy) {
+    schedule.warps = occupancy.warps;
+    schedule.blocks = occupancy.blocks;
+    return tryPipelines(*copy, schedule);
+  };
+
+  std::optional<Candidate> best;
+  for (const Occupancy &occupancy : proposals.usual) {
+    size_t before = found.size();
+    std::optional<Candidate> candidate = tryOccupancy(occupancy);
+    // A further block is usual only if it costs no overlap and no third stage.
+    bool isUsual =
+        &occupancy == &proposals.usual.back() ||
+        (fits(candidate,
+              schedule.stages ? std::min<int64_t>(schedule.stages, 3) : 3) &&
+         (!hasMmas ||
+          (found.size() == before + 1 &&
+           candidate->registers + kSlack / 2 <= candidate->registerLimit)));
+    if (candidate && isUsual) {
+      candidate->discount = schedule.cuts() || !schedule.swapped.empty()
+                                ? kReshapedDiscount
+                                : kDiscount;
+      for (Candidate &each : llvm::drop_begin(found, before))
+        each.discount = candidate->discount;
+    }
+    keepBetter(best, candidate);
+    if (candidate && isUsual)
+      break;
+  }
+  // The estimate knows too little of memory to improve on other kernels.
+  if (hasMmas || !fits(best, 1))
+    for (Occupancy occupancy : proposals.others)
+      keepBetter(best, tryOccupancy(occupancy));
+  return best;
+}
+
+std::optional<Candidate> Search::trySwaps(Schedule schedule,
+                                          Occupancy constraint) {
+  std::optional<Candidate> best = tryOccupancies(schedule, constraint);
+  for (const SmallVector<int64_t> &swapped :
+       proposeSwaps(kernel, trials.target.hasWgmma() && schedule.wgmma)) {
+    schedule.swapped = swapped;
+    keepBetter(best, tryOccupancies(schedule, constraint));
+  }
+  return best;
+}
+
+/// Halves one axis at a time, while the kernel spills or waits for its loads.
+void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
+                     Occupancy constraint) {
+  constexpr int kMaxHalvings = 6;
+  constexpr double kMaxStalled = 0.25;
+  Operation *mma = tile::findMainMma(kernel);
+  if (best)
+    schedule.swapped = best->schedule.swapped;
+  for (int round = 0; mma && round < kMaxHalvings; ++round) {
+    if (fits(best, 2) && best->cycles.stalled < kMaxStalled)
+      return;
+    std::optional<Candidate> next;
+    std::optional<Schedule> firstLegal;
+    for (auto [axis, pieces] :
+         {std::pair(tile::MmaAxis::Rows, &Schedule::rowPieces),
+          std::pair(tile::MmaAxis::Columns, &Schedule::columnPieces),
+          std::pair(tile::MmaAxis::Depth, &Schedule::depthPieces)}) {
+      Schedule cut = schedule;
+      cut.warps = 1;
+      cut.*pieces *= 2;
+      if (getSide(mma, axis) / cut.*pieces < 2 * fragments::kRows)
+        continue;
+      keepBetter(next, tryOccupancies(cut, constraint));
+      if (!next && !firstLegal && trials.restructure(kernel, cut))
+        firstLegal = cut;
+    }
+    if (next ? fits(best, 1) && next->getRank() >= best->getRank()
+             : !firstLegal)
+      return;
+    const Schedule &chosen = next ? next->schedule : *firstLegal;
+    schedule.rowPieces = chosen.rowPieces;
+    schedule.columnPieces = chosen.columnPieces;
+    schedule.depthPieces = chosen.depthPieces;
+    best = next;
+  }
+}
+
+static SmallVector<Candidate, 0> rank(ArrayRef<Candidate> found) {
+  SmallVector<Candidate, 0> ranking;
+  for (const Candidate &candidate : found)
+    if (!llvm::is_contained(
+            llvm::map_range(ranking, std::mem_fn(&Candidate::used)),
+            candidate.used))
+      ranking.insert(std::ranges::upper_bound(ranking, candidate.getRank(), {},
+                                              &Candidate::getRank),
+                     candidate);
+  return ranking;
+}
+
+SmallVector<Candidate, 0>
+tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
+                          const Constraints &constraints,
+                          ArrayRef<Candidate> assembled) {
+  const Schedule &allowed = constraints.allowed;
+  const int64_t forced = constraints.forcedWarps;
+  const Occupancy loosest{forced, 0};
+  const Occupancy hinted{forced ? forced : constraints.hinted.warps,
+                         constraints.hinted.blocks};
+  SmallVector<Occupancy> tried = {loosest};
+  for (Occupancy constraint :
+       {hinted, Occupancy{hinted.warps, 0}, Occupancy{forced, hinted.blocks}}) {
+    if (llvm::is_contained(tried, constraint))
+      continue;
+    tried.push_back(constraint);
+    Search search(kernel, trials, assembled);
+    search.trySwaps(allowed, constraint);
+    llvm::erase_if(search.found, [&](const Candidate &each) {
+      return !fits(each,
+                   each.schedule.blocks > 1 && allowed.stages != 1 ? 2 : 1);
+    });
+    if (!search.found.empty())
+      return rank(search.found);
+  }
+
+  Search search(kernel, trials, assembled);
+  std::optional<Candidate> best = search.trySwaps(allowed, loosest);
+  if (!best && forced)
+    return searchSchedules(kernel, trials, {allowed, 0, constraints.hinted},
+                           assembled);
+  if (!forced)
+    search.tryCuts(allowed, best, loosest);
+  // A copying role takes registers from the others.
+  if (!tile::findMainMma(kernel) && !fits(best, 1) &&
+      allowed.copies != CopyMode::None) {
+    Schedule plain = allowed;
+    plain.copies = CopyMode::None;
+    search.tryOccupancies(plain, loosest);
+  }
+  return rank(search.found);
+}
+
+std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
+                                                Trials &trials,
+                                                const Schedule &usual,
+                                                unsigned seed) {
+  constexpr int kMaxDraws = 12;
+  // ptxas takes long over heavy spills.
+  constexpr int64_t kMaxLacking = 32;
+  std::mt19937 random(seed);
+  auto pick = [&]<typename T>(std::initializer_list<T> options) {
+    return options.begin()[random() % options.size()];
+  };
+  size_t mmas = getMmas(kernel).size();
+  for (int draw = 0; draw < kMaxDraws; ++draw) {
+    Schedule schedule = usual;
+    schedule.warps = std::clamp<int64_t>(usual.warps * pick({1, 2, 2, 4}) / 2,
+                                         1, tile::kMaxWarps);
+    schedule.blocks = pick({1, 1, 2, 3});
+    schedule.copyRegisters =
+        pick({int64_t{0}, kLeanCopyRegisters, kCopyRegisters});
+    schedule.prefetch = pick({false, true});
+    schedule.pipeline = pick({PipelineMode::InOrder, PipelineMode::Within,
+                              PipelineMode::Across, PipelineMode::Across});
+    if (mmas > 0) {
+      schedule.rowPieces = pick({1, 1, 2, 4});
+      schedule.columnPieces = pick({1, 1, 2});
+      schedule.depthPieces = pick({1, 1, 2});
+    }
+    schedule.swapped.clear();
+    for (size_t number : llvm::seq(mmas))
+      if (pick({false, false, true}))
+        schedule.swapped.push_back(static_cast<int64_t>(number));
+    std::optional<KernelCopy> copy = trials.restructure(kernel, schedule);
+    std::optional<Candidate> candidate =
+        copy ? trials.lower(*copy, schedule) : std::nullopt;
+    if (candidate &&
+        candidate->registers <= candidate->registerLimit + kMaxLacking)
+      return candidate;
+  }
+  return std::nullopt;
+}

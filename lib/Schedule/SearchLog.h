@@ -1,0 +1,74 @@
+// What the search for schedules is told from outside, and what it found.
+
+#ifndef TILE_SCHEDULE_SEARCHLOG_H
+#define TILE_SCHEDULE_SEARCHLOG_H
+
+#include "Dialect/TileGPU/Schedule.h"
+#include "Schedule/Estimate.h"
+#include "mlir/IR/BuiltinOps.h"
+
+#include <map>
+
+namespace mlir::tile_gpu {
+
+/// A spill of no more than this is rarely in a hot loop.
+constexpr int64_t kHarmlessSpillBytes = 64;
+
+struct Candidate {
+  Schedule schedule;
+  /// The same, less what this kernel has no use for. Equal ones give equal
+  /// code.
+  Schedule used;
+  Cycles cycles;
+  /// What a computing thread needs, and may have.
+  int64_t registers = 0;
+  int64_t registerLimit = 0;
+  int64_t sharedBytes = 0;
+  /// Whether an SM has the shared memory for as many blocks as scheduled.
+  bool isResident = true;
+  /// As ptxas reported them, or else as estimated.
+  int64_t spillBytes = 0;
+  /// Below 1 for the kinds of schedule that measured best, which give way only
+  /// to a clear gain.
+  double discount = 1;
+
+  bool spills() const { return spillBytes > kHarmlessSpillBytes; }
+  /// With the spills.
+  double getCycles() const;
+  double getRank() const { return getCycles() * discount; }
+  /// As in "about 4200 cycles, bound by L2; 150 of 168 registers".
+  std::string describe() const;
+};
+
+struct KernelLog {
+  /// Of the kernel and its target, if the log wants those.
+  std::string fingerprint;
+  /// The winner comes first.
+  SmallVector<Candidate, 0> ranking;
+  /// The candidates that ptxas has seen, with their real spills.
+  SmallVector<Candidate, 0> assembled;
+};
+
+/// It lasts over all attempts of one compilation.
+struct SearchLog {
+  /// The schedules to use instead of a search, as `print` wrote them; or null.
+  ModuleOp given;
+  bool wantsFingerprints = false;
+  /// Whether only the candidates that ptxas has seen may win.
+  bool isLastAttempt = false;
+  std::map<std::string, KernelLog> kernels;
+
+  /// Notes what ptxas made of the winner. Returns whether another may do
+  /// better.
+  bool addSpill(StringRef kernel, int64_t bytes, bool isSerialized);
+  /// A module that names each kernel, with its schedule. Comments give the
+  /// estimates and the runners-up.
+  std::string print(MLIRContext *context) const;
+};
+
+/// On the modules of a printed log.
+constexpr StringLiteral kFingerprintAttr = "tile_gpu.fingerprint";
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_SCHEDULE_SEARCHLOG_H

@@ -1,0 +1,45 @@
+// Lowers a copy of a kernel under a schedule, in silence, to see what it costs.
+
+#ifndef TILE_SCHEDULE_TRIAL_H
+#define TILE_SCHEDULE_TRIAL_H
+
+#include "Schedule/SearchLog.h"
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::tile_gpu {
+
+/// A kernel in a module of its own.
+class KernelCopy {
+public:
+  KernelCopy(tile::EntryOp original, const Schedule &schedule);
+
+  tile::EntryOp kernel;
+
+private:
+  OwningOpRef<ModuleOp> module;
+};
+
+class Trials {
+public:
+  Trials(MLIRContext *context, const tile::Target &target);
+
+  /// Cuts, swaps and maps a copy of `kernel`.
+  std::optional<KernelCopy> restructure(tile::EntryOp kernel,
+                                        const Schedule &schedule);
+  std::optional<Candidate> lower(const KernelCopy &restructured,
+                                 const Schedule &schedule);
+
+  const tile::Target target;
+  /// Why the last of these failed.
+  std::string error;
+
+private:
+  LogicalResult run(PassManager &passes, tile::EntryOp kernel);
+
+  PassManager restructuring;
+  PassManager lowering;
+};
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_SCHEDULE_TRIAL_H

@@ -1,0 +1,187 @@
+// Writes the first iteration, the steady state and the last delayed ops.
+
+#include "Analysis/GPU/MmaOperands.h"
+#include "Transforms/GPU/Pipeliner.h"
+#include "Transforms/TileBuilder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+namespace {
+class Expander {
+public:
+  Expander(scf::ForOp loop, const SteadyState &state);
+
+  SmallVector<Value> buildLoop(Value lower, ValueRange initial);
+  SmallVector<Value> buildPeeled();
+
+  tile::TileBuilder b;
+
+private:
+  SmallVector<Value> buildIteration(Value index, ValueRange carried);
+  void buildOps(ArrayRef<Operation *> ops);
+  void recoverBuffer(Value buffer);
+
+  scf::ForOp loop;
+  const SteadyState &state;
+  /// The delayed MMA, if any, and the place of its sum among the carried
+  /// values. The new loop carries its accumulator there, and its left operand
+  /// last.
+  WgmmaOp late;
+  unsigned position = 0;
+  /// The values of the iteration that is being written, and of the one before.
+  IRMapping current;
+  IRMapping previous;
+};
+} // namespace
+
+Expander::Expander(scf::ForOp loop, const SteadyState &state)
+    : b(loop), loop(loop), state(state) {
+  for (WgmmaOp mma : loop.getOps<WgmmaOp>())
+    if (state.delayed.contains(mma))
+      late = mma;
+  if (late)
+    position = getWait(late)->use_begin()->getOperandNumber();
+}
+
+/// A buffer that the iteration before waited for is the oldest of its ring.
+void Expander::recoverBuffer(Value buffer) {
+  Operation *op = buffer.getDefiningOp();
+  if (loop.isDefinedOutsideOfLoop(buffer) || !isa<BufferType>(buffer.getType()))
+    return;
+  recoverBuffer(op->getOperand(0));
+  if (state.delayed.contains(op))
+    return;
+  if (auto wait = dyn_cast<RingWaitOp>(b.clone(*op, previous)))
+    wait.setHeld(true);
+}
+
+void Expander::buildOps(ArrayRef<Operation *> ops) {
+  auto isAsync = llvm::IsaPred<WgmmaOp, WgmmaWaitOp>;
+  SmallVector<Operation *> started;
+  int64_t pending = 0;
+  // The last f32 tiles computed since a wait, and the releases held back.
+  SmallVector<Value> work;
+  SmallVector<Operation *> releases;
+  for (auto [number, op] : llvm::enumerate(ops)) {
+    IRMapping &mapping = state.delayed.contains(op) ? previous : current;
+    const auto *next = llvm::find_if(ops.drop_front(number), isAsync);
+    bool isBetweenWaits =
+        next != ops.end() && isa<WgmmaWaitOp>(*next) && pending > 0;
+    if (isa<RingReleaseOp>(op) && isBetweenWaits) {
+      releases.push_back(op);
+      continue;
+    }
+    // ptxas would lift a wait above the work that it is meant to follow. That
+    // work passes through an earlier wait, and a release's branch parts the
+    // two.
+    if (isa<WgmmaWaitOp>(op)) {
+      auto tiles = llvm::map_to_vector(
+          work, [&](Value tile) { return current.lookup(tile); });
+      if (!tiles.empty())
+        current.map(work, WgmmaWaitOp::create(b, ValueRange(tiles).getTypes(),
+                                              tiles, pending)
+                              .getResults());
+      for (Operation *release : std::exchange(releases, {}))
+        b.clone(*release);
+    }
+    Operation *copy = b.clone(*op, mapping);
+
+    if (isAsync(op)) {
+      work.clear();
+      pending = 0;
+    }
+    if (isa<WgmmaOp>(op)) {
+      started.push_back(op);
+    } else if (auto wait = dyn_cast<WgmmaWaitOp>(op)) {
+      pending = started.end() -
+                llvm::find(started, wait.getTiles()[0].getDefiningOp()) - 1;
+      cast<WgmmaWaitOp>(copy).setPending(pending);
+      if (&mapping == &previous)
+        current.map(loop.getRegionIterArg(position), copy->getResult(0));
+    } else if (isBetweenWaits && !op->use_empty() &&
+               (isa<tile::ReduceOp>(op) ||
+                op->hasTrait<OpTrait::Elementwise>()) &&
+               llvm::all_of(op->getResultTypes(), [](Type type) {
+                 return isa<RankedTensorType>(type) &&
+                        getElementTypeOrSelf(type).isF32();
+               })) {
+      work.assign(op->result_begin(), op->result_end());
+    }
+  }
+}
+
+/// With no `index`, only the delayed ops run. With no left operand among
+/// `carried`, none of them does.
+SmallVector<Value> Expander::buildIteration(Value index, ValueRange carried) {
+  bool hasPrevious = carried.size() > loop.getNumResults();
+  current.clear();
+  previous.clear();
+  current.map(loop.getInductionVar(), index);
+  current.map(loop.getRegionIterArgs(), carried);
+  if (hasPrevious) {
+    previous.map(late.getAcc(), carried[position]);
+    previous.map(late.getLhs(), carried.back());
+    recoverBuffer(late.getRhs());
+  }
+  buildOps(llvm::filter_to_vector(state.order, [&](Operation *op) {
+    return state.delayed.contains(op) ? hasPrevious : index != nullptr;
+  }));
+
+  SmallVector<Value> next(index ? loop.getYieldedValues()
+                                : ValueRange(loop.getRegionIterArgs()));
+  if (late && index) {
+    next[position] = late.getAcc();
+    next.push_back(late.getLhs());
+  }
+  for (Value &value : next)
+    value = current.lookupOrDefault(value);
+  return next;
+}
+
+SmallVector<Value> Expander::buildLoop(Value lower, ValueRange initial) {
+  auto body = [&](OpBuilder &, Location, Value index, ValueRange arguments) {
+    scf::YieldOp::create(b, buildIteration(index, arguments));
+  };
+  auto steady =
+      scf::ForOp::create(b, lower, loop.getUpperBound(), loop.getStep(),
+                         initial, body, loop.getUnsignedCmp());
+  steady->setDiscardableAttr(kPipelinedAttr, b.getUnitAttr());
+  if (late)
+    steady->setDiscardableAttr(kPeeledAttr, b.getUnitAttr());
+  return steady.getResults();
+}
+
+SmallVector<Value> Expander::buildPeeled() {
+  Value lower = loop.getLowerBound();
+  SmallVector<Value> carried = buildIteration(lower, loop.getInitArgs());
+  // Stops at the upper bound, so as not to overflow.
+  Value second = b.createOrFold<arith::AddIOp>(
+      lower, b.createOrFold<arith::MinUIOp>(
+                 loop.getStep(),
+                 b.createOrFold<arith::SubIOp>(loop.getUpperBound(), lower)));
+  return buildIteration(nullptr, buildLoop(second, carried));
+}
+
+void tile_gpu::expandLoop(scf::ForOp loop, const SteadyState &state) {
+  Expander expander(loop, state);
+  tile::TileBuilder &b = expander.b;
+  if (state.delayed.empty()) {
+    loop.replaceAllUsesWith(
+        expander.buildLoop(loop.getLowerBound(), loop.getInitArgs()));
+  } else {
+    auto guard = scf::IfOp::create(
+        b, tile::buildHasTrips(b, loop),
+        [&](OpBuilder &, Location) {
+          scf::YieldOp::create(b, expander.buildPeeled());
+        },
+        [&](OpBuilder &, Location) {
+          scf::YieldOp::create(b, loop.getInitArgs());
+        });
+    guard->setDiscardableAttr(kPipelinedAttr, b.getUnitAttr());
+    loop.replaceAllUsesWith(guard);
+  }
+  loop.erase();
+}
