@@ -211,6 +211,17 @@ static LogicalResult load(Op op, TileBlock &block,
   return success();
 }
 
+static std::optional<Lane> findRepeated(Lanes lanes) {
+  auto getPlace = [](const Lane &lane) {
+    return std::pair(lane.address, lane.isHighNibble);
+  };
+  std::ranges::sort(lanes, {}, [&](const Lane &lane) {
+    return std::pair(getPlace(lane), lane.position);
+  });
+  const auto found = std::ranges::adjacent_find(lanes, {}, getPlace);
+  return found == lanes.end() ? std::nullopt : std::optional(*found);
+}
+
 template <typename Op>
 static LogicalResult store(Op op, TileBlock &block,
                            const std::optional<Lanes> &lanes) {
@@ -219,6 +230,13 @@ static LogicalResult store(Op op, TileBlock &block,
   if (!lanes || failed(checkAccess(op, block, type, {true, isAtomic}, *lanes)))
     return failure();
   Memory &memory = block.launch.memory;
+  // The compiler cuts an update through such a view into pieces.
+  if constexpr (std::is_same_v<Op, StoreViewOp>)
+    if (!isAtomic && !op.getView().getType().getSparseAxis())
+      if (const std::optional<Lane> repeated = findRepeated(*lanes))
+        return block.fail(op) << "writes " << memory.describe(repeated->address)
+                              << describeElement(type, repeated->position)
+                              << ", where its view has another element too";
   const std::optional<Lane> overwritten =
       memory.write(*lanes, getBitsInMemory(type), block.get(op.getValue()));
   if (overwritten && !isAtomic)

@@ -244,7 +244,7 @@ LogicalResult MmaCutter::followAxis(MmaAxis axis) {
 }
 
 /// One piece runs to its end before the next starts. So no token may order a
-/// write and another access of the loop, but for a view's update in place.
+/// write and another access of the loop, but for an update in place.
 LogicalResult MmaCutter::checkRepeatable(Operation *op) {
   if (hasChannels(op) || isMemoryEffectFree(op) || isa<AssertOp>(op))
     return success();
@@ -252,7 +252,7 @@ LogicalResult MmaCutter::checkRepeatable(Operation *op) {
     for (OpOperand *follower : getFollowers(op->getResults().back())) {
       Operation *store = follower->getOwner();
       bool isInPlace =
-          isa<LoadViewOp>(op) && ops.contains(op) && ops.contains(store) &&
+          ops.contains(op) && ops.contains(store) &&
           op->getBlock() == store->getBlock() && writesInPlace(store, op) &&
           llvm::max_element(ops[op])[0] == llvm::max_element(ops[store])[0];
       if (isInBody(store) && !isInPlace)

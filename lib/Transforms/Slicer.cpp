@@ -1,4 +1,5 @@
 #include "Transforms/Slicer.h"
+#include "Analysis/AxisInfo.h"
 #include "Analysis/TokenOrder.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Views.h"
@@ -277,13 +278,27 @@ Operation *Slicer::sliceAccess(Operation *access, const TilePiece &piece) {
   return result;
 }
 
+/// Pointers and gathers may repeat an address, to store one value there twice.
+static bool hasDistinctAddresses(Operation *store) {
+  Value address = getAddress(store).front();
+  if (auto view = dyn_cast<TileViewType>(address.getType()))
+    return !view.getSparseAxis();
+  ArrayRef<int64_t> shape = getShapeOf(address);
+  AxisInfoAnalysis facts(store->getParentOfType<EntryOp>());
+  return llvm::any_of(llvm::seq(std::ssize(shape)), [&](int64_t axis) {
+    return facts.getContiguity(address, axis) ==
+           ShapedType::getNumElements(shape);
+  });
+}
+
 bool tile::writesInPlace(Operation *store, Operation *load) {
   if (getMemoryOrder(store) != MemoryOrder::Weak ||
       getAddress(store) != getAddress(load))
     return false;
   auto scatter = dyn_cast<StorePtrOp>(store);
-  return !scatter || !scatter.getMask() ||
-         scatter.getMask() == cast<LoadPtrOp>(load).getMask();
+  return (!scatter || !scatter.getMask() ||
+          scatter.getMask() == cast<LoadPtrOp>(load).getMask()) &&
+         hasDistinctAddresses(store);
 }
 
 /// In a program with no race, only an op that follows a load's token can change

@@ -17,8 +17,8 @@ inline bool isOversized(Value value, uint64_t maxElements) {
 /// Whether a fact about a tile is one about each element alone.
 bool holdsOfEachElement(Attribute predicate);
 
-/// Whether `store` writes each element only where `load` read that element. A
-/// weak store has no address twice, so pieces then cannot disturb each other.
+/// Whether `store` writes each element only where `load` read that element,
+/// and no address twice. Pieces then cannot disturb each other.
 bool writesInPlace(Operation *store, Operation *load);
 
 /// The state of one attempt to replace `consumer` with a loop over pieces.

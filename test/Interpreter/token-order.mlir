@@ -45,6 +45,20 @@ tile.entry @other_width(%p: !ptr, %n: i32) {
   tile.return
 }
 
+// RUN: not %{run} --entry=overlapping_rows -- zeros:8xi32 3 2>&1 | FileCheck %s --check-prefix=ROWS
+// RUN: %{run} --entry=overlapping_rows -- zeros:8xi32 4
+// ROWS: writes byte 12 of parameter 0 in element [0, 3], where its view has another element too
+!rows = !tile.tensor_view<2x4xi32, strides=[?, 1]>
+!whole = !tile.partition_view<2x4, !rows>
+tile.entry @overlapping_rows(%p: !ptr, %stride: i32) {
+  %array = tile.make_tensor_view %p strides(%stride : i32) : !rows
+  %view = tile.make_partition_view %array : !whole
+  %c0 = arith.constant 0 : i32
+  %ones = arith.constant dense<1> : tensor<2x4xi32>
+  tile.store_view_tko weak %ones, %view[%c0, %c0] : tensor<2x4xi32>, !whole[i32, i32]
+  tile.return
+}
+
 // RUN: not %{run} --entry=repeated_address -- zeros:1xi32 2>&1 | FileCheck %s --check-prefix=REPEATED
 // REPEATED: writes byte 0 of parameter 0 in element [0], and another element writes a different value there
 tile.entry @repeated_address(%p: !ptr) {

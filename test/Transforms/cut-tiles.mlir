@@ -61,6 +61,37 @@ tile.entry @normalize_in_place(%p: !tile.ptr<f32>, %n: i32) {
   tile.return
 }
 
+!pointers = tensor<131072x!tile.ptr<f32>>
+
+// CHECK-LABEL: @pointers_in_place
+// CHECK: scf.for
+// CHECK: tile.return
+tile.entry @pointers_in_place(%p: !tile.ptr<f32>) {
+  %i = tile.iota : tensor<131072xi32>
+  %base = tile.broadcast %p : !tile.ptr<f32> -> !pointers
+  %all = tile.offset %base, %i : !pointers, tensor<131072xi32>
+  %x, %t = tile.load_ptr_tko weak %all : !pointers
+  %y = arith.negf %x : tensor<131072xf32>
+  tile.store_ptr_tko weak %all, %y token = %t : !pointers
+  tile.return
+}
+
+// A later piece would negate the same elements again.
+// CHECK-LABEL: @repeated_pointers
+// CHECK-NOT: scf.for
+// CHECK: tile.return
+tile.entry @repeated_pointers(%p: !tile.ptr<f32>) {
+  %i = tile.iota : tensor<131072xi32>
+  %low = arith.constant dense<255> : tensor<131072xi32>
+  %j = arith.andi %i, %low : tensor<131072xi32>
+  %base = tile.broadcast %p : !tile.ptr<f32> -> !pointers
+  %all = tile.offset %base, %j : !pointers, tensor<131072xi32>
+  %x, %t = tile.load_ptr_tko weak %all : !pointers
+  %y = arith.negf %x : tensor<131072xf32>
+  tile.store_ptr_tko weak %all, %y token = %t : !pointers
+  tile.return
+}
+
 // One piece's store could change what a later piece loads.
 // CHECK-LABEL: @overlapping_copy
 // CHECK-NOT: scf.for
