@@ -1,38 +1,20 @@
 #include "Analysis/TokenOrder.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Calls `get` with `op` if it is an access or one of `MoreOps`.
-template <typename Result, typename... MoreOps, typename Getter>
-static std::optional<Result> getFromAccess(Operation *op, Getter get) {
-  return llvm::TypeSwitch<Operation *, std::optional<Result>>(op)
-      .template Case<LoadViewOp, StoreViewOp, AtomicRedViewOp, LoadPtrOp,
-                     StorePtrOp, AtomicRMWOp, AtomicCASOp, MoreOps...>(get)
-      .Default(std::nullopt);
-}
-
-std::optional<MutableOperandRange> tile::getTokenOperand(Operation *op) {
-  return getFromAccess<MutableOperandRange, PrintOp, AliasFenceOp,
-                       LaunchDependentsOp, WaitForPrerequisitesOp,
-                       GridBarrierOp>(
-      op, [](auto ordered) { return ordered.getTokenMutable(); });
-}
-
 Value tile::getInputToken(Operation *op) {
-  std::optional<MutableOperandRange> token = getTokenOperand(op);
-  return token && !token->empty() ? (*token)[0].get() : Value();
+  auto ordered = dyn_cast<OrderedOpInterface>(op);
+  return ordered ? ordered.getToken() : Value();
 }
 
 std::optional<MemoryOrder> tile::getMemoryOrder(Operation *op) {
-  return getFromAccess<MemoryOrder>(
-      op, [](auto access) { return access.getOrder(); });
+  auto access = dyn_cast<AccessOpInterface>(op);
+  return access ? std::optional(access.getOrder()) : std::nullopt;
 }
 
 bool tile::isWeakLoad(Operation *op) {
-  return isa<LoadViewOp, LoadPtrOp>(op) &&
-         getMemoryOrder(op) == MemoryOrder::Weak;
+  return isLoad(op) && getMemoryOrder(op) == MemoryOrder::Weak;
 }
 
 SmallVector<OpOperand *> tile::getFollowers(Value token) {
@@ -52,13 +34,12 @@ SmallVector<OpOperand *> tile::getFollowers(Value token) {
 }
 
 SmallVector<Value> tile::getAddress(Operation *access) {
-  return llvm::TypeSwitch<Operation *, SmallVector<Value>>(access)
-      .Case<LoadViewOp, StoreViewOp, AtomicRedViewOp>([](auto op) {
-        SmallVector<Value> address{op.getView()};
-        llvm::append_range(address, op.getIndices());
-        return address;
-      })
-      .Case<LoadPtrOp, StorePtrOp, AtomicRMWOp, AtomicCASOp>(
-          [](auto op) { return SmallVector<Value>{op.getPtr()}; })
-      .Default(SmallVector<Value>());
+  if (auto byPointers = dyn_cast<PointerAccessOpInterface>(access))
+    return {byPointers.getPtr()};
+  auto byView = dyn_cast<ViewAccessOpInterface>(access);
+  if (!byView)
+    return {};
+  SmallVector<Value> address{byView.getView()};
+  llvm::append_range(address, byView.getIndices());
+  return address;
 }

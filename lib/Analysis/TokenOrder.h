@@ -7,15 +7,13 @@
 
 namespace mlir::tile {
 
-/// The optional token operand of an access, a print or a synchronising op.
-/// Such an op gives a token as its last result.
-std::optional<MutableOperandRange> getTokenOperand(Operation *op);
-
 /// The token that an access, a print or a synchronising op follows, or null.
 Value getInputToken(Operation *op);
 
 /// The memory order of an access; none for other ops.
 std::optional<MemoryOrder> getMemoryOrder(Operation *op);
+
+inline bool isLoad(Operation *op) { return isa<LoadViewOp, LoadPtrOp>(op); }
 
 /// Weak loads need no order among themselves.
 bool isWeakLoad(Operation *op);

@@ -7,6 +7,7 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileLinalgToTile
   TileNVVMDialect
   TileNVVMToLLVM
+  TileProtocol
   TilePTX
   TileScalarsToLLVM
   TileSchedule

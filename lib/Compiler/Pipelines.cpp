@@ -1,6 +1,7 @@
 #include "Compiler/Pipelines.h"
 #include "Compiler/Passes.h"
 #include "Conversion/LinalgToTile/Passes.h"
+#include "Conversion/Protocol/Passes.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
@@ -86,6 +87,7 @@ static void addGPUPasses(OpPassManager &passes,
   addLoweringPasses(kernel);
   kernel.addPass(createInsertBarriersPass());
   kernel.addPass(createPingPongPass());
+  kernel.addPass(createLowerProtocolPass());
   passes.addPass(createConvertTileGPUToNVVMPass());
 }
 

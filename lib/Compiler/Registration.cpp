@@ -2,6 +2,7 @@
 #include "Compiler/Passes.h"
 #include "Compiler/Pipelines.h"
 #include "Conversion/LinalgToTile/Passes.h"
+#include "Conversion/Protocol/Passes.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Conversion/TileNVVMToLLVM/Passes.h"
@@ -47,6 +48,7 @@ void tile::registerPasses() {
   tile_gpu::registerTileGPUPasses();
   tile_gpu::registerTileSchedulePasses();
   tile_gpu::registerTileToGPUPasses();
+  tile_gpu::registerProtocolPasses();
   tile_gpu::registerTileGPUToNVVMPasses();
   registerTileScalarsToLLVMPasses();
   registerTileNVVMToLLVMPasses();

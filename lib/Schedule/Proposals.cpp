@@ -117,6 +117,35 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   return proposals;
 }
 
+SmallVector<Schedule> tile_gpu::proposeCuts(tile::EntryOp kernel,
+                                            const Schedule &schedule) {
+  SmallVector<Schedule> cuts;
+  Operation *main = tile::findMainMma(kernel);
+  if (!main)
+    return cuts;
+  for (auto [axis, pieces] :
+       {std::pair(tile::MmaAxis::Rows, &Schedule::rowPieces),
+        std::pair(tile::MmaAxis::Columns, &Schedule::columnPieces)})
+    if (getSide(main, axis) / schedule.*pieces >= 2 * fragments::kRows)
+      cuts.emplace_back(schedule).*pieces *= 2;
+
+  int64_t largest = 0;
+  int64_t least = INT64_MAX;
+  kernel.walk([&](tile::MmaOpInterface mma) {
+    largest = std::max(largest, getOperandBytes(mma));
+    least = std::min(least, getOperandBytes(mma) /
+                                std::max<int64_t>(getMostSlices(mma), 1));
+  });
+  // No ring has room for two slices of more.
+  constexpr int64_t kMaxSliceBytes = 32768;
+  int64_t bytes =
+      std::min(kMaxSliceBytes,
+               (schedule.sliceBytes ? schedule.sliceBytes : largest) / 2);
+  if (bytes >= std::max(least, kMinCutLimit))
+    cuts.emplace_back(schedule).sliceBytes = bytes;
+  return cuts;
+}
+
 /// The MMAs whose results reach `operand` element by element, and whether each
 /// arrives transposed.
 static SmallVector<std::pair<Operation *, bool>> findProducers(Value operand) {

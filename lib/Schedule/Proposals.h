@@ -25,6 +25,10 @@ struct Proposals {
 Proposals proposeOccupancies(tile::EntryOp kernel, const tile::Target &target,
                              const Schedule &schedule, Occupancy constraint);
 
+/// The ways to halve what `schedule` leaves of the kernel's tiles.
+SmallVector<Schedule> proposeCuts(tile::EntryOp kernel,
+                                  const Schedule &schedule);
+
 /// Sets of MMAs to run transposed: so that a result stays in registers as the
 /// left operand of the next, and so that a short side leaves wgmma its rows.
 SmallVector<SmallVector<int64_t>> proposeSwaps(tile::EntryOp kernel,

@@ -13,10 +13,9 @@ namespace mlir::tile_gpu {
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tile::Hint;
 
 static constexpr StringLiteral kPass = "tile-gpu-schedule";
-static constexpr StringLiteral kWarpsHint = "num_worker_warps_per_cta",
-                               kBlocksHint = "occupancy";
 
 static std::string takeFingerprint(tile::EntryOp kernel,
                                    const tile::Target &target) {
@@ -56,9 +55,8 @@ static FailureOr<Candidate> tryGiven(ModuleOp given, tile::EntryOp kernel,
               "is now \""
            << fingerprint << "\"";
   Schedule schedule = Schedule::of(getPlan<ScheduleAttr>(given));
-  if (std::optional<KernelCopy> copy = trials.restructure(kernel, schedule))
-    if (std::optional<Candidate> candidate = trials.lower(*copy, schedule))
-      return *candidate;
+  if (std::optional<Candidate> candidate = trials.run(kernel, schedule))
+    return *candidate;
   return emitError(given.getLoc()) << "the schedule does not suit kernel '"
                                    << kernel.getName() << "': " << trials.error;
 }
@@ -84,7 +82,7 @@ public:
 
 private:
   Schedule getAllowed(tile::EntryOp kernel) const;
-  std::optional<int64_t> getAsked(tile::EntryOp kernel, StringRef hint) const;
+  std::optional<int64_t> getAsked(tile::EntryOp kernel, Hint hint) const;
   SmallVector<Candidate, 0> search(tile::EntryOp kernel, Trials &trials,
                                    ArrayRef<Candidate> assembled,
                                    bool isLastAttempt) const;
@@ -96,7 +94,7 @@ private:
 
 Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
   std::optional<int64_t> asked =
-      cluster > 0 ? cluster : getHint(kernel, "num_cta_in_cga");
+      cluster > 0 ? cluster : getHint(kernel, Hint::ClusterSize);
   if (asked && (*asked < 1 || *asked > 2))
     tile::remarkMissed(kernel, kPass, "hint",
                        "num_cta_in_cga = " + Twine(*asked) +
@@ -124,8 +122,8 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
 
 /// The option if it is set, else the hint.
 std::optional<int64_t> SchedulePass::getAsked(tile::EntryOp kernel,
-                                              StringRef hint) const {
-  int64_t option = hint == kWarpsHint ? warps : occupancy;
+                                              Hint hint) const {
+  int64_t option = hint == Hint::Warps ? warps : occupancy;
   return option > 0 ? option : getHint(kernel, hint);
 }
 
@@ -134,8 +132,8 @@ SmallVector<Candidate, 0> SchedulePass::search(tile::EntryOp kernel,
                                                ArrayRef<Candidate> assembled,
                                                bool isLastAttempt) const {
   Constraints constraints{getAllowed(kernel)};
-  int64_t askedWarps = getAsked(kernel, kWarpsHint).value_or(0);
-  int64_t askedBlocks = getAsked(kernel, kBlocksHint).value_or(0);
+  int64_t askedWarps = getAsked(kernel, Hint::Warps).value_or(0);
+  int64_t askedBlocks = getAsked(kernel, Hint::Occupancy).value_or(0);
   if (askedWarps <= tile::kMaxWarps && llvm::isPowerOf2_64(askedWarps))
     (warps > 0 ? constraints.forcedWarps : constraints.hinted.warps) =
         askedWarps;
@@ -164,12 +162,12 @@ SmallVector<Candidate, 0> SchedulePass::search(tile::EntryOp kernel,
       return {*drawn};
 
   const Schedule &winner = ranking.front().schedule;
-  for (auto [hint, value] : {std::pair(kWarpsHint, winner.warps),
-                             std::pair(kBlocksHint, winner.blocks)})
+  for (auto [hint, value] : {std::pair(Hint::Warps, winner.warps),
+                             std::pair(Hint::Occupancy, winner.blocks)})
     if (std::optional<int64_t> asked = getAsked(kernel, hint);
         asked && *asked != value)
       tile::remarkMissed(kernel, kPass, "hint",
-                         hint + " = " + Twine(*asked) +
+                         stringifyHint(hint) + " = " + Twine(*asked) +
                              " is dropped: this kernel would spill, or cannot "
                              "run that way");
   return ranking;

@@ -20,7 +20,7 @@ public:
   Search(tile::EntryOp kernel, Trials &trials, ArrayRef<Candidate> assembled);
 
   /// Each of these adds to `found`, and gives the best of what it added.
-  std::optional<Candidate> tryOccupancies(Schedule schedule,
+  std::optional<Candidate> tryOccupancies(const Schedule &schedule,
                                           Occupancy constraint);
   std::optional<Candidate> trySwaps(Schedule schedule, Occupancy constraint);
   void tryCuts(Schedule schedule, std::optional<Candidate> best,
@@ -31,6 +31,9 @@ public:
 private:
   std::optional<Candidate> tryOne(const KernelCopy &copy,
                                   const Schedule &schedule);
+  std::optional<Candidate> tryOccupancies(const KernelCopy &copy,
+                                          Schedule schedule,
+                                          Occupancy constraint);
   std::optional<Candidate> tryPipelines(const KernelCopy &copy,
                                         Schedule schedule);
 
@@ -123,18 +126,21 @@ std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
   return best;
 }
 
-std::optional<Candidate> Search::tryOccupancies(Schedule schedule,
+std::optional<Candidate> Search::tryOccupancies(const Schedule &schedule,
                                                 Occupancy constraint) {
-  schedule.warps = 1;
   std::optional<KernelCopy> copy = trials.restructure(kernel, schedule);
-  if (!copy)
-    return std::nullopt;
+  return copy ? tryOccupancies(*copy, schedule, constraint) : std::nullopt;
+}
+
+std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
+                                                Schedule schedule,
+                                                Occupancy constraint) {
   Proposals proposals =
-      proposeOccupancies(copy->kernel, trials.target, schedule, constraint);
+      proposeOccupancies(copy.kernel, trials.target, schedule, constraint);
   auto tryOccupancy = [&](Occupancy occupancy) {
     schedule.warps = occupancy.warps;
     schedule.blocks = occupancy.blocks;
-    return tryPipelines(*copy, schedule);
+    return tryPipelines(copy, schedule);
   };
 
   std::optional<Candidate> best;
@@ -181,36 +187,26 @@ std::optional<Candidate> Search::trySwaps(Schedule schedule,
 /// Halves one axis at a time, while the kernel spills or waits for its loads.
 void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
                      Occupancy constraint) {
-  constexpr int kMaxHalvings = 6;
+  constexpr int kMaxHalvings = 12;
   constexpr double kMaxStalled = 0.25;
-  Operation *mma = tile::findMainMma(kernel);
   if (best)
-    schedule.swapped = best->schedule.swapped;
-  for (int round = 0; mma && round < kMaxHalvings; ++round) {
+    schedule = schedule.withCutsOf(best->schedule);
+  for (int round = 0; round < kMaxHalvings; ++round) {
     if (fits(best, 2) && best->cycles.stalled < kMaxStalled)
       return;
     std::optional<Candidate> next;
     std::optional<Schedule> firstLegal;
-    for (auto [axis, pieces] :
-         {std::pair(tile::MmaAxis::Rows, &Schedule::rowPieces),
-          std::pair(tile::MmaAxis::Columns, &Schedule::columnPieces),
-          std::pair(tile::MmaAxis::Depth, &Schedule::depthPieces)}) {
-      Schedule cut = schedule;
-      cut.warps = 1;
-      cut.*pieces *= 2;
-      if (getSide(mma, axis) / cut.*pieces < 2 * fragments::kRows)
+    for (const Schedule &cut : proposeCuts(kernel, schedule)) {
+      std::optional<KernelCopy> copy = trials.restructure(kernel, cut);
+      if (!copy)
         continue;
-      keepBetter(next, tryOccupancies(cut, constraint));
-      if (!next && !firstLegal && trials.restructure(kernel, cut))
-        firstLegal = cut;
+      firstLegal = firstLegal.value_or(cut);
+      keepBetter(next, tryOccupancies(*copy, cut, constraint));
     }
     if (next ? fits(best, 1) && next->getRank() >= best->getRank()
              : !firstLegal)
       return;
-    const Schedule &chosen = next ? next->schedule : *firstLegal;
-    schedule.rowPieces = chosen.rowPieces;
-    schedule.columnPieces = chosen.columnPieces;
-    schedule.depthPieces = chosen.depthPieces;
+    schedule = schedule.withCutsOf(next ? next->schedule : *firstLegal);
     best = next;
   }
 }
@@ -294,15 +290,13 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
     if (mmas > 0) {
       schedule.rowPieces = pick({1, 1, 2, 4});
       schedule.columnPieces = pick({1, 1, 2});
-      schedule.depthPieces = pick({1, 1, 2});
+      schedule.sliceBytes = pick({0, 0, 0, 1024, 4096, 16384});
     }
     schedule.swapped.clear();
     for (size_t number : llvm::seq(mmas))
       if (pick({false, false, true}))
         schedule.swapped.push_back(static_cast<int64_t>(number));
-    std::optional<KernelCopy> copy = trials.restructure(kernel, schedule);
-    std::optional<Candidate> candidate =
-        copy ? trials.lower(*copy, schedule) : std::nullopt;
+    std::optional<Candidate> candidate = trials.run(kernel, schedule);
     if (candidate &&
         candidate->registers <= candidate->registerLimit + kMaxLacking)
       return candidate;

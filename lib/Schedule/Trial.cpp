@@ -14,6 +14,7 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
   passes.addPass(createMapGridPass());
   if (mergesReductions)
     passes.addPass(createMergeReductionsPass());
+  passes.addPass(createSliceMmasPass());
 }
 
 void tile_gpu::addLoweringPasses(OpPassManager &passes) {
@@ -106,4 +107,10 @@ std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
         std::min(used.pipeline, marks(kPipelinedAttr) ? PipelineMode::Within
                                                       : PipelineMode::InOrder);
   return candidate;
+}
+
+std::optional<Candidate> Trials::run(tile::EntryOp kernel,
+                                     const Schedule &schedule) {
+  std::optional<KernelCopy> copy = restructure(kernel, schedule);
+  return copy ? lower(*copy, schedule) : std::nullopt;
 }

@@ -28,6 +28,8 @@ public:
                                         const Schedule &schedule);
   std::optional<Candidate> lower(const KernelCopy &restructured,
                                  const Schedule &schedule);
+  /// Both of those.
+  std::optional<Candidate> run(tile::EntryOp kernel, const Schedule &schedule);
 
   const tile::Target target;
   /// Why the last of these failed.

@@ -16,8 +16,7 @@ constexpr int64_t kNone = -1;
 
 class MmaCutter {
 public:
-  MmaCutter(Operation *mma, MmaAxis axis, int64_t pieces)
-      : mma(mma), isDepth(axis == MmaAxis::Depth), pieces(pieces) {}
+  MmaCutter(Operation *mma, int64_t pieces) : mma(mma), pieces(pieces) {}
 
   LogicalResult followAxis(MmaAxis axis);
   LogicalResult findLoopBody();
@@ -39,7 +38,6 @@ private:
   scf::ForOp buildLoop();
 
   Operation *mma;
-  bool isDepth;
   int64_t pieces;
 
   /// Tiles made of constants, indices and scalars. Several axes may share one,
@@ -65,8 +63,7 @@ static bool isShapeOp(Operation *op) {
 }
 
 int64_t tile::getSide(Operation *mma, MmaAxis axis) {
-  ArrayRef<int64_t> shape =
-      getShapeOf(mma->getOperand(axis == MmaAxis::Columns ? 1 : 0));
+  ArrayRef<int64_t> shape = getShapeOf(mma->getResult(0));
   return shape[shape.size() - (axis == MmaAxis::Rows ? 2 : 1)];
 }
 
@@ -76,7 +73,7 @@ Operation *tile::findMainMma(EntryOp kernel) {
     return getElementCount(op->getResult(0).getType());
   };
   kernel.walk([&](Operation *op) {
-    if (isa<MmaFOp, MmaIOp>(op) && (!main || getSize(op) >= getSize(main)))
+    if (isa<MmaOpInterface>(op) && (!main || getSize(op) >= getSize(main)))
       main = op;
   });
   return main;
@@ -110,7 +107,7 @@ static SmallVector<SharedAxis> getSharedAxes(Operation *op) {
   for (int64_t axis : llvm::seq(rank)) {
     SharedAxis each = llvm::map_to_vector<4>(
         values, [&](Value value) { return isTile(value) ? axis : kNone; });
-    if (isa<MmaFOp, MmaIOp>(op)) {
+    if (isa<MmaOpInterface>(op)) {
       if (axis >= rank - 2)
         each[rank - 1 - axis] = kNone;
     } else if (auto permute = dyn_cast<PermuteOp>(op)) {
@@ -124,7 +121,7 @@ static SmallVector<SharedAxis> getSharedAxes(Operation *op) {
         continue;
       if (isa<ReduceOp>(op) && axis > dim)
         std::fill(each.begin() + op->getNumOperands(), each.end(), axis - 1);
-    } else if (isa<LoadViewOp, StoreViewOp, AtomicRedViewOp>(op)) {
+    } else if (isa<ViewAccessOpInterface>(op)) {
       Value view = getAddress(op).front();
       if (cast<TileViewType>(view.getType()).getSparseAxis() ||
           !isa_and_present<MakePartitionViewOp, MakeStridedViewOp>(
@@ -206,19 +203,8 @@ LogicalResult MmaCutter::followAxis(MmaAxis axis) {
   });
 
   int64_t last = std::ssize(getShapeOf(mma->getResult(0))) - 1;
-  if (isDepth) {
-    auto integers = dyn_cast<MmaIOp>(mma);
-    if (getElementTypeOrSelf(mma->getResult(0)).isF16() ||
-        (integers && integers.getSaturating()))
-      return refuse(mma, "rounds or saturates its sum");
-    ops[mma] = {last, last - 1, kNone, kNone};
-    if (failed(reach(mma->getOpOperand(0), last)) ||
-        failed(reach(mma->getOpOperand(1), last - 1)))
-      return failure();
-  } else if (failed(reach(mma->getResult(0),
-                          axis == MmaAxis::Rows ? last - 1 : last))) {
+  if (failed(reach(mma->getResult(0), axis == MmaAxis::Rows ? last - 1 : last)))
     return failure();
-  }
 
   for (size_t next = 0; next < tiles.size(); ++next) {
     auto [tile, tileAxis] = *(tiles.begin() + next);
@@ -260,7 +246,7 @@ LogicalResult MmaCutter::checkRepeatable(Operation *op) {
     }
     return success();
   }
-  if (!ops.contains(op) || isa<LoadViewOp, LoadPtrOp>(op) ||
+  if (!ops.contains(op) || isLoad(op) ||
       getMemoryOrder(op) > MemoryOrder::Relaxed)
     return refuse(op, "cannot run once for each piece");
   if (llvm::any_of(op->getResults().back().getUsers(),
@@ -276,8 +262,6 @@ LogicalResult MmaCutter::findLoopBody() {
   for (Operation *op : all)
     while (!scope->findAncestorOpInBlock(*op))
       scope = scope->getParentOp()->getBlock();
-  if (isDepth && scope != mma->getBlock())
-    return refuse(mma, "has an operand from outside its loop");
 
   DenseSet<Operation *> onAxis;
   for (Operation *op : all)
@@ -302,16 +286,9 @@ LogicalResult MmaCutter::findLoopBody() {
       later.insert(&op);
   }
 
-  // Only the last piece has the whole sum, and the first needs its start.
-  if (isDepth &&
-      (llvm::any_of(mma->getUsers(),
-                    [&](Operation *user) { return isInBody(user); }) ||
-       body.contains(mma->getOperand(2).getDefiningOp())))
-    return refuse(mma, "has a sum that other ops on the axis need or make");
   for (Operation *op : body) {
     for (OpOperand &use : op->getUses())
-      if (!isInBody(use.getOwner()) && !isa<TokenType>(use.get().getType()) &&
-          !(isDepth && op == mma))
+      if (!isInBody(use.getOwner()) && !isa<TokenType>(use.get().getType()))
         return refuse(op, "has a result that is needed whole");
     if (op->walk([&](Operation *inner) -> WalkResult {
             return checkRepeatable(inner);
@@ -327,7 +304,7 @@ TilePiece MmaCutter::getPiece(Value tile, int64_t axis) const {
   return TilePiece::inRowMajorOrder(getShapeOf(tile), shape);
 }
 
-/// The loop carries the tokens that leave it, and along the depth the sum.
+/// The loop carries the tokens that leave it.
 scf::ForOp MmaCutter::buildLoop() {
   TileBuilder b(body.front());
   b.setLoc(mma->getLoc());
@@ -339,8 +316,7 @@ scf::ForOp MmaCutter::buildLoop() {
                        [&](Operation *user) { return isInBody(user); }))
         continue;
       leaving.push_back(result);
-      initial.push_back(isa<TokenType>(result.getType()) ? b.join({})
-                                                         : mma->getOperand(2));
+      initial.push_back(b.join({}));
     }
   }
   Type i32 = b.getI32Type();
@@ -361,10 +337,7 @@ scf::ForOp MmaCutter::buildLoop() {
     value.replaceUsesWithIf(result, [&](OpOperand &use) {
       return !loop->isAncestor(use.getOwner());
     });
-    if (isa<TokenType>(value.getType()))
-      value = b.join({value, carried});
-    else
-      mma->setOperand(2, carried);
+    value = b.join({value, carried});
   }
   scf::YieldOp::create(b, leaving);
   return loop;
@@ -376,16 +349,16 @@ void MmaCutter::rewrite() {
     return Cut{op, getPiece(tile, axis), UINT64_MAX, counter};
   };
   for (auto &[op, shared] : ops) {
-    if (!isa<LoadViewOp, StoreViewOp, AtomicRedViewOp>(op))
+    if (!isa<ViewAccessOpInterface>(op))
       continue;
-    bool isLoad = isa<LoadViewOp>(op);
-    Cut cut = makeCut(op, isLoad ? op->getResult(0) : op->getOperand(0),
+    bool loads = isLoad(op);
+    Cut cut = makeCut(op, loads ? op->getResult(0) : op->getOperand(0),
                       *llvm::max_element(shared));
     SmallVector<Value> address =
         *Slicer(cut, TileBuilder(op))
              .sliceViewAddress(getAddress(op), cut.piece);
     for (auto [number, value] : llvm::enumerate(address))
-      op->setOperand(number + (isLoad ? 0 : 1), value);
+      op->setOperand(number + (loads ? 0 : 1), value);
   }
   for (auto [use, axis] : patternUses) {
     Cut cut = makeCut(use->getOwner(), use->get(), axis);
@@ -406,7 +379,7 @@ void MmaCutter::rewrite() {
 
 std::optional<std::string> tile::cutMma(Operation *mma, MmaAxis axis,
                                         int64_t pieces) {
-  MmaCutter cutter(mma, axis, pieces);
+  MmaCutter cutter(mma, pieces);
   if (failed(cutter.followAxis(axis)) || failed(cutter.findLoopBody()))
     return cutter.obstacle;
   cutter.rewrite();

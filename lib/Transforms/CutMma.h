@@ -7,7 +7,7 @@
 
 namespace mlir::tile {
 
-enum class MmaAxis : uint8_t { Rows, Columns, Depth };
+enum class MmaAxis : uint8_t { Rows, Columns };
 
 int64_t getSide(Operation *mma, MmaAxis axis);
 

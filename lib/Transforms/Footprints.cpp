@@ -31,7 +31,7 @@ Footprints::Footprints(EntryOp kernel) {
   };
 
   kernel.walk([&](Operation *op) {
-    if (!getTokenOperand(op))
+    if (!isa<OrderedOpInterface>(op))
       return;
     std::optional<MemoryOrder> order = getMemoryOrder(op);
     if (order == MemoryOrder::Weak || order == MemoryOrder::Relaxed)

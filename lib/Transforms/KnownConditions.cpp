@@ -26,10 +26,8 @@ std::optional<bool> tile::getKnownCondition(Value condition) {
 }
 
 std::optional<MutableOperandRange> tile::getMaskOperand(Operation *op) {
-  return TypeSwitch<Operation *, std::optional<MutableOperandRange>>(op)
-      .Case<LoadPtrOp, StorePtrOp, AtomicRMWOp, AtomicCASOp>(
-          [](auto access) { return access.getMaskMutable(); })
-      .Default([](Operation *) { return std::nullopt; });
+  auto access = dyn_cast<PointerAccessOpInterface>(op);
+  return access ? std::optional(access.getMaskMutable()) : std::nullopt;
 }
 
 static void foldLogic(IRRewriter &rewriter, Operation *op) {

@@ -68,9 +68,9 @@ static void orderAccess(Operation *op, const Footprint &footprint,
     }
   }
   llvm::erase(earlier, Value());
-  std::optional<MutableOperandRange> operand = getTokenOperand(op);
-  if (operand && !earlier.empty())
-    operand->assign(TileBuilder(op).join(earlier));
+  auto ordered = dyn_cast<OrderedOpInterface>(op);
+  if (ordered && !earlier.empty())
+    ordered.getTokenMutable().assign(TileBuilder(op).join(earlier));
 }
 
 /// Whether `op` is a loop whose iterations touch different tiles of `area`:
@@ -81,7 +81,8 @@ bool MemoryOrderer::isSplitByIterations(Operation *op, unsigned area) const {
     return false;
   SmallVector<Value> shared;
   WalkResult walk = loop.walk([&](Operation *inner) {
-    if (!getTokenOperand(inner) || !footprints.get(inner).touched.test(area))
+    if (!isa<OrderedOpInterface>(inner) ||
+        !footprints.get(inner).touched.test(area))
       return WalkResult::advance();
     if (getMemoryOrder(inner) != MemoryOrder::Weak)
       return WalkResult::interrupt();

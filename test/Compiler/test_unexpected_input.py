@@ -55,7 +55,7 @@ STRANGERS = {
         %f_both = tile.cat %f, %f dim = 0 : tensor<2xi32>, tensor<2xi32> -> tensor<4xi32>
         tile.print_tko "%d"(%f_both : tensor<4xi32>)""",
     "llvm": "%f = nvvm.read.ptx.sreg.tid.x : i32\n nvvm.barrier\n tile_nvvm.wgmma_wait 0",
-    "roles": "tile_gpu.roles compute { tile_gpu.barrier } copy { tile_gpu.barrier }",
+    "roles": "tile_gpu.roles warps [4, 1] { tile_gpu.barrier }, { tile_gpu.barrier }",
     "ring": "%f = tile_gpu.ring tma 2 : !tile_gpu.ring<<tensor<2xf32>, offsets [4]>>",
     "grid": '%f:5 = tile_gpu.logical_grid\n tile.print_tko "%d"(%f#0 : i32)',
     "nested module": "builtin.module { tile.entry @inner() { tile.return } }",

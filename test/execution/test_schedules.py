@@ -17,10 +17,10 @@ def scheduled(fields):
     "fields",
     [
         "row_pieces = 2",
-        "column_pieces = 4, depth_pieces = 2",
+        "column_pieces = 4, slice_bytes = 8192",
         "swapped = [0]",
         "row_pieces = 4, swapped = [0], blocks = 2, copy_registers = 24",
-        "wgmma = false, depth_pieces = 2",
+        "wgmma = false, slice_bytes = 4096",
     ],
 )
 def test_ragged_matmul(device, fields):
@@ -40,6 +40,8 @@ def test_ragged_matmul(device, fields):
         "warps = 8, pipeline = within",
         "warps = 4, row_pieces = 2, stages = 2",
         "warps = 4, swapped = [0, 1]",
+        "warps = 8, slice_bytes = 4096",
+        "warps = 4, swapped = [2], slice_bytes = 8192",
     ],
 )
 def test_three_mmas_share_buffers_and_a_side_input(device, fields, steps):
@@ -80,8 +82,7 @@ def test_pieces_of_an_update_in_place(device):
 
 
 @pytest.mark.parametrize("tile", [(128, 256, 256), (64, 64, 1024)])
-def test_operand_that_is_used_with_the_sum_stays_whole(device, tile):
-    """The search would like to cut the depth, but no piece has the sum."""
+def test_operand_that_is_also_used_with_the_sum(device, tile):
     k = Kernel()
     a, b = operands(tile, "f16")
     lhs = k.input(a)
@@ -89,6 +90,19 @@ def test_operand_that_is_used_with_the_sum_stays_whole(device, tile):
     sums = k.broadcast(k.fold_with("arith.addf", total, 1), a.shape, (tile[0], 1))
     gated = k.apply("arith.mulf", k.convert("arith.extf", lhs, "f32"), sums)
     k.expect(gated, exact(a) * (exact(a) @ exact(b)).sum(1, keepdims=True), bound=0)
+    device.check(k)
+
+
+@pytest.mark.every_target
+def test_store_follows_the_slices_of_its_operand(device):
+    k = Kernel(attributes=scheduled("warps = 4, slice_bytes = 2048"))
+    a, b = small((64, 64), "f16", 1, 1), small((64, 64), "f16", 2, 1)
+    array = k.array(a)
+    whole = k.tiles(array, a.shape)
+    lhs, read = k.load(whole, [0, 0])
+    total = k.mma(lhs, k.input(b), k.constant(0, "f16", a.shape))
+    k.store(total, whole, [0, 0], token=read)
+    array.expect(exact(a) @ exact(b), bound=0)
     device.check(k)
 
 

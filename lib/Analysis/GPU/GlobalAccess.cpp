@@ -41,21 +41,18 @@ FailureOr<ArrayOperands> ArrayOperands::of(Value view) {
 }
 
 std::optional<ViewAccess> ViewAccess::of(Operation *op) {
-  using Result = std::optional<ViewAccess>;
-  return llvm::TypeSwitch<Operation *, Result>(op)
-      .Case<tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(
-          [](auto access) -> Result {
-            FailureOr<ArrayOperands> array =
-                ArrayOperands::of(access.getView());
-            if (failed(array))
-              return std::nullopt;
-            SmallVector<bool> mayCross(access.getIndices().size(), true);
-            if (auto inbounds = access.getInbounds())
-              llvm::transform(*inbounds, mayCross.begin(), std::logical_not());
-            return ViewAccess{access.getView(), access.getView().getType(),
-                              access.getIndices(), mayCross, *array};
-          })
-      .Default(std::nullopt);
+  auto access = dyn_cast<tile::ViewAccessOpInterface>(op);
+  if (!access)
+    return std::nullopt;
+  FailureOr<ArrayOperands> array = ArrayOperands::of(access.getView());
+  if (failed(array))
+    return std::nullopt;
+  SmallVector<bool> mayCross(access.getIndices().size(), true);
+  if (DenseBoolArrayAttr inbounds = access.getInboundsAttr())
+    llvm::transform(inbounds.asArrayRef(), mayCross.begin(),
+                    std::logical_not());
+  return ViewAccess{access.getView(), access.getView().getType(),
+                    access.getIndices(), mayCross, *array};
 }
 
 /// The greatest power of two, up to 16, known to divide `number`.
@@ -256,8 +253,7 @@ SmallVector<bool> tile_gpu::findWrittenParameters(tile::EntryOp kernel) {
     if (ptx || isa<tile::PtrToIntOp>(op))
       llvm::append_range(
           exposed, llvm::make_filter_range(op->getOperands(), tile::isAddress));
-    else if (tile::getMemoryOrder(op) &&
-             !isa<tile::LoadViewOp, tile::LoadPtrOp>(op))
+    else if (tile::getMemoryOrder(op) && !tile::isLoad(op))
       targets.push_back(tile::getAddress(op).front());
     else if (auto maps = dyn_cast<TensorMapsOp>(op))
       for (auto [view, map] : llvm::zip(maps.getViews(), maps.getMaps()))

@@ -101,10 +101,12 @@ void HazardFinder::visit(Region &region, Unsynchronized &state) {
 
 void HazardFinder::visitControlFlow(Operation *op, Unsynchronized &state) {
   if (isa<RolesOp, scf::IfOp>(op)) {
-    Unsynchronized other = state;
-    visit(op->getRegion(0), state);
-    visit(op->getRegion(1), other);
-    state.merge(other);
+    const Unsynchronized before = std::exchange(state, Unsynchronized());
+    for (Region &region : op->getRegions()) {
+      Unsynchronized own = before;
+      visit(region, own);
+      state.merge(own);
+    }
     return;
   }
   carryTokens(op, tile::getChannels(op), state);

@@ -23,6 +23,17 @@ int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
          operand.getOperandNumber();
 }
 
+int64_t tile_gpu::getOperandBytes(tile::MmaOpInterface mma) {
+  return std::max(getBytes(mma.getLhs().getType()),
+                  getBytes(mma.getRhs().getType()));
+}
+
+int64_t tile_gpu::getMostSlices(tile::MmaOpInterface mma) {
+  Type lhs = mma.getLhs().getType();
+  return tile::getTileShape(lhs).back() * getElementBytes(lhs) /
+         fragments::kDepthBytes;
+}
+
 bool tile_gpu::needsPromotion(Operation *op) {
   auto mma = dyn_cast<tile::MmaFOp>(op);
   return mma && isFloat8(mma.getLhs().getType()) && !mma.getFastAcc();

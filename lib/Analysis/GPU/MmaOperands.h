@@ -7,8 +7,8 @@
 
 namespace mlir::tile_gpu {
 
-/// `tile.mmaf` or `tile.mmai`.
-inline bool isMma(Operation *op) { return isa<tile::MmaFOp, tile::MmaIOp>(op); }
+/// An MMA of the `tile` dialect, which has no instruction yet.
+inline bool isMma(Operation *op) { return isa<tile::MmaOpInterface>(op); }
 
 /// In program order, which is how a schedule numbers them.
 SmallVector<Operation *> getMmas(tile::EntryOp kernel);
@@ -19,6 +19,12 @@ inline bool isFloat8(Type tile) {
 
 /// The axis along which operand 0 or 1 of an MMA is summed.
 int64_t getDepthAxis(OpOperand &operand);
+
+/// Those of the larger of the two operands.
+int64_t getOperandBytes(tile::MmaOpInterface mma);
+
+/// The most slices of its depth that leave an MMA its instruction.
+int64_t getMostSlices(tile::MmaOpInterface mma);
 
 /// Whether sums of fp8 MMAs must leave the tensor cores after each op.
 bool needsPromotion(Operation *op);
@@ -45,11 +51,6 @@ bool staysInRegisters(MmaPath path, OpOperand &operand);
 
 /// Whether `tile` reaches operand 0 or 1 of an MMA, element by element.
 bool feedsMma(Value tile);
-
-/// Mark the first and the last op of a stretch that two groups of warps run in
-/// turn. This only affects timing.
-constexpr StringLiteral kPingPongBeginAttr = "tile_gpu.ping_pong_begin";
-constexpr StringLiteral kPingPongEndAttr = "tile_gpu.ping_pong_end";
 
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);

@@ -3,6 +3,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/KernelChecks.h"
+#include "Analysis/TokenOrder.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -24,7 +25,7 @@ static bool isAxisOf(Type tile, int64_t axis) {
 
 static bool isCoreType(Type type, Operation *producer) {
   // These name shared memory, which control flow cannot carry.
-  if (isa<BufferType, RingType, TensorMapType>(type))
+  if (isa<BufferType, RingType, MbarrierType, TensorMapType>(type))
     return isa<TileGPUDialect>(producer->getDialect());
   if (isa<tile::TokenType, tile::TensorViewType, tile::TileViewType>(type))
     return true;
@@ -36,7 +37,15 @@ static bool isCoreType(Type type, Operation *producer) {
   return tile::isScalarOrTile(type) && !getElementTypeOrSelf(type).isIndex();
 }
 
+/// One of the instructions that --tile-gpu-lower-protocol writes.
+static bool isProtocolOp(Operation *op) {
+  return isThreadOp(op) &&
+         op->getParentOfType<tile::EntryOp>()->hasAttr(kProtocolLoweredAttr);
+}
+
 static LogicalResult checkOpAndTypes(Operation *op) {
+  if (isProtocolOp(op))
+    return success();
   if (!isa_and_present<TileGPUDialect>(op->getDialect()) &&
       failed(tile::verifyKnownOp(op)))
     return failure();
@@ -75,8 +84,7 @@ static bool canDescribeToTma(Operation *op, int64_t innerAxis) {
 }
 
 static bool fits(Operation *op, StreamAttr stream) {
-  return isa<tile::LoadViewOp, tile::LoadPtrOp>(op) &&
-         !op->getParentOfType<RolesOp>() &&
+  return tile::isLoad(op) && !op->getParentOfType<RolesOp>() &&
          isWithin(stream.getStages(), 1, kMaxStages) &&
          isWithin(stream.getRing(), 0, INT32_MAX) &&
          isAxisOf(op->getResult(0).getType(), stream.getInnerAxis()) &&
@@ -178,8 +186,8 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
   if (isa<RolesOp>(op)) {
     hasRoles = true;
     auto resources = getPlan<ResourcesAttr>(kernel);
-    if (!resources || resources.getCopyWarps() == 0)
-      return "needs a plan with copying warps";
+    if (!resources || resources.getWarps() != cast<RolesOp>(op).getWarps()[0])
+      return "needs a plan with the warps of its first role";
   }
   return std::nullopt;
 }
@@ -190,4 +198,23 @@ LogicalResult tile_gpu::checkPreconditions(tile::EntryOp kernel) {
     return success(succeeded(checkOpAndTypes(op)) && succeeded(checkPlan(op)) &&
                    succeeded(places.check(op)));
   });
+}
+
+LogicalResult tile_gpu::requireMark(tile::EntryOp kernel, StringRef mark,
+                                    StringRef pass) {
+  if (kernel->hasAttr(mark))
+    return success();
+  return emitError(kernel.getLoc())
+         << "kernel '" << kernel.getName() << "' needs --" << pass << " first";
+}
+
+LogicalResult tile_gpu::restructure(
+    tile::EntryOp kernel,
+    function_ref<LogicalResult(tile::EntryOp, const Schedule &)> step) {
+  if (failed(checkPreconditions(kernel)))
+    return failure();
+  if (getPlan<ResourcesAttr>(kernel))
+    return success();
+  FailureOr<Schedule> schedule = requireSchedule(kernel);
+  return failed(schedule) ? failure() : step(kernel, *schedule);
 }

@@ -4,7 +4,7 @@
 #ifndef TILE_ANALYSIS_GPU_PRECONDITIONS_H
 #define TILE_ANALYSIS_GPU_PRECONDITIONS_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "Dialect/TileGPU/Schedule.h"
 
 namespace mlir::tile_gpu {
 
@@ -12,6 +12,15 @@ namespace mlir::tile_gpu {
 /// roles and rings are in their places, and that each part of the plan fits its
 /// op. Whether the plan gives the right result is for the simulator to say.
 LogicalResult checkPreconditions(tile::EntryOp kernel);
+
+/// Reports that `pass` must run first, unless it has left `mark` on `kernel`.
+LogicalResult requireMark(tile::EntryOp kernel, StringRef mark, StringRef pass);
+
+/// For the passes that reshape a kernel as its schedule says: runs `step`,
+/// unless it is too late because the kernel has a plan.
+LogicalResult
+restructure(tile::EntryOp kernel,
+            function_ref<LogicalResult(tile::EntryOp, const Schedule &)> step);
 
 } // namespace mlir::tile_gpu
 

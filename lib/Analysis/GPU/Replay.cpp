@@ -12,9 +12,7 @@ static bool isToken(Value value) {
   return isa<tile::TokenType>(value.getType());
 }
 
-static bool isLoad(Operation *op) {
-  return isa<tile::LoadViewOp, tile::LoadPtrOp>(op);
-}
+static bool isLoad(Operation *op) { return tile::isLoad(op); }
 
 static bool writes(Operation *op) {
   return !isa<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp>(op) &&
@@ -106,7 +104,7 @@ std::optional<StringRef> Replay::add(Operation *load) {
         return reason;
       if (precedesWrite(op))
         return "its address is loaded from memory that the kernel then writes";
-    } else if (!isMemoryEffectFree(op) || isa<tile::MmaFOp, tile::MmaIOp>(op)) {
+    } else if (!isMemoryEffectFree(op) || isa<tile::MmaOpInterface>(op)) {
       return "its address or trip count comes from an op that cannot run twice";
     }
     for (Value operand : op->getOperands())

@@ -9,8 +9,7 @@ namespace mlir::tile::scalars {
 
 /// Upstream lowers `scf.for` to a test of `index + step < bound`, which never
 /// fails if the sum wraps. Each loop in which it could becomes an `scf.while`
-/// that tests `step < bound - index` instead. One with very wide steps counts
-/// its trips from 0.
+/// that tests `step < bound - index` instead.
 void rewriteLoopsThatMayWrap(ModuleOp module);
 
 } // namespace mlir::tile::scalars

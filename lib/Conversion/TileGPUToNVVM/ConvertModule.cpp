@@ -76,17 +76,15 @@ static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
 static LogicalResult convertKernel(tile::EntryOp kernel, SymbolTable &symbols) {
   FailureOr<tile::Target> target = tile::Target::of(kernel);
   if (failed(target) || failed(checkPreconditions(kernel)) ||
-      failed(requireResources(kernel)) || failed(requireLayouts(kernel)))
+      failed(requireResources(kernel)) || failed(requireLayouts(kernel)) ||
+      failed(requireMark(kernel, AllocationAttr::kKey,
+                         "tile-gpu-allocate-shared")) ||
+      failed(
+          requireMark(kernel, kProtocolLoweredAttr, "tile-gpu-lower-protocol")))
     return failure();
-  auto allocation = getPlan<AllocationAttr>(kernel);
-  if (!allocation || !kernel->hasAttr(kSynchronizedAttr))
-    return emitError(kernel.getLoc())
-           << "kernel '" << kernel.getName()
-           << "' needs --tile-gpu-insert-barriers first";
-
   LLVM::LLVMFuncOp function = declareKernel(kernel);
   OpBuilder b(kernel.getContext());
-  int64_t bytes = allocation.getBytes();
+  int64_t bytes = getPlan<AllocationAttr>(kernel).getBytes();
   function->setAttr("tile.shared_bytes", b.getI64IntegerAttr(bytes));
   auto shared = LLVM::GlobalOp::create(
       b, kernel.getLoc(),

@@ -8,20 +8,21 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-static Registers emitIota(KernelEmitter &b, Value result) {
+static void emitIota(KernelEmitter &b, tile::IotaOp result) {
   Layout layout = b.layoutOf(result);
-  Type element = getElementTypeOrSelf(result);
+  Type element = getElementTypeOrSelf(result.getType());
   Value thread =
       b.resize(b.getThreadIndex(layout), element.getIntOrFloatBitWidth());
-  return llvm::map_to_vector(
-      llvm::seq(layout.reg.getNumInputs()), [&](Bits number) {
-        return b.setBits(thread, b.integer(element, layout.reg(number)));
-      });
+  b.set(result, llvm::map_to_vector(
+                    llvm::seq(layout.reg.getNumInputs()), [&](Bits number) {
+                      return b.setBits(thread,
+                                       b.integer(element, layout.reg(number)));
+                    }));
 }
 
 /// With the right source layout, a shape op only renames registers.
-static void emitShapeOp(KernelEmitter &b, Operation *op,
-                        const LinearMap &toSource) {
+static void emitShapeOp(KernelEmitter &b, Operation *op) {
+  LinearMap toSource = *getSourceIndexMap(op);
   Layout source = b.layoutOf(op->getOperand(0));
   Layout result = b.layoutOf(op->getResult(0));
   if (result.map(toSource) != source)
@@ -121,7 +122,15 @@ static Registers emitScalar(KernelEmitter &b, Operation *op,
   return b.OpBuilder::create(state)->getResults();
 }
 
-static void emitElementwise(KernelEmitter &b, Operation *op) {
+void tile_gpu::emitElementwise(KernelEmitter &b, Operation *op) {
+  // Tokens have done their work, and a view is read where it is used.
+  if (op->getNumResults() == 1 && isMemoryEffectFree(op) &&
+      isa<tile::TokenType, tile::TensorViewType, tile::TileViewType>(
+          op->getResult(0).getType()))
+    return;
+  if (!op->hasTrait<OpTrait::Elementwise>() &&
+      !isa<tile::AssumeOp, tile::InlinePtxOp>(op))
+    return b.refuse(op);
   SmallVector<Value> values(op->getOperands());
   llvm::append_range(values, op->getResults());
   Layout layout = values.empty() ? getLayout(b.getI1Type(), b.role.numWarps)
@@ -163,34 +172,24 @@ static void emitElementwise(KernelEmitter &b, Operation *op) {
   }
 }
 
-bool tile_gpu::emitElementOp(KernelEmitter &b, Operation *op) {
-  Value result = op->getNumResults() == 1 ? op->getResult(0) : Value();
-  // Tokens have done their work, and a view is read where it is used.
-  if (result && isMemoryEffectFree(op) &&
-      isa<tile::TokenType, tile::TensorViewType, tile::TileViewType>(
-          result.getType()))
-    return true;
+static void emitConstant(KernelEmitter &b, arith::ConstantOp op) {
+  TypedAttr value = op.getValue();
+  if (auto splat = dyn_cast<SplatElementsAttr>(value))
+    value = splat.getSplatValue<TypedAttr>();
+  if (!value.getType().isIntOrFloat())
+    return b.refuse(op);
+  b.set(op, Registers(b.layoutOf(op).getNumRegisters(), b.constant(value)));
+}
 
-  if (auto constant = dyn_cast<arith::ConstantOp>(op)) {
-    TypedAttr value = constant.getValue();
-    if (auto splat = dyn_cast<SplatElementsAttr>(value))
-      value = splat.getSplatValue<TypedAttr>();
-    if (!value.getType().isIntOrFloat())
-      return false;
-    b.set(result,
-          Registers(b.layoutOf(result).getNumRegisters(), b.constant(value)));
-  } else if (isa<tile::IotaOp>(op)) {
-    b.set(result, emitIota(b, result));
-  } else if (auto global = dyn_cast<tile::GetGlobalOp>(op)) {
-    b.set(result, {LLVM::AddressOfOp::create(b, b.registerTypeOf(result),
-                                             global.getNameAttr())});
-  } else if (std::optional<LinearMap> toSource = getSourceIndexMap(op)) {
-    emitShapeOp(b, op, *toSource);
-  } else if (op->hasTrait<OpTrait::Elementwise>() ||
-             isa<tile::AssumeOp, tile::InlinePtxOp>(op)) {
-    emitElementwise(b, op);
-  } else {
-    return false;
-  }
-  return true;
+static void emitGetGlobal(KernelEmitter &b, tile::GetGlobalOp op) {
+  b.set(op,
+        {LLVM::AddressOfOp::create(b, b.registerTypeOf(op), op.getNameAttr())});
+}
+
+void tile_gpu::addElementPatterns(EmitPatterns &patterns) {
+  patterns.add(emitConstant)
+      .add(emitIota)
+      .add(emitGetGlobal)
+      .addForEach<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp>(
+          emitShapeOp);
 }

@@ -175,21 +175,26 @@ void AccessEmitter::emit() {
   b.set(op->getResult(0), result);
 }
 
-bool tile_gpu::emitGlobalAccess(KernelEmitter &b, Operation *op) {
-  if (auto warm = dyn_cast<WarmCacheOp>(op); warm && b.target.hasTma()) {
-    Value bytes = b.getScalar(warm.getBytes());
-    Value hasBytes = b.compare(LLVM::ICmpPredicate::ne, bytes, b.i32(0));
-    b.when(b.both(b.isFirstThread(), hasBytes), [&] {
-      NVVM::CpAsyncBulkPrefetchOp::create(b, b.getScalar(warm.getPtr()), bytes,
-                                          nullptr);
-    });
-    return true;
-  }
-  if (!getPointers(op) || isa<AsyncCopyOp>(op))
-    return false;
+static void emitAccess(KernelEmitter &b, Operation *op) {
   Type tile = tile::getPointeeTile(getPointers(op).getType());
   if (tile::getStorageBits(getElementTypeOrSelf(tile)) < 8)
-    return false;
+    return b.refuse(op);
   AccessEmitter(b, op).emit();
-  return true;
+}
+
+static void emitWarmCache(KernelEmitter &b, WarmCacheOp op) {
+  if (!b.target.hasTma())
+    return b.refuse(op);
+  Value bytes = b.getScalar(op.getBytes());
+  Value hasBytes = b.compare(LLVM::ICmpPredicate::ne, bytes, b.i32(0));
+  b.when(b.both(b.isFirstThread(), hasBytes), [&] {
+    NVVM::CpAsyncBulkPrefetchOp::create(b, b.getScalar(op.getPtr()), bytes,
+                                        nullptr);
+  });
+}
+
+void tile_gpu::addGlobalAccessPatterns(EmitPatterns &patterns) {
+  patterns.add(emitWarmCache)
+      .addForEach<tile::LoadPtrOp, tile::StorePtrOp, tile::AtomicRMWOp,
+                  tile::AtomicCASOp>(emitAccess);
 }

@@ -32,7 +32,7 @@ static Value readWide(KernelEmitter &b) {
 /// Neighbours in the physical grid run neighbouring tile blocks, equally many
 /// if their total is even. Otherwise each block works alone.
 static void pairBlocks(KernelEmitter &b, LogicalGridOp op) {
-  if (!b.resources.getPaired())
+  if (b.resources.getCluster() == 1)
     return;
   b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
                       b.getDenseI32ArrayAttr({2, 1, 1}));
@@ -64,7 +64,7 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
       readWide<NVVM::BlockIdYOp>(b));
   first = b.add(b.multiply(row, width), first);
   Value step = b.multiply(readWide<NVVM::SmDimOp>(b), b.i64(getBlocksPerSM(b)));
-  if (b.resources.getPaired()) {
+  if (b.resources.getCluster() > 1) {
     // The launcher's blocks are then clusters.
     b.function->setAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
                         b.getUnitAttr());
@@ -109,17 +109,10 @@ void tile_gpu::markTileBlock(KernelEmitter &b, Operation *op,
   tile_nvvm::TileBlockOp::create(inLoop, x, y, z);
 }
 
-void tile_gpu::awaitEarlierKernel(KernelEmitter &b) {
-  if (!b.resources.getPdl())
-    return;
-  b.function->setAttr("tile.starts_early", b.getUnitAttr());
-  NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
-}
-
 /// A cooperative launch comes with a workspace of its own, whose address is in
 /// %envreg1 and %envreg2 and whose second word is a counter. Each barrier adds
 /// 2^31 to it in all, so its top bit flips when the last block arrives.
-static void emitGridBarrier(KernelEmitter &b) {
+static void emitGridBarrier(KernelEmitter &b, tile::GridBarrierOp) {
   b.function->setAttr("tile.cooperative", b.getUnitAttr());
   Type i32 = b.getI32Type();
   b.barrier();
@@ -157,29 +150,46 @@ static void emitGridBarrier(KernelEmitter &b) {
   b.barrier();
 }
 
-bool tile_gpu::emitGridOp(KernelEmitter &b, Operation *op) {
-  if (isa<tile::GetTileBlockIdOp>(op)) {
-    readRegisters<NVVM::BlockIdXOp, NVVM::BlockIdYOp, NVVM::BlockIdZOp>(b, op);
-  } else if (isa<tile::GetNumTileBlocksOp>(op)) {
-    readRegisters<NVVM::GridDimXOp, NVVM::GridDimYOp, NVVM::GridDimZOp>(b, op);
-  } else if (isa<LogicalGridOp>(op)) {
-    // It was emitted ahead of the whole kernel.
-  } else if (auto partner = dyn_cast<PartnerOp>(op); partner && b.hasPartner) {
-    b.set(partner, {b.bitXor(b.getScalar(partner.getNumber()),
-                             b.resize(b.hasPartner, 64))});
-  } else if (isa<tile::GridBarrierOp>(op)) {
-    emitGridBarrier(b);
-  } else if (isa<tile::AliasFenceOp>(op)) {
-    NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::alias, nullptr);
-  } else if (isa<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp>(op)) {
-    // Without PDL, kernels do not overlap.
-    if (b.target.has(tile::Feature::Pdl))
-      NVVM::GriddepcontrolOp::create(
-          b, isa<tile::LaunchDependentsOp>(op)
-                 ? NVVM::GridDepActionKind::launch_dependents
-                 : NVVM::GridDepActionKind::wait);
-  } else {
-    return false;
-  }
-  return true;
+static void emitPartner(KernelEmitter &b, PartnerOp op) {
+  if (!b.hasPartner)
+    return b.refuse(op);
+  b.set(op,
+        {b.bitXor(b.getScalar(op.getNumber()), b.resize(b.hasPartner, 64))});
+}
+
+static void emitClusterPlace(KernelEmitter &b, ClusterPlaceOp op) {
+  if (!b.hasPartner)
+    return b.refuse(op);
+  b.set(op.getRank(), {b.rank});
+  b.set(op.getHasPartner(), {b.hasPartner});
+}
+
+static void emitAliasFence(KernelEmitter &b, tile::AliasFenceOp) {
+  NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::alias, nullptr);
+}
+
+/// Without PDL, kernels do not overlap.
+static void emitDependency(KernelEmitter &b, Operation *op) {
+  if (b.target.has(tile::Feature::Pdl))
+    NVVM::GriddepcontrolOp::create(
+        b, isa<tile::LaunchDependentsOp>(op)
+               ? NVVM::GridDepActionKind::launch_dependents
+               : NVVM::GridDepActionKind::wait);
+}
+
+void tile_gpu::addGridPatterns(EmitPatterns &patterns) {
+  using namespace NVVM;
+  patterns
+      .addForEach<tile::GetTileBlockIdOp>(
+          readRegisters<BlockIdXOp, BlockIdYOp, BlockIdZOp>)
+      .addForEach<tile::GetNumTileBlocksOp>(
+          readRegisters<GridDimXOp, GridDimYOp, GridDimZOp>)
+      // It is emitted ahead of the whole kernel.
+      .addForEach<LogicalGridOp>([](KernelEmitter &, Operation *) {})
+      .addForEach<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp>(
+          emitDependency)
+      .add(emitPartner)
+      .add(emitClusterPlace)
+      .add(emitGridBarrier)
+      .add(emitAliasFence);
 }

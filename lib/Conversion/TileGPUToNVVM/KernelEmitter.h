@@ -12,10 +12,26 @@
 
 namespace mlir::tile_gpu {
 
-/// The named barriers: one for each role, one that tells the copying role that
-/// the rings are ready, and one for each of two groups that take turns.
-constexpr int64_t kComputeBarrier = 1, kCopyBarrier = 2, kStartBarrier = 3,
-                  kPingPongBarriers = 4;
+class KernelEmitter;
+
+/// For each kind of op, the function that emits it.
+class EmitPatterns {
+public:
+  template <typename Op>
+  EmitPatterns &add(void (*emit)(KernelEmitter &, Op)) {
+    patterns[TypeID::get<Op>()] = [emit](KernelEmitter &b, Operation *op) {
+      emit(b, cast<Op>(op));
+    };
+    return *this;
+  }
+  template <typename... Ops>
+  EmitPatterns &addForEach(void (*emit)(KernelEmitter &, Operation *)) {
+    ((patterns[TypeID::get<Ops>()] = emit), ...);
+    return *this;
+  }
+
+  DenseMap<TypeID, std::function<void(KernelEmitter &, Operation *)>> patterns;
+};
 
 class KernelEmitter : public ThreadBuilder {
 public:
@@ -24,9 +40,12 @@ public:
 
   LogicalResult emitKernel();
   /// Emits all of `block` but its terminator.
-  void emitBlock(Block &block) { emitOps(block.begin(), block.end()); }
+  void emitBlock(Block &block);
   /// Reports a fault at `op`, and lets emission go on with undefined results.
   void fail(Operation *op, const Twine &message);
+
+  /// Reports an op that has no lowering in this form, or for this target.
+  void refuse(Operation *op) { fail(op, "cannot be lowered for a GPU"); }
 
   /// A tile is its registers, a buffer its address, and a token nothing.
   Registers get(Value value) const { return registers.lookup(value); }
@@ -55,7 +74,7 @@ public:
   void barrier();
   int64_t getNumThreads() const;
   /// The shared memory that was allocated to `op`.
-  Value getShared(Operation *op, StringRef key = AllocationAttr::kKey);
+  Value getShared(Operation *op);
   /// Appends a parameter that the launcher supplies.
   Value addParameter(Type type, DictionaryAttr attributes = {});
 
@@ -66,16 +85,15 @@ public:
     int64_t numWarps = 0;
     /// 0 if the role is the whole block.
     int64_t barrierId = 0;
-    /// The flag to clear once the role is done with its tensor maps, if any.
-    Value tensorMapFlag = nullptr;
   };
 
   tile::EntryOp kernel;
   tile::Target target;
   ResourcesAttr resources;
   Role role;
+  Value sharedMemory;
 
-  /// In a paired kernel, as i32: which block of its cluster this is, and 1 if
+  /// In a cluster, as i32: which block of its cluster this is, and 1 if
   /// the two work together, else 0.
   Value rank;
   Value hasPartner;
@@ -83,50 +101,27 @@ public:
   LLVM::GlobalOp printLock;
 
 private:
-  void emitOps(Block::iterator first, Block::iterator end);
-  void emitComputation(Block &block);
-  void emitCopyRole(Block &block);
-  Value getGroup();
-  void takeTurn();
-  void passTurn();
-  bool emitStructure(Operation *op);
-  void emitControlFlow(Operation *op);
-  void emitRoles(RolesOp roles);
-  bool travelsPacked(Type type) const;
-  SmallVector<Type> getCarriedTypes(TypeRange types);
-  Registers flatten(ValueRange values);
-  void distribute(ValueRange values, ValueRange lowered);
-
-  Value sharedMemory;
   DenseMap<Value, Registers> registers;
   bool hasFailed = false;
 };
 
-// One function for each family of ops. It returns false for other ops.
-bool emitElementOp(KernelEmitter &b, Operation *op);
-bool emitGlobalAccess(KernelEmitter &b, Operation *op);
-bool emitSharedAccess(KernelEmitter &b, Operation *op);
-bool emitReduction(KernelEmitter &b, Operation *op);
-bool emitMma(KernelEmitter &b, Operation *op);
-bool emitRingOp(KernelEmitter &b, Operation *op);
-bool emitTensorMaps(KernelEmitter &b, Operation *op);
-bool emitTmaStore(KernelEmitter &b, Operation *op);
-bool emitOutput(KernelEmitter &b, Operation *op);
-bool emitGridOp(KernelEmitter &b, Operation *op);
+// One function for each family of ops.
+void addControlFlowPatterns(EmitPatterns &patterns);
+void addElementPatterns(EmitPatterns &patterns);
+void addGlobalAccessPatterns(EmitPatterns &patterns);
+void addSharedAccessPatterns(EmitPatterns &patterns);
+void addReductionPatterns(EmitPatterns &patterns);
+void addMmaPatterns(EmitPatterns &patterns);
+void addCopyPatterns(EmitPatterns &patterns);
+void addTensorMapPatterns(EmitPatterns &patterns);
+void addTmaStorePatterns(EmitPatterns &patterns);
+void addOutputPatterns(EmitPatterns &patterns);
+void addGridPatterns(EmitPatterns &patterns);
+/// For any op with no pattern of its own: repeats it for each register.
+void emitElementwise(KernelEmitter &b, Operation *op);
 
 /// Ends the launch with an error that the host sees.
 void abortLaunch(KernelEmitter &b, StringRef message);
-/// Before the roles part: initialises the mbarriers of the kernel's rings.
-void initializeRings(KernelEmitter &b);
-/// In each role, before it first uses a ring: waits until they are ready.
-void awaitRings(KernelEmitter &b);
-/// Before a role's first access to global memory.
-void awaitEarlierKernel(KernelEmitter &b);
-/// At the end of the copying role: waits for its copies and frees its maps.
-void finishCopies(KernelEmitter &b);
-
-/// At the end of the computing role: waits for its stores and frees its maps.
-void finishStores(KernelEmitter &b);
 /// Gives whether this block has any work; null if every block has.
 Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
 /// Where the grid is mapped, these tell the simulator which tile block runs: at

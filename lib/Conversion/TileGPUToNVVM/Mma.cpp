@@ -295,15 +295,6 @@ static void emitMmaSync(KernelEmitter &b, MmaSyncOp op) {
   b.set(op, acc);
 }
 
-bool tile_gpu::emitMma(KernelEmitter &b, Operation *op) {
-  if (auto wgmma = dyn_cast<WgmmaOp>(op))
-    emitWgmma(b, wgmma);
-  else if (auto wait = dyn_cast<WgmmaWaitOp>(op))
-    emitWait(b, wait);
-  else if (auto mma = dyn_cast<MmaSyncOp>(op))
-    emitMmaSync(b, mma);
-
-  else
-    return false;
-  return true;
+void tile_gpu::addMmaPatterns(EmitPatterns &patterns) {
+  patterns.add(emitWgmma).add(emitWait).add(emitMmaSync);
 }

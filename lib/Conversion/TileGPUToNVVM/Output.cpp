@@ -208,12 +208,6 @@ static void emitAssert(KernelEmitter &b, tile::AssertOp assertion) {
   });
 }
 
-bool tile_gpu::emitOutput(KernelEmitter &b, Operation *op) {
-  if (auto print = dyn_cast<tile::PrintOp>(op))
-    emitPrint(b, print);
-  else if (auto assertion = dyn_cast<tile::AssertOp>(op))
-    emitAssert(b, assertion);
-  else
-    return false;
-  return true;
+void tile_gpu::addOutputPatterns(EmitPatterns &patterns) {
+  patterns.add(emitPrint).add(emitAssert);
 }

@@ -3,7 +3,7 @@ include "mlir/Pass/PassBase.td"
 def ConvertTileGPUToNVVMPass : Pass<"convert-tile-gpu-to-nvvm", "::mlir::ModuleOp"> {
   let summary = "Turn each kernel into the code of one thread";
   let description = [{
-    Requires layouts, shared memory and barriers. Ensures that each kernel is an
+    Requires the protocol to be lowered. Ensures that each kernel is an
     `llvm.func` with no tile in it. Scalar arithmetic and `scf` are left for
     `--convert-tile-scalars-to-llvm`.
   }];

@@ -291,15 +291,15 @@ void ReductionEmitter::scan() {
   setResults(results);
 }
 
-bool tile_gpu::emitReduction(KernelEmitter &b, Operation *op) {
-  if (auto reduce = dyn_cast<tile::ReduceOp>(op))
-    ReductionEmitter(b, op, static_cast<int64_t>(reduce.getDim()), false)
-        .reduce();
-  else if (auto scan = dyn_cast<tile::ScanOp>(op))
-    ReductionEmitter(b, op, static_cast<int64_t>(scan.getDim()),
-                     scan.getReverse())
-        .scan();
-  else
-    return false;
-  return true;
+static void emitReduce(KernelEmitter &b, tile::ReduceOp op) {
+  ReductionEmitter(b, op, static_cast<int64_t>(op.getDim()), false).reduce();
+}
+
+static void emitScan(KernelEmitter &b, tile::ScanOp op) {
+  ReductionEmitter(b, op, static_cast<int64_t>(op.getDim()), op.getReverse())
+      .scan();
+}
+
+void tile_gpu::addReductionPatterns(EmitPatterns &patterns) {
+  patterns.add(emitReduce).add(emitScan);
 }

@@ -192,18 +192,28 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
   b.set(load, tile);
 }
 
-bool tile_gpu::emitSharedAccess(KernelEmitter &b, Operation *op) {
-  if (auto convert = dyn_cast<ConvertLayoutOp>(op))
-    b.set(convert,
-          exchange(b, op, b.get(convert.getSource()),
-                   b.layoutOf(convert.getSource()), b.layoutOf(convert)));
-  else if (auto stage = dyn_cast<StageOp>(op))
-    emitStage(b, stage);
-  else if (auto load = dyn_cast<LoadSharedOp>(op))
-    emitLoad(b, load);
-  else if (auto view = dyn_cast<ViewOp>(op))
-    b.set(view, b.get(view.getSource()));
-  else
-    return false;
-  return true;
+static void emitConversion(KernelEmitter &b, ConvertLayoutOp op) {
+  b.set(op, exchange(b, op, b.get(op.getSource()), b.layoutOf(op.getSource()),
+                     b.layoutOf(op)));
+}
+
+static void emitView(KernelEmitter &b, ViewOp op) {
+  b.set(op, b.get(op.getSource()));
+}
+
+static void emitSharedAt(KernelEmitter &b, SharedAtOp op) {
+  if (!isa<BufferType, MbarrierType>(op.getType()) &&
+      op.getType() != b.pointerType(kSharedSpace))
+    return b.refuse(op);
+  b.set(op, {b.addBytes(
+                b.addBytes(b.sharedMemory, op.getOffset()),
+                b.multiply(b.getScalar(op.getSlot()), b.i32(op.getStride())))});
+}
+
+void tile_gpu::addSharedAccessPatterns(EmitPatterns &patterns) {
+  patterns.add(emitConversion)
+      .add(emitStage)
+      .add(emitLoad)
+      .add(emitView)
+      .add(emitSharedAt);
 }

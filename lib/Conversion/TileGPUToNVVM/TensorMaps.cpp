@@ -71,11 +71,9 @@ static void fillIn(KernelEmitter &b, Value draft, const TensorMapFields &map) {
 
 /// At least as many blocks as one SM can hold, as a power of two.
 static int64_t getSlotsPerSM(KernelEmitter &b) {
-  int64_t threads =
-      (b.resources.getWarps() + b.resources.getCopyWarps()) * tile::kWarpSize;
   constexpr int64_t kThreadsPerSM = 2048;
   return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(
-      std::min(kThreadsPerSM / threads,
+      std::min(kThreadsPerSM / b.getNumThreads(),
                b.target.getSharedBytesPerSM() /
                    getPlan<AllocationAttr>(b.kernel).getBytes())));
 }
@@ -105,6 +103,7 @@ static Value claimSlot(KernelEmitter &b, Value flags, int64_t perSM,
   return slot;
 }
 
+/// Gives the descriptors, and then the flag of their slot.
 static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
                                ArrayRef<TensorMapFields> maps) {
   constexpr int64_t kMaxSMs = 256;
@@ -161,7 +160,7 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
   };
   Value isFirstWarp = b.equal(b.role.warp, 0);
   Value slot = b.choose(isFirstWarp, build, none)[0];
-  if (isInCopyRole(op)) {
+  if (llvm::none_of(op->getUsers(), llvm::IsaPred<TmaStoreOp>)) {
     b.when(isFirstWarp, [&] { acquire(slot); });
   } else {
     // Every computing warp stores, so the draft's place passes the slot on.
@@ -172,18 +171,19 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
     slot = LLVM::LoadOp::create(b, b.getI32Type(), getDraft(0));
     acquire(slot);
   }
-  b.role.tensorMapFlag = b.addBytes(flags, b.multiply(slot, b.i32(4)));
-  return llvm::map_to_vector(numbers, [&](int64_t number) {
+  Registers pointers = llvm::map_to_vector(numbers, [&](int64_t number) {
     return b.toGeneric(getMap(slot, number));
   });
+  pointers.push_back(b.addBytes(flags, b.multiply(slot, b.i32(4))));
+  return pointers;
 }
 
-bool tile_gpu::emitTensorMaps(KernelEmitter &b, Operation *op) {
-  auto make = dyn_cast<TensorMapsOp>(op);
-  if (!make || !b.target.hasTma() || !TmaAccess::describesArrays(make))
-    return false;
+/// A descriptor is lowered to its address and, in the pool, its slot's flag.
+static void emitTensorMaps(KernelEmitter &b, TensorMapsOp make) {
+  if (!b.target.hasTma() || !TmaAccess::describesArrays(make))
+    return b.refuse(make);
   SmallVector<TensorMapFields> maps;
-  for (auto [view, type] : llvm::zip(make.getViews(), op->getResultTypes()))
+  for (auto [view, type] : llvm::zip(make.getViews(), make->getResultTypes()))
     maps.emplace_back(view, cast<TensorMapType>(type));
 
   Registers pointers =
@@ -192,12 +192,23 @@ bool tile_gpu::emitTensorMaps(KernelEmitter &b, Operation *op) {
                                                return receiveFromHost(b, map);
                                              })
                        : buildOnDevice(b, make, maps);
+  Value flag = make.getOnHost() ? nullptr : pointers.pop_back_val();
   for (auto [result, pointer] : llvm::zip(make.getMaps(), pointers))
-    b.set(result, {pointer});
+    b.set(result, flag ? Registers{pointer, flag} : Registers{pointer});
   b.when(b.isFirstThread(), [&] {
     for (Value pointer : pointers)
       NVVM::PrefetchOp::create(b, nullptr, nullptr, pointer, nullptr,
                                /*tensormap=*/b.getUnitAttr(), nullptr, nullptr);
   });
-  return true;
+}
+
+static void emitFree(KernelEmitter &b, FreeTensorMapsOp op) {
+  if (Registers map = b.get(op.getMap()); map.size() == 2)
+    b.unlock(map.back());
+  else
+    b.fail(op, "needs a descriptor from the pool");
+}
+
+void tile_gpu::addTensorMapPatterns(EmitPatterns &patterns) {
+  patterns.add(emitTensorMaps).add(emitFree);
 }

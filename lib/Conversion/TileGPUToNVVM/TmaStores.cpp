@@ -6,31 +6,15 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-void tile_gpu::finishStores(KernelEmitter &b) {
-  // Shared memory only has to outlive the reads, a descriptor the whole store.
-  Value flag = b.role.tensorMapFlag;
-  b.when(b.isFirstLane(), [&] {
-    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0,
-                                         flag ? nullptr : b.getUnitAttr());
-  });
-  if (!flag)
-    return;
-  b.barrier();
-  b.when(b.isFirstThread(), [&] { b.unlock(flag); });
-}
-
-bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
-  auto store = dyn_cast<TmaStoreOp>(op);
-  if (!store)
-    return false;
+static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
   Type type = store.getTile().getType();
   std::optional<TmaAccess> found = TmaAccess::of(b, store, type);
   if (!found)
-    return true;
+    return;
   const TmaAccess &access = *found;
   Layout layout = b.layoutOf(store.getTile());
   SharedWindow window = getScratchWindow(
-      b, op, getPanelBuffer(type, store.getTileAxes()[0]).getOffsetMap());
+      b, store, getPanelBuffer(type, store.getTileAxes()[0]).getOffsetMap());
 
   // If each box, and each place in the scratch, belongs to one warp, then the
   // warps need not wait for each other.
@@ -86,5 +70,8 @@ bool tile_gpu::emitTmaStore(KernelEmitter &b, Operation *op) {
       store.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma) : byTma();
     });
   }
-  return true;
+}
+
+void tile_gpu::addTmaStorePatterns(EmitPatterns &patterns) {
+  patterns.add(emitTmaStore);
 }

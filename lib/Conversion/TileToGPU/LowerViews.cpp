@@ -135,7 +135,7 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
       if ((stream && stream.getEngine() == CopyEngine::Tma) ||
           getPlan<BulkStoreAttr>(op))
         return WalkResult::advance();
-      if (!isa<tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(op))
+      if (!isa<tile::ViewAccessOpInterface>(op))
         return WalkResult::advance();
       if (!ViewAccess::of(op))
         return emitError(op->getLoc()) << "the view comes through control "

@@ -206,16 +206,20 @@ void CopyRoleBuilder::replayBlock(Block &block) {
     }
     if (!rings.contains(&op))
       continue;
+    Value ring = rings.lookup(&op);
     if (isa<tile::LoadViewOp>(op)) {
-      TmaLoadOp::create(b, rings.lookup(&op), tensorMaps.at(&op),
-                        buildOrigin(b, &op, mapping), getPanels(&op).axes,
+      SmallVector<Value> origin = buildOrigin(b, &op, mapping);
+      auto empty = RingAcquireOp::create(b, ring);
+      TmaLoadOp::create(b, empty.getBuffer(), empty.getFull(),
+                        tensorMaps.at(&op), origin, getPanels(&op).axes,
                         mayBeFar(*ViewAccess::of(&op), facts));
-      continue;
+    } else {
+      AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
+                          mapping.lookupOrDefault(getPointers(&op)),
+                          mapping.lookupOrDefault(getMask(&op)))
+          ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(&op));
     }
-    AsyncCopyOp::create(b, rings.lookup(&op),
-                        mapping.lookupOrDefault(getPointers(&op)),
-                        mapping.lookupOrDefault(getMask(&op)))
-        ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(&op));
+    RingCommitOp::create(b, ring);
   }
 }
 
@@ -225,7 +229,7 @@ static LogicalResult addPartnerOrigins(Region &role) {
   std::optional<Variation> variation;
   IRMapping partner;
   WalkResult result = role.walk([&](TmaLoadOp load) -> WalkResult {
-    if (!load.getRing().getDefiningOp<RingOp>().getMulticast())
+    if (!cast<RingOp>(getOwner(load.getBuffer())).getMulticast())
       return WalkResult::advance();
     TileBuilder b(load);
     scf::ForOp loop = getTileBlockLoop(load);
@@ -352,6 +356,9 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       return signalPassFailure();
     if (loads.empty())
       return;
+    FailureOr<ResourcesAttr> resources = requireResources(kernel);
+    if (failed(resources))
+      return signalPassFailure();
 
     tile::AxisInfoAnalysis facts(kernel);
     Block &body = kernel.getBody().front();
@@ -372,11 +379,18 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       rings[load] = ring;
     }
 
-    auto roles = RolesOp::create(b, kernel.getLoc());
-    Block &compute = roles.getCompute().emplaceBlock();
-    b.setInsertionPointToStart(&roles.getCopy().emplaceBlock());
+    auto roles = RolesOp::create(
+        b, kernel.getLoc(), {resources->getWarps(), resources->getCopyWarps()},
+        resources->getCopyRegisters()
+            ? b.getDenseI64ArrayAttr({resources->getComputeRegisters(),
+                                      resources->getCopyRegisters()})
+            : nullptr,
+        2);
+    Block &compute = roles->getRegion(0).emplaceBlock();
+    Region &copy = roles->getRegion(1);
+    b.setInsertionPointToStart(&copy.emplaceBlock());
     CopyRoleBuilder(b, replay, rings, facts).build(body, target->native);
-    if (failed(addPartnerOrigins(roles.getCopy())))
+    if (failed(addPartnerOrigins(copy)))
       return signalPassFailure();
     b.setInsertionPointToStart(&compute);
     b.setLoc(kernel.getLoc());
@@ -387,7 +401,7 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     for (auto [load, ring] : rings)
       consumeFromRing(load, ring);
     // A tile that TMA brings may also be part of another load's address.
-    roles.getCopy().walk([](tile::LoadViewOp load) {
+    copy.walk([](tile::LoadViewOp load) {
       if (auto widths = getPlan<AccessAttr>(load))
         lowerViewAccess(load, widths);
     });

@@ -75,17 +75,18 @@ LogicalResult tile::verifyAlignment(Operation *op, int64_t alignmentBytes,
                            << elementBytes << ", but is " << alignmentBytes;
 }
 
-LogicalResult tile::verifyHints(Operation *op, DictionaryAttr hints,
-                                ArrayRef<StringRef> names) {
+LogicalResult tile::verifyHints(HintedOpInterface op, ArrayRef<Hint> allowed) {
+  DictionaryAttr hints = op.getOptimizationHintsAttr();
   if (!hints)
     return success();
+  auto names = llvm::map_to_vector(allowed, stringifyHint);
   for (NamedAttribute hint : hints) {
     StringRef name = hint.getName();
     if (!llvm::is_contained(names, name))
       return op->emitOpError() << "a hint must be " << describeChoices(names)
                                << ", but is '" << name << "'";
     Attribute value = hint.getValue();
-    if (name == "allow_tma") {
+    if (symbolizeHint(name) == Hint::AllowTma) {
       if (!isa<BoolAttr>(value))
         return op->emitOpError()
                << "hint 'allow_tma' must be true or false, but is " << value;

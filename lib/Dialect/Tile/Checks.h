@@ -41,8 +41,7 @@ LogicalResult verifyAlignment(Operation *op, int64_t alignmentBytes,
 
 /// Checks the names and kinds of hints. Their ranges are not checked, since a
 /// hint that cannot be met is dropped later.
-LogicalResult verifyHints(Operation *op, DictionaryAttr hints,
-                          ArrayRef<StringRef> names);
+LogicalResult verifyHints(HintedOpInterface op, ArrayRef<Hint> allowed);
 
 /// Checks that `found` is one of `allowed`; `what` names the attribute.
 template <typename Enum>

@@ -52,9 +52,7 @@ LogicalResult EntryOp::verify() {
                            << " must be true, false or have no value, but is "
                            << mark;
   }
-  return verifyHints(
-      *this, getOptimizationHintsAttr(),
-      {"num_cta_in_cga", "num_worker_warps_per_cta", "occupancy"});
+  return verifyHints(*this, {Hint::ClusterSize, Hint::Warps, Hint::Occupancy});
 }
 
 static void nameAxes(Operation *op, StringRef prefix,

@@ -59,8 +59,7 @@ static LogicalResult verifyAccess(AccessOp op, ArrayRef<MemoryOrder> orders) {
   if (isWeak == op.getScope().has_value())
     return op.emitOpError() << "order " << stringifyMemoryOrder(op.getOrder())
                             << (isWeak ? " takes no scope" : " needs a scope");
-  return verifyHints(op, op.getOptimizationHintsAttr(),
-                     {"allow_tma", "latency"});
+  return verifyHints(op, {Hint::AllowTma, Hint::Latency});
 }
 
 template <typename AccessOp>

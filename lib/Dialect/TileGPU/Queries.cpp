@@ -2,7 +2,6 @@
 
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "Dialect/TileGPU/TileGPU.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -17,17 +16,31 @@ FailureOr<ResourcesAttr> tile_gpu::requireResources(tile::EntryOp kernel) {
 
 Block &tile_gpu::getComputeBlock(tile::EntryOp kernel) {
   auto roles = kernel.getOps<RolesOp>();
-  return roles.empty() ? kernel.front() : (*roles.begin()).getCompute().front();
+  return roles.empty() ? kernel.front()
+                       : (*roles.begin())->getRegion(0).front();
 }
 
-bool tile_gpu::isInCopyRole(Operation *op) {
-  auto roles = op->getParentOfType<RolesOp>();
-  return roles && roles.getCopy().isAncestor(op->getParentRegion());
+unsigned tile_gpu::getRole(Operation *op) {
+  for (; op->getParentOp(); op = op->getParentOp())
+    if (isa<RolesOp>(op->getParentOp()))
+      return op->getParentRegion()->getRegionNumber();
+  return 0;
 }
 
 int64_t tile_gpu::getNumWarps(Operation *op) {
-  auto resources = getPlan<ResourcesAttr>(op->getParentOfType<tile::EntryOp>());
-  return isInCopyRole(op) ? resources.getCopyWarps() : resources.getWarps();
+  if (auto roles = op->getParentOfType<RolesOp>())
+    return roles.getWarps()[getRole(op)];
+  return getPlan<ResourcesAttr>(op->getParentOfType<tile::EntryOp>())
+      .getWarps();
+}
+
+bool tile_gpu::isThreadOp(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  return isa<SharedAtOp>(op) ||
+         ((dialect == "nvvm" || dialect == "tile_nvvm") &&
+          op->getNumRegions() == 0 &&
+          llvm::none_of(op->getOperandTypes(),
+                        llvm::IsaPred<RankedTensorType>));
 }
 
 Layout tile_gpu::getLayout(Type type, int64_t numWarps) {
@@ -78,7 +91,7 @@ BufferType tile_gpu::getPanelBuffer(Type tile, int64_t innerAxis) {
 
 Operation *tile_gpu::getOwner(Value buffer) {
   Operation *op = buffer.getDefiningOp();
-  while (isa_and_nonnull<ViewOp, RingWaitOp>(op))
+  while (isa_and_nonnull<ViewOp, RingAcquireOp, RingWaitOp>(op))
     op = op->getOperand(0).getDefiningOp();
   return op;
 }
@@ -95,18 +108,12 @@ std::optional<LinearMap> tile_gpu::getSourceIndexMap(Operation *op) {
   return result.wrapTo(tile::getTileShape(source));
 }
 
-template <typename Getter>
-static Value getFromAccess(Operation *op, Getter getter) {
-  return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<tile::LoadPtrOp, tile::StorePtrOp, tile::AtomicRMWOp,
-            tile::AtomicCASOp, AsyncCopyOp>(getter)
-      .Default(Value());
-}
-
 Value tile_gpu::getPointers(Operation *op) {
-  return getFromAccess(op, [](auto access) { return access.getPtr(); });
+  auto access = dyn_cast<tile::PointerAccessOpInterface>(op);
+  return access ? access.getPtr() : Value();
 }
 
 Value tile_gpu::getMask(Operation *op) {
-  return getFromAccess(op, [](auto access) { return access.getMask(); });
+  auto access = dyn_cast<tile::PointerAccessOpInterface>(op);
+  return access ? access.getMask() : Value();
 }

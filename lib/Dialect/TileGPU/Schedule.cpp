@@ -10,7 +10,8 @@ Schedule Schedule::of(ScheduleAttr attr) {
           attr.getCopyRegisters(),
           attr.getRowPieces(),
           attr.getColumnPieces(),
-          attr.getDepthPieces(),
+          attr.getSliceBytes(),
+          attr.getMaxElements(),
           SmallVector<int64_t>(swapped ? swapped.asArrayRef()
                                        : ArrayRef<int64_t>()),
           attr.getGrid(),
@@ -28,16 +29,27 @@ Schedule Schedule::of(ScheduleAttr attr) {
 ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
   return ScheduleAttr::get(
       context, warps, blocks, copyRegisters, rowPieces, columnPieces,
-      depthPieces,
+      sliceBytes, maxElements,
       swapped.empty() ? nullptr : DenseI64ArrayAttr::get(context, swapped),
       grid, cluster, copies, stages, tmaStore, prefetch, wgmma, pipeline,
       pingPong, pdl);
 }
 
+Schedule Schedule::withCutsOf(const Schedule &other) const {
+  Schedule result = *this;
+  result.rowPieces = other.rowPieces;
+  result.columnPieces = other.columnPieces;
+  result.sliceBytes = other.sliceBytes;
+  result.maxElements = other.maxElements;
+  result.swapped = other.swapped;
+  return result;
+}
+
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    int64_t warps, int64_t blocks,
                                    int64_t copyRegisters, int64_t rowPieces,
-                                   int64_t columnPieces, int64_t depthPieces,
+                                   int64_t columnPieces, int64_t sliceBytes,
+                                   int64_t maxElements,
                                    DenseI64ArrayAttr swapped, GridMode,
                                    int64_t cluster, CopyMode, int64_t stages,
                                    bool, bool, bool, PipelineMode, bool, bool) {
@@ -53,10 +65,16 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                           copyRegisters))
     return emitError() << "copy_registers must be 0, " << kLeanCopyRegisters
                        << " or " << kCopyRegisters;
-  for (int64_t pieces : {rowPieces, columnPieces, depthPieces})
+  for (int64_t pieces : {rowPieces, columnPieces})
     if (!isPowerOfTwoUpTo(pieces, kMaxPieces))
       return emitError() << "pieces must be a power of two up to "
                          << kMaxPieces;
+  for (int64_t limit : {sliceBytes, maxElements})
+    if (limit != 0 &&
+        (limit < kMinCutLimit || !isPowerOfTwoUpTo(limit, INT32_MAX)))
+      return emitError() << "slice_bytes and max_elements must be 0, or a "
+                            "power of two from "
+                         << kMinCutLimit;
   if (cluster < 0 || cluster > 2)
     return emitError() << "cluster must be 0 to 2";
   if (stages < 0 || stages > kMaxStages)

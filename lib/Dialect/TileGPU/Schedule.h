@@ -10,6 +10,9 @@ namespace mlir::tile_gpu {
 /// What a copying role that only issues TMA needs, and the least it can have.
 constexpr int64_t kCopyRegisters = 40, kLeanCopyRegisters = 24;
 
+/// The least `sliceBytes` or `maxElements`.
+constexpr int64_t kMinCutLimit = 256;
+
 /// docs/schedules.md describes the fields.
 struct Schedule {
   int64_t warps = 0;
@@ -17,7 +20,8 @@ struct Schedule {
   int64_t copyRegisters = kCopyRegisters;
   int64_t rowPieces = 1;
   int64_t columnPieces = 1;
-  int64_t depthPieces = 1;
+  int64_t sliceBytes = 0;
+  int64_t maxElements = 0;
   SmallVector<int64_t> swapped;
   GridMode grid = GridMode::Persistent;
   int64_t cluster = 0;
@@ -32,7 +36,11 @@ struct Schedule {
 
   static Schedule of(ScheduleAttr attr);
   ScheduleAttr getAttr(MLIRContext *context) const;
-  bool cuts() const { return rowPieces * columnPieces * depthPieces > 1; }
+  bool cuts() const {
+    return rowPieces * columnPieces > 1 || sliceBytes != 0 || maxElements != 0;
+  }
+  /// This, with the cuts and swaps of `other`.
+  Schedule withCutsOf(const Schedule &other) const;
   bool operator==(const Schedule &) const = default;
 };
 

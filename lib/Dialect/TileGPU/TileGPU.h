@@ -41,6 +41,12 @@ constexpr StringLiteral kPeeledAttr = "tile_gpu.peeled";
 constexpr StringLiteral kMaxBlocksAttr = "tile_gpu.max_blocks";
 /// Marks a kernel that has all the barriers it needs.
 constexpr StringLiteral kSynchronizedAttr = "tile_gpu.synchronized";
+/// Marks a kernel whose rings and roles synchronise by the ops of `nvvm`.
+constexpr StringLiteral kProtocolLoweredAttr = "tile_gpu.protocol_lowered";
+
+/// Named barrier 0 is the block's. One for each role follows, then one for the
+/// start and two for ping-pong.
+constexpr int64_t kFirstRoleBarrier = 1, kMaxRoles = 12;
 
 /// The part of the plan of this kind that is attached to `op`, or null.
 template <typename Attr>
@@ -59,11 +65,15 @@ FailureOr<ResourcesAttr> requireResources(tile::EntryOp kernel);
 /// The computing role, or the whole kernel if it has no roles.
 Block &getComputeBlock(tile::EntryOp kernel);
 
-/// Whether `op` is run by the copying role.
-bool isInCopyRole(Operation *op);
+/// The number of the role that runs `op`; 0 outside of any.
+unsigned getRole(Operation *op);
 
 /// The number of warps that run `op`.
 int64_t getNumWarps(Operation *op);
+
+/// Whether `op` is already one thread's: an address in shared memory, or an
+/// instruction of `nvvm` or `tile_nvvm`.
+bool isThreadOp(Operation *op);
 
 /// The layout of a tile. Every thread holds a copy of a scalar.
 Layout getLayout(Type type, int64_t numWarps);
@@ -85,7 +95,8 @@ inline int64_t getStageBytes(RingType ring) {
   return std::max(kMaxAccessBytes, getBytes(ring.getBuffer()));
 }
 
-/// The `stage` or `ring` op that owns the memory of a buffer or ring.
+/// The `stage`, `ring` or `shared_at` op that owns the memory of a buffer or
+/// ring.
 Operation *getOwner(Value buffer);
 
 /// For a broadcast, reshape or permute, the map from an index of its result to

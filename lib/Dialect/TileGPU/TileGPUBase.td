@@ -68,7 +68,8 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
   let parameters = (ins
       "int64_t":$warps, TileGPU_Count<"1">:$blocks, TileGPU_Count<"40">:$copy_registers,
       TileGPU_Count<"1">:$row_pieces, TileGPU_Count<"1">:$column_pieces,
-      TileGPU_Count<"1">:$depth_pieces, OptionalParameter<"::mlir::DenseI64ArrayAttr">:$swapped,
+      TileGPU_Count<"0">:$slice_bytes, TileGPU_Count<"0">:$max_elements,
+      OptionalParameter<"::mlir::DenseI64ArrayAttr">:$swapped,
       TileGPU_Mode<TileGPU_GridMode, "Persistent">:$grid, TileGPU_Count<"0">:$cluster,
       TileGPU_Mode<TileGPU_CopyMode, "Tma">:$copies, TileGPU_Count<"0">:$stages,
       TileGPU_Switch<>:$tma_store, TileGPU_Switch<>:$prefetch, TileGPU_Switch<>:$wgmma,
@@ -83,14 +84,14 @@ def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
     `warps` compute, and `copy_warps`, if any, feed the rings. Each thread
     starts with `registers`. Where `copy_registers` is not zero, the copying
     group shrinks to it and the others grow to `compute_registers`.
-    A `paired` kernel is persistent and runs in clusters of two blocks. One that
-    uses `pdl` may start before the kernel ahead of it has ended, and waits
-    for that before it touches memory.
+    A kernel with several blocks in a `cluster` is persistent. One that uses
+    `pdl` may start before the kernel ahead of it has ended, and waits for that
+    before it touches memory.
   }];
   let parameters = (ins "int64_t":$warps, "int64_t":$copy_warps, "int64_t":$registers,
                         "int64_t":$compute_registers, "int64_t":$copy_registers,
                         "int64_t":$shared_budget,
-                        DefaultValuedParameter<"bool", "false">:$paired,
+                        TileGPU_Count<"1">:$cluster,
                         DefaultValuedParameter<"bool", "false">:$pdl);
   let genVerifyDecl = 1;
 }
@@ -152,6 +153,11 @@ def TileGPU_RingType : TypeDef<TileGPU_Dialect, "Ring"> {
   let summary = "queue of buffers from one role to another";
   let parameters = (ins "BufferType":$buffer);
   let assemblyFormat = "`<` $buffer `>`";
+}
+
+def TileGPU_MbarrierType : TypeDef<TileGPU_Dialect, "Mbarrier"> {
+  let mnemonic = "mbarrier";
+  let summary = "mbarrier in shared memory";
 }
 
 def TileGPU_TensorMapType : TypeDef<TileGPU_Dialect, "TensorMap"> {

@@ -63,7 +63,9 @@ void TileGPUDialect::initialize() {
 LogicalResult
 ResourcesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                       int64_t warps, int64_t copyWarps, int64_t, int64_t,
-                      int64_t, int64_t, bool, bool) {
+                      int64_t, int64_t, int64_t cluster, bool) {
+  if (cluster < 1 || cluster > 2)
+    return emitError() << "cluster must be 1 or 2";
   if (warps > 0 && copyWarps >= 0 && warps + copyWarps <= tile::kMaxWarps &&
       llvm::isPowerOf2_64(warps) && (copyWarps & (copyWarps - 1)) == 0)
     return success();

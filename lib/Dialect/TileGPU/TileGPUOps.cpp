@@ -13,6 +13,32 @@ void TileGPUDialect::registerOps() {
       >();
 }
 
+int64_t RolesOp::getFirstWarp(size_t role) {
+  int64_t first = 0;
+  // setmaxnreg acts on whole groups of warps.
+  for (int64_t warps : getWarps().take_front(role))
+    first += getRegisters() ? std::max(warps, tile::kWarpsPerGroup) : warps;
+  return first;
+}
+
+LogicalResult RolesOp::verify() {
+  size_t count = getRoles().size();
+  if (count < 2 || count > kMaxRoles || getWarps().size() != count ||
+      (getRegisters() && getRegisters()->size() != count))
+    return emitOpError() << "needs 2 to " << kMaxRoles
+                         << " roles, and a count for each";
+  for (auto [role, warps] : llvm::enumerate(getWarps()))
+    if (warps > tile::kMaxWarps || warps < 1 || !llvm::isPowerOf2_64(warps) ||
+        getFirstWarp(role + 1) > tile::kMaxWarps ||
+        getFirstWarp(role) % std::min(warps, tile::kWarpsPerGroup) != 0)
+      return emitOpError() << "needs aligned powers of two of warps, at most "
+                           << tile::kMaxWarps << " together";
+  for (int64_t registers : getRegisters().value_or(ArrayRef<int64_t>()))
+    if (registers < 24 || registers > 256 || registers % 8 != 0)
+      return emitOpError("needs registers in multiples of 8, from 24 to 256");
+  return success();
+}
+
 static LogicalResult verifySlice(Operation *op, RankedTensorType slice,
                                  RankedTensorType whole) {
   if (tile::isScalarOrTile(slice) && tile::isScalarOrTile(whole) &&
@@ -59,9 +85,8 @@ static LogicalResult verifyTmaAddress(Op op, RankedTensorType tile,
 }
 
 LogicalResult TmaLoadOp::verify() {
-  auto ring = getRing().getDefiningOp<RingOp>();
-  return verifyTmaAddress(*this, getRing().getType().getBuffer().getTile(),
-                          ring && ring.getMulticast() ? 2 : 1);
+  return verifyTmaAddress(*this, getBuffer().getType().getTile(),
+                          isMulticast() ? 2 : 1);
 }
 
 LogicalResult TmaStoreOp::verify() {

@@ -2,6 +2,7 @@
 #define TILE_GPU_OPS_TD
 
 include "Dialect/TileGPU/TileGPUBase.td"
+include "TileDialect/Dialect/Tile/TileInterfaces.td"
 include "TileDialect/Dialect/Tile/TileTypes.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -13,14 +14,34 @@ class TileGPU_Op<string mnemonic, list<Trait> traits = []>
 }
 
 def TileGPU_RolesOp : TileGPU_Op<"roles", [NoTerminator, SingleBlock, NoRegionArguments]> {
-  let summary = "Run two regions at once, on the warps that the plan gives each";
-  let description = [{ The roles meet only through rings. }];
-  let regions = (region SizedRegion<1>:$compute, SizedRegion<1>:$copy);
-  let assemblyFormat = "`compute` $compute `copy` $copy attr-dict";
+  let summary = "Run several regions at once, each on warps of its own";
+  let description = [{
+    The roles meet only through rings. With `registers`, each takes whole groups
+    of warps, and its threads change to that many. The first role computes.
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$warps, OptionalAttr<DenseI64ArrayAttr>:$registers);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$roles);
+  let assemblyFormat = "`warps` $warps (`registers` $registers^)? attr-dict-with-keyword $roles";
+  let extraClassDeclaration = [{
+    /// The number in the block of a role's first warp; one past the last role,
+    /// the number of warps.
+    int64_t getFirstWarp(size_t role);
+  }];
+  let hasVerifier = 1;
 }
 
 def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
   let summary = "Wait for all threads of this role, and see their accesses";
+  let assemblyFormat = "attr-dict";
+}
+
+def TileGPU_PingPongWaitOp : TileGPU_Op<"ping_pong_wait"> {
+  let summary = "In a role of two warp groups, wait for this group's turn";
+  let assemblyFormat = "attr-dict";
+}
+
+def TileGPU_PingPongSignalOp : TileGPU_Op<"ping_pong_signal"> {
+  let summary = "End this group's turn";
   let assemblyFormat = "attr-dict";
 }
 
@@ -91,6 +112,21 @@ def TileGPU_RingOp : TileGPU_Op<"ring"> {
   let assemblyFormat = "$engine $stages attr-dict `:` qualified(type($result))";
 }
 
+def TileGPU_RingAcquireOp : TileGPU_Op<"ring_acquire", [TypesMatchWith<"gives the ring's buffer",
+    "ring", "buffer", "::llvm::cast<RingType>($_self).getBuffer()">]> {
+  let summary = "Wait for the next buffer to be empty, to fill it";
+  let description = [{ TMA reports its bytes to `full`. }];
+  let arguments = (ins TileGPU_RingType:$ring);
+  let results = (outs TileGPU_BufferType:$buffer, TileGPU_MbarrierType:$full);
+  let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
+}
+
+def TileGPU_RingCommitOp : TileGPU_Op<"ring_commit"> {
+  let summary = "Have the acquired buffer count as full once the copies to it end";
+  let arguments = (ins TileGPU_RingType:$ring);
+  let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
+}
+
 def TileGPU_RingWaitOp : TileGPU_Op<"ring_wait", [TypesMatchWith<"gives the ring's buffer",
     "ring", "result", "::llvm::cast<RingType>($_self).getBuffer()">]> {
   let summary = "Wait for the next buffer to be full, and hold it";
@@ -115,7 +151,7 @@ def TileGPU_TensorMapsOp : TileGPU_Op<"tensor_maps"> {
 }
 
 def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
-  let summary = "Wait for a ring's next buffer to be empty, and have TMA fill it";
+  let summary = "Have TMA fill a buffer, and arrive at `full`";
   let description = [{
     `origin` is the tile's first element and `tile_axes` the buffer's axis, for
     each axis of the map. The origin is unsigned, and only with `may_be_far` may
@@ -124,9 +160,12 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
     For a multicast ring the partner's origin follows. Where the two are equal,
     each block loads a part of the tile for both.
   }];
-  let arguments = (ins TileGPU_RingType:$ring, TileGPU_TensorMapType:$map,
-                       Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes,
-                       UnitAttr:$may_be_far);
+  let arguments = (ins TileGPU_BufferType:$buffer, TileGPU_MbarrierType:$full,
+                       TileGPU_TensorMapType:$map, Variadic<I32>:$origin,
+                       DenseI64ArrayAttr:$tile_axes, UnitAttr:$may_be_far);
+  let extraClassDeclaration = [{
+    bool isMulticast() { return getOrigin().size() > getTileAxes().size(); }
+  }];
   let hasVerifier = 1;
 }
 
@@ -142,10 +181,10 @@ def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
   let hasVerifier = 1;
 }
 
-def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy"> {
-  let summary = "Wait for a ring's next buffer to be empty, and have cp.async fill it";
+def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy", [Tile_PointerAccessOpInterface]> {
+  let summary = "Start to fill a buffer by cp.async";
   let description = [{ Masked elements become zero, and must be the last of their run. }];
-  let arguments = (ins TileGPU_RingType:$ring, Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask);
+  let arguments = (ins TileGPU_BufferType:$buffer, Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask);
 }
 
 class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = []>
@@ -178,6 +217,33 @@ def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
   let arguments = (ins Variadic<AnyRankedTensor>:$tiles, I32Attr:$pending);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = "`pending` $pending attr-dict (`(` $tiles^ `:` type($tiles) `)`)?";
+}
+
+// --tile-gpu-lower-protocol leaves these, beside the ops of `nvvm`. From then on
+// a scalar may differ between threads.
+
+def TileGPU_ThreadIdOp : TileGPU_Op<"thread_id", [Pure]> {
+  let summary = "The numbers of this thread and its warp within their role";
+  let results = (outs I32:$thread, I32:$warp);
+  let assemblyFormat = "attr-dict";
+}
+
+def TileGPU_ClusterPlaceOp : TileGPU_Op<"cluster_place", [Pure]> {
+  let summary = "Which block of its cluster this is, and 1 if it has a partner, else 0";
+  let results = (outs I32:$rank, I32:$has_partner);
+  let assemblyFormat = "attr-dict";
+}
+
+def TileGPU_SharedAtOp : TileGPU_Op<"shared_at", [Pure]> {
+  let summary = "The buffer, mbarrier or pointer at byte `offset + slot * stride` of shared memory";
+  let arguments = (ins I32Attr:$offset, I32:$slot, I32Attr:$stride);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$offset `+` $slot `*` $stride attr-dict `:` type($result)";
+}
+
+def TileGPU_FreeTensorMapsOp : TileGPU_Op<"free_tensor_maps"> {
+  let summary = "Give back to the pool the slot that holds this descriptor and its fellows";
+  let arguments = (ins TileGPU_TensorMapType:$map);
 }
 
 #endif // TILE_GPU_OPS_TD

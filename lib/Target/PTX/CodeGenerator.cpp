@@ -7,6 +7,8 @@
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -193,6 +195,11 @@ LogicalResult CodeGenerator::optimize(Location loc) {
   if (optLevel > 0)
     llvm::cantFail(builder.parsePassPipeline(passes, kOptimizingPasses));
   passes.run(*code, modules);
+  for (llvm::Function &function : *code)
+    if (!function.isDeclaration())
+      countWideLoopsFromZero(
+          functions.getResult<llvm::LoopAnalysis>(function),
+          functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
   return takeErrors(loc);
 }
 

@@ -1,9 +1,60 @@
 #include "Target/PTX/PtxasFaults.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace mlir;
+
+/// Whether `value` moves by half of its range or more in `steps` and one more.
+static bool goesFar(const llvm::SCEV *value, const APInt &steps) {
+  const auto *counter = dyn_cast<llvm::SCEVAddRecExpr>(value);
+  const auto *step =
+      counter ? dyn_cast<llvm::SCEVConstant>(counter->getOperand(1)) : nullptr;
+  if (!step || step->getAPInt().abs().isOne())
+    return false;
+  const unsigned width = step->getAPInt().getBitWidth();
+  const APInt distance = step->getAPInt().abs().zext(2 * width) *
+                         (steps.zextOrTrunc(2 * width) + 2);
+  return distance.getActiveBits() >= width;
+}
+
+void tile::countWideLoopsFromZero(llvm::LoopInfo &loops,
+                                  llvm::ScalarEvolution &values) {
+  for (llvm::Loop *loop : loops.getLoopsInPreorder()) {
+    SmallVector<llvm::BasicBlock *> exiting;
+    loop->getExitingBlocks(exiting);
+    for (llvm::BasicBlock *block : exiting) {
+      auto *branch = dyn_cast<llvm::BranchInst>(block->getTerminator());
+      auto *test =
+          branch ? dyn_cast<llvm::ICmpInst>(branch->getCondition()) : nullptr;
+      const auto *steps =
+          test ? dyn_cast<llvm::SCEVConstant>(values.getExitCount(loop, block))
+               : nullptr;
+      if (!steps || llvm::none_of(test->operands(), [&](llvm::Value *operand) {
+            return goesFar(values.getSCEV(operand), steps->getAPInt());
+          }))
+        continue;
+      llvm::BasicBlock *header = loop->getHeader();
+      llvm::IRBuilder<> b(header, header->begin());
+      llvm::PHINode *counter = b.CreatePHI(steps->getType(), 2);
+      b.SetInsertPoint(header->getFirstInsertionPt());
+      llvm::Value *next =
+          b.CreateAdd(counter, llvm::ConstantInt::get(steps->getType(), 1));
+      for (llvm::BasicBlock *from : llvm::predecessors(header))
+        counter->addIncoming(loop->contains(from)
+                                 ? next
+                                 : llvm::ConstantInt::get(steps->getType(), 0),
+                             from);
+      branch->setCondition(b.CreateICmp(loop->contains(branch->getSuccessor(0))
+                                            ? llvm::CmpInst::ICMP_NE
+                                            : llvm::CmpInst::ICMP_EQ,
+                                        counter, steps->getValue()));
+    }
+  }
+}
 
 /// When ptxas 13.0 to 13.5 keeps a word in a uniform register, it can take the
 /// high half of `mov.b32 {low, high}, word` from the next register.

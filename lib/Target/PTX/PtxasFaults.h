@@ -1,5 +1,4 @@
-// Rewords the instructions that ptxas miscompiles, and that LLVM has no other
-// way to write.
+// Rewords the loops and instructions that ptxas miscompiles.
 
 #ifndef TILE_TARGET_PTX_PTXASFAULTS_H
 #define TILE_TARGET_PTX_PTXASFAULTS_H
@@ -8,8 +7,20 @@
 
 #include <string>
 
+namespace llvm {
+class LoopInfo;
+class ScalarEvolution;
+} // namespace llvm
+
 namespace mlir::tile {
 
+/// ptxas 13.0 can miscount the trips of a loop whose counter goes over half of
+/// its type's range between constant bounds. Each such loop gets a counter from
+/// 0.
+void countWideLoopsFromZero(llvm::LoopInfo &loops,
+                            llvm::ScalarEvolution &values);
+
+/// For the instructions that LLVM has no other way to write.
 std::string avoidPtxasFaults(StringRef ptx);
 
 } // namespace mlir::tile

@@ -50,9 +50,12 @@ public:
     SmallVector<Operation *> users(memory.getUsers());
     while (!users.empty()) {
       Operation *user = users.pop_back_val();
-      // What the copying role writes, the computing one waits for.
-      if (isInCopyRole(user))
+      // What one role writes to a ring, another waits for.
+      if (isa<RingAcquireOp, RingCommitOp>(user))
         continue;
+      // Program order says nothing of when a further role runs.
+      if (getRole(user) != 0)
+        return INT64_MAX;
       if (isa<ViewOp, RingWaitOp>(user))
         llvm::append_range(users, user->getUsers());
       user = getEndOfRead(user);
@@ -67,6 +70,8 @@ public:
   /// An MMA that stays in flight reads its operand into the next iteration,
   /// so that operand lasts for all of the loop.
   std::pair<int64_t, int64_t> getSpan(StageOp stage) const {
+    if (getRole(stage) != 0)
+      return {0, INT64_MAX};
     auto isInFlight = [](Operation *reader) {
       return getEndOfRead(reader)->hasTrait<OpTrait::IsTerminator>();
     };
@@ -103,7 +108,7 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
       requests.push_back({op, key, getBytes(stage.getType()), first, last});
     } else if (isa<TmaStoreOp>(op)) {
       requests.push_back({op, key, getScratchBytes(op, scratchLimit)});
-    } else if (isInCopyRole(op)) {
+    } else if (getRole(op) != 0) {
       if (int64_t bytes = getScratchBytes(op, kMinScratchLimit))
         requests.push_back({op, key, bytes});
     } else if (int64_t bytes = getScratchBytes(op, scratchLimit)) {

@@ -34,25 +34,22 @@ static LogicalResult cut(tile::EntryOp kernel, MmaAxis axis, StringRef name,
   return success();
 }
 
+static LogicalResult cutBlocks(tile::EntryOp kernel, const Schedule &schedule) {
+  if (schedule.rowPieces * schedule.columnPieces == 1 ||
+      kernel->hasAttr(kCutAttr))
+    return success();
+  kernel->setAttr(kCutAttr, UnitAttr::get(kernel.getContext()));
+  return success(
+      succeeded(cut(kernel, MmaAxis::Rows, "rows", schedule.rowPieces)) &&
+      succeeded(
+          cut(kernel, MmaAxis::Columns, "columns", schedule.columnPieces)));
+}
+
 namespace {
 struct CutBlocks final : tile_gpu::impl::CutBlocksPassBase<CutBlocks> {
   void runOnOperation() override {
-    tile::EntryOp kernel = getOperation();
-    if (failed(checkPreconditions(kernel)))
-      return signalPassFailure();
-    if (getPlan<ResourcesAttr>(kernel))
-      return;
-    FailureOr<Schedule> schedule = requireSchedule(kernel);
-    if (failed(schedule))
-      return signalPassFailure();
-    if (!schedule->cuts() || kernel->hasAttr(kCutAttr))
-      return;
-    if (failed(cut(kernel, MmaAxis::Rows, "rows", schedule->rowPieces)) ||
-        failed(
-            cut(kernel, MmaAxis::Columns, "columns", schedule->columnPieces)) ||
-        failed(cut(kernel, MmaAxis::Depth, "depth", schedule->depthPieces)))
-      return signalPassFailure();
-    kernel->setAttr(kCutAttr, UnitAttr::get(&getContext()));
+    if (failed(restructure(getOperation(), cutBlocks)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -14,14 +14,13 @@ namespace {
 struct InsertBarriers final
     : tile_gpu::impl::InsertBarriersPassBase<InsertBarriers> {
   void runOnOperation() override {
-    if (failed(checkPreconditions(getOperation())))
-      return signalPassFailure();
     tile::EntryOp kernel = getOperation();
-    if (!getPlan<AllocationAttr>(kernel)) {
-      emitError(kernel.getLoc()) << "kernel '" << kernel.getName()
-                                 << "' needs --tile-gpu-allocate-shared first";
+    if (failed(checkPreconditions(kernel)) ||
+        failed(requireMark(kernel, AllocationAttr::kKey,
+                           "tile-gpu-allocate-shared")))
       return signalPassFailure();
-    }
+    if (kernel->hasAttr(kSynchronizedAttr))
+      return;
     for (Operation *op : findHazards(kernel)) {
       OpBuilder builder(op);
       BarrierOp::create(builder, op->getLoc());

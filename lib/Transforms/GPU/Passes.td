@@ -16,14 +16,22 @@ def FuseAccumulatorsPass : KernelPass<"tile-gpu-fuse-accumulators"> {
 def CutBlocksPass : KernelPass<"tile-gpu-cut-blocks"> {
   let summary = "Run a tile block as several, one after another";
   let description = [{
-    Requires a schedule, which gives the pieces along each axis of the kernel's
-    largest MMA. It is an error if an op needs the whole of such an axis.
+    Requires a schedule, which gives the pieces along the rows and columns of
+    the kernel's largest MMA. It is an error if an op needs the whole of such an axis.
   }];
 }
 
 def SwapOperandsPass : KernelPass<"tile-gpu-swap-operands"> {
   let summary = "Compute some MMAs transposed";
   let description = [{ Requires a schedule, which lists them. }];
+}
+
+def SliceMmasPass : KernelPass<"tile-gpu-slice-mmas"> {
+  let summary = "Run an MMA with large operands as a loop over its depth";
+  let description = [{
+    Requires a schedule, which limits an operand's bytes. An operand that is made
+    of loads is loaded slice by slice. Any other waits in shared memory.
+  }];
 }
 
 def MapGridPass : KernelPass<"tile-gpu-map-grid"> {

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/LoopInvariance.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Passes.h"
 
@@ -28,7 +29,7 @@ static bool runsAlone(Operation *op) {
 /// A turn lasts from the first MMA to the last, or to the reduction that
 /// covers a narrow one. The rest of the iteration then runs beside the other
 /// group's turn.
-static void markTurn(scf::ForOp loop) {
+static void addTurn(scf::ForOp loop) {
   auto mmas = loop.getOps<WgmmaOp>();
   if (mmas.empty() || getNumWarps(loop) != 2 * tile::kWarpsPerGroup)
     return;
@@ -42,11 +43,11 @@ static void markTurn(scf::ForOp loop) {
       continue;
     if (last == first)
       return;
-    UnitAttr mark = UnitAttr::get(loop.getContext());
-    first->setDiscardableAttr(kPingPongBeginAttr, mark);
+    OpBuilder builder(first);
+    PingPongWaitOp::create(builder, first.getLoc());
     bool isNarrow = last.getType().getShape().back() <= kMaxColumns;
-    (isNarrow ? op->getNextNode() : last)
-        ->setDiscardableAttr(kPingPongEndAttr, mark);
+    builder.setInsertionPointAfter(isNarrow ? op->getNextNode() : last);
+    PingPongSignalOp::create(builder, last.getLoc());
     tile::remarkPassed(last, "tile-gpu-ping-pong", "ping-pong",
                        "two warp groups ping-pong");
     return;
@@ -57,16 +58,16 @@ namespace {
 struct PingPong final : tile_gpu::impl::PingPongPassBase<PingPong> {
   void runOnOperation() override {
     tile::EntryOp kernel = getOperation();
-    if (failed(checkPreconditions(kernel)) || failed(requireResources(kernel)))
+    if (failed(checkPreconditions(kernel)) ||
+        failed(requireResources(kernel)) ||
+        failed(
+            requireMark(kernel, kSynchronizedAttr, "tile-gpu-insert-barriers")))
       return signalPassFailure();
-    if (!kernel->hasAttr(kSynchronizedAttr)) {
-      emitError(kernel.getLoc()) << "kernel '" << kernel.getName()
-                                 << "' needs --tile-gpu-insert-barriers first";
-      return signalPassFailure();
-    }
     auto schedule = getPlan<ScheduleAttr>(kernel);
-    if (!schedule || schedule.getPingPong())
-      kernel.walk(markTurn);
+    if ((!schedule || schedule.getPingPong()) &&
+        !kernel->hasAttr(kProtocolLoweredAttr) &&
+        !tile::holds<PingPongWaitOp>(kernel))
+      kernel.walk(addTurn);
   }
 };
 } // namespace

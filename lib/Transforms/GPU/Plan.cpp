@@ -13,12 +13,9 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-std::optional<int64_t> tile_gpu::getHint(Operation *op, StringRef name) {
-  auto hints = op->getAttrOfType<DictionaryAttr>("optimization_hints");
-  auto hint = hints ? hints.getAs<IntegerAttr>(name) : nullptr;
-  if (!hint)
-    return std::nullopt;
-  return static_cast<int64_t>(hint.getValue().getLimitedValue(INT64_MAX));
+std::optional<int64_t> tile_gpu::getHint(Operation *op, tile::Hint hint) {
+  auto hinted = dyn_cast<tile::HintedOpInterface>(op);
+  return hinted ? hinted.getHint(hint) : std::nullopt;
 }
 
 static std::pair<MmaPath, StringRef> choosePath(Operation *mma, bool hasWgmma) {
@@ -66,64 +63,60 @@ static bool canUsePdl(tile::EntryOp kernel, tile::Target target) {
                       tile::InlinePtxOp, tile::GridBarrierOp>(kernel);
 }
 
+static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
+  FailureOr<tile::Target> target = tile::Target::of(kernel);
+  if (failed(target))
+    return failure();
+  SmallVector<PlannedMma> mmas = planMmas(kernel, *target, schedule);
+  SmallVector<PlannedRing> rings = planRings(kernel, *target, schedule);
+  SmallVector<PlannedStore> stores;
+  if (target->hasTma() && schedule.copies == CopyMode::Tma &&
+      schedule.tmaStore && !rings.empty())
+    stores = planStores(kernel);
+  FailureOr<ResourcesAttr> resources =
+      planResources(kernel, *target, schedule, mmas, rings, stores);
+  if (failed(resources))
+    return failure();
+
+  bool isPaired = planCluster(kernel, *target, schedule.cluster, mmas, rings);
+  bool usesPdl = schedule.pdl && canUsePdl(kernel, *target);
+  setPlan<ResourcesAttr>(
+      kernel, resources->getWarps(), resources->getCopyWarps(),
+      resources->getRegisters(), resources->getComputeRegisters(),
+      resources->getCopyRegisters(), resources->getSharedBudget(),
+      isPaired ? 2 : 1, usesPdl);
+  if (usesPdl)
+    tile::remarkPassed(
+        kernel, kPlanPass, "launch",
+        "the kernel uses PDL, and starts while the one before it ends");
+  tile::remarkPassed(kernel, kPlanPass, "schedule",
+                     Twine(resources->getWarps()) + " warps compute and " +
+                         Twine(resources->getCopyWarps()) + " copy");
+  for (const PlannedMma &mma : mmas)
+    setPlan<MmaAttr>(mma.op, mma.path, mma.slices);
+  for (const PlannedStore &store : stores) {
+    setPlan<BulkStoreAttr>(store.op, store.innerAxis, store.isInOrder);
+    tile::remarkPassed(store.op, kPlanPass, "stream", "the store uses TMA");
+  }
+  for (auto [number, ring] : llvm::enumerate(rings)) {
+    for (Operation *load : ring.loads) {
+      setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),
+                          ring.stages, ring.innerAxis, ring.roundsToTf32,
+                          ring.isMulticast);
+      tile::remarkPassed(load, kPlanPass, "stream",
+                         "the load runs ahead by " +
+                             stringifyCopyEngine(ring.engine) + " in " +
+                             Twine(ring.stages) + " stages");
+    }
+  }
+  return success();
+}
+
 namespace {
 struct Plan final : tile_gpu::impl::PlanPassBase<Plan> {
   void runOnOperation() override {
-    if (failed(checkPreconditions(getOperation())))
-      return signalPassFailure();
-    tile::EntryOp kernel = getOperation();
-    FailureOr<tile::Target> target = tile::Target::of(kernel);
-    if (failed(target))
-      return signalPassFailure();
-    if (getPlan<ResourcesAttr>(kernel))
-      return;
-    FailureOr<Schedule> schedule = requireSchedule(kernel);
-    if (failed(schedule))
-      return signalPassFailure();
-
-    SmallVector<PlannedMma> mmas = planMmas(kernel, *target, *schedule);
-    SmallVector<PlannedRing> rings = planRings(kernel, *target, *schedule);
-    SmallVector<PlannedStore> stores;
-    if (target->hasTma() && schedule->copies == CopyMode::Tma &&
-        schedule->tmaStore && !rings.empty())
-      stores = planStores(kernel);
-    FailureOr<ResourcesAttr> resources =
-        planResources(kernel, *target, *schedule, mmas, rings, stores);
-    if (failed(resources))
-      return signalPassFailure();
-
-    bool isPaired =
-        planCluster(kernel, *target, schedule->cluster, mmas, rings);
-    bool usesPdl = schedule->pdl && canUsePdl(kernel, *target);
-    setPlan<ResourcesAttr>(kernel, resources->getWarps(),
-                           resources->getCopyWarps(), resources->getRegisters(),
-                           resources->getComputeRegisters(),
-                           resources->getCopyRegisters(),
-                           resources->getSharedBudget(), isPaired, usesPdl);
-    if (usesPdl)
-      tile::remarkPassed(
-          kernel, kPlanPass, "launch",
-          "the kernel uses PDL, and starts while the one before it ends");
-    tile::remarkPassed(kernel, kPlanPass, "schedule",
-                       Twine(resources->getWarps()) + " warps compute and " +
-                           Twine(resources->getCopyWarps()) + " copy");
-    for (const PlannedMma &mma : mmas)
-      setPlan<MmaAttr>(mma.op, mma.path, mma.slices);
-    for (const PlannedStore &store : stores) {
-      setPlan<BulkStoreAttr>(store.op, store.innerAxis, store.isInOrder);
-      tile::remarkPassed(store.op, kPlanPass, "stream", "the store uses TMA");
-    }
-    for (auto [number, ring] : llvm::enumerate(rings)) {
-      for (Operation *load : ring.loads) {
-        setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),
-                            ring.stages, ring.innerAxis, ring.roundsToTf32,
-                            ring.isMulticast);
-        tile::remarkPassed(load, kPlanPass, "stream",
-                           "the load runs ahead by " +
-                               stringifyCopyEngine(ring.engine) + " in " +
-                               Twine(ring.stages) + " stages");
-      }
-    }
+    if (failed(restructure(getOperation(), plan)))
+      signalPassFailure();
   }
 };
 } // namespace

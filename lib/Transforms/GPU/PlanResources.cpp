@@ -118,6 +118,7 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
 int64_t ResourcePlanner::getStagedBytes() const {
   int64_t lasting = 0;
   int64_t passing = 0;
+  kernel->walk([&](StageOp stage) { lasting += getBytes(stage.getType()); });
   for (const PlannedMma &mma : mmas) {
     lasting += getStagedBytes(mma, /*invariant=*/true);
     passing = std::max(passing, getStagedBytes(mma, /*invariant=*/false));
@@ -240,7 +241,7 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   };
   auto make = [&](int64_t atLaunch, int64_t compute, int64_t copy) {
     return ResourcesAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
-                              compute, copy, getSharedBudget(), false, false);
+                              compute, copy, getSharedBudget(), 1, false);
   };
   int64_t even = getShare(warps + copyWarps);
   if (rings.empty() || !target.hasWgmma() || warps < kWarpsPerGroup)

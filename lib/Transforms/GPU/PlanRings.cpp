@@ -2,11 +2,13 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "Transforms/GPU/Planner.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tile::Hint;
 
 static constexpr int64_t kUsualStages = 8;
 static constexpr int64_t kMaxLatency = 10;
@@ -24,7 +26,7 @@ static bool isInLoop(Operation *op) {
 static bool isReused(Operation *load) {
   return !isInLoop(load) ||
          llvm::any_of(load->getBlock()->getOps<LoopLikeOpInterface>(),
-                      tile::holds<tile::MmaFOp, tile::MmaIOp>);
+                      tile::holds<tile::MmaOpInterface>);
 }
 
 /// Whether `load` brings scales, biases or the like to a loop of MMAs, by TMA.
@@ -35,14 +37,14 @@ static bool isSideInput(Operation *load, const tile::AxisInfoAnalysis &facts) {
          !isReused(load) &&
          llvm::any_of(*load->getBlock(),
                       [](Operation &op) { return isMma(&op); }) &&
-         getHint(load, "allow_tma") != 0 && getHint(load, "latency") != 1 &&
-         !findTmaObstacle(load, facts);
+         getHint(load, Hint::AllowTma) != 0 &&
+         getHint(load, Hint::Latency) != 1 && !findTmaObstacle(load, facts);
 }
 
 /// How many buffers the load could use; 0 if it should stay in its place.
 static int64_t getWantedStages(Operation *load, int64_t forced, bool isSide) {
   Value tile = load->getResult(0);
-  std::optional<int64_t> latency = getHint(load, "latency");
+  std::optional<int64_t> latency = getHint(load, Hint::Latency);
   if (latency && (*latency < 1 || *latency > kMaxLatency || !isInLoop(load))) {
     remarkMissed(load, isInLoop(load)
                            ? "the latency hint is dropped: it is not 1 to 10"
@@ -69,7 +71,7 @@ chooseEngine(Operation *load, bool hasTma,
     return std::nullopt;
   }
   if (auto viewLoad = dyn_cast<tile::LoadViewOp>(load); viewLoad && hasTma) {
-    std::optional<StringRef> obstacle = getHint(load, "allow_tma") == 0
+    std::optional<StringRef> obstacle = getHint(load, Hint::AllowTma) == 0
                                             ? "it says allow_tma = false"
                                             : findTmaObstacle(viewLoad, facts);
     if (!obstacle)
@@ -106,8 +108,8 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
   tile::AxisInfoAnalysis facts(kernel);
   SmallVector<std::pair<Operation *, int64_t>> candidates;
   kernel.walk([&](Operation *op) {
-    if (!isa<tile::LoadViewOp, tile::LoadPtrOp>(op)) {
-      if (getHint(op, "latency"))
+    if (!tile::isLoad(op)) {
+      if (getHint(op, Hint::Latency))
         remarkMissed(op, "the latency hint is dropped: only loads run ahead");
     } else if (schedule.copies != CopyMode::None) {
       if (int64_t stages = getWantedStages(op, schedule.stages,
@@ -192,7 +194,7 @@ SmallVector<PlannedStore> tile_gpu::planStores(tile::EntryOp kernel) {
     std::optional<StringRef> obstacle = findTmaObstacle(store, facts);
     SetVector<Operation *> neighbours = findNeighbours(store);
     bool isInOrder = neighbours.remove(store);
-    if (getHint(store, "allow_tma") == 0)
+    if (getHint(store, Hint::AllowTma) == 0)
       obstacle = "it says allow_tma = false";
     else if (!neighbours.empty() || store.getOrder() != tile::MemoryOrder::Weak)
       obstacle = "it is ordered with other accesses";

@@ -42,7 +42,7 @@ struct PlannedStore {
 };
 
 /// An integer hint of `op`, if it has this one.
-std::optional<int64_t> getHint(Operation *op, StringRef name);
+std::optional<int64_t> getHint(Operation *op, tile::Hint hint);
 
 /// In elements.
 int64_t getLargestTile(tile::EntryOp kernel);

@@ -74,30 +74,27 @@ static void swapOperands(Operation *mma) {
                      "the MMA runs transposed, with its operands swapped");
 }
 
+static LogicalResult swapListed(tile::EntryOp kernel,
+                                const Schedule &schedule) {
+  if (schedule.swapped.empty() || kernel->hasAttr(kSwappedAttr))
+    return success();
+  SmallVector<Operation *> mmas = getMmas(kernel);
+  for (int64_t number : schedule.swapped) {
+    if (number >= std::ssize(mmas))
+      return emitError(kernel.getLoc())
+             << "the kernel has no MMA number " << number << " to swap";
+    swapOperands(mmas[number]);
+  }
+  kernel->setAttr(kSwappedAttr, UnitAttr::get(kernel.getContext()));
+  tile::simplify(kernel);
+  return success();
+}
+
 namespace {
 struct SwapOperands final : tile_gpu::impl::SwapOperandsPassBase<SwapOperands> {
   void runOnOperation() override {
-    tile::EntryOp kernel = getOperation();
-    if (failed(checkPreconditions(kernel)))
-      return signalPassFailure();
-    if (getPlan<ResourcesAttr>(kernel))
-      return;
-    FailureOr<Schedule> schedule = requireSchedule(kernel);
-    if (failed(schedule))
-      return signalPassFailure();
-    if (schedule->swapped.empty() || kernel->hasAttr(kSwappedAttr))
-      return;
-    SmallVector<Operation *> mmas = getMmas(kernel);
-    for (int64_t number : schedule->swapped) {
-      if (number >= std::ssize(mmas)) {
-        emitError(kernel.getLoc())
-            << "the kernel has no MMA number " << number << " to swap";
-        return signalPassFailure();
-      }
-      swapOperands(mmas[number]);
-    }
-    kernel->setAttr(kSwappedAttr, UnitAttr::get(&getContext()));
-    tile::simplify(kernel);
+    if (failed(restructure(getOperation(), swapListed)))
+      signalPassFailure();
   }
 };
 } // namespace

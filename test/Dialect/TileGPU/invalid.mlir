@@ -51,11 +51,11 @@ func.func @tensor_maps(%array: !array) {
 
 // -----
 
-!ring = !tile_gpu.ring<!tile_gpu.buffer<tensor<4xf32>, offsets [4, 8]>>
+!buffer = !tile_gpu.buffer<tensor<4xf32>, offsets [4, 8]>
 !map = !tile_gpu.tensor_map<axes [0], box [4], swizzle 0>
-func.func @tma_load(%ring: !ring, %map: !map, %i: i32) {
+func.func @tma_load(%buffer: !buffer, %full: !tile_gpu.mbarrier, %map: !map, %i: i32) {
   // expected-error @below {{needs a map, an origin and tile axes of rank 1}}
-  tile_gpu.tma_load %ring, %map, %i, %i {tile_axes = array<i64: 0>} : (!ring, !map, i32, i32) -> ()
+  tile_gpu.tma_load %buffer, %full, %map {tile_axes = array<i64: 0>} : (!buffer, !tile_gpu.mbarrier, !map) -> ()
   return
 }
 
@@ -84,3 +84,18 @@ func.func @wgmma(%lhs: tensor<32x16xf16>, %rhs: !buffer, %acc: tensor<32x8xf32>)
   %0 = tile_gpu.wgmma %lhs, %rhs, %acc : (tensor<32x16xf16>, !buffer, tensor<32x8xf32>) -> tensor<32x8xf32>
   return
 }
+
+// -----
+
+// expected-error @below {{needs 2 to 12 roles, and a count for each}}
+tile_gpu.roles warps [4] { tile_gpu.barrier }, { tile_gpu.barrier }
+
+// -----
+
+// expected-error @below {{needs aligned powers of two of warps}}
+tile_gpu.roles warps [1, 4] { tile_gpu.barrier }, { tile_gpu.barrier }
+
+// -----
+
+// expected-error @below {{needs registers in multiples of 8}}
+tile_gpu.roles warps [4, 1] registers [232, 20] { tile_gpu.barrier }, { tile_gpu.barrier }

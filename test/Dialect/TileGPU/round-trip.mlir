@@ -21,8 +21,8 @@ func.func @copies(%array: !array, %i: i32, %pointers: tensor<8x16x!tile.ptr<f16>
   %other = tile_gpu.ring cp_async 2 : !ring
   // CHECK: %[[MAP:.*]] = tile_gpu.tensor_maps %array {on_host} {{.*}} -> !tile_gpu.tensor_map<axes[1, 0], box[16, 8], swizzle 32>
   %map = tile_gpu.tensor_maps %array {on_host} : (!array) -> !map
-  // CHECK: tile_gpu.roles compute {
-  tile_gpu.roles compute {
+  // CHECK: tile_gpu.roles warps [4, 1] registers [232, 24] {
+  tile_gpu.roles warps [4, 1] registers [232, 24] {
     // CHECK: %[[HELD:.*]] = tile_gpu.ring_wait %[[RING]]
     %held = tile_gpu.ring_wait %ring : !ring
     // CHECK: %[[TILE:.*]] = tile_gpu.load_shared %[[HELD]] : (![[BUFFER]]) -> tensor<8x16xf16, #[[LAYOUT]]>
@@ -37,13 +37,17 @@ func.func @copies(%array: !array, %i: i32, %pointers: tensor<8x16x!tile.ptr<f16>
     tile_gpu.barrier
     // CHECK: tile_gpu.tma_store %[[TILE]], %[[MAP]], %arg0, %arg0 {tile_axes = array<i64: 1, 0>}
     tile_gpu.tma_store %tile, %map, %i, %i {tile_axes = array<i64: 1, 0>} : (!tile, !map, i32, i32) -> ()
-  // CHECK: } copy {
-  } copy {
-    // CHECK: tile_gpu.tma_load %[[RING]], %[[MAP]], %arg0, %arg0 {tile_axes = array<i64: 1, 0>}
-    tile_gpu.tma_load %ring, %map, %i, %i {tile_axes = array<i64: 1, 0>} : (!ring, !map, i32, i32) -> ()
-    // CHECK: tile_gpu.async_copy %[[OTHER]], %arg1, %arg2 {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
-    tile_gpu.async_copy %other, %pointers, %mask {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
-      : (!ring, tensor<8x16x!tile.ptr<f16>>, tensor<8x16xi1>) -> ()
+  // CHECK: }, {
+  }, {
+    // CHECK: %[[EMPTY:.*]], %[[FULL:.*]] = tile_gpu.ring_acquire %[[RING]]
+    %empty, %full = tile_gpu.ring_acquire %ring : !ring
+    // CHECK: tile_gpu.tma_load %[[EMPTY]], %[[FULL]], %[[MAP]], %arg0, %arg0 {tile_axes = array<i64: 1, 0>}
+    tile_gpu.tma_load %empty, %full, %map, %i, %i {tile_axes = array<i64: 1, 0>} : (!buffer, !tile_gpu.mbarrier, !map, i32, i32) -> ()
+    // CHECK: tile_gpu.async_copy %[[EMPTY]], %arg1, %arg2 {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
+    tile_gpu.async_copy %empty, %pointers, %mask {tile_gpu.access = #tile_gpu.access<axis = 1, width = 8, mask_run = 2>}
+      : (!buffer, tensor<8x16x!tile.ptr<f16>>, tensor<8x16xi1>) -> ()
+    // CHECK: tile_gpu.ring_commit %[[OTHER]]
+    tile_gpu.ring_commit %other : !ring
   }
   return
 }

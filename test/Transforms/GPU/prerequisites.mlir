@@ -26,7 +26,10 @@
 // RUN: not tile-opt %t.layouts --tile-gpu-insert-barriers 2>&1 | FileCheck %s --check-prefix=MEMORY
 // MEMORY: error: kernel 'square' needs --tile-gpu-allocate-shared first
 
-// RUN: not tile-opt %t.layouts --tile-gpu-allocate-shared --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=BARRIERS
+// RUN: not tile-opt %t.layouts --tile-gpu-allocate-shared --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=PROTOCOL
+// PROTOCOL: error: kernel 'square' needs --tile-gpu-lower-protocol first
+
+// RUN: not tile-opt %t.layouts --tile-gpu-lower-protocol 2>&1 | FileCheck %s --check-prefix=BARRIERS
 // RUN: not tile-opt %t.layouts --tile-gpu-ping-pong 2>&1 | FileCheck %s --check-prefix=BARRIERS
 // BARRIERS: error: kernel 'square' needs --tile-gpu-insert-barriers first
 

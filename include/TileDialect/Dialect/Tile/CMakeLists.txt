@@ -1,6 +1,9 @@
 tile_tablegen(TileOps.td
   TileOps.h.inc -gen-op-decls
   TileOps.cpp.inc -gen-op-defs)
+tile_tablegen(TileInterfaces.td
+  TileInterfaces.h.inc -gen-op-interface-decls
+  TileInterfaces.cpp.inc -gen-op-interface-defs)
 tile_tablegen(TileBase.td
   TileDialect.h.inc -gen-dialect-decls,-dialect=tile
   TileDialect.cpp.inc -gen-dialect-defs,-dialect=tile)

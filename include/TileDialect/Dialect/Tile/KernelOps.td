@@ -1,6 +1,7 @@
 // The kernel, its place in the grid, and what it tells the host.
 
-def Tile_EntryOp : Tile_Op<"entry", [FunctionOpInterface, IsolatedFromAbove]> {
+def Tile_EntryOp : Tile_Op<"entry",
+    [FunctionOpInterface, IsolatedFromAbove, Tile_HintedOpInterface]> {
   let summary = "A kernel, run once for each tile block of the grid";
   let description = [{
     Parameters are scalars and there are no results. `optimization_hints` may
@@ -64,7 +65,7 @@ def Tile_AssertOp : Tile_Op<"assert", [MemoryEffects<[MemWrite]>]> {
 }
 
 def Tile_PrintOp : Tile_Op<"print_tko",
-    [AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
+    [AttrSizedOperandSegments, Tile_OrderedOpInterface, MemoryEffects<[MemWrite]>]> {
   let summary = "Print with a printf format";
   let description = [{
     One specifier for each operand, applied to each element. A tile prints as

@@ -19,7 +19,7 @@ def Tile_JoinTokensOp : Tile_Op<"join_tokens", [Pure]> {
 // `latency` (1 to 10) and, on views, `allow_tma`.
 class Tile_AccessOp<string mnemonic, dag inputs, string inputFormat, string typeFormat,
                     list<Trait> traits>
-    : Tile_Op<mnemonic, !listconcat([AttrSizedOperandSegments], traits)> {
+    : Tile_Op<mnemonic, [AttrSizedOperandSegments, Tile_AccessOpInterface] # traits> {
   let arguments = !con(inputs, (ins
       Optional<Tile_TokenType>:$token,
       Tile_MemoryOrder:$order,
@@ -43,7 +43,7 @@ defvar Tile_ViewTypes = "qualified(type($view)) (`[` type($indices)^ `]`)?";
 
 def Tile_LoadViewOp : Tile_AccessOp<"load_view_tko", Tile_ViewAddress,
     Tile_ViewFormat, !strconcat(Tile_ViewTypes, " `->` type($result)"),
-    [Tile_LoadEffects, Tile_NamesResults]> {
+    [Tile_ViewAccessOpInterface, Tile_LoadEffects, Tile_NamesResults]> {
   let summary = "Load one tile of a view";
   let description = [{
     Indices are unsigned. Elements past the edge touch no memory and give the
@@ -55,7 +55,7 @@ def Tile_LoadViewOp : Tile_AccessOp<"load_view_tko", Tile_ViewAddress,
 def Tile_StoreViewOp : Tile_AccessOp<"store_view_tko",
     !con((ins Tile_Number:$value), Tile_ViewAddress),
     !strconcat("$value `,` ", Tile_ViewFormat), !strconcat("type($value) `,` ", Tile_ViewTypes),
-    [Tile_StoreEffects]> {
+    [Tile_ViewAccessOpInterface, Tile_StoreEffects]> {
   let summary = "Store one tile of a view; elements past the edge are dropped";
   let results = (outs Tile_TokenType:$result_token);
 }
@@ -63,7 +63,7 @@ def Tile_StoreViewOp : Tile_AccessOp<"store_view_tko",
 def Tile_AtomicRedViewOp : Tile_AccessOp<"atomic_red_view_tko",
     !con((ins Tile_AtomicMode:$mode, Tile_Number:$value), Tile_ViewAddress),
     !strconcat("$mode $value `,` ", Tile_ViewFormat), !strconcat("type($value) `,` ", Tile_ViewTypes),
-    [Tile_UpdateEffects]> {
+    [Tile_ViewAccessOpInterface, Tile_UpdateEffects]> {
   let summary = "Update each element of one tile of a view atomically";
   let results = (outs Tile_TokenType:$result_token);
 }
@@ -75,7 +75,8 @@ class Tile_TypedByPointer<string name, string function> : OptionalTypesMatchWith
 class Tile_IsPointee<string name> : TypesMatchWith<
     "'" # name # "' has the shape and pointee type of 'ptr'", "ptr", name,
     "::mlir::tile::getPointeeTile($_self)">;
-defvar Tile_HasMask = Tile_TypedByPointer<"mask", "getMaskType">;
+def Tile_HasMask
+    : TraitList<[Tile_PointerAccessOpInterface, Tile_TypedByPointer<"mask", "getMaskType">]>;
 defvar Tile_MaskFormat = " (`mask` `=` $mask^)?";
 
 def Tile_LoadPtrOp : Tile_AccessOp<"load_ptr_tko",
@@ -124,7 +125,8 @@ def Tile_AtomicCASOp : Tile_AccessOp<"atomic_cas_tko",
   let results = (outs Tile_Number:$result, Tile_TokenType:$result_token);
 }
 
-class Tile_SyncOp<string mnemonic, string what> : Tile_Op<mnemonic, [Tile_UpdateEffects]> {
+class Tile_SyncOp<string mnemonic, string what>
+    : Tile_Op<mnemonic, [Tile_OrderedOpInterface, Tile_UpdateEffects]> {
   let summary = what;
   let arguments = (ins Optional<Tile_TokenType>:$token);
   let results = (outs Tile_TokenType:$result_token);

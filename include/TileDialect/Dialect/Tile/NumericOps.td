@@ -85,7 +85,7 @@ def Tile_BitcastOp : Tile_CastOp<"bitcast", Tile_Number, Tile_Number> {
 }
 
 class Tile_MmaOp<string mnemonic, Type element, dag modifiers, string format>
-    : Tile_Op<mnemonic, [Pure, AllTypesMatch<["acc", "result"]>]> {
+    : Tile_Op<mnemonic, [Pure, Tile_MmaOpInterface, AllTypesMatch<["acc", "result"]>]> {
   let arguments = !con((ins element:$lhs, element:$rhs, element:$acc), modifiers);
   let results = (outs element:$result);
   let assemblyFormat = "$lhs `,` $rhs `,` $acc " # format #

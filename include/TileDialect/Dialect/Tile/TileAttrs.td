@@ -20,6 +20,14 @@ def Tile_Rounding : Tile_Enum<"Rounding", "rounding mode", [
   I32EnumAttrCase<"Full", 5, "full">,
   I32EnumAttrCase<"NearestAway", 7, "nearest_away">]>;
 
+// The keys of `optimization_hints`, which bytecode names and does not number.
+def Tile_Hint : Tile_Enum<"Hint", "optimization hint", [
+  I32EnumAttrCase<"AllowTma", 0, "allow_tma">,
+  I32EnumAttrCase<"Latency", 1, "latency">,
+  I32EnumAttrCase<"ClusterSize", 2, "num_cta_in_cga">,
+  I32EnumAttrCase<"Warps", 3, "num_worker_warps_per_cta">,
+  I32EnumAttrCase<"Occupancy", 4, "occupancy">]>;
+
 def Tile_Signedness : Tile_Enum<"Signedness", "signedness", [
   I32EnumAttrCase<"Unsigned", 0, "unsigned">,
   I32EnumAttrCase<"Signed", 1, "signed">]>;

@@ -30,6 +30,8 @@ public:
 
 } // namespace mlir::tile
 
+#include "TileDialect/Dialect/Tile/TileInterfaces.h.inc"
+
 #define GET_OP_CLASSES
 #include "TileDialect/Dialect/Tile/TileOps.h.inc"
 

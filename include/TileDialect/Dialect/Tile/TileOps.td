@@ -2,6 +2,7 @@
 #define TILE_OPS_TD
 
 include "TileDialect/Dialect/Tile/TileAttrs.td"
+include "TileDialect/Dialect/Tile/TileInterfaces.td"
 include "TileDialect/Dialect/Tile/TileTypes.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/SymbolInterfaces.td"

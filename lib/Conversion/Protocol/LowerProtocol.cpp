@@ -1,0 +1,293 @@
+#include "Analysis/GPU/Preconditions.h"
+#include "Analysis/LoopInvariance.h"
+#include "Conversion/Protocol/Passes.h"
+#include "Conversion/Protocol/Ring.h"
+#include "Transforms/Channels.h"
+
+namespace mlir::tile_gpu {
+#define GEN_PASS_DEF_LOWERPROTOCOLPASS
+#include "Conversion/Protocol/Passes.h.inc"
+} // namespace mlir::tile_gpu
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+using tile::kWarpsPerGroup;
+
+namespace {
+class ProtocolLowering {
+public:
+  ProtocolLowering(tile::EntryOp kernel, tile::Target target,
+                   ResourcesAttr resources)
+      : b(&kernel.front().front()), kernel(kernel), target(target),
+        resources(resources) {}
+
+  LogicalResult run();
+
+private:
+  /// Where a thread is in the rings that its role has used.
+  using Places = DenseMap<Value, Ring::Place>;
+
+  void initializeRings();
+  void startRole(Block &role, unsigned number);
+  void awaitRings(unsigned number);
+  void awaitEarlierKernel();
+  void lowerPingPong(Block &role);
+  void lowerRingOps(Block &block, Places &places);
+  void carryPlaces(Operation *controlFlow, Places &places);
+  void finishLoads(Block &role, unsigned number, const Places &places);
+  void finishStores(Block &role);
+
+  int64_t getStartBarrier() const {
+    return kFirstRoleBarrier + (roles ? roles->getNumRegions() : 0);
+  }
+
+  ProtocolBuilder b;
+  tile::EntryOp kernel;
+  tile::Target target;
+  ResourcesAttr resources;
+  RolesOp roles;
+  llvm::MapVector<Value, Ring> rings;
+};
+} // namespace
+
+static Value getRing(Operation *op) {
+  return isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp>(op)
+             ? op->getOperand(0)
+             : nullptr;
+}
+
+/// A descriptor for `Use`s that `role` builds in a slot of the pool, or null.
+template <typename Use>
+static Value findPooledMap(Block &role) {
+  for (TensorMapsOp maps : role.getOps<TensorMapsOp>())
+    if (!maps.getOnHost() && llvm::any_of(maps->getUsers(), llvm::IsaPred<Use>))
+      return maps->getResult(0);
+  return nullptr;
+}
+
+void ProtocolLowering::initializeRings() {
+  b.setInsertionPoint(roles);
+  b.setLoc(roles.getLoc());
+  bool hasCluster = resources.getCluster() > 1;
+  b.when(b.equal(b.getThread(), 0), [&] {
+    for (Ring &ring : llvm::make_second_range(rings))
+      ring.initialize(b);
+    if (target.hasTma())
+      b.fenceSharedForAsync();
+    if (hasCluster)
+      NVVM::FenceMbarrierInitOp::create(b);
+  });
+  if (hasCluster) {
+    NVVM::ClusterArriveRelaxedOp::create(b, nullptr);
+    NVVM::ClusterWaitOp::create(b, nullptr);
+  }
+}
+
+/// The block's first warp has initialised them, and tells the other roles.
+void ProtocolLowering::awaitRings(unsigned number) {
+  if (resources.getCluster() > 1)
+    return;
+  int64_t warps = llvm::sum_of(roles.getWarps().drop_front(), int64_t{1});
+  if (number != 0)
+    return b.sync(b.i32(getStartBarrier()), warps);
+  b.when(b.equal(b.getWarp(), 0),
+         [&] { b.arrive(b.i32(getStartBarrier()), warps); });
+  BarrierOp::create(b);
+}
+
+void ProtocolLowering::awaitEarlierKernel() {
+  if (resources.getPdl())
+    NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+}
+
+/// Descriptors are made while the first role sets up the rings, and those of
+/// the launcher are fetched while the kernel before still runs.
+void ProtocolLowering::startRole(Block &role, unsigned number) {
+  auto all = role.getOps<TensorMapsOp>();
+  TensorMapsOp maps = number == 0 || all.empty() ? nullptr : *all.begin();
+  bool readsMemoryFirst = maps && !maps.getOnHost();
+  b.setInsertionPointToStart(&role);
+  if (readsMemoryFirst)
+    awaitEarlierKernel();
+  if (maps)
+    b.setInsertionPointAfter(maps);
+  awaitRings(number);
+  if (!readsMemoryFirst)
+    awaitEarlierKernel();
+}
+
+/// Each group has a barrier, at which it waits and the other arrives.
+void ProtocolLowering::lowerPingPong(Block &role) {
+  SmallVector<Operation *> ops;
+  role.walk([&](Operation *op) {
+    if (isa<PingPongWaitOp, PingPongSignalOp>(op))
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return;
+  OpBuilder::InsertionGuard guard(b);
+  auto getGroup = [&] {
+    return b.apply<arith::ShRUIOp>(b.getWarp(), llvm::Log2_64(kWarpsPerGroup));
+  };
+  auto getBarrier = [&](Value group) {
+    return b.apply<arith::AddIOp>(group, getStartBarrier() + 1);
+  };
+  auto wait = [&] { b.sync(getBarrier(getGroup()), 2 * kWarpsPerGroup); };
+  auto signal = [&] {
+    b.arrive(getBarrier(b.apply<arith::XOrIOp>(getGroup(), 1)),
+             2 * kWarpsPerGroup);
+  };
+  // The second group gives the first its first turn, and a last one that is
+  // only taken to leave the barrier clear.
+  b.when(b.equal(getGroup(), 1), signal);
+  b.setInsertionPoint(&role, role.without_terminator().end());
+  b.when(b.equal(getGroup(), 0), wait);
+  for (Operation *op : ops) {
+    b.setInsertionPoint(op);
+    isa<PingPongWaitOp>(op) ? wait() : signal();
+    op->erase();
+  }
+}
+
+void ProtocolLowering::carryPlaces(Operation *controlFlow, Places &places) {
+  SetVector<Value> used;
+  controlFlow->walk([&](Operation *op) {
+    if (Value ring = getRing(op))
+      used.insert(ring);
+  });
+  if (used.empty())
+    return;
+  size_t count = used.size() * Ring::NumParts;
+  auto give = [&](Operation *op, const Places &from) {
+    for (Value ring : used)
+      tile::appendOperands(op, from.at(ring));
+  };
+  auto take = [&](ValueRange sinks, Places &to) {
+    for (auto [number, sink] : llvm::enumerate(sinks.take_back(count)))
+      to[used[number / Ring::NumParts]][number % Ring::NumParts] = sink;
+  };
+
+  controlFlow =
+      tile::appendSinks(controlFlow, SmallVector<Type>(count, b.getI32Type()));
+  bool isLoop = !isa<scf::IfOp>(controlFlow);
+  if (isLoop)
+    give(controlFlow, places);
+  for (Region &region : controlFlow->getRegions()) {
+    Places inner = places;
+    if (isLoop)
+      take(region.getArguments(), inner);
+    lowerRingOps(region.front(), inner);
+    give(region.front().getTerminator(), inner);
+  }
+  take(controlFlow->getResults(), places);
+}
+
+void ProtocolLowering::lowerRingOps(Block &block, Places &places) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (Value ring = getRing(&op))
+      rings.find(ring)->second.lower(&op, places[ring]);
+    else if (tile::hasChannels(&op))
+      carryPlaces(&op, places);
+  }
+}
+
+/// Once every buffer has been given back, no load needs its descriptor, and the
+/// partner is done with this block.
+void ProtocolLowering::finishLoads(Block &role, unsigned number,
+                                   const Places &places) {
+  Value map = findPooledMap<TmaLoadOp>(role);
+  SmallVector<Ring *> drained;
+  bool copiesByThreads = false;
+  for (Ring &ring : llvm::make_second_range(rings)) {
+    if (ring.producer != number)
+      continue;
+    copiesByThreads |= !ring.isFilledByTma();
+    if (ring.op.getMulticast() || (map && ring.isFilledByTma()))
+      drained.push_back(&ring);
+  }
+  if (copiesByThreads) {
+    NVVM::CpAsyncCommitGroupOp::create(b);
+    NVVM::CpAsyncWaitGroupOp::create(b, 0);
+  }
+  if (drained.empty())
+    return;
+  b.when(roles.getWarps()[number] > 1 ? b.equal(b.getWarp(), 0) : nullptr, [&] {
+    for (Ring *ring : drained)
+      ring->drain(b, places.at(ring->op));
+    if (map)
+      b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr),
+             [&] { FreeTensorMapsOp::create(b, map); });
+  });
+}
+
+/// Shared memory only has to outlive the reads, a descriptor the whole store.
+void ProtocolLowering::finishStores(Block &role) {
+  if (llvm::none_of(llvm::make_pointer_range(role), tile::holds<TmaStoreOp>))
+    return;
+  Value map = findPooledMap<TmaStoreOp>(role);
+  b.when(b.equal(b.getLane(), 0), [&] {
+    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, map ? nullptr : b.getUnitAttr());
+  });
+  if (!map)
+    return;
+  BarrierOp::create(b);
+  b.when(b.equal(b.getThread(), 0), [&] { FreeTensorMapsOp::create(b, map); });
+}
+
+LogicalResult ProtocolLowering::run() {
+  for (RingOp op : kernel.getOps<RingOp>()) {
+    FailureOr<Ring> ring = Ring::of(op);
+    if (failed(ring))
+      return failure();
+    rings.insert({op, *ring});
+  }
+  if (kernel.getOps<RolesOp>().empty()) {
+    awaitEarlierKernel();
+    lowerPingPong(kernel.front());
+    return success();
+  }
+
+  roles = *kernel.getOps<RolesOp>().begin();
+  initializeRings();
+  Value zero = b.i32(0);
+  for (Region &region : roles.getRoles()) {
+    Block &role = region.front();
+    unsigned number = region.getRegionNumber();
+    startRole(role, number);
+    if (number == 0)
+      lowerPingPong(role);
+    Places places;
+    for (Value ring : llvm::make_first_range(rings))
+      places[ring].fill(zero);
+    lowerRingOps(role, places);
+    b.setInsertionPointToEnd(&role);
+    finishLoads(role, number, places);
+    finishStores(role);
+  }
+  for (Ring &ring : llvm::make_second_range(rings))
+    ring.op.erase();
+  tile::eraseDeadValues(kernel);
+  return success();
+}
+
+namespace {
+struct LowerProtocol final
+    : tile_gpu::impl::LowerProtocolPassBase<LowerProtocol> {
+  void runOnOperation() override {
+    tile::EntryOp kernel = getOperation();
+    if (failed(checkPreconditions(kernel)))
+      return signalPassFailure();
+    FailureOr<tile::Target> target = tile::Target::of(kernel);
+    FailureOr<ResourcesAttr> resources = requireResources(kernel);
+    if (failed(target) || failed(resources) ||
+        failed(
+            requireMark(kernel, kSynchronizedAttr, "tile-gpu-insert-barriers")))
+      return signalPassFailure();
+    if (kernel->hasAttr(kProtocolLoweredAttr))
+      return;
+    kernel->setAttr(kProtocolLoweredAttr, UnitAttr::get(&getContext()));
+    if (failed(ProtocolLowering(kernel, *target, *resources).run()))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,191 @@
+#include "Conversion/Protocol/Ring.h"
+#include "Analysis/GPU/MmaOperands.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static Type getPointerType(ProtocolBuilder &b, NVVM::NVVMMemorySpace space) {
+  return b.getType<LLVM::LLVMPointerType>(static_cast<unsigned>(space));
+}
+
+static bool isUsedInEveryStep(Operation *user) {
+  auto wait = dyn_cast<RingWaitOp>(user);
+  return !wait || llvm::any_of(getReaders(wait), [&](Operation *reader) {
+    return reader->getBlock() == wait->getBlock();
+  });
+}
+
+FailureOr<Ring> Ring::of(RingOp op) {
+  if (!getPlan<AllocationAttr>(op) || !op->hasAttr(kBarriersKey))
+    return op.emitOpError(
+        "has no shared memory; run --tile-gpu-allocate-shared");
+  Ring ring(op);
+  llvm::SmallSetVector<unsigned, 2> producers;
+  llvm::SmallSetVector<unsigned, 2> consumers;
+  for (Operation *user : op->getUsers()) {
+    if (!user->getParentOfType<RolesOp>())
+      return user->emitOpError("must be in a role");
+    bool fills = isa<RingAcquireOp, RingCommitOp>(user);
+    if ((fills ? producers : consumers).insert(getRole(user)))
+      (fills ? ring.producerWarps : ring.consumerWarps) += getNumWarps(user);
+  }
+  if (producers.size() != 1 || consumers.empty() ||
+      consumers.contains(producers.front()))
+    return op.emitOpError("must be filled by one role, and emptied by others");
+  if (op.getMulticast() &&
+      getPlan<ResourcesAttr>(op->getParentOp()).getCluster() == 1)
+    return op.emitOpError("is multicast, but the kernel has no cluster");
+  ring.producer = producers.front();
+
+  SmallVector<Operation *> readers = getReaders(op);
+  ring.isReadByWgmma = llvm::any_of(readers, llvm::IsaPred<WgmmaOp>);
+  ring.isReadByThreads = !llvm::all_of(readers, llvm::IsaPred<WgmmaOp>);
+  // Arrivals in another block are dear, and one warp's wait for an MMA speaks
+  // for its group. Where a step can skip the MMA, nothing holds the group
+  // together, and each warp must speak for itself.
+  if (op.getMulticast() && !ring.isReadByThreads &&
+      llvm::all_of(op->getUsers(), isUsedInEveryStep))
+    ring.warpsPerArrival = tile::kWarpsPerGroup;
+  return ring;
+}
+
+Value Ring::getBuffer(ProtocolBuilder &b, Value slot) {
+  return SharedAtOp::create(b, op.getType().getBuffer(),
+                            getPlan<AllocationAttr>(op).getOffset(), slot,
+                            getStageBytes(op.getType()));
+}
+
+Value Ring::getFull(ProtocolBuilder &b, Value slot, Type type) {
+  return SharedAtOp::create(
+      b, type ? type : getPointerType(b, NVVM::NVVMMemorySpace::Shared),
+      op->getAttrOfType<AllocationAttr>(kBarriersKey).getOffset(), slot,
+      kMbarrierBytes);
+}
+
+/// These follow all the `full` ones.
+Value Ring::getEmpty(ProtocolBuilder &b, Value slot) {
+  auto at = getFull(b, slot).getDefiningOp<SharedAtOp>();
+  at.setOffset(at.getOffset() + op.getStages() * kMbarrierBytes);
+  return at;
+}
+
+Value Ring::step(ProtocolBuilder &b, Value &slot) {
+  Value next = b.apply<arith::AddIOp>(slot, 1);
+  Value wraps = b.equal(next, op.getStages());
+  slot = b.createOrFold<arith::SelectOp>(wraps, b.i32(0), next);
+  return wraps;
+}
+
+void Ring::advance(ProtocolBuilder &b, Place &place) {
+  place[Phase] = b.createOrFold<arith::XOrIOp>(
+      place[Phase],
+      b.createOrFold<arith::ExtUIOp>(b.getI32Type(), step(b, place[Slot])));
+}
+
+void Ring::initialize(ProtocolBuilder &b) {
+  Value fillers = b.i32(isFilledByTma() ? 1 : producerWarps * tile::kWarpSize);
+  Value readers = b.i32(consumerWarps / warpsPerArrival);
+  if (op.getMulticast())
+    readers = arith::ShLIOp::create(b, readers,
+                                    ClusterPlaceOp::create(b).getHasPartner());
+  for (int64_t stage : llvm::seq(op.getStages())) {
+    Value slot = b.i32(stage);
+    NVVM::MBarrierInitOp::create(b, getFull(b, slot), fillers, nullptr);
+    NVVM::MBarrierInitOp::create(b, getEmpty(b, slot), readers, nullptr);
+  }
+}
+
+/// In the first lap this passes at once: a new mbarrier counts the phase before
+/// its first as complete.
+void Ring::waitUntilEmpty(ProtocolBuilder &b, const Place &place) {
+  Value empty = getEmpty(b, place[Slot]);
+  tile_nvvm::MbarrierWaitOp::create(b, empty,
+                                    b.apply<arith::XOrIOp>(place[Phase], 1));
+}
+
+void Ring::drain(ProtocolBuilder &b, Place place) {
+  for (unsigned left = op.getStages(); left > 0; --left) {
+    waitUntilEmpty(b, place);
+    advance(b, place);
+  }
+}
+
+/// The first lane arrives in its own block, and the second in the partner. The
+/// scope stays the block's: the warp publishes nothing, its reads have
+/// returned, and a wider release would wait for all its earlier stores.
+void Ring::arriveAtEmpty(ProtocolBuilder &b, Value slot) {
+  Value empty = getEmpty(b, slot);
+  Value lane = b.getLane(warpsPerArrival);
+  if (!op.getMulticast()) {
+    // Before sm_90 the instruction must have a result.
+    b.when(b.equal(lane, 0), [&] {
+      NVVM::MBarrierArriveOp::create(b, b.getI64Type(), empty, nullptr);
+    });
+    return;
+  }
+  auto cluster = ClusterPlaceOp::create(b);
+  b.when(arith::CmpIOp::create(b, arith::CmpIPredicate::ule, lane,
+                               cluster.getHasPartner()),
+         [&] {
+           Value remote = NVVM::MapaOp::create(
+               b, getPointerType(b, NVVM::NVVMMemorySpace::SharedCluster),
+               empty, arith::XOrIOp::create(b, lane, cluster.getRank()));
+           NVVM::MBarrierArriveOp::create(b, Type(), remote, nullptr);
+         });
+}
+
+void Ring::release(ProtocolBuilder &b, int64_t keep, Place &place) {
+  Value oldest = place[OldestHeld];
+  Value held = place[NumHeld];
+  auto giveBack = [&](OpBuilder &, Location) {
+    // Ordinary reads must be over before TMA may write.
+    if (isFilledByTma() && isReadByThreads)
+      b.fenceSharedForAsync();
+    NVVM::SyncWarpOp::create(b, b.i32(-1));
+    arriveAtEmpty(b, oldest);
+    Value next = oldest;
+    step(b, next);
+    scf::YieldOp::create(b, ValueRange{next, b.apply<arith::AddIOp>(held, -1)});
+  };
+  auto branch = scf::IfOp::create(
+      b, arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, held, b.i32(keep)),
+      giveBack, [&](OpBuilder &, Location) {
+        scf::YieldOp::create(b, ValueRange{oldest, held});
+      });
+  place[OldestHeld] = branch.getResult(0);
+  place[NumHeld] = branch.getResult(1);
+}
+
+void Ring::lower(Operation *user, Place &place) {
+  ProtocolBuilder b(user);
+  auto wait = dyn_cast<RingWaitOp>(user);
+  if (isa<RingAcquireOp>(user)) {
+    // Only the first warp issues TMA, and nothing would keep another within a
+    // lap of it. If all its lanes wait, ptxas keeps the place in uniform
+    // registers.
+    b.when(isFilledByTma() && producerWarps > 1 ? b.equal(b.getWarp(), 0)
+                                                : nullptr,
+           [&] { waitUntilEmpty(b, place); });
+    user->replaceAllUsesWith(
+        ValueRange{getBuffer(b, place[Slot]),
+                   getFull(b, place[Slot], b.getType<MbarrierType>())});
+  } else if (isa<RingCommitOp>(user)) {
+    // A TMA load arrives by itself.
+    if (!isFilledByTma())
+      NVVM::CpAsyncMBarrierArriveOp::create(b, getFull(b, place[Slot]),
+                                            /*noinc=*/true);
+    advance(b, place);
+  } else if (wait && wait.getHeld()) {
+    wait.replaceAllUsesWith(getBuffer(b, place[OldestHeld]));
+  } else if (wait) {
+    tile_nvvm::MbarrierWaitOp::create(b, getFull(b, place[Slot]), place[Phase]);
+    if (!isFilledByTma() && isReadByWgmma)
+      b.fenceSharedForAsync();
+    wait.replaceAllUsesWith(getBuffer(b, place[Slot]));
+    advance(b, place);
+    place[NumHeld] = b.apply<arith::AddIOp>(place[NumHeld], 1);
+  } else {
+    release(b, cast<RingReleaseOp>(user).getKeep(), place);
+  }
+  user->erase();
+}

@@ -1,0 +1,62 @@
+// A ring as mbarriers.
+//
+// Each stage has two. The producer waits for `empty`, and its copies complete
+// `full`; consumers wait for `full`, and each of their warps arrives at
+// `empty`. Every thread keeps its own place in the ring.
+//
+// In a multicast ring the warps arrive at `empty` in both blocks of the
+// cluster. So whoever finds a buffer empty may fill the partner's too, and a
+// block that has seen all its buffers empty is no longer addressed and may end.
+
+#ifndef TILE_CONVERSION_PROTOCOL_RING_H
+#define TILE_CONVERSION_PROTOCOL_RING_H
+
+#include "Conversion/Protocol/ProtocolBuilder.h"
+
+namespace mlir::tile_gpu {
+
+class Ring {
+public:
+  /// A thread's place: the next stage with the parity of its lap, and for a
+  /// consumer the buffers that it holds.
+  enum Part : uint8_t { Slot, Phase, OldestHeld, NumHeld, NumParts };
+  using Place = std::array<Value, NumParts>;
+
+  /// Reports a ring that is not filled by one role and emptied by others.
+  static FailureOr<Ring> of(RingOp op);
+
+  /// For one thread to run, before any role uses the ring.
+  void initialize(ProtocolBuilder &b);
+  /// Replaces an acquire, commit, wait or release, and moves `place` on.
+  void lower(Operation *user, Place &place);
+  /// For the producer: waits until every buffer has been given back.
+  void drain(ProtocolBuilder &b, Place place);
+
+  bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
+
+  RingOp op;
+  unsigned producer = 0;
+
+private:
+  explicit Ring(RingOp op) : op(op) {}
+
+  Value getBuffer(ProtocolBuilder &b, Value slot);
+  Value getFull(ProtocolBuilder &b, Value slot, Type type = {});
+  Value getEmpty(ProtocolBuilder &b, Value slot);
+  /// Steps `slot` to the next stage, and gives whether it wrapped round.
+  Value step(ProtocolBuilder &b, Value &slot);
+  void advance(ProtocolBuilder &b, Place &place);
+  void waitUntilEmpty(ProtocolBuilder &b, const Place &place);
+  void arriveAtEmpty(ProtocolBuilder &b, Value slot);
+  void release(ProtocolBuilder &b, int64_t keep, Place &place);
+
+  int64_t producerWarps = 0;
+  int64_t consumerWarps = 0;
+  int64_t warpsPerArrival = 1;
+  bool isReadByThreads = false;
+  bool isReadByWgmma = false;
+};
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_CONVERSION_PROTOCOL_RING_H

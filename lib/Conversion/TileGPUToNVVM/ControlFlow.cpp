@@ -1,0 +1,124 @@
+// Loops, branches and roles.
+
+#include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+/// Narrow floats cross control flow in whole words, which takes fewer
+/// registers.
+static bool travelsPacked(KernelEmitter &b, Type type) {
+  return isa<FloatType>(getElementTypeOrSelf(type)) &&
+         getElementBytes(type) < 4 &&
+         getLayout(type, b.role.numWarps).getNumRegisters() *
+                 getElementBytes(type) >=
+             4;
+}
+
+static SmallVector<Type> getCarriedTypes(KernelEmitter &b, TypeRange types) {
+  SmallVector<Type> lowered;
+  for (Type type : llvm::make_filter_range(types, tile::isScalarOrTile)) {
+    int64_t count = getLayout(type, b.role.numWarps).getNumRegisters();
+    if (travelsPacked(b, type))
+      lowered.append(count * getElementBytes(type) / 4, b.getI32Type());
+    else
+      lowered.append(count, b.getRegisterType(getElementTypeOrSelf(type)));
+  }
+  return lowered;
+}
+
+static Registers flatten(KernelEmitter &b, ValueRange values) {
+  Registers flat;
+  for (Value value : values)
+    flat.append(travelsPacked(b, value.getType()) ? b.packWords(b.get(value))
+                                                  : b.get(value));
+  return flat;
+}
+
+static void distribute(KernelEmitter &b, ValueRange values,
+                       ValueRange lowered) {
+  for (Value value : values) {
+    Registers own =
+        lowered.take_front(getCarriedTypes(b, value.getType()).size());
+    lowered = lowered.drop_front(own.size());
+    b.set(value, travelsPacked(b, value.getType())
+                     ? b.unpackWords(own, b.registerTypeOf(value))
+                     : own);
+  }
+}
+
+static void emitControlFlow(KernelEmitter &b, Operation *op) {
+  OperationState state(b.getLoc(), op->getName(), flatten(b, op->getOperands()),
+                       getCarriedTypes(b, op->getResultTypes()),
+                       op->getAttrDictionary().getValue());
+  for (Region &region : op->getRegions()) {
+    Region *lowered = state.addRegion();
+    if (region.empty())
+      continue;
+    OpBuilder::InsertionGuard guard(b);
+    Block *block = &lowered->emplaceBlock();
+    b.setInsertionPointToStart(block);
+    for (Type type : getCarriedTypes(b, region.getArgumentTypes()))
+      block->addArgument(type, op->getLoc());
+    distribute(b, region.getArguments(), block->getArguments());
+    b.emitBlock(region.front());
+    Operation *end = region.front().getTerminator();
+    b.OpBuilder::create(end->getLoc(), end->getName().getIdentifier(),
+                        flatten(b, end->getOperands()));
+  }
+  Operation *lowered = b.OpBuilder::create(state);
+  markTileBlock(b, op, lowered);
+  distribute(b, op->getResults(), lowered->getResults());
+}
+
+/// The roles from `number` on, for the warps that no earlier one has taken.
+static void emitRolesFrom(KernelEmitter &b, RolesOp roles, unsigned number) {
+  const KernelEmitter::Role block = b.role;
+  int64_t first = roles.getFirstWarp(number);
+  int64_t end = roles.getFirstWarp(number + 1);
+  int64_t warps = roles.getWarps()[number];
+  auto isBelow = [&](Value value, int64_t limit) {
+    return b.compare(LLVM::ICmpPredicate::ult, value, b.i32(limit));
+  };
+  auto own = [&] {
+    b.setLoc(roles.getLoc());
+    if (std::optional<ArrayRef<int64_t>> registers = roles.getRegisters())
+      NVVM::SetMaxRegisterOp::create(
+          b, (*registers)[number],
+          (*registers)[number] > b.resources.getRegisters()
+              ? NVVM::SetMaxRegisterAction::increase
+              : NVVM::SetMaxRegisterAction::decrease);
+    b.role = {b.add(block.thread, b.i32(-first * tile::kWarpSize)),
+              b.add(block.warp, b.i32(-first)), warps,
+              kFirstRoleBarrier + number};
+    b.when(first + warps < end ? isBelow(b.role.warp, warps) : nullptr,
+           [&] { b.emitBlock(roles->getRegion(number).front()); });
+    b.role = block;
+    return Registers();
+  };
+  auto later = [&] {
+    emitRolesFrom(b, roles, number + 1);
+    return Registers();
+  };
+  number + 1 < roles->getNumRegions()
+      ? b.choose(isBelow(block.warp, end), own, later)
+      : own();
+}
+
+static void emitRoles(KernelEmitter &b, RolesOp roles) {
+  emitRolesFrom(b, roles, 0);
+}
+
+static void emitBarrier(KernelEmitter &b, BarrierOp) { b.barrier(); }
+
+static void emitThreadId(KernelEmitter &b, ThreadIdOp op) {
+  b.set(op.getThread(), {b.role.thread});
+  b.set(op.getWarp(), {b.role.warp});
+}
+
+void tile_gpu::addControlFlowPatterns(EmitPatterns &patterns) {
+  patterns.addForEach<scf::ForOp, scf::WhileOp, scf::IfOp>(emitControlFlow)
+      .add(emitRoles)
+      .add(emitBarrier)
+      .add(emitThreadId);
+}
