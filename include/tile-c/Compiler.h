@@ -37,7 +37,9 @@ typedef enum TileCompileFlag {
   /* Keep the module as it is after each pass. */
   TILE_COMPILE_KEEP_STAGES = 2,
   /* Stop at PTX, which needs no ptxas. */
-  TILE_COMPILE_NO_CUBIN = 4
+  TILE_COMPILE_NO_CUBIN = 4,
+  /* Keep the best schedules of each kernel. */
+  TILE_COMPILE_KEEP_CANDIDATES = 8
 } TileCompileFlag;
 
 typedef struct TileCompileOptions {
@@ -51,6 +53,9 @@ typedef struct TileCompileOptions {
   unsigned optLevel;
   /* A union of TileCompileFlag. */
   uint32_t flags;
+  /* Schedules to use instead of a search, or NULL: what --print-schedule wrote,
+   * or the `request`s of candidates, one after another. A stale one fails. */
+  const char *schedules;
 } TileCompileOptions;
 
 typedef struct TileCompilationImpl *TileCompilation;
@@ -78,6 +83,16 @@ typedef struct TileStage {
   const char *text;
 } TileStage;
 
+/* One of the best schedules of a kernel. The chosen one is the kernel's first.
+ */
+typedef struct TileCandidate {
+  const char *kernel;
+  /* The attribute, and what the compiler expects of it, for people to read. */
+  const char *schedule, *estimate;
+  /* Asks for this candidate, in TileCompileOptions.schedules. */
+  const char *request;
+} TileCandidate;
+
 /* Leaves the module as it is. `options` may be NULL, for level 3 and the
  * defaults. The result does not depend on the module staying alive. */
 TileCompilation tileCompile(TileModule module,
@@ -94,6 +109,8 @@ const TileResources *tileCompilationGetResources(TileCompilation compilation,
                                                  size_t index);
 const TileStage *tileCompilationGetStage(TileCompilation compilation,
                                          size_t index);
+const TileCandidate *tileCompilationGetCandidate(TileCompilation compilation,
+                                                 size_t index);
 
 /* Running on the CPU */
 

@@ -16,6 +16,7 @@ struct TileCompilationImpl {
   std::vector<TileRemark> remarks;
   std::vector<TileResources> resources;
   std::vector<TileStage> stages;
+  std::vector<TileCandidate> candidates;
 };
 
 void tileDescribeCompiler(TileWriter writer, void *userData) {
@@ -50,15 +51,31 @@ bool tileModuleGetKernels(TileModule module, const TileKernelInfo **kernels,
   return true;
 }
 
-CompileOptions capi::unwrap(const TileCompileOptions *options) {
+FailureOr<CompileOptions> capi::unwrap(const TileCompileOptions *options,
+                                       MLIRContext &context,
+                                       OwningOpRef<ModuleOp> &schedules) {
   if (!options)
-    return {};
-  return {.arch = StringRef(options->arch).str(),
-          .abi = StringRef(options->abi).str(),
-          .optLevel = options->optLevel,
-          .lineInfo = (options->flags & TILE_COMPILE_LINE_INFO) != 0,
-          .pipelineOptions = StringRef(options->pipelineOptions).str(),
-          .keepStages = (options->flags & TILE_COMPILE_KEEP_STAGES) != 0};
+    return CompileOptions();
+  if (const StringRef text = options->schedules; !text.empty()) {
+    schedules = loadModule(llvm::MemoryBufferRef(text, "<schedules>"), context);
+    if (!schedules)
+      return failure();
+    // The parser puts no module around a lone request, which is one itself.
+    if (schedules->getSymName()) {
+      ModuleOp request = schedules.release();
+      schedules = ModuleOp::create(request.getLoc());
+      schedules->push_back(request);
+    }
+  }
+  return CompileOptions{
+      .arch = StringRef(options->arch).str(),
+      .abi = StringRef(options->abi).str(),
+      .optLevel = options->optLevel,
+      .lineInfo = (options->flags & TILE_COMPILE_LINE_INFO) != 0,
+      .pipelineOptions = StringRef(options->pipelineOptions).str(),
+      .keepStages = (options->flags & TILE_COMPILE_KEEP_STAGES) != 0,
+      .schedules = schedules.get(),
+      .keepSchedules = (options->flags & TILE_COMPILE_KEEP_CANDIDATES) != 0};
 }
 
 static TileRemark describe(const CompileRemark &remark) {
@@ -75,11 +92,14 @@ static TileRemark describe(const CompileRemark &remark) {
 TileCompilation tileCompile(TileModule module,
                             const TileCompileOptions *options) {
   const Call call(*module);
-  if (failed(verify(*module->root)))
+  OwningOpRef<ModuleOp> schedules;
+  const FailureOr<CompileOptions> settings =
+      unwrap(options, module->context, schedules);
+  if (failed(settings) || failed(verify(*module->root)))
     return nullptr;
   const bool assembles = !options || !(options->flags & TILE_COMPILE_NO_CUBIN);
   FailureOr<CompileResult> result =
-      compile(*module->root, unwrap(options),
+      compile(*module->root, *settings,
               assembles ? OutputKind::Cubin : OutputKind::PTX);
   if (failed(result))
     return nullptr;
@@ -95,6 +115,10 @@ TileCompilation tileCompile(TileModule module,
          used.spillStoreBytes, used.spillLoadBytes, used.staticSharedBytes});
   for (const CompileStage &stage : compilation->result.stages)
     compilation->stages.push_back({stage.name.c_str(), stage.text.c_str()});
+  for (const ScheduleCandidate &each : compilation->result.candidates)
+    compilation->candidates.push_back(
+        {each.kernel.c_str(), each.schedule.c_str(), each.estimate.c_str(),
+         each.request.c_str()});
   return compilation;
 }
 
@@ -127,4 +151,9 @@ const TileResources *tileCompilationGetResources(TileCompilation compilation,
 const TileStage *tileCompilationGetStage(TileCompilation compilation,
                                          size_t index) {
   return getItem(compilation->stages, index);
+}
+
+const TileCandidate *tileCompilationGetCandidate(TileCompilation compilation,
+                                                 size_t index) {
+  return getItem(compilation->candidates, index);
 }

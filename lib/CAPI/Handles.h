@@ -74,7 +74,10 @@ TileLocation wrap(Location location);
 /// their arguments; or null.
 OwningOpRef<ModuleOp> copyWithKernels(ModuleOp module);
 
-CompileOptions unwrap(const TileCompileOptions *options);
+/// `schedules` gets the module that the result points to, if there is one.
+FailureOr<CompileOptions> unwrap(const TileCompileOptions *options,
+                                 MLIRContext &context,
+                                 OwningOpRef<ModuleOp> &schedules);
 
 } // namespace mlir::tile::capi
 

@@ -144,6 +144,11 @@ static LogicalResult runOnCpu(Call &call, ModuleOp module,
 bool tileRunOnCpu(TileModule module, const TileCompileOptions *options,
                   const TileRun *run) {
   Call call(*module);
+  OwningOpRef<ModuleOp> schedules;
+  const FailureOr<CompileOptions> settings =
+      unwrap(options, module->context, schedules);
+  if (failed(settings))
+    return false;
   const OwningOpRef<ModuleOp> copy = copyWithKernels(*module->root);
-  return copy && succeeded(runOnCpu(call, *copy, unwrap(options), *run));
+  return copy && succeeded(runOnCpu(call, *copy, *settings, *run));
 }

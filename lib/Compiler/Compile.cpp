@@ -12,6 +12,7 @@
 #include "Target/PTX/Ptxas.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Support/Timing.h"
 
 using namespace mlir;
@@ -187,6 +188,17 @@ static FailureOr<CompileResult> attempt(ModuleOp module,
   return result;
 }
 
+static std::vector<ScheduleCandidate>
+listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {
+  std::vector<ScheduleCandidate> candidates;
+  for (const auto &[name, kernel] : log.kernels)
+    for (const tile_gpu::Candidate &each : kernel.getBest())
+      candidates.push_back(
+          {name, debugString(each.schedule.getAttr(context)), each.describe(),
+           kernel.printRequest(StringAttr::get(context, name), each)});
+  return candidates;
+}
+
 FailureOr<CompileResult>
 tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
   constexpr int kMaxAttempts = 4;
@@ -214,8 +226,10 @@ tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
                                  kernel.isSerialized);
     if (mayImprove && !isLast)
       continue;
-    if (options.keepSchedules)
+    if (options.keepSchedules) {
       result->schedules = log.print(module.getContext());
+      result->candidates = listCandidates(log, module.getContext());
+    }
     return result;
   }
 }

@@ -44,8 +44,23 @@ bool SearchLog::addSpill(StringRef kernel, int64_t bytes, bool isSerialized) {
   return isBeaten;
 }
 
-std::string SearchLog::print(MLIRContext *context) const {
+ArrayRef<Candidate> KernelLog::getBest() const {
   constexpr size_t kMaxRunnersUp = 5;
+  return ArrayRef(ranking).take_front(1 + kMaxRunnersUp);
+}
+
+std::string KernelLog::printRequest(StringAttr name,
+                                    const Candidate &candidate) const {
+  std::string text;
+  llvm::raw_string_ostream(text)
+      << "  module " << FlatSymbolRefAttr::get(name) << " attributes {\n    "
+      << kFingerprintAttr << " = \"" << fingerprint << "\",\n    "
+      << ScheduleAttr::kKey << " = "
+      << candidate.schedule.getAttr(name.getContext()) << "} {}\n";
+  return text;
+}
+
+std::string SearchLog::print(MLIRContext *context) const {
   std::string text;
   llvm::raw_string_ostream stream(text);
   stream << "module {\n";
@@ -53,12 +68,9 @@ std::string SearchLog::print(MLIRContext *context) const {
     if (log.ranking.empty())
       continue;
     stream << "  // Chosen: " << log.ranking.front().describe() << "\n"
-           << "  module " << FlatSymbolRefAttr::get(context, name)
-           << " attributes {\n    " << kFingerprintAttr << " = \""
-           << log.fingerprint << "\",\n    " << ScheduleAttr::kKey << " = "
-           << log.ranking.front().schedule.getAttr(context) << "} {}\n";
-    for (const Candidate &other :
-         ArrayRef(log.ranking).drop_front().take_front(kMaxRunnersUp))
+           << log.printRequest(StringAttr::get(context, name),
+                               log.ranking.front());
+    for (const Candidate &other : log.getBest().drop_front())
       stream << "  // Runner-up: " << other.describe() << "\n  //   "
              << other.schedule.getAttr(context) << "\n";
   }

@@ -47,6 +47,11 @@ struct KernelLog {
   SmallVector<Candidate, 0> ranking;
   /// The candidates that ptxas has seen, with their real spills.
   SmallVector<Candidate, 0> assembled;
+
+  /// The winner and the runners-up that are worth showing.
+  ArrayRef<Candidate> getBest() const;
+  /// The op of a printed log that gives `candidate` to the kernel `name`.
+  std::string printRequest(StringAttr name, const Candidate &candidate) const;
 };
 
 /// It lasts over all attempts of one compilation.

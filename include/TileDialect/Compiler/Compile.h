@@ -67,7 +67,7 @@ struct CompileOptions {
   /// If set, its schedules are used instead of a search. `loadModule` reads it
   /// from the text of an earlier result's `schedules`.
   ModuleOp schedules = nullptr;
-  /// Whether the result holds the schedules.
+  /// Whether the result holds the schedules and the candidates.
   bool keepSchedules = false;
 };
 
@@ -109,6 +109,17 @@ struct CompileStage {
   std::string text;
 };
 
+/// One of the best schedules that the search found for a kernel.
+struct ScheduleCandidate {
+  std::string kernel;
+  /// The attribute, as text.
+  std::string schedule;
+  /// As in "about 4200 cycles, bound by L2; 150 of 168 registers".
+  std::string estimate;
+  /// The op that asks for it within `CompileOptions::schedules`, as text.
+  std::string request;
+};
+
 struct CompileResult {
   /// The LLVM IR, PTX or cubin that was asked for.
   std::string output;
@@ -121,6 +132,8 @@ struct CompileResult {
   std::vector<CompileStage> stages;
   /// Empty without `keepSchedules`.
   std::string schedules;
+  /// What `schedules` lists. Each kernel's chosen one is its first.
+  std::vector<ScheduleCandidate> candidates;
 };
 
 /// Lowers `module` in place, from whichever stage it is at, to the last stage

@@ -78,15 +78,23 @@ int main(void) {
   arguments[0].kind = TILE_ARGUMENT_INTEGER;
   expectError(tileRunOnCpu(module, NULL, &run));
 
-  const TileCompileOptions options = {"sm_80", .optLevel = 3,
-                                      TILE_COMPILE_KEEP_STAGES};
+  TileCompileOptions options = {"sm_80", .optLevel = 3,
+                                TILE_COMPILE_KEEP_STAGES |
+                                    TILE_COMPILE_KEEP_CANDIDATES};
   TileCompilation compiled = tileCompile(module, &options);
   require(compiled);
   printf("%.3s, %s, %s\n",
          (const char *)tileCompilationGetCubin(compiled, &count) + 1,
          tileCompilationGetResources(compiled, 0)->kernel,
          tileCompilationGetStage(compiled, 0)->name);
+  options.schedules = tileCompilationGetCandidate(compiled, 0)->request;
+  TileCompilation again = tileCompile(module, &options);
+  require(again);
+  printf("%.19s\n", tileCompilationGetCandidate(again, 0)->schedule);
+  tileCompilationDestroy(again);
   tileCompilationDestroy(compiled);
+  options.schedules = "nonsense";
+  expectError(tileCompile(module, &options));
 
   expectError(tileOpGetResult(module, store, 1));
   expectError(tileOpErase(module, NULL));
