@@ -81,6 +81,8 @@ void tileRtStreamDestroy(TileRtStream stream);
 /* The CUstream. */
 void *tileRtStreamGetHandle(TileRtStream stream);
 TileRtStatus tileRtStreamSynchronize(TileRtStream stream);
+/* Whether the stream's work goes into a CUDA graph now, instead of running. */
+TileRtStatus tileRtStreamIsCapturing(TileRtStream stream, int *capturing);
 /* Later work in `stream` waits for the latest record of `event`. */
 TileRtStatus tileRtStreamWait(TileRtStream stream, TileRtEvent event);
 /* Calls `release` on `object`, from any thread, once the work now in `stream`

@@ -67,6 +67,13 @@ TileRtStatus tileRtStreamSynchronize(TileRtStream stream) {
   });
 }
 
+TileRtStatus tileRtStreamIsCapturing(TileRtStream stream, int *capturing) {
+  return guard([&] {
+    const InContext context(require(stream, "stream").device);
+    require(capturing, "capturing") = findCapture(stream->handle) != nullptr;
+  });
+}
+
 TileRtStatus tileRtStreamWait(TileRtStream stream, TileRtEvent event) {
   return guard([&] {
     InContext(require(stream, "stream").device)

@@ -61,12 +61,13 @@ SharedModule tilec::python::loadModule(const nb::bytes &source,
 }
 
 /// The fields of TileCompileOptions.
-using Options =
-    std::tuple<std::string, std::string, std::string, unsigned, uint32_t>;
+using Options = std::tuple<std::string, std::string, std::string, unsigned,
+                           uint32_t, std::string>;
 
 static TileCompileOptions toOptions(const Options &options) {
-  const auto &[arch, abi, pipeline, level, flags] = options;
-  return {arch.c_str(), abi.c_str(), pipeline.c_str(), level, flags};
+  const auto &[arch, abi, pipeline, level, flags, schedules] = options;
+  return {arch.c_str(), abi.c_str(), pipeline.c_str(),
+          level,        flags,       schedules.c_str()};
 }
 
 static nb::list listKernels(TileModule module) {
@@ -121,6 +122,12 @@ static nb::tuple compile(const nb::bytes &source, const char *name,
                                       used.spillLoadBytes,
                                       used.staticSharedBytes);
               }),
+      collect(result, tileCompilationGetCandidate,
+              [](const TileCandidate &each) {
+                return nb::make_tuple(toStr(each.kernel), toStr(each.schedule),
+                                      toStr(each.estimate),
+                                      toStr(each.request));
+              }),
       collect(result, tileCompilationGetStage, [](const TileStage &stage) {
         return nb::make_tuple(toStr(stage.name), toStr(stage.text));
       }));
@@ -165,6 +172,8 @@ NB_MODULE(_compiler, module) {
   module.attr("LINE_INFO") = static_cast<int>(TILE_COMPILE_LINE_INFO);
   module.attr("KEEP_STAGES") = static_cast<int>(TILE_COMPILE_KEEP_STAGES);
   module.attr("NO_CUBIN") = static_cast<int>(TILE_COMPILE_NO_CUBIN);
+  module.attr("KEEP_CANDIDATES") =
+      static_cast<int>(TILE_COMPILE_KEEP_CANDIDATES);
   module.def("describe_compiler", [] {
     std::string text;
     tileDescribeCompiler(writeString, &text);

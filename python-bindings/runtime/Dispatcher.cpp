@@ -295,7 +295,9 @@ bool Dispatcher::launch(nb::handle givenStream, nb::handle grid,
     if (again.getKey() != invocation.getKey())
       raiseError(PyExc_RuntimeError, "an array changed during the launch");
     const nb::object compiled =
-        specialize(arguments, again.getDescriptions(), device);
+        specialize(arguments, again.getDescriptions(), on, grid, isStreamNamed);
+    if (compiled.is_none())
+      return true;
     found = known.emplace(again.getKey(), nb::cast<PyKernel>(compiled)).first;
   }
   invocation.launch(on.stream, config, found->second);
@@ -333,6 +335,7 @@ void tilert::python::bindDispatcher(nb::module_ &module) {
            "arguments"_a, "is_dependent"_a, "specialize"_a,
            "is_stream_named"_a = true,
            "False, with nothing done, unless there is a stream and the "
-           "arguments are numbers and device arrays.")
+           "arguments are numbers and device arrays. Nothing is launched if "
+           "`specialize` gives None.")
       .def("describe", &Dispatcher::describe, "arguments"_a);
 }

@@ -191,6 +191,9 @@ static void bindStreams(nb::module_ &module) {
       .def_prop_ro("handle", getHandle)
       .def_prop_ro("device",
                    [](const PyStream &self) { return self.stream.getDevice(); })
+      .def_prop_ro(
+          "is_capturing",
+          [](const PyStream &self) { return self.stream.isCapturing(); })
       .def(
           "sync", [](const PyStream &self) { self.stream.synchronize(); },
           WithoutGil())
@@ -228,12 +231,20 @@ struct PyModule {
 static void bindModules(nb::module_ &module) {
   nb::class_<PyKernel>(module, "Kernel", "It keeps its module loaded.")
       .def_ro("name", &PyKernel::name)
-      .def_prop_ro("parameter_sizes", [](const PyKernel &self) {
-        std::vector<size_t> sizes(self.parameters.size());
-        std::ranges::transform(self.parameters, sizes.begin(),
-                               &TileRtParameter::bytes);
-        return sizes;
-      });
+      .def_prop_ro("parameter_sizes",
+                   [](const PyKernel &self) {
+                     std::vector<size_t> sizes(self.parameters.size());
+                     std::ranges::transform(self.parameters, sizes.begin(),
+                                            &TileRtParameter::bytes);
+                     return sizes;
+                   })
+      .def(
+          "may_write",
+          [](const PyKernel &self, size_t parameter) {
+            return self.kernel.mayWrite(parameter);
+          },
+          "parameter"_a,
+          "False only if the kernel is known never to write through it.");
 
   nb::class_<PyModule>(module, "Module", "A cubin, loaded on one device.")
       .def(
@@ -269,4 +280,5 @@ NB_MODULE(_runtime, module) {
   bindKeepAlive();
   bindLaunch(module);
   bindDispatcher(module);
+  bindArrayMemory(module);
 }

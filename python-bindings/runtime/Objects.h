@@ -107,6 +107,7 @@ private:
 /// An integer or a tuple of 1 to 3; errors call it `what`.
 TileRtDim3 toDim3(const char *what, nb::handle given);
 
+void bindArrayMemory(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 void bindMemory(nb::module_ &module, nb::class_<Device> &device);
 void bindKeepAlive();

@@ -22,6 +22,7 @@ from ._runtime import (
 
 # The compiler is loaded on first use, so a program that only launches starts quickly.
 _LAZY = {
+    "Candidate": "_tune",
     "Compiled": "_compile",
     "Diagnostic": "_diagnostics",
     "DiagnosticError": "_diagnostics",
@@ -29,9 +30,11 @@ _LAZY = {
     "Remark": "_compile",
     "Resources": "_compile",
     "Stage": "_compile",
+    "Tuning": "_tune",
     "compile": "_compile",
     "interpret": "_cpu",
     "simulate": "_cpu",
+    "tune": "_tune",
     "unpack": "_arrays",
 }
 
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
     from ._compile import Compiled, Remark, Resources, Stage, compile
     from ._cpu import interpret, simulate
     from ._diagnostics import Diagnostic, DiagnosticError, Location
+    from ._tune import Candidate, Tuning, tune
 else:
 
     def __getattr__(name: str) -> object:
@@ -58,6 +62,7 @@ else:
 
 __all__ = [
     "Buffer",
+    "Candidate",
     "Compiled",
     "CubinError",
     "CudaError",
@@ -78,9 +83,11 @@ __all__ = [
     "Stage",
     "Stream",
     "SynchronousMemoryResource",
+    "Tuning",
     "compile",
     "interpret",
     "launch",
     "simulate",
+    "tune",
     "unpack",
 ]

@@ -37,13 +37,17 @@ def _get_limit() -> int:
     return int(text)
 
 
-def find_entry(*parts: bytes) -> Path | None:
-    """The file for the key that `parts` make up, whether or not it exists."""
+def make_key(*parts: bytes) -> bytes:
+    digests = b"".join(hashlib.sha256(part).digest() for part in parts)
+    return hashlib.sha256(digests).digest()
+
+
+def find_entry(key: bytes) -> Path | None:
+    """The file for a key, whether or not it exists."""
     folder = get_folder()
     if folder is None:
         return None
-    digests = b"".join(hashlib.sha256(part).digest() for part in parts)
-    name = hashlib.sha256(digests).hexdigest()
+    name = key.hex()
     return folder / name[0] / name
 
 
@@ -65,8 +69,8 @@ def load(entry: Path) -> bytes | None:
     return payload
 
 
-def store(entry: Path, payload: bytes) -> None:
-    """Warns, rather than fail a compilation that has succeeded."""
+def store(entry: Path, payload: bytes) -> bool:
+    """Warns and gives False, rather than fail a compilation that has succeeded."""
     limit = _get_limit()
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
@@ -79,6 +83,8 @@ def store(entry: Path, payload: bytes) -> None:
             RuntimeWarning,
             stacklevel=1,
         )
+        return False
+    return True
 
 
 def _replace(entry: Path, contents: bytes) -> None:

@@ -1,6 +1,7 @@
 """`compile`, and what it returns."""
 
 import base64
+import contextlib
 import functools
 import json
 import os
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _arrays, _cache, _compiler, _cpu
-from ._diagnostics import Location, to_location
+from ._diagnostics import DiagnosticError, Location, to_location
 from ._runtime import (
     Device,
     Kernel,
@@ -26,9 +27,10 @@ from ._source import (
     make_options,
     read_source,
 )
+from ._winners import Winners
 
 # Raise it when the contents of a cache entry change.
-_ENTRY_FORMAT = b"1"
+_ENTRY_FORMAT = b"2"
 
 
 class Remark(NamedTuple):
@@ -64,6 +66,14 @@ class Stage(NamedTuple):
     text: str
 
 
+class _Offer(NamedTuple):
+    """The fields of TileCandidate, less the kernel."""
+
+    schedule: str
+    estimate: str
+    request: str
+
+
 class _Output(NamedTuple):
     cubin: bytes
     ptx: str
@@ -71,6 +81,7 @@ class _Output(NamedTuple):
     kernels: Sequence[Sequence[Any]]
     remarks: Sequence[Sequence[Any]]
     resources: Sequence[Sequence[Any]]
+    candidates: Sequence[Sequence[str]]
     from_cache: bool
 
 
@@ -79,18 +90,19 @@ def _compile_or_load(source: Source, options: Options, cache: bool) -> _Output:
     # What comes from the cache would not be dumped.
     if cache and not os.environ.get("TILE_DUMP_DIR"):
         settings = json.dumps([_compiler.describe_compiler(), source.name, options])
-        entry = _cache.find_entry(_ENTRY_FORMAT, settings.encode(), source.data)
+        key = _cache.make_key(_ENTRY_FORMAT, settings.encode(), source.data)
+        entry = _cache.find_entry(key)
     if entry and (payload := _cache.load(entry)):
-        encoded, ptx, kernels, remarks, resources = json.loads(payload)
-        return _Output(
-            base64.b64decode(encoded), ptx, kernels, remarks, resources, True
-        )
+        encoded, *rest = json.loads(payload)
+        return _Output._make([base64.b64decode(encoded), *rest, True])
+    # The candidates cost little, and let a tuning start from the cache.
+    flags = options.flags | _compiler.KEEP_CANDIDATES
     with source.quoted():
-        cubin, ptx, kernels, remarks, resources, _ = _compiler.compile(*source, options)
+        cubin, *rest, _ = _compiler.compile(*source, options._replace(flags=flags))
     if entry:
-        fields = [base64.b64encode(cubin).decode(), ptx, kernels, remarks, resources]
+        fields = [base64.b64encode(cubin).decode(), *rest]
         _cache.store(entry, json.dumps(fields).encode())
-    return _Output(cubin, ptx, kernels, remarks, resources, False)
+    return _Output._make([cubin, *rest, False])
 
 
 class Compiled:
@@ -142,6 +154,12 @@ class Compiled:
         )
         return [Stage(*stage) for stage in stages]
 
+    def _list_candidates(self, kernel: str) -> list[_Offer]:
+        """The schedule in use comes first."""
+        return [
+            _Offer(*row) for name, *row in self._output.candidates if name == kernel
+        ]
+
     def load(self, kernel: str | None = None, device: Device | None = None) -> Kernel:
         """A kernel for `tile_mlir.launch`, by default the only one on the current device."""
         key = (device or Device(), kernel)
@@ -181,6 +199,20 @@ class Compiled:
         return f"<Compiled {', '.join(self.kernels)}>"
 
 
+def compile_as_given(source: Source, options: Options, cache: bool = True) -> Compiled:
+    return Compiled(source, options, _compile_or_load(source, options, cache))
+
+
+def compile_tuned(source: Source, options: Options, device: Device | None) -> Compiled:
+    """With the winners of earlier tunings on `device`, by default the current one."""
+    winners = Winners(_compiler.describe_compiler(), source, options).find(device)
+    if schedules := "".join(winners.values()):
+        # The compiler refuses a schedule that is stale or does not suit.
+        with contextlib.suppress(DiagnosticError):
+            return compile_as_given(source, options._replace(schedules=schedules))
+    return compile_as_given(source, options)
+
+
 def compile(
     source: SourceLike,
     arch: str | None = None,
@@ -195,11 +227,14 @@ def compile(
     """Compiles MLIR text, MLIR or Tile IR bytecode, a `Path` of one of those, or a module.
 
     `arch` and `abi` default to what partly lowered input records, or else to "sm_90a" and
-    "portable". With `assemble=False` it stops at PTX, and needs no ptxas.
+    "portable". With `assemble=False` it stops at PTX, and needs no ptxas. A kernel that
+    `tune` has timed on the current GPU gets its winner, unless `cache=False`.
     """
     flags = (_compiler.LINE_INFO if line_info else 0) | (
         0 if assemble else _compiler.NO_CUBIN
     )
     options = make_options(arch, abi, pipeline_options, opt_level, flags)
     given = read_source(source)
-    return Compiled(given, options, _compile_or_load(given, options, cache))
+    if not cache:
+        return compile_as_given(given, options, cache=False)
+    return compile_tuned(given, options, None)

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 _Location: TypeAlias = tuple[str, int, int] | None
-_Options: TypeAlias = tuple[str, str, str, int, int]
+_Options: TypeAlias = tuple[str, str, str, int, int, str]
 _Kernels: TypeAlias = list[tuple[str, list[str]]]
 _Compilation: TypeAlias = tuple[
     bytes,
@@ -10,12 +10,14 @@ _Compilation: TypeAlias = tuple[
     _Kernels,
     list[tuple[str, str, str, str, str, _Location]],
     list[tuple[str, int, int, int, int, int]],
+    list[tuple[str, str, str, str]],
     list[tuple[str, str]],
 ]
 
 LINE_INFO: int
 KEEP_STAGES: int
 NO_CUBIN: int
+KEEP_CANDIDATES: int
 
 class Op:
     @property

@@ -82,6 +82,7 @@ class Options(NamedTuple):
     pipeline_options: str = ""
     opt_level: int = 3
     flags: int = 0
+    schedules: str = ""
 
 
 def make_options(

@@ -123,7 +123,7 @@ from tile_mlir import _cache
 hits = 0
 for step in range(600):
     key = bytes([step // 2 % 60])
-    entry = _cache.find_entry(key)
+    entry = _cache.find_entry(_cache.make_key(key))
     _cache.store(entry, key * 9000)
     found = _cache.load(entry)
     assert found in (None, key * 9000)

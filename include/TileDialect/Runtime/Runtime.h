@@ -119,6 +119,9 @@ public:
   Device getDevice() const { return device; }
   void *getHandle() const { return tileRtStreamGetHandle(get()); }
   void synchronize() const { detail::check(tileRtStreamSynchronize(get())); }
+  bool isCapturing() const {
+    return detail::get<int>(tileRtStreamIsCapturing, get());
+  }
   void record(const Event &event) const {
     detail::check(tileRtEventRecord(event.get(), get()));
   }

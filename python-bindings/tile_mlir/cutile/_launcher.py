@@ -1,16 +1,27 @@
 """The specialisations of one cuTile kernel, for the GPU and the CPU."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from .. import _arrays, _cpu
-from .._compile import compile
-from .._runtime import Device, Kernel, _Dispatcher
+from .. import _arrays, _compiler, _cpu, _winners
+from .._compile import compile_tuned
+from .._runtime import Kernel, Stream, _Dispatcher
+from .._source import Options, Source, make_options, read_source
 from . import _signature
 from ._signature import Facts, Group, Mode
 
 # What the simulator plays.
 _CPU_ARCH = "sm_90"
+
+
+class Request(NamedTuple):
+    """A launch with facts that the dispatcher has not seen."""
+
+    leaves: tuple[Any, ...]
+    facts: Sequence[Facts | None]
+    stream: Stream
+    grid: _cpu.Grid
+    is_stream_named: bool
 
 
 class Variant:
@@ -19,24 +30,34 @@ class Variant:
     def __init__(self, kernel: Any, layout: Group) -> None:
         self._kernel = kernel
         self._layout = layout
-        self._modes = _signature.list_modes(layout)
+        self.modes = _signature.list_modes(layout)
         self._exported: dict[str, bytes] = {}
-        self.dispatcher = _Dispatcher(kernel._pyfunc.__name__, self._modes)
+        self.dispatcher = self.make_dispatcher()
+
+    def make_dispatcher(self) -> _Dispatcher:
+        return _Dispatcher(self._kernel._pyfunc.__name__, self.modes)
 
     def _get_opt_level(self, arch: str) -> int:
         return int(self._kernel._compiler_options.opt_level_for_target(arch))
 
-    def specialize(
-        self, leaves: Sequence[Any], facts: Sequence[Facts | None], device: Device
-    ) -> Kernel:
-        """The dispatcher calls it for facts that it has not seen."""
-        arch = "sm_{}{}".format(*device.compute_capability)
-        bytecode = _signature.export(self._kernel, self._layout, leaves, facts, arch)
-        level = self._get_opt_level(arch)
-        compiled = compile(
-            bytecode, arch, abi="native", opt_level=level, line_info=True
+    def export(self, request: Request) -> tuple[Source, Options]:
+        arch = "sm_{}{}".format(*request.stream.device.compute_capability)
+        bytecode = _signature.export(
+            self._kernel, self._layout, request.leaves, request.facts, arch
         )
-        return compiled.load(device=device)
+        level = self._get_opt_level(arch)
+        options = make_options(arch, "native", "", level, _compiler.LINE_INFO)
+        return read_source(bytecode), options
+
+    def specialize(self, *fields: Any) -> Kernel:
+        """The dispatcher calls it with the fields of a `Request`."""
+        request = Request(*fields)
+        device = request.stream.device
+        if _winners.tunes_first_launches():
+            from . import _tuning
+
+            return _tuning.tune_first_launch(self, request).load(device=device)
+        return compile_tuned(*self.export(request), device).load(device=device)
 
     def run_on_cpu(
         self, grid: _cpu.Grid, leaves: Sequence[Any], simulates: bool
@@ -44,7 +65,7 @@ class Variant:
         facts = self.dispatcher.describe([_describe(leaf) for leaf in leaves])
         arguments: list[Any] = []
         key: list[Any] = [facts]
-        for leaf, mode, is_array in zip(leaves, self._modes, facts, strict=True):
+        for leaf, mode, is_array in zip(leaves, self.modes, facts, strict=True):
             if is_array:
                 arguments += _arrays.unpack(leaf)
             elif mode.is_constant:
@@ -83,6 +104,18 @@ def _describe(leaf: Any) -> object:
     return leaf.ctypes.data, *element, leaf.shape, _arrays.get_strides(leaf)
 
 
+def find_variant(kernel: Any, arguments: Sequence[Any]) -> tuple[Variant, list[Any]]:
+    layout, leaves = _signature.flatten(kernel, arguments)
+    # Kept on the kernel, so that they go when it does.
+    variants: dict[Hashable, Variant] = vars(kernel).setdefault("_tile_variants", {})
+    variant = variants.get(layout) or variants.setdefault(
+        layout, Variant(kernel, layout)
+    )
+    if all(isinstance(item, Mode) for item in layout.items):
+        kernel._tile_flat_variant = variant
+    return variant, leaves
+
+
 def launch(
     stream: Any,
     grid: _cpu.Grid,
@@ -97,15 +130,7 @@ def launch(
         )
     if cpu not in ("interpreter", "simulator"):
         raise ValueError(f'cpu is "interpreter" or "simulator", not {cpu!r}')
-    layout, leaves = _signature.flatten(kernel, arguments)
-    # Kept on the kernel, so that they go when it does.
-    variants: dict[Hashable, Variant] = vars(kernel).setdefault("_tile_variants", {})
-    variant = variants.get(layout) or variants.setdefault(
-        layout, Variant(kernel, layout)
-    )
-    if all(isinstance(item, Mode) for item in layout.items):
-        kernel._tile_flat_variant = variant
-
+    variant, leaves = find_variant(kernel, arguments)
     arrays = [leaf for leaf in leaves if not isinstance(leaf, int | float)]
     if any(map(_arrays.is_numpy_array, arrays)) or (stream is None and not arrays):
         variant.run_on_cpu(grid, leaves, cpu == "simulator")

@@ -50,6 +50,9 @@ constexpr int kInvalidContext = 201;
 constexpr int kStaticShared = 1024;
 constexpr int kMultiprocessors = 132;
 
+/// Plays a kernel, and gives the milliseconds that it took.
+using Player = float (*)(uint32_t threads, void **arguments);
+
 struct State {
   std::mutex mutex;
   std::string log, taken, kernels, failingCall;
@@ -57,6 +60,10 @@ struct State {
   int alive = 0;
   /// Whether no event has been reached.
   bool isBusy = false;
+  Player player = nullptr;
+  /// The time that played kernels have taken, now and at each event.
+  float now = 0;
+  std::map<cu::Event, float> recordedAt;
   std::map<cu::Stream, cu::Graph> captures;
   uintptr_t nextHandle = 0x1000;
   std::array<cu::ContextImpl, 2> contexts = {{{0}, {1}}};
@@ -166,6 +173,10 @@ extern "C" int mockCountAlive() {
 extern "C" void mockSetBusy(int isBusy) {
   const std::scoped_lock lock(state.mutex);
   state.isBusy = isBusy;
+}
+extern "C" void mockSetPlayer(Player player) {
+  state.player = player;
+  state.now = 0;
 }
 extern "C" void mockBeginCapture(cu::Stream stream) {
   const std::scoped_lock lock(state.mutex);
@@ -316,6 +327,10 @@ int cuEventDestroy_v2(cu::Event event) {
   return countAlive(-1);
 }
 int cuEventRecord(cu::Event event, cu::Stream stream) {
+  if (state.player) {
+    const std::scoped_lock lock(state.mutex);
+    state.recordedAt[event] = state.now;
+  }
   return enter(__func__, stream, event);
 }
 int cuEventQuery(cu::Event event) {
@@ -324,11 +339,15 @@ int cuEventQuery(cu::Event event) {
   return state.isBusy ? cu::kNotReady : 0;
 }
 int cuEventSynchronize(cu::Event event) { return enter(__func__, event); }
-/// A millisecond passes from each handle to the next.
+/// With no player, a millisecond passes from each handle to the next.
 int cuEventElapsedTime(float *milliseconds, cu::Event start, cu::Event end) {
   const auto distance =
       std::bit_cast<intptr_t>(end) - std::bit_cast<intptr_t>(start);
   *milliseconds = static_cast<float>(distance) / 16;
+  if (state.player) {
+    const std::scoped_lock lock(state.mutex);
+    *milliseconds = state.recordedAt.at(end) - state.recordedAt.at(start);
+  }
   return enter(__func__);
 }
 
@@ -480,6 +499,8 @@ int cuLaunchKernelEx(const cu::LaunchConfig *config, cu::Function function,
                      void **values, void **) {
   if (std::cmp_greater(config->sharedBytes, function->maxDynamicShared))
     return cu::kInvalidValue;
+  if (state.player)
+    state.now += state.player(config->block[0], values);
   std::vector<std::string> arguments;
   for (const size_t bytes : function->parameters) {
     const auto *value = static_cast<const uint8_t *>(values[arguments.size()]);
