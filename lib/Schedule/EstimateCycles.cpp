@@ -2,6 +2,7 @@
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Estimate.h"
+#include "Schedule/Iteration.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -23,6 +24,7 @@ enum Part : uint8_t { Tensor, Special, Issue, Shared, L2, Latency, Stall };
 /// The cycles that a block keeps each unit of its SM busy, and those that a
 /// warp would take with the units to itself.
 using Cost = std::array<double, Stall + 1>;
+static_assert(Latency == kNumUnits, "the first parts are the units");
 
 class CycleModel {
 public:
@@ -31,7 +33,8 @@ public:
         groups(
             std::max(1.0, static_cast<double>(warps) / tile::kWarpsPerGroup)) {}
 
-  Cost measure(Block &block);
+  /// Adds to `spans`, if given, as though the block began at `origin`.
+  Cost measure(Block &block, Spans *spans = nullptr, double origin = 0);
 
   int64_t fewestStages = INT64_MAX;
 
@@ -43,6 +46,9 @@ private:
     double rivals = 1;
     /// When each MMA in flight will end.
     std::deque<double> ends;
+    /// The last of them to start, and how long it runs.
+    Operation *lastMma = nullptr;
+    double lastMmaCycles = 0;
   };
 
   double countRegisters(Value tile) const {
@@ -61,6 +67,8 @@ private:
   void addRingWait(Timeline &time, RingWaitOp wait);
   void addControlFlow(Timeline &time, Operation *op);
   void addTileOp(Timeline &time, Operation *op) const;
+  void record(Operation *op, const Cost &before, const Timeline &time,
+              Spans &spans, double origin);
 
   const tile::Target &target;
   int64_t warps;
@@ -107,12 +115,14 @@ void CycleModel::addMma(Timeline &time, Operation *mma) const {
 
   double own =
       std::max(cycles, bytes / kSharedBytesPerCycle) * time.rivals / groups;
-  if (isAsync)
-    time.ends.push_back(own +
-                        std::max(time.cost[Latency] + kMmaLatency,
-                                 time.ends.empty() ? 0 : time.ends.back()));
-  else
+  if (!isAsync) {
     time.cost[Latency] += own + kMmaLatency;
+    return;
+  }
+  time.ends.push_back(own + std::max(time.cost[Latency] + kMmaLatency,
+                                     time.ends.empty() ? 0 : time.ends.back()));
+  time.lastMma = mma;
+  time.lastMmaCycles = own;
 }
 
 void CycleModel::addRingWait(Timeline &time, RingWaitOp wait) {
@@ -208,7 +218,48 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
   }
 }
 
-Cost CycleModel::measure(Block &block) {
+/// Reads the spans of `op` off what it has added to the cost.
+void CycleModel::record(Operation *op, const Cost &before, const Timeline &time,
+                        Spans &spans, double origin) {
+  double start = origin + before[Latency], end = origin + time.cost[Latency];
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    Block *arm = branch.thenBlock(), *other = branch.elseBlock();
+    if (other && measure(*other)[Latency] > measure(*arm)[Latency])
+      arm = other;
+    measure(*arm, &spans, start);
+    return;
+  }
+  Cost added;
+  llvm::transform(llvm::seq(added.size()), added.begin(),
+                  [&](size_t part) { return time.cost[part] - before[part]; });
+  auto addUses = [&](double from, double to) {
+    for (Part part : {Tensor, Special, Issue, Shared})
+      if (added[part] > 0)
+        spans.uses.push_back({op, Unit{part}, from, to});
+  };
+  if (isa<WgmmaOp>(op)) {
+    end = origin + time.ends.back();
+    return addUses(end - time.lastMmaCycles, end);
+  }
+
+  bool isLoop = isa<LoopLikeOpInterface>(op);
+  if (added[L2] > 0)
+    spans.transfers.push_back(
+        {op, Unit::L2, start, isLoop ? end : start + added[L2]});
+  if (isa<RingWaitOp, RingReleaseOp, WgmmaWaitOp>(op))
+    return spans.path.push_back({op, Unit::None, start, end});
+  if (end == start)
+    return;
+  double stall = isLoop ? 0 : added[Stall];
+  auto busiest = static_cast<Unit>(
+      std::max_element(added.begin(), added.begin() + L2) - added.begin());
+  spans.path.push_back({op, busiest, start, end - stall});
+  if (stall > 0)
+    spans.path.push_back({op, Unit::None, end - stall, end});
+  addUses(start, end - stall);
+}
+
+Cost CycleModel::measure(Block &block, Spans *spans, double origin) {
   Timeline time;
   // A barrier keeps the warp groups in step.
   if (llvm::any_of(block, [](Operation &op) {
@@ -219,6 +270,7 @@ Cost CycleModel::measure(Block &block) {
     for (; time.ends.size() > pending; time.ends.pop_front())
       time.cost[Latency] = std::max(time.cost[Latency], time.ends.front());
   };
+  Cost before{};
   for (Operation &op : block) {
     if (isa<WgmmaOp, MmaSyncOp>(op))
       addMma(time, &op);
@@ -230,21 +282,24 @@ Cost CycleModel::measure(Block &block) {
       addControlFlow(time, &op);
     else
       addTileOp(time, &op);
+    if (spans)
+      record(&op, std::exchange(before, time.cost), time, *spans, origin);
   }
+  if (spans && !time.ends.empty() && time.ends.back() > time.cost[Latency])
+    spans->path.push_back({time.lastMma, Unit::None,
+                           origin + time.cost[Latency],
+                           origin + time.ends.back()});
   finishAllBut(0);
   return time.cost;
 }
 
-Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
-                                const tile::Target &target, int64_t blocks) {
+static Cycles summarize(Cost cost, int64_t blocks) {
   static constexpr StringLiteral kBounds[] = {"the tensor cores",
                                               "special functions",
                                               "issue slots",
                                               "shared memory",
                                               "L2",
                                               "latency"};
-  CycleModel model(target, getPlan<ResourcesAttr>(kernel).getWarps());
-  Cost cost = model.measure(getComputeBlock(kernel));
   double stalled = cost[Stall] / std::max(cost[Latency], 1.0);
   cost[Latency] /= static_cast<double>(blocks);
   // Near the limit of a unit, warps queue for it and their latency shows.
@@ -253,5 +308,49 @@ Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
   return {total,
           kBounds[std::max_element(cost.begin(), cost.begin() + Stall) -
                   cost.begin()],
-          stalled, model.fewestStages};
+          stalled};
+}
+
+Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
+                                const tile::Target &target, int64_t blocks) {
+  CycleModel model(target, getPlan<ResourcesAttr>(kernel).getWarps());
+  Cycles cycles = summarize(model.measure(getComputeBlock(kernel)), blocks);
+  cycles.fewestStages = model.fewestStages;
+  return cycles;
+}
+
+Iteration tile_gpu::traceIteration(Operation *loop, const tile::Target &target,
+                                   int64_t blocks) {
+  CycleModel model(target, getNumWarps(loop));
+  Iteration iteration;
+  Spans &spans = iteration.spans;
+  Cost cost{};
+  for (Region &region : loop->getRegions()) {
+    Cost inner = model.measure(region.front(), &spans, cost[Latency]);
+    for (auto [total, part] : llvm::zip(cost, inner))
+      total += part;
+  }
+  if (cost[Latency] == 0)
+    return {};
+  Cycles cycles = summarize(cost, blocks);
+  iteration.cycles = cycles.total * static_cast<double>(blocks);
+  iteration.bound = cycles.bound;
+  for (auto [load, busy] : llvm::zip(iteration.load, cost))
+    load = busy / cycles.total;
+
+  // The model knows how long warps queue but not where, so all ops share it.
+  double stretch = iteration.cycles / cost[Latency];
+  for (Span &span : llvm::concat<Span>(spans.path, spans.uses)) {
+    span.start *= stretch;
+    span.end *= stretch;
+  }
+  // No warp waits for these, and L2 serves the blocks in turn.
+  for (Span &span : spans.transfers) {
+    double length = span.end - span.start;
+    span.start *= stretch;
+    span.end = span.start + length * (isa<LoopLikeOpInterface>(span.op)
+                                          ? stretch
+                                          : static_cast<double>(blocks));
+  }
+  return iteration;
 }
