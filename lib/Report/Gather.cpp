@@ -1,5 +1,6 @@
 // Watches a compilation for its stages and plans.
 
+#include "Analysis/GPU/MmaOperands.h"
 #include "Dialect/TileGPU/TileGPU.h"
 #include "Report/Report.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -41,6 +42,12 @@ static void addStep(Operation *op, KernelPlan &plan) {
         getPlan<tile_gpu::BulkStoreAttr>(op) ? "TMA" : "threads");
 }
 
+static bool pingPongs(Operation *loop) {
+  return llvm::any_of(loop->getRegion(0).front(), [](Operation &op) {
+    return op.hasAttr(tile_gpu::kPingPongBeginAttr);
+  });
+}
+
 namespace {
 class Watcher final : public PassInstrumentation {
 public:
@@ -60,8 +67,13 @@ public:
   }
 
   void runAfterPass(Pass *pass, Operation *op) override {
-    if (pass->getArgument() == "tile-gpu-plan")
+    StringRef name = pass->getArgument();
+    if (name == "tile-gpu-plan")
       readPlan(cast<EntryOp>(op));
+    else if (name == "tile-gpu-allocate-shared")
+      readLoops(cast<EntryOp>(op));
+    else if (name == "tile-gpu-ping-pong")
+      readPingPong(cast<EntryOp>(op));
   }
 
 private:
@@ -76,6 +88,26 @@ private:
       plan.roles.push_back(
           {"copy", resources.getCopyWarps(), resources.getCopyRegisters()});
     kernel.walk([&](Operation *op) { addStep(op, plan); });
+  }
+
+  void readLoops(EntryOp kernel) {
+    chartNumbers.clear();
+    // The input has come back in from a stage that the model does not read.
+    if (kernel->hasAttr(tile_gpu::kSynchronizedAttr))
+      return;
+    std::vector<LoopChart> &charts = report.getKernel(kernel.getName()).loops;
+    for (auto &[loop, chart] : chartLoops(kernel)) {
+      chartNumbers[loop] = charts.size();
+      charts.push_back(std::move(chart));
+    }
+  }
+
+  void readPingPong(EntryOp kernel) {
+    std::vector<LoopChart> &charts = report.getKernel(kernel.getName()).loops;
+    kernel.walk([&](LoopLikeOpInterface loop) {
+      if (auto found = chartNumbers.find(loop); found != chartNumbers.end())
+        charts[found->second].pingPongs = pingPongs(loop);
+    });
   }
 
   void readLaunches(ModuleOp module) {
@@ -95,6 +127,8 @@ private:
   }
 
   Report &report;
+  /// For the loops of the kernel that is being lowered.
+  DenseMap<Operation *, size_t> chartNumbers;
 };
 } // namespace
 

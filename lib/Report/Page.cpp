@@ -21,8 +21,7 @@ using namespace mlir::tile::report;
 constexpr size_t kOpenLines = 4;
 constexpr int64_t kMaxRegisters = 255;
 
-/// Anything that did not come from this file goes through here.
-static std::string escape(StringRef text) {
+std::string report::escape(StringRef text) {
   std::string html;
   llvm::raw_string_ostream stream(html);
   llvm::printHTMLEscaped(llvm::json::isUTF8(text) ? text.str()
@@ -70,12 +69,14 @@ public:
 
 private:
   std::string getAnchor(const Position &position) const;
+  Link getLink(const Position &position) const;
   void writeLink(const Position &position);
   void writeGauge(StringRef label, int64_t value, int64_t most,
                   const std::string &note);
   void writeWarps(const KernelPlan &plan);
   void writeKernel(const KernelPlan &plan);
   void writeRemarks();
+  void writeLoops();
   void writeFoldSummary(const Listing &listing, ArrayRef<size_t> folded);
   void writeCell(const Listing &listing, const Position &position);
   void writeRow(const Position &position, StringRef text);
@@ -110,14 +111,19 @@ std::string Page::getAnchor(const Position &position) const {
   return llvm::formatv("f{0}-{1}", file->second, position.line);
 }
 
-void Page::writeLink(const Position &position) {
+Link Page::getLink(const Position &position) const {
   if (position.line == 0)
-    return;
-  out << "<a href='#" << getAnchor(position) << "'>"
-      << (report.sources.size() > 1
-              ? escape(llvm::sys::path::filename(position.file)) + ":"
-              : "line ")
-      << position.line << "</a>";
+    return {getAnchor(position)};
+  return {getAnchor(position),
+          (report.sources.size() > 1
+               ? escape(llvm::sys::path::filename(position.file)) + ":"
+               : "line ") +
+              std::to_string(position.line)};
+}
+
+void Page::writeLink(const Position &position) {
+  if (Link link = getLink(position); !link.text.empty())
+    out << "<a href='#" << link.anchor << "'>" << link.text << "</a>";
 }
 
 void Page::writeGauge(StringRef label, int64_t value, int64_t most,
@@ -190,6 +196,38 @@ void Page::writeRemarks() {
         << "\n";
   }
   out << "</table></div></section>\n";
+}
+
+void Page::writeLoops() {
+  if (llvm::all_of(report.kernels,
+                   [](const KernelPlan &plan) { return plan.loops.empty(); }))
+    return;
+  out << "<section id=loops><div class=bar><h2>Pipelined loops</h2><span>Two "
+         "iterations of the steady state. The times are the scheduler's "
+         "estimates, not measurements.</span></div>\n";
+  for (const KernelPlan &plan : report.kernels) {
+    for (const LoopChart &chart : plan.loops) {
+      out << "<details class=loop" << (chart.hasInnerLoop ? "" : " open")
+          << "><summary><b>" << escape(plan.resources.kernel) << "</b>, "
+          << (chart.hasInnerLoop ? "outer loop" : "loop")
+          << (chart.origin.line > 0 ? " at " : "");
+      writeLink(chart.origin);
+      out << llvm::formatv(": about {0:N} cycles an iteration, bound by {1}",
+                           std::llround(chart.cycles), chart.bound);
+      if (chart.pingPongs)
+        out << "; the warp groups ping-pong";
+      if (chart.blocks > 1)
+        out << "; one of " << chart.blocks << " blocks on an SM";
+      out << "</summary>";
+      drawLoop(out, chart,
+               [&](const Position &position) { return getLink(position); });
+      out << "</details>\n";
+    }
+  }
+  out << "<p>A warp group's bar has the colour of the unit that its op needs "
+         "most, or is grey for a wait. The strip below has its MMAs in flight. "
+         "A unit has a lane for each role that uses it, and a bar includes the "
+         "time in its queue.</section>\n";
 }
 
 void Page::writeFoldSummary(const Listing &listing, ArrayRef<size_t> folded) {
@@ -303,6 +341,7 @@ std::string Page::write() {
   out << "</div>";
   writeRemarks();
   out << "</div>";
+  writeLoops();
   writeCode();
   out << "</main>\n<script>" << kScript << "</script>\n</html>\n";
   return std::move(html);

@@ -3,6 +3,7 @@
 #ifndef TILE_REPORT_REPORT_H
 #define TILE_REPORT_REPORT_H
 
+#include "Schedule/Iteration.h"
 #include "TileDialect/Compiler/Compile.h"
 
 #include <compare>
@@ -35,6 +36,35 @@ Listing listModule(StringRef title, ModuleOp module);
 /// Reads the line info of `ptx`, which names some of `files`.
 Listing listPTX(StringRef ptx, ArrayRef<std::string> files);
 
+/// One iteration of a pipelined loop, as the cycle model sees it.
+struct LoopChart {
+  /// A `tile_gpu::Span` that outlives the IR.
+  struct Bar {
+    std::string op;
+    Position origin;
+    tile_gpu::Unit unit;
+    double start, end;
+    /// Whether the warp goes on meanwhile.
+    bool isAsync = false;
+  };
+  Position origin;
+  double cycles = 0;
+  std::string bound;
+  std::array<double, tile_gpu::kNumUnits> load{};
+  int64_t warps = 0;
+  /// How many share an SM.
+  int64_t blocks = 1;
+  bool hasInnerLoop = false;
+  bool pingPongs = false;
+  /// As in `tile_gpu::Spans`, but the copying role's transfers are apart. A
+  /// transfer may end in a later iteration.
+  std::vector<Bar> path, uses, transfers, copies;
+};
+
+/// The loops with MMAs in flight, a ring or prefetched loads, in program order.
+/// The kernel's shared memory must have just been allocated.
+std::vector<std::pair<Operation *, LoopChart>> chartLoops(EntryOp kernel);
+
 struct KernelPlan {
   /// How one load, MMA or store is carried out.
   struct Step {
@@ -56,6 +86,7 @@ struct KernelPlan {
   /// These are empty if the input had been lowered past its plan.
   std::vector<Role> roles;
   std::vector<Step> steps;
+  std::vector<LoopChart> loops;
   int64_t sharedBudget = 0;
 };
 
@@ -94,6 +125,20 @@ FailureOr<Report> gatherReport(ModuleOp module, StringRef input,
 /// and of any other the lines around those positions.
 std::vector<SourceFile> readSources(const Report &report,
                                     const llvm::SourceMgr &sources);
+
+/// For any text that the page does not supply itself.
+std::string escape(StringRef text);
+
+/// How a page refers to a source line.
+struct Link {
+  std::string anchor;
+  /// As HTML. It is empty if the line is unknown.
+  std::string text;
+};
+
+/// Two iterations, as rows of inline SVG.
+void drawLoop(raw_ostream &out, const LoopChart &chart,
+              function_ref<Link(const Position &)> getLink);
 
 /// A page that needs no other file.
 std::string renderHTML(const Report &report);

@@ -87,9 +87,10 @@ table.addEventListener("click", ({ target }) => {
   if (getSelection().isCollapsed) target.closest("[data-at]")?.classList.toggle("whole");
   choose(target.closest("tr[id]")?.id ?? chosenRow);
 });
-document.getElementById("overview").addEventListener("click", ({ target }) => {
-  if (!target.matches("a")) return;
-  choose(target.hash.slice(1));
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest(":is(#overview, #loops) a");
+  if (!link) return;
+  choose(link.getAttribute("href").slice(1));
   if (table.hidden) order.scrollIntoView({ block: "end" });
 });
 addEventListener("hashchange", () => choose(location.hash.slice(1)));

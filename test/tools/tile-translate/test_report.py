@@ -5,12 +5,14 @@ import re
 import runpy
 import shutil
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 MATMUL = EXAMPLES / "matmul.mlir"
+ATTENTION = Path(__file__).parents[2] / "Compiler" / "Inputs" / "attention.mlir"
 # Breaks out of text, either kind of attribute, a title, a script and a comment.
 MARKUP = "'></title></script></code>--><img src=x onerror=document.title=1>&amp;"
 
@@ -171,6 +173,96 @@ def test_program_order_links_the_three_listings(browser, matmul):
     assert "tile.mmaf" in browser.text("#order > :nth-child(2) .chosen")
     assert "wgmma.mma_async" in browser.text("#order > :last-child .chosen")
     assert browser.shows("#order > :last-child .chosen")
+
+
+def read_row(browser, title):
+    """The bars of a row of the last chart: tooltip, link, and ends in percent."""
+    return browser.driver.execute_script(
+        """const chart = [...document.querySelectorAll(".chart")].at(-1);
+        const label = [...chart.children].find(x => x.lastChild.data === arguments[0]);
+        return [...label.nextSibling.querySelectorAll("a")].map(bar => {
+          const read = name => parseFloat(bar.querySelector("rect").getAttribute(name));
+          return [bar.firstChild.textContent, bar.getAttribute("href"), read("x"), read("x") + read("width")];
+        })""",
+        title,
+    )
+
+
+def test_loop_chart_names_ops_and_leads_to_their_lines(browser, matmul):
+    browser.open(matmul[0])
+    assert "estimates" in browser.text("#loops .bar")
+    assert f"loop at line {line_of(MATMUL, 'scf.for')}:" in browser.text(
+        ".loop summary"
+    )
+    mma, load = line_of(MATMUL, "tile.mmaf"), line_of(MATMUL, "%a_tiles[%row")
+    products = read_row(browser, "Tensor cores")
+    assert len(products) == 2
+    for title, link, _, _ in products:
+        assert f"tile_gpu.wgmma, line {mma}:" in title and link == f"#f0-{mma}"
+    copies = sorted(read_row(browser, "Copying role"), key=lambda bar: bar[2])
+    assert f"tile_gpu.tma_load, line {load}:" in copies[0][0]
+    assert all(a[3] <= b[2] + 0.02 for a, b in pairwise(copies))
+    assert read_row(browser, "Special functions") == []
+
+    browser.choose("In program order")
+    browser.find(".chart .tensor rect").click()
+    assert "tile.mmaf" in browser.text("#order > :nth-child(2) .chosen")
+
+
+def test_loop_chart_has_the_estimate_of_the_search(browser, matmul):
+    page, remarks = matmul
+    heading = browser.open(page).text(".loop summary").replace(",", "")
+    cycles, blocks = map(int, re.search(r"(\d+) cycles.* of (\d+) b", heading).groups())
+    whole = int(re.search(r"takes about (\d+) cycles", remarks)[1])
+    # The search assumes 32 trips, and also counts the epilogue.
+    assert 0.85 * whole < 32 * cycles / blocks < whole
+
+
+def test_loop_chart_fits_a_narrow_window(browser, matmul):
+    browser.open(matmul[0]).driver.execute_script("document.body.style.width = '320px'")
+    section, row = (browser.find(x).rect for x in ("#loops", ".chart > svg"))
+    assert section["x"] < row["x"] < row["x"] + row["width"] < 320
+
+
+@pytest.mark.parametrize("ping_pongs", [True, False])
+def test_groups_that_ping_pong_are_out_of_step(browser, tmp_path, ping_pongs):
+    option = f"--pipeline-options=take-turns={str(ping_pongs).lower()}"
+    browser.open(write_report(ATTENTION, tmp_path, option)[0])
+    assert ("ping-pong" in browser.text(".loop summary")) == ping_pongs
+    first, second = (
+        [x[3] for x in read_row(browser, f"Warp group {group}") if "exp2" in x[0]]
+        for group in (0, 1)
+    )
+    # An iteration is half of a row.
+    assert (second[0] - first[0]) % 50 == pytest.approx(25 * ping_pongs, abs=0.05)
+
+
+PREFETCHING = f"""tile.entry @"{MARKUP}"(%p: !tile.ptr<f32>, %n: i32, %step: i32) {{
+  %zero = arith.constant 0.0 : f32
+  %sum = scf.for %i = %step to %n step %step iter_args(%s = %zero) -> f32 : i32 {{
+    %q = tile.offset %p, %i : !tile.ptr<f32>, i32
+    %x, %t = tile.load_ptr_tko weak %q : !tile.ptr<f32> loc("{MARKUP}":7:1)
+    %next = arith.addf %s, %x : f32
+    scf.yield %next : f32
+  }}
+  %t = tile.store_ptr_tko weak %p, %sum : !tile.ptr<f32>
+  tile.return
+}}"""
+
+
+def test_prefetching_loop_is_drawn_and_its_names_stay_text(browser, tmp_path):
+    browser.open(write_report("-", tmp_path, input=PREFETCHING.encode())[0])
+    assert browser.texts(".loop summary b") == [MARKUP]
+    file = MARKUP.rsplit("/", 1)[1]
+    assert f"tile.load_ptr_tko, {file}:7:" in read_row(browser, "L2")[0][0]
+    assert "Copying role" not in browser.text(".chart")
+    assert browser.texts("img") == []
+
+
+def test_loop_that_is_not_pipelined_is_not_drawn(tmp_path):
+    option = "--pipeline-options=prefetch=false"
+    page, _ = write_report("-", tmp_path, option, input=PREFETCHING.encode())
+    assert "id=loops" not in page.read_text()
 
 
 def test_reason_for_no_tma(browser, tmp_path):
