@@ -14,48 +14,79 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// The tensor cores round a sum at each step of K. With operands of fp8, tf32
-/// or f32, a separate sum is how a program asks for more precision than that.
-static bool mayFuse(Operation *mma) {
-  if (auto integers = dyn_cast<tile::MmaIOp>(mma))
-    return !integers.getSaturating();
-  return getElementTypeOrSelf(mma->getResult(0)).isF32() &&
-         getElementBytes(mma->getOperand(0).getType()) == 2;
+static constexpr StringLiteral kPass = "tile-gpu-fuse-accumulators";
+
+/// What `use` is added to, or the first factor of that; null if it is in no
+/// sum.
+static Value getOtherTerm(OpOperand &use) {
+  Operation *sum = use.getOwner();
+  if (isa<arith::AddFOp, arith::AddIOp, tile::AddFOp>(sum))
+    return sum->getOperand(1 - use.getOperandNumber());
+  if (isa<math::FmaOp, tile::FmaOp>(sum) && use.getOperandNumber() == 2)
+    return sum->getOperand(0);
+  return {};
 }
 
-static bool isPlainSum(OpOperand &use) {
-  if (auto fma = dyn_cast<tile::FmaOp>(use.getOwner()))
-    return use == fma.getAddendMutable() && !fma.getFlushToZero() &&
+/// Whether `use` is added to another MMA, or to what a loop carries. Any other
+/// term, such as a bias, is better loaded while the MMA runs.
+static bool isAccumulated(OpOperand &use) {
+  Value other = getOtherTerm(use);
+  if (!other)
+    return false;
+  Operation *source = other.getDefiningOp();
+  return (source && isMma(source)) ||
+         llvm::any_of(use.getOwner()->getUsers(), llvm::IsaPred<scf::YieldOp>);
+}
+
+static bool roundsPlainly(Operation *sum) {
+  if (auto fma = dyn_cast<tile::FmaOp>(sum))
+    return !fma.getFlushToZero() &&
            fma.getRounding() == tile::Rounding::NearestEven;
-  return isa<arith::AddFOp, arith::AddIOp, math::FmaOp>(use.getOwner()) &&
-         (!isa<math::FmaOp>(use.getOwner()) || use.getOperandNumber() == 2);
+  return !isa<tile::AddFOp>(sum);
+}
+
+static std::optional<StringRef> findObstacle(Operation *mma, Operation *sum) {
+  // The tensor cores round a sum at each step of K. With operands of fp8, tf32
+  // or f32, a separate sum is how a program asks for more precision than that.
+  if (auto integers = dyn_cast<tile::MmaIOp>(mma)) {
+    if (integers.getSaturating())
+      return "it would saturate the sum too";
+  } else if (!getElementTypeOrSelf(mma->getResult(0)).isF32() ||
+             getElementBytes(mma->getOperand(0).getType()) != 2) {
+    return "of floats, only f16 and bf16 with a sum in f32 may round at each "
+           "step of K";
+  }
+  if (!roundsPlainly(sum))
+    return "the sum has its own rounding or flushing";
+  if (!mma->hasOneUse())
+    return "its result has another use";
+  if (sum->getBlock() != mma->getBlock())
+    return "the sum is in an inner loop or branch";
+  return std::nullopt;
 }
 
 static void fuse(Operation *mma) {
   Value zeros = mma->getOperand(2);
-  if (!mayFuse(mma) || !mma->hasOneUse() || !isPlainSum(*mma->use_begin()) ||
+  auto use = llvm::find_if(mma->getUses(), isAccumulated);
+  if (use == mma->use_end() ||
       !(matchPattern(zeros, m_Zero()) || matchPattern(zeros, m_AnyZeroFloat())))
     return;
-  Operation *sum = *mma->user_begin();
-  bool isScaled = sum->getNumOperands() == 3;
-  Value other =
-      sum->getOperand(isScaled ? 0 : 1 - mma->use_begin()->getOperandNumber());
-  // Any other term, such as a bias, is better loaded while the MMA runs.
-  Operation *source = other.getDefiningOp();
-  if (sum->getBlock() != mma->getBlock() ||
-      !((source && isMma(source)) ||
-        llvm::any_of(sum->getUsers(), llvm::IsaPred<scf::YieldOp>)))
-    return;
+  Operation *sum = use->getOwner();
+  if (std::optional<StringRef> obstacle = findObstacle(mma, sum))
+    return tile::remarkMissed(
+        mma, kPass, "fuse",
+        "the MMA does not make the sum that follows it: " + *obstacle);
 
+  Value other = getOtherTerm(*use);
   OpBuilder builder(sum);
-  if (isScaled)
+  if (sum->getNumOperands() == 3)
     other = arith::MulFOp::create(builder, sum->getLoc(), other,
                                   sum->getOperand(1));
   mma->moveBefore(sum);
   mma->setOperand(2, other);
   sum->replaceAllUsesWith(mma);
   sum->erase();
-  tile::remarkPassed(mma, "tile-gpu-fuse-accumulators", "fuse",
+  tile::remarkPassed(mma, kPass, "fuse",
                      "the MMA also makes the sum that follows it");
 }
 

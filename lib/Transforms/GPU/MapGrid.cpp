@@ -40,12 +40,16 @@ static bool observesOtherBlocks(Operation *op) {
 
 namespace {
 /// What the trip counts of a kernel's loops depend on.
-enum class Work : uint8_t { Even, ByPosition, ByData };
+struct Work {
+  bool isByPosition = false;
+  /// A `while`, or an op that brings a trip count from memory.
+  Operation *unknown = nullptr;
+};
 } // namespace
 
 static Work classifyWork(tile::EntryOp kernel) {
-  if (tile::holds<scf::WhileOp>(kernel))
-    return Work::ByData;
+  Work work;
+  kernel.walk([&](scf::WhileOp loop) { work.unknown = loop; });
   SetVector<Value> inputs;
   kernel.walk([&](scf::ForOp loop) {
     inputs.insert_range(
@@ -56,15 +60,13 @@ static Work classifyWork(tile::EntryOp kernel) {
     if (tile::holds<scf::ForOp>(branch))
       inputs.insert(branch.getCondition());
   });
-  Work work = Work::Even;
-  for (size_t next = 0; next < inputs.size(); ++next) {
+  for (size_t next = 0; next < inputs.size() && !work.unknown; ++next) {
     Operation *op = inputs[next].getDefiningOp();
     if (!op)
       continue;
     if (!isMemoryEffectFree(op))
-      return Work::ByData;
-    if (isa<tile::GetTileBlockIdOp>(op))
-      work = Work::ByPosition;
+      work.unknown = op;
+    work.isByPosition |= isa<tile::GetTileBlockIdOp>(op);
     op->walk(
         [&](Operation *nested) { inputs.insert_range(nested->getOperands()); });
   }
@@ -221,30 +223,35 @@ struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
     kernel.walk([&](Operation *op) {
       if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
         ids.push_back(id);
-      loopsOverMmas |= isMma(op) && op->getParentOfType<scf::ForOp>();
+      loopsOverMmas |= isMma(op) && op->getParentOfType<LoopLikeOpInterface>();
       if (observesOtherBlocks(op))
         observer = op;
     });
-    if (!loopsOverMmas)
-      return;
-    if (observer)
-      return tile::remarkMissed(observer, kPass, "grid",
-                                "the grid is kept as it is, since this op lets "
-                                "tile blocks observe each other");
-    Work work = classifyWork(kernel);
-    bool isUneven = work == Work::ByPosition;
-    if (work == Work::ByData)
-      return tile::remarkMissed(kernel, kPass, "grid",
-                                "the grid is kept as it is, since how long a "
-                                "tile block takes depends on its data");
-
-    bool inBands =
-        !isUneven && llvm::any_of(ids, [](tile::GetTileBlockIdOp id) {
-          return !id.getY().use_empty();
-        });
+    bool isPlanar = llvm::any_of(
+        ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
     bool loops = schedule->grid == GridMode::Persistent && target->hasTma();
-    if (!inBands && !loops)
+    if (!loopsOverMmas || (!isPlanar && !loops))
       return;
+    auto decline = [](Operation *op, StringRef reason) {
+      tile::remarkMissed(op, kPass, "grid",
+                         "the grid is kept as it is, since " + reason);
+    };
+    if (observer)
+      return decline(observer,
+                     isa<tile::PrintOp, tile::AssertOp>(observer)
+                         ? "this op would show the order of the tile blocks"
+                         : "this op lets tile blocks observe each other");
+    auto [isUneven, unknown] = classifyWork(kernel);
+    if (unknown)
+      return decline(unknown, isa<scf::WhileOp>(unknown)
+                                  ? "this loop has no trip count"
+                                  : "how long a tile block takes depends on "
+                                    "its data");
+    if (isUneven && !loops)
+      return decline(kernel,
+                     "how long a tile block takes depends on its position");
+
+    bool inBands = isPlanar && !isUneven;
     auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
                                                 &kernel.getBody().front());
     StringRef order = isUneven ? kBackAndForth : inBands ? kBands : kRows;

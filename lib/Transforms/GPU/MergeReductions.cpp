@@ -15,38 +15,45 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 using tile::ReduceOp;
 
+static constexpr StringLiteral kPass = "tile-gpu-merge-reductions";
 /// All the inputs of a reduction are in registers at once.
 static constexpr unsigned kMaxInputs = 4;
 
-/// A combiner that commutes has a cheaper tree, which it should not lose.
 static bool areAlike(ReduceOp first, ReduceOp second) {
   return first.getDim() == second.getDim() &&
          tile::getTileShape(first->getOperand(0).getType()) ==
-             tile::getTileShape(second->getOperand(0).getType()) &&
-         first->getNumOperands() + second->getNumOperands() <= kMaxInputs &&
-         isCommutative(first.getCombiner()) &&
-         isCommutative(second.getCombiner());
+             tile::getTileShape(second->getOperand(0).getType());
 }
 
-/// Moves the ops that `second` needs above `first`, unless one of them needs
-/// `first` or has an effect.
-static LogicalResult liftInputs(ReduceOp second, ReduceOp first) {
+/// `second`, and the ops from `first` on that it needs.
+static SetVector<Operation *> findNeeded(ReduceOp second, ReduceOp first) {
   SetVector<Operation *> ops;
   ops.insert(second);
   for (size_t next = 0; next < ops.size(); ++next) {
-    for (Value operand : ops[next]->getOperands()) {
-      Operation *op = operand.getDefiningOp();
-      if (!op || op->getBlock() != first->getBlock() ||
-          op->isBeforeInBlock(first))
-        continue;
-      if (op->getNumRegions() != 0 || !tile::isSafeToSpeculate(op))
-        return failure();
-      ops.insert(op);
+    for (Value input : tile::getInputs(ops[next])) {
+      Operation *op = input.getDefiningOp();
+      if (op && op->getBlock() == first->getBlock() &&
+          !op->isBeforeInBlock(first))
+        ops.insert(op);
     }
   }
-  for (Operation *op : topologicalSort(ops))
-    op->moveBefore(first);
-  return success();
+  return ops;
+}
+
+/// Why two reductions that are alike and independent must stay apart.
+static std::optional<std::string> findObstacle(ReduceOp first, ReduceOp second,
+                                               ArrayRef<Operation *> inputs) {
+  if (first->getNumOperands() + second->getNumOperands() > kMaxInputs)
+    return ("together they have over " + Twine(kMaxInputs) + " inputs").str();
+  // A combiner that commutes has a cheaper tree, which it should not lose.
+  if (!isCommutative(first.getCombiner()) ||
+      !isCommutative(second.getCombiner()))
+    return "a combiner is not known to commute";
+  for (Operation *op : inputs)
+    if (op->getNumRegions() != 0 || !tile::isSafeToSpeculate(op))
+      return ("it needs the " + op->getName().getStringRef() + " between them")
+          .str();
+  return std::nullopt;
 }
 
 static ReduceOp merge(ReduceOp first, ReduceOp second) {
@@ -82,16 +89,27 @@ static ReduceOp merge(ReduceOp first, ReduceOp second) {
   return merged;
 }
 
-static void mergeNeighbours(Block *block) {
-  ReduceOp last;
-  for (ReduceOp next : llvm::to_vector(block->getOps<ReduceOp>())) {
-    if (last && areAlike(last, next) && succeeded(liftInputs(next, last))) {
-      tile::remarkPassed(next, "tile-gpu-merge-reductions", "merge",
-                         "the reduction shares a barrier with the one before");
-      next = merge(last, next);
-    }
-    last = next;
+/// Gives the reduction that now does the work of `second`.
+static ReduceOp mergeIfPossible(ReduceOp first, ReduceOp second, bool hasMmas) {
+  if (!areAlike(first, second))
+    return second;
+  SetVector<Operation *> needed = findNeeded(second, first);
+  if (needed.contains(first))
+    return second;
+  if (std::optional<std::string> obstacle =
+          hasMmas ? "the kernel has MMAs"
+                  : findObstacle(first, second,
+                                 needed.getArrayRef().drop_front())) {
+    tile::remarkMissed(second, kPass, "merge",
+                       "the reduction is not merged with the one before: " +
+                           *obstacle);
+    return second;
   }
+  for (Operation *op : topologicalSort(needed))
+    op->moveBefore(first);
+  tile::remarkPassed(second, kPass, "merge",
+                     "the reduction shares a barrier with the one before");
+  return merge(first, second);
 }
 
 namespace {
@@ -101,9 +119,14 @@ struct MergeReductions final
     if (failed(checkPreconditions(getOperation())))
       return signalPassFailure();
     tile::EntryOp kernel = getOperation();
-    if (!getPlan<ResourcesAttr>(kernel) &&
-        !tile::holds<tile::MmaFOp, tile::MmaIOp>(kernel))
-      kernel.walk(mergeNeighbours);
+    if (getPlan<ResourcesAttr>(kernel))
+      return;
+    bool hasMmas = tile::holds<tile::MmaFOp, tile::MmaIOp>(kernel);
+    kernel.walk([&](Block *block) {
+      ReduceOp last;
+      for (ReduceOp next : llvm::to_vector(block->getOps<ReduceOp>()))
+        last = last ? mergeIfPossible(last, next, hasMmas) : next;
+    });
   }
 };
 } // namespace

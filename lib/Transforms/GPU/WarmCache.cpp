@@ -16,6 +16,7 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
+static constexpr StringLiteral kPass = "tile-gpu-warm-cache";
 /// The most SMs that a Hopper chip has: about this much later, a block's
 /// successor starts.
 static constexpr int64_t kBlocksAhead = 144;
@@ -23,16 +24,28 @@ static constexpr int64_t kBlocksAhead = 144;
 static constexpr int64_t kMaxRows = 8;
 static constexpr int64_t kMinRowBytes = 4096;
 
-/// Whether `load` takes a few long rows, each a whole number of 16-byte pieces.
-static bool takesLongRows(const ViewAccess &access, AccessAttr widths) {
+/// Why the rows that `load` will take later cannot be asked for now.
+static std::optional<StringRef> findObstacle(tile::LoadViewOp load,
+                                             const ViewAccess &access,
+                                             AccessAttr widths,
+                                             const Variation &variation) {
   Type tile = access.getTile();
-  int64_t bytes = getElementBytes(tile);
-  if (access.type.getSparseAxis() ||
-      widths.getWidth() * bytes != kMaxAccessBytes)
-    return false;
-  int64_t length = access.type.getTileShape()[widths.getAxis()];
-  return length * bytes >= kMinRowBytes &&
-         getNumElements(tile) / length <= kMaxRows;
+  if (!tile::isWeakLoad(load))
+    return "the load is not weak";
+  if (access.type.getSparseAxis())
+    return "the load is a gather";
+  if (!variation.hasSteadyControl(load))
+    return "the load may not run then";
+  if (variation.of(access.view) != Variation::None)
+    return "the array may change";
+  if (variation.of(access.indices) != Variation::Computed)
+    return "their index is loaded or carried";
+  if (getNumElements(tile) >
+      kMaxRows * access.type.getTileShape()[widths.getAxis()])
+    return "the tile has too many rows";
+  if (widths.getWidth() * getElementBytes(tile) != kMaxAccessBytes)
+    return "they are not known to be contiguous and aligned to 16 bytes";
+  return std::nullopt;
 }
 
 /// Asks for the part of the tile at `indices` that lies inside the array.
@@ -87,17 +100,22 @@ static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
   Variation variation(source);
   scope->walk([&](tile::LoadViewOp load) {
     std::optional<ViewAccess> access = ViewAccess::of(load);
-    if (!access || !tile::isWeakLoad(load) ||
+    if (!access || getBytes(access->getTile()) < kMinRowBytes ||
         load->getParentOfType<LoopLikeOpInterface>() !=
             scope->getParentOfType<LoopLikeOpInterface>() ||
-        !variation.hasSteadyControl(load) ||
-        variation.of(access->indices) != Variation::Computed ||
-        variation.of(access->view) != Variation::None)
+        (variation.of(access->indices) == Variation::None &&
+         variation.of(access->view) == Variation::None))
       return;
     AccessAttr widths = analyzeAccess(load, facts);
-    if (!takesLongRows(*access, widths) ||
+    int64_t rowBytes = access->type.getTileShape()[widths.getAxis()] *
+                       getElementBytes(access->getTile());
+    if (rowBytes < kMinRowBytes ||
         variation.of(access->indices[widths.getAxis()]) != Variation::None)
       return;
+    if (auto obstacle = findObstacle(load, *access, widths, variation))
+      return tile::remarkMissed(
+          load, kPass, "warm",
+          "L2 is not warmed for the rows that come later: " + *obstacle);
     tile::TileBuilder b(load);
     b.setInsertionPointAfter(load);
     Later later = lookAhead(b);
@@ -112,7 +130,7 @@ static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
       return mapping.lookupOrDefault(index);
     });
     warmRows(b, *access, indices, widths.getAxis());
-    tile::remarkPassed(load, "tile-gpu-warm-cache", "warm",
+    tile::remarkPassed(load, kPass, "warm",
                        "the rows that come later are brought into L2");
   });
 }

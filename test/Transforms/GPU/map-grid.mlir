@@ -3,6 +3,10 @@
 // RUN: FileCheck %s --check-prefixes=CHECK,LOOP < %t
 // RUN: tile-opt %t --tile-gpu-map-grid | diff - %t
 // RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=persistent=false --tile-gpu-map-grid | FileCheck %s --check-prefixes=CHECK,BANDS
+// RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-schedule --tile-gpu-map-grid --mlir-disable-threading \
+// RUN:   --remarks-filter-missed=tile-gpu-map-grid -o /dev/null 2>&1 | FileCheck %s --check-prefix=AMPERE --implicit-check-not='[Missed]'
+
+// With no persistent grid to be had, only the kernels that use y have anything to miss.
 
 !tile = tensor<16x16xf32>
 
@@ -33,6 +37,7 @@ tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
+  // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed]
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}this op lets tile blocks observe each other
   %old, %t = tile.atomic_rmw_tko relaxed device add %out, %y : !tile.ptr<i32>
   %u = tile.store_ptr_tko weak %out, %old token = %t : !tile.ptr<i32>
@@ -60,6 +65,7 @@ tile.entry @with_a_release(%out: !tile.ptr<i32>, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
+  // AMPERE: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}observe each other
   %old, %t = tile.atomic_rmw_tko release device add %out, %y : !tile.ptr<i32>
   tile.return
 }
@@ -89,6 +95,7 @@ tile.entry @without_products(%out: !tile.ptr<i32>) {
 // LOOP: scf.for
 // LOOP: arith.select
 // LOOP: scf.for
+// AMPERE: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}depends on its position
 tile.entry @uneven(%n: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
@@ -100,12 +107,38 @@ tile.entry @uneven(%n: i32) {
 
 // CHECK-LABEL: @by_data
 // CHECK-NOT: tile_gpu.grid_mapped
-// REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
 tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32) {
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
   %stop, %t = tile.load_ptr_tko weak %length : !tile.ptr<i32>
   %ones = arith.constant dense<1.0> : !tile
   scf.for %i = %n to %stop step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
+  tile.return
+}
+
+// CHECK-LABEL: @in_a_while
+// CHECK-NOT: tile_gpu.grid_mapped
+tile.entry @in_a_while(%again: i1) {
+  %ones = arith.constant dense<1.0> : !tile
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}this loop has no trip count
+  scf.while : () -> () {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+    scf.condition(%again)
+  } do {
+    scf.yield
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @with_a_print
+// CHECK-NOT: tile_gpu.grid_mapped
+tile.entry @with_a_print(%n: i32) {
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %n step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}would show the order of the tile blocks
+  %t = tile.print_tko "done"
   tile.return
 }

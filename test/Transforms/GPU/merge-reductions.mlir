@@ -1,4 +1,6 @@
 // RUN: tile-opt %s --tile-gpu-merge-reductions | FileCheck %s
+// RUN: tile-opt %s --tile-gpu-merge-reductions --mlir-disable-threading --remarks-filter-missed='tile-.*' -o /dev/null 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=MISSED --implicit-check-not='[Missed]'
 
 !rows = tensor<2x1024xf32>
 !sums = tensor<2xf32>
@@ -51,9 +53,50 @@ tile.entry @near_misses(%scalar: f32) {
     %0 = arith.addf %a, %b : f32
     tile.yield %0 : f32
   }
+  // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}a combiner is not known to commute
   %last = tile.reduce %x dim = 0 identities = [0.0 : f32] : !rows -> tensor<1024xf32> {
   ^bb0(%a: f32, %b: f32):
     tile.yield %a : f32
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @load_between
+// CHECK-COUNT-2: {{%[a-z0-9_]+}} = tile.reduce
+tile.entry @load_between(%scalar: f32, %p: !tile.ptr<f32>) {
+  %x = tile.broadcast %scalar : f32 -> !rows
+  %first = tile.reduce %x dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  %loaded, %t = tile.load_ptr_tko weak %p : !tile.ptr<f32>
+  %y = tile.broadcast %loaded : f32 -> !rows
+  // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}it needs the tile.load_ptr_tko between them
+  %second = tile.reduce %y dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @beside_an_mma
+// CHECK-COUNT-2: {{%[a-z0-9_]+}} = tile.reduce
+tile.entry @beside_an_mma(%scalar: f32) {
+  %square = tile.broadcast %scalar : f32 -> tensor<2x2xf32>
+  %x = tile.broadcast %scalar : f32 -> !rows
+  %y = tile.mmaf %square, %x, %x : tensor<2x2xf32>, !rows, !rows
+  %first = tile.reduce %x dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
+  }
+  // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}the kernel has MMAs
+  %second = tile.reduce %y dim = 1 identities = [0.0 : f32] : !rows -> !sums {
+  ^bb0(%a: f32, %b: f32):
+    %0 = arith.addf %a, %b : f32
+    tile.yield %0 : f32
   }
   tile.return
 }

@@ -2,6 +2,9 @@
 // RUN: FileCheck %s --implicit-check-not='warm_cache %' < %t
 // RUN: tile-opt %t --tile-gpu-warm-cache | diff - %t
 // RUN: tile-opt %s --tile-set-target=arch=sm_80 --tile-gpu-schedule --tile-gpu-plan --tile-gpu-warm-cache | not grep tile_gpu.warm_cache
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule --tile-gpu-plan \
+// RUN:   --mlir-disable-threading --tile-gpu-warm-cache --remarks-filter-missed='tile-gpu-warm-cache' -o /dev/null 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=MISSED --implicit-check-not='[Missed]'
 
 !ptr = !tile.ptr<f16>
 !array = !tile.tensor_view<4096x32768xf16, strides=[32768, 1]>
@@ -37,7 +40,7 @@ tile.entry @loop_over_rows(%pointer: !ptr, %start: i32, %stop: i32, %step: i32) 
 }
 
 // CHECK-LABEL: @near_misses
-tile.entry @near_misses(%pointer: !ptr, %start: i32, %stop: i32, %step: i32) {
+tile.entry @near_misses(%pointer: !ptr, %rows: !tile.ptr<i32>, %start: i32, %stop: i32, %step: i32) {
   %base = tile.assume div_by<16>, %pointer : !ptr
   %array = tile.make_tensor_view %base : !array
   %parts = tile.make_partition_view %array : !parts
@@ -47,11 +50,18 @@ tile.entry @near_misses(%pointer: !ptr, %start: i32, %stop: i32, %step: i32) {
   %small, %t0 = tile.load_view_tko weak %parts[%x, %start] : !parts[i32, i32] -> tensor<2x2048xf16>
   scf.for %i = %start to %stop step %step : i32 {
     %along_a_row, %t1 = tile.load_view_tko weak %parts[%start, %i] : !parts[i32, i32] -> tensor<2x2048xf16>
+    // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}aligned to 16 bytes
     %anywhere, %t2 = tile.load_view_tko weak %unaligned_parts[%i, %start] : !parts[i32, i32] -> tensor<2x2048xf16>
     %sometimes = arith.cmpi ne, %i, %x : i32
     scf.if %sometimes {
+      // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}the load may not run then
       %guarded, %t3 = tile.load_view_tko weak %parts[%i, %start] : !parts[i32, i32] -> tensor<2x2048xf16>
     }
+    // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}the load is not weak
+    %strong, %t4 = tile.load_view_tko relaxed device %parts[%i, %start] : !parts[i32, i32] -> tensor<2x2048xf16>
+    %row, %t5 = tile.load_ptr_tko weak %rows : !tile.ptr<i32>
+    // MISSED: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}their index is loaded or carried
+    %indirect, %t6 = tile.load_view_tko weak %parts[%row, %start] : !parts[i32, i32] -> tensor<2x2048xf16>
   }
   tile.return
 }
