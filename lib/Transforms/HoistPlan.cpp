@@ -130,8 +130,14 @@ private:
           return isa<TokenType>(input.getType()) || isInvariant(input);
         }))
       decline(op, "Ordered", "its token orders it after work in the loop");
-    else if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
-      decline(op, "Varies", "it uses a value that changes from step to step");
+    if (!isa<scf::IfOp>(op))
+      return;
+    for (Region &arm : op->getRegions())
+      for (Operation &inner : arm.getOps())
+        if (isWeakLoad(&inner) &&
+            llvm::all_of(inner.getOperands(),
+                         [&](Value input) { return isInvariant(input); }))
+          decline(&inner, "Conditional", "it runs only under a condition");
   }
 
   void consider(Operation *op, bool mayBeUnreached) {

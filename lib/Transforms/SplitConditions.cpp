@@ -126,16 +126,12 @@ public:
         reportMiss(reportMiss), isTail(isMaskedTail(loop)) {}
 
   Interior find() {
-    bool hasInnerMmaLoop = false;
     loop.getBody()->walk([&](Operation *op) {
       hasInnerLoop |= isa<LoopLikeOpInterface>(op);
       isFedByTma |= op->hasAttr(kFeedsByTmaAttr);
       if (isa<MmaFOp, MmaIOp, MmaFScaledOp>(op))
         hasInnerMmaLoop |= op->getParentOfType<LoopLikeOpInterface>() != loop;
     });
-    // A second copy of a whole pipelined loop costs more than a mask beside it.
-    if (hasInnerMmaLoop)
-      return {};
     loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
       // A mask under a varying branch is already off the common path.
       auto branch = dyn_cast<scf::IfOp>(op);
@@ -148,6 +144,12 @@ public:
         merge(interior, part);
       return WalkResult::advance();
     });
+    // A second copy of a whole pipelined loop costs more than a mask beside it.
+    if (hasInnerMmaLoop && interior.condition.dependsOnIndex) {
+      reportMiss(loop, "its masks cost less than a copy of its inner loop of "
+                       "MMAs");
+      return {};
+    }
     return interior;
   }
 
@@ -247,16 +249,24 @@ private:
       part.condition.conjoin(*fits);
       part.facts.inbounds.emplace_back(access, axis);
     }
-    if (!checksEachElement || hasInnerLoop)
+    if (!checksEachElement)
       return {};
+    if (hasInnerLoop)
+      return missView(access, "the loop holds another loop");
     if (isFedByTma && allowsTma(access))
-      return miss(access, "the loop's MMAs are fed by TMA, which checks bounds "
-                          "for free");
+      return missView(access, "the loop's MMAs are fed by TMA, which checks "
+                              "bounds for free");
     return part;
   }
 
+  /// The reason is the whole loop's, so its first access speaks for the rest.
+  Interior missView(Operation *access, const Twine &reason) {
+    return std::exchange(hasMissedView, true) ? Interior()
+                                              : miss(access, reason);
+  }
+
   Interior miss(Operation *op, const Twine &reason) {
-    if (!invariants.contains(op->getResult(0)))
+    if (!hasInnerMmaLoop && !invariants.contains(op->getResult(0)))
       reportMiss(op, reason);
     return {};
   }
@@ -268,7 +278,8 @@ private:
   bool isTail;
   Interior interior;
   unsigned visitsLeft = 0;
-  bool hasInnerLoop = false, isFedByTma = false;
+  bool hasInnerLoop = false, hasInnerMmaLoop = false, isFedByTma = false;
+  bool hasMissedView = false;
 };
 
 } // namespace
