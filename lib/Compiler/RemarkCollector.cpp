@@ -44,7 +44,7 @@ public:
     const std::scoped_lock lock(mutex);
     // Passes copy ops, and would say the same of each copy.
     CompileRemark converted = convert(remark);
-    if (converted.file.empty() || seen.insert(formatRemarks(converted)).second)
+    if (seen.insert(formatRemarks(converted)).second)
       remarks.push_back(std::move(converted));
   }
 

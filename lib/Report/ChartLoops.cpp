@@ -29,21 +29,6 @@ static bool isPipelined(LoopLikeOpInterface loop) {
          });
 }
 
-/// As the search counts them.
-static int64_t countBlocks(tile::EntryOp kernel, const tile::Target &target) {
-  auto resources = getPlan<ResourcesAttr>(kernel);
-  auto schedule = getPlan<ScheduleAttr>(kernel);
-  int64_t blocks = schedule ? schedule.getBlocks() : 1;
-  if (resources.getCopyWarps() == 0)
-    blocks = std::max(blocks, tile::kRegistersPerSM /
-                                  (resources.getWarps() * tile::kWarpSize *
-                                   (estimateRegisters(kernel) * 5 / 4)));
-  return std::clamp<int64_t>(target.getSharedBytesPerSM() /
-                                 (getPlan<AllocationAttr>(kernel).getBytes() +
-                                  tile::kReservedSharedBytes),
-                             1, std::max<int64_t>(blocks, 1));
-}
-
 /// Once the rings are full, a copy starts when a buffer comes back. L2 then
 /// takes the transfers in turn.
 static void placeTransfers(Iteration &iteration) {
@@ -126,7 +111,7 @@ static LoopChart chartLoop(Operation *loop, const tile::Target &target,
 std::vector<std::pair<Operation *, LoopChart>>
 tile::report::chartLoops(EntryOp kernel) {
   Target target = *Target::of(kernel);
-  int64_t blocks = countBlocks(kernel, target);
+  int64_t blocks = estimateBlocksPerSM(kernel, target);
   std::vector<std::pair<Operation *, LoopChart>> charts;
   getComputeBlock(kernel).walk<WalkOrder::PreOrder>(
       [&](LoopLikeOpInterface loop) {

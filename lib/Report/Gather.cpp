@@ -43,9 +43,7 @@ static void addStep(Operation *op, KernelPlan &plan) {
 }
 
 static bool pingPongs(Operation *loop) {
-  return llvm::any_of(loop->getRegion(0).front(), [](Operation &op) {
-    return op.hasAttr(tile_gpu::kPingPongBeginAttr);
-  });
+  return !loop->getRegion(0).getOps<tile_gpu::PingPongWaitOp>().empty();
 }
 
 namespace {

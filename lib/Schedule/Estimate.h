@@ -12,6 +12,8 @@ namespace mlir::tile_gpu {
 /// low side, since ptxas will tell if it does.
 int64_t estimateRegisters(tile::EntryOp kernel);
 
+int64_t estimateBlocksPerSM(tile::EntryOp kernel, const tile::Target &target);
+
 struct Cycles {
   /// What one tile block takes of an SM, with no spills.
   double total = 0;

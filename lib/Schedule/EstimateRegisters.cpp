@@ -134,3 +134,19 @@ int64_t tile_gpu::estimateRegisters(tile::EntryOp kernel) {
              .measure(getComputeBlock(kernel)) +
          others;
 }
+
+int64_t tile_gpu::estimateBlocksPerSM(tile::EntryOp kernel,
+                                      const tile::Target &target) {
+  auto resources = getPlan<ResourcesAttr>(kernel);
+  auto schedule = getPlan<ScheduleAttr>(kernel);
+  int64_t blocks = schedule ? schedule.getBlocks() : 1;
+  // Without a copying role, a block takes only the registers that it needs.
+  if (resources.getCopyWarps() == 0)
+    blocks = std::max(blocks, tile::kRegistersPerSM /
+                                  (resources.getWarps() * tile::kWarpSize *
+                                   (estimateRegisters(kernel) * 5 / 4)));
+  return std::clamp<int64_t>(target.getSharedBytesPerSM() /
+                                 (getPlan<AllocationAttr>(kernel).getBytes() +
+                                  tile::kReservedSharedBytes),
+                             1, std::max<int64_t>(blocks, 1));
+}

@@ -29,3 +29,13 @@ def SchedulePass : Pass<"tile-gpu-schedule", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::tile_gpu::TileGPUDialect", "::mlir::scf::SCFDialect",
                            "::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
 }
+
+def PlanPass : Pass<"tile-gpu-plan", "::mlir::tile::EntryOp"> {
+  let summary = "Work out what the schedule means for each op";
+  let description = [{
+    Requires a schedule. Attaches the registers, instructions, copy engines and
+    stages as attributes, and changes nothing else; a kernel that has a plan
+    keeps it. Each of them gets a remark.
+  }];
+  let dependentDialects = ["::mlir::tile_gpu::TileGPUDialect"];
+}

@@ -1,7 +1,7 @@
 #include "Schedule/Proposals.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Schedule/Planner.h"
 #include "Transforms/CutMma.h"
-#include "Transforms/GPU/Planner.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

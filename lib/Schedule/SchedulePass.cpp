@@ -1,8 +1,8 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Schedule/Passes.h"
+#include "Schedule/Planner.h"
 #include "Schedule/Search.h"
 #include "Support/Remarks.h"
-#include "Transforms/GPU/Planner.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -205,8 +205,12 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
                   winner.schedule.getAttr(kernel.getContext()));
   if (winner.registerLimit != 0)
     tile::remarkPassed(kernel, kPass, "schedule",
-                       "the best of " + Twine(own.ranking.size()) +
-                           " schedules takes " + winner.describe());
+                       (own.ranking.size() == 1
+                            ? "the schedule"
+                            : "the best of " +
+                                  std::to_string(own.ranking.size()) +
+                                  " schedules") +
+                           " takes " + winner.describe());
   for (const Candidate &each : own.assembled)
     if (each.used != winner.used)
       tile::remarkMissed(kernel, kPass, "spill",

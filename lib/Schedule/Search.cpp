@@ -7,8 +7,6 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// The bytes that ptxas spills for each register that is lacking.
-static constexpr int64_t kSpillPerRegister = 8;
 /// The registers to spare that make a spill unlikely.
 static constexpr int64_t kSlack = 16;
 /// For the usual schedule of a kernel as written, and of one that is reshaped.
@@ -65,10 +63,12 @@ Search::Search(tile::EntryOp kernel, Trials &trials,
   constexpr int64_t kMaxLacking = 24;
   for (const Candidate &each : assembled)
     if (each.spills())
-      shortfall =
-          std::max(shortfall, each.registerLimit - each.registers +
-                                  std::min(kMaxLacking, each.spillBytes /
-                                                            kSpillPerRegister));
+      shortfall = std::max(
+          shortfall, each.registerLimit - each.registers +
+                         (each.isSerialized
+                              ? kMaxLacking
+                              : std::min(kMaxLacking,
+                                         each.spillBytes / kSpillPerRegister)));
 }
 
 std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
@@ -76,16 +76,13 @@ std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
   std::optional<Candidate> candidate = trials.lower(copy, schedule);
   if (!candidate)
     return std::nullopt;
-  int64_t lacking = candidate->registers + shortfall - candidate->registerLimit;
-  // ptxas remakes and reorders much of a kernel with no MMA, and is quick to
-  // ask.
-  if (!hasMmas && shortfall == 0)
-    lacking -= candidate->registerLimit / 4;
-  candidate->spillBytes =
-      lacking > 0 ? kHarmlessSpillBytes + lacking * kSpillPerRegister : 0;
-  for (const Candidate &each : assembled)
-    if (each.used == candidate->used)
+  candidate->estimateSpill(shortfall);
+  for (const Candidate &each : assembled) {
+    if (each.used == candidate->used) {
       candidate->spillBytes = each.spillBytes;
+      candidate->isSerialized = each.isSerialized;
+    }
+  }
   found.push_back(*candidate);
   return candidate;
 }

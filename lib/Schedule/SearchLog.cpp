@@ -7,10 +7,25 @@ using namespace mlir::tile_gpu;
 /// A kernel that spills this much takes about twice as long.
 static constexpr int64_t kDoublingSpillBytes = 600;
 
+static constexpr double kSerializedSlowdown = 2.5;
+
+void Candidate::estimateSpill(int64_t shortfall) {
+  constexpr int64_t kSerializingLack = 12;
+  int64_t lacking = registers + shortfall - registerLimit;
+  // ptxas remakes and reorders much of a kernel with no MMA, and is quick to
+  // ask.
+  if (!hasMmas && shortfall == 0)
+    lacking -= registerLimit / 4;
+  spillBytes =
+      lacking > 0 ? kHarmlessSpillBytes + lacking * kSpillPerRegister : 0;
+  isSerialized = hasWgmma && lacking > kSerializingLack;
+}
+
 double Candidate::getCycles() const {
-  return cycles.total *
-         (spills() ? 1 + static_cast<double>(spillBytes) / kDoublingSpillBytes
-                   : 1);
+  if (!spills())
+    return cycles.total;
+  return cycles.total * (isSerialized ? kSerializedSlowdown : 1) *
+         (1 + static_cast<double>(spillBytes) / kDoublingSpillBytes);
 }
 
 std::string Candidate::describe() const {
@@ -32,7 +47,8 @@ bool SearchLog::addSpill(StringRef kernel, int64_t bytes, bool isSerialized) {
       }))
     return false;
   bool wasForeseen = winner.spillBytes > kDoublingSpillBytes / 2;
-  winner.spillBytes = bytes + (isSerialized ? kDoublingSpillBytes : 0);
+  winner.spillBytes = bytes;
+  winner.isSerialized = isSerialized;
   log.assembled.push_back(winner);
   if (!wasForeseen)
     return winner.spills();

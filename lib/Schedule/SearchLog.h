@@ -14,6 +14,9 @@ namespace mlir::tile_gpu {
 /// A spill of no more than this is rarely in a hot loop.
 constexpr int64_t kHarmlessSpillBytes = 64;
 
+/// The bytes that ptxas spills for each register that is lacking.
+constexpr int64_t kSpillPerRegister = 8;
+
 struct Candidate {
   Schedule schedule;
   /// The same, less what this kernel has no use for. Equal ones give equal
@@ -28,11 +31,19 @@ struct Candidate {
   bool isResident = true;
   /// As ptxas reported them, or else as estimated.
   int64_t spillBytes = 0;
+  /// Whether ptxas makes each wgmma wait for the one before.
+  bool isSerialized = false;
+  bool hasMmas = false;
+  bool hasWgmma = false;
   /// Below 1 for the kinds of schedule that measured best, which give way only
   /// to a clear gain.
   double discount = 1;
 
-  bool spills() const { return spillBytes > kHarmlessSpillBytes; }
+  /// For a kernel that needs `shortfall` more registers than estimated.
+  void estimateSpill(int64_t shortfall);
+  bool spills() const {
+    return spillBytes > kHarmlessSpillBytes || isSerialized;
+  }
   /// With the spills.
   double getCycles() const;
   double getRank() const { return getCycles() * discount; }

@@ -82,17 +82,11 @@ std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
                       .sharedBytes =
                           getPlan<AllocationAttr>(kernel).getBytes()};
   candidate.isResident = candidate.sharedBytes <= resources.getSharedBudget();
-  // Without a copying role, a block takes only the registers that it needs.
-  int64_t blocks = schedule.blocks;
-  if (resources.getCopyWarps() == 0)
-    blocks = std::max(blocks, tile::kRegistersPerSM /
-                                  (schedule.warps * tile::kWarpSize *
-                                   (candidate.registers * 5 / 4)));
-  blocks = std::clamp<int64_t>(
-      target.getSharedBytesPerSM() /
-          (candidate.sharedBytes + tile::kReservedSharedBytes),
-      1, std::max<int64_t>(blocks, 1));
-  candidate.cycles = estimateCycles(kernel, target, blocks);
+  candidate.cycles =
+      estimateCycles(kernel, target, estimateBlocksPerSM(kernel, target));
+  candidate.hasMmas = tile::holds<WgmmaOp, MmaSyncOp>(kernel);
+  candidate.hasWgmma = tile::holds<WgmmaOp>(kernel);
+  candidate.estimateSpill(0);
 
   auto marks = [&](StringRef name) {
     return tile::containsOp(kernel, [&](Operation *op) {

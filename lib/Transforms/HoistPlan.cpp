@@ -68,8 +68,7 @@ static bool feedsOnlyMmas(Value value, unsigned depth = searchDepth) {
            Operation *user = use.getOwner();
            if (isa<ReshapeOp, PermuteOp>(user))
              return depth > 0 && feedsOnlyMmas(user->getResult(0), depth - 1);
-           return isa<MmaFOp, MmaIOp, MmaFScaledOp>(user) &&
-                  use.getOperandNumber() < 2;
+           return isa<MmaOpInterface>(user) && use.getOperandNumber() < 2;
          });
 }
 

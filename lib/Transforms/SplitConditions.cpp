@@ -77,18 +77,13 @@ static bool isMaskedTail(scf::ForOp loop) {
   return continues && !containsOp(earlier, isMasked);
 }
 
-static bool allowsTma(Operation *access) {
-  auto hints = access->getAttrOfType<DictionaryAttr>("optimization_hints");
-  auto allows = hints ? hints.getAs<BoolAttr>("allow_tma") : BoolAttr();
-  return !allows || allows.getValue();
-}
-
 void tile::markTmaLoads(EntryOp kernel) {
-  if (!holds<MmaFOp, MmaIOp>(kernel))
+  if (!holds<MmaOpInterface>(kernel))
     return;
   AxisInfoAnalysis facts(kernel);
   kernel.walk([&](LoadViewOp load) {
-    if (allowsTma(load) && tile_gpu::feedsMma(load.getResult()) &&
+    if (HintedOpInterface(load).getHint(Hint::AllowTma) != 0 &&
+        tile_gpu::feedsMma(load.getResult()) &&
         !tile_gpu::findTmaObstacle(load, facts) &&
         !tile_gpu::Replay().add(load))
       load->setDiscardableAttr(kFeedsByTmaAttr,
@@ -129,7 +124,7 @@ public:
     loop.getBody()->walk([&](Operation *op) {
       hasInnerLoop |= isa<LoopLikeOpInterface>(op);
       isFedByTma |= op->hasAttr(kFeedsByTmaAttr);
-      if (isa<MmaFOp, MmaIOp, MmaFScaledOp>(op))
+      if (isa<MmaOpInterface>(op))
         hasInnerMmaLoop |= op->getParentOfType<LoopLikeOpInterface>() != loop;
     });
     loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -163,8 +158,7 @@ private:
       return visitSelect(cast<arith::SelectOp>(op));
     }
     return TypeSwitch<Operation *, Interior>(op)
-        .Case<LoadViewOp, StoreViewOp, AtomicRedViewOp>(
-            [&](auto access) { return visitView(access); })
+        .Case([&](ViewAccessOpInterface access) { return visitView(access); })
         .Default([](Operation *) { return Interior(); });
   }
 
@@ -226,17 +220,16 @@ private:
     return part;
   }
 
-  template <typename Access>
-  Interior visitView(Access access) {
+  Interior visitView(ViewAccessOpInterface access) {
     auto type = cast<TileViewType>(access.getView().getType());
-    ArrayRef<bool> inbounds = access.getInbounds().value_or(ArrayRef<bool>());
+    DenseBoolArrayAttr inbounds = access.getInboundsAttr();
     Interior part;
     bool checksEachElement = false;
     for (auto [index, axis] :
          llvm::zip(access.getIndices(),
                    llvm::seq<int64_t>(std::ssize(type.getTileShape())))) {
       OpFoldResult size = getSize(access.getView(), axis);
-      if (!size || (!inbounds.empty() && inbounds[axis]))
+      if (!size || (inbounds && inbounds[axis]))
         continue;
       int64_t side = type.getTileShape()[axis];
       std::optional<IndexCondition> fits =
@@ -253,7 +246,7 @@ private:
       return {};
     if (hasInnerLoop)
       return missView(access, "the loop holds another loop");
-    if (isFedByTma && allowsTma(access))
+    if (isFedByTma && access.getHint(Hint::AllowTma) != 0)
       return missView(access, "the loop's MMAs are fed by TMA, which checks "
                               "bounds for free");
     return part;

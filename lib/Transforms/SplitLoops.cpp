@@ -5,7 +5,6 @@
 #include "Transforms/SplitConditions.h"
 #include "Transforms/SplitPoints.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <deque>
 
@@ -42,10 +41,11 @@ static ConstantRange restrictIndices(const ConstantRange &indices, Value begin,
   return indices.intersectWith({from, to});
 }
 
-template <typename Access>
-static void markInbounds(Access access, int64_t axis) {
+static void markInbounds(ViewAccessOpInterface access, int64_t axis) {
   // llvm::to_vector would turn the two iterators themselves into bools.
-  SmallVector<bool> inbounds(access.getInbounds().value_or(ArrayRef<bool>()));
+  SmallVector<bool> inbounds(access.getInboundsAttr()
+                                 ? access.getInboundsAttr().asArrayRef()
+                                 : ArrayRef<bool>());
   inbounds.resize(access.getIndices().size(), false);
   inbounds[axis] = true;
   access.setInboundsAttr(
@@ -68,9 +68,7 @@ static scf::ForOp specialize(OpBuilder &builder, scf::ForOp loop,
         [&](OpOperand &use) { return copy->isProperAncestor(use.getOwner()); });
   }
   for (auto [access, axis] : facts.inbounds)
-    TypeSwitch<Operation *>(copies.lookup(access))
-        .Case<LoadViewOp, StoreViewOp, AtomicRedViewOp>(
-            [&](auto op) { markInbounds(op, axis); });
+    markInbounds(cast<ViewAccessOpInterface>(copies.lookup(access)), axis);
   foldKnownConditions(copy);
   eraseUnusedOps(copy);
   return copy;

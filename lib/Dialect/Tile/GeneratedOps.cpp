@@ -7,6 +7,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+#include "TileDialect/Dialect/Tile/TileInterfaces.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "TileDialect/Dialect/Tile/TileOps.cpp.inc"
 

@@ -199,72 +199,72 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
   return block;
 }
 
+static void mapGrid(tile::EntryOp kernel, const tile::Target &target,
+                    GridMode mode) {
+  SmallVector<tile::GetTileBlockIdOp> ids;
+  bool loopsOverMmas = false;
+  Operation *observer = nullptr;
+  kernel.walk([&](Operation *op) {
+    if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
+      ids.push_back(id);
+    loopsOverMmas |= isMma(op) && op->getParentOfType<LoopLikeOpInterface>();
+    if (observesOtherBlocks(op))
+      observer = op;
+  });
+  bool isPlanar = llvm::any_of(
+      ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
+  bool loops = mode == GridMode::Persistent && target.hasTma();
+  if (!loopsOverMmas || (!isPlanar && !loops))
+    return;
+  auto decline = [](Operation *op, StringRef reason) {
+    tile::remarkMissed(op, kPass, "grid",
+                       "the grid is kept as it is, since " + reason);
+  };
+  if (observer)
+    return decline(observer,
+                   isa<tile::PrintOp, tile::AssertOp>(observer)
+                       ? "this op would show the order of the tile blocks"
+                       : "this op lets tile blocks observe each other");
+  auto [isUneven, unknown] = classifyWork(kernel);
+  if (unknown)
+    return decline(unknown, isa<scf::WhileOp>(unknown)
+                                ? "this loop has no trip count"
+                                : "how long a tile block takes depends on "
+                                  "its data");
+  if (isUneven && !loops)
+    return decline(kernel,
+                   "how long a tile block takes depends on its position");
+
+  bool inBands = isPlanar && !isUneven;
+  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
+                                              &kernel.getBody().front());
+  StringRef order = isUneven ? kBackAndForth : inBands ? kBands : kRows;
+  Coordinates block =
+      loops ? makePersistent(kernel, b, order) : reorderBlocks(b);
+  for (tile::GetTileBlockIdOp id : ids) {
+    id.replaceAllUsesWith(block);
+    id.erase();
+  }
+  kernel->setAttr(kGridMappedAttr, b.getStringAttr(order));
+  tile::remarkPassed(kernel, kPass, "grid",
+                     loops ? "each block loops over tile blocks"
+                           : "tile blocks run in bands, to share L2");
+}
+
+static LogicalResult mapAsScheduled(tile::EntryOp kernel,
+                                    const Schedule &schedule) {
+  FailureOr<tile::Target> target = tile::Target::of(kernel);
+  if (succeeded(target) && !kernel->hasAttr(kGridMappedAttr) &&
+      schedule.grid != GridMode::AsWritten)
+    mapGrid(kernel, *target, schedule.grid);
+  return target;
+}
+
 namespace {
 struct MapGrid final : tile_gpu::impl::MapGridPassBase<MapGrid> {
   void runOnOperation() override {
-    if (failed(checkPreconditions(getOperation())))
-      return signalPassFailure();
-    tile::EntryOp kernel = getOperation();
-    FailureOr<tile::Target> target = tile::Target::of(kernel);
-    if (failed(target))
-      return signalPassFailure();
-    if (getPlan<ResourcesAttr>(kernel))
-      return;
-    FailureOr<Schedule> schedule = requireSchedule(kernel);
-    if (failed(schedule))
-      return signalPassFailure();
-    if (kernel->hasAttr(kGridMappedAttr) ||
-        schedule->grid == GridMode::AsWritten)
-      return;
-
-    SmallVector<tile::GetTileBlockIdOp> ids;
-    bool loopsOverMmas = false;
-    Operation *observer = nullptr;
-    kernel.walk([&](Operation *op) {
-      if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
-        ids.push_back(id);
-      loopsOverMmas |= isMma(op) && op->getParentOfType<LoopLikeOpInterface>();
-      if (observesOtherBlocks(op))
-        observer = op;
-    });
-    bool isPlanar = llvm::any_of(
-        ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
-    bool loops = schedule->grid == GridMode::Persistent && target->hasTma();
-    if (!loopsOverMmas || (!isPlanar && !loops))
-      return;
-    auto decline = [](Operation *op, StringRef reason) {
-      tile::remarkMissed(op, kPass, "grid",
-                         "the grid is kept as it is, since " + reason);
-    };
-    if (observer)
-      return decline(observer,
-                     isa<tile::PrintOp, tile::AssertOp>(observer)
-                         ? "this op would show the order of the tile blocks"
-                         : "this op lets tile blocks observe each other");
-    auto [isUneven, unknown] = classifyWork(kernel);
-    if (unknown)
-      return decline(unknown, isa<scf::WhileOp>(unknown)
-                                  ? "this loop has no trip count"
-                                  : "how long a tile block takes depends on "
-                                    "its data");
-    if (isUneven && !loops)
-      return decline(kernel,
-                     "how long a tile block takes depends on its position");
-
-    bool inBands = isPlanar && !isUneven;
-    auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(),
-                                                &kernel.getBody().front());
-    StringRef order = isUneven ? kBackAndForth : inBands ? kBands : kRows;
-    Coordinates block =
-        loops ? makePersistent(kernel, b, order) : reorderBlocks(b);
-    for (tile::GetTileBlockIdOp id : ids) {
-      id.replaceAllUsesWith(block);
-      id.erase();
-    }
-    kernel->setAttr(kGridMappedAttr, b.getStringAttr(order));
-    tile::remarkPassed(kernel, kPass, "grid",
-                       loops ? "each block loops over tile blocks"
-                             : "tile blocks run in bands, to share L2");
+    if (failed(restructure(getOperation(), mapAsScheduled)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -121,7 +121,7 @@ struct MergeReductions final
     tile::EntryOp kernel = getOperation();
     if (getPlan<ResourcesAttr>(kernel))
       return;
-    bool hasMmas = tile::holds<tile::MmaFOp, tile::MmaIOp>(kernel);
+    bool hasMmas = tile::holds<tile::MmaOpInterface>(kernel);
     kernel.walk([&](Block *block) {
       ReduceOp last;
       for (ReduceOp next : llvm::to_vector(block->getOps<ReduceOp>()))

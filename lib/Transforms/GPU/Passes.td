@@ -53,15 +53,6 @@ def MergeReductionsPass : KernelPass<"tile-gpu-merge-reductions"> {
   }];
 }
 
-def PlanPass : KernelPass<"tile-gpu-plan"> {
-  let summary = "Work out what the schedule means for each op";
-  let description = [{
-    Requires a schedule. Attaches the registers, instructions, copy engines and
-    stages as attributes, and changes nothing else; a kernel that has a plan
-    keeps it. Each of them gets a remark.
-  }];
-}
-
 def WarmCachePass : KernelPass<"tile-gpu-warm-cache"> {
   let summary = "Bring long rows into L2 before they are loaded";
   let description = [{

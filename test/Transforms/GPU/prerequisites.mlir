@@ -1,12 +1,12 @@
 // A pass that runs too early names what it lacks.
 
 // RUN: not tile-opt %s --tile-gpu-schedule --tile-gpu-plan 2>&1 | FileCheck %s --check-prefix=TARGET
-// RUN: not tile-opt %s --tile-gpu-map-grid 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: error: the module has no 'tile_gpu.arch' attribute; run --tile-set-target first
 
 // RUN: tile-opt %s --tile-set-target -o %t.target
 // RUN: not tile-opt %t.target --tile-gpu-plan 2>&1 | FileCheck %s --check-prefix=SCHEDULE
 // RUN: not tile-opt %t.target --tile-gpu-cut-blocks 2>&1 | FileCheck %s --check-prefix=SCHEDULE
+// RUN: not tile-opt %t.target --tile-gpu-map-grid 2>&1 | FileCheck %s --check-prefix=SCHEDULE
 // SCHEDULE: error: kernel 'square' has no schedule; run --tile-gpu-schedule first
 
 // RUN: not tile-opt %t.target --tile-gpu-lower-mma 2>&1 | FileCheck %s --check-prefix=PLAN

@@ -14,7 +14,13 @@ def Tile_HintedOpInterface : Tile_OpInterface<"Hinted"> {
     InterfaceMethod<"The hints, or null.", "::mlir::DictionaryAttr", "getOptimizationHintsAttr">];
   let extraClassDeclaration = [{
     /// The hint's value if the op has it; a boolean is 0 or 1.
-    std::optional<int64_t> getHint(Hint hint);
+    std::optional<int64_t> getHint(Hint hint) {
+      ::mlir::DictionaryAttr hints = getOptimizationHintsAttr();
+      auto value = hints ? hints.getAs<::mlir::IntegerAttr>(stringifyHint(hint)) : nullptr;
+      if (!value)
+        return std::nullopt;
+      return static_cast<int64_t>(value.getValue().getLimitedValue(INT64_MAX));
+    }
   }];
 }
 

@@ -1,11 +1,12 @@
 // Works out what a schedule means for each op of a kernel.
 
-#ifndef TILE_TRANSFORMS_GPU_PLANNER_H
-#define TILE_TRANSFORMS_GPU_PLANNER_H
+#ifndef TILE_SCHEDULE_PLANNER_H
+#define TILE_SCHEDULE_PLANNER_H
 
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
-#include "Transforms/GPU/Passes.h"
+#include "Dialect/TileGPU/Schedule.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile_gpu {
 
@@ -89,4 +90,4 @@ FailureOr<ResourcesAttr> planResources(tile::EntryOp kernel,
 
 } // namespace mlir::tile_gpu
 
-#endif // TILE_TRANSFORMS_GPU_PLANNER_H
+#endif // TILE_SCHEDULE_PLANNER_H

@@ -6,8 +6,8 @@
 
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Variation.h"
+#include "Schedule/Planner.h"
 #include "Support/Remarks.h"
-#include "Transforms/GPU/Planner.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

@@ -1,8 +1,8 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
+#include "Schedule/Planner.h"
 #include "Support/Remarks.h"
-#include "Transforms/GPU/Planner.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

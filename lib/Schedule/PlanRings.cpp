@@ -3,8 +3,8 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
+#include "Schedule/Planner.h"
 #include "Support/Remarks.h"
-#include "Transforms/GPU/Planner.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

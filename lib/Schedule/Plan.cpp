@@ -1,13 +1,13 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
+#include "Schedule/Passes.h"
+#include "Schedule/Planner.h"
 #include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
-#include "Transforms/GPU/Planner.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_PLANPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "Schedule/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;
