@@ -1,5 +1,6 @@
 """Kernels as other people write them: one row for each wording and tile size, with no sweep."""
 
+import math
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -25,11 +26,11 @@ def store_positions(out: ct.Array, rows: ct.Tile) -> None:
 
 
 def soften(
-    top: ct.Tile, total: ct.Tile, scores: ct.Tile, axis: int
+    top: ct.Tile, total: ct.Tile, scores: ct.Tile, scale: float, axis: int
 ) -> tuple[ct.Tile, ct.Tile, ct.Tile, ct.Tile]:
     """The new maximum and sum along `axis`, the weights, and the decay of what came before."""
-    new_top = ct.maximum(top, ct.max(scores, axis, keepdims=True))
-    weights = ct.exp2(scores - new_top, flush_to_zero=True)
+    new_top = ct.maximum(top, ct.max(scores, axis, keepdims=True) * scale)
+    weights = ct.exp2(scores * scale - new_top, flush_to_zero=True)
     decay = ct.exp2(top - new_top, flush_to_zero=True)
     return new_top, total * decay + ct.sum(weights, axis, keepdims=True), weights, decay
 
@@ -48,8 +49,8 @@ def attention_add_after(
     queries = load_positions(q, ct.bid(0), M, D)
     top, total, mixed = attention.start(queries)
     for step in range(ct.cdiv(k.shape[1], N)):
-        scores = attention.score(queries, k, step, N) * (SCALE * LOG2_E)
-        top, total, weights, decay = soften(top, total, scores, 1)
+        scores = attention.score(queries, k, step, N)
+        top, total, weights, decay = soften(top, total, scores, SCALE * LOG2_E, 1)
         values = load_positions(v, step, N, D)
         mixed = mixed * decay + multiply(weights.astype(v.dtype), values)
     attention.finish((top, total, mixed), out, ct.bid(0))
@@ -70,11 +71,12 @@ def attention_transposed(
     top = ct.full((1, M), LOWEST, ct.float32)
     total, mixed = ct.zeros((1, M), ct.float32), ct.zeros((D, M), ct.float32)
     for step in range(ct.cdiv(k.shape[1], N)):
-        scores = multiply(load_positions(k, step, N, D), queries) * (SCALE * LOG2_E)
-        top, total, weights, decay = soften(top, total, scores, 0)
+        scores = multiply(load_positions(k, step, N, D), queries)
+        top, total, weights, decay = soften(top, total, scores, SCALE * LOG2_E, 0)
         values = ct.transpose(load_positions(v, step, N, D))
         mixed = ct.mma(values, weights.astype(v.dtype), mixed * decay)
-    store_positions(out, ct.transpose(mixed * (1.0 / total)))
+    state = (ct.transpose(top), ct.transpose(total), ct.transpose(mixed))
+    attention.finish(state, out, ct.bid(0))
 
 
 @ct.kernel
@@ -87,7 +89,7 @@ def latent_decode(
     for step in range(ct.cdiv(cache.shape[1], N)):
         rows = load_positions(cache, step, N, D)
         scores = multiply(queries, ct.transpose(rows)) * (SCALE * LOG2_E)
-        top, total, weights, decay = soften(top, total, scores, 1)
+        top, total, weights, decay = soften(top, total, scores, 1.0, 1)
         mixed = ct.mma(weights.astype(cache.dtype), rows, mixed * decay)
     attention.finish((top, total, mixed), out, ct.bid(0))
 
@@ -111,13 +113,15 @@ def backward_keys(
     D: Int,
     SCALE: Float,
     TRANSPOSED: Bool,
+    CAUSAL: Bool,
 ) -> None:
     keys, values = (
         load_positions(k, ct.bid(0), OWN, D),
         load_positions(v, ct.bid(0), OWN, D),
     )
     for_keys = for_values = ct.zeros((OWN, D), ct.float32)
-    for step in range(ct.cdiv(q.shape[1], STEP)):
+    first = ct.bid(0) * OWN // STEP if CAUSAL else 0
+    for step in range(first, ct.cdiv(q.shape[1], STEP)):
         queries, grads = (
             load_positions(q, step, STEP, D),
             load_positions(do, step, STEP, D),
@@ -125,6 +129,9 @@ def backward_keys(
         logs, deltas = load_column(lse, step, STEP), load_column(delta, step, STEP)
         if TRANSPOSED:
             scores = multiply(keys, ct.transpose(queries)) * (SCALE * LOG2_E)
+            if CAUSAL:
+                key, query = attention.positions(ct.bid(0), step, (OWN, STEP))
+                scores = ct.where(query >= key, scores, -math.inf)
             weights = ct.exp2(scores - ct.transpose(logs), flush_to_zero=True)
             for_values = ct.mma(weights.astype(q.dtype), grads, for_values)
             slopes = weights * (
@@ -133,6 +140,8 @@ def backward_keys(
             for_keys = ct.mma(slopes.astype(q.dtype), queries, for_keys)
         else:
             scores = multiply(queries, ct.transpose(keys)) * (SCALE * LOG2_E)
+            if CAUSAL:
+                scores = attention.hide_future(scores, step, ct.bid(0))
             weights = ct.exp2(scores - logs, flush_to_zero=True)
             for_values = ct.mma(
                 ct.transpose(weights.astype(q.dtype)), grads, for_values
@@ -156,23 +165,24 @@ def backward_queries(
     STEP: Int,
     D: Int,
     SCALE: Float,
+    CAUSAL: Bool,
 ) -> None:
-    queries, grads = (
-        load_positions(q, ct.bid(0), OWN, D),
-        load_positions(do, ct.bid(0), OWN, D),
-    )
-    logs, deltas = load_column(lse, ct.bid(0), OWN), load_column(delta, ct.bid(0), OWN)
+    block = attention.longest_first() if CAUSAL else ct.bid(0)
+    queries, grads = load_positions(q, block, OWN, D), load_positions(do, block, OWN, D)
+    logs, deltas = load_column(lse, block, OWN), load_column(delta, block, OWN)
     total = ct.zeros((OWN, D), ct.float32)
-    for step in range(ct.cdiv(k.shape[1], STEP)):
+    for step in range(ct.cdiv((block + 1) * OWN if CAUSAL else k.shape[1], STEP)):
         keys, values = (
             load_positions(k, step, STEP, D),
             load_positions(v, step, STEP, D),
         )
         scores = multiply(queries, ct.transpose(keys)) * (SCALE * LOG2_E)
+        if CAUSAL:
+            scores = attention.hide_future(scores, block, step)
         weights = ct.exp2(scores - logs, flush_to_zero=True)
         slopes = weights * (multiply(grads, ct.transpose(values)) - deltas)
         total = ct.mma(slopes.astype(q.dtype), keys, total)
-    store_positions(dq, total * SCALE)
+    ct.store(dq, (ct.bid(1), block, 0), (total * SCALE).astype(dq.dtype)[None, :, :])
 
 
 @ct.kernel
@@ -278,7 +288,7 @@ def decode_workload(batch: int, heads: int, length: int, features: int) -> Workl
 
 
 def backward_workload(
-    heads: int, length: int, features: int, is_transposed: bool
+    heads: int, length: int, features: int, is_transposed: bool, causal: bool = False
 ) -> Workload:
     """Logarithms and deltas are inputs like any other. The library also makes its deltas."""
     shape, scale = (heads, length, features), features**-0.5
@@ -294,16 +304,22 @@ def backward_workload(
             Call(
                 backward_keys,
                 grid,
-                (*inputs, dk, dv, *constants, is_transposed),
+                (*inputs, dk, dv, *constants, is_transposed, causal),
                 tile.occupancy,
             ),
-            Call(backward_queries, grid, (*inputs, dq, *constants), tile.occupancy),
+            Call(
+                backward_queries,
+                grid,
+                (*inputs, dq, *constants, causal),
+                tile.occupancy,
+            ),
         ]
 
     def reference(xp: Module, *given: Tensor) -> list[Tensor]:
         each_head = []
+        bias = attention.mask(xp, xp.zeros((length, length)), length) if causal else 0
         for q, k, v, do, lse, delta in zip(*given, strict=True):
-            weights = 2 ** (q @ k.T * scale * LOG2_E - lse[:, None])
+            weights = 2 ** (q @ k.T * scale * LOG2_E - lse[:, None] + bias)
             slopes = weights * (do @ v.T - delta[:, None]) * scale
             each_head.append((slopes @ k, slopes.T @ q, weights.T @ do))
         return [xp.stack(part) for part in zip(*each_head, strict=True)]
@@ -312,7 +328,7 @@ def backward_workload(
         torch: Module, q: Tensor, k: Tensor, v: Tensor, do: Tensor, *_: Tensor
     ) -> list[Tensor]:
         leaves = [x.detach().requires_grad_() for x in (q, k, v)]
-        return [*attention.cudnn(torch, *leaves), do[None], *leaves]
+        return [*attention.cudnn(torch, *leaves, is_causal=causal), do[None], *leaves]
 
     def run_backward(
         torch: Module, out: Tensor, do: Tensor, *leaves: Tensor
@@ -331,7 +347,7 @@ def backward_workload(
         library=run_backward,
         prepare=run_forward,
         twin="",
-        operations=10 * heads * length * length * features,
+        operations=(5 if causal else 10) * heads * length * length * features,
     )
 
 
