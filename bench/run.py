@@ -14,8 +14,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from suite import chart, report, supervisor, wordings
-from suite.catalogue import all_workloads
+from suite import chart, report, supervisor
+from suite.catalogue import workloads_of
 from suite.compilers import Nvidia, Ours
 from suite.trials import PEERS, Trial, prepare_trials
 
@@ -25,7 +25,7 @@ CONTENDERS = (*CONVENTIONS, *PEERS)
 HOPPER = 90
 MAX_FAILURES_SHOWN = 15
 LEGEND = (
-    "Rates are TB/s for streaming and row kernels, else TFLOP/s. A ratio is the peer's time over "
+    "Rates are TB/s where memory is the limit, else TFLOP/s. A ratio is the peer's time over "
     "ours, for each of our first two columns; us is the second one's time."
 )
 
@@ -76,11 +76,19 @@ def parse_arguments() -> argparse.Namespace:
         metavar="REGEX",
         help="picks workloads by name",
     )
-    add(
-        "--wordings",
-        action="store_true",
-        help="runs the kernels as others write them, not the suite",
-    )
+    parser.set_defaults(set="suite")
+    sets = parser.add_mutually_exclusive_group()
+    for name, what in (
+        ("wordings", "the kernels as others write them"),
+        ("models", "the harder kernels of language models"),
+    ):
+        sets.add_argument(
+            f"--{name}",
+            action="store_const",
+            const=name,
+            dest="set",
+            help=f"runs {what}, not the suite",
+        )
     add(
         "--contenders",
         type=parse_contenders,
@@ -172,11 +180,15 @@ def print_failures(trials: list[Trial]) -> None:
 def publish(
     rows: list[report.Row],
     ours: dict[str, str],
+    targets: tuple[report.Target, ...],
     device: str,
     compile_times: str,
     out: Path,
 ) -> None:
-    tables = report.result_table(rows, list(ours)), report.target_table(rows, ours)
+    tables = (
+        report.result_table(rows, list(ours)),
+        report.target_table(rows, ours, targets),
+    )
     heading = f"{device}. {LEGEND}"
     page = [heading, *map(report.as_markdown, tables), compile_times]
     (out / "results.md").write_text("\n\n".join(page) + "\n")
@@ -187,13 +199,10 @@ def publish(
 def main() -> int:
     started = time.monotonic()
     options = parse_arguments()
-    workloads = {
-        name: x
-        for name, x in all_workloads().items()
-        if options.only.search(name) and (x.group == wordings.GROUP) == options.wordings
-    }
+    offered = workloads_of(options.set)
+    workloads = {name: x for name, x in offered.items() if options.only.search(name)}
     if not workloads:
-        sys.exit(f"run.py: --only matches none of: {' '.join(all_workloads())}")
+        sys.exit(f"run.py: --only matches none of: {' '.join(offered)}")
     for program in (options.bin / "tile-translate", options.tileiras):
         if program and not os.access(program, os.X_OK):
             sys.exit(f"run.py: there is no program {program}")
@@ -249,6 +258,7 @@ def main() -> int:
         publish(
             rows,
             {name: x.abi for name, x in ours.items()},
+            report.MODEL_TARGETS if options.set == "models" else report.TARGETS,
             device,
             compile_times,
             options.out,

@@ -1,10 +1,30 @@
-"""Every workload of the suite."""
+"""Every workload, in three sets that run apart."""
 
-from . import attention, products, rows, streaming, wordings
+from . import (
+    attention,
+    backward,
+    decode,
+    experts,
+    long_rows,
+    products,
+    quantised,
+    rows,
+    streaming,
+    wordings,
+)
 from .workload import Workload
+
+SETS = {
+    "suite": (streaming, rows, products, attention),
+    "wordings": (wordings,),
+    "models": (backward, quantised, decode, experts, long_rows),
+}
+
+
+def workloads_of(name: str, small: bool = False) -> dict[str, Workload]:
+    """By name. With `small`, the sizes are ones that a simulator can run."""
+    return {x.name: x for family in SETS[name] for x in family.workloads(small)}
 
 
 def all_workloads(small: bool = False) -> dict[str, Workload]:
-    """By name. With `small`, the sizes are ones that a simulator can run."""
-    families = (streaming, rows, products, attention, wordings)
-    return {each.name: each for family in families for each in family.workloads(small)}
+    return {x.name: x for name in SETS for x in workloads_of(name, small).values()}

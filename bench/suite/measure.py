@@ -136,13 +136,16 @@ class Contest:
             operands = prepare(torch, *self.inputs) if prepare else self.inputs
         return lambda: library(torch, *operands)
 
-    def launch_copy(self, _: Trial) -> Launch:
+    def launch_copy(self, trial: Trial) -> Launch:
         """Reads and writes as many bytes as the workload must."""
         source = torch.randn(self.workload.size_bytes // 8, device="cuda")
         destination = torch.empty_like(source)
 
         def launch() -> list[Tensor]:
-            destination.copy_(source)
+            if trial.setting == "kernel":
+                torch.neg(source, out=destination)
+            else:
+                destination.copy_(source)
             return []
 
         return launch

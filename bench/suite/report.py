@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
+from . import long_rows, quantised
 from .catalogue import all_workloads
 from .compilers import Build
 from .trials import PEERS, Trial
@@ -71,6 +72,8 @@ class Target:
     portable: float
     native: float
     is_for_each: bool = False
+    # A workload whose time under the same contender stands in for the rivals'.
+    baseline: str = ""
 
 
 TARGETS = (
@@ -88,8 +91,36 @@ TARGETS = (
     Target("suite / tileiras, mean", ("tileiras",), TUNED, 1.1, 1.15),
     Target("suite / tileiras, each", ("tileiras",), TUNED, 0.9, 0.9, True),
     Target("suite / Triton, mean", ("triton",), TUNED, 1.03, 1.08),
+    Target(
+        "causal mask / split in the source",
+        (),
+        ("attn-8k-d128-causal",),
+        0.98,
+        0.98,
+        baseline="attn-8k-d128-split",
+    ),
 )
-MASKED, SPLIT, SPLIT_TARGET = "attn-8k-d128-causal", "attn-8k-d128-split", 0.98
+
+
+def model_target(title: str, rival: str, covers: str, goal: float) -> Target:
+    return Target(title, (rival,), (covers,), goal, goal, is_for_each=True)
+
+
+def against_bf16(title: str, name: str) -> Target:
+    return Target(title, (), (name,), 1.35, 1.35, baseline=quantised.BF16_ATTENTION)
+
+
+MODEL_TARGETS = (
+    model_target("attention backward / cuDNN, each", "library", "backward", 0.95),
+    against_bf16("fp8 attention / our bf16", "attn-fp8"),
+    against_bf16("fp8 attention, V transposed / our bf16", "attn-fp8-vt"),
+    model_target("paged decode / copy, each", "copy", "decode", 0.85),
+    model_target("fp8 with block scales / cuBLAS", "library", "block scales", 0.95),
+    model_target("grouped GEMM / PyTorch, each", "library", "experts", 1.05),
+    model_target("4-bit weights / bf16 cuBLAS, each", "library", "four bits", 3),
+    model_target("rows and gradients / copy, each", "copy", long_rows.GROUP, 0.9),
+    model_target("softmax, a row a block / Triton", "triton", long_rows.ONE_ROW, 1),
+)
 
 
 def judge(target: Target, rows: list[Row], contender: str, abi: str) -> str:
@@ -99,9 +130,15 @@ def judge(target: Target, rows: list[Row], contender: str, abi: str) -> str:
         for x in all_workloads().values()
         if {x.group, x.name} & set(target.covers)
     ]
-    found = (
-        x.ratio(contender, target.rivals) for x in rows if x.workload.name in covered
-    )
+    times = {x.workload.name: x.time(contender) for x in rows}
+
+    def ratio_of(row: Row) -> float | None:
+        ours, baseline = row.time(contender), times.get(target.baseline)
+        if ours and baseline:
+            return baseline / ours
+        return row.ratio(contender, target.rivals)
+
+    found = (ratio_of(x) for x in rows if x.workload.name in covered)
     ratios = [ratio for ratio in found if ratio]
     if not ratios:
         return "-"
@@ -113,30 +150,23 @@ def judge(target: Target, rows: list[Row], contender: str, abi: str) -> str:
     return f"{text} {'met' if figure >= goal else 'MISSED'}"
 
 
-def target_table(rows: list[Row], ours: Mapping[str, str]) -> list[list[str]]:
+def target_table(
+    rows: list[Row], ours: Mapping[str, str], targets: Sequence[Target] = TARGETS
+) -> list[list[str]]:
     """`ours` gives the calling convention of each of our columns."""
     table = [["target", "portable, native", *ours]]
-    for target in TARGETS:
+    for target in targets:
         verdicts = [judge(target, rows, name, abi) for name, abi in ours.items()]
         table.append(
             [target.title, f"{target.portable:.2f}, {target.native:.2f}", *verdicts]
         )
-    times = {(x.workload.name, name): x.time(name) for x in rows for name in ours}
-    table.append(
-        ["causal mask / split in the source", f"{SPLIT_TARGET}, {SPLIT_TARGET}"]
-    )
-    for name in ours:
-        masked, split = times.get((MASKED, name)), times.get((SPLIT, name))
-        ratio = split / masked if masked and split else 0
-        verdict = "met" if ratio >= SPLIT_TARGET else "MISSED"
-        table[-1].append(f"{ratio:.2f} {verdict}" if ratio else "-")
     return table
 
 
 def result_table(rows: list[Row], ours: Sequence[str]) -> list[list[str]]:
     """Every contender's rate, with ratios and tile sizes for our first two columns."""
     peers = [peer for peer in PEERS if any(peer in row.best for row in rows)]
-    rivals = [rival for rival in RIVALS if rival in peers]
+    rivals = [rival for rival in (*RIVALS, "copy") if rival in peers]
     leaders = ours[:2]
     table = [["workload", "us", *ours, *peers, *(f"/{x}" for x in rivals), "tile"]]
     for row in rows:

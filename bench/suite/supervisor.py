@@ -96,7 +96,8 @@ def supervise(
     faults: Counter[tuple[str, str]] = Counter()
 
     def kernel_of(trial: Trial) -> tuple[str, str]:
-        return trial.contender, workloads[trial.workload].twin
+        workload = workloads[trial.workload]
+        return trial.contender, workload.twin or workload.group
 
     while pending := {number: x for number, x in enumerate(trials) if x.is_pending}:
         if time.monotonic() >= deadline:

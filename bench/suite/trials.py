@@ -12,6 +12,8 @@ from .compilers import NO_RUNNER_UP, Build, Nvidia, Ours, Specialisation
 from .workload import Workload
 
 PEERS = ("tileiras", "triton", "library", "copy")
+# The driver's copy sometimes runs at two thirds of its rate, so a kernel competes with it.
+COPIES = ("driver", "kernel")
 
 
 @dataclass
@@ -110,5 +112,5 @@ def prepare_trials(
         if "library" in peers and workload.library:
             trials.append(Trial(workload.name, "library"))
         if "copy" in peers and not workload.operations:
-            trials.append(Trial(workload.name, "copy"))
+            trials += [Trial(workload.name, "copy", *x) for x in enumerate(COPIES)]
     return trials + rivals

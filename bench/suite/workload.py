@@ -66,14 +66,16 @@ class Tile:
 
     sizes: tuple[int, ...]
     occupancy: int | None = None
+    # Names another way to write the kernel, where a sweep has several.
+    form: str = ""
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.sizes)
 
     def __str__(self) -> str:
-        return "x".join(map(str, self.sizes)) + (
-            f"/{self.occupancy}" if self.occupancy else ""
-        )
+        hint = f"/{self.occupancy}" if self.occupancy else ""
+        form = f"-{self.form}" if self.form else ""
+        return "x".join(map(str, self.sizes)) + hint + form
 
 
 def tiles(*sizes: tuple[int, ...]) -> list[Tile]:
@@ -83,7 +85,7 @@ def tiles(*sizes: tuple[int, ...]) -> list[Tile]:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    # Which targets apply: streaming, gemm, product, attention, short attention, split, untuned or wording.
+    # Which targets of suite.report apply.
     group: str
     inputs: tuple[Array, ...]
     outputs: tuple[Array, ...]

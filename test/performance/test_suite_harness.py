@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from suite import chart, report
-from suite.catalogue import all_workloads
+from suite.catalogue import SETS, all_workloads, workloads_of
 from suite.supervisor import CannotMeasure, Fault, Outcome, Working, supervise
 from suite.trials import Trial
 from suite.workload import worst_error
@@ -106,6 +106,22 @@ def test_a_target_for_each_workload_is_judged_by_the_worst():
     rows = report.make_rows(WORKLOADS.values(), trials)
     table = report.target_table(rows, {"portable": "portable", "native": "native"})
     assert table[1][2:] == ["0.90 (mean 0.95) met", "0.89 (mean 1.34) MISSED"]
+
+
+def test_a_target_may_be_judged_against_another_workload() -> None:
+    times = {"attn-bf16": 140, "attn-fp8": 110, "attn-fp8-vt": 100}
+    trials = [Trial(name, "native", microseconds=[x]) for name, x in times.items()]
+    rows = report.make_rows(WORKLOADS.values(), trials)
+    table = report.target_table(rows, {"native": "native"}, report.MODEL_TARGETS)
+    assert [line[2] for line in table[1:4]] == ["-", "1.27 MISSED", "1.40 met"]
+
+
+def test_names_are_distinct_and_every_target_covers_something() -> None:
+    assert sum(len(workloads_of(name)) for name in SETS) == len(WORKLOADS)
+    for name, targets in (("suite", report.TARGETS), ("models", report.MODEL_TARGETS)):
+        known = {y for x in workloads_of(name).values() for y in (x.name, x.group)}
+        for target in targets:
+            assert {*target.covers, target.baseline} - {""} <= known, target.title
 
 
 def run(*arguments):

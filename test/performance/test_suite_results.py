@@ -11,14 +11,15 @@ from suite.workload import worst_error
 
 
 def cases():
-    """Each distinct kernel at its first tile size. Only products differ by convention."""
+    """Each distinct kernel and form at its first tile size. Only products differ by convention."""
     distinct = {}
     for workload in all_workloads(small=True).values():
-        tile = workload.sweep[0]
-        kernels = tuple(map(Specialisation.of, workload.calls(tile)))
-        for abi in ("portable", "native") if workload.operations else ("portable",):
-            case = pytest.param(workload, tile, abi, id=f"{workload.name}-{abi}")
-            distinct.setdefault((kernels, abi), case)
+        for tile in (workload.sweep[0], *(x for x in workload.sweep if x.form)):
+            kernels = tuple(map(Specialisation.of, workload.calls(tile)))
+            for abi in ("portable", "native") if workload.operations else ("portable",):
+                name = "-".join(filter(None, (workload.name, tile.form, abi)))
+                case = pytest.param(workload, tile, abi, id=name)
+                distinct.setdefault((kernels, abi), case)
     return list(distinct.values())
 
 
