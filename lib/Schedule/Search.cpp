@@ -198,7 +198,15 @@ void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
       if (!copy)
         continue;
       firstLegal = firstLegal.value_or(cut);
-      keepBetter(next, tryOccupancies(*copy, cut, constraint));
+      size_t before = found.size();
+      tryOccupancies(*copy, cut, constraint);
+      // The way to a kernel that fits may lead through slower ones.
+      for (const Candidate &each : llvm::drop_begin(found, before))
+        if (!next ||
+            std::pair(each.spills() ? each.spillBytes : 0, each.getRank()) <
+                std::pair(next->spills() ? next->spillBytes : 0,
+                          next->getRank()))
+          next = each;
     }
     if (next ? fits(best, 1) && next->getRank() >= best->getRank()
              : !firstLegal)

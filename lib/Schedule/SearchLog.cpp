@@ -7,7 +7,9 @@ using namespace mlir::tile_gpu;
 /// A kernel that spills this much takes about twice as long.
 static constexpr int64_t kDoublingSpillBytes = 600;
 
-static constexpr double kSerializedSlowdown = 2.5;
+/// For a spill in a hot loop. ptxas serialises a loop of wgmma before it spills
+/// there.
+static constexpr double kSpillSlowdown = 2.5;
 
 void Candidate::estimateSpill(int64_t shortfall) {
   constexpr int64_t kSerializingLack = 12;
@@ -24,7 +26,8 @@ void Candidate::estimateSpill(int64_t shortfall) {
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;
-  return cycles.total * (isSerialized ? kSerializedSlowdown : 1) *
+  return cycles.total *
+         (isSerialized || (hasMmas && !hasWgmma) ? kSpillSlowdown : 1) *
          (1 + static_cast<double>(spillBytes) / kDoublingSpillBytes);
 }
 
