@@ -1,5 +1,6 @@
 #include "Version.h"
 #include "Compiler/Identity.h"
+#include "Support/Target.h"
 #include "Target/TileIR/Container.h"
 
 #include "llvm/Support/Process.h"
@@ -24,4 +25,14 @@ void tile::printBytecodeVersions(llvm::raw_ostream &out) {
   for (unsigned minor = kOldestMinorVersion; minor <= kNewestMinorVersion;
        ++minor)
     out << kMajorVersion << '.' << minor << '\n';
+}
+
+std::string tile::describeGPUs() {
+  constexpr int kCapabilityLimit = 1000;
+  std::string text = "\nGPUS:\n";
+  for (int sm = 0; sm < kCapabilityLimit; ++sm)
+    if (const std::string name = "sm_" + std::to_string(sm);
+        Architecture::find(name))
+      text += "  --gpu-name=" + name + '\n';
+  return text;
 }

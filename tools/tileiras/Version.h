@@ -14,6 +14,9 @@ void printTileirasVersion(llvm::raw_ostream &out);
 /// One `major.minor` line for each bytecode version that can be read.
 void printBytecodeVersions(llvm::raw_ostream &out);
 
+/// The end of `--help`. FlashInfer uses cuTile only if it finds `=sm_XY` there.
+std::string describeGPUs();
+
 } // namespace mlir::tile
 
 #endif // TILE_TOOLS_TILEIRAS_VERSION_H

@@ -155,6 +155,8 @@ int main(int argc, char **argv) {
   const ToolScope scope(argc, argv);
   Flags flags;
   cl::HideUnrelatedOptions(flags.category);
+  const std::string gpus = describeGPUs();
+  const cl::extrahelp gpuList(gpus);
   cl::SetVersionPrinter(printTileirasVersion);
   cl::ParseCommandLineOptions(argc, argv,
                               "Compiles Tile IR bytecode to a cubin\n");

@@ -60,6 +60,13 @@ def test_probe_with_an_empty_module(version, gpu):
     assert (result.returncode == 0) == (version in VERSIONS), result.stderr
 
 
+def test_help_lists_the_gpus_as_flashinfer_expects():
+    listed = re.findall(r"=(sm_\d+)", tileiras("--help").stdout)
+    refusal = tileiras("in.bc", "-o", "out.cubin", "--gpu-name", "sm_75").stderr
+    assert "sm_90" in listed
+    assert listed == re.findall(r"sm_\d+", refusal.partition("expected one of")[2])
+
+
 def test_list_versions():
     assert tileiras("--list-versions").stdout.splitlines() == VERSIONS
 
