@@ -1,0 +1,32 @@
+"""A driver calls a library as a model would. Every launch that follows is measured."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+Tensor: TypeAlias = Any
+# Results, each with a function that gives what it should be.
+Checks: TypeAlias = list[tuple[Tensor, Callable[[], Tensor]]] | None
+MODULES = ("attention", "products", "experts", "norms", "losses", "layers", "recurrent")
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    run: Callable[[], Checks]
+    # Picks among the configurations that the library would tune.
+    wanted: dict[str, object]
+
+
+def driver(
+    name: str, function: Callable[..., Checks], *arguments: object, **wanted: object
+) -> Driver:
+    return Driver(name, functools.partial(function, *arguments), wanted)
+
+
+@functools.cache
+def all_drivers() -> dict[str, Driver]:
+    modules = (importlib.import_module(f"{__name__}.{name}") for name in MODULES)
+    return {each.name: each for module in modules for each in module.DRIVERS}
