@@ -1,4 +1,4 @@
-// The steps of --tile-simplify and --tile-decompose.
+// The steps of --tile-simplify, --tile-decompose and --tile-cut-tiles.
 
 #ifndef TILE_TRANSFORMS_REWRITES_H
 #define TILE_TRANSFORMS_REWRITES_H
@@ -43,6 +43,10 @@ LogicalResult accessNibblesAsBytes(EntryOp kernel);
 
 /// Rewrites each constant tile that is no splat, adding globals to `symbols`.
 void expandConstants(EntryOp kernel, SymbolTable &symbols);
+
+/// Cuts as --tile-cut-tiles does, in a kernel that is decomposed and simplified
+/// and stays so. It may add `tile.alloca`s. Returns whether it cut a tile.
+bool cutTiles(EntryOp kernel, uint64_t maxElements);
 
 } // namespace mlir::tile
 

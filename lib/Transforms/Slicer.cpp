@@ -1,11 +1,13 @@
 #include "Transforms/Slicer.h"
 #include "Analysis/AxisInfo.h"
+#include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -34,6 +36,7 @@ Value Slicer::slice(Value value, const TilePiece &piece) {
 
   Value result;
   llvm::SaveAndRestore deeper(cut.depth, cut.depth + 1);
+  cut.isTooDeep |= cut.depth > kMaxProducerDepth;
   auto produced = dyn_cast<OpResult>(value);
   if (!produced)
     refuse(value.getParentRegion()->getParentOp(), "carries the whole tile");
@@ -46,6 +49,10 @@ Value Slicer::slice(Value value, const TilePiece &piece) {
 
   if (!result && !isOversized(value, cut.maxElements))
     result = extract(value, piece);
+  // A long chain is blamed on its middle, so that both halves are shorter.
+  if (!result && !cut.blocker && cut.copies <= kMaxCopies &&
+      (!cut.isTooDeep || cut.depth <= kMaxProducerDepth / 2))
+    cut.blocker = value;
   built[value][piece] = result;
   return result;
 }
@@ -71,6 +78,15 @@ bool tile::holdsOfEachElement(Attribute predicate) {
   return divBy ? !divBy.getEvery() : isa<BoundedAttr>(predicate);
 }
 
+/// A fact about runs of elements holds of a piece that is made of whole runs.
+static bool holdsOfPiece(Attribute predicate, const TilePiece &piece) {
+  auto divBy = dyn_cast<DivByAttr>(predicate);
+  if (!divBy || !divBy.getEvery())
+    return holdsOfEachElement(predicate);
+  TilePiece line = TilePiece{{piece.axes[*divBy.getAlong()]}}.splitAtGaps();
+  return line.getShape().back() % *divBy.getEvery() == 0;
+}
+
 Value Slicer::recompute(OpResult value, const TilePiece &piece) {
   Operation *op = value.getOwner();
   auto pick = [&](Operation *sliced) -> Value {
@@ -86,7 +102,7 @@ Value Slicer::recompute(OpResult value, const TilePiece &piece) {
   if (isWeakLoad(op))
     return sliceLoad(op, piece);
   auto assume = dyn_cast<AssumeOp>(op);
-  if (assume && !holdsOfEachElement(assume.getPredicate()))
+  if (assume && !holdsOfPiece(assume.getPredicate(), piece))
     return slice(assume.getValue(), piece);
   if (assume ||
       (op->hasTrait<OpTrait::Elementwise>() && isMemoryEffectFree(op)))
@@ -98,8 +114,12 @@ Value Slicer::recompute(OpResult value, const TilePiece &piece) {
     return {};
   if (isa<MmaFOp, MmaIOp>(op))
     return pick(sliceMma(op, piece));
-  if (isa<scf::ForOp, scf::IfOp>(op))
-    return sliceRegions(value, piece);
+  if (isa<scf::ForOp, scf::IfOp>(op)) {
+    Value part = sliceRegions(value, piece);
+    // A blocker inside the copy would be erased with it.
+    cut.blocker = nullptr;
+    return part;
+  }
   if (auto reduce = dyn_cast<ReduceOp>(op)) {
     TilePiece input = piece;
     int64_t axis = reduce.getDimAttr().getInt();
@@ -108,9 +128,10 @@ Value Slicer::recompute(OpResult value, const TilePiece &piece) {
         TilePiece::wholeAxis(getShapeOf(op->getOperand(0))[axis]));
     return pick(sliceCombining(op, input));
   }
-  if (auto scan = dyn_cast<ScanOp>(op);
-      scan && piece.isWhole(scan.getDimAttr().getInt()))
-    return pick(sliceCombining(op, piece));
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return piece.isWhole(scan.getDimAttr().getInt())
+               ? pick(sliceCombining(op, piece))
+               : sliceScan(value, piece);
   return refuse(op, "cannot compute one piece alone");
 }
 
@@ -181,18 +202,99 @@ Operation *Slicer::sliceCombining(Operation *op, const TilePiece &piece) {
   return copy(op, SmallVector(op->getNumOperands(), &piece), shape);
 }
 
+static ArrayAttr getIdentities(Operation *op) {
+  auto scan = dyn_cast<ScanOp>(op);
+  return scan ? scan.getIdentities() : cast<ReduceOp>(op).getIdentities();
+}
+
+SmallVector<Value> tile::combine(TileBuilder &builder, Operation *op,
+                                 Value isFirst, ValueRange earlier,
+                                 ValueRange later) {
+  ArrayRef<int64_t> shape = getShapeOf(later.front());
+  SmallVector<int64_t> single(shape);
+  single.push_back(1);
+  SmallVector<int64_t> paired(shape);
+  paired.push_back(2);
+  SmallVector<Value> pairs;
+  for (auto [first, second] : llvm::zip_equal(earlier, later)) {
+    Value lhs = builder.reshape(first, single);
+    Value rhs = builder.reshape(second, single);
+    pairs.push_back(
+        CatOp::create(builder, getTileType(paired, getElementTypeOrSelf(first)),
+                      lhs, rhs, shape.size()));
+  }
+  auto reduce = ReduceOp::create(builder, later.getTypes(), pairs, shape.size(),
+                                 getIdentities(op));
+  IRMapping mapping;
+  op->getRegion(0).cloneInto(&reduce.getCombiner(), mapping);
+  Value mask = builder.broadcast(isFirst, shape);
+  SmallVector<Value> combined;
+  for (auto [alone, both] : llvm::zip_equal(later, reduce.getResults()))
+    combined.push_back(arith::SelectOp::create(builder, mask, alone, both));
+  return combined;
+}
+
+SmallVector<Value> Slicer::carryTotals(Operation *op, ArrayRef<int64_t> shape) {
+  TileBuilder ahead(cut.loop);
+  SmallVector<Value> totals;
+  for (auto identity : getIdentities(op).getAsRange<TypedAttr>())
+    totals.push_back(cut.carry(
+        ahead.splat(getTileType(shape, identity.getType()), identity)));
+  return totals;
+}
+
+/// Each piece goes on from the last elements of the piece before it, so the
+/// loop must walk the scan's axis first, and in the scan's direction.
+Value Slicer::sliceScan(OpResult value, const TilePiece &piece) {
+  auto scan = cast<ScanOp>(value.getOwner());
+  int64_t axis = scan.getDimAttr().getInt();
+  SmallVector<int64_t> shape = piece.getShape();
+  int64_t side = getShapeOf(value)[axis];
+  if (!cut.loop || builder.getBlock() != cut.loop.getBody() ||
+      scan.getReverse() != cut.isBackward ||
+      piece.axes[axis] !=
+          TilePiece::inRowMajorOrder(side, shape[axis]).axes.front())
+    return refuse(scan, "needs its pieces in the order of its axis");
+  Operation *local = sliceCombining(scan, piece);
+  if (!local)
+    return {};
+
+  Type i32 = builder.getI32Type();
+  Value slice = piece.buildIndices(builder, cut.counter)[axis];
+  Value isFirst = arith::CmpIOp::create(
+      builder, arith::CmpIPredicate::eq, slice,
+      builder.fill(i32, cut.isBackward ? side / shape[axis] - 1 : 0));
+  SmallVector<int64_t> edge = shape;
+  edge[axis] = 1;
+  SmallVector<Value> earlier = carryTotals(scan, edge);
+  for (Value &total : earlier)
+    total = builder.broadcast(total, shape);
+  SmallVector<Value> last(shape.size(), builder.fill(i32, 0));
+  last[axis] = builder.fill(i32, cut.isBackward ? 0 : shape[axis] - 1);
+  for (auto [whole, part] : llvm::zip_equal(
+           scan.getResults(),
+           combine(builder, scan, isFirst, earlier, local->getResults()))) {
+    setPiece(whole, piece, part);
+    cut.nextValues.push_back(builder.createOrFold<ExtractOp>(
+        getTileType(edge, getElementTypeOrSelf(part)), part, last));
+  }
+  return built[value][piece];
+}
+
+bool tile::isRepeatable(Operation *op) {
+  return !containsOp(op, [](Operation *inner) {
+    return isWeakLoad(inner)
+               ? !getFollowers(inner->getResults().back()).empty()
+               : !hasChannels(inner) && !isMemoryEffectFree(inner);
+  });
+}
+
 /// Repeats a whole loop or branch with one more result, the piece. The tile
 /// that the copy still carries is then dead, unless other results need it.
 Value Slicer::sliceRegions(OpResult value, const TilePiece &piece) {
   Operation *op = value.getOwner();
-  WalkResult walk = op->walk([&](Operation *inner) {
-    ++cut.copies;
-    bool isRepeatable = isWeakLoad(inner)
-                            ? getFollowers(inner->getResults().back()).empty()
-                            : hasChannels(inner) || isMemoryEffectFree(inner);
-    return WalkResult(success(isRepeatable));
-  });
-  if (walk.wasInterrupted())
+  op->walk([&](Operation *) { ++cut.copies; });
+  if (!isRepeatable(op))
     return refuse(op, "holds a memory op that cannot be repeated");
 
   unsigned number = value.getResultNumber();
@@ -283,6 +385,8 @@ static bool hasDistinctAddresses(Operation *store) {
   Value address = getAddress(store).front();
   if (auto view = dyn_cast<TileViewType>(address.getType()))
     return !view.getSparseAxis();
+  while (auto reshape = address.getDefiningOp<ReshapeOp>())
+    address = reshape.getSource();
   ArrayRef<int64_t> shape = getShapeOf(address);
   AxisInfoAnalysis facts(store->getParentOfType<EntryOp>());
   return llvm::any_of(llvm::seq(std::ssize(shape)), [&](int64_t axis) {
@@ -305,13 +409,18 @@ bool tile::writesInPlace(Operation *store, Operation *load) {
 /// what it read. So the load may be repeated if all those come after the loop.
 Value Slicer::sliceLoad(Operation *load, const TilePiece &piece) {
   SmallVector<OpOperand *> followers = getFollowers(load->getResults().back());
+  // Those in the loop are copies of others.
+  llvm::erase_if(followers, [&](OpOperand *follower) {
+    return cut.loop && cut.loop->isAncestor(follower->getOwner());
+  });
   Block *block = cut.consumer->getBlock();
   auto isLateEnough = [&](OpOperand *follower) {
     if (load->getBlock() != block ||
         builder.getBlock() != cut.counter.getParentBlock())
       return false;
-    if (follower->getOwner() == cut.consumer)
-      return piece == cut.piece && writesInPlace(cut.consumer, load);
+    if (auto *store = cut.consumers.find(follower->getOwner());
+        store != cut.consumers.end())
+      return piece == store->second && writesInPlace(store->first, load);
     Operation *user = block->findAncestorOpInBlock(*follower->getOwner());
     return user && cut.consumer->isBeforeInBlock(user);
   };

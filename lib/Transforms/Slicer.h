@@ -4,6 +4,7 @@
 #define TILE_TRANSFORMS_SLICER_H
 
 #include "Transforms/TilePiece.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <map>
 #include <string>
@@ -11,7 +12,8 @@
 namespace mlir::tile {
 
 inline bool isOversized(Value value, uint64_t maxElements) {
-  return static_cast<uint64_t>(getElementCount(value.getType())) > maxElements;
+  return isScalarOrTile(value.getType()) &&
+         static_cast<uint64_t>(getElementCount(value.getType())) > maxElements;
 }
 
 /// Whether a fact about a tile is one about each element alone.
@@ -21,25 +23,54 @@ bool holdsOfEachElement(Attribute predicate);
 /// and no address twice. Pieces then cannot disturb each other.
 bool writesInPlace(Operation *store, Operation *load);
 
-/// The state of one attempt to replace `consumer` with a loop over pieces.
+/// Whether a loop or branch only computes, and reads memory that stays as it
+/// is.
+bool isRepeatable(Operation *op);
+
+/// Applies the combiner of a reduction or scan to tiles, element by element.
+/// Where the scalar `isFirst` holds, the result is `later` alone: an identity
+/// in place of `earlier` would hide that all elements are NaN.
+SmallVector<Value> combine(TileBuilder &builder, Operation *op, Value isFirst,
+                           ValueRange earlier, ValueRange later);
+
+/// The state of one attempt to replace consumers with a loop over pieces.
 struct Cut {
+  /// The last of the consumers. The loop takes its place.
   Operation *consumer;
   /// The piece of its own tile that the consumer takes in each iteration.
   TilePiece piece;
   uint64_t maxElements;
-  /// The loop's induction variable.
+  /// The number of the piece.
   Value counter;
+  /// The loop, if it holds nothing but the pieces.
+  scf::ForOp loop;
+  /// Whether the counter runs down.
+  bool isBackward = false;
+  /// All the consumers with their pieces, in program order.
+  llvm::MapVector<Operation *, TilePiece> consumers;
 
   /// The tokens of the loads in the loop that some later op must follow.
   SmallVector<Value> loadTokens;
   /// The operands that held the tokens of the loads which those repeat.
   SetVector<OpOperand *> followers;
+  /// What the loop carries. It gets its operands and results only at the end.
+  SmallVector<Value> initialValues;
+  SmallVector<Value> nextValues;
   /// Why the attempt failed.
   std::string obstacle;
+  /// The tile that had no piece, or null if no single one is at fault.
+  Value blocker;
   /// How many producers deep the slicing is.
   int depth = 0;
+  bool isTooDeep = false;
   /// How many ops have been copied.
   int64_t copies = 0;
+
+  /// A new value that the loop carries. The caller appends its next value.
+  Value carry(Value initial) {
+    initialValues.push_back(initial);
+    return loop.getBody()->addArgument(initial.getType(), initial.getLoc());
+  }
 };
 
 /// Builds pieces at the end of one block. A failure gives null and sets the
@@ -61,6 +92,15 @@ public:
   FailureOr<SmallVector<Value>> sliceViewAddress(ValueRange address,
                                                  const TilePiece &piece);
 
+  /// Gives the piece of a tile that must not be computed again.
+  void setPiece(Value value, const TilePiece &piece, Value part) {
+    built[value][piece] = part;
+  }
+
+  /// The identities of a reduction or scan, as tiles of `shape` that the loop
+  /// carries. The caller appends their next values to the cut.
+  SmallVector<Value> carryTotals(Operation *op, ArrayRef<int64_t> shape);
+
 private:
   Value recompute(OpResult value, const TilePiece &piece);
   Value sliceShapeOp(Operation *op, const TilePiece &piece);
@@ -68,6 +108,7 @@ private:
   Value extract(Value value, const TilePiece &piece);
   Value sliceLoad(Operation *load, const TilePiece &piece);
   Operation *sliceMma(Operation *op, const TilePiece &piece);
+  Value sliceScan(OpResult value, const TilePiece &piece);
   Value sliceRegions(OpResult value, const TilePiece &piece);
   /// A copy of `op` on these pieces of its operands, with tiles of `shape` as
   /// its results. A null piece keeps the operand.

@@ -13,7 +13,8 @@
 // CHECK: %[[PARTIAL:.*]] = tile.reduce
 // CHECK: %[[IS_FIRST:.*]] = arith.cmpi eq, %{{.*}}, %c0_i32
 // CHECK: %[[COMBINED:.*]] = tile.reduce
-// CHECK: arith.select %[[IS_FIRST]], %[[PARTIAL]], %[[COMBINED]]
+// CHECK: %[[MASK:.*]] = tile.broadcast %[[IS_FIRST]]
+// CHECK: arith.select %[[MASK]], %[[PARTIAL]], %[[COMBINED]]
 // CHECK-NOT: x65536xf32
 // CHECK: tile.return
 // REMARK-DAG: cut a tile of 4x65536 into 16 pieces of 4x4096
@@ -78,7 +79,10 @@ tile.entry @pointers_in_place(%p: !tile.ptr<f32>) {
 
 // A later piece would negate the same elements again.
 // CHECK-LABEL: @repeated_pointers
-// CHECK-NOT: scf.for
+// CHECK: tile.alloca 131072
+// CHECK: %[[COPIED:[^ ]*]], %{{[^ ]*}} = scf.for
+// CHECK: scf.for
+// CHECK: tile.load_ptr_tko {{.*}} token = %[[COPIED]]
 // CHECK: tile.return
 tile.entry @repeated_pointers(%p: !tile.ptr<f32>) {
   %i = tile.iota : tensor<131072xi32>
@@ -94,9 +98,14 @@ tile.entry @repeated_pointers(%p: !tile.ptr<f32>) {
 
 // One piece's store could change what a later piece loads.
 // CHECK-LABEL: @overlapping_copy
-// CHECK-NOT: scf.for
+// CHECK: tile.alloca 1048576
+// CHECK: %[[COPIED:[^ ]*]], %[[READ:[^ ]*]] = scf.for
+// CHECK: tile.load_view_tko
+// CHECK: scf.for
+// CHECK: tile.load_ptr_tko {{.*}} token = %[[COPIED]]
+// CHECK: tile.store_view_tko {{.*}} token = %[[READ]]
 // CHECK: tile.return
-// REMARK-DAG: left a tile of 1x1048576 whole: 'tile.load_view_tko' cannot be repeated
+// REMARK-DAG: kept a tile of 1x1048576 in memory
 tile.entry @overlapping_copy(%p: !tile.ptr<f32>, %n: i32, %m: i32) {
   %array = tile.make_tensor_view %p shape(%n, %n : i32, i32) strides(%n : i32) : !matrix
   %view = tile.make_partition_view %array : !row
@@ -106,7 +115,11 @@ tile.entry @overlapping_copy(%p: !tile.ptr<f32>, %n: i32, %m: i32) {
 }
 
 // CHECK-LABEL: @overwritten_before_use
-// CHECK-NOT: scf.for
+// CHECK: %{{[^ ]*}}, %[[READ:[^ ]*]] = scf.for
+// CHECK: tile.load_view_tko
+// CHECK: tile.store_ptr_tko {{.*}} token = %[[READ]] : !tile.ptr<f32>
+// CHECK: scf.for
+// CHECK: tile.store_view_tko
 // CHECK: tile.return
 tile.entry @overwritten_before_use(%p: !tile.ptr<f32>, %n: i32, %m: i32, %value: f32) {
   %array = tile.make_tensor_view %p shape(%n, %n : i32, i32) strides(%n : i32) : !matrix
