@@ -4,38 +4,84 @@ A cliff is a refusal, a spill of over 64 bytes, or 10 s of compiling. Exits with
 """
 
 import argparse
-import itertools
 import os
+import random
+import re
+import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
-from suite import attention, products, report, wordings
+from suite import attention, products, report, rows, wordings
 from suite.compilers import Build, Ours, Specialisation
 from suite.workload import Tile, Workload
 
 MAX_SPILL_BYTES, MAX_SECONDS = 64, 10
 SIDES = (64, 128, 256)
+WIDTHS = (4096, 16384, 32768, 65536)
+HINTS = (
+    "",
+    "occupancy=2",
+    "occupancy=8",
+    "num_worker_warps_per_cta=4",
+    "num_worker_warps_per_cta=16",
+    "latency=10",
+)
 
 
 def sweep() -> Iterator[tuple[Workload, tuple[int, ...]]]:
-    for features in (*SIDES, 512):
-        forward = attention.attention_workload(
-            f"attn-d{features}", "", (32, 4096, features), causal=False
+    squares = list(product(SIDES, SIDES))
+    for features, causal in product((*SIDES, 512), (False, True)):
+        name = f"attn-d{features}" + "-causal" * causal
+        shape = (32, 4096, features)
+        yield from product(
+            [attention.attention_workload(name, "", shape, causal)], squares
         )
-        yield from itertools.product([forward], itertools.product(SIDES, SIDES))
     for features in SIDES[:2]:
         backward = wordings.backward_workload(32, 4096, features, is_transposed=False)
-        yield from itertools.product(
-            [backward], itertools.product(SIDES[:2], SIDES[:2])
-        )
-    matmul = products.matmul_workload("gemm", "", (4096, 4096, 4096))
-    yield from itertools.product(
-        [matmul], itertools.product(SIDES[1:], SIDES[1:], (32, 64, 128))
-    )
-    for width in (4096, 16384, 65536):
+        yield from product([backward], squares)
+    cube = (4096, 4096, 4096)
+    matmuls = [
+        products.matmul_workload("gemm", "", cube),
+        products.gelu_workload(*cube),
+        products.gated_workload(*cube),
+        products.dequantising_workload(*cube),
+        products.expert_workload(8, 2048, 2048, 4096),
+    ]
+    yield from product(matmuls, product(SIDES[1:], SIDES[1:], (64, 128)))
+    for width in WIDTHS:
         yield wordings.rms_backward_workload(4096, width, 128), (width,)
+        yield rows.backward_workload(str(width), 4096, width, []), (32, width)
+        yield from product(
+            rows.forward_workloads(str(width), 4096, width, []), [(1, width)]
+        )
+
+
+def add_hint(text: str, hint: str) -> str:
+    """`latency` goes on each load that has no hint, and any other on the kernel."""
+    if not hint:
+        return text
+    hints = f"optimization_hints = {{{hint}}}"
+    if hint.startswith("latency"):
+        return re.sub(r"(tile\.load_\w+ [^:{\n]*):", rf"\1{hints} :", text)
+    return re.sub(
+        r"(tile\.entry .*) \{$", rf"\1 attributes {{{hints}}} {{", text, flags=re.M
+    )
+
+
+def export_texts(tools: Path, only: str) -> dict[str, str]:
+    texts = {}
+    for workload, sizes in sweep():
+        for call in workload.calls(Tile(sizes)):
+            name = f"{workload.name} {Tile(sizes)} {call.name}"
+            if re.search(only, name):
+                texts[name] = subprocess.check_output(
+                    [tools / "tile-translate", "--import-tileir"],
+                    input=Specialisation.of(call).export(),
+                ).decode()
+    return texts
 
 
 def find_cliff(build: Build) -> str:
@@ -52,28 +98,30 @@ def main() -> int:
     parser.add_argument(
         "--bin", type=Path, default=Path(__file__).parents[1] / "build/bin"
     )
-    parser.add_argument("--arch", default="sm_90a")
+    parser.add_argument("--arch", nargs="+", default=["sm_80", "sm_90a", "sm_120"])
     parser.add_argument("--abi", default="portable")
-    parser.add_argument("--occupancy", type=int, help="gives each kernel this hint")
+    parser.add_argument("--hint", nargs="+", default=HINTS, help="as in occupancy=2")
+    parser.add_argument("--only", default="", metavar="REGEX", help="picks kernels")
+    parser.add_argument("--sample", type=int, help="compiles only so many, at random")
     options = parser.parse_args()
-    compiler = Ours(options.bin.absolute(), options.arch, options.abi)
+    tools = options.bin.absolute()
+    texts = export_texts(tools, options.only)
+    cases = list(product(texts, options.arch, options.hint))
+    if options.sample:
+        cases = random.sample(cases, min(options.sample, len(cases)))
 
-    bytecodes = {}
-    for workload, sizes in sweep():
-        tile = Tile(sizes, options.occupancy)
-        for call in workload.calls(tile):
-            bytecodes[f"{workload.name} {tile} {call.name}"] = Specialisation.of(
-                call
-            ).export()
-    cliffs = 0
+    def check(case: tuple[str, str, str]) -> bool:
+        name, arch, hint = case
+        source = add_hint(texts[name], hint).encode()
+        if cliff := find_cliff(Ours(tools, arch, options.abi).compile(source)):
+            print(f"{name} {arch} {hint}: {cliff}", flush=True)
+        return bool(cliff)
+
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for name, build in zip(
-            bytecodes, pool.map(compiler.compile, bytecodes.values()), strict=True
-        ):
-            if cliff := find_cliff(build):
-                cliffs += 1
-                print(f"{name}: {cliff}", flush=True)
-    print(f"{cliffs} of {len(bytecodes)} kernels have a cliff.")
+        cliffs = sum(pool.map(check, cases))
+    print(
+        f"{cliffs} of {len(cases)} compilations of {len(texts)} kernels have a cliff."
+    )
     return 1 if cliffs else 0
 
 

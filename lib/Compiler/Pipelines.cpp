@@ -59,7 +59,7 @@ static void addGPUPasses(OpPassManager &passes,
                          tile_gpu::SearchLog *log) {
   using namespace tile_gpu;
   bool optimizes = options.optLevel > 0;
-  passes.addPass(createLowerAllocaPass());
+  bool merges = optimizes && options.mergeReductions;
   if (optimizes && options.fuseAccumulators)
     passes.addNestedPass<EntryOp>(createFuseAccumulatorsPass());
   passes.addPass(createSchedulePass({.warps = options.warps,
@@ -67,6 +67,7 @@ static void addGPUPasses(OpPassManager &passes,
                                      .occupancy = options.occupancy,
                                      .cluster = options.cluster,
                                      .mapGrid = optimizes && options.mapGrid,
+                                     .mergeReductions = merges,
                                      .persistent = options.persistent,
                                      .stream = optimizes && options.stream,
                                      .tma = options.tma,
@@ -79,8 +80,8 @@ static void addGPUPasses(OpPassManager &passes,
                                      .pdl = optimizes && options.pdl,
                                      .seed = options.scheduleSeed},
                                     log));
+  addRestructuringPasses(passes, merges);
   OpPassManager &kernel = passes.nest<EntryOp>();
-  addRestructuringPasses(kernel, optimizes && options.mergeReductions);
   kernel.addPass(createPlanPass());
   if (optimizes && options.warmCache)
     kernel.addPass(createWarmCachePass());

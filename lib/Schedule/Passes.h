@@ -18,9 +18,9 @@ namespace mlir::tile_gpu {
 std::unique_ptr<Pass> createSchedulePass(const SchedulePassOptions &options,
                                          SearchLog *log);
 
-/// Each of these adds passes on a kernel. The first reshape its `tile` ops. The
-/// second, which expect --tile-gpu-plan, lower it until registers and shared
-/// memory are known.
+/// The first of these adds passes on a module, which reshape its `tile` ops.
+/// The second adds passes on a kernel with a plan, which lower it until
+/// registers and shared memory are known.
 void addRestructuringPasses(OpPassManager &passes, bool mergesReductions);
 void addLoweringPasses(OpPassManager &passes);
 

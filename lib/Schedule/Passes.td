@@ -14,6 +14,7 @@ def SchedulePass : Pass<"tile-gpu-schedule", "::mlir::ModuleOp"> {
     Option<"occupancy", "occupancy", "int", "0", "Blocks on each SM (0: choose)">,
     Option<"cluster", "cluster", "int", "0", "Blocks in a cluster: 1 or 2 (0: choose)">,
     Option<"mapGrid", "map-grid", "bool", "true", "Allow tile blocks to be reordered">,
+    Option<"mergeReductions", "merge-folds", "bool", "true", "Expect reductions to be merged">,
     Option<"persistent", "persistent", "bool", "true", "Allow persistent grids">,
     Option<"stream", "stream", "bool", "true", "Let loads run ahead in a role of their own">,
     Option<"tma", "tma", "bool", "true", "Allow TMA">,

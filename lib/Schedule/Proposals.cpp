@@ -121,8 +121,14 @@ SmallVector<Schedule> tile_gpu::proposeCuts(tile::EntryOp kernel,
                                             const Schedule &schedule) {
   SmallVector<Schedule> cuts;
   Operation *main = tile::findMainMma(kernel);
-  if (!main)
+  if (!main) {
+    int64_t elements =
+        (schedule.maxElements ? schedule.maxElements : getLargestTile(kernel)) /
+        2;
+    if (elements >= kMinCutLimit)
+      cuts.emplace_back(schedule).maxElements = elements;
     return cuts;
+  }
   for (auto [axis, pieces] :
        {std::pair(tile::MmaAxis::Rows, &Schedule::rowPieces),
         std::pair(tile::MmaAxis::Columns, &Schedule::columnPieces)})

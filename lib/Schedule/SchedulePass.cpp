@@ -186,7 +186,7 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
   KernelLog &own = log.kernels[kernel.getName().str()];
   if (log.given || log.wantsFingerprints)
     own.fingerprint = takeFingerprint(kernel, *target);
-  Trials trials(kernel.getContext(), *target);
+  Trials trials(kernel.getContext(), *target, mergeReductions);
   if (auto given = log.given
                        ? log.given.lookupSymbol<ModuleOp>(kernel.getName())
                        : nullptr) {

@@ -189,7 +189,8 @@ void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
   for (int round = 0; round < kMaxHalvings; ++round) {
-    if (fits(best, 2) && best->cycles.stalled < kMaxStalled)
+    if (hasMmas ? fits(best, 2) && best->cycles.stalled < kMaxStalled
+                : fits(best, 1))
       return;
     std::optional<Candidate> next;
     std::optional<Schedule> firstLegal;
@@ -258,15 +259,15 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   if (!best && forced)
     return searchSchedules(kernel, trials, {allowed, 0, constraints.hinted},
                            assembled);
-  if (!forced)
-    search.tryCuts(allowed, best, loosest);
   // A copying role takes registers from the others.
+  Schedule plain = allowed;
   if (!tile::findMainMma(kernel) && !fits(best, 1) &&
       allowed.copies != CopyMode::None) {
-    Schedule plain = allowed;
     plain.copies = CopyMode::None;
-    search.tryOccupancies(plain, loosest);
+    keepBetter(best, search.tryOccupancies(plain, loosest));
   }
+  if (!forced)
+    search.tryCuts(plain, best, loosest);
   return rank(search.found);
 }
 
@@ -297,6 +298,8 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
       schedule.columnPieces = pick({1, 1, 2});
       schedule.sliceBytes = pick({0, 0, 0, 1024, 4096, 16384});
     }
+    if (mmas == 0)
+      schedule.maxElements = pick({0, 0, 1024, 4096});
     schedule.swapped.clear();
     for (size_t number : llvm::seq(mmas))
       if (pick({false, false, true}))

@@ -26,8 +26,7 @@ void Candidate::estimateSpill(int64_t shortfall) {
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;
-  return cycles.total *
-         (isSerialized || (hasMmas && !hasWgmma) ? kSpillSlowdown : 1) *
+  return cycles.total * (isSerialized || !hasWgmma ? kSpillSlowdown : 1) *
          (1 + static_cast<double>(spillBytes) / kDoublingSpillBytes);
 }
 

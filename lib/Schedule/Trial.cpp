@@ -9,12 +9,14 @@ using namespace mlir::tile_gpu;
 
 void tile_gpu::addRestructuringPasses(OpPassManager &passes,
                                       bool mergesReductions) {
-  passes.addPass(createCutBlocksPass());
-  passes.addPass(createSwapOperandsPass());
-  passes.addPass(createMapGridPass());
+  OpPassManager &kernel = passes.nest<tile::EntryOp>();
+  kernel.addPass(createCutBlocksPass());
+  kernel.addPass(createSwapOperandsPass());
+  kernel.addPass(createMapGridPass());
   if (mergesReductions)
-    passes.addPass(createMergeReductionsPass());
-  passes.addPass(createSliceMmasPass());
+    kernel.addPass(createMergeReductionsPass());
+  kernel.addPass(createSliceMmasPass());
+  passes.addPass(createLowerAllocaPass());
 }
 
 void tile_gpu::addLoweringPasses(OpPassManager &passes) {
@@ -36,33 +38,33 @@ KernelCopy::KernelCopy(tile::EntryOp original, const Schedule &schedule)
   kernel->setAttr(ScheduleAttr::kKey, schedule.getAttr(context));
 }
 
-Trials::Trials(MLIRContext *context, const tile::Target &target)
-    : target(target), restructuring(context, tile::EntryOp::getOperationName()),
+Trials::Trials(MLIRContext *context, const tile::Target &target,
+               bool mergesReductions)
+    : target(target), restructuring(context, ModuleOp::getOperationName()),
       lowering(context, tile::EntryOp::getOperationName()) {
-  addRestructuringPasses(restructuring, /*mergesReductions=*/true);
+  addRestructuringPasses(restructuring, mergesReductions);
   lowering.addPass(createPlanPass());
   addLoweringPasses(lowering);
   restructuring.enableVerifier(false);
   lowering.enableVerifier(false);
 }
 
-LogicalResult Trials::run(PassManager &passes, tile::EntryOp kernel) {
+LogicalResult Trials::run(PassManager &passes, Operation *root) {
   // Other threads may be reporting on other modules.
   uint64_t thread = llvm::get_threadid();
-  ScopedDiagnosticHandler handler(kernel.getContext(),
-                                  [&](Diagnostic &message) {
-                                    if (llvm::get_threadid() != thread)
-                                      return failure();
-                                    error = message.str();
-                                    return success();
-                                  });
-  return passes.run(kernel);
+  ScopedDiagnosticHandler handler(root->getContext(), [&](Diagnostic &message) {
+    if (llvm::get_threadid() != thread)
+      return failure();
+    error = message.str();
+    return success();
+  });
+  return passes.run(root);
 }
 
 std::optional<KernelCopy> Trials::restructure(tile::EntryOp kernel,
                                               const Schedule &schedule) {
   KernelCopy copy(kernel, schedule);
-  if (failed(run(restructuring, copy.kernel)))
+  if (failed(run(restructuring, copy.kernel->getParentOp())))
     return std::nullopt;
   return copy;
 }

@@ -21,7 +21,8 @@ private:
 
 class Trials {
 public:
-  Trials(MLIRContext *context, const tile::Target &target);
+  Trials(MLIRContext *context, const tile::Target &target,
+         bool mergesReductions);
 
   /// Cuts, swaps and maps a copy of `kernel`.
   std::optional<KernelCopy> restructure(tile::EntryOp kernel,
@@ -36,7 +37,7 @@ public:
   std::string error;
 
 private:
-  LogicalResult run(PassManager &passes, tile::EntryOp kernel);
+  LogicalResult run(PassManager &passes, Operation *root);
 
   PassManager restructuring;
   PassManager lowering;

@@ -35,10 +35,11 @@ static LogicalResult cut(tile::EntryOp kernel, MmaAxis axis, StringRef name,
 }
 
 static LogicalResult cutBlocks(tile::EntryOp kernel, const Schedule &schedule) {
-  if (schedule.rowPieces * schedule.columnPieces == 1 ||
-      kernel->hasAttr(kCutAttr))
+  if (!schedule.cuts() || kernel->hasAttr(kCutAttr))
     return success();
   kernel->setAttr(kCutAttr, UnitAttr::get(kernel.getContext()));
+  if (schedule.maxElements != 0)
+    tile::cutTiles(kernel, schedule.maxElements);
   return success(
       succeeded(cut(kernel, MmaAxis::Rows, "rows", schedule.rowPieces)) &&
       succeeded(

@@ -18,6 +18,7 @@ def CutBlocksPass : KernelPass<"tile-gpu-cut-blocks"> {
   let description = [{
     Requires a schedule, which gives the pieces along the rows and columns of
     the kernel's largest MMA. It is an error if an op needs the whole of such an axis.
+    With `max_elements`, it also does what `--tile-cut-tiles` does at that limit.
   }];
 }
 
