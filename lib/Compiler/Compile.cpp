@@ -201,7 +201,7 @@ listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {
 
 FailureOr<CompileResult>
 tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
-  constexpr int kMaxAttempts = 4;
+  constexpr int kMaxAttempts = 5;
   tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
   for (int number = 1;; ++number) {
     log.isLastAttempt |= number == kMaxAttempts;

@@ -1,5 +1,6 @@
 #include "Schedule/Proposals.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "Transforms/CutMma.h"
 
@@ -114,21 +115,28 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   add(proposals.usual, {warps, blocks});
   add(proposals.others, {warps * 2, blocks});
   add(proposals.others, {warps / 2, blocks});
+  // Only further blocks hide the start of one that runs a single tile block.
+  if (!constraint.blocks && !mmas.empty() && !rings.empty() &&
+      !tile::holds<LogicalGridOp>(kernel))
+    for (int64_t more : {2, 3})
+      proposals.others.push_back({warps, more});
   return proposals;
 }
 
-SmallVector<Schedule> tile_gpu::proposeCuts(tile::EntryOp kernel,
-                                            const Schedule &schedule) {
+SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,
+                                                const Schedule &schedule) {
+  Schedule cut = schedule;
+  cut.maxElements =
+      (cut.maxElements ? cut.maxElements : getLargestTile(kernel)) / 2;
+  return SmallVector<Schedule>(cut.maxElements >= kMinCutLimit ? 1 : 0, cut);
+}
+
+SmallVector<Schedule> tile_gpu::proposeMmaCuts(tile::EntryOp kernel,
+                                               const Schedule &schedule) {
   SmallVector<Schedule> cuts;
   Operation *main = tile::findMainMma(kernel);
-  if (!main) {
-    int64_t elements =
-        (schedule.maxElements ? schedule.maxElements : getLargestTile(kernel)) /
-        2;
-    if (elements >= kMinCutLimit)
-      cuts.emplace_back(schedule).maxElements = elements;
+  if (!main)
     return cuts;
-  }
   for (auto [axis, pieces] :
        {std::pair(tile::MmaAxis::Rows, &Schedule::rowPieces),
         std::pair(tile::MmaAxis::Columns, &Schedule::columnPieces)})

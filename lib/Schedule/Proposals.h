@@ -25,9 +25,13 @@ struct Proposals {
 Proposals proposeOccupancies(tile::EntryOp kernel, const tile::Target &target,
                              const Schedule &schedule, Occupancy constraint);
 
-/// The ways to halve what `schedule` leaves of the kernel's tiles.
-SmallVector<Schedule> proposeCuts(tile::EntryOp kernel,
-                                  const Schedule &schedule);
+/// The ways to halve what `schedule` leaves of the kernel's MMAs.
+SmallVector<Schedule> proposeMmaCuts(tile::EntryOp kernel,
+                                     const Schedule &schedule);
+/// The same for its largest tiles, whatever makes them. Each use of a piece
+/// computes it again, so this is the last resort.
+SmallVector<Schedule> proposeTileCuts(tile::EntryOp kernel,
+                                      const Schedule &schedule);
 
 /// Sets of MMAs to run transposed: so that a result stays in registers as the
 /// left operand of the next, and so that a short side leaves wgmma its rows.

@@ -21,8 +21,9 @@ public:
   std::optional<Candidate> tryOccupancies(const Schedule &schedule,
                                           Occupancy constraint);
   std::optional<Candidate> trySwaps(Schedule schedule, Occupancy constraint);
-  void tryCuts(Schedule schedule, std::optional<Candidate> best,
-               Occupancy constraint);
+  std::optional<Candidate> tryCuts(Schedule schedule,
+                                   std::optional<Candidate> best,
+                                   decltype(proposeMmaCuts) propose);
 
   SmallVector<Candidate, 0> found;
 
@@ -182,25 +183,27 @@ std::optional<Candidate> Search::trySwaps(Schedule schedule,
 }
 
 /// Halves one axis at a time, while the kernel spills or waits for its loads.
-void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
-                     Occupancy constraint) {
+std::optional<Candidate> Search::tryCuts(Schedule schedule,
+                                         std::optional<Candidate> best,
+                                         decltype(proposeMmaCuts) propose) {
   constexpr int kMaxHalvings = 12;
   constexpr double kMaxStalled = 0.25;
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
   for (int round = 0; round < kMaxHalvings; ++round) {
-    if (hasMmas ? fits(best, 2) && best->cycles.stalled < kMaxStalled
-                : fits(best, 1))
-      return;
+    if (propose == proposeMmaCuts
+            ? fits(best, 2) && best->cycles.stalled < kMaxStalled
+            : fits(best, 1))
+      break;
     std::optional<Candidate> next;
     std::optional<Schedule> firstLegal;
-    for (const Schedule &cut : proposeCuts(kernel, schedule)) {
+    for (const Schedule &cut : propose(kernel, schedule)) {
       std::optional<KernelCopy> copy = trials.restructure(kernel, cut);
       if (!copy)
         continue;
       firstLegal = firstLegal.value_or(cut);
       size_t before = found.size();
-      tryOccupancies(*copy, cut, constraint);
+      tryOccupancies(*copy, cut, Occupancy());
       // The way to a kernel that fits may lead through slower ones.
       for (const Candidate &each : llvm::drop_begin(found, before))
         if (!next ||
@@ -211,10 +214,11 @@ void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
     }
     if (next ? fits(best, 1) && next->getRank() >= best->getRank()
              : !firstLegal)
-      return;
+      break;
     schedule = schedule.withCutsOf(next ? next->schedule : *firstLegal);
     best = next;
   }
+  return best;
 }
 
 static SmallVector<Candidate, 0> rank(ArrayRef<Candidate> found) {
@@ -266,8 +270,8 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     plain.copies = CopyMode::None;
     keepBetter(best, search.tryOccupancies(plain, loosest));
   }
-  if (!forced)
-    search.tryCuts(plain, best, loosest);
+  if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1))
+    search.tryCuts(plain, best, proposeTileCuts);
   return rank(search.found);
 }
 

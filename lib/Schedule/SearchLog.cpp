@@ -7,9 +7,11 @@ using namespace mlir::tile_gpu;
 /// A kernel that spills this much takes about twice as long.
 static constexpr int64_t kDoublingSpillBytes = 600;
 
-/// For a spill in a hot loop. ptxas serialises a loop of wgmma before it spills
-/// there.
-static constexpr double kSpillSlowdown = 2.5;
+static constexpr double kSerializedSlowdown = 2.5;
+/// The estimate cannot tell whether a spill is in a hot loop, so all but the
+/// slowest schedules that fit are preferred. ptxas serialises a loop of wgmma
+/// before it spills there.
+static constexpr double kSpillRisk = 8;
 
 void Candidate::estimateSpill(int64_t shortfall) {
   constexpr int64_t kSerializingLack = 12;
@@ -26,8 +28,13 @@ void Candidate::estimateSpill(int64_t shortfall) {
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;
-  return cycles.total * (isSerialized || !hasWgmma ? kSpillSlowdown : 1) *
+  return cycles.total * (isSerialized ? kSerializedSlowdown : 1) *
          (1 + static_cast<double>(spillBytes) / kDoublingSpillBytes);
+}
+
+double Candidate::getRank() const {
+  return getCycles() * discount *
+         (spills() && (isSerialized || !hasWgmma) ? kSpillRisk : 1);
 }
 
 std::string Candidate::describe() const {

@@ -46,7 +46,8 @@ struct Candidate {
   }
   /// With the spills.
   double getCycles() const;
-  double getRank() const { return getCycles() * discount; }
+  /// The lowest wins.
+  double getRank() const;
   /// As in "about 4200 cycles, bound by L2; 150 of 168 registers".
   std::string describe() const;
 };

@@ -224,3 +224,32 @@ def test_assert(device, excluded):
     fails = excluded < 64
     assert process.returncode == fails, process.stderr
     assert ("100% sure" in process.stdout + process.stderr) == fails
+
+
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        (0, 0, 1),
+        (9, 2, 1),
+        (0, 8, 1),
+        (1, 50, 3),
+        (0, 47, 2),
+        (2**31 - 40, 2**31 - 1, 2),
+    ],
+)
+def test_light_loop_loads_in_batches(device, bounds):
+    """The sum depends on the order of its terms."""
+    k = Kernel()
+    data = np.arange(64 * 32, dtype=np.int32).reshape(64, 32)
+    rows = k.tiles(k.array(data), (1, 32))
+    start, stop, step = map(k.scalar, bounds)
+
+    def add(i, total):
+        row, _ = k.load(rows, [k.apply("arith.andi", i, 63), 0])
+        return k.apply("arith.subi", row, k.apply("arith.addi", total, total))
+
+    want = np.zeros((1, 32), np.int32)
+    for i in range(*bounds):
+        want = data[i % 64][None] - 2 * want
+    k.expect(k.loop(stop, [k.constant(0, "i32", (1, 32))], add, start, step), want)
+    device.check(k)

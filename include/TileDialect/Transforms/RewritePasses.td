@@ -50,8 +50,8 @@ def CutTilesPass : Pass<"tile-cut-tiles", "::mlir::ModuleOp"> {
     Requires: nothing beyond verified IR.
     Ensures: a store, atomic or reduction of an oversized tile becomes a loop
     that computes and consumes pieces of a quarter of `max-elements`.
-    Skips, with a remark: tiles whose pieces cannot be computed alone, and those
-    that need a load again after a store that may have changed its memory.
+    A tile whose pieces cannot be computed again is kept in a `tile.alloca`.
+    Skips, with a remark: tiles for which neither works.
   }];
   let options = [Option<"maxElements", "max-elements", "uint64_t", "65536",
                         "The most elements that a tile may have and stay whole">];

@@ -8,6 +8,8 @@ using namespace mlir::tile_gpu;
 namespace {
 constexpr unsigned kRead = 1;
 constexpr unsigned kWrite = 2;
+/// By the first thread alone, whose own order holds anyway.
+constexpr unsigned kScalarWrite = 4;
 
 /// The accesses since the last barrier.
 struct Unsynchronized {
@@ -55,7 +57,8 @@ private:
 } // namespace
 
 static bool conflict(unsigned earlier, unsigned later) {
-  return earlier != 0 && later != 0 && ((earlier | later) & kWrite) != 0;
+  unsigned both = earlier | later;
+  return earlier != 0 && later != 0 && both != kRead && both != kScalarWrite;
 }
 
 static bool overlap(AllocationAttr a, AllocationAttr b) {
@@ -142,6 +145,10 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
   if (givesToken && !isMemoryEffectFree(op) &&
       !isa<tile::WaitForPrerequisitesOp>(op))
     global = hasEffect<MemoryEffects::Write>(op) ? kWrite : kRead;
+  if (auto store = dyn_cast<tile::StorePtrOp>(op);
+      store && store.getOrder() == tile::MemoryOrder::Weak &&
+      getNumElements(store.getValue().getType()) == 1)
+    global = kScalarWrite;
   SmallVector<AllocationAttr> read = getBuffersRead(op);
   AllocationAttr written = isa<RingOp, TensorMapsOp, TmaStoreOp>(op)
                                ? nullptr

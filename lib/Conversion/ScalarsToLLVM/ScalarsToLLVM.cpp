@@ -3,6 +3,7 @@
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/ScalarsToLLVM/SharedDivisors.h"
+#include "Conversion/ScalarsToLLVM/ShuffleRuns.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -113,6 +114,7 @@ struct ConvertTileScalarsToLLVM final
 
     scalars::defineEdgeCases(module);
     scalars::shareReciprocals(module);
+    scalars::breakUpShuffleRuns(module);
     expandCompoundOps(module);
     SymbolTable symbols(module);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {

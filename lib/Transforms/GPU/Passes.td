@@ -68,7 +68,8 @@ def PrefetchPass : KernelPass<"tile-gpu-prefetch"> {
   let description = [{
     Requires a plan, and skips kernels that have a copying role or wgmma. Moves the
     weak loads of an innermost loop whose addresses follow from the index alone,
-    if a thread has room for them. No load runs that would not have. Optional.
+    if a thread has room for them. A light loop makes those of eight iterations at
+    once. No load runs that would not have. Optional.
   }];
 }
 

@@ -75,6 +75,13 @@ static Prefetch findLoads(scf::ForOp loop) {
   return {};
 }
 
+static void cloneLoads(OpBuilder &b, const Prefetch &plan, IRMapping &mapping) {
+  for (Operation *op : plan.ops)
+    b.clone(*op, mapping);
+  for (Operation *op : plan.loads)
+    mapping.lookup(op)->setDiscardableAttr(kPrefetchedAttr, b.getUnitAttr());
+}
+
 /// The loads' results for the iteration `index`, which runs only if `runs`.
 static ValueRange buildLoads(tile::TileBuilder &b, scf::ForOp loop,
                              const Prefetch &plan, Value index, Value runs) {
@@ -82,12 +89,9 @@ static ValueRange buildLoads(tile::TileBuilder &b, scf::ForOp loop,
     IRMapping mapping;
     mapping.map(loop.getInductionVar(), index);
     SmallVector<Value> results;
-    for (Operation *op : plan.ops)
-      b.clone(*op, mapping);
-    for (Operation *op : plan.loads) {
-      mapping.lookup(op)->setDiscardableAttr(kPrefetchedAttr, b.getUnitAttr());
+    cloneLoads(b, plan, mapping);
+    for (Operation *op : plan.loads)
       llvm::append_range(results, mapping.lookup(op)->getResults());
-    }
     scf::YieldOp::create(b, results);
   };
   auto skip = [&](OpBuilder &, Location) {
@@ -100,10 +104,88 @@ static ValueRange buildLoads(tile::TileBuilder &b, scf::ForOp loop,
   return scf::IfOp::create(b, runs, load, skip).getResults();
 }
 
+/// How many iterations should load at once. One that does next to nothing would
+/// only wait for the next one's loads.
+static int64_t getBatchSize(scf::ForOp loop, const Prefetch &plan) {
+  constexpr int64_t kMaxOps = 100, kMaxThreadElements = 16, kMaxRegisters = 4,
+                    kBatch = 8;
+  int64_t threads = getNumWarps(loop) * tile::kWarpSize;
+  int64_t registers = 0;
+  for (Operation *load : plan.loads)
+    registers += llvm::divideCeilSigned(getBytes(load->getResult(0).getType()),
+                                        4 * threads);
+  int64_t ops = 0;
+  bool isHeavy = tile::containsOp(loop, [&](Operation *op) {
+    return ++ops > kMaxOps || getPlan<MmaAttr>(op) ||
+           isa<StageOp, WarmCacheOp>(op) ||
+           llvm::any_of(op->getResultTypes(), [&](Type type) {
+             return getNumElements(type) > kMaxThreadElements * threads;
+           });
+  });
+  if (isHeavy || registers > kMaxRegisters ||
+      loop.getStep().getType().getIntOrFloatBitWidth() < 8)
+    return 1;
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  return trips ? static_cast<int64_t>(trips->getLimitedValue(kBatch)) : kBatch;
+}
+
+/// Takes whole batches of iterations off the front of `loop`. Each makes all
+/// its loads first.
+static void runInBatches(scf::ForOp loop, const Prefetch &plan, int64_t size) {
+  tile::TileBuilder b(loop);
+  Value lower = loop.getLowerBound();
+  Type type = lower.getType();
+  auto times = [&](Value value, int64_t factor) {
+    return b.createOrFold<arith::MulIOp>(value, b.fill(type, factor));
+  };
+  auto after = [&](Value index, Value steps) {
+    return b.createOrFold<arith::AddIOp>(
+        index, b.createOrFold<arith::MulIOp>(steps, loop.getStep()));
+  };
+  Value span = b.createOrFold<arith::SubIOp>(loop.getUpperBound(), lower);
+  span = b.createOrFold<arith::SelectOp>(tile::buildHasTrips(b, loop), span,
+                                         b.fill(type, 0));
+  Value step = b.createOrFold<arith::MaxUIOp>(loop.getStep(), b.fill(type, 1));
+  Value batches = b.createOrFold<arith::DivUIOp>(
+      b.createOrFold<arith::DivUIOp>(span, step), b.fill(type, size));
+
+  auto body = [&](OpBuilder &, Location, Value batch, ValueRange initial) {
+    Value first = after(lower, times(batch, size));
+    SmallVector<IRMapping> iterations(size);
+    for (auto [number, mapping] : llvm::enumerate(iterations)) {
+      mapping.map(loop.getInductionVar(),
+                  after(first, b.fill(type, static_cast<int64_t>(number))));
+      cloneLoads(b, plan, mapping);
+    }
+    SmallVector<Value> carried(initial);
+    for (IRMapping &mapping : iterations) {
+      mapping.map(loop.getRegionIterArgs(), carried);
+      for (Operation &op : loop.getBody()->without_terminator())
+        if (!plan.ops.contains(&op))
+          b.clone(op, mapping);
+      carried = llvm::map_to_vector(loop.getYieldedValues(), [&](Value value) {
+        return mapping.lookupOrDefault(value);
+      });
+    }
+    scf::YieldOp::create(b, carried);
+  };
+  Value bounds[] = {b.fill(type, 0), batches, b.fill(type, 1)};
+  auto front =
+      scf::ForOp::create(b, bounds[0], bounds[1], bounds[2], loop.getInitArgs(),
+                         body, /*unsignedCmp=*/true);
+  loop.setLowerBound(after(lower, times(batches, size)));
+  loop.getInitArgsMutable().assign(front.getResults());
+  tile::remarkPassed(loop, kPass, "prefetch",
+                     "the loads of " + Twine(size) +
+                         " iterations are made at once");
+}
+
 static void prefetch(scf::ForOp loop) {
   Prefetch plan = findLoads(loop);
   if (plan.loads.empty())
     return;
+  if (int64_t size = getBatchSize(loop, plan); size > 2)
+    runInBatches(loop, plan, size);
   tile::TileBuilder b(loop);
   Value runs = tile::buildHasTrips(b, loop);
   ValueRange first = buildLoads(b, loop, plan, loop.getLowerBound(), runs);

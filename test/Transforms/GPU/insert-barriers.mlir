@@ -31,6 +31,18 @@ tile.entry @tokens(%p: !ptr, %n: i32) attributes {tile_gpu.allocation = #all} {
   tile.return
 }
 
+// One thread makes all scalar stores, so only the load needs a barrier.
+// CHECK-LABEL: @scalar_stores
+// CHECK-NEXT: tile.store_ptr_tko
+// CHECK-NEXT: tile.store_ptr_tko
+// CHECK-NEXT: tile_gpu.barrier
+tile.entry @scalar_stores(%p: !ptr, %n: i32) attributes {tile_gpu.allocation = #all} {
+  %first = tile.store_ptr_tko weak %p, %n : !ptr
+  %second = tile.store_ptr_tko weak %p, %n token = %first : !ptr
+  %x, %t = tile.load_ptr_tko weak %p token = %second : !ptr
+  tile.return
+}
+
 // CHECK-LABEL: @carried_token
 // CHECK: scf.for
 // CHECK-NEXT: tile_gpu.barrier
@@ -40,7 +52,7 @@ tile.entry @tokens(%p: !ptr, %n: i32) attributes {tile_gpu.allocation = #all} {
 tile.entry @carried_token(%p: !ptr, %n: i32) attributes {tile_gpu.allocation = #all} {
   %start = tile.make_token
   %end = scf.for %i = %n to %n step %n iter_args(%last = %start) -> !tile.token : i32 {
-    %t = tile.store_ptr_tko weak %p, %i token = %last : !ptr
+    %t = tile.store_ptr_tko relaxed device %p, %i token = %last : !ptr
     scf.yield %t : !tile.token
   }
   %a, %t = tile.load_ptr_tko weak %p token = %end : !ptr

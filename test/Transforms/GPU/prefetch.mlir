@@ -28,6 +28,28 @@ tile.entry @ahead(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
   tile.return
 }
 
+!few = !tile.partition_view<128, !array>
+
+// CHECK-LABEL: @in_batches
+// CHECK: %[[FRONT:.*]] = scf.for unsigned
+// CHECK-COUNT-8: tile.load_view_tko
+// CHECK-COUNT-8: arith.addf
+// CHECK: scf.for {{.*}} = %[[FRONT]],
+// CHECK: tile.load_view_tko
+tile.entry @in_batches(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !few
+  %zeros = arith.constant dense<0.0> : tensor<128xf32>
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}the loads of 8 iterations are made at once
+  %sum = scf.for %i = %start to %stop step %step iter_args(%acc = %zeros) -> tensor<128xf32> : i32 {
+    %x, %read = tile.load_view_tko weak %tiles[%i] : !few[i32] -> tensor<128xf32>
+    %next = arith.addf %acc, %x : tensor<128xf32>
+    scf.yield %next : tensor<128xf32>
+  }
+  tile.print_tko "%f"(%sum : tensor<128xf32>)
+  tile.return
+}
+
 // CHECK-LABEL: @after_a_store
 // CHECK-NOT: scf.if
 tile.entry @after_a_store(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
