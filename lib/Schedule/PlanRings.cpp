@@ -1,6 +1,7 @@
 #include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Schedule/Planner.h"
@@ -19,6 +20,19 @@ static void remarkMissed(Operation *load, const Twine &message) {
 
 static bool isInLoop(Operation *op) {
   return op->getParentOfType<LoopLikeOpInterface>() != nullptr;
+}
+
+/// How often a block runs `op` at most, up to `limit`.
+static int64_t countRuns(Operation *op, int64_t limit) {
+  int64_t runs = 1;
+  for (auto loop = op->getParentOfType<LoopLikeOpInterface>(); loop;
+       loop = loop->getParentOfType<LoopLikeOpInterface>()) {
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    runs = std::min(limit, runs * (trips ? static_cast<int64_t>(
+                                               trips->getLimitedValue(limit))
+                                         : limit));
+  }
+  return std::max<int64_t>(runs, 1);
 }
 
 /// Whether `load` runs once for many steps of a loop that uses its tile, or
@@ -60,7 +74,13 @@ static int64_t getWantedStages(Operation *load, int64_t forced, bool isSide) {
     return isInLoop(load) ? 2 : 1;
   if (forced > 0)
     return forced;
-  return latency ? *latency + 1 : kUsualStages;
+  // Where blocks come and go, the memory is better spent on more of them.
+  constexpr int64_t kModestRingBytes = 32768;
+  int64_t usual = getTileBlockLoop(load)
+                      ? kUsualStages
+                      : std::clamp(kModestRingBytes / getBytes(tile.getType()),
+                                   kUsualStages / 2, kUsualStages);
+  return countRuns(load, latency ? *latency + 1 : usual);
 }
 
 static std::optional<CopyEngine>
@@ -117,8 +137,11 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
         candidates.emplace_back(op, stages);
     }
   });
-  // A role of its own only pays if some load repeats.
-  if (llvm::none_of(llvm::make_first_range(candidates), isInLoop))
+  // A role of its own only pays if some load runs a few times.
+  constexpr int64_t kMinRuns = 3;
+  if (llvm::none_of(llvm::make_first_range(candidates), [](Operation *load) {
+        return countRuns(load, kMinRuns) == kMinRuns;
+      }))
     return {};
 
   SmallVector<PlannedRing> rings;

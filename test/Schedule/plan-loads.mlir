@@ -159,7 +159,8 @@ tile.entry @stores(%base: !ptr, %n: i32) {
 tile.entry @too_large(%base: !ptr, %n: i32) {
   %array = tile.make_tensor_view %base : !array
   %tiles = tile.make_partition_view %array : !huge
-  scf.for %i = %n to %n step %n : i32 {
+  %c0 = arith.constant 0 : i32
+  scf.for %i = %c0 to %n step %n : i32 {
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the load cannot run ahead: its buffer does not fit in shared memory
     %a, %t0 = tile.load_view_tko weak %tiles[%i, %i] optimization_hints = {latency = 2} : !huge[i32, i32] -> tensor<256x256xf32>
     %t1 = tile.store_view_tko weak %a, %tiles[%i, %n] : tensor<256x256xf32>, !huge[i32, i32]
