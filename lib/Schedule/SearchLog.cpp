@@ -9,8 +9,7 @@ static constexpr int64_t kDoublingSpillBytes = 600;
 
 static constexpr double kSerializedSlowdown = 2.5;
 /// The estimate cannot tell whether a spill is in a hot loop, so all but the
-/// slowest schedules that fit are preferred. ptxas serialises a loop of wgmma
-/// before it spills there.
+/// slowest schedules that fit are preferred.
 static constexpr double kSpillRisk = 8;
 
 void Candidate::estimateSpill(int64_t shortfall) {
@@ -33,8 +32,10 @@ double Candidate::getCycles() const {
 }
 
 double Candidate::getRank() const {
-  return getCycles() * discount *
-         (spills() && (isSerialized || !hasWgmma) ? kSpillRisk : 1);
+  // ptxas serialises a loop of wgmma before it spills there.
+  bool isInColdCode =
+      hasWgmma && !isSerialized && spillBytes <= 2 * kHarmlessSpillBytes;
+  return getCycles() * discount * (spills() && !isInColdCode ? kSpillRisk : 1);
 }
 
 std::string Candidate::describe() const {
