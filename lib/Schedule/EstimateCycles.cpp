@@ -1,3 +1,4 @@
+#include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
@@ -186,6 +187,10 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
       time.cost[Stall] += kLoadLatency + bytes / tile::kL2BytesPerCycle;
       time.cost[Latency] += kLoadLatency + bytes / tile::kL2BytesPerCycle;
     }
+  } else if (std::optional<LayoutShuffle> shuffle = LayoutShuffle::of(op)) {
+    issue(time,
+          static_cast<double>(shuffle->numSelects + shuffle->numShuffles));
+    time.cost[Latency] += kShuffleLatency;
   } else if (isa<ConvertLayoutOp, StageOp, TmaStoreOp>(op)) {
     useShared(time, countBytes(op->getOperand(0)));
     if (isa<ConvertLayoutOp>(op))

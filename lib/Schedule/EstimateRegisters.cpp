@@ -1,4 +1,5 @@
 #include "Analysis/Channels.h"
+#include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Estimate.h"
@@ -101,7 +102,7 @@ int64_t RegisterModel::measure(Block &block) {
   for (auto [position, op] : llvm::enumerate(block)) {
     live += changes[position];
     // ptxas takes a run of such ops one element at a time.
-    if (op.getNumRegions() != 0 || !isMemoryEffectFree(&op))
+    if (op.getNumRegions() != 0 || !onlyComputes(&op))
       peak = std::max(peak, live);
     if (!tile::hasChannels(&op))
       continue;

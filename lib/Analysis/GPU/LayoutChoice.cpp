@@ -121,8 +121,7 @@ LayoutChoice::formOpinion(Operation *op) const {
     using fragments::WarpSplit;
     WarpSplit split = keepsRowsInWarps ? WarpSplit::Rows : WarpSplit::Square;
     return Opinion{
-        fragments::accumulator(tile::getTileShape(type), getNumWarps(op),
-                               isa<WgmmaOp>(op) ? WarpSplit::Groups : split),
+        getAccumulatorLayout(op, isa<WgmmaOp>(op) ? WarpSplit::Groups : split),
         kMmaWeight};
   }
 
@@ -225,6 +224,9 @@ SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
 
   std::optional<Opinion> opinion = formOpinion(op);
   if (!opinion) {
+    if (auto stage = dyn_cast<StageOp>(op))
+      if (std::optional<Layout> transposing = getTransposingLayout(stage))
+        return {*transposing};
     if (wanted.empty() && isFinal)
       return {getNaturalLayout(working)};
     wanted.truncate(std::min(wanted.size(), isFlexible(op) ? kMaxCopies : 1));

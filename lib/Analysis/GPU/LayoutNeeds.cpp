@@ -1,5 +1,6 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -93,6 +94,100 @@ Layout tile_gpu::adaptToReduction(Operation *reduction, Layout layout) {
   return Layout::fromThreads(space, layout.lane.bases, layout.warp.bases);
 }
 
+namespace {
+/// A buffer from which a tile is computed, element by element.
+struct SharedSource {
+  BufferType buffer;
+  /// From the tile's index.
+  LinearMap offsets;
+};
+} // namespace
+
+/// The largest such buffer among the nearest producers of `tile`.
+static std::optional<SharedSource> findSharedSource(Value tile) {
+  constexpr size_t kMaxProducers = 64;
+  llvm::MapVector<Value, LinearMap> reached;
+  reached[tile] =
+      LinearMap::identity(getIndexSpace(tile.getType()).getNumBits());
+  std::optional<SharedSource> best;
+  for (size_t next = 0; next < std::min(reached.size(), kMaxProducers);
+       ++next) {
+    auto [value, toValue] = reached.begin()[next];
+    Operation *op = value.getDefiningOp();
+    if (!op)
+      continue;
+    if (auto read = dyn_cast<LoadSharedOp>(op)) {
+      BufferType buffer = read.getSource().getType();
+      if (!read.getOrigin() && buffer.getShape() == read.getType().getShape() &&
+          (!best || getNumElements(buffer) > getNumElements(best->buffer)))
+        best = {buffer, toValue.then(buffer.getOffsetMap())};
+    } else if (std::optional<LinearMap> toSource = getSourceIndexMap(op)) {
+      reached.try_emplace(op->getOperand(0), toValue.then(*toSource));
+    } else if (op->hasTrait<OpTrait::Elementwise>()) {
+      for (Value operand : op->getOperands())
+        reached.try_emplace(operand, toValue);
+    }
+  }
+  return best;
+}
+
+/// The rows of a product are independent, so any lane may take any of them.
+static Layout pairRows(const IndexSpace &space, Layout acc) {
+  for (Bits &base : MutableArrayRef(acc.lane.bases).drop_front(2))
+    base *= 2;
+  return Layout::fromThreads(space, acc.lane.bases, acc.warp.bases);
+}
+
+Layout tile_gpu::getAccumulatorLayout(Operation *mma,
+                                      fragments::WarpSplit split) {
+  Type acc = mma->getResult(0).getType();
+  Layout layout =
+      fragments::accumulator(tile::getTileShape(acc), getNumWarps(mma), split);
+  Value lhs = mma->getOperand(0);
+  IndexSpace space = getIndexSpace(lhs.getType());
+  // wgmma itself reads a buffer, and deals its rows in the usual way.
+  std::optional<SharedSource> source;
+  if (!isa<BufferType>(lhs.getType()))
+    source = findSharedSource(lhs);
+  if (source && llvm::all_of(splitBits(fragments::kRows - 1), [&](Bits row) {
+        return source->offsets(space.at(space.getRank() - 2, row)) == row;
+      }))
+    return pairRows(getIndexSpace(acc), layout);
+  return layout;
+}
+
+std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
+  Type tile = stage.getSource().getType();
+  std::optional<SharedSource> source = findSharedSource(stage.getSource());
+  if (!source || getElementBytes(source->buffer) > 2 ||
+      getNumElements(stage.getType()) != getNumElements(tile))
+    return std::nullopt;
+
+  // The index bit at each offset within 16 bytes.
+  IndexSpace space = getIndexSpace(tile);
+  auto find = [&](const LinearMap &offsets, Bits offset) -> Bits {
+    const Bits *found = llvm::find(offsets.bases, offset);
+    return found == offsets.bases.end()
+               ? 0
+               : Bits{1} << (found - offsets.bases.begin());
+  };
+  LinearMap written = stage.getType().getOffsetMap();
+  BitList lanes = {find(written, 4), find(written, 8), find(source->offsets, 2),
+                   find(source->offsets, 4), find(source->offsets, 8)};
+  LinearMap taken{
+      {find(written, 1), find(written, 2), find(source->offsets, 1)}};
+  llvm::erase(taken.bases, 0);
+  taken.bases.append(lanes);
+  if (taken.getRank() != taken.getNumBits())
+    return std::nullopt;
+
+  BitList spare = splitBits(space.getMask() & ~taken.getOutputMask());
+  size_t warpBits = llvm::Log2_64(getNumWarps(stage));
+  BitList warps(ArrayRef(spare).take_back(warpBits));
+  warps.resize(warpBits);
+  return Layout::fromThreads(space, lanes, warps);
+}
+
 /// Whether the threads hold the parts that an MMA's instructions take.
 static bool holdsFragments(Operation *mma) {
   using fragments::WarpSplit;
@@ -110,7 +205,10 @@ static bool holdsFragments(Operation *mma) {
                               shape, getLayout(acc, numWarps))))
       return false;
   auto isSplit = [&](WarpSplit split) {
-    return holds(acc, fragments::accumulator(shape, numWarps, split));
+    Layout usual = fragments::accumulator(shape, numWarps, split);
+    return holds(acc, usual) ||
+           (!isa<BufferType>(mma->getOperand(0).getType()) &&
+            holds(acc, pairRows(getIndexSpace(acc), usual)));
   };
   return isa<WgmmaOp>(mma)
              ? isSplit(WarpSplit::Groups)

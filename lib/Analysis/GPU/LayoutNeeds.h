@@ -24,6 +24,15 @@ bool suitsAccess(Operation *access, const Layout &layout);
 /// memory and, if order matters, meets the bits that warps hold last.
 Layout adaptToReduction(Operation *reduction, Layout layout);
 
+/// The accumulator of a `wgmma` or `mma.sync`. If the left operand is made of
+/// bytes that lie in shared memory column by column, each lane takes rows 2i
+/// and 2i + 1, not i and i + 8, as those are what `ldmatrix.trans` gives it.
+Layout getAccumulatorLayout(Operation *mma, fragments::WarpSplit split);
+
+/// If `stage` transposes what was read from another buffer, the layout in
+/// which `ldmatrix.trans` reads the one and `stmatrix` writes the other.
+std::optional<Layout> getTransposingLayout(StageOp stage);
+
 /// An error that names the missing pass, unless each tile of a kernel with a
 /// plan has a layout over the warps of its role, which suits its MMA if
 /// it has one.

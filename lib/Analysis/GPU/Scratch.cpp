@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/LayoutShuffle.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -51,7 +52,8 @@ bool tile_gpu::isCommutative(Region &combiner) {
 }
 
 int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
-  if (isa<ConvertLayoutOp>(op) || sharesResult(op)) {
+  if ((isa<ConvertLayoutOp>(op) && !LayoutShuffle::of(op)) ||
+      sharesResult(op)) {
     int64_t bytes = 0;
     for (Type type : op->getResultTypes())
       if (tile::isScalarOrTile(type))

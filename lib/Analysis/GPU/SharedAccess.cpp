@@ -70,17 +70,27 @@ static std::optional<SharedAccess> matchMatrix(const Layout &layout,
   BitList word = findRun(offsets, registers, elementBytes, kBankBytes);
   BitList row = word;
   row.append({lanes[0], lanes[1]});
-  if (elementBytes << row.size() == kMaxAccessBytes &&
-      isContiguous(offsets, row, elementBytes)) {
+  // Transposed, two neighbouring bytes travel as one value.
+  BitList half = findRun(offsets, registers, elementBytes, 2);
+  BitList column = half;
+  llvm::append_range(column, lanes.drop_front(2));
+  BitList others(registers);
+  llvm::erase_if(others,
+                 [&](Bits bit) { return llvm::is_contained(half, bit); });
+  auto isWhole = [&](ArrayRef<Bits> run) {
+    return elementBytes << run.size() == kMaxAccessBytes &&
+           isContiguous(offsets, run, elementBytes);
+  };
+  if (isWhole(row)) {
     access.kind = SharedAccess::Kind::Matrix;
     access.passBits.assign(lanes.drop_front(2));
-  } else if (elementBytes == 2 && !registers.empty() &&
-             isContiguous(offsets, lanes.drop_front(2), elementBytes)) {
+  } else if (!others.empty() && isWhole(column)) {
     access.kind = SharedAccess::Kind::TransposedMatrix;
     // The lowest bit along the lanes' axis keeps the pairs that MMA wants.
-    word = {llvm::is_contained(registers, lanes[0] / 2) ? lanes[0] / 2
-                                                        : registers[0]};
-    access.passBits = {word[0], lanes[0], lanes[1]};
+    word = half;
+    word.push_back(llvm::is_contained(others, lanes[0] / 2) ? lanes[0] / 2
+                                                            : others[0]);
+    access.passBits = {word.back(), lanes[0], lanes[1]};
   } else {
     return std::nullopt;
   }

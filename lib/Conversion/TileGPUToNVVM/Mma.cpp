@@ -26,12 +26,18 @@ static MmaType getMmaType(Type tile, bool isUnsigned = false) {
       .Default(MmaType::F32);
 }
 
+/// The index bit between the two rows that a lane holds of a fragment's 16.
+static Bits getSecondRow(const IndexSpace &space, const Layout &layout) {
+  return space.at(space.getRank() - 2, fragments::kRows - 1) &
+         layout.reg.getOutputMask();
+}
+
 /// The accumulator's registers, for each instruction that covers `columns`.
 static SmallVector<SmallVector<unsigned, 8>>
 groupAccumulator(Type acc, const Layout &layout, int64_t columns) {
   IndexSpace space = getIndexSpace(acc);
   int64_t column = space.getRank() - 1;
-  LinearMap order{{space.at(column, 1), space.at(column - 1, 8)}};
+  LinearMap order{{space.at(column, 1), getSecondRow(space, layout)}};
   order.bases.append(
       splitBits(space.at(column, columns - fragments::kColumns)));
   return groupRegisters(layout, order);
@@ -63,13 +69,13 @@ struct Operand {
     Registers &words = fragments[index];
     if (!words.empty())
       return words;
+    bool isBuffer = isa<BufferType>(value.getType());
+    Layout layout = isBuffer ? loadStep(b, index) : b.layoutOf(value);
     int64_t perWord = 4 / bytes;
     LinearMap order{splitBits(space.at(depthAxis, perWord - 1))};
     if (depthAxis == space.getRank() - 1)
-      order.bases.push_back(space.at(depthAxis - 1, 8));
+      order.bases.push_back(getSecondRow(space, layout));
     order.bases.push_back(space.at(depthAxis, 4 * perWord));
-    bool isBuffer = isa<BufferType>(value.getType());
-    Layout layout = isBuffer ? loadStep(b, index) : b.layoutOf(value);
     auto numbers = llvm::map_to_vector(
         llvm::seq(order.getNumInputs()), [&](Bits position) {
           return layout.reg.getPreimage(index | order(position));

@@ -3,6 +3,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/SharedAccess.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Conversion/TileGPUToNVVM/Shuffles.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -193,8 +194,11 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
 }
 
 static void emitConversion(KernelEmitter &b, ConvertLayoutOp op) {
-  b.set(op, exchange(b, op, b.get(op.getSource()), b.layoutOf(op.getSource()),
-                     b.layoutOf(op)));
+  Registers tile = b.get(op.getSource());
+  Layout from = b.layoutOf(op.getSource()), to = b.layoutOf(op);
+  std::optional<LayoutShuffle> shuffle = LayoutShuffle::of(op);
+  b.set(op, shuffle ? shuffleTile(b, *shuffle, tile, from, to)
+                    : exchange(b, op, tile, from, to));
 }
 
 static void emitView(KernelEmitter &b, ViewOp op) {

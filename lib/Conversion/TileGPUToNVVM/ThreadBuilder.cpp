@@ -282,13 +282,13 @@ Registers ThreadBuilder::unpack(Value packed, Type type) {
   return splitElements(*this, packed, getElementBytes(packed.getType()), type);
 }
 
-Value ThreadBuilder::shuffle(Value element, NVVM::ShflKind kind, int64_t lane) {
+Value ThreadBuilder::shuffle(Value element, NVVM::ShflKind kind, Value lane) {
   Type type = element.getType();
   int64_t bytes = getElementBytes(type);
   Registers words =
       bytes < 4 ? Registers{resize(toBits(element), 32)} : packWords(element);
   for (Value &word : words)
-    word = NVVM::ShflOp::create(*this, getI32Type(), i32(-1), word, i32(lane),
+    word = NVVM::ShflOp::create(*this, getI32Type(), i32(-1), word, lane,
                                 i32(tile::kWarpSize - 1), kind, UnitAttr());
   return bytes < 4 ? fromBits(resize(words[0], 8 * bytes), type)
                    : unpackWords(words, type)[0];

@@ -91,7 +91,10 @@ public:
   Value pack(ArrayRef<Value> elements);
   Registers unpack(Value packed, Type type);
 
-  Value shuffle(Value element, NVVM::ShflKind kind, int64_t lane);
+  Value shuffle(Value element, NVVM::ShflKind kind, Value lane);
+  Value shuffle(Value element, NVVM::ShflKind kind, int64_t lane) {
+    return shuffle(element, kind, i32(lane));
+  }
   void syncWarp() { NVVM::SyncWarpOp::create(*this, i32(-1)); }
   void fenceSharedForAsync();
 

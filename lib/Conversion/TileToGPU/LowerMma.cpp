@@ -27,6 +27,8 @@ public:
 private:
   Value convert(Value tile, Type element, unsigned operandNumber = 2);
   bool isWorthKeeping(unsigned number, LoadSharedOp read) const;
+  std::optional<LinearMap> findOffsetsInPlace(unsigned number) const;
+  void orderDepthAsAccumulator();
   Value getOperand(unsigned number, int64_t slice);
   Value stage(OpOperand &operand, int64_t slice);
   Value view(Value buffer, Type tile, const LinearMap &offsets);
@@ -125,20 +127,66 @@ bool MmaLowering::isWorthKeeping(unsigned number, LoadSharedOp read) const {
                   fragments::kRows * rowBytes) <= kMaxWarpBytes;
 }
 
+/// The offsets of an operand that the MMA can read in the buffer it came from.
+std::optional<LinearMap>
+MmaLowering::findOffsetsInPlace(unsigned number) const {
+  OpOperand &operand = mma->getOpOperand(number);
+  auto [root, toRoot] = Rearranged::of(operand.get());
+  auto read = root.getDefiningOp<LoadSharedOp>();
+  if (!read || read.getOrigin())
+    return std::nullopt;
+  LinearMap offsets = toRoot.then(read.getSource().getType().getOffsetMap());
+  if (!canReadInPlace(path, operand, offsets) || isWorthKeeping(number, read))
+    return std::nullopt;
+  return offsets;
+}
+
+/// Whether `tile` is computed, element by element, from the sums of an MMA.
+static bool followsAccumulator(Value tile) {
+  SetVector<Value> reached;
+  reached.insert(tile);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Operation *op = reached[next].getDefiningOp();
+    if (isa_and_nonnull<WgmmaWaitOp, MmaSyncOp>(op))
+      return true;
+    if (op && op->hasTrait<OpTrait::Elementwise>())
+      reached.insert_range(op->getOperands());
+  }
+  return false;
+}
+
+/// Of 16 columns, lane i holds 2i, 2i + 1, 2i + 8 and 2i + 9 of an accumulator,
+/// but 4i to 4i + 3 of an 8-bit left operand. A sum may take its terms in any
+/// order, so where the right operand is staged anyway, both are renumbered and
+/// the left one stays where it is.
+void MmaLowering::orderDepthAsAccumulator() {
+  Value lhs = mma->getOperand(0);
+  if (path != MmaPath::Wgmma || slices > 1 || !inRegisters[0] ||
+      getElementBytes(lhs.getType()) != 1 || findOffsetsInPlace(1) ||
+      !followsAccumulator(lhs))
+    return;
+  for (OpOperand &operand : mma->getOpOperands().take_front(2)) {
+    auto type = cast<RankedTensorType>(operand.get().getType());
+    int64_t inner = 2 * getIndexSpace(type).at(getDepthAxis(operand), 1);
+    int64_t outer = type.getNumElements() / (8 * inner);
+    Value swapped = tile::PermuteOp::create(
+        b, type.clone({outer, 4, 2, inner}),
+        b.reshape(operand.get(), {outer, 2, 4, inner}), ArrayRef{0, 2, 1, 3});
+    operand.set(b.reshape(swapped, type.getShape()));
+  }
+}
+
 Value MmaLowering::getOperand(unsigned number, int64_t slice) {
   OpOperand &operand = mma->getOpOperand(number);
   Value tile = operand.get();
   if (slices > 1)
     return stage(operand, slice);
 
-  auto [root, toRoot] = Rearranged::of(tile);
-  auto read = root.getDefiningOp<LoadSharedOp>();
-  if (read && !read.getOrigin()) {
-    LinearMap offsets = toRoot.then(read.getSource().getType().getOffsetMap());
+  if (std::optional<LinearMap> offsets = findOffsetsInPlace(number)) {
+    auto read = Rearranged::of(tile).root.getDefiningOp<LoadSharedOp>();
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointAfter(read);
-    if (canReadInPlace(path, operand, offsets) && !isWorthKeeping(number, read))
-      return view(read.getSource(), tile.getType(), offsets);
+    return view(read.getSource(), tile.getType(), *offsets);
   }
   if (!inRegisters[number])
     return stage(operand, slice);
@@ -222,6 +270,7 @@ Value MmaLowering::multiply(Value lhs, Value rhs, Value acc) {
 }
 
 void MmaLowering::lower() {
+  orderDepthAsAccumulator();
   // An f16 accumulator is summed in f32 and rounded once for each op.
   Value acc = mma->getOperand(2);
   Type element = getElementTypeOrSelf(acc);

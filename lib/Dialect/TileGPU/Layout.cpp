@@ -114,7 +114,13 @@ static Layout operand(ArrayRef<int64_t> shape, int64_t elementBytes,
 Layout fragments::lhs(ArrayRef<int64_t> shape, int64_t elementBytes,
                       ArrayRef<int64_t> accShape, const Layout &acc) {
   int64_t last = std::ssize(shape) - 1;
-  return operand(shape, elementBytes, last, last - 1, accShape, acc);
+  Layout layout = operand(shape, elementBytes, last, last - 1, accShape, acc);
+  // A lane multiplies the rows whose sums it holds, whichever those are.
+  LinearMap toRows = toOperand(accShape, shape, last);
+  for (unsigned bit = 2; bit < kLaneBits; ++bit)
+    layout.lane.bases[bit] = toRows(acc.lane.bases[bit]);
+  return Layout::fromThreads(IndexSpace(shape), layout.lane.bases,
+                             layout.warp.bases);
 }
 
 Layout fragments::rhs(ArrayRef<int64_t> shape, int64_t elementBytes,

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/LayoutChoice.h"
+#include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
@@ -67,10 +68,15 @@ void LayoutWriter::use(OpOperand &operand, const Layout &layout) {
   Operation *user = operand.getOwner();
   operand.set(ConvertLayoutOp::create(builder, user->getLoc(), type, original));
   versions[original].push_back(operand.get());
-  tile::remarkMissed(user, "tile-gpu-assign-layouts", "conversion",
-                     "operand " + Twine(operand.getOperandNumber()) + " of " +
-                         user->getName().getStringRef() +
-                         " changes layout through shared memory");
+  std::string what = ("operand " + Twine(operand.getOperandNumber()) + " of " +
+                      user->getName().getStringRef())
+                         .str();
+  if (LayoutShuffle::of(operand.get().getDefiningOp()))
+    tile::remarkPassed(user, "tile-gpu-assign-layouts", "conversion",
+                       what + " is shuffled within each warp");
+  else
+    tile::remarkMissed(user, "tile-gpu-assign-layouts", "conversion",
+                       what + " changes layout through shared memory");
 }
 
 void LayoutWriter::rewrite(Operation *op) {

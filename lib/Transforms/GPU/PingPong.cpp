@@ -1,3 +1,4 @@
+#include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
@@ -22,7 +23,7 @@ static bool runsAlone(Operation *op) {
   if (getPlan<AllocationAttr>(op) ||
       isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
     return false;
-  return isMemoryEffectFree(op) ||
+  return onlyComputes(op) ||
          isa<WgmmaOp, WgmmaWaitOp, RingWaitOp, RingReleaseOp, LoadSharedOp>(op);
 }
 

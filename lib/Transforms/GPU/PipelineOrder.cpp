@@ -1,5 +1,6 @@
 // A list scheduler over the dependence graph of a loop's body.
 
+#include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
@@ -108,7 +109,9 @@ void ListScheduler::addDataEdges(Operation *op) {
   if (auto mma = dyn_cast<WgmmaOp>(op); mma && isDelayed(op)) {
     Operation *source = Rearranged::of(mma.getLhs()).root.getDefiningOp();
     if (source && source->getBlock() == &body &&
-        source->hasTrait<OpTrait::Elementwise>() && source->hasOneUse())
+        (source->hasTrait<OpTrait::Elementwise>() ||
+         LayoutShuffle::of(source)) &&
+        source->hasOneUse())
       predecessors[source].push_back(getWait(mma));
   }
 }
@@ -130,7 +133,7 @@ void ListScheduler::addMemoryEdges() {
       earlier.push_back(&op);
     } else if (wait ? sharesStagingRoom(
                           wait.getTiles()[0].getDefiningOp<WgmmaOp>(), loop)
-                    : !isa<WgmmaOp>(op) && !isMemoryEffectFree(&op) &&
+                    : !isa<WgmmaOp>(op) && !onlyComputes(&op) &&
                           !isReadLate(&op)) {
       for (Operation *other : std::exchange(earlier, {&op}))
         addEdge(other, &op);
