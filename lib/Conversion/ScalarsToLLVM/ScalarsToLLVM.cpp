@@ -1,6 +1,7 @@
 #include "Conversion/ScalarsToLLVM/CountedLoops.h"
 #include "Conversion/ScalarsToLLVM/EdgeCases.h"
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
+#include "Conversion/ScalarsToLLVM/PackedHalves.h"
 #include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/ScalarsToLLVM/SharedDivisors.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
@@ -117,6 +118,7 @@ struct ConvertTileScalarsToLLVM final
     SymbolTable symbols(module);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
       scalars::Emitter emitter(function, *target, symbols);
+      scalars::packHalves(emitter, function);
       if (failed(scalars::lowerNumericOps(emitter, function)))
         return signalPassFailure();
     }

@@ -13,10 +13,12 @@ static void emitIota(KernelEmitter &b, tile::IotaOp result) {
   Type element = getElementTypeOrSelf(result.getType());
   Value thread =
       b.resize(b.getThreadIndex(layout), element.getIntOrFloatBitWidth());
+  // As constants, these tell packHalves which field of a word each one picks.
+  bool isKnown = layout.getThreadMap().getOutputMask() == 0;
   b.set(result, llvm::map_to_vector(
                     llvm::seq(layout.reg.getNumInputs()), [&](Bits number) {
-                      return b.setBits(thread,
-                                       b.integer(element, layout.reg(number)));
+                      Value own = b.integer(element, layout.reg(number));
+                      return isKnown ? own : b.setBits(thread, own);
                     }));
 }
 

@@ -193,6 +193,21 @@ static void truncateTo(Thread &, Registers registers) {
   registers.set(0, static_cast<uint32_t>(static_cast<Integer>(clamped)));
 }
 
+/// low, high, selector -> four of the eight bytes, or their signs (PTX ISA,
+/// "prmt")
+static void permuteBytes(Thread &, Registers registers) {
+  const uint64_t bytes = uint64_t{registers.get(1)} << 32 | registers.get(0);
+  uint32_t result = 0;
+  for (unsigned place = 0; place < 4; ++place) {
+    const uint32_t choice = registers.get(2) >> (4 * place);
+    uint32_t byte = (bytes >> (8 * (choice & 7))) & 0xff;
+    if (choice & 8)
+      byte = byte & 0x80 ? 0xff : 0;
+    result |= byte << (8 * place);
+  }
+  registers.set(0, result);
+}
+
 Behavior ptx::callIntrinsic(std::string_view name) {
   static const llvm::StringMap<Behavior> conversions = {
       {"ff.to.e4m3x2.rn", packPair(NumberType::E4M3)},
@@ -201,6 +216,7 @@ Behavior ptx::callIntrinsic(std::string_view name) {
       {"ff2bf16x2.rn", packPair(NumberType::BF16)},
       {"e4m3x2.to.f16x2.rn", widenPair(NumberType::E4M3)},
       {"e5m2x2.to.f16x2.rn", widenPair(NumberType::E5M2)},
+      {"prmt", permuteBytes},
       {"f2i.rz", truncateTo<int32_t>},
       {"f2ui.rz", truncateTo<uint32_t>},
       {"f2tf32.rn", [](Thread &, Registers registers) {
