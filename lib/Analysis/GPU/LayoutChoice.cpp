@@ -45,6 +45,7 @@ LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
   kernel.walk([&](Operation *op) {
     mmas += isa<MmaSyncOp>(op) ? 1 : 0;
     keepsRowsInWarps |= mmas > 1 || isa<tile::ReduceOp>(op);
+    noteCrossing(op);
   });
 
   spreadOpinions(kernel);
@@ -53,6 +54,53 @@ LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
   spreadDemands(kernel.getBody(), /*isFinal=*/false);
   demands.clear();
   spreadDemands(kernel.getBody(), /*isFinal=*/true);
+}
+
+void LayoutChoice::noteCrossing(Operation *op) {
+  auto note = [&](Type large, Type small, Bits along) -> Crossings & {
+    Crossings &known = crossings[getNumElements(large)];
+    for (Bits bit : splitBits(along))
+      known.elements[llvm::Log2_32(bit)] += getNumElements(small);
+    return known;
+  };
+  if (auto reduce = dyn_cast<tile::ReduceOp>(op)) {
+    Type input = op->getOperand(0).getType();
+    Bits along = getIndexSpace(input).getMask(reduce.getDim());
+    note(input, op->getResult(0).getType(), along).reduced |= along;
+  } else if (isa<tile::BroadcastOp>(op) &&
+             isa<FloatType>(getElementTypeOrSelf(op->getResult(0)))) {
+    // Integers are mostly indices, which each warp makes for itself.
+    note(op->getResult(0).getType(), op->getOperand(0).getType(),
+         getSourceIndexMap(op)->getIgnoredInputs());
+  }
+}
+
+/// Warps trade a bit for one that registers hold, if far less crosses that. So
+/// a few long rows that are mixed with each other are split by columns.
+Layout LayoutChoice::avoidCrossings(Operation *access, Layout layout) const {
+  constexpr int64_t kFarLess = 8;
+  Type tile = getPointers(access).getType();
+  auto known = crossings.find(getNumElements(tile));
+  if (known == crossings.end() || isa<AsyncCopyOp>(access))
+    return layout;
+  auto getCost = [&](Bits bit) {
+    return known->second.elements[llvm::Log2_32(bit)];
+  };
+  IndexSpace space = getIndexSpace(tile);
+  Bits run = space.at(getPlan<AccessAttr>(access).getAxis(),
+                      getAccessWidth(access, layout) - 1);
+  BitList spare =
+      splitBits(layout.reg.getOutputMask() & ~run & ~known->second.reduced);
+  for (Bits &base : llvm::reverse(layout.warp.bases)) {
+    auto cheaper = llvm::find_if(llvm::reverse(spare), [&](Bits bit) {
+      return base != 0 && kFarLess * getCost(bit) < getCost(base);
+    });
+    if (cheaper != spare.rend()) {
+      base = *cheaper;
+      llvm::erase(spare, base);
+    }
+  }
+  return Layout::fromThreads(space, layout.lane.bases, layout.warp.bases);
 }
 
 ArrayRef<Layout> LayoutChoice::getLayouts(Operation *op) const {
@@ -130,7 +178,7 @@ LayoutChoice::formOpinion(Operation *op) const {
     if (inherited && suitsAccess(op, inherited->layout))
       return inherited;
     // Among loads of one shape the longest runs win, since they suit them all.
-    return Opinion{getCoalescedLayout(op),
+    return Opinion{avoidCrossings(op, getCoalescedLayout(op)),
                    getNumElements(type) * 2 * kMaxAccessBytes +
                        getPlan<AccessAttr>(op).getWidth()};
   }
@@ -213,6 +261,14 @@ void LayoutChoice::demand(Value value, const Layout &layout) {
     layouts.push_back(layout);
 }
 
+/// Whether so many warps would each make all of a large tile, as for an operand
+/// of mma.sync, that it is better made once and converted.
+static bool repeatsWork(const Layout &wanted, const Layout &own) {
+  constexpr int64_t kManyCopies = 4, kManyRegisters = 128;
+  return wanted.getNumRegisters() >=
+         std::max(kManyRegisters, kManyCopies * own.getNumRegisters());
+}
+
 SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
   Value working = getWorkingTile(op);
   if (!working)
@@ -236,7 +292,8 @@ SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
       (getPointers(op) || isFlexible(op))) {
     for (const Layout &layout : wanted) {
       int budget = kSearchBudget;
-      if (canProduce(working, layout, budget) &&
+      if (!repeatsWork(layout, opinion->layout) &&
+          canProduce(working, layout, budget) &&
           (!getPointers(op) || suitsAccess(op, layout)))
         return {layout};
     }

@@ -40,6 +40,16 @@ private:
 
   using Step = std::variant<Operation *, tile::Channel>;
 
+  /// The index bits along which some tile of a size is reduced, or is a
+  /// broadcast of data. Warps that differ in one must share what they hold.
+  struct Crossings {
+    Bits reduced = 0;
+    /// For each bit, the elements of the smaller tiles.
+    std::array<int64_t, 32> elements{};
+  };
+
+  void noteCrossing(Operation *op);
+  Layout avoidCrossings(Operation *access, Layout layout) const;
   void spreadOpinions(tile::EntryOp kernel);
   void passOn(const Step &step);
   std::optional<Opinion> formOpinion(Operation *op) const;
@@ -53,6 +63,8 @@ private:
   SmallVector<Layout, 1> choose(Operation *op, bool isFinal) const;
   void demand(Value value, const Layout &layout);
 
+  /// By the number of elements, which reshapes keep.
+  DenseMap<int64_t, Crossings> crossings;
   DenseMap<Value, Opinion> opinions;
   DenseMap<Value, SmallVector<Layout, 1>> demands;
   DenseMap<Value, Layout> carried;

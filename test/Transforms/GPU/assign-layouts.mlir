@@ -65,6 +65,25 @@ tile.entry @centre_rows(%base: !ptr, %i: i32) {
   tile.return
 }
 
+// Each warp takes a piece of all four rows, so it can sum them alone.
+// CHECK-LABEL: @sum_of_few_rows
+// CHECK: tile.load_ptr_tko {{.*}} warp [256, 512]>
+tile.entry @sum_of_few_rows(%base: !ptr, %i: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %all = tile.broadcast %p : !ptr -> tensor<4096x!ptr>
+  %iota = tile.iota : tensor<4096xi32>
+  %at = tile.offset %all, %iota : tensor<4096x!ptr>, tensor<4096xi32>
+  %flat, %t0 = tile.load_ptr_tko weak %at : tensor<4096x!ptr>
+  %x = tile.reshape %flat : tensor<4096xf16> -> tensor<4x1024xf16>
+  %sums = tile.reduce %x dim = 0 identities = [0.0 : f16] : tensor<4x1024xf16> -> tensor<1024xf16> {
+  ^bb0(%a: f16, %b: f16):
+    %sum = arith.addf %a, %b : f16
+    tile.yield %sum : f16
+  }
+  tile.print_tko "%f"(%sums : tensor<1024xf16>)
+  tile.return
+}
+
 // One product's result is the next one's left operand as it is.
 // CHECK-LABEL: @chained_products
 // CHECK: tile_gpu.wgmma {{.*}} -> tensor<64x64xf32, [[SUMS:#tile_gpu.layout<.*>]]>
