@@ -550,6 +550,13 @@ Decoded sim::decodeOp(Operation *op, OpBuilder &builder) {
     return Instruction{ptx::readSpecialRegister(name)};
   if (isa<tile_nvvm::TileBlockOp>(op))
     return Instruction{ptx::enterTileBlock(), op->getOperands()};
+  if (isa<tile_nvvm::AndXorOp>(op))
+    return Instruction{[](Thread &, Registers registers) {
+                         registers.set(0,
+                                       (registers.get(0) & registers.get(1)) ^
+                                           registers.get(2));
+                       },
+                       op->getOperands()};
   if (Decoded matrix = decodeMatrixOp(op))
     return matrix;
   if (Decoded copy = decodeCopyOp(op, builder))

@@ -85,6 +85,23 @@ def test_shuffle(run, mode, operand, clamp, source):
     np.testing.assert_array_equal(run(k)[0], source(np.arange(32)))
 
 
+def test_prmt_and_lop3(run):
+    words = np.random.default_rng(0).integers(0, 2**32, (3, 32), np.uint32)
+    k = Kernel(words, np.zeros((32, 2), np.uint32))
+    places = [k.args[0][(k.tid + 32 * n) * 4] for n in range(3)]
+    operands = join(k.op(f"llvm.load {x} : {x.type} -> i32", "i32") for x in places)
+    prmt = f'llvm.call_intrinsic "llvm.nvvm.prmt"({operands}) : (i32, i32, i32) -> i32'
+    texts = [prmt, f"tile_nvvm.and_xor {operands}"]
+    k.store_registers(k.args[1], [k.op(text, "i32") for text in texts])
+    permuted, masked = run(k)[1].T
+
+    choices = words[2, :, None] >> 4 * np.arange(4) & 15
+    picked = np.take_along_axis(words[:2].T.copy().view(np.int8), choices & 7, 1)
+    want = np.where(choices & 8, picked >> 7, picked)
+    np.testing.assert_array_equal(permuted, want.view(np.uint32).ravel())
+    np.testing.assert_array_equal(masked, words[0] & words[1] ^ words[2])
+
+
 def test_vote_and_elect(run):
     k = Kernel(np.zeros(32, np.int32))
     elected = k.op("nvvm.elect.sync -> i1", "i1")

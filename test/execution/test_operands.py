@@ -143,12 +143,3 @@ def test_sums_as_the_next_left_operand(device, rows, transposed, element):
     total = k.loop(k.tile_counts(key_tiles)[1], [k.constant(0, acc, (rows, 64))], step)
     k.expect(total, cast(exact(q) @ exact(keys) @ exact(values), acc))
     device.check(k)
-
-
-@pytest.mark.parametrize("element", ["i1", "i8", "f16", "f32", "i64"])
-@pytest.mark.parametrize("shape", [(2, 4), (4, 8), (8, 32), (16, 16)], ids=str)
-def test_changes_of_layout_within_a_warp(device, shape, element):
-    x = small(shape, element, limit=100)
-    k = Kernel(attributes="optimization_hints = {num_worker_warps_per_cta = 1}")
-    k.expect(k.permute(k.input(x)), x.T)
-    device.check(k)

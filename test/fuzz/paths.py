@@ -19,6 +19,7 @@ WRITTEN = [
     "grid barrier",
     "dependent launch",
     "4-bit access",
+    "decoded operand",
     "coordinate past 2^31",
 ]
 # Those that the compiler chooses, with the words of its remark.
@@ -39,6 +40,7 @@ REMARKED = {
     "ping-pong": "groups ping-pong",
     "cut MMA": "is cut along its",
     "swapped operands": "with its operands swapped",
+    "shuffled layout": "is shuffled within each warp",
     "prefetch": "is made an iteration ahead",
     "warmed cache": "into L2",
     "merged folds": "shares a barrier",

@@ -28,11 +28,22 @@ COMMON_OPERANDS = {"load": 12, "transposed": 3, "cast": 1, "invariant": 1, "reus
 OPERAND_BOUND = 3
 
 
+def decode(p, c, codes, element):
+    """Two bits of each byte as a weight, counted up from some value or not."""
+    p.traits.add("decoded operand")
+    codes = p.apply("arith.shrsi", codes, c.pick("shift", [0, 4, 3, 6]))
+    codes = p.apply("arith.andi", codes, 3)
+    step = c.pick("decoding", ["arith.subi", "arith.xori"])
+    codes = p.apply(step, codes, c.pick("offset", [2, 1, 0]))
+    return bounded(p.convert("tile.itof", codes, element, "signed"), OPERAND_BOUND)
+
+
 def operand(p, c, shape, element):
     kinds = {
         "load": 10,
         "transposed": 3,
         "cast": 2,
+        "decoded": 3 * (element in ("f16", "bf16")),
         "invariant": 2,
         "reused": 2,
         "cell": 2 * bool(p.tokens),
@@ -55,6 +66,8 @@ def operand(p, c, shape, element):
         )
         source = c.pick("from", {x: ELEMENTS[x] for x in sources})
         value = convert(p, operand(p, c / "a", shape, source), element)
+    elif how == "decoded":
+        value = decode(p, c, operand(p, c / "a", shape, "i8"), element)
     elif how == "invariant":
         with p.outside(min(1, len(p.frames) - 1)):
             value = operand(p, c / "a", shape, element)

@@ -1,4 +1,5 @@
 #include "Conversion/ScalarsToLLVM/PackedCodes.h"
+#include "Dialect/TileNVVM/TileNVVM.h"
 
 using namespace mlir;
 using namespace mlir::tile::scalars;
@@ -38,6 +39,10 @@ private:
   Bits permute(Value first, Value second, Value selector) {
     return {e, e.intrinsic("llvm.nvvm.prmt", e.getI32Type(),
                            {first, second, selector})};
+  }
+  Value andXor(Value value, int64_t mask, int64_t flip) {
+    return tile_nvvm::AndXorOp::create(e, e.getI32Type(), value, word(mask),
+                                       word(flip));
   }
   Bits gatherCodes();
   Bits lookUpBytes(Bits codes, unsigned shift);
@@ -81,8 +86,9 @@ Value PairDecoder::count() {
 
     Bits codes = gatherCodes();
     auto place = [&](int64_t mask) {
-      return asPair((codes & mask * kBothHalves) ^
-                    (getBits(number(unit)) | (flip & mask)) * kBothHalves);
+      return asPair(
+          andXor(codes, mask * kBothHalves,
+                 (getBits(number(unit)) | (flip & mask)) * kBothHalves));
     };
     Value raw = place(std::min(size, unit) - 1);
     if (!fits)

@@ -13,5 +13,5 @@ def ConvertTileScalarsToLLVM : Pass<"convert-tile-scalars-to-llvm", "::mlir::Mod
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
                            "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",
-                           "::mlir::scf::SCFDialect"];
+                           "::mlir::scf::SCFDialect", "::mlir::tile_nvvm::TileNVVMDialect"];
 }

@@ -34,6 +34,25 @@ static void keepOwn(KernelEmitter &b, Words &words, Bits bits,
   }
 }
 
+/// As swapIf, and then transposes: of two words that differ in `bit`, one gets
+/// both low halves and the other both high ones. One `prmt` each does it all.
+static void swapAndInterleave(KernelEmitter &b, Words &words, Bits bit,
+                              Value condition) {
+  constexpr int64_t kLowHalves = 0x5410, kHighHalves = 0x7632,
+                    kOtherWord = 0x4444;
+  Words before = words;
+  for (auto &[index, word] : words) {
+    int64_t bytes = index & bit ? kHighHalves : kLowHalves;
+    Value selector =
+        b.select(condition, b.i32(bytes ^ kOtherWord), b.i32(bytes));
+    word = LLVM::CallIntrinsicOp::create(
+               b, b.getI32Type(), b.getStringAttr("llvm.nvvm.prmt"),
+               ValueRange{before.at(index & ~bit), before.at(index | bit),
+                          selector})
+               .getResult(0);
+  }
+}
+
 static Words receive(KernelEmitter &b, const LayoutShuffle &plan,
                      const Words &sent, const Layout &to) {
   // The lane that has a word follows from the receiver's index and the round
@@ -74,13 +93,24 @@ Registers tile_gpu::shuffleTile(KernelEmitter &b, const LayoutShuffle &plan,
   if (plan.numShuffles > 0)
     words = receive(b, plan, words, to);
   keepOwn(b, words, plan.picked, to);
-  for (auto [leaving, arriving] : plan.trades)
-    swapIf(b, words, leaving, holdsBit(b, to, leaving));
+  // Users pack the lowest bits, so a word takes those that arrive.
+  LinearMap inWord = plan.word;
+  SmallVector<LayoutShuffle::Trade> trades = plan.trades;
+  for (auto &[leaving, arriving] : trades) {
+    Value isSet = holdsBit(b, to, leaving);
+    if (packs && words.begin()->second.getType().isInteger(32) &&
+        arriving < inWord.bases.back()) {
+      swapAndInterleave(b, words, leaving, isSet);
+      std::swap(arriving, inWord.bases.back());
+    } else {
+      swapIf(b, words, leaving, isSet);
+    }
+  }
 
   Registers result(to.getNumRegisters());
-  for (ArrayRef<unsigned> group : groupRegisters(to, plan.word)) {
+  for (ArrayRef<unsigned> group : groupRegisters(to, inWord)) {
     Bits index = to.reg(group[0]);
-    for (auto [leaving, arriving] : plan.trades)
+    for (auto [leaving, arriving] : trades)
       if (index & arriving)
         index ^= arriving | leaving;
     Value word = words.at(index);

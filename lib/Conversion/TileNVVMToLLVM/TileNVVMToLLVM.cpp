@@ -1,4 +1,4 @@
-// All of Tile's inline PTX. LLVM has no intrinsic for wgmma.mma_async or
+// All of Tile's inline PTX. LLVM has no intrinsic for wgmma.mma_async, lop3 or
 // tensormap.cp_fenceproxy, its fence and wait cannot tie registers, and it
 // drops the scope of an atomic update.
 
@@ -118,6 +118,17 @@ static LogicalResult lowerWait(WgmmaWaitOp op, PatternRewriter &rewriter) {
                         "wgmma.wait_group.sync.aligned " +
                             Twine(op.getPending()) + ";",
                         op.getRegisters(), {});
+}
+
+/// The last operand is the truth table, for inputs of 0xf0, 0xcc and 0xaa.
+static LogicalResult lowerAndXor(AndXorOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<LLVM::InlineAsmOp>(
+      op, op.getType(), op->getOperands(), "lop3.b32 $0, $1, $2, $3, 0x6a;",
+      "=r,r,r,r",
+      /*has_side_effects=*/false, /*is_align_stack=*/false,
+      LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+      /*operand_attrs=*/nullptr);
+  return success();
 }
 
 static LogicalResult lowerPublish(TensorMapPublishOp op,
@@ -296,7 +307,7 @@ struct ConvertTileNVVMToLLVM final
 
     eraseMarks(module);
     RewritePatternSet patterns(&getContext());
-    patterns.add(lowerWgmma).add(lowerFence).add(lowerWait);
+    patterns.add(lowerWgmma).add(lowerFence).add(lowerWait).add(lowerAndXor);
     patterns.add(lowerPublish).add(lowerReplace).add(lowerVectorSum);
     patterns.add<LowerMbarrierWait, LowerSystemAtomic>(&getContext(), *target);
     populateNVVMToLLVMConversionPatterns(patterns);

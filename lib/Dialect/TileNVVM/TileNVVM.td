@@ -92,6 +92,16 @@ def TileNVVM_MbarrierWaitOp : TileNVVM_Op<"mbarrier_wait"> {
   let assemblyFormat = "$barrier `,` $parity attr-dict";
 }
 
+def TileNVVM_AndXorOp : TileNVVM_Op<"and_xor"> {
+  let summary = "`(value & mask) ^ flip` in one instruction";
+  let description = [{
+    A `lop3`. Given an `and` and a `xor` with a constant each, ptxas keeps both.
+  }];
+  let arguments = (ins I32:$value, I32:$mask, I32:$flip);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value `,` $mask `,` $flip attr-dict";
+}
+
 def TileNVVM_TensorMapField : I32EnumAttr<"TensorMapField", "field of a tensor map", [
   I32EnumAttrCase<"GlobalAddress", 0, "global_address">,
   I32EnumAttrCase<"Rank", 1, "rank">,

@@ -49,7 +49,8 @@ static void expectRightElements(const SharedAccess &access,
         moved = addressOf(firstRow + lane / 4) + lane % 4 * int64_t{4} +
                 reg * bytes % 4;
       else if (access.kind == Kind::TransposedMatrix)
-        moved = addressOf(firstRow + lane % 4 * 2 + reg % 2) + lane / 4 * bytes;
+        moved = addressOf(firstRow + lane % 4 * 2 + reg * bytes / 2 % 2) +
+                lane / 4 * int64_t{2} + reg * bytes % 2;
       ASSERT_EQ(moved, offsets(layout.lane(lane) ^ access.registers(reg)));
     }
   }
@@ -133,6 +134,20 @@ TEST(SharedAccess, FragmentsComeFromPanelsByLdmatrix) {
       expectRightElements(access, lhs, offsets, 2);
     }
   }
+}
+
+TEST(SharedAccess, TransposesBytesOnlyInPairs) {
+  const IndexSpace space({16, 128});
+  const LinearMap offsets = Panels({16, 128}, 1, 1).offsets;
+  const Layout pairs = Layout::fromThreads(space, {256, 512, 2, 4, 8}, {});
+  const SharedAccess access = SharedAccess::choose(pairs, offsets, 1, true);
+  EXPECT_EQ(access.kind, Kind::TransposedMatrix);
+  EXPECT_EQ(access.registers.getNumInputs(), 16U);
+  EXPECT_EQ(countWays(access, offsets, 1), 1U);
+  expectRightElements(access, pairs, offsets, 1);
+
+  const Layout apart = Layout::fromThreads(space, {256, 512, 1, 2, 4}, {});
+  EXPECT_EQ(SharedAccess::choose(apart, offsets, 1, true).kind, Kind::Vector);
 }
 
 TEST(SharedAccess, CountsTheConflictsOfAColumn) {

@@ -2,6 +2,13 @@
 // RUN: tile-translate --tile-to-cubin %s -o %t
 
 module attributes {tile_gpu.arch = "sm_90a"} {
+  // CHECK-LABEL: @and_xor
+  llvm.func @and_xor(%x: i32, %mask: i32, %flip: i32) -> i32 {
+    // CHECK: llvm.inline_asm "lop3.b32 $0, $1, $2, $3, 0x6a;", "=r,r,r,r"
+    %r = tile_nvvm.and_xor %x, %mask, %flip
+    llvm.return %r : i32
+  }
+
   // CHECK-LABEL: @wgmma_forms
   llvm.func @wgmma_forms(%d: i64, %r: i32, %x: f32) attributes {nvvm.kernel} {
     %on = llvm.mlir.constant(true) : i1
