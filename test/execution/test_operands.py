@@ -77,6 +77,34 @@ def test_every_code(device, decoding, element):
     device.check(k)
 
 
+@pytest.mark.parametrize("element", HALVES)
+@pytest.mark.parametrize("via", ["i8", "i32", "f32"])
+@pytest.mark.parametrize("mask", [15, -1], ids=["nibbles", "bytes"])
+def test_zero_points_and_scales_in_f32(device, mask, via, element):
+    """Differences of whole bytes wrap in i8, and are too large for bf16."""
+    codes, zeros = (random_bits(4096, "i8", seed) for seed in (1, 2))
+    # Products overflow, and become subnormal.
+    scales = random_bits(4096, element, 3)
+    scales[~np.isfinite(exact(scales))] = 1
+    k = Kernel()
+    terms = [k.apply("arith.andi", k.input(x), mask) for x in (codes, zeros)]
+    want = (codes.astype(np.int64) & mask) - (zeros.astype(np.int64) & mask)
+    if via == "f32":
+        wide = k.apply("arith.subf", *(signed(k, x, "f32") for x in terms))
+    else:
+        if via == "i32":
+            terms = [k.convert("arith.extsi", x, via) for x in terms]
+        difference, want = k.apply("arith.subi", *terms), cast(want, via)
+        k.expect(signed(k, difference, element), cast(want, element))
+        wide = signed(k, difference, "f32")
+    scaled = k.apply(
+        "arith.mulf", wide, k.convert("arith.extf", k.input(scales), "f32")
+    )
+    product = cast(exact(want) * exact(scales), "f32")
+    k.expect(k.convert("arith.truncf", scaled, element), cast(product, element))
+    device.check(k)
+
+
 @pytest.mark.every_target
 @pytest.mark.parametrize("decoding", ["low_nibble", "e2m1"])
 @pytest.mark.parametrize(("word", "count"), [("i8", 2), ("i16", 4), ("i32", 8)])

@@ -194,8 +194,25 @@ BitFieldAnalysis::Fact BitFieldAnalysis::describe(Value value) {
   return facts[value] = fact;
 }
 
-std::optional<FieldFunction> BitFieldAnalysis::getFunction(Value real) {
-  Fact fact = describe(real);
+FloatAttr scalars::convertExactly(Attribute number, FloatType type) {
+  if (!isNumber(number))
+    return {};
+  const llvm::fltSemantics &semantics = type.getFloatSemantics();
+  auto real = dyn_cast<FloatAttr>(number);
+  APFloat value = real ? real.getValue() : APFloat(semantics);
+  bool losesInfo = false;
+  APFloat::opStatus status =
+      real ? value.convert(semantics, APFloat::rmNearestTiesToEven, &losesInfo)
+           : value.convertFromAPInt(cast<IntegerAttr>(number).getValue(),
+                                    /*IsSigned=*/true,
+                                    APFloat::rmNearestTiesToEven);
+  return status == APFloat::opOK && !losesInfo ? FloatAttr::get(type, value)
+                                               : FloatAttr();
+}
+
+std::optional<FieldFunction> BitFieldAnalysis::getFunction(Value number,
+                                                           FloatType type) {
+  Fact fact = describe(number);
   if (!fact.table || !fact.word)
     return std::nullopt;
   const Table &table = *fact.table;
@@ -211,6 +228,8 @@ std::optional<FieldFunction> BitFieldAnalysis::getFunction(Value real) {
   unsigned low = llvm::countr_zero(used);
   FieldFunction function{fact.word, fact.position + low, {}, fact.depth};
   for (unsigned code : llvm::seq(llvm::bit_floor(used) * 2 >> low))
-    function.values.push_back(cast<FloatAttr>(table[code << low]));
+    function.values.push_back(convertExactly(table[code << low], type));
+  if (llvm::is_contained(function.values, FloatAttr()))
+    return std::nullopt;
   return function;
 }

@@ -6,25 +6,30 @@
 #define TILE_CONVERSION_SCALARSTOLLVM_BITFIELDS_H
 
 #include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Value.h"
 
 #include <map>
 
 namespace mlir::tile::scalars {
 
-/// A float that is `values[(word >> position) % values.size()]`. There are 2 to
-/// 256 values, a power of two, and none is NaN.
+/// A number that is `values[(word >> position) % values.size()]`. There are 2
+/// to 256 values, a power of two, and none is NaN.
 struct FieldFunction {
   Value word;
   unsigned position;
   SmallVector<FloatAttr> values;
-  /// The longest chain of ops from the field to the float.
+  /// The longest chain of ops from the field to the number.
   unsigned depth;
 };
 
+/// A float or a signed integer as a `type`; null if that would change it.
+FloatAttr convertExactly(Attribute number, FloatType type);
+
 class BitFieldAnalysis {
 public:
-  std::optional<FieldFunction> getFunction(Value real);
+  /// Of a float or a signed integer, if `type` holds all its values exactly.
+  std::optional<FieldFunction> getFunction(Value number, FloatType type);
 
 private:
   /// A constant, or a value for each of the 256 bytes.

@@ -113,7 +113,7 @@ Bits PairDecoder::lookUpBytes(Bits codes, unsigned shift) {
   if (table[0] == table[2] && table[1] == table[3])
     return lower;
   Bits upper = permute(word(table[2]), word(table[3]), selector);
-  return permute(lower, upper, ((codes >> 1) & 0x4444) | 0x3210);
+  return permute(lower, upper, andXor(codes >> 1, 0x4444, 0x3210));
 }
 
 Value PairDecoder::lookUp() {

@@ -90,3 +90,59 @@ llvm.func @one_feeds_the_other(%x: bf16) -> !pair {
   %both = llvm.insertelement %high, %one[%c1 : i32] : !pair
   llvm.return %both : !pair
 }
+
+// CHECK-LABEL: @through_f32
+// CHECK-NOT: f32
+// CHECK: llvm.fmul {{.*}} : vector<2xbf16>
+// CHECK-NOT: f32
+// CHECK: llvm.return
+llvm.func @through_f32(%a: i8, %b: i8, %scale: bf16) -> !pair {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %wide = arith.extf %scale : bf16 to f32
+  %x = arith.sitofp %a : i8 to f32
+  %y = arith.sitofp %b : i8 to f32
+  %p = arith.mulf %x, %wide : f32
+  %q = arith.mulf %y, %wide : f32
+  %low = arith.truncf %p : f32 to bf16
+  %high = arith.truncf %q : f32 to bf16
+  %none = llvm.mlir.poison : !pair
+  %one = llvm.insertelement %low, %none[%c0 : i32] : !pair
+  %both = llvm.insertelement %high, %one[%c1 : i32] : !pair
+  llvm.return %both : !pair
+}
+
+// CHECK-LABEL: @wide_scale
+// CHECK-NOT: {{and_xor|prmt}}
+// CHECK-COUNT-2: llvm.fmul {{.*}} : f32
+llvm.func @wide_scale(%a: i8, %b: i8, %wide: f32) -> !pair {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %x = arith.sitofp %a : i8 to f32
+  %y = arith.sitofp %b : i8 to f32
+  %p = arith.mulf %x, %wide : f32
+  %q = arith.mulf %y, %wide : f32
+  %low = arith.truncf %p : f32 to bf16
+  %high = arith.truncf %q : f32 to bf16
+  %none = llvm.mlir.poison : !pair
+  %one = llvm.insertelement %low, %none[%c0 : i32] : !pair
+  %both = llvm.insertelement %high, %one[%c1 : i32] : !pair
+  llvm.return %both : !pair
+}
+
+// The difference is a new byte, which is then decoded.
+// CHECK-LABEL: @zero_point_may_wrap
+// CHECK-COUNT-2: llvm.sub {{.*}} : i8
+// CHECK: tile_nvvm.and_xor
+llvm.func @zero_point_may_wrap(%a: i8, %b: i8, %zero: i8) -> !pair {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %x = arith.subi %a, %zero : i8
+  %y = arith.subi %b, %zero : i8
+  %low = arith.sitofp %x : i8 to bf16
+  %high = arith.sitofp %y : i8 to bf16
+  %none = llvm.mlir.poison : !pair
+  %one = llvm.insertelement %low, %none[%c0 : i32] : !pair
+  %both = llvm.insertelement %high, %one[%c1 : i32] : !pair
+  llvm.return %both : !pair
+}
