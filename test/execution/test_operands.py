@@ -147,6 +147,34 @@ def test_weights_as_the_left_operand(device, rows, transposed, decoding):
 
 
 @pytest.mark.every_target
+@pytest.mark.parametrize("decoding", ["low_nibble", "e2m1"])
+@pytest.mark.parametrize(("rows", "depth"), [(128, 128), (64, 32), (32, 64)])
+def test_two_weights_of_a_row_in_each_byte(device, rows, depth, decoding):
+    build, reference = DECODINGS[decoding]
+    pairs, b = random_bits((rows, 192), "i8"), small((384, 16), "bf16")
+    shape = (rows, depth // 2, 2)
+    k = Kernel()
+    weights = k.tiles(k.array(pairs), shape[:2])
+    inputs = k.tiles(k.array(b), (depth, 16))
+    # "e2m1" takes the high half of a byte, and "low_nibble" the low one.
+    shift = "arith.shli" if decoding == "e2m1" else "arith.shrui"
+    amounts = k.broadcast(
+        k.apply("arith.muli", k.iota(1, 1, 2, element="i8"), 4), shape
+    )
+
+    def step(i, total):
+        both = k.broadcast(k.load(weights, [0, i])[0], shape, (*shape[:2], 1))
+        lhs = k.reshape(build(k, k.apply(shift, both, amounts), "bf16"), (rows, depth))
+        return k.mma(lhs, k.load(inputs, [i, 0])[0], total)
+
+    total = k.loop(k.tile_counts(weights)[1], [k.constant(0, "f32", (rows, 16))], step)
+    wide = pairs.astype(np.int64)
+    codes = np.stack([wide, wide << 4 if decoding == "e2m1" else wide >> 4], 2)
+    k.expect(total, cast(reference(codes).reshape(rows, -1) @ exact(b), "f32"))
+    device.check(k)
+
+
+@pytest.mark.every_target
 @pytest.mark.parametrize("element", ["f8E4M3FN", "i8", "tf32"])
 @pytest.mark.parametrize("transposed", [False, True], ids=["n_major", "k_major"])
 @pytest.mark.parametrize("rows", [16, 128])

@@ -137,6 +137,20 @@ bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
          findFreshTiles(loop).contains(root);
 }
 
+/// Whether `op` repeats each integer for the codes that may be packed in it.
+static bool unpacks(Operation *op) {
+  constexpr int64_t kMinCodeBits = 4;
+  auto broadcast = dyn_cast<tile::BroadcastOp>(op);
+  if (!broadcast)
+    return false;
+  Type source = broadcast.getSource().getType();
+  return isa<RankedTensorType>(source) &&
+         getElementTypeOrSelf(source).isInteger() &&
+         getNumElements(broadcast.getType()) * kMinCodeBits <=
+             getNumElements(source) *
+                 getElementTypeOrSelf(source).getIntOrFloatBitWidth();
+}
+
 bool tile_gpu::feedsMma(Value tile) {
   SetVector<Value> reached;
   reached.insert(tile);
@@ -146,7 +160,7 @@ bool tile_gpu::feedsMma(Value tile) {
       if (isMma(user) && use.getOperandNumber() < 2)
         return true;
       if (user->hasTrait<OpTrait::Elementwise>() ||
-          isa<tile::ReshapeOp, tile::PermuteOp>(user))
+          isa<tile::ReshapeOp, tile::PermuteOp>(user) || unpacks(user))
         reached.insert_range(user->getResults());
     }
   }

@@ -49,7 +49,7 @@ bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);
 /// in registers. If not, it is staged.
 bool staysInRegisters(MmaPath path, OpOperand &operand);
 
-/// Whether `tile` reaches operand 0 or 1 of an MMA, element by element.
+/// Whether `tile` reaches operand 0 or 1 of an MMA, as elements or as codes.
 bool feedsMma(Value tile);
 
 /// The ops that read the memory of a buffer or ring.

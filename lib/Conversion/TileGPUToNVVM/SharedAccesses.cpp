@@ -107,8 +107,47 @@ static Registers loadMatrices(KernelEmitter &b, const Transfer &transfer,
   });
 }
 
+/// Where four lanes take turns at the bytes of a row, as they do at 4-bit codes
+/// for an MMA, all four read 16 bytes and each picks its own. Empty otherwise.
+static Registers loadInterleaved(KernelEmitter &b, Type element,
+                                 const Layout &layout,
+                                 const SharedWindow &window) {
+  ArrayRef<Bits> turns = ArrayRef(layout.lane.bases).take_front(2);
+  if (getElementBytes(element) != 1 || window.selector ||
+      window.offsets(turns[0]) != 1 || window.offsets(turns[1]) != 2)
+    return {};
+  Layout wide = layout;
+  wide.lane.bases[0] = wide.lane.bases[1] = 0;
+  wide.reg.bases = splitBits(layout.reg.getOutputMask() | turns[0] | turns[1]);
+  LinearMap run =
+      SharedAccess::choose(wide, window.offsets, 1, false).registers;
+  if (run.getNumInputs() != kMaxAccessBytes)
+    return {};
+
+  Registers all;
+  loadShared(b, all, element, wide, window);
+  Value own = b.add(b.multiply(b.bitAnd(b.role.thread, b.i32(3)), b.i32(0x11)),
+                    b.i32(0x40));
+  Registers tile(layout.getNumRegisters());
+  for (ArrayRef<unsigned> group : groupRegisters(wide, run)) {
+    Registers words = b.packWords(pick(all, group));
+    Value low = b.permuteBytes(words[0], words[1], own);
+    Value high = b.permuteBytes(words[2], words[3], own);
+    Registers bytes =
+        b.unpackWords(b.permuteBytes(low, high, b.i32(0x5410)), element);
+    for (auto [word, byte] : llvm::enumerate(bytes))
+      tile[layout.reg.getPreimage(wide.reg(group[4 * word]))] = byte;
+  }
+  return tile;
+}
+
 void tile_gpu::loadShared(KernelEmitter &b, Registers &tile, Type element,
                           const Layout &layout, const SharedWindow &window) {
+  if (Registers picked = loadInterleaved(b, element, layout, window);
+      !picked.empty()) {
+    tile = std::move(picked);
+    return;
+  }
   Transfer transfer(b, layout, window, getElementBytes(element), true);
   tile.resize(layout.getNumRegisters());
   for (ArrayRef<unsigned> group : transfer.groups) {

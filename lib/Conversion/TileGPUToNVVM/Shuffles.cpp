@@ -45,11 +45,8 @@ static void swapAndInterleave(KernelEmitter &b, Words &words, Bits bit,
     int64_t bytes = index & bit ? kHighHalves : kLowHalves;
     Value selector =
         b.select(condition, b.i32(bytes ^ kOtherWord), b.i32(bytes));
-    word = LLVM::CallIntrinsicOp::create(
-               b, b.getI32Type(), b.getStringAttr("llvm.nvvm.prmt"),
-               ValueRange{before.at(index & ~bit), before.at(index | bit),
-                          selector})
-               .getResult(0);
+    word = b.permuteBytes(before.at(index & ~bit), before.at(index | bit),
+                          selector);
   }
 }
 

@@ -282,6 +282,13 @@ Registers ThreadBuilder::unpack(Value packed, Type type) {
   return splitElements(*this, packed, getElementBytes(packed.getType()), type);
 }
 
+Value ThreadBuilder::permuteBytes(Value low, Value high, Value selector) {
+  return LLVM::CallIntrinsicOp::create(*this, getI32Type(),
+                                       getStringAttr("llvm.nvvm.prmt"),
+                                       ValueRange{low, high, selector})
+      .getResult(0);
+}
+
 Value ThreadBuilder::shuffle(Value element, NVVM::ShflKind kind, Value lane) {
   Type type = element.getType();
   int64_t bytes = getElementBytes(type);

@@ -91,6 +91,8 @@ public:
   Value pack(ArrayRef<Value> elements);
   Registers unpack(Value packed, Type type);
 
+  /// Each nibble of `selector` picks one of the eight bytes (PTX ISA, "prmt").
+  Value permuteBytes(Value low, Value high, Value selector);
   Value shuffle(Value element, NVVM::ShflKind kind, Value lane);
   Value shuffle(Value element, NVVM::ShflKind kind, int64_t lane) {
     return shuffle(element, kind, i32(lane));

@@ -95,3 +95,27 @@ tile.entry @weights_by_rows(%base: !tile.ptr<i8>, %n: i32) {
   tile.print_tko "%f"(%total : !sums)
   tile.return
 }
+
+// Packed codes run ahead too, and each lane takes every fourth byte.
+// CHECK-LABEL: @packed_weights
+// CHECK: tile_gpu.load_shared {{.*}} lane [1, 2, 64, 128, 256]
+tile.entry @packed_weights(%base: !tile.ptr<i8>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %p = tile.assume div_by<16>, %base : !tile.ptr<i8>
+  %array = tile.make_tensor_view %p : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %zeros = arith.constant dense<0.0> : !sums
+  %ones = arith.constant dense<1.0> : tensor<128x64xf16>
+  %total = scf.for %i = %c0 to %n step %c1 iter_args(%acc = %zeros) -> !sums : i32 {
+    %x, %t = tile.load_view_tko weak %tiles[%i, %c0] : !tiles[i32, i32] -> !bytes
+    %single = tile.reshape %x : !bytes -> tensor<64x64x1xi8>
+    %twice = tile.broadcast %single : tensor<64x64x1xi8> -> tensor<64x64x2xi8>
+    %codes = tile.reshape %twice : tensor<64x64x2xi8> -> tensor<64x128xi8>
+    %left = arith.sitofp %codes : tensor<64x128xi8> to tensor<64x128xf16>
+    %sum = tile.mmaf %left, %ones, %acc : tensor<64x128xf16>, tensor<128x64xf16>, !sums
+    scf.yield %sum : !sums
+  }
+  tile.print_tko "%f"(%total : !sums)
+  tile.return
+}
