@@ -261,14 +261,6 @@ void LayoutChoice::demand(Value value, const Layout &layout) {
     layouts.push_back(layout);
 }
 
-/// Whether so many warps would each make all of a large tile, as for an operand
-/// of mma.sync, that it is better made once and converted.
-static bool repeatsWork(const Layout &wanted, const Layout &own) {
-  constexpr int64_t kManyCopies = 4, kManyRegisters = 128;
-  return wanted.getNumRegisters() >=
-         std::max(kManyRegisters, kManyCopies * own.getNumRegisters());
-}
-
 SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
   Value working = getWorkingTile(op);
   if (!working)
@@ -292,8 +284,7 @@ SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
       (getPointers(op) || isFlexible(op))) {
     for (const Layout &layout : wanted) {
       int budget = kSearchBudget;
-      if (!repeatsWork(layout, opinion->layout) &&
-          canProduce(working, layout, budget) &&
+      if (canProduce(working, layout, budget) &&
           (!getPointers(op) || suitsAccess(op, layout)))
         return {layout};
     }
