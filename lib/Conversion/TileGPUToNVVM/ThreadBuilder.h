@@ -91,7 +91,12 @@ public:
   Value pack(ArrayRef<Value> elements);
   Registers unpack(Value packed, Type type);
 
-  Value shuffle(Value element, NVVM::ShflKind kind, int64_t lane);
+  /// Each nibble of `selector` picks one of the eight bytes (PTX ISA, "prmt").
+  Value permuteBytes(Value low, Value high, Value selector);
+  Value shuffle(Value element, NVVM::ShflKind kind, Value lane);
+  Value shuffle(Value element, NVVM::ShflKind kind, int64_t lane) {
+    return shuffle(element, kind, i32(lane));
+  }
   void syncWarp() { NVVM::SyncWarpOp::create(*this, i32(-1)); }
   void fenceSharedForAsync();
 
