@@ -21,11 +21,12 @@ def scheduled(fields):
         "swapped = [0]",
         "row_pieces = 4, swapped = [0], blocks = 2, copy_registers = 24",
         "wgmma = false, slice_bytes = 4096",
+        "warps = 2, wgmma = false, copies = cp_async, row_pieces = 4",
     ],
 )
 def test_ragged_matmul(device, fields):
     a, b = operands((150, 140, 100), "f16")
-    attributes = scheduled(f"warps = 4, {fields}")
+    attributes = scheduled(fields if "warps" in fields else f"warps = 4, {fields}")
     device.check(
         make_matmul(a, b, (128, 128, 64), "f16", attributes=attributes, bound=0)
     )
