@@ -26,32 +26,59 @@ static bool runsAlone(Operation *op) {
          isa<WgmmaOp, WgmmaWaitOp, RingWaitOp, RingReleaseOp, LoadSharedOp>(op);
 }
 
-/// A turn lasts from the first MMA to the last, or to the reduction that
-/// covers a narrow one. The rest of the iteration then runs beside the other
-/// group's turn.
+/// Whether the groups would drift as they like through `loop`, and each has
+/// work on the result of an MMA that the other's MMAs could hide.
+static bool alternatesUnits(scf::ForOp loop) {
+  bool meets = tile::containsOp(loop, [&](Operation *op) {
+    return isa<BarrierOp>(op) ||
+           (getPlan<AllocationAttr>(op) && !isa<TmaStoreOp>(op)) ||
+           (op != loop && isa<LoopLikeOpInterface>(op));
+  });
+  return !meets &&
+         llvm::any_of(loop.getOps<WgmmaWaitOp>(), [](WgmmaWaitOp wait) {
+           return !llvm::all_of(wait->getUsers(),
+                                llvm::IsaPred<scf::YieldOp, WgmmaOp>);
+         });
+}
+
+/// A turn lasts from the first MMA to the last that starts with it, or to the
+/// reduction that covers a narrow one. The rest of the iteration then runs
+/// beside the other group's turn. Null if there is to be none.
+static Operation *findEndOfTurn(scf::ForOp loop, WgmmaOp first) {
+  WgmmaOp last = first;
+  Operation *lastBeforeWait = nullptr;
+  for (Operation *op = first; runsAlone(op) && op->getNextNode();
+       op = op->getNextNode()) {
+    if (auto mma = dyn_cast<WgmmaOp>(op))
+      last = mma;
+    if (isa<WgmmaWaitOp>(op) && !lastBeforeWait)
+      lastBeforeWait = last;
+    if (!isa<tile::ReduceOp>(op) || !isa<WgmmaWaitOp>(op->getNextNode()))
+      continue;
+    if (last == first)
+      break;
+    bool isNarrow = last.getType().getShape().back() <= kMaxColumns;
+    return isNarrow ? op->getNextNode() : last;
+  }
+  if (!alternatesUnits(loop))
+    return nullptr;
+  return lastBeforeWait ? lastBeforeWait : last;
+}
+
 static void addTurn(scf::ForOp loop) {
   auto mmas = loop.getOps<WgmmaOp>();
   if (mmas.empty() || getNumWarps(loop) != 2 * tile::kWarpsPerGroup)
     return;
   WgmmaOp first = *mmas.begin();
-  WgmmaOp last = first;
-  for (Operation *op = first; runsAlone(op) && op->getNextNode();
-       op = op->getNextNode()) {
-    if (auto mma = dyn_cast<WgmmaOp>(op))
-      last = mma;
-    if (!isa<tile::ReduceOp>(op) || !isa<WgmmaWaitOp>(op->getNextNode()))
-      continue;
-    if (last == first)
-      return;
-    OpBuilder builder(first);
-    PingPongWaitOp::create(builder, first.getLoc());
-    bool isNarrow = last.getType().getShape().back() <= kMaxColumns;
-    builder.setInsertionPointAfter(isNarrow ? op->getNextNode() : last);
-    PingPongSignalOp::create(builder, last.getLoc());
-    tile::remarkPassed(last, "tile-gpu-ping-pong", "ping-pong",
-                       "two warp groups ping-pong");
+  Operation *end = findEndOfTurn(loop, first);
+  if (!end)
     return;
-  }
+  OpBuilder builder(first);
+  PingPongWaitOp::create(builder, first.getLoc());
+  builder.setInsertionPointAfter(end);
+  PingPongSignalOp::create(builder, end->getLoc());
+  tile::remarkPassed(end, "tile-gpu-ping-pong", "ping-pong",
+                     "two warp groups ping-pong");
 }
 
 namespace {

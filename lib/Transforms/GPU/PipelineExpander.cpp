@@ -14,16 +14,17 @@ class Expander {
 public:
   Expander(scf::ForOp loop, const SteadyState &state);
 
-  SmallVector<Value> buildLoop(Value lower, ValueRange initial);
-  SmallVector<Value> buildPeeled();
-
-  tile::TileBuilder b;
+  SmallVector<Value> build();
 
 private:
+  SmallVector<Value> buildLoop(Value lower, ValueRange initial);
+  SmallVector<Value> buildPeeled();
+  SmallVector<Value> buildUnpeeled();
   SmallVector<Value> buildIteration(Value index, ValueRange carried);
   void buildOps(ArrayRef<Operation *> ops);
   void recoverBuffer(Value buffer);
 
+  tile::TileBuilder b;
   scf::ForOp loop;
   const SteadyState &state;
   /// The delayed MMA, if any, and the place of its sum among the carried
@@ -67,6 +68,20 @@ void Expander::buildOps(ArrayRef<Operation *> ops) {
   SmallVector<Operation *> releases;
   for (auto [number, op] : llvm::enumerate(ops)) {
     IRMapping &mapping = state.delayed.contains(op) ? previous : current;
+    if (!late && state.delayed.contains(op)) {
+      // These leave alone what this iteration has started or taken so far.
+      if (auto release = dyn_cast<RingReleaseOp>(op))
+        cast<RingReleaseOp>(b.clone(*op))
+            .setKeep(
+                llvm::count_if(ops.take_front(number), [&](Operation *each) {
+                  auto wait = dyn_cast<RingWaitOp>(each);
+                  return wait && wait.getRing() == release.getRing();
+                }));
+      else if (number == 0 || !isa<WgmmaWaitOp>(ops[number - 1]))
+        WgmmaWaitOp::create(b, op->getLoc(), TypeRange(), ValueRange(),
+                            started.size());
+      continue;
+    }
     const auto *next = llvm::find_if(ops.drop_front(number), isAsync);
     bool isBetweenWaits =
         next != ops.end() && isa<WgmmaWaitOp>(*next) && pending > 0;
@@ -93,8 +108,10 @@ void Expander::buildOps(ArrayRef<Operation *> ops) {
       work.clear();
       pending = 0;
     }
-    if (isa<WgmmaOp>(op)) {
+    if (auto mma = dyn_cast<WgmmaOp>(op)) {
       started.push_back(op);
+      if (!late && state.delayed.contains(getWait(mma)))
+        current.map(getWait(mma).getResult(0), copy->getResult(0));
     } else if (auto wait = dyn_cast<WgmmaWaitOp>(op)) {
       pending = started.end() -
                 llvm::find(started, wait.getTiles()[0].getDefiningOp()) - 1;
@@ -127,7 +144,7 @@ SmallVector<Value> Expander::buildIteration(Value index, ValueRange carried) {
     recoverBuffer(late.getRhs());
   }
   buildOps(llvm::filter_to_vector(state.order, [&](Operation *op) {
-    return state.delayed.contains(op) ? hasPrevious : index != nullptr;
+    return state.delayed.contains(op) ? hasPrevious || !late : index != nullptr;
   }));
 
   SmallVector<Value> next(index ? loop.getYieldedValues()
@@ -148,7 +165,9 @@ SmallVector<Value> Expander::buildLoop(Value lower, ValueRange initial) {
   auto steady =
       scf::ForOp::create(b, lower, loop.getUpperBound(), loop.getStep(),
                          initial, body, loop.getUnsignedCmp());
-  steady->setDiscardableAttr(kPipelinedAttr, b.getUnitAttr());
+  steady->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
+  if (state.isReordered)
+    steady->setDiscardableAttr(kPipelinedAttr, b.getUnitAttr());
   if (late)
     steady->setDiscardableAttr(kPeeledAttr, b.getUnitAttr());
   return steady.getResults();
@@ -165,23 +184,39 @@ SmallVector<Value> Expander::buildPeeled() {
   return buildIteration(nullptr, buildLoop(second, carried));
 }
 
-void tile_gpu::expandLoop(scf::ForOp loop, const SteadyState &state) {
-  Expander expander(loop, state);
-  tile::TileBuilder &b = expander.b;
-  if (state.delayed.empty()) {
-    loop.replaceAllUsesWith(
-        expander.buildLoop(loop.getLowerBound(), loop.getInitArgs()));
-  } else {
-    auto guard = scf::IfOp::create(
-        b, tile::buildHasTrips(b, loop),
-        [&](OpBuilder &, Location) {
-          scf::YieldOp::create(b, expander.buildPeeled());
-        },
-        [&](OpBuilder &, Location) {
-          scf::YieldOp::create(b, loop.getInitArgs());
-        });
-    guard->setDiscardableAttr(kPipelinedAttr, b.getUnitAttr());
-    loop.replaceAllUsesWith(guard);
+SmallVector<Value> Expander::buildUnpeeled() {
+  SmallVector<Value> results =
+      buildLoop(loop.getLowerBound(), loop.getInitArgs());
+  SmallVector<Value *> inFlight;
+  for (auto [result, yielded] : llvm::zip(results, loop.getYieldedValues()))
+    if (state.delayed.contains(yielded.getDefiningOp()))
+      inFlight.push_back(&result);
+  if (!inFlight.empty()) {
+    SmallVector<Value> sums(llvm::make_pointee_range(inFlight));
+    auto drain = WgmmaWaitOp::create(b, ValueRange(sums).getTypes(), sums, 0);
+    for (auto [result, finished] : llvm::zip(inFlight, drain.getResults()))
+      *result = finished;
   }
+  for (RingReleaseOp release : loop.getOps<RingReleaseOp>())
+    if (state.delayed.contains(release))
+      b.clone(*release);
+  return results;
+}
+
+SmallVector<Value> Expander::build() {
+  if (!late)
+    return buildUnpeeled();
+  auto guard = scf::IfOp::create(
+      b, tile::buildHasTrips(b, loop),
+      [&](OpBuilder &, Location) { scf::YieldOp::create(b, buildPeeled()); },
+      [&](OpBuilder &, Location) {
+        scf::YieldOp::create(b, loop.getInitArgs());
+      });
+  guard->setDiscardableAttr(kPipelinedAttr, b.getUnitAttr());
+  return guard.getResults();
+}
+
+void tile_gpu::expandLoop(scf::ForOp loop, const SteadyState &state) {
+  loop.replaceAllUsesWith(Expander(loop, state).build());
   loop.erase();
 }

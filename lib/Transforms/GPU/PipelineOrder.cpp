@@ -11,11 +11,15 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
+/// A ring that gives a buffer back late still has one to fill meanwhile.
+static constexpr int64_t kStagesToReleaseLate = 3;
+
 namespace {
 class ListScheduler {
 public:
-  ListScheduler(scf::ForOp loop, DenseSet<Operation *> delayed)
-      : loop(loop), body(*loop.getBody()), state{{}, std::move(delayed)} {}
+  ListScheduler(scf::ForOp loop, DenseSet<Operation *> delayed, bool reorders)
+      : loop(loop), body(*loop.getBody()),
+        state{{}, std::move(delayed), reorders} {}
 
   SteadyState run();
 
@@ -28,6 +32,10 @@ private:
   void place(Operation *op);
   void placeReadyOps();
   void waitForAll();
+  void placeInOrder();
+  void placeSmallLoads();
+  void placeByReadiness();
+  void delayLastReleases();
 
   scf::ForOp loop;
   Block &body;
@@ -42,48 +50,6 @@ private:
   std::deque<Operation *> inFlight;
 };
 } // namespace
-
-/// A token may order such an op after a streamed load, and only its place after
-/// the wait for that load still says so.
-static bool isOrderedWrite(Operation *op) {
-  return tile::getInputToken(op) && !tile::isWeakLoad(op);
-}
-
-std::optional<StringRef> tile_gpu::findDelayed(scf::ForOp loop,
-                                               DenseSet<Operation *> &delayed) {
-  WgmmaOp last = llvm::to_vector(loop.getOps<WgmmaOp>()).back();
-  WgmmaWaitOp wait = getWait(last);
-  if (isa<BufferType>(last.getLhs().getType()))
-    return "its left operand is not computed in registers";
-  if (llvm::count_if(last.getLhs().getUsers(), llvm::IsaPred<WgmmaOp>) > 1)
-    return "another MMA takes the same left operand";
-  if (!wait->hasOneUse() || !isa<scf::YieldOp>(*wait->user_begin()))
-    return "its result is used in the same iteration";
-
-  DenseSet<Operation *> ops = {last, wait};
-  bool isOwn = true;
-  for (Value buffer = last.getRhs(); !loop.isDefinedOutsideOfLoop(buffer);) {
-    Operation *op = buffer.getDefiningOp();
-    if (!isa<ViewOp, RingWaitOp>(op))
-      return "its right operand is staged in each iteration";
-    isOwn &= buffer.hasOneUse();
-    if (isOwn)
-      ops.insert(op);
-    buffer = op->getOperand(0);
-    if (!isa<RingWaitOp>(op))
-      continue;
-    // The copy that the next iteration starts with would wait for the buffer.
-    if (buffer.getDefiningOp<RingOp>().getStages() < 2)
-      return "its right operand has only one buffer";
-    if (isOwn && tile::containsOp(loop, isOrderedWrite))
-      return "a write may be ordered after the load of its right operand";
-    for (RingReleaseOp release : loop.getOps<RingReleaseOp>())
-      if (release.getRing() == buffer)
-        ops.insert(release);
-  }
-  delayed = std::move(ops);
-  return std::nullopt;
-}
 
 void ListScheduler::addEdge(Operation *earlier, Operation *later) {
   earlier = earlier ? body.findAncestorOpInBlock(*earlier) : nullptr;
@@ -101,7 +67,8 @@ void ListScheduler::addDataEdges(Operation *op) {
     OpOperand *yielded =
         argument ? loop.getTiedLoopYieldedValue(argument) : nullptr;
     Operation *source = yielded ? yielded->get().getDefiningOp() : nullptr;
-    if (isDelayed(source) && !isDelayed(op))
+    if (isDelayed(source) && !isDelayed(op) &&
+        isDelayed(source->getOperand(0).getDefiningOp()))
       predecessors[op].push_back(source);
   }
   // The next left operand takes the registers of the one in flight.
@@ -132,8 +99,14 @@ void ListScheduler::addMemoryEdges() {
                           wait.getTiles()[0].getDefiningOp<WgmmaOp>(), loop)
                     : !isa<WgmmaOp>(op) && !isMemoryEffectFree(&op) &&
                           !isReadLate(&op)) {
-      for (Operation *other : std::exchange(earlier, {&op}))
+      // A load may pass a ring wait, which the next write must still follow.
+      llvm::erase_if(earlier, [&](Operation *other) {
+        if (isa<RingWaitOp>(other) && tile::isWeakLoad(&op))
+          return false;
         addEdge(other, &op);
+        return true;
+      });
+      earlier.push_back(&op);
     }
   }
 }
@@ -155,7 +128,7 @@ void ListScheduler::place(Operation *op) {
     for (Operation *earlier : predecessors.lookup(op))
       if (onDemand.contains(earlier) == isLate)
         place(earlier);
-  if (isa<WgmmaWaitOp>(op)) {
+  if (llvm::is_contained(inFlight, op)) {
     while (inFlight.front() != op)
       place(inFlight.front());
     inFlight.pop_front();
@@ -165,7 +138,8 @@ void ListScheduler::place(Operation *op) {
   }
   placed.insert(op);
   state.order.push_back(op);
-  if (auto mma = dyn_cast<WgmmaOp>(op); mma && getWait(mma))
+  if (auto mma = dyn_cast<WgmmaOp>(op);
+      mma && getWait(mma) && isDelayed(getWait(mma)) == isDelayed(mma))
     inFlight.push_back(getWait(mma));
   if (isa<WgmmaWaitOp>(op))
     for (Operation *release : eager)
@@ -185,15 +159,58 @@ void ListScheduler::waitForAll() {
     place(inFlight.front());
 }
 
-SteadyState ListScheduler::run() {
+/// The delayed waits go as late as they can: before a staged operand's only
+/// buffer is written, or else once the next MMAs have started.
+void ListScheduler::placeInOrder() {
+  auto mmas = llvm::to_vector(loop.getOps<WgmmaOp>());
+  DenseSet<Operation *> stages;
+  for (WgmmaOp mma : mmas)
+    for (Value operand : mma->getOperands().take_front(2))
+      stages.insert(getStageAhead(operand, loop));
+  auto placeWaits = [&] {
+    for (WgmmaOp mma : mmas)
+      place(getWait(mma));
+  };
   for (Operation &op : body.without_terminator()) {
-    addDataEdges(&op);
+    if (stages.contains(&op))
+      placeWaits();
+    if (!isDelayed(&op))
+      place(&op);
+    if (&op == mmas.back())
+      placeWaits();
+  }
+}
+
+/// A load of scales or the like takes longer than an MMA, and few registers. It
+/// goes first, unless its address would hold up the MMA by waiting for another.
+void ListScheduler::placeSmallLoads() {
+  DenseSet<Operation *> independent;
+  auto isLoaded = [&](Value value) {
+    Operation *source = value.getDefiningOp();
+    return placed.contains(source) && tile::isWeakLoad(source) &&
+           value == source->getResult(0);
+  };
+  for (Operation &op : body.without_terminator()) {
+    bool isSmallLoad = tile::isWeakLoad(&op) &&
+                       getBytes(op.getResult(0).getType()) <= kSmallTileBytes;
+    if (isa<WgmmaOp>(op) || !(isSmallLoad || isMemoryEffectFree(&op)) ||
+        llvm::any_of(op.getOperands(), isLoaded) ||
+        !llvm::all_of(predecessors.lookup(&op), [&](Operation *earlier) {
+          return independent.contains(earlier);
+        }))
+      continue;
+    independent.insert(&op);
+    if (isSmallLoad)
+      place(&op);
+  }
+}
+
+void ListScheduler::placeByReadiness() {
+  for (Operation &op : body)
     if (isReadLate(&op) ||
         (getSourceIndexMap(&op) &&
          onDemand.contains(op.getOperand(0).getDefiningOp())))
       onDemand.insert(&op);
-  }
-  addMemoryEdges();
   for (Operation &op : body)
     if (isa<WgmmaOp>(op) ||
         (isa<RingReleaseOp>(op) &&
@@ -228,12 +245,46 @@ SteadyState ListScheduler::run() {
   }
   llvm::for_each(putOff, placeNext);
   waitForAll();
+}
+
+/// Between the last wait and the next iteration's first MMAs the tensor cores
+/// have nothing from this group. The releases there move under those MMAs.
+void ListScheduler::delayLastReleases() {
+  SmallVector<Operation *> &order = state.order;
+  auto isWait = llvm::IsaPred<WgmmaWaitOp>;
+  SmallVector<Operation *> releases;
+  for (Operation *op : llvm::make_range(
+           llvm::find_if(llvm::reverse(order), isWait).base(), order.end()))
+    if (auto release = dyn_cast<RingReleaseOp>(op);
+        release && release.getRing().getDefiningOp<RingOp>().getStages() >=
+                       kStagesToReleaseLate)
+      releases.push_back(op);
+  state.delayed.insert_range(releases);
+  llvm::erase_if(order, [&](Operation *op) { return isDelayed(op); });
+  auto *started = llvm::find_if(order, isWait);
+  while (!isa<WgmmaOp>(started[-1]))
+    --started;
+  order.insert(started, releases.begin(), releases.end());
+}
+
+SteadyState ListScheduler::run() {
+  for (Operation &op : body.without_terminator())
+    addDataEdges(&op);
+  addMemoryEdges();
+  // Only then does an iteration start and end with no MMA to hide behind.
+  bool drains = state.delayed.empty();
+  if (drains)
+    placeSmallLoads();
+  state.isReordered ? placeByReadiness() : placeInOrder();
   for (Operation &op : body.without_terminator())
     place(&op);
+  if (drains)
+    delayLastReleases();
   return state;
 }
 
 SteadyState tile_gpu::orderSteadyState(scf::ForOp loop,
-                                       DenseSet<Operation *> delayed) {
-  return ListScheduler(loop, std::move(delayed)).run();
+                                       DenseSet<Operation *> delayed,
+                                       bool reorders) {
+  return ListScheduler(loop, std::move(delayed), reorders).run();
 }
