@@ -2,6 +2,7 @@
 
 #include "Analysis/GPU/MmaOperands.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Dialect/TileGPU/Schedule.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "mlir/IR/Matchers.h"
 
@@ -108,13 +109,22 @@ struct Operand {
 /// An operand of wgmma in shared memory.
 struct SharedOperand {
   MatrixDescriptor fields;
-  /// For this group of warps, at the start of its part.
-  Value descriptor;
+  /// For this group of warps, where its part starts, in units of 16 bytes.
+  Value start;
+  /// The other fields of the descriptor.
+  int64_t fixed;
 
   static std::optional<SharedOperand>
   describe(KernelEmitter &b, const Operand &operand, const Layout &acc);
   Value at(KernelEmitter &b, Bits index) const {
-    return b.add(descriptor, b.i64(fields.starts(index) >> 4));
+    int64_t offset = fields.starts(index) >> 4;
+    if (b.resources.getCopyRegisters() != kLeanCopyRegisters)
+      return b.add(b.setBits(b.resize(start, 64), b.i64(fixed)), b.i64(offset));
+    // The kernel is short of registers. With no carry into the high half, ptxas
+    // makes that anew for each instruction and does not keep it.
+    int64_t low = llvm::Lo_32(fixed);
+    return b.setBits(b.resize(b.add(start, b.i32(low + offset)), 64),
+                     b.i64(fixed - low));
   }
 };
 } // namespace
@@ -144,8 +154,7 @@ std::optional<SharedOperand> SharedOperand::describe(KernelEmitter &b,
                    mode << 62;
   Value start =
       LLVM::LShrOp::create(b, b.bitAnd(address, b.i32(0x3FFFF)), b.i32(4));
-  return SharedOperand{*fields, b.setBits(b.resize(start, 64),
-                                          b.i64(static_cast<int64_t>(fixed)))};
+  return SharedOperand{*fields, start, static_cast<int64_t>(fixed)};
 }
 
 /// As wide as the group's share, unless that leaves too few other registers.
