@@ -4,6 +4,7 @@
 #include "Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERMMAPASS
@@ -212,7 +213,8 @@ Value MmaLowering::multiply(Value lhs, Value rhs, Value acc) {
     return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1),
                              saturates());
 
-  bool promotes = needsPromotion(mma);
+  // A sum that starts at zero has nothing to be added to.
+  bool promotes = needsPromotion(mma) && !matchPattern(acc, m_PosZeroFloat());
   Value sum = WgmmaOp::create(
       b, lhs, rhs,
       promotes ? b.splat(acc.getType(), b.getF32FloatAttr(0)) : acc,
