@@ -51,6 +51,31 @@ def test_every_trip_count(device, hints):
     device.check(k)
 
 
+@pytest.mark.parametrize("hints", ["", "allow_tma = false"], ids=["default", "no_tma"])
+def test_scaled_sums_of_two_groups(device, hints):
+    """The groups ping-pong, and give each buffer back in the next step, or after the last."""
+    k = Kernel(11, "optimization_hints = {num_worker_warps_per_cta = 8}")
+    a, b = operands((128, 64, 10 * 32), "f16")
+    lhs, rhs = k.tiles(k.array(a), (128, 32)), k.tiles(k.array(b), (32, 64))
+    scales = small((10, 1), "f32")
+    factors = k.tiles(k.array(scales), (1, 1))
+    zeros, trips = k.constant(0, "f32", (128, 64)), k.block_id()[0]
+
+    def step(i, acc):
+        part = k.mma(
+            k.load(lhs, [0, i], hints=hints)[0],
+            k.load(rhs, [i, 0], hints=hints)[0],
+            zeros,
+        )
+        scale = k.broadcast(k.load(factors, [i, 0])[0], part.shape)
+        return k.apply("arith.addf", acc, k.apply("arith.mulf", part, scale))
+
+    scaled = exact(b) * np.repeat(scales, 32, axis=0)
+    want = [exact(a)[:, : 32 * n] @ scaled[: 32 * n] for n in range(11)]
+    store_rows(k, k.loop(trips, [zeros], step), trips, want)
+    device.check(k)
+
+
 @pytest.mark.parametrize("latency", [1, 10])
 def test_latency_hint(device, latency):
     device.check(

@@ -42,7 +42,7 @@ tile_gpu::findDelayedWaits(scf::ForOp loop, DenseSet<Operation *> &delayed) {
   SmallVector<WgmmaOp> mmas;
   loop.walk([&](WgmmaOp mma) { mmas.push_back(mma); });
   if (countAccumulating(loop) != mmas.size())
-    return "the loop does more with a sum than add MMAs to it";
+    return "the loop does more than add its MMAs to carried sums";
 
   DenseSet<Operation *> ops;
   for (WgmmaOp mma : mmas) {
