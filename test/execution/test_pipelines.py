@@ -76,6 +76,29 @@ def test_scaled_sums_of_two_groups(device, hints):
     device.check(k)
 
 
+@pytest.mark.parametrize("warps", [4, 8])
+def test_result_is_a_left_operand_both_ways(device, warps):
+    """As dS in attention backward: one MMA reads it in registers, and one from a buffer."""
+    k = Kernel(1, f"optimization_hints = {{num_worker_warps_per_cta = {warps}}}")
+    a, b = small((128, 64), "f16", limit=1), small((5 * 64, 64), "f16", 1, limit=1)
+    own = k.load(k.tiles(k.array(a), (128, 64)), [0, 0])[0]
+    others = k.tiles(k.array(b), TILE)
+    scores = exact(a) @ exact(b).T
+    shares = k.tiles(k.output(cast(scores.T @ exact(a), "f32")), TILE)
+    zeros = k.constant(0, "f32", (128, 64))
+
+    def step(i, acc):
+        other = k.load(others, [i, 0])[0]
+        wide = k.mma(own, k.permute(other), zeros)
+        part = k.convert("arith.truncf", wide, "f16")
+        acc = k.mma(part, other, acc)
+        k.store(k.mma(k.permute(part), own, k.constant(0, "f32", TILE)), shares, [i, 0])
+        return acc
+
+    store_rows(k, k.loop(k.scalar(5), [zeros], step), 0, [scores @ exact(b)])
+    device.check(k)
+
+
 @pytest.mark.parametrize("latency", [1, 10])
 def test_latency_hint(device, latency):
     device.check(

@@ -113,10 +113,20 @@ static DenseSet<Value> findFreshTiles(Operation *loop) {
   return fresh;
 }
 
+/// Whether `lhs` is the transposition of another MMA's left operand. It then
+/// passes through shared memory anyway, where it takes no registers.
+static bool isTransposedLhs(Value lhs) {
+  auto permute = lhs.getDefiningOp<tile::PermuteOp>();
+  return permute &&
+         llvm::any_of(permute->getOperand(0).getUses(), [](OpOperand &use) {
+           return isMma(use.getOwner()) && use.getOperandNumber() == 0;
+         });
+}
+
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
   if (path != MmaPath::Wgmma)
     return path == MmaPath::MmaSync;
-  if (operand.getOperandNumber() != 0)
+  if (operand.getOperandNumber() != 0 || isTransposedLhs(operand.get()))
     return false;
   // ptxas 13.0 reuses the registers of this operand once the MMA is done,
   // even if the next iteration needs them. So they must not outlive one.
