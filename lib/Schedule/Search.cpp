@@ -21,8 +21,9 @@ public:
   std::optional<Candidate> tryOccupancies(const Schedule &schedule,
                                           Occupancy constraint);
   std::optional<Candidate> trySwaps(Schedule schedule, Occupancy constraint);
-  void tryCuts(Schedule schedule, std::optional<Candidate> best,
-               Occupancy constraint);
+  std::optional<Candidate> tryCuts(Schedule schedule,
+                                   std::optional<Candidate> best,
+                                   decltype(proposeMmaCuts) propose);
 
   SmallVector<Candidate, 0> found;
 
@@ -182,24 +183,27 @@ std::optional<Candidate> Search::trySwaps(Schedule schedule,
 }
 
 /// Halves one axis at a time, while the kernel spills or waits for its loads.
-void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
-                     Occupancy constraint) {
+std::optional<Candidate> Search::tryCuts(Schedule schedule,
+                                         std::optional<Candidate> best,
+                                         decltype(proposeMmaCuts) propose) {
   constexpr int kMaxHalvings = 12;
   constexpr double kMaxStalled = 0.25;
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
   for (int round = 0; round < kMaxHalvings; ++round) {
-    if (fits(best, 2) && best->cycles.stalled < kMaxStalled)
-      return;
+    if (propose == proposeMmaCuts
+            ? fits(best, 2) && best->cycles.stalled < kMaxStalled
+            : fits(best, 1))
+      break;
     std::optional<Candidate> next;
     std::optional<Schedule> firstLegal;
-    for (const Schedule &cut : proposeCuts(kernel, schedule)) {
+    for (const Schedule &cut : propose(kernel, schedule)) {
       std::optional<KernelCopy> copy = trials.restructure(kernel, cut);
       if (!copy)
         continue;
       firstLegal = firstLegal.value_or(cut);
       size_t before = found.size();
-      tryOccupancies(*copy, cut, constraint);
+      tryOccupancies(*copy, cut, Occupancy());
       // The way to a kernel that fits may lead through slower ones.
       for (const Candidate &each : llvm::drop_begin(found, before))
         if (!next ||
@@ -210,10 +214,11 @@ void Search::tryCuts(Schedule schedule, std::optional<Candidate> best,
     }
     if (next ? fits(best, 1) && next->getRank() >= best->getRank()
              : !firstLegal)
-      return;
+      break;
     schedule = schedule.withCutsOf(next ? next->schedule : *firstLegal);
     best = next;
   }
+  return best;
 }
 
 static SmallVector<Candidate, 0> rank(ArrayRef<Candidate> found) {
@@ -258,15 +263,15 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   if (!best && forced)
     return searchSchedules(kernel, trials, {allowed, 0, constraints.hinted},
                            assembled);
-  if (!forced)
-    search.tryCuts(allowed, best, loosest);
   // A copying role takes registers from the others.
+  Schedule plain = allowed;
   if (!tile::findMainMma(kernel) && !fits(best, 1) &&
       allowed.copies != CopyMode::None) {
-    Schedule plain = allowed;
     plain.copies = CopyMode::None;
-    search.tryOccupancies(plain, loosest);
+    keepBetter(best, search.tryOccupancies(plain, loosest));
   }
+  if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1))
+    search.tryCuts(plain, best, proposeTileCuts);
   return rank(search.found);
 }
 
@@ -297,6 +302,8 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
       schedule.columnPieces = pick({1, 1, 2});
       schedule.sliceBytes = pick({0, 0, 0, 1024, 4096, 16384});
     }
+    if (mmas == 0)
+      schedule.maxElements = pick({0, 0, 1024, 4096});
     schedule.swapped.clear();
     for (size_t number : llvm::seq(mmas))
       if (pick({false, false, true}))

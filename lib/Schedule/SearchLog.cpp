@@ -7,9 +7,10 @@ using namespace mlir::tile_gpu;
 /// A kernel that spills this much takes about twice as long.
 static constexpr int64_t kDoublingSpillBytes = 600;
 
-/// For a spill in a hot loop. ptxas serialises a loop of wgmma before it spills
-/// there.
-static constexpr double kSpillSlowdown = 2.5;
+static constexpr double kSerializedSlowdown = 2.5;
+/// The estimate cannot tell whether a spill is in a hot loop, so all but the
+/// slowest schedules that fit are preferred.
+static constexpr double kSpillRisk = 8;
 
 void Candidate::estimateSpill(int64_t shortfall) {
   constexpr int64_t kSerializingLack = 12;
@@ -26,9 +27,15 @@ void Candidate::estimateSpill(int64_t shortfall) {
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;
-  return cycles.total *
-         (isSerialized || (hasMmas && !hasWgmma) ? kSpillSlowdown : 1) *
+  return cycles.total * (isSerialized ? kSerializedSlowdown : 1) *
          (1 + static_cast<double>(spillBytes) / kDoublingSpillBytes);
+}
+
+double Candidate::getRank() const {
+  // ptxas serialises a loop of wgmma before it spills there.
+  bool isInColdCode =
+      hasWgmma && !isSerialized && spillBytes <= 2 * kHarmlessSpillBytes;
+  return getCycles() * discount * (spills() && !isInColdCode ? kSpillRisk : 1);
 }
 
 std::string Candidate::describe() const {

@@ -18,6 +18,7 @@ def CutBlocksPass : KernelPass<"tile-gpu-cut-blocks"> {
   let description = [{
     Requires a schedule, which gives the pieces along the rows and columns of
     the kernel's largest MMA. It is an error if an op needs the whole of such an axis.
+    With `max_elements`, it also does what `--tile-cut-tiles` does at that limit.
   }];
 }
 
@@ -67,7 +68,8 @@ def PrefetchPass : KernelPass<"tile-gpu-prefetch"> {
   let description = [{
     Requires a plan, and skips kernels that have a copying role or wgmma. Moves the
     weak loads of an innermost loop whose addresses follow from the index alone,
-    if a thread has room for them. No load runs that would not have. Optional.
+    if a thread has room for them. A light loop makes those of eight iterations at
+    once. No load runs that would not have. Optional.
   }];
 }
 
