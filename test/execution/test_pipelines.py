@@ -51,6 +51,54 @@ def test_every_trip_count(device, hints):
     device.check(k)
 
 
+@pytest.mark.parametrize("hints", ["", "allow_tma = false"], ids=["default", "no_tma"])
+def test_scaled_sums_of_two_groups(device, hints):
+    """The groups ping-pong, and give each buffer back in the next step, or after the last."""
+    k = Kernel(11, "optimization_hints = {num_worker_warps_per_cta = 8}")
+    a, b = operands((128, 64, 10 * 32), "f16")
+    lhs, rhs = k.tiles(k.array(a), (128, 32)), k.tiles(k.array(b), (32, 64))
+    scales = small((10, 1), "f32")
+    factors = k.tiles(k.array(scales), (1, 1))
+    zeros, trips = k.constant(0, "f32", (128, 64)), k.block_id()[0]
+
+    def step(i, acc):
+        part = k.mma(
+            k.load(lhs, [0, i], hints=hints)[0],
+            k.load(rhs, [i, 0], hints=hints)[0],
+            zeros,
+        )
+        scale = k.broadcast(k.load(factors, [i, 0])[0], part.shape)
+        return k.apply("arith.addf", acc, k.apply("arith.mulf", part, scale))
+
+    scaled = exact(b) * np.repeat(scales, 32, axis=0)
+    want = [exact(a)[:, : 32 * n] @ scaled[: 32 * n] for n in range(11)]
+    store_rows(k, k.loop(trips, [zeros], step), trips, want)
+    device.check(k)
+
+
+@pytest.mark.parametrize("warps", [4, 8])
+def test_result_is_a_left_operand_both_ways(device, warps):
+    """As dS in attention backward: one MMA reads it in registers, and one from a buffer."""
+    k = Kernel(1, f"optimization_hints = {{num_worker_warps_per_cta = {warps}}}")
+    a, b = small((128, 64), "f16", limit=1), small((5 * 64, 64), "f16", 1, limit=1)
+    own = k.load(k.tiles(k.array(a), (128, 64)), [0, 0])[0]
+    others = k.tiles(k.array(b), TILE)
+    scores = exact(a) @ exact(b).T
+    shares = k.tiles(k.output(cast(scores.T @ exact(a), "f32")), TILE)
+    zeros = k.constant(0, "f32", (128, 64))
+
+    def step(i, acc):
+        other = k.load(others, [i, 0])[0]
+        wide = k.mma(own, k.permute(other), zeros)
+        part = k.convert("arith.truncf", wide, "f16")
+        acc = k.mma(part, other, acc)
+        k.store(k.mma(k.permute(part), own, k.constant(0, "f32", TILE)), shares, [i, 0])
+        return acc
+
+    store_rows(k, k.loop(k.scalar(5), [zeros], step), 0, [scores @ exact(b)])
+    device.check(k)
+
+
 @pytest.mark.parametrize("latency", [1, 10])
 def test_latency_hint(device, latency):
     device.check(
