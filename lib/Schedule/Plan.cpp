@@ -95,8 +95,11 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   for (const PlannedMma &mma : mmas)
     setPlan<MmaAttr>(mma.op, mma.path, mma.slices);
   for (const PlannedStore &store : stores) {
-    setPlan<BulkStoreAttr>(store.op, store.innerAxis, store.isInOrder);
-    tile::remarkPassed(store.op, kPlanPass, "stream", "the store uses TMA");
+    setPlan<BulkStoreAttr>(store.op, store.innerAxis);
+    tile::remarkPassed(store.op, kPlanPass, "stream",
+                       isa<tile::StoreViewOp>(store.op)
+                           ? "the store uses TMA"
+                           : "the atomic sum uses TMA");
   }
   for (auto [number, ring] : llvm::enumerate(rings)) {
     for (Operation *load : ring.loads) {

@@ -6,6 +6,7 @@
 
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Variation.h"
+#include "Analysis/GPU/Window.h"
 #include "Schedule/Planner.h"
 #include "Support/Remarks.h"
 
@@ -19,6 +20,8 @@ static std::optional<StringRef> findObstacle(Operation *load,
   if (variation.of(load->getOperands().take_front(
           1 + ViewAccess::of(load)->indices.size())) == Variation::Unknown)
     return "its place is loaded from memory or carried by a loop";
+  if (!findMovingStrides(load).empty())
+    return "its strides change as the kernel runs";
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "Support/Remarks.h"
@@ -148,9 +149,13 @@ int64_t ResourcePlanner::getSpareBytes() const {
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
 bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   int64_t bytes = 0;
-  for (PlannedStore &store : stores)
-    bytes +=
-        getBulkStoreBytes(store.op.getValue().getType(), store.innerAxis, 0);
+  DenseSet<std::tuple<Type, int64_t, int64_t>> alike;
+  for (auto [store, innerAxis] : stores) {
+    Type tile = store->getOperand(0).getType();
+    int64_t least = isBulkSum(store) ? kSumScratchBytes : 0;
+    if (alike.insert({tile, innerAxis, least}).second)
+      bytes += getBulkStoreBytes(tile, innerAxis, least);
+  }
   for (PlannedRing &ring : rings) {
     ring.stages = std::min(ring.wantedStages, ring.isReused ? 1 : minStages);
     bytes += ring.stages * getBytes(ring.getTile());

@@ -1,6 +1,6 @@
-#include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Schedule/Planner.h"
@@ -88,12 +88,16 @@ chooseEngine(Operation *load, bool hasTma,
 /// A buffer is held until the end of its load's block at the latest. So loads
 /// in blocks that do not nest can share a ring, which then stays full across
 /// the seam between two loops.
-static bool canShare(const PlannedRing &ring, const PlannedRing &next) {
+static bool canShare(const PlannedRing &ring, const PlannedRing &next,
+                     const tile::AxisInfoAnalysis &facts) {
   Operation *load = next.loads.front();
   return ring.getTile() == next.getTile() && ring.engine == next.engine &&
          ring.innerAxis == next.innerAxis &&
          ring.roundsToTf32 == next.roundsToTf32 &&
          ring.wantedStages == next.wantedStages &&
+         // A window gives the tile another rank.
+         (ring.engine != CopyEngine::Tma ||
+          needsWindow(ring.loads.front(), facts) == needsWindow(load, facts)) &&
          llvm::none_of(ring.loads, [&](Operation *other) {
            return other->getParentRegion()->isAncestor(
                       load->getParentRegion()) ||
@@ -134,8 +138,9 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
                      isReused(load),
                      *engine == CopyEngine::Tma &&
                          findTf32Rounding(load->getResult(0))};
-    auto *shared = llvm::find_if(
-        rings, [&](const PlannedRing &ring) { return canShare(ring, next); });
+    auto *shared = llvm::find_if(rings, [&](const PlannedRing &ring) {
+      return canShare(ring, next, facts);
+    });
     if (shared == rings.end())
       rings.push_back(next);
     else
@@ -151,58 +156,4 @@ Rearranged tile_gpu::traceOperand(Value operand, ArrayRef<PlannedRing> rings) {
       for (Operation *load : ring.loads)
         roundings.push_back(findTf32Rounding(load->getResult(0)));
   return Rearranged::of(operand, roundings);
-}
-
-/// The ops other than joins that tokens order directly before or after `store`.
-static SetVector<Operation *> findNeighbours(tile::StoreViewOp store) {
-  SetVector<Operation *> neighbours;
-  SetVector<Value> earlier;
-  if (store.getToken())
-    earlier.insert(store.getToken());
-  for (size_t next = 0; next < earlier.size(); ++next) {
-    Operation *op = earlier[next].getDefiningOp();
-    if (std::optional<tile::Channel> carried =
-            tile::getChannelInto(earlier[next]))
-      for (OpOperand *source : carried->sources)
-        earlier.insert(source->get());
-    else if (isa_and_nonnull<tile::JoinTokensOp, tile::MakeTokenOp>(op))
-      earlier.insert_range(op->getOperands());
-    else
-      neighbours.insert(op);
-  }
-  SetVector<Value> later;
-  later.insert(store.getResultToken());
-  for (size_t next = 0; next < later.size(); ++next) {
-    for (OpOperand &use : later[next].getUses()) {
-      if (std::optional<tile::Channel> carried = tile::getChannelFrom(use))
-        later.insert_range(carried->sinks);
-      else if (isa<tile::JoinTokensOp>(use.getOwner()))
-        later.insert(use.getOwner()->getResult(0));
-      else
-        neighbours.insert(use.getOwner());
-    }
-  }
-  return neighbours;
-}
-
-SmallVector<PlannedStore> tile_gpu::planStores(tile::EntryOp kernel) {
-  SmallVector<PlannedStore> stores;
-  tile::AxisInfoAnalysis facts(kernel);
-  kernel.walk([&](tile::StoreViewOp store) {
-    if (!isInLoop(store))
-      return;
-    std::optional<StringRef> obstacle = findTmaObstacle(store, facts);
-    SetVector<Operation *> neighbours = findNeighbours(store);
-    bool isInOrder = neighbours.remove(store);
-    if (getHint(store, Hint::AllowTma) == 0)
-      obstacle = "it says allow_tma = false";
-    else if (!neighbours.empty() || store.getOrder() != tile::MemoryOrder::Weak)
-      obstacle = "it is ordered with other accesses";
-    else if (!obstacle && !isMadeOfParameters(getTensorView(store.getView())))
-      obstacle = "its array is not made of kernel parameters";
-    if (obstacle)
-      return remarkMissed(store, "the store does not use TMA: " + *obstacle);
-    stores.push_back({store, analyzeAccess(store, facts).getAxis(), isInOrder});
-  });
-  return stores;
 }

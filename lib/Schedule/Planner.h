@@ -37,9 +37,9 @@ struct PlannedRing {
 };
 
 struct PlannedStore {
-  tile::StoreViewOp op;
+  /// A view store or atomic sum, whose first operand is the tile.
+  Operation *op;
   int64_t innerAxis;
-  bool isInOrder;
 };
 
 /// An integer hint of `op`, if it has this one.

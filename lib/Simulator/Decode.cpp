@@ -360,8 +360,18 @@ decodeTensorStore(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op) {
     return refuse();
   SmallVector<Value> operands{op.getSrcMem(), op.getTmaDescriptor()};
   llvm::append_range(operands, op.getCoordinates());
-  return onShared(ptx::storeTensor(op.getCoordinates().size()), operands,
-                  op.getPredicate());
+  return onShared(ptx::storeTensor(op.getCoordinates().size(), /*adds=*/false),
+                  operands, op.getPredicate());
+}
+
+static Instruction decodeTensorReduce(NVVM::CpAsyncBulkTensorReduceOp op) {
+  if (op.getMode() != NVVM::TMAStoreMode::TILE ||
+      op.getRedKind() != NVVM::TMAReduxKind::ADD)
+    return refuse();
+  SmallVector<Value> operands{op.getSrcMem(), op.getTmaDescriptor()};
+  llvm::append_range(operands, op.getCoordinates());
+  return onShared(ptx::storeTensor(op.getCoordinates().size(), /*adds=*/true),
+                  operands, nullptr);
 }
 
 static Instruction decodeReplace(tile_nvvm::TensorMapReplaceOp op) {
@@ -432,6 +442,7 @@ static Decoded decodeCopyOp(Operation *op, OpBuilder &builder) {
       })
       .Case(decodeTensorLoad)
       .Case(decodeTensorStore)
+      .Case(decodeTensorReduce)
       .Case(decodeReplace)
       .Case(decodeProxyFence)
       .Case([&](tile_nvvm::TensorMapPublishOp) {

@@ -83,7 +83,7 @@ tile.entry @engines(%base: !ptr, %half_base: !tile.ptr<f16>, %n: i32, %size: i64
     %moved = tile.offset %p, %i : !ptr, i32
     %moving = tile.make_tensor_view %moved : !array
     %v8 = tile.make_partition_view %moving : !tiles
-    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its array is not known at the start of the kernel
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its base and strides are not known to be multiples of 16 bytes
     %j, %t8 = tile.load_view_tko weak %v8[%i, %i] optimization_hints = {latency = 2} : !tiles[i32, i32] -> !tile
     tile.print_tko "%f%f%f%f%f%f"(%a, %b, %c, %d, %e, %j : !tile, !tile, !tile, !tile, !tile, !tile)
     tile.print_tko "%f%f%f"(%f, %g, %h : tensor<64x2xf32>, tensor<2x2x2x2x2x8xf32>, tensor<8x32xf16>)
@@ -125,15 +125,12 @@ tile.entry @order(%base: !ptr, %counter: !tile.ptr<i32>, %n: i32) {
 !ragged = !tile.tensor_view<64x63xf32, strides=[64, 1]>
 tile.entry @stores(%base: !ptr, %n: i32) {
   %c0 = arith.constant 0 : i32
-  %c4 = arith.constant 4 : i32
+  %one = arith.constant 1.0 : f32
   %p = tile.assume div_by<16>, %base : !ptr
-  %later = tile.offset %p, %c4 : !ptr, i32
   %array = tile.make_tensor_view %p : !array
   %ragged = tile.make_tensor_view %p : !ragged
-  %shifted = tile.make_tensor_view %later : !array
   %tiles = tile.make_partition_view %array : !tiles
   %ragged_tiles = tile.make_partition_view %ragged : !tile.partition_view<8x32, !ragged>
-  %shifted_tiles = tile.make_partition_view %shifted : !tiles
   scf.for %i = %c0 to %n step %n : i32 {
     %a, %t0 = tile.load_view_tko weak %tiles[%i, %c0] optimization_hints = {latency = 2} : !tiles[i32, i32] -> !tile
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store uses TMA
@@ -143,12 +140,52 @@ tile.entry @stores(%base: !ptr, %n: i32) {
     %a, %t0 = tile.load_view_tko weak %tiles[%i, %c0] optimization_hints = {latency = 2} : !tiles[i32, i32] -> !tile
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store does not use TMA: it says allow_tma = false
     %t1 = tile.store_view_tko weak %a, %tiles[%i, %n] optimization_hints = {allow_tma = false} : !tile, !tiles[i32, i32]
-    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store does not use TMA: it is ordered with other accesses
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store does not use TMA: an access that follows at once would wait for it
     %t2 = tile.store_view_tko weak %a, %tiles[%i, %n] token = %t1 : !tile, !tiles[i32, i32]
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store does not use TMA: its rows are not known to end on a multiple of 16 bytes
-    %t3 = tile.store_view_tko weak %a, %ragged_tiles[%i, %n] : !tile, !tile.partition_view<8x32, !ragged>[i32, i32]
-    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store does not use TMA: its array is not made of kernel parameters
-    %t4 = tile.store_view_tko weak %a, %shifted_tiles[%i, %n] : !tile, !tiles[i32, i32]
+    %t3 = tile.store_view_tko weak %a, %ragged_tiles[%i, %n] token = %t2 : !tile, !tile.partition_view<8x32, !ragged>[i32, i32]
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the store does not use TMA: it is not weak, or is ordered with an op that is not
+    %t4 = tile.store_view_tko weak %a, %tiles[%i, %n] : !tile, !tiles[i32, i32]
+    %t5 = tile.store_ptr_tko release device %p, %one token = %t4 : !ptr
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the atomic sum does not use TMA: it adds less than 4 KiB
+    %t6 = tile.atomic_red_view_tko relaxed device addf %a, %tiles[%i, %n] : !tile, !tiles[i32, i32]
+  }
+  tile.return
+}
+
+!slice = !tile.tensor_view<?x?xf32, strides=[?, 1]>
+!slices = !tile.partition_view<32x32, !slice>
+!boxes = !tile.tensor_view<?x2x2x8xf32, strides=[32, 16, 8, 1]>
+// IR-LABEL: @windows
+tile.entry @windows(%base: !ptr, %n: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %pitch = tile.assume div_by<4>, %n : i32
+  scf.for %i = %n to %n step %n : i32 {
+    %by4 = tile.assume div_by<4>, %i : i32
+    %long = arith.extui %by4 : i32 to i64
+    %rows = tile.make_tensor_view %p shape(%i, %by4 : i32, i32) strides(%by4 : i32) : !slice
+    %columns = tile.make_tensor_view %p shape(%n, %i : i32, i32) strides(%pitch : i32) : !slice
+    %wide = tile.make_tensor_view %p shape(%n, %pitch : i32, i32) strides(%long : i64) : !slice
+    %boxes = tile.make_tensor_view %p shape(%i : i32) : !boxes
+    %v0 = tile.make_partition_view %rows : !slices
+    %v1 = tile.make_partition_view %columns : !slices
+    %v2 = tile.make_partition_view %wide : !slices
+    %v3 = tile.make_partition_view %boxes : !tile.partition_view<2x2x2x8, !boxes>
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}runs ahead by tma
+    %a, %t0 = tile.load_view_tko weak %v0[%i, %i] optimization_hints = {latency = 2} : !slices[i32, i32] -> tensor<32x32xf32>
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its rows are not known to end on a multiple of 16 bytes
+    %b, %t1 = tile.load_view_tko weak %v1[%i, %i] optimization_hints = {latency = 2} : !slices[i32, i32] -> tensor<32x32xf32>
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: a stride changes as the kernel runs, and may not fit in 32 bits
+    %c, %t2 = tile.load_view_tko weak %v2[%i, %i] optimization_hints = {latency = 2} : !slices[i32, i32] -> tensor<32x32xf32>
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: it needs a window, and its tile has more than 3 sides above 1
+    %d, %t3 = tile.load_view_tko weak %v3[%i, %i, %i, %i] optimization_hints = {latency = 2}
+      : !tile.partition_view<2x2x2x8, !boxes>[i32, i32, i32, i32] -> tensor<2x2x2x8xf32>
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}the atomic sum uses TMA
+    %t4 = tile.atomic_red_view_tko relaxed device addf %a, %v0[%i, %n] : tensor<32x32xf32>, !slices[i32, i32]
+    // IR: tile.atomic_red_view_tko relaxed sys
+    // IR-NOT: tile_gpu.bulk_store
+    %t5 = tile.atomic_red_view_tko relaxed sys addf %a, %v0[%i, %n] : tensor<32x32xf32>, !slices[i32, i32]
+    tile.print_tko "%f%f%f"(%b, %c, %d : tensor<32x32xf32>, tensor<32x32xf32>, tensor<2x2x2x8xf32>)
   }
   tile.return
 }

@@ -1,21 +1,11 @@
 """Tiles at and past coordinate 2^31, which TMA cannot express. A stride of 0 keeps an array small."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
-from .device import TOOLS
 from .elements import cast, round_all, small
 from .kernel import Array, Kernel, filler
-
-PAIRED = "optimization_hints = {num_cta_in_cga = 2}"
-
-
-def check(device, k, instruction):
-    command = [TOOLS / "tile-translate", "--tile-to-ptx"]
-    assert instruction in subprocess.check_output(command, input=k.text(), text=True)
-    device.check(k)
+from .tma import PAIRED, check
 
 
 def repeated_row(k, pointer, rows, columns):

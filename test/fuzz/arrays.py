@@ -79,16 +79,58 @@ def make_strided(p, c, sizes, element, slot, flat_axis, is_odd):
     return describe_at_run_time(p, c, base, sizes, strides)
 
 
-def describe_at_run_time(p, c, base, sizes, strides):
+def make_ragged(p, c, sizes, element, slot):
+    """One of several arrays in a buffer, of which every second is smaller or has shorter strides."""
+    index, count = slot
+    multiple = 16 // bytes_of(element)
+    inner_first = list(range(len(sizes)))[::-1]
+    if c.chance("transposed", 0.25):
+        inner_first[:2] = inner_first[1::-1]
+
+    def lay_out(gap):
+        strides, span = [0] * len(sizes), 1
+        for axis in inner_first:
+            strides[axis] = span
+            span = (max(1, -(-span * sizes[axis] // multiple)) + gap) * multiple
+        return strides, span
+
+    (strides, span), (shorter, _) = lay_out(1), lay_out(not c.chance("restrides", 0.4))
+    smaller = [
+        max(0, size - c.pick(f"less{axis}", {0: 4, 16: 3, 1: 1, size: 0.5}))
+        for axis, size in enumerate(sizes)
+    ]
+    base = p.assume(
+        "div_by<16>", p.pointer(make_data(c, count * span, element), element)
+    )
+    base = p.offset(base, p.apply("arith.muli", index, span))
+    if c.chance("from an integer", 0.25):
+        address = p.apply(
+            "arith.xori", p.convert("tile.ptr_to_int", base, "i64"), p.scalar(0, "i64")
+        )
+        base = p.assume(
+            "div_by<16>", p.convert("tile.int_to_ptr", address, base.element)
+        )
+    is_second = p.compare("eq", p.apply("arith.andi", index, 1), 1)
+    return describe_at_run_time(
+        p, c, base, sizes, strides, (is_second, smaller, shorter)
+    )
+
+
+def describe_at_run_time(p, c, base, sizes, strides, otherwise=None):
+    """`otherwise` is a condition, and the sizes and strides where it holds."""
+    condition, other_sizes, other_strides = otherwise or (None, sizes, strides)
     index = c.pick("index type", {"i32": 6, "i64": 1})
     promises = not c.chance("indivisible", 0.25)
 
-    def given(number):
+    def given(number, other):
         value = p.scalar(number, index)
-        return p.assume(f"div_by<{math.gcd(number, 32)}>", value) if promises else value
+        if other != number:
+            value = p.select(condition, p.scalar(other, index), value)
+        divisor = math.gcd(number, other, 32)
+        return p.assume(f"div_by<{divisor}>", value) if promises else value
 
-    shape = [given(size) for size in sizes]
-    outer = [given(stride) for stride in strides if stride != 1]
+    shape = [given(*x) for x in zip(sizes, other_sizes, strict=True)]
+    outer = [given(*x) for x in zip(strides, other_strides, strict=True) if x[0] != 1]
     static = listed(1 if stride == 1 else "?" for stride in strides)
     kind = f"!tile.tensor_view<{sides([*'?' * len(sizes), base.pointee])}, strides=[{static}]>"
     text = f"tile.make_tensor_view {base} shape({listed(shape)} : {types_of(shape)})"

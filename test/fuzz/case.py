@@ -93,7 +93,6 @@ OBSTACLES = [
     "batch",
     "no products",
     "no loop",
-    "moving base",
     "loaded sizes",
     "overwrites",
     "has else",

@@ -81,6 +81,13 @@ def load(p, c, shape, element):
     return bounded(p.select(p.compare("oge", tile, -DATA_BOUND), tile, 1), DATA_BOUND)
 
 
+def write_or_add(p, c, tile, place, token=None):
+    if tile.element not in ("f16", "bf16", "f32") or not c.chance("adds", 0.15):
+        return write(p, c, tile, place, token)
+    options = {"name": "atomic_red_view", "mode": "addf", "order": "relaxed device"}
+    return write(p, c, narrow(p, tile, DATA_BOUND), place, token, **options)
+
+
 def store(p, c, tile):
     if not fits_in_array(tile.shape, p.coordinates):
         return
@@ -94,7 +101,10 @@ def store(p, c, tile):
         write(p, c, tile, [pointers], mask=mask)
     else:
         place = make_view(p, c, tile.shape, tile.element, p.coordinates, "", True)
-        write(p, c, tile, place)
+        token = write_or_add(p, c, tile, place)
+        if tile.element not in FOUR_BITS and c.chance("again", 0.1):
+            other = p.constant(1, tile.element, tile.shape)
+            write_or_add(p, c / "again", other, place, token)
 
 
 def update(p, c, shape):

@@ -30,6 +30,10 @@ REMARKED = {
     "cp.async load": "runs ahead by cp_async",
     "ring of two": "runs ahead by .* in 2 stages",
     "TMA store": "the store uses TMA",
+    "ordered TMA store": "keeps TMA's stores in order",
+    "TMA sum": "the atomic sum uses TMA",
+    "window": "through a window",
+    "moving strides": "when these strides change",
     "persistent grid": "loops over tile blocks",
     "grid in bands": "run in bands",
     "multicast": "run in clusters of two",
@@ -54,6 +58,7 @@ PATHS = [*WRITTEN, *REMARKED, LONE_CLUSTER]
 CLUSTERS = ["multicast", LONE_CLUSTER]
 MAPPED_GRIDS = ["persistent grid", "grid in bands", *CLUSTERS]
 RINGS = ["TMA load", "cp.async load", "ring of two", "TMA store", *CLUSTERS]
+RINGS += ["ordered TMA store", "TMA sum", "window", "moving strides"]
 WGMMA = [
     "wgmma",
     "product in flight",

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .arrays import make_array, make_data, make_strided
+from .arrays import make_array, make_data, make_ragged, make_strided
 from .exact import FOUR_BITS, convert
 
 MAX_INPUT_ELEMENTS = 2**20
@@ -75,7 +75,7 @@ def make_view(p, c, shape, element, coordinates, padding, is_written):
     if is_odd and is_written:
         # Tile blocks share the bytes of an array, and each step has its own.
         slot, coordinates = combine(p, coordinates[len(p.blocks) :]), p.blocks
-    elif coordinates and c.chance("moving base", 0.08):
+    elif coordinates and c.chance("moving base", 0.2):
         slot, *coordinates = coordinates
     axes = [c.pick(f"axis{n}", range(rank)) for n in range(len(coordinates))]
     pairs = [
@@ -106,6 +106,15 @@ def make_view(p, c, shape, element, coordinates, padding, is_written):
         axis = c.pick("stray axis", range(rank))
         indices[axis], inbounds[axis] = stray(p, c, indices[axis], steps[axis]), False
 
+    is_ragged = (
+        slot
+        and flat_axis is None
+        and element not in FOUR_BITS
+        and c.chance("ragged", 0.7)
+    )
+    if is_ragged:
+        inbounds = [False] * rank
+
     if all(inbounds) and c.chance("no padding"):
         padding = ""
     if kind == "gather_scatter" or not c.chance("promises", 0.2):
@@ -125,7 +134,9 @@ def make_view(p, c, shape, element, coordinates, padding, is_written):
         options.append(f"dim_map={order}")
     options += [f"padding={padding}"] * bool(padding)
     with p.outside(0 if slot or c.chance("array in place", 0.2) else len(p.frames)):
-        if slot or flat_axis is not None or element in FOUR_BITS:
+        if is_ragged:
+            array = make_ragged(p, c, sizes, element, slot)
+        elif slot or flat_axis is not None or element in FOUR_BITS:
             array = make_strided(p, c, sizes, element, slot, flat_axis, is_odd)
         else:
             array = make_array(p, c, sizes, element)

@@ -1,5 +1,5 @@
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Analysis/GPU/Replay.h"
+#include "Analysis/GPU/Window.h"
 #include "Analysis/Origins.h"
 #include "Analysis/TokenOrder.h"
 #include "Dialect/TileGPU/SharedLayout.h"
@@ -55,8 +55,8 @@ std::optional<ViewAccess> ViewAccess::of(Operation *op) {
                     access.getIndices(), mayCross, *array};
 }
 
-/// The greatest power of two, up to 16, known to divide `number`.
-static int64_t getDivisor(OpFoldResult number, const AxisInfoAnalysis &facts) {
+int64_t tile_gpu::getDivisor(OpFoldResult number,
+                             const AxisInfoAnalysis &facts) {
   std::optional<int64_t> constant = getConstantIntValue(number);
   return std::gcd(kMaxAccessBytes,
                   constant ? *constant
@@ -166,24 +166,30 @@ std::optional<int64_t> tile_gpu::getUnsignedConstant(OpFoldResult number) {
   return getConstantIntValue(number);
 }
 
-static bool fitsInCoordinate(OpFoldResult size) {
-  if (std::optional<int64_t> constant = getUnsignedConstant(size))
+bool tile_gpu::fitsIn32Bits(OpFoldResult number) {
+  if (std::optional<int64_t> constant = getUnsignedConstant(number))
     return llvm::isUInt<32>(*constant);
-  return tile::getValueBits(cast<Value>(size).getType()) <= 32;
+  return tile::getValueBits(cast<Value>(number).getType()) <= 32;
+}
+
+bool tile_gpu::mayBeFar(const ViewAccess &access, int64_t axis,
+                        const AxisInfoAnalysis &facts) {
+  OpFoldResult size = access.getSize(axis);
+  std::optional<int64_t> constant = getUnsignedConstant(size);
+  uint64_t largest = constant ? *constant
+                              : facts.getFacts(cast<Value>(size))
+                                    .range.getUnsignedMax()
+                                    .getZExtValue();
+  uint64_t step = access.type.getStep(axis);
+  uint64_t lastStart = (std::max<uint64_t>(largest, 1) - 1) / step * step;
+  return !llvm::isUInt<31>(lastStart) ||
+         !llvm::isUInt<31>(lastStart + access.type.getTileShape()[axis] - 1);
 }
 
 bool tile_gpu::mayBeFar(const ViewAccess &access,
                         const AxisInfoAnalysis &facts) {
-  return llvm::any_of(llvm::seq(access.indices.size()), [&](int64_t axis) {
-    OpFoldResult size = access.getSize(axis);
-    std::optional<int64_t> constant = getUnsignedConstant(size);
-    uint64_t largest = constant ? *constant
-                                : facts.getFacts(cast<Value>(size))
-                                      .range.getUnsignedMax()
-                                      .getZExtValue();
-    uint64_t step = access.type.getStep(axis);
-    uint64_t lastStart = (std::max<uint64_t>(largest, 1) - 1) / step * step;
-    return !llvm::isUInt<31>(lastStart + access.type.getTileShape()[axis] - 1);
+  return llvm::any_of(llvm::seq(std::ssize(access.indices)), [&](int64_t axis) {
+    return mayBeFar(access, axis, facts);
   });
 }
 
@@ -193,15 +199,16 @@ tile_gpu::findTmaObstacle(Operation *op, const AxisInfoAnalysis &facts) {
   constexpr int64_t kBoxAlignment = 128;
 
   std::optional<ViewAccess> access = ViewAccess::of(op);
-  if (!access || !getPrologue(getTensorView(access->view)))
-    return "its array is not known at the start of the kernel";
+  if (!access)
+    return "its view comes through control flow";
   Type type = access->getTile();
   ArrayRef<int64_t> shape = tile::getTileShape(type);
   int64_t bytes = getElementBytes(type);
   std::optional<int64_t> inner = findContiguousAxis(*access);
   if (access->type.getSparseAxis())
     return "it is a gather";
-  if (shape.size() > kMaxRank)
+  bool hasWindow = needsWindow(op, facts);
+  if (shape.size() > kMaxRank && !hasWindow)
     return "its rank is above 5";
   if (!inner)
     return "no axis is known to have stride 1";
@@ -213,10 +220,12 @@ tile_gpu::findTmaObstacle(Operation *op, const AxisInfoAnalysis &facts) {
     return "its rows are under 16 bytes, or its tile under 128";
   if (getRowAlignment(*access, *inner, bytes, facts) < kMaxAccessBytes)
     return "its base and strides are not known to be multiples of 16 bytes";
-  if (isa<tile::StoreViewOp>(op) &&
+  if (!isa<tile::LoadViewOp>(op) &&
       analyzeView(*access, facts).getMaskRun() * bytes < kMaxAccessBytes)
     return "its rows are not known to end on a multiple of 16 bytes";
-  if (!llvm::all_of(access->array.sizes, fitsInCoordinate))
+  if (hasWindow)
+    return findWindowObstacle(op, *inner, facts);
+  if (!llvm::all_of(access->array.sizes, fitsIn32Bits))
     return "a size may not fit in 32 bits";
   return std::nullopt;
 }

@@ -52,13 +52,21 @@ AccessAttr analyzeAccess(Operation *op, const tile::AxisInfoAnalysis &facts);
 /// what the edge of a view does, but not every mask.
 AccessAttr analyzeCopy(Operation *load, const tile::AxisInfoAnalysis &facts);
 
-/// Why TMA cannot make this view load or store, if it cannot.
+/// The greatest power of two, up to 16, known to divide `number`.
+int64_t getDivisor(OpFoldResult number, const tile::AxisInfoAnalysis &facts);
+
+/// Why TMA cannot make this view load, store or atomic sum, if it cannot.
 std::optional<StringRef> findTmaObstacle(Operation *op,
                                          const tile::AxisInfoAnalysis &facts);
 
 /// Whether a tile that starts inside the array may reach coordinate 2^31, which
 /// TMA cannot express.
 bool mayBeFar(const ViewAccess &access, const tile::AxisInfoAnalysis &facts);
+bool mayBeFar(const ViewAccess &access, int64_t axis,
+              const tile::AxisInfoAnalysis &facts);
+
+/// Whether a size or stride is known to be below 2^32.
+bool fitsIn32Bits(OpFoldResult number);
 
 /// A size or stride, if it is constant.
 std::optional<int64_t> getUnsignedConstant(OpFoldResult number);

@@ -1,7 +1,7 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
-#include "Analysis/GPU/Replay.h"
+#include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/KernelChecks.h"
 #include "Analysis/TokenOrder.h"
 
@@ -79,8 +79,7 @@ static bool fits(Operation *op, ResourcesAttr resources) {
 static bool canDescribeToTma(Operation *op, int64_t innerAxis) {
   std::optional<ViewAccess> access = ViewAccess::of(op);
   return access && isAxisOf(access->getTile(), innerAxis) &&
-         !access->type.getSparseAxis() &&
-         getPrologue(getTensorView(access->view));
+         !access->type.getSparseAxis();
 }
 
 static bool fits(Operation *op, StreamAttr stream) {
@@ -93,7 +92,7 @@ static bool fits(Operation *op, StreamAttr stream) {
 }
 
 static bool fits(Operation *op, BulkStoreAttr store) {
-  return isa<tile::StoreViewOp>(op) &&
+  return (isa<tile::StoreViewOp>(op) || isBulkSum(op)) &&
          canDescribeToTma(op, store.getInnerAxis());
 }
 
@@ -181,6 +180,8 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
   if (isa<RolesOp, RingOp, LogicalGridOp>(op) &&
       (op->getParentOp() != kernel || hasRoles))
     return "must be at the top level of the kernel, with no roles before it";
+  if (isa<RestrideOp>(op) && !op->getParentOfType<RolesOp>())
+    return "must be in a role";
   if (auto ring = dyn_cast<RingOp>(op); ring && ring.getStages() > kMaxStages)
     return "has too many stages";
   if (isa<RolesOp>(op)) {

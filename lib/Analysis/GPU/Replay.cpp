@@ -116,8 +116,11 @@ std::optional<StringRef> Replay::add(Operation *load) {
 }
 
 bool Replay::hasTiles() const {
+  // Two registers a tile, as in a search through a table of experts.
+  constexpr int64_t kMaxElements = 64;
   return llvm::any_of(values, [](Value value) {
-    return isa<RankedTensorType>(value.getType());
+    auto tile = dyn_cast<RankedTensorType>(value.getType());
+    return tile && tile.getNumElements() > kMaxElements;
   });
 }
 

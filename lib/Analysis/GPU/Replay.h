@@ -21,7 +21,7 @@ public:
   bool contains(Value value) const { return values.contains(value); }
   /// Whether some load follows a `gdc_wait_tko`.
   bool waitsForPrerequisites() const { return waits; }
-  /// Whether the slice computes tiles, not only scalars.
+  /// Whether the slice computes tiles that are too large for one warp.
   bool hasTiles() const;
 
 private:

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/StoreOrder.h"
 #include "Dialect/TileGPU/SharedLayout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -72,6 +73,8 @@ int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
         return total <= limit ? total : std::min(limit, largest);
       })
       .Case([&](TmaStoreOp store) {
+        if (store.getMap().getType().getAdds())
+          limit = std::max(limit, kSumScratchBytes);
         return getBulkStoreBytes(store.getTile().getType(),
                                  store.getTileAxes()[0], limit);
       })

@@ -24,7 +24,8 @@ public:
   LogicalResult run();
 
 private:
-  /// Where a thread is in the rings that its role has used.
+  /// Where a thread is in the rings that its role has used, and the strides
+  /// that each descriptor has there.
   using Places = DenseMap<Value, Ring::Place>;
 
   void initializeRings();
@@ -34,6 +35,7 @@ private:
   void lowerPingPong(Block &role);
   void lowerRingOps(Block &block, Places &places);
   void carryPlaces(Operation *controlFlow, Places &places);
+  void guardRestride(RestrideOp op, Places &places);
   void finishLoads(Block &role, unsigned number, const Places &places);
   void finishStores(Block &role);
 
@@ -50,8 +52,10 @@ private:
 };
 } // namespace
 
-static Value getRing(Operation *op) {
-  return isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp>(op)
+/// The ring or descriptor whose entry in `Places` this op changes, or null.
+static Value getSubject(Operation *op) {
+  return isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp,
+             RestrideOp>(op)
              ? op->getOperand(0)
              : nullptr;
 }
@@ -152,15 +156,15 @@ void ProtocolLowering::lowerPingPong(Block &role) {
 void ProtocolLowering::carryPlaces(Operation *controlFlow, Places &places) {
   SetVector<Value> used;
   controlFlow->walk([&](Operation *op) {
-    if (Value ring = getRing(op))
-      used.insert(ring);
+    if (Value subject = getSubject(op))
+      used.insert(subject);
   });
   if (used.empty())
     return;
   size_t count = used.size() * Ring::NumParts;
   auto give = [&](Operation *op, const Places &from) {
-    for (Value ring : used)
-      tile::appendOperands(op, from.at(ring));
+    for (Value subject : used)
+      tile::appendOperands(op, from.at(subject));
   };
   auto take = [&](ValueRange sinks, Places &to) {
     for (auto [number, sink] : llvm::enumerate(sinks.take_back(count)))
@@ -182,9 +186,50 @@ void ProtocolLowering::carryPlaces(Operation *controlFlow, Places &places) {
   take(controlFlow->getResults(), places);
 }
 
+/// Each warp's first lane may have issued stores. Their end makes what they
+/// wrote visible to it, and the barrier to the rest.
+static void awaitStores(ProtocolBuilder &b) {
+  b.when(b.equal(b.getLane(), 0),
+         [&] { NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, nullptr); });
+  BarrierOp::create(b);
+}
+
+static void lowerStoreWait(TmaStoreWaitOp op) {
+  ProtocolBuilder b(op);
+  if (op.getProxyFence())
+    NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_global, nullptr);
+  awaitStores(b);
+  op.erase();
+}
+
+/// A descriptor is rewritten only if its strides change, and only once no copy
+/// can still read it.
+void ProtocolLowering::guardRestride(RestrideOp op, Places &places) {
+  ProtocolBuilder b(op);
+  Value changes = b.fill(b.getI1Type(), 0);
+  for (auto [axis, stride] : llvm::zip(op.getAxes(), op.getStrides()))
+    changes = b.createOrFold<arith::OrIOp>(
+        arith::CmpIOp::create(
+            b, arith::CmpIPredicate::ne, stride,
+            std::exchange(places[op.getMap()][axis - 1], stride)),
+        changes);
+  b.when(changes, [&] {
+    if (llvm::any_of(op.getMap().getUsers(), llvm::IsaPred<TmaStoreOp>))
+      awaitStores(b);
+    // A ring whose loads have moving strides is never multicast.
+    for (Ring &ring : llvm::make_second_range(rings))
+      if (ring.producer == getRole(op) && ring.isFilledByTma() &&
+          !ring.op.getMulticast())
+        ring.awaitCopies(b, places.at(ring.op));
+    op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+  });
+}
+
 void ProtocolLowering::lowerRingOps(Block &block, Places &places) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (Value ring = getRing(&op))
+    if (auto restride = dyn_cast<RestrideOp>(op))
+      guardRestride(restride, places);
+    else if (Value ring = getSubject(&op))
       rings.find(ring)->second.lower(&op, places[ring]);
     else if (tile::hasChannels(&op))
       carryPlaces(&op, places);
@@ -225,12 +270,11 @@ void ProtocolLowering::finishStores(Block &role) {
   if (llvm::none_of(llvm::make_pointer_range(role), tile::holds<TmaStoreOp>))
     return;
   Value map = findPooledMap<TmaStoreOp>(role);
-  b.when(b.equal(b.getLane(), 0), [&] {
-    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, map ? nullptr : b.getUnitAttr());
-  });
   if (!map)
-    return;
-  BarrierOp::create(b);
+    return b.when(b.equal(b.getLane(), 0), [&] {
+      NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+    });
+  awaitStores(b);
   b.when(b.equal(b.getThread(), 0), [&] { FreeTensorMapsOp::create(b, map); });
 }
 
@@ -241,6 +285,7 @@ LogicalResult ProtocolLowering::run() {
       return failure();
     rings.insert({op, *ring});
   }
+  kernel.walk(lowerStoreWait);
   if (kernel.getOps<RolesOp>().empty()) {
     awaitEarlierKernel();
     lowerPingPong(kernel.front());
@@ -259,6 +304,7 @@ LogicalResult ProtocolLowering::run() {
     Places places;
     for (Value ring : llvm::make_first_range(rings))
       places[ring].fill(zero);
+    role.walk([&](RestrideOp op) { places[op.getMap()].fill(zero); });
     lowerRingOps(role, places);
     b.setInsertionPointToEnd(&role);
     finishLoads(role, number, places);

@@ -110,6 +110,17 @@ void Ring::drain(ProtocolBuilder &b, Place place) {
   }
 }
 
+void Ring::awaitCopies(ProtocolBuilder &b, Place place) {
+  b.when(producerWarps > 1 ? b.equal(b.getWarp(), 0) : nullptr, [&] {
+    for (unsigned left = op.getStages(); left > 0; --left) {
+      Value full = getFull(b, place[Slot]);
+      tile_nvvm::MbarrierWaitOp::create(
+          b, full, b.apply<arith::XOrIOp>(place[Phase], 1));
+      advance(b, place);
+    }
+  });
+}
+
 /// The first lane arrives in its own block, and the second in the partner. The
 /// scope stays the block's: the warp publishes nothing, its reads have
 /// returned, and a wider release would wait for all its earlier stores.

@@ -31,6 +31,9 @@ public:
   void lower(Operation *user, Place &place);
   /// For the producer: waits until every buffer has been given back.
   void drain(ProtocolBuilder &b, Place place);
+  /// For the producer: waits until its TMA loads have landed. That needs
+  /// nothing of the consumers, who may hold a buffer until the next is full.
+  void awaitCopies(ProtocolBuilder &b, Place place);
 
   bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
 

@@ -25,7 +25,8 @@ static Value receiveFromHost(KernelEmitter &b, const TensorMapFields &map) {
   if (auto earlier = b.function->getAttrOfType<ArrayAttr>("tile.tensor_maps"))
     llvm::append_range(all, earlier);
   all.push_back(b.getDictionaryAttr({
-      {"element_type", b.getI64IntegerAttr(map.getElementCode())},
+      {"element_type",
+       b.getI64IntegerAttr(map.getElementCode(/*forDriver=*/true))},
       {"swizzle_bytes", b.getI64IntegerAttr(map.type.getSwizzleBytes())},
       {"base", b.getI64IntegerAttr(getParameterNumber(map.base).value_or(0))},
       {"box", b.getDenseI64ArrayAttr(map.type.getBox())},
@@ -63,10 +64,25 @@ static void fillIn(KernelEmitter &b, Value draft, const TensorMapFields &map) {
               ordinal);
   }
   int64_t swizzle = map.type.getSwizzleBytes();
-  replace(Field::ElementType, b.i32(map.getElementCode()));
+  replace(Field::ElementType, b.i32(map.getElementCode(/*forDriver=*/false)));
   replace(Field::InterleaveLayout, b.i32(0));
   replace(Field::SwizzleMode, b.i32(swizzle ? llvm::Log2_64(swizzle) - 4 : 0));
   replace(Field::FillMode, b.i32(0));
+}
+
+/// By a whole warp.
+static void clear(KernelEmitter &b, Value draft) {
+  LLVM::StoreOp::create(b, b.i32(0),
+                        b.addBytes(draft, b.multiply(b.role.thread, b.i32(4))));
+}
+
+static void acquireMaps(KernelEmitter &b, ValueRange maps) {
+  for (Value map : maps)
+    NVVM::FenceProxyAcquireOp::create(b, NVVM::MemScopeKind::GPU, map,
+                                      b.i32(kTensorMapBytes));
+  // Some versions of ptxas do not wait for that fence by themselves.
+  NVVM::CpAsyncBulkCommitGroupOp::create(b);
+  NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
 }
 
 /// At least as many blocks as one SM can hold, as a power of two.
@@ -131,9 +147,7 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
 
   auto build = [&] {
     for (int64_t number : numbers)
-      LLVM::StoreOp::create(
-          b, b.i32(0),
-          b.addBytes(getDraft(number), b.multiply(b.role.thread, b.i32(4))));
+      clear(b, getDraft(number));
     b.syncWarp();
     auto draftAndClaim = [&] {
       return Registers{claimSlot(b, flags, perSM, slots, [&] {
@@ -149,19 +163,15 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
                                             getDraft(number));
     return Registers{slot};
   };
-  auto acquire = [&](Value slot) {
-    for (int64_t number : numbers)
-      NVVM::FenceProxyAcquireOp::create(b, NVVM::MemScopeKind::GPU,
-                                        b.toGeneric(getMap(slot, number)),
-                                        b.i32(kTensorMapBytes));
-    // Some versions of ptxas do not wait for that fence by themselves.
-    NVVM::CpAsyncBulkCommitGroupOp::create(b);
-    NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+  auto getMaps = [&](Value slot) -> Registers {
+    return llvm::map_to_vector(numbers, [&](int64_t number) {
+      return b.toGeneric(getMap(slot, number));
+    });
   };
   Value isFirstWarp = b.equal(b.role.warp, 0);
   Value slot = b.choose(isFirstWarp, build, none)[0];
   if (llvm::none_of(op->getUsers(), llvm::IsaPred<TmaStoreOp>)) {
-    b.when(isFirstWarp, [&] { acquire(slot); });
+    b.when(isFirstWarp, [&] { acquireMaps(b, getMaps(slot)); });
   } else {
     // Every computing warp stores, so the draft's place passes the slot on.
     b.syncWarp();
@@ -169,11 +179,9 @@ static Registers buildOnDevice(KernelEmitter &b, TensorMapsOp op,
            [&] { LLVM::StoreOp::create(b, slot, getDraft(0)); });
     b.barrier();
     slot = LLVM::LoadOp::create(b, b.getI32Type(), getDraft(0));
-    acquire(slot);
+    acquireMaps(b, getMaps(slot));
   }
-  Registers pointers = llvm::map_to_vector(numbers, [&](int64_t number) {
-    return b.toGeneric(getMap(slot, number));
-  });
+  Registers pointers = getMaps(slot);
   pointers.push_back(b.addBytes(flags, b.multiply(slot, b.i32(4))));
   return pointers;
 }
@@ -202,6 +210,37 @@ static void emitTensorMaps(KernelEmitter &b, TensorMapsOp make) {
   });
 }
 
+/// The first warp drafts the descriptor anew, and each warp that copies by it
+/// acquires it.
+static void emitRestride(KernelEmitter &b, RestrideOp op) {
+  auto make = op.getMap().getDefiningOp<TensorMapsOp>();
+  if (!make || make.getOnHost() || !TmaAccess::describesArrays(make))
+    return b.fail(op, "needs a descriptor from the pool");
+  int64_t number = cast<OpResult>(op.getMap()).getResultNumber();
+  TensorMapFields fields(make.getViews()[number], op.getMap().getType());
+  for (auto [axis, stride] : llvm::zip(op.getAxes(), op.getStrides()))
+    fields.strides[axis - 1] = stride;
+
+  Value map = b.getScalar(op.getMap());
+  Value isFirstWarp = b.equal(b.role.warp, 0);
+  b.when(isFirstWarp, [&] {
+    Value draft = b.addBytes(b.getShared(make), number * kTensorMapBytes);
+    b.syncWarp();
+    clear(b, draft);
+    b.syncWarp();
+    b.when(b.isFirstThread(), [&] { fillIn(b, draft, fields); });
+    b.syncWarp();
+    tile_nvvm::TensorMapPublishOp::create(
+        b, LLVM::AddrSpaceCastOp::create(b, b.pointerType(kGlobalSpace), map),
+        draft);
+  });
+  bool isForStores =
+      llvm::any_of(op.getMap().getUsers(), llvm::IsaPred<TmaStoreOp>);
+  if (isForStores)
+    b.barrier();
+  b.when(isForStores ? nullptr : isFirstWarp, [&] { acquireMaps(b, map); });
+}
+
 static void emitFree(KernelEmitter &b, FreeTensorMapsOp op) {
   if (Registers map = b.get(op.getMap()); map.size() == 2)
     b.unlock(map.back());
@@ -210,5 +249,5 @@ static void emitFree(KernelEmitter &b, FreeTensorMapsOp op) {
 }
 
 void tile_gpu::addTensorMapPatterns(EmitPatterns &patterns) {
-  patterns.add(emitTensorMaps).add(emitFree);
+  patterns.add(emitTensorMaps).add(emitRestride).add(emitFree);
 }

@@ -8,8 +8,8 @@ using LLVM::ICmpPredicate;
 
 TensorMapFields::TensorMapFields(Value view, TensorMapType type)
     : type(type),
-      elementBytes(getElementBytes(
-          cast<tile::TensorViewType>(view.getType()).getElementType())) {
+      element(cast<tile::TensorViewType>(view.getType()).getElementType()),
+      elementBytes(getElementBytes(element)) {
   ArrayOperands array = *ArrayOperands::of(view);
   base = array.base;
   for (int64_t axis : type.getAxes()) {
@@ -24,8 +24,11 @@ TensorMapFields::TensorMapFields(Value view, TensorMapType type)
   }
 }
 
-int64_t TensorMapFields::getElementCode() const {
-  constexpr int64_t kTf32 = 11;
+int64_t TensorMapFields::getElementCode(bool forDriver) const {
+  constexpr int64_t kF16 = 6, kTf32 = 11;
+  const int64_t bf16 = forDriver ? 9 : 10, flushedF32 = forDriver ? 10 : 8;
+  if (type.getAdds())
+    return element.isF16() ? kF16 : element.isBF16() ? bf16 : flushedF32;
   return type.getRoundsToTf32() ? kTf32 : elementBytes / 2;
 }
 

@@ -14,15 +14,16 @@ constexpr int64_t kCoordinateLimit = int64_t{1} << 31;
 struct TensorMapFields {
   TensorMapFields(Value view, TensorMapType type);
 
-  /// tf32, or the unsigned integer of this size; PTX and the driver number them
-  /// alike.
-  int64_t getElementCode() const;
+  /// The type that TMA rounds to or adds in, or else the unsigned integer of
+  /// this size. PTX and the driver number the types differently.
+  int64_t getElementCode(bool forDriver) const;
   /// As i32.
   Value getSize(KernelEmitter &b, size_t axis) const;
   /// In elements, as i64. `axis` is not the innermost.
   Value getStride(KernelEmitter &b, size_t axis) const;
 
   TensorMapType type;
+  Type element;
   int64_t elementBytes;
   Value base;
   SmallVector<OpFoldResult> sizes;

@@ -1,4 +1,5 @@
-// Stores by TMA, which go on while the block computes its next tile.
+// Stores and atomic sums by TMA, which go on while the block computes its next
+// tile.
 
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
 #include "Dialect/TileGPU/SharedLayout.h"
@@ -6,7 +7,21 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
+static void storeBox(KernelEmitter &b, TmaStoreOp store, Value box,
+                     ValueRange coordinates) {
+  Value map = b.getScalar(store.getMap());
+  if (store.getMap().getType().getAdds())
+    NVVM::CpAsyncBulkTensorReduceOp::create(
+        b, map, box, NVVM::TMAReduxKind::ADD, NVVM::TMAStoreMode::TILE,
+        coordinates, nullptr);
+  else
+    NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
+        b, map, box, coordinates, nullptr, NVVM::TMAStoreMode::TILE, nullptr);
+}
+
 static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
+  if (store.getMayBeFar() && store.getMap().getType().getAdds())
+    return b.refuse(store);
   Type type = store.getTile().getType();
   std::optional<TmaAccess> found = TmaAccess::of(b, store, type);
   if (!found)
@@ -31,14 +46,11 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
                 ~(withinBox | window.selector | warps.getOutputMask()))};
   for (Bits round : llvm::seq(rounds.getNumInputs())) {
     window.selected = rounds(round);
-    // The scratch is free once it has been read. To come first, the run before
-    // must have been written too, whichever warp issued it.
-    bool followsLastRun = store.getInOrder() && round == 0;
+    // The scratch is free once it has been read.
     b.when(issues, [&] {
-      NVVM::CpAsyncBulkWaitGroupOp::create(
-          b, 0, followsLastRun ? nullptr : b.getUnitAttr());
+      NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
     });
-    followsLastRun ? b.barrier() : meet();
+    meet();
     storeShared(b, b.get(store.getTile()), layout, window);
     b.fenceSharedForAsync();
     meet();
@@ -48,11 +60,8 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
           window.base, b.apply(warps.then(window.offsets), b.role.warp));
       for (Bits box : llvm::seq(boxes.getNumInputs())) {
         Bits index = boxes(box) | window.selected;
-        NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
-            b, b.getScalar(store.getMap()),
-            b.addBytes(memory, window.offsets(index)),
-            access.getBoxCoordinates(b.setBits(own, b.i32(index))), nullptr,
-            NVVM::TMAStoreMode::TILE, nullptr);
+        storeBox(b, store, b.addBytes(memory, window.offsets(index)),
+                 access.getBoxCoordinates(b.setBits(own, b.i32(index))));
       }
       NVVM::CpAsyncBulkCommitGroupOp::create(b);
       return Registers();
@@ -62,8 +71,8 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
           window,
           b.setBits(b.apply(warps, b.role.warp), b.i32(window.selected)),
           withinBox | boxes.getOutputMask());
-      if (store.getInOrder())
-        NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_global, nullptr);
+      // A later store by TMA may be ordered after this one.
+      NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_global, nullptr);
       return Registers();
     };
     b.when(b.both(issues, access.startsInside()), [&] {

@@ -1,7 +1,10 @@
 #include "Conversion/TileToGPU/LowerViews.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/GPU/StoreOrder.h"
+#include "Conversion/TileToGPU/LowerWindows.h"
 #include "Conversion/TileToGPU/Passes.h"
+#include "Support/Remarks.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Views.h"
 
@@ -118,6 +121,24 @@ void tile_gpu::lowerViewAccess(Operation *op, AccessAttr widths) {
   op->erase();
 }
 
+/// Waits take the place of the tokens of TMA's stores.
+static void orderStores(tile::EntryOp kernel) {
+  for (auto [op, needsFence] : findStoreWaits(kernel)) {
+    TileBuilder b(op);
+    TmaStoreWaitOp::create(b, needsFence);
+    tile::remarkPassed(op, "tile-gpu-lower-views", "stream",
+                       "a barrier here keeps TMA's stores in order");
+  }
+  kernel.walk([](tile::AccessOpInterface store) {
+    if (!getPlan<BulkStoreAttr>(store))
+      return;
+    TileBuilder b(store);
+    b.setInsertionPointAfter(store);
+    store.getTokenMutable().clear();
+    store.getResultToken().replaceAllUsesWith(tile::MakeTokenOp::create(b));
+  });
+}
+
 namespace {
 struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
   void runOnOperation() override {
@@ -126,6 +147,7 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     tile::EntryOp kernel = getOperation();
     tile::AxisInfoAnalysis facts(kernel);
     SmallVector<std::pair<Operation *, AccessAttr>> accesses;
+    SmallVector<Operation *> byTma;
     WalkResult found = kernel.walk([&](Operation *op) -> WalkResult {
       auto stream = getPlan<StreamAttr>(op);
       // The plan rests on these facts, which rewriting a load could blur.
@@ -133,8 +155,10 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
           !getPlan<AccessAttr>(op))
         op->setDiscardableAttr(AccessAttr::kKey, analyzeCopy(op, facts));
       if ((stream && stream.getEngine() == CopyEngine::Tma) ||
-          getPlan<BulkStoreAttr>(op))
+          getPlan<BulkStoreAttr>(op)) {
+        byTma.push_back(op);
         return WalkResult::advance();
+      }
       if (!isa<tile::ViewAccessOpInterface>(op))
         return WalkResult::advance();
       if (!ViewAccess::of(op))
@@ -144,6 +168,9 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
       return WalkResult::advance();
     });
     if (found.wasInterrupted())
+      return signalPassFailure();
+    orderStores(kernel);
+    if (failed(lowerToWindows(byTma, facts)))
       return signalPassFailure();
     for (auto [op, widths] : accesses)
       lowerViewAccess(op, widths);

@@ -16,7 +16,11 @@ def LowerAllocaPass : ConversionPass<"tile-gpu-lower-alloca", "::mlir::ModuleOp"
 
 def LowerViewsPass : ConversionPass<"tile-gpu-lower-views"> {
   let summary = "Turn the view accesses that TMA does not make into pointer accesses";
-  let description = [{ What the view tells of alignment goes with each access. }];
+  let description = [{
+    What the view tells of alignment goes with each access. Of TMA's accesses,
+    those to an array that is made as the kernel runs move onto a window, and
+    stores trade their tokens for waits.
+  }];
 }
 
 def SpecializePass : ConversionPass<"tile-gpu-specialize"> {

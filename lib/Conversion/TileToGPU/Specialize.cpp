@@ -4,10 +4,11 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/GPU/Variation.h"
+#include "Analysis/GPU/Window.h"
 #include "Analysis/TokenOrder.h"
+#include "Conversion/TileToGPU/Descriptors.h"
 #include "Conversion/TileToGPU/LowerViews.h"
 #include "Conversion/TileToGPU/Passes.h"
-#include "Dialect/TileGPU/SharedLayout.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/IR/IRMapping.h"
@@ -43,118 +44,18 @@ private:
   const llvm::MapVector<Operation *, Value> &rings;
   const tile::AxisInfoAnalysis &facts;
   IRMapping mapping;
-  DenseMap<Operation *, Value> tensorMaps;
+  TensorMaps tensorMaps;
 };
 } // namespace
 
-static Panels getPanels(Operation *op) {
-  Type tile = ViewAccess::of(op)->getTile();
-  auto stream = getPlan<StreamAttr>(op);
-  return {tile::getTileShape(tile),
-          stream ? stream.getInnerAxis()
-                 : getPlan<BulkStoreAttr>(op).getInnerAxis(),
-          getElementBytes(tile)};
-}
-
-static Type getTensorMapType(Operation *op) {
-  Panels panels = getPanels(op);
-  tile::TileViewType view = ViewAccess::of(op)->type;
-  SmallVector<int64_t> axes;
-  SmallVector<int64_t> box;
-  for (int64_t axis : panels.axes) {
-    axes.push_back(view.getTensorAxis(axis));
-    box.push_back(panels.box[axis]);
-  }
-  auto stream = getPlan<StreamAttr>(op);
-  // With boxes no taller than a warp's rows, each warp can store on its own.
-  auto *rows = llvm::find_if(llvm::drop_begin(box),
-                             [](int64_t side) { return side > 1; });
-  if (!stream && panels.swizzleBytes && rows != box.end() &&
-      *rows >= fragments::kRows) {
-    std::fill(rows, box.end(), 1);
-    *rows = fragments::kRows;
-  }
-  return TensorMapType::get(op->getContext(), axes, box, panels.swizzleBytes,
-                            stream && stream.getRoundsToTf32());
-}
-
-/// The coordinates of a view access, in the order of its tensor map.
-static SmallVector<Value> buildOrigin(TileBuilder &b, Operation *op,
-                                      const IRMapping &mapping) {
-  ViewAccess access = *ViewAccess::of(op);
-  Type i32 = b.getI32Type();
-  SmallVector<Value> origin;
-  for (int64_t axis : getPanels(op).axes) {
-    int64_t step = access.type.getStep(axis);
-    Value index =
-        b.toUnsigned(mapping.lookupOrDefault(access.indices[axis]), 64);
-    // 2^32 - 1 is past the end of every array that TMA copies.
-    Value overflows =
-        arith::CmpIOp::create(b, arith::CmpIPredicate::ugt, index,
-                              b.fill(index.getType(), UINT32_MAX / step));
-    Value start =
-        arith::MulIOp::create(b, b.toUnsigned(index, 32), b.fill(i32, step));
-    origin.push_back(
-        arith::SelectOp::create(b, overflows, b.fill(i32, UINT32_MAX), start));
-  }
-  return origin;
-}
-
-/// Clones `op` for a role that knows none of the kernel's tokens.
-static void cloneUnordered(TileBuilder &b, Operation *op, IRMapping &mapping) {
-  for (Value operand : op->getOperands())
-    if (isa<tile::TokenType>(operand.getType()))
-      mapping.map(operand, tile::MakeTokenOp::create(b));
-  b.clone(*op, mapping)->removeDiscardableAttr(StreamAttr::kKey);
-}
-
-static void waitForPrerequisites(TileBuilder &b) {
-  tile::WaitForPrerequisitesOp::create(b, b.getType<tile::TokenType>(),
-                                       nullptr);
-}
-
-/// Makes, at the start of a role, the tensor map of each of its view accesses.
-static DenseMap<Operation *, Value>
-makeTensorMaps(TileBuilder &b, ArrayRef<Operation *> accesses, bool isNative,
-               bool loadsMustWait) {
-  llvm::MapVector<std::pair<Value, Type>, SmallVector<Operation *>> users;
-  for (Operation *op : accesses)
-    if (std::optional<ViewAccess> access = ViewAccess::of(op))
-      users[{getTensorView(access->view), getTensorMapType(op)}].push_back(op);
-  if (users.empty())
-    return DenseMap<Operation *, Value>();
-
-  IRMapping prologue;
-  SmallVector<Value> views;
-  SmallVector<Type> types;
-  bool onHost = isNative;
-  for (auto [view, type] : llvm::make_first_range(users)) {
-    SmallVector<Operation *> ops = *getPrologue(view);
-    for (Operation *op : ops) {
-      if (loadsMustWait && !isMemoryEffectFree(op))
-        waitForPrerequisites(b);
-      if (!prologue.contains(op) && !isa<LogicalGridOp>(op))
-        cloneUnordered(b, op, prologue);
-    }
-    views.push_back(prologue.lookup(view));
-    types.push_back(type);
-    onHost &= isMadeOfParameters(view);
-  }
-  auto maps = TensorMapsOp::create(b, types, views, onHost);
-  DenseMap<Operation *, Value> mapOf;
-  for (auto [map, ops] :
-       llvm::zip(maps.getMaps(), llvm::make_second_range(users)))
-    for (Operation *op : ops)
-      mapOf[op] = map;
-  return mapOf;
-}
-
 void CopyRoleBuilder::build(Block &original, bool isNative) {
-  tensorMaps = makeTensorMaps(b, llvm::to_vector(llvm::make_first_range(rings)),
-                              isNative, replay.waitsForPrerequisites());
+  auto loads = llvm::to_vector(llvm::make_first_range(rings));
+  tensorMaps =
+      makeTensorMaps(b, loads, isNative, replay.waitsForPrerequisites());
   if (replay.waitsForPrerequisites())
     waitForPrerequisites(b);
   replayBlock(original);
+  addRestrides(tensorMaps, mapping);
 }
 
 /// The operands of a control-flow op or terminator, less the carried values
@@ -210,9 +111,9 @@ void CopyRoleBuilder::replayBlock(Block &block) {
     if (isa<tile::LoadViewOp>(op)) {
       SmallVector<Value> origin = buildOrigin(b, &op, mapping);
       auto empty = RingAcquireOp::create(b, ring);
-      TmaLoadOp::create(b, empty.getBuffer(), empty.getFull(),
-                        tensorMaps.at(&op), origin, getPanels(&op).axes,
-                        mayBeFar(*ViewAccess::of(&op), facts));
+      TmaLoadOp::create(
+          b, empty.getBuffer(), empty.getFull(), tensorMaps.ofAccess.at(&op),
+          origin, getPanels(&op).axes, mayBeFar(*ViewAccess::of(&op), facts));
     } else {
       AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
                           mapping.lookupOrDefault(getPointers(&op)),
@@ -302,25 +203,30 @@ static void consumeFromRing(Operation *load, Value ring) {
   load->erase();
 }
 
-static void storeByTma(TileBuilder &b, tile::EntryOp kernel, bool isNative,
+/// Also checks that --tile-gpu-lower-views has prepared all of TMA's accesses.
+static LogicalResult findStores(tile::EntryOp kernel,
+                                const tile::AxisInfoAnalysis &facts,
+                                SmallVector<Operation *> &stores) {
+  WalkResult result =
+      kernel.walk([&](tile::ViewAccessOpInterface op) -> WalkResult {
+        bool isStore = getPlan<BulkStoreAttr>(op) != nullptr;
+        if (isStore)
+          stores.push_back(op);
+        if ((isStore && (op.getToken() || !op->use_empty())) ||
+            ((isStore || getPlan<StreamAttr>(op)) && needsWindow(op, facts)))
+          return emitError(op.getLoc()) << "run --tile-gpu-lower-views first";
+        return WalkResult::advance();
+      });
+  return failure(result.wasInterrupted());
+}
+
+static void storeByTma(Operation *store, Value map,
                        const tile::AxisInfoAnalysis &facts) {
-  SmallVector<Operation *> stores;
-  kernel.walk([&](tile::StoreViewOp store) {
-    if (getPlan<BulkStoreAttr>(store))
-      stores.push_back(store);
-  });
-  DenseMap<Operation *, Value> maps =
-      makeTensorMaps(b, stores, isNative, /*loadsMustWait=*/false);
-  for (Operation *store : stores) {
-    TileBuilder here(store);
-    TmaStoreOp::create(here, store->getOperand(0), maps.at(store),
-                       buildOrigin(here, store, {}), getPanels(store).axes,
-                       mayBeFar(*ViewAccess::of(store), facts),
-                       getPlan<BulkStoreAttr>(store).getInOrder());
-    if (!store->use_empty())
-      store->replaceAllUsesWith(tile::MakeTokenOp::create(here));
-    store->erase();
-  }
+  TileBuilder b(store);
+  TmaStoreOp::create(b, store->getOperand(0), map, buildOrigin(b, store, {}),
+                     getPanels(store).axes,
+                     mayBeFar(*ViewAccess::of(store), facts));
+  store->erase();
 }
 
 namespace {
@@ -361,6 +267,9 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       return signalPassFailure();
 
     tile::AxisInfoAnalysis facts(kernel);
+    SmallVector<Operation *> stores;
+    if (failed(findStores(kernel, facts, stores)))
+      return signalPassFailure();
     Block &body = kernel.getBody().front();
     auto original =
         llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
@@ -394,10 +303,14 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       return signalPassFailure();
     b.setInsertionPointToStart(&compute);
     b.setLoc(kernel.getLoc());
-    storeByTma(b, kernel, target->native, facts);
+    TensorMaps maps =
+        makeTensorMaps(b, stores, target->native, /*loadsMustWait=*/false);
     for (Operation *op : original)
       if (!isa<LogicalGridOp>(op))
         op->moveBefore(&compute, compute.end());
+    addRestrides(maps, {});
+    for (Operation *store : stores)
+      storeByTma(store, maps.ofAccess.at(store), facts);
     for (auto [load, ring] : rings)
       consumeFromRing(load, ring);
     // A tile that TMA brings may also be part of another load's address.

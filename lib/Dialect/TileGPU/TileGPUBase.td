@@ -126,8 +126,8 @@ def TileGPU_MmaAttr : TileGPU_Attr<"Mma", "mma"> {
 }
 
 def TileGPU_BulkStoreAttr : TileGPU_Attr<"BulkStore", "bulk_store"> {
-  let summary = "A view store goes by TMA, and `in_order` follows its own earlier runs";
-  let parameters = (ins "int64_t":$inner_axis, DefaultValuedParameter<"bool", "false">:$in_order);
+  let summary = "A view store or atomic sum goes by TMA";
+  let parameters = (ins "int64_t":$inner_axis);
 }
 
 def TileGPU_AllocationAttr : TileGPU_Attr<"Allocation", "allocation"> {
@@ -166,9 +166,10 @@ def TileGPU_TensorMapType : TypeDef<TileGPU_Dialect, "TensorMap"> {
   let description = [{ `axes` (of the tensor view) and `box` go innermost first. }];
   let parameters = (ins ArrayRefParameter<"int64_t">:$axes, ArrayRefParameter<"int64_t">:$box,
                         "int64_t":$swizzle_bytes,
-                        DefaultValuedParameter<"bool", "false">:$rounds_to_tf32);
+                        DefaultValuedParameter<"bool", "false">:$rounds_to_tf32,
+                        DefaultValuedParameter<"bool", "false">:$adds);
   let assemblyFormat = [{
-    `<` `axes` `[` $axes `]` `,` `box` `[` $box `]` `,` `swizzle` $swizzle_bytes 
+    `<` (`adds` $adds^ `,`)? `axes` `[` $axes `]` `,` `box` `[` $box `]` `,` `swizzle` $swizzle_bytes
     (`,` `tf32` $rounds_to_tf32^)? `>`
   }];
 }

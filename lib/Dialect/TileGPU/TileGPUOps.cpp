@@ -70,6 +70,16 @@ LogicalResult TensorMapsOp::verify() {
   return emitOpError("needs one map for each view, with the view's axes");
 }
 
+LogicalResult RestrideOp::verify() {
+  int64_t rank = std::ssize(getMap().getType().getAxes());
+  auto isOuter = [&](int64_t axis) { return axis > 0 && axis < rank; };
+  if (getStrides().size() == getAxes().size() && rank <= 5 &&
+      std::ssize(getAxes()) < rank && llvm::all_of(getAxes(), isOuter))
+    return success();
+  return emitOpError("needs one stride for each axis, which is not the "
+                     "innermost of a map of rank 5 at most");
+}
+
 template <typename Op>
 static LogicalResult verifyTmaAddress(Op op, RankedTensorType tile,
                                       size_t origins = 1) {

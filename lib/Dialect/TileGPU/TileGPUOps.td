@@ -150,6 +150,17 @@ def TileGPU_TensorMapsOp : TileGPU_Op<"tensor_maps"> {
   let hasVerifier = 1;
 }
 
+def TileGPU_RestrideOp : TileGPU_Op<"restride"> {
+  let summary = "Give a descriptor of the pool other strides, for the copies that follow";
+  let description = [{
+    `strides` count elements, and belong to the map's `axes`. The view that the
+    map was made from has 0 there, and no copy by the map `may_be_far`.
+  }];
+  let arguments = (ins TileGPU_TensorMapType:$map, Variadic<I32>:$strides,
+                       DenseI64ArrayAttr:$axes);
+  let hasVerifier = 1;
+}
+
 def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
   let summary = "Have TMA fill a buffer, and arrive at `full`";
   let description = [{
@@ -172,13 +183,22 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
 def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
   let summary = "Start to store a tile by TMA, through shared memory of the op's own";
   let description = [{
-    The address is that of `tma_load`. Nothing can be ordered after it, but for
-    its own later runs with `in_order`.
+    The address is that of `tma_load`. With a map that `adds`, each element is
+    added atomically. Only `tma_store_wait` orders it with other accesses.
   }];
   let arguments = (ins AnyRankedTensor:$tile, TileGPU_TensorMapType:$map,
                        Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes,
-                       UnitAttr:$may_be_far, UnitAttr:$in_order);
+                       UnitAttr:$may_be_far);
   let hasVerifier = 1;
+}
+
+def TileGPU_TmaStoreWaitOp : TileGPU_Op<"tma_store_wait"> {
+  let summary = "A barrier that also waits for the role's TMA stores to end";
+  let description = [{
+    Later TMA stores follow what threads have written only with `proxy_fence`.
+  }];
+  let arguments = (ins UnitAttr:$proxy_fence);
+  let assemblyFormat = "attr-dict";
 }
 
 def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy", [Tile_PointerAccessOpInterface]> {

@@ -2,6 +2,7 @@
 // its bytes when it completes.
 
 #include "Simulator/Machine/Cluster.h"
+#include "Simulator/Machine/Numbers.h"
 #include "Simulator/Machine/TensorMap.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -12,6 +13,9 @@ using namespace mlir::tile::sim;
 using ptx::AsyncWork;
 
 static constexpr uint64_t kBoxAlignment = 128, kMapAlignment = 64;
+/// Element types of a tensor map, as `tensormap.replace` numbers them.
+static constexpr uint32_t kF16 = 6, kF32 = 7, kFlushedF32 = 8, kBf16 = 10,
+                          kTf32 = 11;
 
 /// Describes an access by the next operation of one of the thread's queues.
 static Access beginAccess(Thread &thread, AsyncWork work, AccessKind kind) {
@@ -118,7 +122,7 @@ struct Piece {
 struct BoxCopy {
   std::span<std::byte> box;
   std::vector<Piece> pieces;
-  bool roundsToTf32 = false;
+  uint32_t elementType = 0;
 };
 } // namespace
 
@@ -207,8 +211,7 @@ static BoxCopy beginBoxCopy(Thread &thread, Block &block, unsigned rank,
                              global + (at - row.firstInside), bytes});
     }
   });
-  constexpr uint32_t kTf32 = 11;
-  copy.roundsToTf32 = map.elementType == kTf32;
+  copy.elementType = map.elementType;
   return copy;
 }
 
@@ -248,7 +251,7 @@ static void startLoad(Thread &thread, Block &block, unsigned rank) {
     std::ranges::fill(copy.box, std::byte{0});
     for (const Piece &piece : copy.pieces)
       std::memcpy(piece.shared, piece.global, piece.bytes);
-    if (copy.roundsToTf32)
+    if (copy.elementType == kTf32)
       roundToTf32(copy.box);
     barrier.addPendingBytes(-std::ssize(copy.box));
   };
@@ -285,22 +288,49 @@ Behavior ptx::prefetchBytes() {
   };
 }
 
-Behavior ptx::storeTensor(unsigned rank) {
+static void addTo(const Piece &piece, const std::byte *terms,
+                  uint32_t elementType) {
+  NumberType type = elementType == kF16    ? NumberType::F16
+                    : elementType == kBf16 ? NumberType::BF16
+                                           : NumberType::F32;
+  unsigned bytes = getBits(type) / 8;
+  auto read = [&](const void *from) -> double {
+    uint64_t bits = 0;
+    std::memcpy(&bits, from, bytes);
+    auto number = static_cast<float>(decode(bits, type));
+    return elementType == kFlushedF32 ? flushSubnormal(number) : number;
+  };
+  for (uint64_t at = 0; at < piece.bytes; at += bytes) {
+    uint64_t sum = encode(read(piece.global + at) + read(terms + at), type);
+    sum = encode(read(&sum), type);
+    std::memcpy(piece.global + at, &sum, bytes);
+  }
+}
+
+Behavior ptx::storeTensor(unsigned rank, bool adds) {
   return [=](Thread &thread, Registers registers) {
     Device &device = thread.block->device;
     auto copy = std::make_shared<BoxCopy>(beginBoxCopy(
         thread, *thread.block, rank, {registers.at(2)},
         beginAccess(thread, AsyncWork::BulkReads, AccessKind::Read),
-        beginAccess(thread, AsyncWork::BulkWrites, AccessKind::Write)));
+        beginAccess(thread, AsyncWork::BulkWrites,
+                    adds ? AccessKind::AtomicWrite : AccessKind::Write)));
+    if (adds && !llvm::is_contained({kF16, kF32, kFlushedF32, kBf16},
+                                    copy->elementType))
+      fail("the simulator does not model TMA sums of element type {0}",
+           copy->elementType);
     auto staged = std::make_shared<std::vector<std::byte>>();
     thread.getQueue(AsyncWork::BulkReads).issue([copy, staged] {
       staged->assign(copy->box.begin(), copy->box.end());
     });
-    thread.getQueue(AsyncWork::BulkWrites).issue([&device, copy, staged] {
-      for (const Piece &piece : copy->pieces)
-        std::memcpy(piece.global,
-                    staged->data() + (piece.shared - copy->box.data()),
-                    piece.bytes);
+    thread.getQueue(AsyncWork::BulkWrites).issue([&device, copy, staged, adds] {
+      for (const Piece &piece : copy->pieces) {
+        std::byte *from = staged->data() + (piece.shared - copy->box.data());
+        if (adds)
+          addTo(piece, from, copy->elementType);
+        else
+          std::memcpy(piece.global, from, piece.bytes);
+      }
       ++device.changes;
     });
     allowEarlyCompletion(thread, AsyncWork::BulkWrites);

@@ -168,7 +168,7 @@ Behavior multicastTensor(unsigned rank);
 /// address, bytes
 Behavior prefetchBytes();
 /// source, map, coordinates
-Behavior storeTensor(unsigned rank);
+Behavior storeTensor(unsigned rank, bool adds);
 /// map, value
 Behavior replaceMapField(MapField field, unsigned ordinal, unsigned valueBytes);
 /// destination, source

@@ -32,6 +32,8 @@ struct Request {
   int64_t offset = 0;
   /// Makes the order of equal requests the same on every run.
   size_t number = 0;
+  /// Further ops that use the same memory.
+  SmallVector<Operation *, 0> sharers = {};
 };
 
 class Liveness {
@@ -123,6 +125,21 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
   return requests;
 }
 
+/// A TMA store waits until the earlier ones have read their scratch. So those
+/// whose warps divide it alike can use the same.
+static void shareStoreScratch(SmallVector<Request> &requests) {
+  DenseMap<std::tuple<Type, Type, Attribute>, Request *> first;
+  for (Request &request : requests)
+    if (auto store = dyn_cast<TmaStoreOp>(request.op))
+      if (auto [found, isNew] = first.try_emplace({store.getTile().getType(),
+                                                   store.getMap().getType(),
+                                                   store.getTileAxesAttr()},
+                                                  &request);
+          !isNew)
+        found->second->sharers.push_back(std::exchange(request.op, nullptr));
+  llvm::erase_if(requests, [](const Request &request) { return !request.op; });
+}
+
 /// First fit, largest first. Returns the total.
 static int64_t place(MutableArrayRef<Request> requests) {
   llvm::sort(requests, [](const Request &a, const Request &b) {
@@ -180,6 +197,13 @@ struct AllocateShared final
     SmallVector<Request> requests;
     auto tryLimit = [&](int64_t limit) {
       requests = collectRequests(kernel, liveness, limit);
+      SmallVector<Request> shared = requests;
+      shareStoreScratch(shared);
+      int64_t total = place(requests);
+      if (total <= resources->getSharedBudget() ||
+          shared.size() == requests.size())
+        return total;
+      requests = std::move(shared);
       return place(requests);
     };
     // Scratch may be as large as the buffers whose place it can take.
@@ -208,10 +232,13 @@ struct AllocateShared final
           << target->getMaxSharedBytesPerBlock();
       return signalPassFailure();
     }
-    for (const Request &request : requests)
+    for (const Request &request : requests) {
       request.op->setDiscardableAttr(
           request.key,
           AllocationAttr::get(&getContext(), request.offset, request.bytes));
+      for (Operation *op : request.sharers)
+        setPlan<AllocationAttr>(op, request.offset, request.bytes);
+    }
     setPlan<AllocationAttr>(kernel, 0, total);
     tile::remarkPassed(kernel, kPass, "shared",
                        "the kernel uses " + Twine(total) +

@@ -47,7 +47,48 @@ struct Work {
 };
 } // namespace
 
-static Work classifyWork(tile::EntryOp kernel) {
+/// The ops that `inputs` are computed by, nearest first.
+static SetVector<Operation *> findSources(SetVector<Value> inputs) {
+  SetVector<Operation *> sources;
+  for (size_t next = 0; next < inputs.size(); ++next)
+    if (Operation *op = inputs[next].getDefiningOp(); op && sources.insert(op))
+      op->walk([&](Operation *nested) {
+        inputs.insert_range(nested->getOperands());
+      });
+  return sources;
+}
+
+/// Whether `branch` ends the tile blocks from some number on, as where the grid
+/// has one for each tile that there could be. Then they are dealt evenly. It
+/// looks so if all of them read the same data, and compare it with their place
+/// on the slowest axis. Exits by data of their own could fall to a few blocks.
+static bool cutsOffGrid(scf::IfOp branch, unsigned slowestAxis) {
+  if (!isa<tile::EntryOp>(branch->getParentOp()) ||
+      (branch.elseBlock() &&
+       llvm::any_of(llvm::make_pointer_range(*branch.elseBlock()),
+                    tile::holds<scf::ForOp>)))
+    return false;
+  auto getSources = [](ValueRange values) {
+    return findSources({values.begin(), values.end()});
+  };
+  auto readsSameData = [&](Operation *op) {
+    return tile::isLoad(op) &&
+           llvm::none_of(getSources(tile::getAddress(op)),
+                         llvm::IsaPred<tile::GetTileBlockIdOp>);
+  };
+  SetVector<Operation *> sources = getSources(branch.getCondition());
+  return llvm::any_of(sources, tile::isLoad) &&
+         llvm::all_of(sources, [&](Operation *op) {
+           return (isMemoryEffectFree(op) || readsSameData(op)) &&
+                  llvm::all_of(op->getOperands(), [&](Value operand) {
+                    return !operand.getDefiningOp<tile::GetTileBlockIdOp>() ||
+                           cast<OpResult>(operand).getResultNumber() ==
+                               slowestAxis;
+                  });
+         });
+}
+
+static Work classifyWork(tile::EntryOp kernel, unsigned slowestAxis) {
   Work work;
   kernel.walk([&](scf::WhileOp loop) { work.unknown = loop; });
   SetVector<Value> inputs;
@@ -57,18 +98,13 @@ static Work classifyWork(tile::EntryOp kernel) {
   });
   // A branch round a loop decides as much as its bounds.
   kernel.walk([&](scf::IfOp branch) {
-    if (tile::holds<scf::ForOp>(branch))
+    if (tile::holds<scf::ForOp>(branch) && !cutsOffGrid(branch, slowestAxis))
       inputs.insert(branch.getCondition());
   });
-  for (size_t next = 0; next < inputs.size() && !work.unknown; ++next) {
-    Operation *op = inputs[next].getDefiningOp();
-    if (!op)
-      continue;
-    if (!isMemoryEffectFree(op))
+  for (Operation *op : findSources(std::move(inputs))) {
+    if (!work.unknown && !isMemoryEffectFree(op))
       work.unknown = op;
     work.isByPosition |= isa<tile::GetTileBlockIdOp>(op);
-    op->walk(
-        [&](Operation *nested) { inputs.insert_range(nested->getOperands()); });
   }
   return work;
 }
@@ -225,7 +261,12 @@ static void mapGrid(tile::EntryOp kernel, const tile::Target &target,
                    isa<tile::PrintOp, tile::AssertOp>(observer)
                        ? "this op would show the order of the tile blocks"
                        : "this op lets tile blocks observe each other");
-  auto [isUneven, unknown] = classifyWork(kernel);
+  unsigned slowestAxis = 0;
+  for (tile::GetTileBlockIdOp id : ids)
+    for (OpResult place : id->getResults())
+      if (!place.use_empty())
+        slowestAxis = std::max(slowestAxis, place.getResultNumber());
+  auto [isUneven, unknown] = classifyWork(kernel, slowestAxis);
   if (unknown)
     return decline(unknown, isa<scf::WhileOp>(unknown)
                                 ? "this loop has no trip count"

@@ -46,7 +46,8 @@ private:
 /// A token may order such an op after a streamed load, and only its place after
 /// the wait for that load still says so.
 static bool isOrderedWrite(Operation *op) {
-  return tile::getInputToken(op) && !tile::isWeakLoad(op);
+  return isa<TmaStoreWaitOp>(op) ||
+         (tile::getInputToken(op) && !tile::isWeakLoad(op));
 }
 
 std::optional<StringRef> tile_gpu::findDelayed(scf::ForOp loop,

@@ -99,3 +99,12 @@ tile_gpu.roles warps [1, 4] { tile_gpu.barrier }, { tile_gpu.barrier }
 
 // expected-error @below {{needs registers in multiples of 8}}
 tile_gpu.roles warps [4, 1] registers [232, 20] { tile_gpu.barrier }, { tile_gpu.barrier }
+
+// -----
+
+!map = !tile_gpu.tensor_map<adds true, axes [1, 0], box [4, 8], swizzle 0>
+func.func @restride(%map: !map, %stride: i32) {
+  // expected-error @below {{needs one stride for each axis, which is not the innermost}}
+  tile_gpu.restride %map, %stride {axes = array<i64: 0>} : (!map, i32) -> ()
+  return
+}

@@ -117,6 +117,55 @@ tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32) {
   tile.return
 }
 
+// CHECK-LABEL: @cut_off_by_a_count
+// CHECK-SAME: tile_gpu.grid_mapped
+tile.entry @cut_off_by_a_count(%count: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %live, %t = tile.load_ptr_tko weak %count : !tile.ptr<i32>
+  %runs = arith.cmpi slt, %y, %live : i32
+  scf.if %runs {
+    %ones = arith.constant dense<1.0> : !tile
+    scf.for %i = %n to %n step %n : i32 {
+      %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+    }
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @each_row_cut_off
+// CHECK-NOT: tile_gpu.grid_mapped
+tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %row = tile.offset %count, %y : !tile.ptr<i32>, i32
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
+  %live, %t = tile.load_ptr_tko weak %count : !tile.ptr<i32>
+  %runs = arith.cmpi slt, %x, %live : i32
+  scf.if %runs {
+    %ones = arith.constant dense<1.0> : !tile
+    scf.for %i = %n to %n step %n : i32 {
+      %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+    }
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @each_with_its_own_flag
+// CHECK-NOT: tile_gpu.grid_mapped
+tile.entry @each_with_its_own_flag(%flags: !tile.ptr<i32>, %n: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %own = tile.offset %flags, %y : !tile.ptr<i32>, i32
+  // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
+  %flag, %t = tile.load_ptr_tko weak %own : !tile.ptr<i32>
+  %runs = arith.cmpi slt, %n, %flag : i32
+  scf.if %runs {
+    %ones = arith.constant dense<1.0> : !tile
+    scf.for %i = %n to %n step %n : i32 {
+      %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+    }
+  }
+  tile.return
+}
+
 // CHECK-LABEL: @in_a_while
 // CHECK-NOT: tile_gpu.grid_mapped
 tile.entry @in_a_while(%again: i1) {

@@ -1,0 +1,31 @@
+// What keeps the order of tokens once some stores and sums go by TMA, which
+// ends them long after they start.
+
+#ifndef TILE_ANALYSIS_GPU_STOREORDER_H
+#define TILE_ANALYSIS_GPU_STOREORDER_H
+
+#include "Dialect/TileGPU/TileGPU.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::tile_gpu {
+
+/// The least scratch for a sum, unless its tile is smaller. Sums are made in
+/// every step of a loop, where each further round would wait for TMA.
+constexpr int64_t kSumScratchBytes = 32768;
+
+/// Whether `op` is an atomic sum of the kind that TMA makes: relaxed, within
+/// the device, and of f16, bf16 or f32.
+bool isBulkSum(Operation *op);
+
+/// The ops other than joins that tokens order directly before or after
+/// `access`.
+SetVector<Operation *> findPredecessors(Operation *access);
+SetVector<Operation *> findSuccessors(Operation *access);
+
+/// The ops that need a `tma_store_wait` before them, and whether each needs its
+/// proxy fence. Stores that are known to touch different tiles need none.
+llvm::MapVector<Operation *, bool> findStoreWaits(tile::EntryOp kernel);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_ANALYSIS_GPU_STOREORDER_H

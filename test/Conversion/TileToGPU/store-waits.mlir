@@ -1,0 +1,79 @@
+// RUN: tile-opt %s --tile-gpu-lower-views | FileCheck %s --implicit-check-not=tma_store_wait
+// RUN: tile-opt %s --tile-gpu-lower-views --tile-gpu-lower-views | FileCheck %s --implicit-check-not=tma_store_wait
+
+!ptr = !tile.ptr<f32>
+!tile = tensor<32xf32>
+!array = !tile.tensor_view<1024xf32, strides=[1]>
+!tiles = !tile.partition_view<32, !array>
+!overlapping = !tile.strided_view<32, !array, steps=[16]>
+#tma = #tile_gpu.bulk_store<inner_axis = 0>
+
+// CHECK-LABEL: @with_threads
+// CHECK: tile.load_ptr_tko
+// CHECK: tile_gpu.tma_store_wait{{$}}
+// CHECK-NEXT: tile.store_view_tko
+// CHECK: tile_gpu.tma_store_wait{{$}}
+// CHECK: tile.store_ptr_tko
+// CHECK: tile_gpu.tma_store_wait {proxy_fence}
+// CHECK-NEXT: tile.store_view_tko
+tile.entry @with_threads(%base: !ptr, %n: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %x, %t0 = tile.load_view_tko weak %tiles[%n] : !tiles[i32] -> !tile
+  %t1 = tile.store_view_tko weak %x, %tiles[%n] token = %t0 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t2 = tile.store_view_tko weak %x, %tiles[%n] token = %t1 : !tile, !tiles[i32]
+  %t3 = tile.store_view_tko weak %x, %tiles[%n] token = %t2 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  tile.return
+}
+
+// The third store is apart from the second, but not from the first.
+// CHECK-LABEL: @neighbours
+// CHECK-COUNT-2: tile.store_view_tko
+// CHECK: tile_gpu.tma_store_wait{{$}}
+// CHECK-NEXT: tile.store_view_tko
+tile.entry @neighbours(%base: !ptr, %n: i32) {
+  %x = arith.constant dense<0.0> : !tile
+  %one = arith.constant 1 : i32
+  %next = arith.addi %n, %one : i32
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %t0 = tile.store_view_tko weak %x, %tiles[%n] {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t1 = tile.store_view_tko weak %x, %tiles[%next] token = %t0 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t2 = tile.store_view_tko weak %x, %tiles[%n] token = %t1 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  tile.return
+}
+
+// CHECK-LABEL: @loops
+tile.entry @loops(%base: !ptr, %n: i32) {
+  %x = arith.constant dense<0.0> : !tile
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %overlapping = tile.make_strided_view %array : !overlapping
+  %start = tile.make_token
+  // Each step has its own tile.
+  // CHECK: scf.for
+  %first = scf.for %i = %n to %n step %n iter_args(%t = %start) -> !tile.token : i32 {
+    %u = tile.store_view_tko weak %x, %tiles[%i] token = %t {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+    scf.yield %u : !tile.token
+  }
+  // One wait puts all of these after the first loop.
+  // CHECK: tile_gpu.tma_store_wait
+  // CHECK-NEXT: scf.for
+  scf.for %i = %n to %n step %n iter_args(%t = %first) -> !tile.token : i32 {
+    %u = tile.atomic_red_view_tko relaxed device addf %x, %tiles[%i] token = %t {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+    scf.yield %u : !tile.token
+  }
+  // CHECK: scf.for
+  // CHECK-NEXT: tile_gpu.tma_store_wait
+  scf.for %i = %n to %n step %n iter_args(%t = %start) -> !tile.token : i32 {
+    %u = tile.store_view_tko weak %x, %tiles[%n] token = %t {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+    scf.yield %u : !tile.token
+  }
+  // CHECK: scf.for
+  // CHECK-NEXT: tile_gpu.tma_store_wait
+  scf.for %i = %n to %n step %n iter_args(%t = %start) -> !tile.token : i32 {
+    %u = tile.store_view_tko weak %x, %overlapping[%i] token = %t {tile_gpu.bulk_store = #tma} : !tile, !overlapping[i32]
+    scf.yield %u : !tile.token
+  }
+  tile.return
+}
