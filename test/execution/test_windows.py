@@ -147,20 +147,20 @@ def list_of_products(grid, shapes):
         out.buffer.expect(want, at=np.s_[:m, :n], bound=0)
         pointers = k.pointer(a), k.pointer(b), out
         addresses.append([k.convert("tile.ptr_to_int", x, "i64") for x in pointers])
-        numbers += [m, n, depth, depth + gap, n + gap]
+        numbers += [seed, m, n, depth, depth + gap, n + gap]
     table = k.pointer(np.array(numbers, np.int32))
 
     def multiply(entry):
-        at = k.apply("arith.muli", entry, 5)
-        m, n, depth, narrow, wide = (
-            read(k, table, k.apply("arith.addi", at, field)) for field in range(5)
+        at = k.apply("arith.muli", entry, 6)
+        name, m, n, depth, narrow, wide = (
+            read(k, table, k.apply("arith.addi", at, field)) for field in range(6)
         )
 
         def tiles(operand, element, sizes, stride, tile):
             address = addresses[0][operand]
             for number, others in enumerate(addresses):
                 address = k.select(
-                    k.compare("eq", entry, number), others[operand], address
+                    k.compare("eq", name, number), others[operand], address
                 )
             base = k.convert("tile.int_to_ptr", address, f"!tile.ptr<{element}>")
             return k.tiles(describe(k, base, sizes, [stride]), tile)

@@ -85,7 +85,7 @@ def write_or_add(p, c, tile, place, token=None):
     if tile.element not in ("f16", "bf16", "f32") or not c.chance("adds", 0.15):
         return write(p, c, tile, place, token)
     options = {"name": "atomic_red_view", "mode": "addf", "order": "relaxed device"}
-    return write(p, c, narrow(p, tile, DATA_BOUND), place, token, **options)
+    return write(p, c, tile, place, token, **options)
 
 
 def store(p, c, tile):

@@ -60,6 +60,7 @@ static Value buildView(const Window &window) {
   ViewAccess access = *ViewAccess::of(window.op);
   TileBuilder b(window.op);
   b.setInsertionPointAfterValue(access.view);
+  b.setLoc(getTensorView(access.view).getLoc());
   int64_t run = kMaxAccessBytes / getElementBytes(access.getTile());
   SmallVector<int64_t> sides{1, 1}, steps{1, 1};
   SmallVector<int64_t> sizes{kPlaces, kPlaces}, strides{run * kPlaces, run};

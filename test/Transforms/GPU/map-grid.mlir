@@ -137,6 +137,7 @@ tile.entry @cut_off_by_a_count(%count: !tile.ptr<i32>, %n: i32) {
 tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %row = tile.offset %count, %y : !tile.ptr<i32>, i32
+  // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed] {{.*}}depends on its data
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
   %live, %t = tile.load_ptr_tko weak %count : !tile.ptr<i32>
   %runs = arith.cmpi slt, %x, %live : i32
@@ -154,6 +155,7 @@ tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32) {
 tile.entry @each_with_its_own_flag(%flags: !tile.ptr<i32>, %n: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %own = tile.offset %flags, %y : !tile.ptr<i32>, i32
+  // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed] {{.*}}depends on its data
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
   %flag, %t = tile.load_ptr_tko weak %own : !tile.ptr<i32>
   %runs = arith.cmpi slt, %n, %flag : i32
