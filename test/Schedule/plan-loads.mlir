@@ -73,6 +73,12 @@ tile.entry @engines(%base: !ptr, %half_base: !tile.ptr<f16>, %n: i32, %size: i64
     // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}does not use TMA: its padding is not zero
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use cp.async: its padding is not zero
     %e, %t4 = tile.load_view_tko weak %v4[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !array, padding=nan>[i32, i32] -> !tile
+    %turned = tile.permute %e [1, 0] : !tile -> tensor<32x8xf32>
+    %zeros = arith.constant dense<0.0> : tensor<8x8xf32>
+    %square = tile.mmaf %e, %turned, %zeros : !tile, tensor<32x8xf32>, tensor<8x8xf32>
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}runs ahead by tma
+    %k, %t9 = tile.load_view_tko weak %v4[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !array, padding=nan>[i32, i32] -> !tile
+    tile.print_tko "%f%f"(%square, %k : tensor<8x8xf32>, !tile)
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its rows are under 16 bytes, or its tile under 128
     %f, %t5 = tile.load_view_tko weak %v5[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<64x2, !array>[i32, i32] -> tensor<64x2xf32>
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its rank is above 5

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from . import tma
 from .elements import cast, normal, small
 from .kernel import Kernel
 from .products import accumulate, exact, make_matmul, operands
@@ -297,3 +298,31 @@ def test_copies_of_tiles_smaller_than_the_copying_role(device):
             *operands((16, 8, 48), "f16"), (16, 8, 16), "f16", hints="allow_tma = false"
         )
     )
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("by", ["tma", "cp.async", "pointers"])
+def test_a_ring_keeps_padding_that_is_not_zero(device, by):
+    k = Kernel()
+    data = cast(-1 - np.arange(600).reshape(3, 200), "f32")
+    array = k.array(data)
+    tiles = k.tiles(array, (4, 64), "padding=neg_inf")
+    hints = f"latency = 2{', allow_tma = false' * (by == 'cp.async')}"
+    lowest = k.constant(-np.inf, "f32", (4, 64))
+    rows = np.full((4, 256), -np.inf)
+    rows[:3, :200] = data
+    want = rows.reshape(4, 4, 64).max(1)
+    if by == "pointers":
+        want = rows[0].reshape(4, 64)
+
+    def step(i, peak):
+        if by != "pointers":
+            return k.apply("tile.maxf", peak, k.load(tiles, [0, i], hints=hints)[0])
+        start = k.broadcast(k.apply("arith.muli", i, 256), (4, 64))
+        at = k.apply("arith.addi", start, k.iota(4, 64))
+        options = {"mask": k.compare("slt", at, 200), "padding": lowest}
+        tile = k.gather(k.offset(array.base, at), hints=hints, **options)[0]
+        return k.apply("tile.maxf", peak, tile)
+
+    k.expect(k.loop(k.scalar(4), [lowest], step), want)
+    tma.check(device, k, "cp.async.bulk.tensor" if by == "tma" else r"cp\.async\.c")

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/Origins.h"
 #include "Analysis/TokenOrder.h"
@@ -146,7 +147,7 @@ AccessAttr tile_gpu::analyzeCopy(Operation *load,
                          access.getMaskRun(), access.getMaskRun());
 }
 
-static bool padsWithZeroBits(Operation *load) {
+bool tile_gpu::padsWithZeroBits(Operation *load) {
   if (auto viewLoad = dyn_cast<tile::LoadViewOp>(load))
     return viewLoad.getView().getType().getPadding().value_or(
                tile::Padding::Zero) == tile::Padding::Zero;
@@ -156,6 +157,24 @@ static bool padsWithZeroBits(Operation *load) {
     padding = padding.getDefiningOp()->getOperand(0);
   return !padding || matchPattern(padding, m_Zero()) ||
          matchPattern(padding, m_PosZeroFloat());
+}
+
+static bool isMmaOperand(Value tile) {
+  return llvm::any_of(tile.getUsers(), [](Operation *user) {
+    return isa<tile::MmaOpInterface>(user) ||
+           (isa<tile::ReshapeOp, tile::PermuteOp>(user) &&
+            isMmaOperand(user->getResult(0)));
+  });
+}
+
+/// Both engines pad with zeros. Other padding is put in as threads read the
+/// buffer, which the plan of an MMA's operand leaves no room for.
+static std::optional<StringRef> findPaddingObstacle(Operation *load) {
+  if (!tile::isLoad(load) || padsWithZeroBits(load) ||
+      !(isMmaOperand(load->getResult(0)) ||
+        findTf32Rounding(load->getResult(0))))
+    return std::nullopt;
+  return "its padding is not zero, and it is an operand of an MMA";
 }
 
 std::optional<int64_t> tile_gpu::getUnsignedConstant(OpFoldResult number) {
@@ -212,8 +231,8 @@ tile_gpu::findTmaObstacle(Operation *op, const AxisInfoAnalysis &facts) {
     return "its rank is above 5";
   if (!inner)
     return "no axis is known to have stride 1";
-  if (isa<tile::LoadViewOp>(op) && !padsWithZeroBits(op))
-    return "its padding is not zero";
+  if (std::optional<StringRef> obstacle = findPaddingObstacle(op))
+    return obstacle;
   if (shape[*inner] * bytes < kMaxAccessBytes ||
       ShapedType::getNumElements(Panels(shape, *inner, bytes).box) * bytes <
           kBoxAlignment)
@@ -235,8 +254,8 @@ tile_gpu::findCpAsyncObstacle(Operation *load, const AxisInfoAnalysis &facts) {
   constexpr int64_t kMinCopyBytes = 4;
   if (!getPointers(load) && !ViewAccess::of(load))
     return "its view comes through control flow";
-  if (!padsWithZeroBits(load))
-    return "its padding is not zero";
+  if (std::optional<StringRef> obstacle = findPaddingObstacle(load))
+    return obstacle;
   if (analyzeCopy(load, facts).getWidth() *
           getElementBytes(load->getResult(0).getType()) <
       kMinCopyBytes)

@@ -52,6 +52,9 @@ AccessAttr analyzeAccess(Operation *op, const tile::AxisInfoAnalysis &facts);
 /// what the edge of a view does, but not every mask.
 AccessAttr analyzeCopy(Operation *load, const tile::AxisInfoAnalysis &facts);
 
+/// Whether a load's padding is all zero bits, or unspecified.
+bool padsWithZeroBits(Operation *load);
+
 /// The greatest power of two, up to 16, known to divide `number`.
 int64_t getDivisor(OpFoldResult number, const tile::AxisInfoAnalysis &facts);
 

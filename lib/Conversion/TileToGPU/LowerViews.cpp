@@ -121,6 +121,25 @@ void tile_gpu::lowerViewAccess(Operation *op, AccessAttr widths) {
   op->erase();
 }
 
+/// A ring's buffer is padded with zeros, whatever its load says.
+static void restorePadding(Operation *load) {
+  TileBuilder b(load);
+  b.setInsertionPointAfter(load);
+  Value tile = load->getResult(0);
+  Value mask, padding;
+  if (std::optional<ViewAccess> access = ViewAccess::of(load)) {
+    mask = buildAddresses(b, *access, getPlan<AccessAttr>(load).getAxis()).mask;
+    padding = b.splat(tile.getType(), tile::getPaddingValue(access->type));
+  } else {
+    mask = getMask(load);
+    padding = cast<tile::LoadPtrOp>(load).getPadding();
+  }
+  if (!mask)
+    return;
+  auto padded = arith::SelectOp::create(b, mask, tile, padding);
+  tile.replaceAllUsesExcept(padded, padded);
+}
+
 /// Waits take the place of the tokens of TMA's stores.
 static void orderStores(tile::EntryOp kernel) {
   for (auto [op, needsFence] : findStoreWaits(kernel)) {
@@ -147,13 +166,16 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     tile::EntryOp kernel = getOperation();
     tile::AxisInfoAnalysis facts(kernel);
     SmallVector<std::pair<Operation *, AccessAttr>> accesses;
-    SmallVector<Operation *> byTma;
+    SmallVector<Operation *> byTma, padded;
     WalkResult found = kernel.walk([&](Operation *op) -> WalkResult {
       auto stream = getPlan<StreamAttr>(op);
       // The plan rests on these facts, which rewriting a load could blur.
       if (stream && (getPointers(op) || ViewAccess::of(op)) &&
-          !getPlan<AccessAttr>(op))
+          !getPlan<AccessAttr>(op)) {
         op->setDiscardableAttr(AccessAttr::kKey, analyzeCopy(op, facts));
+        if (!padsWithZeroBits(op))
+          padded.push_back(op);
+      }
       if ((stream && stream.getEngine() == CopyEngine::Tma) ||
           getPlan<BulkStoreAttr>(op)) {
         byTma.push_back(op);
@@ -170,6 +192,7 @@ struct LowerViews final : tile_gpu::impl::LowerViewsPassBase<LowerViews> {
     if (found.wasInterrupted())
       return signalPassFailure();
     orderStores(kernel);
+    llvm::for_each(padded, restorePadding);
     if (failed(lowerToWindows(byTma, facts)))
       return signalPassFailure();
     for (auto [op, widths] : accesses)
