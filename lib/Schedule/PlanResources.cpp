@@ -1,6 +1,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/GPU/StoreOrder.h"
+#include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "Support/Remarks.h"
@@ -18,6 +19,8 @@ static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
 /// For a copying role that computes tiles.
 static constexpr int64_t kBusyCopyRegisters = 88;
+/// What one needs more if it rewrites descriptors.
+static constexpr int64_t kRestrideRegisters = 16;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.
 static constexpr int64_t kControlBytes = 1024;
@@ -225,11 +228,14 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
 ResourcesAttr ResourcePlanner::makeResources() const {
   int64_t warps = schedule.warps;
   Replay replay;
-  bool copiesByThreads = false;
+  bool copiesByThreads = false, restrides = false;
   for (const PlannedRing &ring : rings) {
     copiesByThreads |= ring.engine == CopyEngine::CpAsync;
-    for (Operation *load : ring.loads)
+    for (Operation *load : ring.loads) {
       (void)replay.add(load);
+      restrides |=
+          ring.engine == CopyEngine::Tma && !findMovingStrides(load).empty();
+    }
   }
   bool isBusy = copiesByThreads || replay.hasTiles();
   int64_t copyWarps = rings.empty() ? 0 : (isBusy ? kWarpsPerGroup : 1);
@@ -255,7 +261,9 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   // Moving registers takes a whole copying group, which may lower the count at
   // launch. ptxas fits each single instruction into that count.
   int64_t atLaunch = getShare(warps + kWarpsPerGroup);
-  int64_t copy = isBusy ? kBusyCopyRegisters : schedule.copyRegisters;
+  int64_t copy =
+      isBusy ? kBusyCopyRegisters
+             : schedule.copyRegisters + (restrides ? kRestrideRegisters : 0);
   int64_t compute = roundDown(
       std::min(kMaxThreadRegisters,
                atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));

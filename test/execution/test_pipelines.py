@@ -326,3 +326,12 @@ def test_a_ring_keeps_padding_that_is_not_zero(device, by):
 
     k.expect(k.loop(k.scalar(4), [lowest], step), want)
     tma.check(device, k, "cp.async.bulk.tensor" if by == "tma" else r"cp\.async\.c")
+
+
+@pytest.mark.parametrize("warps", [1, 2])
+def test_fewer_warps_compute_than_copy(device, warps):
+    attributes = f"optimization_hints = {{num_worker_warps_per_cta = {warps}}}"
+    a, b = operands((32, 16, 96), "f16")
+    options = {"attributes": attributes, "hints": "allow_tma = false"}
+    k = make_matmul(a, b, (16, 16, 32), "f16", **options)
+    tma.check(device, k, rf"reqntid {32 * (warps + 4)}\b")

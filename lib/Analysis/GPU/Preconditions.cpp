@@ -180,8 +180,12 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
   if (isa<RolesOp, RingOp, LogicalGridOp>(op) &&
       (op->getParentOp() != kernel || hasRoles))
     return "must be at the top level of the kernel, with no roles before it";
-  if (isa<RestrideOp>(op) && !op->getParentOfType<RolesOp>())
+  auto roles = op->getParentOfType<RolesOp>();
+  if (isa<RestrideOp>(op) && !roles)
     return "must be in a role";
+  if (isa<WgmmaOp>(op) && roles &&
+      roles.getFirstWarp(getRole(op)) % tile::kWarpsPerGroup != 0)
+    return "must be in a role that starts with a warp group";
   if (auto ring = dyn_cast<RingOp>(op); ring && ring.getStages() > kMaxStages)
     return "has too many stages";
   if (isa<RolesOp>(op)) {

@@ -29,9 +29,8 @@ LogicalResult RolesOp::verify() {
                          << " roles, and a count for each";
   for (auto [role, warps] : llvm::enumerate(getWarps()))
     if (warps > tile::kMaxWarps || warps < 1 || !llvm::isPowerOf2_64(warps) ||
-        getFirstWarp(role + 1) > tile::kMaxWarps ||
-        getFirstWarp(role) % std::min(warps, tile::kWarpsPerGroup) != 0)
-      return emitOpError() << "needs aligned powers of two of warps, at most "
+        getFirstWarp(role + 1) > tile::kMaxWarps)
+      return emitOpError() << "needs powers of two of warps, at most "
                            << tile::kMaxWarps << " together";
   for (int64_t registers : getRegisters().value_or(ArrayRef<int64_t>()))
     if (registers < 24 || registers > 256 || registers % 8 != 0)

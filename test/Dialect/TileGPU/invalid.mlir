@@ -92,8 +92,8 @@ tile_gpu.roles warps [4] { tile_gpu.barrier }, { tile_gpu.barrier }
 
 // -----
 
-// expected-error @below {{needs aligned powers of two of warps}}
-tile_gpu.roles warps [1, 4] { tile_gpu.barrier }, { tile_gpu.barrier }
+// expected-error @below {{needs powers of two of warps}}
+tile_gpu.roles warps [4, 3] { tile_gpu.barrier }, { tile_gpu.barrier }
 
 // -----
 
