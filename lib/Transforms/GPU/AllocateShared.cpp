@@ -206,23 +206,27 @@ struct AllocateShared final
       requests = std::move(shared);
       return place(requests);
     };
-    // Scratch may be as large as the buffers whose place it can take.
-    int64_t limit = std::max<int64_t>(
-        kUsualScratchLimit,
-        llvm::bit_floor<uint64_t>(tryLimit(kMinScratchLimit)));
-    int64_t total = tryLimit(limit);
-    while (total > resources->getSharedBudget() && limit > kMinScratchLimit) {
-      // Each round takes two barriers, which cost more than a fifth stage
-      // gains.
-      if (limit > kSmallScratchLimit || !shortenDeepestRing(kernel, 4))
-        limit /= 2;
-      total = tryLimit(limit);
-    }
+    auto fitScratch = [&] {
+      // Scratch may be as large as the buffers whose place it can take.
+      int64_t limit = std::max<int64_t>(
+          kUsualScratchLimit,
+          llvm::bit_floor<uint64_t>(tryLimit(kMinScratchLimit)));
+      int64_t total = tryLimit(limit);
+      while (total > resources->getSharedBudget() && limit > kMinScratchLimit) {
+        // Each round takes two barriers, which cost more than a fifth stage
+        // gains.
+        if (limit > kSmallScratchLimit || !shortenDeepestRing(kernel, 4))
+          limit /= 2;
+        total = tryLimit(limit);
+      }
+      return total;
+    };
+    int64_t total = fitScratch();
     // The plan cannot know the padding, nor how many ops need scratch that
     // lasts. An MMA in flight needs two buffers.
     while (total > target->getMaxSharedBytesPerBlock() &&
            shortenDeepestRing(kernel, 2))
-      total = tryLimit(limit);
+      total = fitScratch();
 
     if (total > target->getMaxSharedBytesPerBlock()) {
       emitError(requests.front().op->getLoc())
