@@ -1,5 +1,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/StoreOrder.h"
+#include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "Support/Remarks.h"
@@ -17,6 +19,8 @@ static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
 /// For a copying role that computes tiles.
 static constexpr int64_t kBusyCopyRegisters = 88;
+/// What one needs more if it rewrites descriptors.
+static constexpr int64_t kRestrideRegisters = 16;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.
 static constexpr int64_t kControlBytes = 1024;
@@ -148,9 +152,13 @@ int64_t ResourcePlanner::getSpareBytes() const {
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
 bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   int64_t bytes = 0;
-  for (PlannedStore &store : stores)
-    bytes +=
-        getBulkStoreBytes(store.op.getValue().getType(), store.innerAxis, 0);
+  DenseSet<std::tuple<Type, int64_t, int64_t>> alike;
+  for (auto [store, innerAxis] : stores) {
+    Type tile = store->getOperand(0).getType();
+    int64_t least = isBulkSum(store) ? kSumScratchBytes : 0;
+    if (alike.insert({tile, innerAxis, least}).second)
+      bytes += getBulkStoreBytes(tile, innerAxis, least);
+  }
   for (PlannedRing &ring : rings) {
     ring.stages = std::min(ring.wantedStages, ring.isReused ? 1 : minStages);
     bytes += ring.stages * getBytes(ring.getTile());
@@ -220,11 +228,14 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
 ResourcesAttr ResourcePlanner::makeResources() const {
   int64_t warps = schedule.warps;
   Replay replay;
-  bool copiesByThreads = false;
+  bool copiesByThreads = false, restrides = false;
   for (const PlannedRing &ring : rings) {
     copiesByThreads |= ring.engine == CopyEngine::CpAsync;
-    for (Operation *load : ring.loads)
+    for (Operation *load : ring.loads) {
       (void)replay.add(load);
+      restrides |=
+          ring.engine == CopyEngine::Tma && !findMovingStrides(load).empty();
+    }
   }
   bool isBusy = copiesByThreads || replay.hasTiles();
   int64_t copyWarps = rings.empty() ? 0 : (isBusy ? kWarpsPerGroup : 1);
@@ -250,7 +261,9 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   // Moving registers takes a whole copying group, which may lower the count at
   // launch. ptxas fits each single instruction into that count.
   int64_t atLaunch = getShare(warps + kWarpsPerGroup);
-  int64_t copy = isBusy ? kBusyCopyRegisters : schedule.copyRegisters;
+  int64_t copy =
+      isBusy ? kBusyCopyRegisters
+             : schedule.copyRegisters + (restrides ? kRestrideRegisters : 0);
   int64_t compute = roundDown(
       std::min(kMaxThreadRegisters,
                atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));

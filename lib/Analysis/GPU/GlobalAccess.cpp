@@ -1,5 +1,6 @@
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Analysis/GPU/Replay.h"
+#include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/Window.h"
 #include "Analysis/Origins.h"
 #include "Analysis/TokenOrder.h"
 #include "Dialect/TileGPU/SharedLayout.h"
@@ -55,8 +56,8 @@ std::optional<ViewAccess> ViewAccess::of(Operation *op) {
                     access.getIndices(), mayCross, *array};
 }
 
-/// The greatest power of two, up to 16, known to divide `number`.
-static int64_t getDivisor(OpFoldResult number, const AxisInfoAnalysis &facts) {
+int64_t tile_gpu::getDivisor(OpFoldResult number,
+                             const AxisInfoAnalysis &facts) {
   std::optional<int64_t> constant = getConstantIntValue(number);
   return std::gcd(kMaxAccessBytes,
                   constant ? *constant
@@ -146,7 +147,7 @@ AccessAttr tile_gpu::analyzeCopy(Operation *load,
                          access.getMaskRun(), access.getMaskRun());
 }
 
-static bool padsWithZeroBits(Operation *load) {
+bool tile_gpu::padsWithZeroBits(Operation *load) {
   if (auto viewLoad = dyn_cast<tile::LoadViewOp>(load))
     return viewLoad.getView().getType().getPadding().value_or(
                tile::Padding::Zero) == tile::Padding::Zero;
@@ -158,6 +159,24 @@ static bool padsWithZeroBits(Operation *load) {
          matchPattern(padding, m_PosZeroFloat());
 }
 
+static bool isMmaOperand(Value tile) {
+  return llvm::any_of(tile.getUsers(), [](Operation *user) {
+    return isa<tile::MmaOpInterface>(user) ||
+           (isa<tile::ReshapeOp, tile::PermuteOp>(user) &&
+            isMmaOperand(user->getResult(0)));
+  });
+}
+
+/// Both engines pad with zeros. Other padding is put in as threads read the
+/// buffer, which the plan of an MMA's operand leaves no room for.
+static std::optional<StringRef> findPaddingObstacle(Operation *load) {
+  if (!tile::isLoad(load) || padsWithZeroBits(load) ||
+      !(isMmaOperand(load->getResult(0)) ||
+        findTf32Rounding(load->getResult(0))))
+    return std::nullopt;
+  return "its padding is not zero, and it is an operand of an MMA";
+}
+
 std::optional<int64_t> tile_gpu::getUnsignedConstant(OpFoldResult number) {
   APInt constant;
   auto value = dyn_cast<Value>(number);
@@ -166,24 +185,30 @@ std::optional<int64_t> tile_gpu::getUnsignedConstant(OpFoldResult number) {
   return getConstantIntValue(number);
 }
 
-static bool fitsInCoordinate(OpFoldResult size) {
-  if (std::optional<int64_t> constant = getUnsignedConstant(size))
+bool tile_gpu::fitsIn32Bits(OpFoldResult number) {
+  if (std::optional<int64_t> constant = getUnsignedConstant(number))
     return llvm::isUInt<32>(*constant);
-  return tile::getValueBits(cast<Value>(size).getType()) <= 32;
+  return tile::getValueBits(cast<Value>(number).getType()) <= 32;
+}
+
+bool tile_gpu::mayBeFar(const ViewAccess &access, int64_t axis,
+                        const AxisInfoAnalysis &facts) {
+  OpFoldResult size = access.getSize(axis);
+  std::optional<int64_t> constant = getUnsignedConstant(size);
+  uint64_t largest = constant ? *constant
+                              : facts.getFacts(cast<Value>(size))
+                                    .range.getUnsignedMax()
+                                    .getZExtValue();
+  uint64_t step = access.type.getStep(axis);
+  uint64_t lastStart = (std::max<uint64_t>(largest, 1) - 1) / step * step;
+  return !llvm::isUInt<31>(lastStart) ||
+         !llvm::isUInt<31>(lastStart + access.type.getTileShape()[axis] - 1);
 }
 
 bool tile_gpu::mayBeFar(const ViewAccess &access,
                         const AxisInfoAnalysis &facts) {
-  return llvm::any_of(llvm::seq(access.indices.size()), [&](int64_t axis) {
-    OpFoldResult size = access.getSize(axis);
-    std::optional<int64_t> constant = getUnsignedConstant(size);
-    uint64_t largest = constant ? *constant
-                                : facts.getFacts(cast<Value>(size))
-                                      .range.getUnsignedMax()
-                                      .getZExtValue();
-    uint64_t step = access.type.getStep(axis);
-    uint64_t lastStart = (std::max<uint64_t>(largest, 1) - 1) / step * step;
-    return !llvm::isUInt<31>(lastStart + access.type.getTileShape()[axis] - 1);
+  return llvm::any_of(llvm::seq(std::ssize(access.indices)), [&](int64_t axis) {
+    return mayBeFar(access, axis, facts);
   });
 }
 
@@ -193,30 +218,33 @@ tile_gpu::findTmaObstacle(Operation *op, const AxisInfoAnalysis &facts) {
   constexpr int64_t kBoxAlignment = 128;
 
   std::optional<ViewAccess> access = ViewAccess::of(op);
-  if (!access || !getPrologue(getTensorView(access->view)))
-    return "its array is not known at the start of the kernel";
+  if (!access)
+    return "its view comes through control flow";
   Type type = access->getTile();
   ArrayRef<int64_t> shape = tile::getTileShape(type);
   int64_t bytes = getElementBytes(type);
   std::optional<int64_t> inner = findContiguousAxis(*access);
   if (access->type.getSparseAxis())
     return "it is a gather";
-  if (shape.size() > kMaxRank)
+  bool hasWindow = needsWindow(op, facts);
+  if (shape.size() > kMaxRank && !hasWindow)
     return "its rank is above 5";
   if (!inner)
     return "no axis is known to have stride 1";
-  if (isa<tile::LoadViewOp>(op) && !padsWithZeroBits(op))
-    return "its padding is not zero";
+  if (std::optional<StringRef> obstacle = findPaddingObstacle(op))
+    return obstacle;
   if (shape[*inner] * bytes < kMaxAccessBytes ||
       ShapedType::getNumElements(Panels(shape, *inner, bytes).box) * bytes <
           kBoxAlignment)
     return "its rows are under 16 bytes, or its tile under 128";
   if (getRowAlignment(*access, *inner, bytes, facts) < kMaxAccessBytes)
     return "its base and strides are not known to be multiples of 16 bytes";
-  if (isa<tile::StoreViewOp>(op) &&
+  if (!isa<tile::LoadViewOp>(op) &&
       analyzeView(*access, facts).getMaskRun() * bytes < kMaxAccessBytes)
     return "its rows are not known to end on a multiple of 16 bytes";
-  if (!llvm::all_of(access->array.sizes, fitsInCoordinate))
+  if (hasWindow)
+    return findWindowObstacle(op, *inner, facts);
+  if (!llvm::all_of(access->array.sizes, fitsIn32Bits))
     return "a size may not fit in 32 bits";
   return std::nullopt;
 }
@@ -226,8 +254,8 @@ tile_gpu::findCpAsyncObstacle(Operation *load, const AxisInfoAnalysis &facts) {
   constexpr int64_t kMinCopyBytes = 4;
   if (!getPointers(load) && !ViewAccess::of(load))
     return "its view comes through control flow";
-  if (!padsWithZeroBits(load))
-    return "its padding is not zero";
+  if (std::optional<StringRef> obstacle = findPaddingObstacle(load))
+    return obstacle;
   if (analyzeCopy(load, facts).getWidth() *
           getElementBytes(load->getResult(0).getType()) <
       kMinCopyBytes)
