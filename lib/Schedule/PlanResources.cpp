@@ -3,6 +3,7 @@
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/TokenOrder.h"
 #include "Schedule/Planner.h"
 #include "Support/Remarks.h"
 
@@ -152,12 +153,13 @@ int64_t ResourcePlanner::getSpareBytes() const {
 /// Takes stages from the deepest rings until all fit, leaving each `minStages`.
 bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   int64_t bytes = 0;
-  DenseSet<std::tuple<Type, int64_t, int64_t>> alike;
+  // The stores to one view can do with one buffer, and so can the sums.
+  DenseSet<std::pair<Value, int64_t>> views;
   for (auto [store, innerAxis] : stores) {
-    Type tile = store->getOperand(0).getType();
     int64_t least = isBulkSum(store) ? kSumScratchBytes : 0;
-    if (alike.insert({tile, innerAxis, least}).second)
-      bytes += getBulkStoreBytes(tile, innerAxis, least);
+    if (views.insert({tile::getAddress(store).front(), least}).second)
+      bytes +=
+          getBulkStoreBytes(store->getOperand(0).getType(), innerAxis, least);
   }
   for (PlannedRing &ring : rings) {
     ring.stages = std::min(ring.wantedStages, ring.isReused ? 1 : minStages);

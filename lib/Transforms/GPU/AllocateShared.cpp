@@ -126,15 +126,15 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
 }
 
 /// A TMA store waits until the earlier ones have read their scratch. So those
-/// whose warps divide it alike can use the same.
+/// of one array, whose warps divide it alike, can use the same.
 static void shareStoreScratch(SmallVector<Request> &requests) {
-  DenseMap<std::tuple<Type, Type, Attribute>, Request *> first;
+  DenseMap<std::tuple<Type, Value, Attribute>, Request *> first;
   for (Request &request : requests)
     if (auto store = dyn_cast<TmaStoreOp>(request.op))
-      if (auto [found, isNew] = first.try_emplace({store.getTile().getType(),
-                                                   store.getMap().getType(),
-                                                   store.getTileAxesAttr()},
-                                                  &request);
+      if (auto [found, isNew] =
+              first.try_emplace({store.getTile().getType(), store.getMap(),
+                                 store.getTileAxesAttr()},
+                                &request);
           !isNew)
         found->second->sharers.push_back(std::exchange(request.op, nullptr));
   llvm::erase_if(requests, [](const Request &request) { return !request.op; });
