@@ -112,6 +112,7 @@
   X(cuModuleUnload, cu::Module)                                                \
   X(cuModuleGetFunctionCount, unsigned *, cu::Module)                          \
   X(cuModuleEnumerateFunctions, cu::Function *, unsigned, cu::Module)          \
+  X(cuModuleGetGlobal_v2, cu::Address *, size_t *, cu::Module, const char *)   \
   X(cuModuleGetFunction, cu::Function *, cu::Module, const char *)             \
   X(cuFuncGetName, const char **, cu::Function)                                \
   X(cuFuncGetParamInfo, cu::Function, size_t, size_t *, size_t *)              \

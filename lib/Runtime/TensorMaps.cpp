@@ -81,6 +81,17 @@ static int getSwizzle(int64_t bytes) {
   }
 }
 
+/// Array libraries give an empty array a null address, but a load that is
+/// wholly outside its array still needs a valid one.
+static int64_t getValidAddress(const TileRtKernelImpl &kernel) {
+  const OutsideCapture outside;
+  cu::Address address = nullptr;
+  size_t bytes = 0;
+  getDriver().cuModuleGetGlobal_v2(&address, &bytes, kernel.module.get(),
+                                   std::string(kLaunchRecordSymbol).c_str());
+  return std::bit_cast<int64_t>(address) / kAlignmentBytes * kAlignmentBytes;
+}
+
 static cu::TensorMap encode(const TileRtKernelImpl &kernel, const MapKey &key) {
   const TensorMapRecord &map = kernel.record->tensorMaps[key.map];
   const size_t rank = map.box.size();
@@ -115,8 +126,7 @@ static cu::TensorMap encode(const TileRtKernelImpl &kernel, const MapKey &key) {
     strideBytes[axis - 1] = fits ? stride * elementBytes : kAlignmentBytes;
   }
 
-  // Array libraries give an empty array a null address.
-  const int64_t base = empty && key.base == 0 ? kAlignmentBytes : key.base;
+  const int64_t base = empty ? getValidAddress(kernel) : key.base;
   if (base == 0 || base % kAlignmentBytes != 0)
     refuseValue(kernel, ~map.base, base,
                 "an address is a multiple of 16 and not null");

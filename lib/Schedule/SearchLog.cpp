@@ -10,7 +10,7 @@ static constexpr int64_t kDoublingSpillBytes = 600;
 static constexpr double kSerializedSlowdown = 2.5;
 /// The estimate cannot tell whether a spill is in a hot loop, so all but the
 /// slowest schedules that fit are preferred.
-static constexpr double kSpillRisk = 8;
+static constexpr double kSpillRisk = 3;
 
 void Candidate::estimateSpill(int64_t shortfall) {
   constexpr int64_t kSerializingLack = 12;

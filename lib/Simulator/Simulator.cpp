@@ -101,8 +101,8 @@ static LogicalResult setResources(LLVM::LLVMFuncOp kernel,
 }
 
 /// Builds what the driver would from one entry of `tile.tensor_maps`.
-static std::optional<TensorMap> encodeMap(Attribute entry,
-                                          ArrayRef<uint64_t> parameters) {
+static std::optional<TensorMap> encodeMap(Attribute entry, Launch &launch) {
+  ArrayRef<uint64_t> parameters = launch.parameters;
   auto fields = dyn_cast<DictionaryAttr>(entry);
   if (!fields)
     return std::nullopt;
@@ -136,6 +136,11 @@ static std::optional<TensorMap> encodeMap(Attribute entry,
   if (swizzleBytes.getInt())
     map.swizzleMode = llvm::Log2_64(swizzleBytes.getInt() / kChunkBytes);
   for (int64_t axis = 0; axis < box.size(); ++axis) {
+    // The runtime gives an empty array an address that is valid.
+    static std::byte spare;
+    if (evaluate(sizes[axis]) == 0)
+      map.globalAddress = launch.memory.add(
+          {{&spare, 1}, "an empty array", /*writable=*/false});
     map.boxSizes[axis] = box[axis];
     map.elementStrides[axis] = 1;
     map.globalSizes[axis] =
@@ -173,7 +178,7 @@ static LogicalResult setParameters(LLVM::LLVMFuncOp kernel,
 
   for (Attribute entry :
        mapEntries ? mapEntries.getValue() : ArrayRef<Attribute>()) {
-    std::optional<TensorMap> map = encodeMap(entry, launch.parameters);
+    std::optional<TensorMap> map = encodeMap(entry, launch);
     if (!map)
       return reportAt(kernel)
              << "malformed entry of 'tile.tensor_maps': " << entry;

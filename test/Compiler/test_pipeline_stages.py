@@ -22,6 +22,7 @@ GPU_PASSES = [
         for name in (
             *("schedule", "map-grid", "plan", "lower-views", "specialize", "lower-mma"),
             *("assign-layouts", "pipeline", "allocate-shared", "insert-barriers"),
+            "lower-protocol",
         )
     ),
     "--convert-tile-gpu-to-nvvm",
@@ -133,6 +134,7 @@ ERROR_WITHOUT = {
     "--tile-gpu-pipeline": None,
     "--tile-gpu-allocate-shared": "needs --tile-gpu-allocate-shared first",
     "--tile-gpu-insert-barriers": "needs --tile-gpu-insert-barriers first",
+    "--tile-gpu-lower-protocol": "needs --tile-gpu-lower-protocol first",
 }
 # Those that the next pass does not need.
 MAY_COME_LATER = {

@@ -166,7 +166,8 @@ tile.entry @stores(%base: !ptr, %n: i32) {
 tile.entry @windows(%base: !ptr, %n: i32) {
   %p = tile.assume div_by<16>, %base : !ptr
   %pitch = tile.assume div_by<4>, %n : i32
-  scf.for %i = %n to %n step %n : i32 {
+  %c0 = arith.constant 0 : i32
+  scf.for %i = %c0 to %n step %n : i32 {
     %by4 = tile.assume div_by<4>, %i : i32
     %long = arith.extui %by4 : i32 to i64
     %rows = tile.make_tensor_view %p shape(%i, %by4 : i32, i32) strides(%by4 : i32) : !slice

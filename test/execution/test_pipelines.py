@@ -5,7 +5,7 @@ import pytest
 
 from . import tma
 from .elements import cast, normal, small
-from .kernel import Kernel
+from .kernel import Array, Kernel
 from .products import accumulate, exact, make_matmul, operands
 
 TILE = (64, 64)
@@ -115,6 +115,26 @@ def test_latency_hint(device, latency):
 @pytest.mark.every_target
 def test_empty_arrays(device):
     device.check(make_matmul(*operands((64, 64, 0), "f16"), (64, 64, 32), "f16"))
+
+
+@pytest.mark.every_target
+def test_padding_of_an_empty_array_with_a_null_address(device):
+    k = Kernel()
+    address = k.op(
+        f"tile.int_to_ptr {k.scalar(0, 'i64')} : i64 -> !tile.ptr<f16>",
+        "!tile.ptr<f16>",
+    )
+    kind = "!tile.tensor_view<?x32xf16, strides=[32, 1]>"
+    text = f"tile.make_tensor_view {k.assume('div_by<16>', address)} shape({k.scalar(0)} : i32) : {kind}"
+    lhs = k.tiles(Array(k.op(text, kind), address, None, None, None), (64, 32))
+    rhs = k.tiles(k.array(small((96, 64), "f16")), (32, 64))
+    total = k.loop(
+        k.scalar(3),
+        [ones(k)],
+        lambda i, acc: k.mma(k.load(lhs, [i, 0])[0], k.load(rhs, [i, 0])[0], acc),
+    )
+    k.expect(total, np.ones((64, 64)))
+    device.check(k)
 
 
 def test_constant_trip_counts_in_a_row(device):

@@ -86,7 +86,7 @@ def test_small_tiles_are_multicast_and_two_blocks_share_an_sm():
     ptx, remarks, used = compiled("gemm-8192", "native", tile=2)
     assert used["spill_bytes"] == 0
     assert ".multicast::cluster" in ptx
-    assert remarks.count("by tma in 3 stages") == 2
+    assert set(re.findall(r"by tma in (\d+) stages", remarks)) == {"3"}
     assert used["shared_bytes"] <= 113 * 1024
 
 

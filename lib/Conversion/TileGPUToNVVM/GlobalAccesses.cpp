@@ -19,7 +19,6 @@ public:
 
 private:
   Registers emitAll(int64_t width, bool isMasked);
-  Value hasWholeRuns(int64_t width, int64_t maskRun);
   Value emitOne(ArrayRef<unsigned> run);
   Value emitAtomic(tile::AtomicRMWOp atomic, Value pointer, Value value);
 
@@ -142,16 +141,6 @@ Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
   return result;
 }
 
-/// Whether each of this thread's runs is masked in full or not at all.
-Value AccessEmitter::hasWholeRuns(int64_t width, int64_t maskRun) {
-  Value all;
-  for (ArrayRef<unsigned> run : groupRuns(op, layout, width))
-    for (int64_t next = maskRun; next < width; next += maskRun)
-      all = b.both(all, b.compare(LLVM::ICmpPredicate::eq, masks[run[0]],
-                                  masks[run[next]]));
-  return all;
-}
-
 void AccessEmitter::emit() {
   // One fence serves all of a thread's elements.
   auto fenceIf = [&](MemoryOrder half, AtomicOrdering ordering) {
@@ -175,14 +164,9 @@ void AccessEmitter::emit() {
     Value isInside;
     for (ArrayRef<unsigned> run : groupRuns(op, layout, maskRun))
       isInside = b.both(isInside, masks[run[0]]);
-    auto whole = [&] { return emitAll(width, true); };
-    auto narrow = [&] { return emitAll(maskRun, true); };
-    auto atEdge = [&] {
-      return layout.getNumRegisters() > width
-                 ? b.choose(hasWholeRuns(width, maskRun), whole, narrow)
-                 : narrow();
-    };
-    result = b.choose(isInside, [&] { return emitAll(width, false); }, atEdge);
+    result = b.choose(
+        isInside, [&] { return emitAll(width, false); },
+        [&] { return emitAll(maskRun, true); });
   }
 
   fenceIf(MemoryOrder::Acquire, AtomicOrdering::acquire);

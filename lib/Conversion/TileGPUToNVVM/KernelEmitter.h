@@ -99,6 +99,7 @@ public:
   Value hasPartner;
 
   LLVM::GlobalOp printLock;
+  LLVM::GlobalOp anchor;
 
 private:
   DenseMap<Value, Registers> registers;

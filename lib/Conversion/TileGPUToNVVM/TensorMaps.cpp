@@ -45,11 +45,27 @@ static Value receiveFromHost(KernelEmitter &b, const TensorMapFields &map) {
       }));
 }
 
+static Value getAnchor(KernelEmitter &b) {
+  if (!b.anchor)
+    b.anchor = b.makeGlobal("tile_anchor", kMaxAccessBytes, kMaxAccessBytes);
+  return LLVM::AddressOfOp::create(b, b.anchor);
+}
+
+static void emitAnchor(KernelEmitter &b, AnchorOp op) {
+  b.set(op, {getAnchor(b)});
+}
+
 static void fillIn(KernelEmitter &b, Value draft, const TensorMapFields &map) {
   auto replace = [&](Field field, Value value, IntegerAttr ordinal = nullptr) {
     tile_nvvm::TensorMapReplaceOp::create(b, draft, field, ordinal, value);
   };
-  replace(Field::GlobalAddress, b.toBits(b.getScalar(map.base)));
+  // The address of an empty array may be null.
+  Value least = map.getSize(b, 0);
+  for (size_t axis : llvm::seq<size_t>(1, map.sizes.size()))
+    least = LLVM::UMinOp::create(b, least, map.getSize(b, axis));
+  replace(Field::GlobalAddress,
+          b.toBits(b.select(b.equal(least, 0), getAnchor(b),
+                            b.getScalar(map.base))));
   replace(Field::Rank, b.i32(std::ssize(map.strides)));
   for (int axis : llvm::seq(static_cast<int>(map.sizes.size()))) {
     IntegerAttr ordinal = b.getI32IntegerAttr(axis);
@@ -249,5 +265,5 @@ static void emitFree(KernelEmitter &b, FreeTensorMapsOp op) {
 }
 
 void tile_gpu::addTensorMapPatterns(EmitPatterns &patterns) {
-  patterns.add(emitTensorMaps).add(emitRestride).add(emitFree);
+  patterns.add(emitAnchor).add(emitTensorMaps).add(emitRestride).add(emitFree);
 }

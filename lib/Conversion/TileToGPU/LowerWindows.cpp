@@ -10,7 +10,7 @@ using namespace mlir::tile_gpu;
 using tile::TileBuilder;
 
 /// The two axes that place a window have 2^30 positions each. With the 4 bits
-/// of its alignment, they span all addresses.
+/// of its alignment, they span all addresses, which wrap round.
 static constexpr int64_t kPlaceBits = 30, kAlignmentBits = 4;
 static constexpr int64_t kPlaces = int64_t{1} << kPlaceBits;
 
@@ -20,41 +20,8 @@ struct Window {
   Operation *op;
   int64_t innerAxis;
   SmallVector<WindowAxis> axes;
-  /// A fixed pointer that the array's base is an offset from, or null.
-  Value root;
-  /// The axes along which the window may lie a known way before the root.
-  SmallVector<int64_t> overhangs;
 };
 } // namespace
-
-static Value findRoot(Operation *op, const tile::AxisInfoAnalysis &facts) {
-  Value base = ViewAccess::of(op)->array.base;
-  if (isFixed(base, op))
-    return base;
-  while (
-      isa_and_nonnull<tile::OffsetOp, tile::AssumeOp>(base.getDefiningOp())) {
-    base = base.getDefiningOp()->getOperand(0);
-    if (getDivisor(base, facts) == kMaxAccessBytes && isFixed(base, op))
-      return base;
-  }
-  return nullptr;
-}
-
-/// Starts far enough below the root that addresses only wrap round, as TMA's
-/// do, for an array that lies before it.
-static Value buildBase(TileBuilder &b, const Window &window,
-                       const ViewAccess &access) {
-  if (!window.root)
-    return b.zero(access.array.base.getType());
-  Type i64 = b.getI64Type();
-  Value offset = b.fill(i64, 0);
-  for (int64_t axis : window.overhangs)
-    offset = b.createOrFold<arith::SubIOp>(
-        offset, b.createOrFold<arith::MulIOp>(
-                    b.toUnsigned(access.getStride(axis), 64),
-                    b.fill(i64, access.type.getTileShape()[axis])));
-  return tile::OffsetOp::create(b, window.root, offset);
-}
 
 static Value buildView(const Window &window) {
   ViewAccess access = *ViewAccess::of(window.op);
@@ -83,8 +50,9 @@ static Value buildView(const Window &window) {
       llvm::to_vector(llvm::seq(std::ssize(sides))), steps);
   return tile::MakeStridedViewOp::create(
       b, type,
-      tile::MakeTensorViewOp::create(b, array, buildBase(b, window, access),
-                                     dynamicSizes, dynamicStrides));
+      tile::MakeTensorViewOp::create(
+          b, array, AnchorOp::create(b, access.array.base.getType()),
+          dynamicSizes, dynamicStrides));
 }
 
 static SmallVector<Value> buildIndices(TileBuilder &b, const Window &window,
@@ -187,14 +155,7 @@ LogicalResult tile_gpu::lowerToWindows(ArrayRef<Operation *> accesses,
             findWindowObstacle(op, innerAxis, facts))
       return emitError(op->getLoc())
              << "the plan gives this access to TMA, but " << *obstacle;
-    Window window{op, innerAxis, getWindowAxes(op, innerAxis, facts),
-                  findRoot(op, facts)};
-    SmallVector<int64_t> moving = findMovingStrides(op);
-    for (int64_t axis : llvm::seq(std::ssize(window.axes)))
-      if (window.axes[axis] == WindowAxis::Slides &&
-          !llvm::is_contained(moving, axis))
-        window.overhangs.push_back(axis);
-    windows.push_back(std::move(window));
+    windows.push_back({op, innerAxis, getWindowAxes(op, innerAxis, facts)});
   }
 
   // The loads of one view share a window, and so a descriptor; its stores too.

@@ -66,6 +66,16 @@ def TileGPU_PartnerOp : TileGPU_Op<"partner", [Pure]> {
   let assemblyFormat = "$number attr-dict";
 }
 
+def TileGPU_AnchorOp : TileGPU_Op<"anchor", [Pure]> {
+  let summary = "An address in global memory that is valid and a multiple of 16";
+  let description = [{
+    A TMA load whose box is wholly outside its array faults unless the
+    descriptor's base is such an address.
+  }];
+  let results = (outs Tile_PointerType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
 def TileGPU_WarmCacheOp : TileGPU_Op<"warm_cache"> {
   let summary = "Start to bring memory into L2; both operands are multiples of 16";
   let arguments = (ins Tile_PointerType:$ptr, I32:$bytes);
@@ -73,7 +83,7 @@ def TileGPU_WarmCacheOp : TileGPU_Op<"warm_cache"> {
 
 def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout",
     [SameOperandsAndResultShape, SameOperandsAndResultElementType]> {
-  let summary = "Move a tile between threads, through shared memory";
+  let summary = "Move a tile between threads, by shuffles or through shared memory";
   let arguments = (ins AnyRankedTensor:$source);
   let results = (outs AnyRankedTensor:$result);
 }

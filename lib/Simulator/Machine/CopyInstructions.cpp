@@ -211,6 +211,9 @@ static BoxCopy beginBoxCopy(Thread &thread, Block &block, unsigned rank,
                              global + (at - row.firstInside), bytes});
     }
   });
+  // Measured on an H200: a load of nothing faults unless the base is valid.
+  if (loads && copy.pieces.empty())
+    block.resolve(Space::Global, map.globalAddress, 1, 1, false);
   copy.elementType = map.elementType;
   return copy;
 }

@@ -434,6 +434,12 @@ int cuModuleGetFunction(cu::Function *function, cu::Module module,
       &*std::ranges::find(module->functions, name, &cu::FunctionImpl::name);
   return enter(__func__);
 }
+int cuModuleGetGlobal_v2(cu::Address *address, size_t *bytes, cu::Module,
+                         const char *) {
+  *address = std::bit_cast<cu::Address>(uintptr_t{0x5003});
+  *bytes = 64;
+  return enter(__func__);
+}
 int cuFuncGetName(const char **name, cu::Function function) {
   *name = function->name.c_str();
   return 0;

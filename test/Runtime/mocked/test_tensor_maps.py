@@ -113,8 +113,8 @@ def test_threads_overflow_their_caches(driver, launch_matrix):
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ((0, 0, 8, 8), (16, 8, 1, 16)),
-        ((32, 5, 0, 1), (32, 1, 5, 16)),
+        ((0, 0, 8, 8), (0x5000, 8, 1, 16)),
+        ((32, 5, 0, 1), (0x5000, 1, 5, 16)),
         ((32, 1, 3, 3), (32, 3, 1, 16)),
     ],
     ids=["empty and null", "empty", "one row"],
