@@ -27,7 +27,10 @@ void Candidate::estimateSpill(int64_t shortfall) {
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;
-  return cycles.total * (isSerialized ? kSerializedSlowdown : 1) *
+  // Further blocks hide no latency once they all wait for their spills.
+  int64_t blocks = spillBytes > kDoublingSpillBytes ? schedule.blocks : 1;
+  return cycles.total * static_cast<double>(blocks) *
+         (isSerialized ? kSerializedSlowdown : 1) *
          (1 + static_cast<double>(spillBytes) / kDoublingSpillBytes);
 }
 

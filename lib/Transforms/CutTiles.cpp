@@ -45,7 +45,7 @@ static bool cutChainedMmas(EntryOp kernel, uint64_t maxElements) {
   Operation *mma = findMainMma(kernel);
   if (!mma || !isOversized(mma->getResult(0), maxElements) ||
       !containsOp(kernel, [&](Operation *op) {
-        return op != mma && isa<MmaFOp, MmaIOp>(op);
+        return op != mma && isa<MmaOpInterface>(op);
       }))
     return false;
   std::string whole = describe(getShapeOf(mma->getResult(0)));
@@ -64,7 +64,7 @@ static bool cutChainedMmas(EntryOp kernel, uint64_t maxElements) {
 static bool isWorthRepeating(Operation *op, uint64_t maxElements) {
   if (isa<scf::WhileOp>(op) || !isRepeatable(op))
     return false;
-  return holds<MmaFOp, MmaIOp>(op) || !containsOp(op, [&](Operation *inner) {
+  return holds<MmaOpInterface>(op) || !containsOp(op, [&](Operation *inner) {
            return isOversizedConsumer(inner, maxElements);
          });
 }
@@ -86,7 +86,7 @@ class TileCutter {
 public:
   TileCutter(EntryOp kernel, uint64_t maxElements)
       : kernel(kernel), maxElements(maxElements),
-        hasMemory(canKeepInMemory(kernel)) {}
+        hasMemory(!waitsForOtherBlocks(kernel)) {}
 
   /// Returns whether it cut a tile.
   bool run();

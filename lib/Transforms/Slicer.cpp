@@ -112,7 +112,7 @@ Value Slicer::recompute(OpResult value, const TilePiece &piece) {
   // The ops below cost too much to repeat for a tile that can stay whole.
   if (!isOversized(value, cut.maxElements))
     return {};
-  if (isa<MmaFOp, MmaIOp>(op))
+  if (isa<MmaOpInterface>(op))
     return pick(sliceMma(op, piece));
   if (isa<scf::ForOp, scf::IfOp>(op)) {
     Value part = sliceRegions(value, piece);

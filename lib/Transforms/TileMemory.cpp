@@ -11,13 +11,15 @@ using namespace mlir::tile;
 /// That of the widest access.
 constexpr uint64_t kAlignmentBytes = 16;
 
-bool tile::canKeepInMemory(EntryOp kernel) {
-  return !containsOp(kernel, [](Operation *op) {
-    auto scope = op->getAttrOfType<MemoryScopeAttr>("scope");
-    bool polls = scope && scope.getValue() != MemoryScope::TileBlock &&
-                 op->getNumResults() == 2 && !op->getResult(0).use_empty() &&
-                 op->getParentOfType<scf::WhileOp>();
-    return polls || isa<GridBarrierOp>(op);
+bool tile::waitsForOtherBlocks(EntryOp kernel) {
+  return containsOp(kernel, [](Operation *op) {
+    auto access = dyn_cast<AccessOpInterface>(op);
+    bool seesOthers = access ? access.getScope() > MemoryScope::TileBlock &&
+                                   op->getNumResults() == 2 &&
+                                   !op->getResult(0).use_empty()
+                             : isa<InlinePtxOp>(op) && !isMemoryEffectFree(op);
+    return (seesOthers && op->getParentOfType<scf::WhileOp>()) ||
+           isa<GridBarrierOp>(op);
   });
 }
 

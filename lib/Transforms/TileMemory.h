@@ -8,9 +8,9 @@
 
 namespace mlir::tile {
 
-/// Tile blocks that wait for each other cannot also wait for room in the pool
-/// of allocas.
-bool canKeepInMemory(EntryOp kernel);
+/// Whether a tile block may wait for one that has not started. They cannot then
+/// also wait for room in the pool of allocas.
+bool waitsForOtherBlocks(EntryOp kernel);
 
 /// Stores an op's result right after the op, and gives its users a load.
 /// Returns the store.

@@ -35,6 +35,7 @@ _LEAST_GAIN = 0.02
 # The ops whose effects cannot be undone.
 _OBSTACLES = {
     "tile.int_to_ptr": "makes pointers from integers, so what it writes cannot be saved",
+    "tile.inline_ptx": "has inline PTX that is not pure, so what it writes cannot be saved",
     "tile.print_tko": "would print at every trial",
 }
 
@@ -73,7 +74,7 @@ def _check_repeatable(source: Source, options: Options, kernel: str) -> None:
         if top.name == "tile.entry" and top.attributes["sym_name"].value != kernel:
             continue
         for op in top.walk():
-            if op.name in _OBSTACLES:
+            if op.name in _OBSTACLES and "pure" not in op.attributes:
                 raise NotTunableError(f"`{kernel}` {_OBSTACLES[op.name]}")
 
 

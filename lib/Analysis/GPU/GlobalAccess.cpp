@@ -270,7 +270,18 @@ std::optional<unsigned> tile_gpu::getParameterNumber(Value value) {
   return argument.getArgNumber();
 }
 
+static constexpr StringLiteral kWrittenAttr = "tile_gpu.written";
+
+void tile_gpu::noteWrittenParameters(tile::EntryOp kernel) {
+  kernel->setAttr(kWrittenAttr,
+                  DenseBoolArrayAttr::get(kernel.getContext(),
+                                          findWrittenParameters(kernel)));
+}
+
 SmallVector<bool> tile_gpu::findWrittenParameters(tile::EntryOp kernel) {
+  auto noted = kernel->getAttrOfType<DenseBoolArrayAttr>(kWrittenAttr);
+  if (noted && noted.size() == kernel.getNumArguments())
+    return SmallVector<bool>(noted.asArrayRef());
   SmallVector<Value> targets;
   // Addresses that become integers, or that PTX gets to see.
   SmallVector<Value> exposed;

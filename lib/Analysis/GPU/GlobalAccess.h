@@ -81,6 +81,9 @@ findCpAsyncObstacle(Operation *load, const tile::AxisInfoAnalysis &facts);
 /// For each parameter, whether the kernel may write to the memory behind it.
 SmallVector<bool> findWrittenParameters(tile::EntryOp kernel);
 
+/// Keeps that answer on the kernel, for after its addresses are rewritten.
+void noteWrittenParameters(tile::EntryOp kernel);
+
 /// Whether a launcher can tell this tensor view from the kernel's arguments.
 bool isMadeOfParameters(Value view);
 

@@ -2,6 +2,7 @@
 // a thread, cross lanes by shuffles, or cross warps through shared memory.
 
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/SharedAccess.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 
 #include <map>
@@ -208,8 +209,15 @@ void ReductionEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
   SmallVector<SharedWindow> windows;
   Value base = b.getShared(op);
   for (auto [type, ofInput] : llvm::zip(op->getOperandTypes(), partials)) {
+    // With many totals in each thread, neighbouring lanes would share banks.
+    constexpr int64_t kMany = 8;
+    int64_t bytes = getElementBytes(type);
     windows.push_back(
-        {base, getDenseOffsets(indexBits, getElementBytes(type))});
+        {base,
+         written.getNumRegisters() < kMany
+             ? getDenseOffsets(indexBits, bytes)
+             : chooseExchangeLayout(written, read, bytes,
+                                    b.target.has(tile::Feature::MatrixStore))});
     storeShared(b, std::exchange(ofInput, {}), written, windows.back());
     base = b.addBytes(base, getPartialBytes(type, layout, axis));
   }

@@ -2,7 +2,7 @@
 #include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/Passes.h"
 #include "Support/Pools.h"
-#include "Transforms/TileBuilder.h"
+#include "Transforms/TileMemory.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERALLOCAPASS
@@ -29,18 +29,6 @@ static Value makeZeroedGlobal(TileBuilder &b, SymbolTable &symbols,
   global->setAttr(mark, b.getUnitAttr());
   return tile::GetGlobalOp::create(b, tile::PointerType::get(element),
                                    symbols.insert(global).getValue());
-}
-
-/// Whether a tile block may have to wait for one that has not started, and
-/// that cannot if the first holds the last slot.
-static bool waitsForOtherBlocks(tile::EntryOp kernel) {
-  return tile::containsOp(kernel, [](Operation *op) {
-    auto scope = op->getAttrOfType<tile::MemoryScopeAttr>("scope");
-    bool polls = scope && scope.getValue() != tile::MemoryScope::TileBlock &&
-                 op->getNumResults() == 2 && !op->getResult(0).use_empty() &&
-                 op->getParentOfType<scf::WhileOp>();
-    return polls || isa<tile::GridBarrierOp>(op);
-  });
 }
 
 /// The tile block's number in the grid, wrapped to i32.
@@ -120,7 +108,7 @@ static Value holdSlot(TileBuilder &b, tile::EntryOp kernel, Value flags,
                       int64_t slots) {
   TileBuilder atEnd(kernel.front().getTerminator());
   bool isScarce = slots < kMaxSlots;
-  if (isScarce && waitsForOtherBlocks(kernel))
+  if (isScarce && tile::waitsForOtherBlocks(kernel))
     limitGrid(b, kernel, slots);
   Value number = getBlockNumber(b);
   if (!isScarce || !tile::holds<tile::GridBarrierOp>(kernel)) {

@@ -158,6 +158,10 @@ LogicalResult tile_gpu::lowerToWindows(ArrayRef<Operation *> accesses,
     windows.push_back({op, innerAxis, getWindowAxes(op, innerAxis, facts)});
   }
 
+  // Through a window, no analysis can tell which array is written.
+  if (!windows.empty())
+    noteWrittenParameters(windows.front().op->getParentOfType<tile::EntryOp>());
+
   // The loads of one view share a window, and so a descriptor; its stores too.
   DenseMap<std::tuple<Value, int64_t, unsigned>, Value> views;
   for (const Window &window : windows) {

@@ -30,16 +30,23 @@ static bool runsAlone(Operation *op) {
 /// Whether the groups would drift as they like through `loop`, and each has
 /// work on the result of an MMA that the other's MMAs could hide.
 static bool alternatesUnits(scf::ForOp loop) {
+  // With one MMA they keep out of step by themselves, and turns only cost time.
+  if (llvm::hasSingleElement(loop.getOps<WgmmaOp>()) ||
+      llvm::all_of(loop.getOps<WgmmaWaitOp>(), [](WgmmaWaitOp wait) {
+        return llvm::all_of(wait->getUsers(),
+                            llvm::IsaPred<scf::YieldOp, WgmmaOp>);
+      }))
+    return false;
   bool meets = tile::containsOp(loop, [&](Operation *op) {
     return isa<BarrierOp>(op) ||
            (getPlan<AllocationAttr>(op) && !isa<TmaStoreOp>(op)) ||
            (op != loop && isa<LoopLikeOpInterface>(op));
   });
-  return !meets &&
-         llvm::any_of(loop.getOps<WgmmaWaitOp>(), [](WgmmaWaitOp wait) {
-           return !llvm::all_of(wait->getUsers(),
-                                llvm::IsaPred<scf::YieldOp, WgmmaOp>);
-         });
+  if (meets)
+    tile::remarkMissed(loop, "tile-gpu-ping-pong", "ping-pong",
+                       "the warp groups take no turns: the loop has a barrier "
+                       "or an inner loop");
+  return !meets;
 }
 
 /// A turn lasts from the first MMA to the last that starts with it, or to the

@@ -227,6 +227,9 @@ def test_refusals(driver: MockDriver, stream: Stream, gpu: Gpu) -> None:
     )
     with pytest.raises(ValueError, match="makes pointers from integers"):
         tile_mlir.tune(indirect, 1, a, c)
+    with pytest.raises(ValueError, match="inline PTX"):
+        impure = 'tile.inline_ptx "membar.gl;"() : () -> ()\n  tile.return'
+        tile_mlir.tune(SOURCE.replace("tile.return", impure), 1, a, c)
     with driver.capture(stream) as destroy, pytest.raises(ValueError, match="captured"):
         tile_mlir.tune(SOURCE, 1, a, c, stream=stream)
     destroy()

@@ -21,9 +21,31 @@
 // One group works on its result while the other multiplies.
 // CHECK-LABEL: @used_at_once
 // CHECK: tile_gpu.ping_pong_wait
-// CHECK-NEXT: tile_gpu.wgmma %
+// CHECK-COUNT-2: tile_gpu.wgmma %
 // CHECK-NEXT: tile_gpu.ping_pong_signal
 tile.entry @used_at_once(%in: !tile.ptr<f16>, %n: i32)
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %zeros = arith.constant dense<0.0> : !sum
+  %aligned = tile.assume div_by<16>, %in : !tile.ptr<f16>
+  %matrix = tile.make_tensor_view %aligned : !matrix
+  %tiles = tile.make_partition_view %matrix : !tiles
+  %q, %t0 = tile.load_view_tko weak %tiles[%n, %zero] : !tiles[i32, i32] -> !half
+  %last = scf.for %i = %zero to %n step %one iter_args(%acc = %zeros) -> !sum : i32 {
+    %k, %t1 = tile.load_view_tko weak %tiles[%i, %zero] : !tiles[i32, i32] -> !half
+    %part = tile.mmaf %q, %k, %zeros : !half, !half, !sum
+    %square = tile.mmaf %k, %k, %zeros : !half, !half, !sum
+    %both = arith.mulf %part, %square : !sum
+    %next = arith.maxnumf %acc, %both : !sum
+    scf.yield %next : !sum
+  }
+  tile.print_tko "%f"(%last : !sum)
+  tile.return
+}
+
+// CHECK-LABEL: @one_mma
+tile.entry @one_mma(%in: !tile.ptr<f16>, %n: i32)
     attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
