@@ -115,14 +115,16 @@ static bool canShare(const PlannedRing &ring, const PlannedRing &next,
          ring.innerAxis == next.innerAxis &&
          ring.roundsToTf32 == next.roundsToTf32 &&
          ring.wantedStages == next.wantedStages &&
+         llvm::none_of(ring.loads,
+                       [&](Operation *other) {
+                         return other->getParentRegion()->isAncestor(
+                                    load->getParentRegion()) ||
+                                load->getParentRegion()->isAncestor(
+                                    other->getParentRegion());
+                       }) &&
          // A window gives the tile another rank.
          (ring.engine != CopyEngine::Tma ||
-          needsWindow(ring.loads.front(), facts) == needsWindow(load, facts)) &&
-         llvm::none_of(ring.loads, [&](Operation *other) {
-           return other->getParentRegion()->isAncestor(
-                      load->getParentRegion()) ||
-                  load->getParentRegion()->isAncestor(other->getParentRegion());
-         });
+          needsWindow(ring.loads.front(), facts) == needsWindow(load, facts));
 }
 
 SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,

@@ -4,8 +4,10 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/Origins.h"
 #include "Analysis/TokenOrder.h"
 #include "Schedule/Planner.h"
+#include "Support/Pools.h"
 #include "Support/Remarks.h"
 
 using namespace mlir;
@@ -37,6 +39,19 @@ static bool hasTimeToEnd(Operation *store, Operation *later) {
   }
 }
 
+/// A block frees its slot of the pool with no wait for TMA.
+static bool mayWritePool(Operation *store) {
+  return tile::containsOp(
+             store->getParentOfType<tile::EntryOp>(),
+             [](Operation *op) { return op->hasAttr(tile::kPoolAttr); }) &&
+         !llvm::all_of(tile::findAddressRoots(tile::getAddress(store).front()),
+                       [](Value root) {
+                         return isa<BlockArgument>(root) &&
+                                isa<tile::EntryOp>(
+                                    root.getParentBlock()->getParentOp());
+                       });
+}
+
 static std::optional<StringRef>
 findOwnObstacle(Operation *store, const tile::AxisInfoAnalysis &facts) {
   if (getHint(store, tile::Hint::AllowTma) == 0)
@@ -45,6 +60,8 @@ findOwnObstacle(Operation *store, const tile::AxisInfoAnalysis &facts) {
       !llvm::all_of(findPredecessors(store), isWeakOrSum) ||
       !llvm::all_of(findSuccessors(store), isWeakOrSum))
     return "it is not weak, or is ordered with an op that is not";
+  if (mayWritePool(store))
+    return "it may write to an alloca";
   if (isBulkSum(store) &&
       getBytes(store->getOperand(0).getType()) < kMinSumBytes)
     return "it adds less than 4 KiB";

@@ -125,10 +125,12 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
 
 SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,
                                                 const Schedule &schedule) {
+  // Where smaller tiles spill, it is for their number, which no cut lowers.
+  constexpr int64_t kMinPiece = 2048;
   Schedule cut = schedule;
   cut.maxElements =
       (cut.maxElements ? cut.maxElements : getLargestTile(kernel)) / 2;
-  return SmallVector<Schedule>(cut.maxElements >= kMinCutLimit ? 1 : 0, cut);
+  return SmallVector<Schedule>(cut.maxElements >= kMinPiece ? 1 : 0, cut);
 }
 
 SmallVector<Schedule> tile_gpu::proposeMmaCuts(tile::EntryOp kernel,

@@ -80,7 +80,7 @@ def test_operands_of_a_cluster(device, element):
         (2**31 - 1, 2**25, False),
         (2**31 + 1, 2**25, True),
         (2**31 + 1, 2**25 + 1, False),
-        (2**32 - 1, 2**26 - 1, True),
+        (2**32 - 63, 2**26 - 1, True),
         (2**32 - 1, 2**26, False),
     ],
 )

@@ -99,11 +99,26 @@ static std::pair<Value, APInt> splitConstant(Value index) {
   return {index, APInt(tile::getValueBits(index.getType()), 0)};
 }
 
+/// Whether constant sizes and strides give each element an address of its own.
+static bool hasNoOverlap(const ArrayOperands &array) {
+  SmallVector<std::pair<uint64_t, uint64_t>> axes;
+  for (auto [stride, size] : llvm::zip(array.strides, array.sizes))
+    if (getUnsignedConstant(size) != 1)
+      axes.emplace_back(getUnsignedConstant(stride).value_or(0),
+                        getUnsignedConstant(size).value_or(-1));
+  llvm::sort(axes);
+  uint64_t span = 1;
+  for (auto [stride, size] : axes)
+    if (std::exchange(span, llvm::SaturatingMultiply(stride, size)) > stride)
+      return false;
+  return true;
+}
+
 /// Whether two indices of an axis, on which tiles do not overlap, `differ`.
 static bool areApart(Operation *one, Operation *other,
                      function_ref<bool(Value, Value)> differ) {
   ViewAccess a = *ViewAccess::of(one), b = *ViewAccess::of(other);
-  return a.view == b.view &&
+  return a.view == b.view && hasNoOverlap(a.array) &&
          llvm::any_of(llvm::seq(std::ssize(a.indices)), [&](int64_t axis) {
            return a.type.getStep(axis) >= a.type.getTileShape()[axis] &&
                   a.indices[axis].getType() == b.indices[axis].getType() &&

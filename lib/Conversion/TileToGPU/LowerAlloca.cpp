@@ -27,8 +27,10 @@ static Value makeZeroedGlobal(TileBuilder &b, SymbolTable &symbols,
       detached, b.getLoc(), name, cast<ElementsAttr>(b.getZeroAttr(type)),
       b.getI64IntegerAttr(alignment), false, b.getStringAttr("private"));
   global->setAttr(mark, b.getUnitAttr());
-  return tile::GetGlobalOp::create(b, tile::PointerType::get(element),
-                                   symbols.insert(global).getValue());
+  auto address = tile::GetGlobalOp::create(b, tile::PointerType::get(element),
+                                           symbols.insert(global).getValue());
+  address->setAttr(mark, b.getUnitAttr());
+  return address;
 }
 
 /// The tile block's number in the grid, wrapped to i32.

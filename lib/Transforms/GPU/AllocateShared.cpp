@@ -165,18 +165,19 @@ static int64_t place(MutableArrayRef<Request> requests) {
 }
 
 /// Takes a buffer from the deepest ring, if that has more than `minStages`.
-static bool shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
+/// Returns the bytes that this frees.
+static int64_t shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
   auto rings = kernel.getOps<RingOp>();
   auto deepest = llvm::max_element(
       rings, [](RingOp a, RingOp b) { return a.getStages() < b.getStages(); });
   if (rings.empty() || (*deepest).getStages() <= minStages)
-    return false;
+    return 0;
   RingOp ring = *deepest;
   ring.setStages(ring.getStages() - 1);
   tile::remarkMissed(ring, kPass, "stream",
                      "the ring is cut to " + Twine(ring.getStages()) +
                          " stages, to make room for scratch");
-  return true;
+  return getStageBytes(ring.getType());
 }
 
 namespace {
@@ -215,7 +216,7 @@ struct AllocateShared final
       while (total > resources->getSharedBudget() && limit > kMinScratchLimit) {
         // Each round takes two barriers, which cost more than a fifth stage
         // gains.
-        if (limit > kSmallScratchLimit || !shortenDeepestRing(kernel, 4))
+        if (limit > kSmallScratchLimit || shortenDeepestRing(kernel, 4) == 0)
           limit /= 2;
         total = tryLimit(limit);
       }
@@ -224,8 +225,13 @@ struct AllocateShared final
     int64_t total = fitScratch();
     // The plan cannot know the padding, nor how many ops need scratch that
     // lasts. An MMA in flight needs two buffers.
-    while (total > target->getMaxSharedBytesPerBlock() &&
-           shortenDeepestRing(kernel, 2))
+    auto freeBytes = [&](int64_t lacking) {
+      int64_t freed = 0;
+      for (int64_t bytes = 1; bytes > 0 && freed < lacking; freed += bytes)
+        bytes = shortenDeepestRing(kernel, 2);
+      return freed > 0;
+    };
+    while (freeBytes(total - target->getMaxSharedBytesPerBlock()))
       total = fitScratch();
 
     if (total > target->getMaxSharedBytesPerBlock()) {

@@ -256,6 +256,8 @@ static void mapGrid(tile::EntryOp kernel, const tile::Target &target,
     tile::remarkMissed(op, kPass, "grid",
                        "the grid is kept as it is, since " + reason);
   };
+  if (isa_and_nonnull<tile::AllocaOp>(observer))
+    return decline(observer, "each tile block takes its own slot of the pool");
   if (observer)
     return decline(observer,
                    isa<tile::PrintOp, tile::AssertOp>(observer)

@@ -38,7 +38,7 @@ static bool alternatesUnits(scf::ForOp loop) {
       }))
     return false;
   bool meets = tile::containsOp(loop, [&](Operation *op) {
-    return isa<BarrierOp>(op) ||
+    return isa<BarrierOp, TmaStoreWaitOp>(op) ||
            (getPlan<AllocationAttr>(op) && !isa<TmaStoreOp>(op)) ||
            (op != loop && isa<LoopLikeOpInterface>(op));
   });

@@ -77,3 +77,21 @@ tile.entry @loops(%base: !ptr, %n: i32) {
   }
   tile.return
 }
+
+// Neighbours overlap here, as each row is half of the one before.
+!windows = !tile.tensor_view<64x32xf32, strides=[16, 1]>
+!rows = !tile.partition_view<1x32, !windows>
+// CHECK-LABEL: @overlapping_rows
+// CHECK: scf.for
+// CHECK-NEXT: tile_gpu.tma_store_wait
+tile.entry @overlapping_rows(%base: !ptr, %n: i32) {
+  %x = arith.constant dense<0.0> : tensor<1x32xf32>
+  %array = tile.make_tensor_view %base : !windows
+  %rows = tile.make_partition_view %array : !rows
+  %start = tile.make_token
+  scf.for %i = %n to %n step %n iter_args(%t = %start) -> !tile.token : i32 {
+    %u = tile.store_view_tko weak %x, %rows[%i, %n] token = %t {tile_gpu.bulk_store = #tile_gpu.bulk_store<inner_axis = 1>} : tensor<1x32xf32>, !rows[i32, i32]
+    scf.yield %u : !tile.token
+  }
+  tile.return
+}
