@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
-from suite import attention, products, report, rows, wordings
+from suite import attention, gemms, report, rows, wordings
 from suite.compilers import Build, Ours, Specialisation
 from suite.workload import Tile, Workload
 
@@ -44,11 +44,11 @@ def sweep() -> Iterator[tuple[Workload, tuple[int, ...]]]:
         yield from product([backward], squares)
     cube = (4096, 4096, 4096)
     matmuls = [
-        products.matmul_workload("gemm", "", cube),
-        products.gelu_workload(*cube),
-        products.gated_workload(*cube),
-        products.dequantising_workload(*cube),
-        products.expert_workload(8, 2048, 2048, 4096),
+        gemms.matmul_workload("gemm", "", cube),
+        gemms.gelu_workload(*cube),
+        gemms.gated_workload(*cube),
+        gemms.dequantising_workload(*cube),
+        gemms.expert_workload(8, 2048, 2048, 4096),
     ]
     yield from product(matmuls, product(SIDES[1:], SIDES[1:], (64, 128)))
     for width in WIDTHS:

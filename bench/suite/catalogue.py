@@ -5,8 +5,8 @@ from . import (
     backward,
     decode,
     experts,
+    gemms,
     long_rows,
-    products,
     quantised,
     rows,
     streaming,
@@ -15,7 +15,7 @@ from . import (
 from .workload import Workload
 
 SETS = {
-    "suite": (streaming, rows, products, attention),
+    "suite": (streaming, rows, gemms, attention),
     "wordings": (wordings,),
     "models": (backward, quantised, decode, experts, long_rows),
 }

@@ -1,11 +1,11 @@
-"""Grouped products: the rows are sorted by expert, and only the GPU knows where each one's end."""
+"""Grouped GEMMs: the rows are sorted by expert, and only the GPU knows where each one's end."""
 
 from typing import TypeAlias
 
 import cuda.tile as ct
 import numpy as np
 
-from . import products
+from . import gemms
 from .wordings import SMS
 from .workload import Array, Call, Module, Tensor, Tile, Workload, cdiv, tiles
 
@@ -27,9 +27,9 @@ def multiply_tile(
     row, column = number % height, number // height
     total = ct.zeros((m, n), ct.float32)
     for step in range(ct.cdiv(tokens.shape[1], k)):
-        left = products.load(own, (row, step), (m, k), False)
+        left = gemms.load(own, (row, step), (m, k), False)
         right = ct.load(
-            weights, (expert, column, step), (1, n, k), padding_mode=products.ZERO
+            weights, (expert, column, step), (1, n, k), padding_mode=gemms.ZERO
         )
         total = ct.mma(left, ct.transpose(right.reshape((n, k))), total)
     ct.store(out.slice(0, start, end), (row, column), total.astype(out.dtype))

@@ -1,13 +1,13 @@
-"""Attention and products on numbers of 8 and 4 bits."""
+"""Attention and GEMMs on numbers of 8 and 4 bits."""
 
 from dataclasses import replace
 from typing import TypeAlias
 
 import cuda.tile as ct
 
-from . import attention, products
+from . import attention, gemms
 from .attention import LOG2_E, load_positions
-from .products import SCALE_GROUP, ZERO
+from .gemms import SCALE_GROUP, ZERO
 from .workload import Array, Call, Module, Tensor, Tile, Workload, cdiv, tiles
 
 Int: TypeAlias = ct.Constant[int]
@@ -63,12 +63,12 @@ def block_scaled_matmul(
     K: Int,
 ) -> None:
     """A has a scale for each 1xK, and B for each NxK."""
-    row, column = products.place_tile(out, (M, N))
+    row, column = gemms.place_tile(out, (M, N))
     total = ct.zeros((M, N), ct.float32)
     for step in range(ct.cdiv(a.shape[1], K)):
-        left = products.load(a, (row, step), (M, K), False)
-        right = products.load(b, (step, column), (K, N), True)
-        scales = products.load(a_scales, (row, step), (M, 1), True)
+        left = gemms.load(a, (row, step), (M, K), False)
+        right = gemms.load(b, (step, column), (K, N), True)
+        scales = gemms.load(a_scales, (row, step), (M, 1), True)
         scales *= ct.load(b_scales, (column, step), ())
         part = ct.mma(left, right, ct.zeros((M, N), ct.float32), use_fast_acc=True)
         total += part * scales
@@ -161,7 +161,7 @@ def block_scaled_workload(m: int, n: int, k: int) -> Workload:
         inputs,
         (out,),
         [*tiles((128, 128, 128), (256, 128, 128)), Tile((64, 128, 128), occupancy=2)],
-        lambda tile: products.call_on_tiles(block_scaled_matmul, (*inputs, out), tile),
+        lambda tile: gemms.call_on_tiles(block_scaled_matmul, (*inputs, out), tile),
         reference,
         library=lambda torch, a, b, a_scales, b_scales: [
             torch._scaled_mm(a, b.T, a_scales.T, b_scales.T, out_dtype=torch.bfloat16)

@@ -20,7 +20,7 @@ Argument: TypeAlias = Array | Descriptor | int | float | None
 
 @dataclass(frozen=True)
 class Launch:
-    # The name of a kernel in triton_rows or triton_products.
+    # The name of a kernel in triton_rows or triton_gemms.
     kernel: str
     grid: tuple[int, ...]
     arguments: tuple[Argument, ...]
@@ -161,12 +161,12 @@ def bias_gelu(a: Array, b: Array, bias: Array, out: Array) -> Iterator[Twin]:
 
 
 # Each is M, N, K, warps and stages.
-PRODUCT_SWEEP = (128, 256, 64, 8, 3), (128, 256, 64, 8, 4), (128, 128, 64, 4, 3)
+GEMM_SWEEP = (128, 256, 64, 8, 3), (128, 256, 64, 8, 4), (128, 128, 64, 4, 3)
 
 
 def batched(a: Array, b: Array, out: Array) -> Iterator[Twin]:
     batch, height, width = out.shape
-    for m, n, k, warps, stages in PRODUCT_SWEEP:
+    for m, n, k, warps, stages in GEMM_SWEEP:
         boxes = (
             Descriptor(a, (1, m, k)),
             Descriptor(b, (1, k, n)),
@@ -179,7 +179,7 @@ def batched(a: Array, b: Array, out: Array) -> Iterator[Twin]:
         yield twin((m, n, k), Launch("batched", grid, arguments, warps, stages))
 
 
-def product(
+def gemm_call(
     kernel: str,
     operands: tuple[Argument, ...],
     out: Array,
@@ -196,10 +196,10 @@ def product(
 def expert(
     tokens: Array, weights: Array, picks: Array, experts: Array, out: Array
 ) -> Iterator[Twin]:
-    for setting in PRODUCT_SWEEP:
+    for setting in GEMM_SWEEP:
         _, n, k, *_ = setting
         operands = (tokens, Descriptor(weights, (1, k, n)), picks, experts)
-        yield product("expert", operands, out, tokens.shape[1], setting)
+        yield gemm_call("expert", operands, out, tokens.shape[1], setting)
 
 
 def gated(x: Array, gate: Array, up: Array, out: Array) -> Iterator[Twin]:
@@ -210,14 +210,14 @@ def gated(x: Array, gate: Array, up: Array, out: Array) -> Iterator[Twin]:
             Descriptor(gate, (k, n)),
             Descriptor(up, (k, n)),
         )
-        yield product("gated", operands, out, x.shape[1], setting)
+        yield gemm_call("gated", operands, out, x.shape[1], setting)
 
 
 def dequantising(a: Array, codes: Array, scales: Array, out: Array) -> Iterator[Twin]:
     for setting in (256, 128, 64, 8, 4), (128, 256, 64, 8, 4), (128, 128, 64, 4, 3):
         m, n, k, *_ = setting
         operands = (Descriptor(a, (m, k)), Descriptor(codes, (k, n)), scales)
-        yield product("dequantising", operands, out, a.shape[1], setting)
+        yield gemm_call("dequantising", operands, out, a.shape[1], setting)
 
 
 def attend(

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import cuda.tile as ct
 
-from . import attention, products
+from . import attention, gemms
 from .attention import LOG2_E, LOWEST, load_positions
 from .workload import Array, Call, Module, Tensor, Tile, Workload, cdiv
 
@@ -189,17 +189,17 @@ def backward_queries(
 def looping_matmul(
     a: ct.Array, b: ct.Array, out: ct.Array, M: Int, N: Int, K: Int
 ) -> None:
-    """Each block takes every so many tiles, in the bands of `products.place_tile`."""
+    """Each block takes every so many tiles, in the bands of `gemms.place_tile`."""
     rows, columns = ct.num_tiles(out, 0, (M, N)), ct.num_tiles(out, 1, (M, N))
-    band_size = products.BAND_TILES * columns
+    band_size = gemms.BAND_TILES * columns
     for number in range(ct.bid(0), rows * columns, ct.num_blocks(0)):
-        top, within = number // band_size * products.BAND_TILES, number % band_size
-        height = min(rows - top, products.BAND_TILES)
+        top, within = number // band_size * gemms.BAND_TILES, number % band_size
+        height = min(rows - top, gemms.BAND_TILES)
         row, column = top + within % height, within // height
         total = ct.zeros((M, N), ct.float32)
         for step in range(ct.cdiv(a.shape[1], K)):
-            left = products.load(a, (row, step), (M, K), False)
-            total = ct.mma(left, products.load(b, (step, column), (K, N), False), total)
+            left = gemms.load(a, (row, step), (M, K), False)
+            total = ct.mma(left, gemms.load(b, (step, column), (K, N), False), total)
         ct.store(out, (row, column), total.astype(out.dtype))
 
 
@@ -352,7 +352,7 @@ def backward_workload(
 
 
 def matmul_rows(sizes: tuple[int, int, int], blocks: int) -> list[Workload]:
-    base = products.matmul_workload("gemm", GROUP, sizes)
+    base = gemms.matmul_workload("gemm", GROUP, sizes)
     arrays = base.inputs + base.outputs
 
     def loop(tile: Tile) -> list[Call]:

@@ -1,4 +1,4 @@
-// Matrix products. Sums are kept in f64 and rounded once for each op, which is
+// MMAs. Sums are kept in f64 and rounded once for each op, which is
 // at least as precise as any order that hardware may choose.
 
 #include "Interpreter/Semantics.h"
@@ -17,16 +17,16 @@ static void multiplyInto(ArrayRef<double> lhs, ArrayRef<double> rhs,
   multiplyMatrices(lhs, rhs, sums, shape[0], shape[1]);
 }
 
-static Elements addProduct(ArrayRef<double> lhs, ArrayRef<double> rhs,
-                           TileBlock &block, Value accumulator) {
+static Elements multiplyAccumulate(ArrayRef<double> lhs, ArrayRef<double> rhs,
+                                   TileBlock &block, Value accumulator) {
   std::vector<double> sums = getFloats(block, accumulator);
   multiplyInto(lhs, rhs, sums, accumulator.getType());
   return getFormat(accumulator.getType()).fromDoubles(sums);
 }
 
 static Elements multiplyFloats(MmaFOp op, TileBlock &block) {
-  return addProduct(getFloats(block, op.getLhs()),
-                    getFloats(block, op.getRhs()), block, op.getAcc());
+  return multiplyAccumulate(getFloats(block, op.getLhs()),
+                            getFloats(block, op.getRhs()), block, op.getAcc());
 }
 
 /// Each scale covers a run of elements along the one axis where `scales` is
@@ -43,9 +43,10 @@ static std::vector<double> getScaled(TileBlock &block, Value matrix,
 
 static Elements multiplyScaled(MmaFScaledOp op, TileBlock &block) {
   const int64_t columns = getTileShape(op.getType()).back();
-  return addProduct(getScaled(block, op.getLhs(), op.getLhsScale(), 1),
-                    getScaled(block, op.getRhs(), op.getRhsScale(), columns),
-                    block, op.getAcc());
+  return multiplyAccumulate(
+      getScaled(block, op.getLhs(), op.getLhsScale(), 1),
+      getScaled(block, op.getRhs(), op.getRhsScale(), columns), block,
+      op.getAcc());
 }
 
 static std::vector<double> getIntegers(TileBlock &block, Value value,

@@ -1,4 +1,4 @@
-// Ops that make, rearrange and fold tiles.
+// Ops that make, rearrange and reduce tiles.
 
 #include "Interpreter/Semantics.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -127,10 +127,10 @@ static Elements collectElements(Operation *op, TileBlock &block) {
   return result;
 }
 
-/// Folds each line along the axis in order, from its first element. A scan
+/// Combines each line along the axis in order, from its first element. A scan
 /// keeps every step, and a reduction the last.
 template <typename Op>
-static LogicalResult fold(Op op, TileBlock &block, bool isReversed) {
+static LogicalResult combineLines(Op op, TileBlock &block, bool isReversed) {
   constexpr bool kKeepsSteps = std::is_same_v<Op, ScanOp>;
   const SmallVector<Elements> inputs = block.getAll(op.getInputs());
   SmallVector<Elements> results(
@@ -178,10 +178,10 @@ void interp::addShapeOps(Semantics &semantics) {
   semantics.add("tensor.insert", insert);
   semantics.addFunction("tensor.from_elements", collectElements);
   semantics.add(+[](ReduceOp op, TileBlock &block) {
-    return fold(op, block, /*isReversed=*/false);
+    return combineLines(op, block, /*isReversed=*/false);
   });
   semantics.add(+[](ScanOp op, TileBlock &block) {
-    return fold(op, block, op.getReverse());
+    return combineLines(op, block, op.getReverse());
   });
   // `runCombiner` stops at the yield and reads its operands.
   semantics.add(+[](YieldOp, TileBlock &) { return success(); });

@@ -114,13 +114,13 @@ Launch::Launch(TileRtKernelImpl &kernel, const TileRtLaunchConfig &request,
            record->maxBlocks);
   if (record && record->persistent)
     makePersistent();
-  bool startsEarly = request.flags & TILE_RT_LAUNCH_DEPENDENT;
+  bool usesPdl = request.flags & TILE_RT_LAUNCH_DEPENDENT;
   if ((request.flags & TILE_RT_LAUNCH_COOPERATIVE) ||
       (record && record->cooperative))
     makeCooperative();
-  else if (record && record->startsEarly)
-    startsEarly = true;
-  if (startsEarly)
+  else if (record && record->usesPdl)
+    usesPdl = true;
+  if (usesPdl)
     makeDependent();
   // The driver takes the size of a block that is a cluster from the kernel.
   if (getClusterBlocks() > 1 && !record->persistent)

@@ -38,7 +38,7 @@ struct Fields {
     kernel.version = version;
     each(kernel.name, kernel.threads, kernel.dynamicSharedBytes,
          kernel.cooperative, kernel.persistent, kernel.parameters,
-         kernel.tensorMaps, kernel.clusterBlocks, kernel.startsEarly);
+         kernel.tensorMaps, kernel.clusterBlocks, kernel.usesPdl);
     if (version >= 3)
       each(kernel.maxBlocks);
   }
@@ -165,7 +165,7 @@ const char *KernelRecord::findFault() const {
     return "the thread count is outside 1 to 1024";
   if (dynamicSharedBytes < 0 || dynamicSharedBytes > INT32_MAX)
     return "the shared memory size is out of range";
-  if (((cooperative | persistent | startsEarly) & ~1) != 0)
+  if (((cooperative | persistent | usesPdl) & ~1) != 0)
     return "a flag is neither 0 nor 1";
   if (cooperative && persistent)
     return "a kernel is both cooperative and persistent";

@@ -53,7 +53,7 @@ struct KernelRecord {
   /// persistent, each block of the launch is such a cluster.
   int64_t clusterBlocks = 1;
   /// 1 if the kernel waits for the one before it by itself.
-  int64_t startsEarly = 0;
+  int64_t usesPdl = 0;
   /// From version 3. The largest grid whose allocas fit; 0 if any grid's do.
   int64_t maxBlocks = 0;
   /// Of the record that this was read from.

@@ -55,8 +55,8 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
   return mmas;
 }
 
-/// Only our own launcher knows to start a kernel early. One that may say itself
-/// when it waits is left to do so, and a grid barrier needs all the GPU.
+/// Only our own launcher knows to launch a kernel with PDL. One that may say
+/// itself when it waits is left to do so, and a grid barrier needs all the GPU.
 static bool canUsePdl(tile::EntryOp kernel, tile::Target target) {
   return target.native && target.has(tile::Feature::Pdl) &&
          !tile::holds<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp,

@@ -260,20 +260,19 @@ static Instruction decodeWgmma(tile_nvvm::WgmmaOp op) {
   auto getType = [](tile_nvvm::MmaType type) {
     return parseNumberType(stringifyEnum(type)).value_or(NumberType::F64);
   };
-  ptx::MatrixProduct product{getType(op.getAType()), getType(op.getBType()),
-                             getType(op.getAccType()), op.getN()};
-  product.k = 256 / getBits(product.a);
-  product.aInRegisters = op.getA().size() == 4;
-  product.saturates = op.getSaturating();
-  product.aMnMajor = op.getAMnMajor();
-  product.bMnMajor = op.getBMnMajor();
+  ptx::MmaForm form{getType(op.getAType()), getType(op.getBType()),
+                    getType(op.getAccType()), op.getN()};
+  form.k = 256 / getBits(form.a);
+  form.aInRegisters = op.getA().size() == 4;
+  form.saturates = op.getSaturating();
+  form.aMnMajor = op.getAMnMajor();
+  form.bMnMajor = op.getBMnMajor();
   bool hasDescriptor =
       op.getA().size() == 1 && op.getA().front().getType().isInteger(64);
-  if (!(product.aInRegisters || hasDescriptor) ||
-      op.getAcc().size() * 64 !=
-          size_t{product.n} * getBits(product.accumulator))
+  if (!(form.aInRegisters || hasDescriptor) ||
+      op.getAcc().size() * 64 != size_t{form.n} * getBits(form.accumulator))
     return refuse();
-  Instruction instruction{ptx::wgmma(product), op.getAcc()};
+  Instruction instruction{ptx::wgmma(form), op.getAcc()};
   llvm::append_range(instruction.operands, op.getA());
   instruction.operands.append({op.getB(), op.getUseAcc()});
   return instruction;

@@ -28,7 +28,7 @@ using Argument = std::variant<uint64_t, Array>;
 
 struct Options {
   /// With no seed, asynchronous work completes as late as the program allows.
-  /// With one, it completes at random legal times and warps take random turns.
+  /// With one, it completes at random legal times, and warps interleave.
   std::optional<uint64_t> seed;
 };
 

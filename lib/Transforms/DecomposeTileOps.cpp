@@ -36,7 +36,7 @@ static LogicalResult expandInsert(InsertOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Axis by axis, clears the bits of the other slices and folds all with `or`.
+/// Axis by axis, clears the bits of the other slices and reduces with `or`.
 static LogicalResult expandExtract(ExtractOp op, PatternRewriter &rewriter) {
   TileBuilder builder(op, rewriter.getListener());
   Value bits = builder.toBits(op.getSource());

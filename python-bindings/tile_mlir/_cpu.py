@@ -128,6 +128,6 @@ def simulate(
     pipeline_options: str = "",
     seed: int | None = None,
 ) -> None:
-    """Runs the code that `compile` would generate. With a `seed`, warps take random turns."""
+    """Runs the code that `compile` would generate. With a `seed`, warps interleave at random."""
     options = make_options(arch, abi, pipeline_options, opt_level, _compiler.LINE_INFO)
     run(read_source(source), options, grid, arguments, kernel, seed=seed)

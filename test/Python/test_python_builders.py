@@ -107,14 +107,14 @@ def test_constants(type, dtype):
 
 
 def test_reduce_and_scan():
-    def fold(op):
+    def combine(op):
         with op(grid(), 1, 0) as combiner:
             element, so_far = combiner.arguments
             tile.yield_(element + so_far)
         return combiner.result
 
-    assert evaluate(lambda: fold(tile.reduce)) == [6, 22]
-    assert evaluate(lambda: fold(tile.scan)) == [[0, 1, 3, 6], [4, 9, 15, 22]]
+    assert evaluate(lambda: combine(tile.reduce)) == [6, 22]
+    assert evaluate(lambda: combine(tile.scan)) == [[0, 1, 3, 6], [4, 9, 15, 22]]
 
 
 def test_control_flow():

@@ -209,7 +209,7 @@ print(compile.__module__, tile_mlir.ir.__name__)
 
 
 @pytest.mark.parametrize("run", [tile_mlir.interpret, tile_mlir.simulate])
-def test_strides_of_a_linalg_product_are_checked_unless_it_is_empty(run):
+def test_strides_of_a_linalg_matmul_are_checked_unless_it_is_empty(run):
     source = """
     !m = tensor<?x?xf16>
     func.func @product(%a: !m, %b: !m, %c: !m) -> !m {

@@ -141,7 +141,7 @@ def test_no_layout_gets_the_code_of_another(cpu):
         np.testing.assert_array_equal(target, source)
 
 
-def test_a_product_in_the_native_convention():
+def test_a_matmul_in_the_native_convention():
     random = np.random.default_rng(1)
     a, b = (
         random.integers(-2, 3, shape).astype(bfloat16)

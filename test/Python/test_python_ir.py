@@ -276,7 +276,7 @@ def test_threads_build_in_one_module():
         ("contract indexing_maps = [#sum, #sum, #row]", "2", "1"),
     ],
 )
-def test_a_linalg_product_keeps_its_three_maps(name, operand, result):
+def test_a_linalg_matmul_keeps_its_three_maps(name, operand, result):
     module = ir.Module(f"""
     #sum = affine_map<(i, k) -> (k)>
     #row = affine_map<(i, k) -> (i)>

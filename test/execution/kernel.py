@@ -280,7 +280,7 @@ class Kernel:
         self.end_region("scf.yield", otherwise)
         return results
 
-    def fold(self, name, inputs, axis, identities, combine, flags=""):
+    def reduction(self, name, inputs, axis, identities, combine, flags=""):
         """A reduce or scan; `combine(element, accumulator, ...)` takes a pair for each input."""
         shape = inputs[0].shape
         shape = shape if name == "scan" else shape[:axis] + shape[axis + 1 :]
@@ -298,8 +298,8 @@ class Kernel:
         self.end_region("tile.yield", combine(*pairs))
         return results
 
-    def fold_with(self, op, value, axis, identity=0, name="reduce", flags=""):
-        return self.fold(
+    def reduce_with(self, op, value, axis, identity=0, name="reduce", flags=""):
+        return self.reduction(
             name, [value], axis, [identity], lambda *x: self.apply(op, *x), flags
         )
 

@@ -123,7 +123,7 @@ def test_replicated_values_count_once(device):
     data = small((4, 256), "i32")
     sums = k.pointer(np.zeros(4, np.int32))
     k.atomic(
-        "add", k.offset(sums, k.iota(4)), k.fold_with("arith.addi", k.input(data), 1)
+        "add", k.offset(sums, k.iota(4)), k.reduce_with("arith.addi", k.input(data), 1)
     )
     sums.buffer.expect(3 * data.sum(1))
     device.check(k)

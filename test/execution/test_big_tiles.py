@@ -5,7 +5,7 @@ import pytest
 
 from .elements import random_bits, small
 from .kernel import Kernel
-from .products import accumulate, exact, make_matmul, operands
+from .matmuls import accumulate, exact, make_matmul, operands
 
 
 def test_gather_and_scatter(device):
@@ -25,7 +25,7 @@ def test_reduction_feeds_a_broadcast(device):
     k = Kernel()
     data = small((4, 65536), "f32")
     tile = k.input(data)
-    sums = k.fold_with("arith.addf", tile, 1)
+    sums = k.reduce_with("arith.addf", tile, 1)
     k.expect(sums, data.sum(1))
     shifted = k.apply("arith.subf", tile, k.broadcast(sums, data.shape, via=(4, 1)))
     k.expect(shifted, data - data.sum(1, keepdims=True))
@@ -35,14 +35,14 @@ def test_reduction_feeds_a_broadcast(device):
 def test_reduction_along_the_short_axis(device):
     k = Kernel()
     data = small((4, 65536), "f32")
-    k.expect(k.fold_with("tile.maxf", k.input(data), 0, -np.inf), data.max(0))
+    k.expect(k.reduce_with("tile.maxf", k.input(data), 0, -np.inf), data.max(0))
     device.check(k)
 
 
 def test_scan(device):
     k = Kernel()
     data = small(65536, "i32")
-    k.expect(k.fold_with("arith.addi", k.input(data), 0, name="scan"), data.cumsum())
+    k.expect(k.reduce_with("arith.addi", k.input(data), 0, name="scan"), data.cumsum())
     device.check(k)
 
 
@@ -88,7 +88,7 @@ def test_columns_of_an_accumulator_beside_full_rings(device, name, inputs):
         names = ["arith.addf", "arith.addi"][:inputs]
         return [k.apply(x, *pairs[2 * n : 2 * n + 2]) for n, x in enumerate(names)]
 
-    results = k.fold(name, tiles, 0, [0] * inputs, add)
+    results = k.reduction(name, tiles, 0, [0] * inputs, add)
     sums = np.cumsum(exact(a) @ exact(b), 0) + 0.0
     for result in results if inputs > 1 else [results]:
         want = sums if name == "scan" else sums[-1]

@@ -8,7 +8,7 @@ import pytest
 from .device import TOOLS
 from .elements import cast, small
 from .kernel import Kernel
-from .products import accumulate, exact, make_matmul, operands
+from .matmuls import accumulate, exact, make_matmul, operands
 
 PAIRED = "optimization_hints = {num_cta_in_cga = 2}"
 

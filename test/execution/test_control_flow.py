@@ -97,7 +97,7 @@ def test_while_ends_on_a_reduction(device):
         )
         busy = k.compare("ne", x, 1)
         steps = k.apply("arith.addi", steps, k.convert("arith.extui", busy, "i32"))
-        return k.fold_with("arith.ori", busy, 0), k.select(busy, after, x), steps
+        return k.reduce_with("arith.ori", busy, 0), k.select(busy, after, x), steps
 
     _, steps = k.repeat([k.input(data), k.constant(0, "i32", [256])], step)
     want = np.zeros(256, int)

@@ -34,7 +34,7 @@ def check_cut(device, k, limit=128, passes=()):
 
 def total(k, tile):
     flat = k.reshape(tile, (int(np.prod(tile.shape)),))
-    return k.broadcast(k.fold_with("arith.addi", flat, 0), tile.shape)
+    return k.broadcast(k.reduce_with("arith.addi", flat, 0), tile.shape)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 7])
@@ -123,7 +123,9 @@ def test_scan_goes_on_from_piece_to_piece(device, shape, reverse):
         return k.select(k.compare("eq", element, 0), earlier, element)
 
     flags = "reverse" * reverse
-    k.expect(k.fold("scan", [k.input(data)], len(shape) - 1, [0], combine, flags), want)
+    k.expect(
+        k.reduction("scan", [k.input(data)], len(shape) - 1, [0], combine, flags), want
+    )
     assert "tile.alloca" not in check_cut(device, k)
 
 
@@ -184,16 +186,16 @@ class RandomProgram:
                 (lambda x: total(k, x), lambda x: np.full_like(x, x.sum(dtype="i4"))),
                 (
                     lambda x: k.broadcast(
-                        k.fold_with("arith.addi", x, axis), SHAPE, via
+                        k.reduce_with("arith.addi", x, axis), SHAPE, via
                     ),
                     lambda x: 0 * x + x.sum(axis, "i4", keepdims=True),
                 ),
                 (
-                    lambda x: k.fold_with("arith.addi", x, axis, name="scan"),
+                    lambda x: k.reduce_with("arith.addi", x, axis, name="scan"),
                     lambda x: x.cumsum(axis, "i4"),
                 ),
                 (
-                    lambda x: k.fold_with("arith.addi", x, 1, 0, "scan", "reverse"),
+                    lambda x: k.reduce_with("arith.addi", x, 1, 0, "scan", "reverse"),
                     lambda x: x[:, ::-1].cumsum(1, "i4")[:, ::-1],
                 ),
             ]

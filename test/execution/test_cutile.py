@@ -7,7 +7,7 @@ import pytest
 
 from .elements import cast, element_of, normal, random_bits, small
 from .kernel import Buffer, filler
-from .products import exact, operands
+from .matmuls import exact, operands
 
 ct = pytest.importorskip("cuda.tile")
 cutile_export = pytest.importorskip("cutile_export")

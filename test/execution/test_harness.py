@@ -7,7 +7,7 @@ import pytest
 
 from .device import Device, Runner
 from .kernel import Kernel
-from .products import make_matmul, operands
+from .matmuls import make_matmul, operands
 
 
 @pytest.mark.interp_only

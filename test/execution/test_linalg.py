@@ -139,7 +139,7 @@ def test_empty_matmul(device, shape):
     check(device, matmul("f16", "f32"), a, b, c, result(c), options="tile-sizes=64,16")
 
 
-def test_padding_of_computed_factors_stays_out_of_a_product(device):
+def test_padding_of_computed_factors_stays_out_of_a_matmul(device):
     """Past the edge, the reciprocal is infinite and the exponential is 1."""
     text = f"""
     func.func @f(%a: {MATRIX}, %b: {MATRIX}, %c: {MATRIX}) -> {MATRIX} {{
@@ -154,7 +154,7 @@ def test_padding_of_computed_factors_stays_out_of_a_product(device):
     check(device, text, a, b, c, want, options="tile-sizes=16,16,8")
 
 
-def test_product_of_a_product(device):
+def test_matmul_of_a_matmul(device):
     text = f"""
     func.func @f(%a: {MATRIX}, %zero: {MATRIX}) -> {MATRIX} {{
       %b = linalg.matmul ins(%a, %a : {MATRIX}, {MATRIX}) outs(%zero : {MATRIX}) -> {MATRIX}
@@ -274,7 +274,7 @@ def reduction(op, element, rank, dimensions):
 
 
 @pytest.mark.parametrize(
-    ("op", "element", "fold", "values"),
+    ("op", "element", "ufunc", "values"),
     [
         ("addf", "f32", np.add, [-0.0]),
         ("mulf", "f64", np.multiply, [0.5, 2, -1]),
@@ -288,10 +288,10 @@ def reduction(op, element, rank, dimensions):
         ("andi", "i1", np.logical_and, [1]),
     ],
 )
-def test_padding_stays_out_of_a_reduction(device, op, element, fold, values):
+def test_padding_stays_out_of_a_reduction(device, op, element, ufunc, values):
     """A zero, or a wrong neutral element, would change each of these."""
     x = np.random.default_rng(0).choice(values, (5, 46)).astype(DTYPES[element])
-    want = result(fold.reduce(wide(x), 1, initial=None), element)
+    want = result(ufunc.reduce(wide(x), 1, initial=None), element)
     text = reduction(op, element, 2, [1])
     check(device, text, x[:, 1:], x[:, 0], want, options="tile-sizes=4,32")
 
@@ -369,7 +369,7 @@ def test_softmax(device, axis):
     check(device, text, x, result(weights / weights.sum(axis, keepdims=True), ulps=16))
 
 
-def test_row_maxima_of_a_product(device):
+def test_row_maxima_of_a_matmul(device):
     text = f"""
     func.func @f(%a: {MATRIX}, %b: {MATRIX}, %c: {MATRIX}, %low: {VECTOR}) -> tensor<?xf32> {{
       %d = linalg.matmul ins(%a, %b : {MATRIX}, {MATRIX}) outs(%c : {MATRIX}) -> {MATRIX}
@@ -494,14 +494,14 @@ def test_wrong_arguments_are_named(device, text, options, arguments, message):
     assert message in process.stdout + process.stderr
 
 
-def test_a_product_stops_at_a_transposed_operand(device):
+def test_a_matmul_stops_at_a_transposed_operand(device):
     process = device.launch(convert(matmul("f16", "f32")), (1,), spread(TRANSPOSED))
     assert process.returncode == 1
     assert re.search("stride 1 of argument 1|traps|CUDA_ERROR", process.stderr)
 
 
 @pytest.mark.interp_only
-def test_tile_run_names_the_wrong_argument_of_a_product(device):
+def test_tile_run_names_the_wrong_argument_of_a_matmul(device):
     process = device.launch(matmul("f16", "f32"), (1,), spread(TRANSPOSED))
     assert process.returncode == 1
     assert "stride 1 of argument 1 must be 1" in process.stderr

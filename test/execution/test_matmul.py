@@ -1,11 +1,11 @@
-"""Matrix products. Operands are small whole numbers and results exact, unless a bound is given."""
+"""MMAs. Operands are small whole numbers and results exact, unless a bound is given."""
 
 import numpy as np
 import pytest
 
 from .elements import FP8, cast, normal, random_bits, round_all, small
 from .kernel import Kernel, listed, types_of
-from .products import accumulate, exact, make_matmul, operands
+from .matmuls import accumulate, exact, make_matmul, operands
 
 ELEMENTS = ["f16", "bf16", "tf32", "f32", "f64", *FP8, "i8"]
 RAGGED = (100, 72, 200)
@@ -198,8 +198,8 @@ def test_long_fp8_sums(device, flags, bits):
 
 
 @pytest.mark.every_target
-def test_product_of_computed_tiles(device):
-    """No loop, operands from registers, and a product that feeds others on either side."""
+def test_mma_of_computed_tiles(device):
+    """No loop, operands from registers, and an MMA that feeds others on either side."""
     k = Kernel()
     a, b = operands((64, 64, 64), "f16")
     bias = small((64, 64), "f32", 3)
@@ -215,7 +215,7 @@ def test_product_of_computed_tiles(device):
 
 
 def add_four_steps(k, load, lhs, rhs, product):
-    """A product whose operands come from `load(view, indices)`."""
+    """An MMA whose operands come from `load(view, indices)`."""
     ones = k.constant(1, "f32", (64, 64))
     total = k.loop(
         k.scalar(4),
@@ -322,8 +322,8 @@ def test_fused_epilogue(device):
     k.expect(k.convert("arith.truncf", active, "bf16"), want)
     k.expect(k.permute(active), want.T)
     for axis in (0, 1):
-        k.expect(k.fold_with("arith.addf", active, axis), want.sum(axis))
-    k.expect(k.fold_with("arith.addf", active, 1, name="scan"), want.cumsum(1))
+        k.expect(k.reduce_with("arith.addf", active, axis), want.sum(axis))
+    k.expect(k.reduce_with("arith.addf", active, 1, name="scan"), want.cumsum(1))
     device.check(k)
 
 

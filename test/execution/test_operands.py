@@ -5,7 +5,7 @@ import pytest
 
 from .elements import cast, normal, random_bits, small
 from .kernel import Kernel
-from .products import exact
+from .matmuls import exact
 
 HALVES = ["f16", "bf16"]
 E2M1 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])

@@ -6,7 +6,7 @@ import pytest
 from . import tma
 from .elements import cast, normal, small
 from .kernel import Array, Kernel
-from .products import accumulate, exact, make_matmul, operands
+from .matmuls import accumulate, exact, make_matmul, operands
 
 TILE = (64, 64)
 
@@ -221,14 +221,14 @@ def test_operand_is_rewritten_in_the_next_step(device, side):
 
 
 def test_loaded_tile_has_several_uses(device):
-    """It feeds two products and a sum, and the next step reads it again."""
+    """It feeds two MMAs and a sum, and the next step reads it again."""
     k = Kernel()
     data = small((5 * 64, 64), "f16", limit=2)
     view = k.tiles(k.array(data), TILE)
 
     def step(i, square, lagged, sums, previous):
         tile, _ = k.load(view, [i, 0])
-        sums = k.apply("arith.addf", sums, k.fold_with("arith.addf", tile, 1))
+        sums = k.apply("arith.addf", sums, k.reduce_with("arith.addf", tile, 1))
         return (
             k.mma(tile, k.permute(tile), square),
             k.mma(previous, tile, lagged),
@@ -259,12 +259,12 @@ def test_steps_that_depend_on_data(device, source):
         listed, _ = k.gather(k.offset(table, i))
         at = {"table": listed, "carried": carried, "branch": i}[source]
 
-        def add_product():
+        def add_mma():
             return k.mma(k.load(lhs, [0, at])[0], k.load(rhs, [at, 0])[0], acc)
 
         if source == "branch":
-            return k.branch(k.compare("sgt", listed, 2), add_product, [acc]), listed
-        return add_product(), listed
+            return k.branch(k.compare("sgt", listed, 2), add_mma, [acc]), listed
+        return add_mma(), listed
 
     steps = {"table": order, "carried": [4, *order[:-1]], "branch": [0, 2, 3, 5]}[
         source
@@ -315,13 +315,15 @@ def add_attention(k, queries, keys, values, rows, causal):
         last = across(positions(block, rows), scores.shape) if causal else length - 1
         scores = k.select(k.compare("sle", key_at, last), scores, -np.inf)
         new_top = k.apply(
-            "tile.maxf", top, k.fold_with("tile.maxf", scores, 1, -np.inf)
+            "tile.maxf", top, k.reduce_with("tile.maxf", scores, 1, -np.inf)
         )
         weights = k.apply(
             "math.exp", k.apply("arith.subf", scores, across(new_top, scores.shape))
         )
         decay = k.apply("math.exp", k.apply("arith.subf", top, new_top))
-        total = k.apply("math.fma", total, decay, k.fold_with("arith.addf", weights, 1))
+        total = k.apply(
+            "math.fma", total, decay, k.reduce_with("arith.addf", weights, 1)
+        )
         acc = k.apply("arith.mulf", acc, across(decay, acc.shape))
         weights = k.convert("arith.truncf", weights, element)
         return new_top, total, k.mma(weights, k.load(value_view, [i, 0])[0], acc)

@@ -8,15 +8,15 @@ import pytest
 
 from .elements import random_bits, small
 from .kernel import Kernel
-from .products import accumulate, exact, make_matmul, operands
+from .matmuls import accumulate, exact, make_matmul, operands
 
 
 def with_warps(count):
     return f"optimization_hints = {{num_worker_warps_per_cta = {count}}}"
 
 
-def test_chained_products_with_a_computed_operand(device):
-    """Staging needs a barrier while the second product is in flight."""
+def test_chained_mmas_with_a_computed_operand(device):
+    """Staging needs a barrier while the second MMA is in flight."""
     k = Kernel(attributes=with_warps(8))
     q, keys, values = (small((n, 16), "f16", n, 1) for n in (128, 64, 65))
     queries = k.input(q)
@@ -34,7 +34,7 @@ def test_chained_products_with_a_computed_operand(device):
 
 
 @pytest.mark.every_target
-def test_loops_of_chained_products_in_a_row(device):
+def test_loops_of_chained_mmas_in_a_row(device):
     """With one trip each, only the peeled iterations run, and they share rings."""
     k = Kernel(attributes=with_warps(8))
     q, keys, values = (small((n, 16), "f16", n, 1) for n in (128, 64, 65))
@@ -54,7 +54,7 @@ def test_loops_of_chained_products_in_a_row(device):
 
 
 @pytest.mark.every_target
-def test_chained_products_overwrite_what_they_loaded(device):
+def test_chained_mmas_overwrite_what_they_loaded(device):
     """The wait for the second operand cannot move past the store that follows it."""
     k = Kernel()
     q, keys, values = (small((64, 16), "f16", seed, 1) for seed in range(3))
@@ -75,8 +75,8 @@ def test_chained_products_overwrite_what_they_loaded(device):
 
 
 @pytest.mark.parametrize("first", ["keys", "values"])
-def test_chained_products_with_single_buffers(device, first):
-    """A loop of products inside the loop leaves each of the outer loads one buffer."""
+def test_chained_mmas_with_single_buffers(device, first):
+    """A loop of MMAs inside the loop leaves each of the outer loads one buffer."""
     k = Kernel()
     q, keys, values = (small((n, 16), "f16", n, 1) for n in (64, 48, 49))
     queries, turn = k.input(q), k.input(np.eye(4, dtype=np.float32)[::-1])
@@ -128,8 +128,8 @@ def test_prefetched_tile_gives_the_address_of_another(device):
 
 
 @pytest.mark.every_target
-def test_operands_of_all_products_are_loaded_first(device):
-    """Together they do not fit in shared memory, but those of each product do."""
+def test_operands_of_all_mmas_are_loaded_first(device):
+    """Together they do not fit in shared memory, but those of each MMA do."""
     k = Kernel()
     data = [small((16, 256), "f32", seed) for seed in range(16)]
     tiles = [k.input(x) for x in data]
@@ -150,7 +150,7 @@ def test_reduction_beside_rings_that_fill_shared_memory(device):
 
     def step(i, low, high):
         tile, _ = k.load(view, [i, 0], hints="latency = 10")
-        return k.fold(
+        return k.reduction(
             "reduce",
             [
                 tile,
@@ -193,7 +193,7 @@ def test_transposed_operand_is_staged_in_slices(device, element, tile):
 
 
 @pytest.mark.every_target
-def test_pipelined_product_passes_through_an_alloca(device):
+def test_pipelined_mma_passes_through_an_alloca(device):
     k = Kernel()
     a, b = operands((64, 64, 64), "f16")
     pointer = "!tile.ptr<f32>"
@@ -213,7 +213,7 @@ def random_shape(rng, bits):
 
 
 def random_step(k, rng, tile, want):
-    """One shape op, fold or sum with a new tile, on `tile` and on its NumPy twin."""
+    """One shape op, reduction or sum with a new tile, on `tile` and on its NumPy twin."""
     axis = int(rng.integers(want.ndim))
     kind = rng.choice(
         ["reshape", "permute", "reduce", "scan", "last", "broadcast", "add"]
@@ -222,18 +222,18 @@ def random_step(k, rng, tile, want):
         axes = rng.permutation(want.ndim).tolist()
         return k.permute(tile, axes), want.transpose(axes)
     if kind == "reduce" and want.ndim > 1:
-        return k.fold_with("arith.addi", tile, axis), want.sum(axis, want.dtype)
+        return k.reduce_with("arith.addi", tile, axis), want.sum(axis, want.dtype)
     if kind == "last" and want.ndim > 1:
-        return k.fold("reduce", [tile], axis, [0], lambda later, _: later), want.take(
-            -1, axis
-        )
+        return k.reduction(
+            "reduce", [tile], axis, [0], lambda later, _: later
+        ), want.take(-1, axis)
     if kind == "scan":
         flip = (
             (lambda x: np.flip(x, axis))
             if (reverse := rng.random() < 0.5)
             else np.asarray
         )
-        tile = k.fold_with(
+        tile = k.reduce_with(
             "arith.addi", tile, axis, name="scan", flags="reverse" * reverse
         )
         return tile, flip(flip(want).cumsum(axis, want.dtype))
@@ -249,7 +249,7 @@ def random_step(k, rng, tile, want):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_chain_of_shape_ops_and_folds(device, seed):
+def test_chain_of_shape_ops_and_reductions(device, seed):
     rng = np.random.default_rng(seed)
     k = Kernel(attributes=with_warps(1 << seed % 4))
     element = rng.choice(["i8", "i16", "i32", "i64"])
@@ -264,7 +264,7 @@ def test_chain_of_shape_ops_and_folds(device, seed):
 
 @pytest.mark.parametrize("kind", ["cast", "half kept", "swapped"])
 def test_left_operand_outlives_an_iteration(device, kind):
-    """ptxas would clobber it in registers, here with the second product's operand."""
+    """ptxas would clobber it in registers, here with the second MMA's operand."""
     k = Kernel()
     a, other, b = (small((n, 64), "f16", n, 1) for n in (64, 65, 3 * 64))
     kept, spare, view = k.input(a), k.input(other[:64]), k.tiles(k.array(b), (64, 64))
@@ -318,8 +318,8 @@ def test_staged_operand_is_read_into_the_next_iteration(device, steps):
 
 @pytest.mark.every_target
 @pytest.mark.parametrize(("width", "staged"), [(128, False), (32, False), (32, True)])
-def test_second_product_is_waited_for_after_a_reduction(device, width, staged):
-    """The groups then take turns, which must hold no barrier."""
+def test_second_mma_is_waited_for_after_a_reduction(device, width, staged):
+    """The groups then ping-pong, and a turn must hold no barrier."""
     k = Kernel(attributes=with_warps(8))
     q, keys = small((128, 16), "f16", 1, 1), small((64, 16), "f16", 2, 1)
     values = small((64, width), "f16", 3, 1)
@@ -333,7 +333,7 @@ def test_second_product_is_waited_for_after_a_reduction(device, width, staged):
         key, _ = k.load(key_view, [i, 0])
         key = k.apply("math.absf", key) if staged else key
         scores = k.mma(queries, k.permute(key), k.constant(0, "f32", q.shape))
-        top = k.fold_with("arith.maximumf", scores, 1, -np.inf)
+        top = k.reduce_with("arith.maximumf", scores, 1, -np.inf)
         scores = k.apply("arith.subf", scores, k.broadcast(top, q.shape, via=(128, 1)))
         weights = k.convert("arith.truncf", scores, "f16")
         return k.mma(weights, k.load(value_view, [i, 0])[0], k.apply("arith.negf", acc))
@@ -384,10 +384,10 @@ def test_neighbouring_reductions_keep_their_own_combiners(device):
     k = Kernel(attributes=with_warps(4))
     wide, narrow = random_bits((2, 1024), "i64", 1), random_bits((2, 1024), "i8", 2)
     x, y = k.input(wide), k.input(narrow)
-    total = k.fold_with("arith.addi", x, 1)
-    mixed = k.fold_with("arith.xori", k.apply("arith.muli", y, y), 1)
+    total = k.reduce_with("arith.addi", x, 1)
+    mixed = k.reduce_with("arith.xori", k.apply("arith.muli", y, y), 1)
     shifted = k.apply("arith.subi", x, k.broadcast(total, x.shape, via=(2, 1)))
-    top = k.fold_with("arith.maxsi", shifted, 1, -(2**63))
+    top = k.reduce_with("arith.maxsi", shifted, 1, -(2**63))
     k.expect(total, wide.sum(1))
     k.expect(mixed, np.bitwise_xor.reduce(narrow * narrow, 1))
     k.expect(top, (wide - wide.sum(1, keepdims=True)).max(1))

@@ -5,7 +5,7 @@ import pytest
 
 from .elements import small
 from .kernel import Kernel
-from .products import accumulate, exact, make_matmul, operands
+from .matmuls import accumulate, exact, make_matmul, operands
 
 
 def scheduled(fields):
@@ -88,7 +88,7 @@ def test_operand_that_is_also_used_with_the_sum(device, tile):
     a, b = operands(tile, "f16")
     lhs = k.input(a)
     total = k.mma(lhs, k.input(b), k.constant(0, "f32", tile[:2]))
-    sums = k.broadcast(k.fold_with("arith.addf", total, 1), a.shape, (tile[0], 1))
+    sums = k.broadcast(k.reduce_with("arith.addf", total, 1), a.shape, (tile[0], 1))
     gated = k.apply("arith.mulf", k.convert("arith.extf", lhs, "f32"), sums)
     k.expect(gated, exact(a) * (exact(a) @ exact(b)).sum(1, keepdims=True), bound=0)
     device.check(k)

@@ -35,7 +35,7 @@ def test_sums_spread_the_other_way(device, side, warps, element):
     k = with_warps(warps)
     tile = k.input(x)
     for axis, via in enumerate([(side, 1), (1, side)]):
-        sums = k.fold_with("arith.addf", tile, axis)
+        sums = k.reduce_with("arith.addf", tile, axis)
         spread = k.broadcast(sums, x.shape, via)
         want = x.astype(np.float64) + x.astype(np.float64).sum(axis).reshape(via)
         k.expect(k.apply("arith.addf", tile, spread), cast(want, element))

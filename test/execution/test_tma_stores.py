@@ -5,7 +5,7 @@ import pytest
 
 from .elements import cast, small
 from .kernel import Kernel
-from .products import accumulate, exact, operands
+from .matmuls import accumulate, exact, operands
 from .tma import check
 
 STORE, SUM = r"cp\.async\.bulk\.tensor\.\dd\.global", r"cp\.reduce\.async\.bulk\.tensor"

@@ -81,7 +81,7 @@ def test_loop_transposes_in_place(device):
     device.check(k)
 
 
-def test_product_reads_what_the_last_step_stored(device):
+def test_mma_reads_what_the_last_step_stored(device):
     """The load feeds an MMA in a loop, yet it may not be prefetched."""
     k = Kernel()
     data = small((5 * 64, 64), "f16")
@@ -104,7 +104,7 @@ def test_product_reads_what_the_last_step_stored(device):
     device.check(k)
 
 
-def test_product_loop_follows_a_store_and_precedes_one(device):
+def test_mma_loop_follows_a_store_and_precedes_one(device):
     k = Kernel()
     data, other = small(SHAPE, "f16"), small(SHAPE, "f16", 1)
     memory, _, columns = make_matrix(k, np.zeros_like(data))

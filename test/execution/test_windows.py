@@ -9,7 +9,7 @@ import pytest
 from .device import TOOLS, Device
 from .elements import cast, small
 from .kernel import Array, Kernel, filler, listed, types_of
-from .products import accumulate, exact
+from .matmuls import accumulate, exact
 from .tma import PAIRED, check
 
 LOAD = r"bulk\.tensor\.{}d\.shared"

@@ -148,7 +148,7 @@ def main():
     parser.add_argument(
         "--in-order",
         action="store_true",
-        help="let the simulator's warps run in order, not in random turns",
+        help="let the simulator's warps run in order, not interleaved at random",
     )
     parser.add_argument(
         "--replay",

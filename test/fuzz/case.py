@@ -131,7 +131,7 @@ class Failure(Exception):
 class Case:
     """A program, and the way to compile it for `device`, which is "sim" or "gpu".
 
-    The simulator's warps take random turns, unless `in_order`. See Choices for the other arguments.
+    The simulator's warps interleave at random, unless `in_order`. See Choices for the other arguments.
     """
 
     def __init__(self, seed, device, fixed=None, examples=(), in_order=False):

@@ -6,13 +6,13 @@ import re
 
 # Those that the generator knows of. It records them as the program's `traits`.
 WRITTEN = [
-    "skipped product",
+    "skipped MMA",
     "skipped load",
     "skipped store",
     "loaded flag",
     "long loop",
     "while loop",
-    "fold of an accumulator",
+    "reduction of an accumulator",
     "tile read back",
     "atomic",
     "alloca",
@@ -26,7 +26,7 @@ WRITTEN = [
 REMARKED = {
     "wgmma": "uses wgmma",
     "mma.sync": "uses mma_sync",
-    "product of FMAs": "uses fma",
+    "MMA of FMAs": "uses fma",
     "TMA load": "runs ahead by tma",
     "cp.async load": "runs ahead by cp_async",
     "ring of two": "runs ahead by .* in 2 stages",
@@ -38,7 +38,7 @@ REMARKED = {
     "persistent grid": "loops over tile blocks",
     "grid in bands": "run in bands",
     "multicast": "run in clusters of two",
-    "product in flight": "stays in flight",
+    "MMA in flight": "stays in flight",
     "chain that overlaps": "overlaps the next",
     "MMAs out of order": "start early and are waited for late",
     "ping-pong": "groups ping-pong",
@@ -47,11 +47,11 @@ REMARKED = {
     "shuffled layout": "is shuffled within each warp",
     "prefetch": "is made an iteration ahead",
     "warmed cache": "into L2",
-    "merged folds": "shares a barrier",
+    "merged reductions": "shares a barrier",
     "split loop": "the loop runs as [2-9]",
     "unswitched loop": "copied into each arm",
     "cut tile": "cut a tile of",
-    "early start": "starts while the one before",
+    "PDL": "starts while the one before",
 }
 # With an odd number of tile blocks, the blocks of a cluster share nothing.
 LONE_CLUSTER = "cluster on an odd grid"
@@ -63,7 +63,7 @@ RINGS = ["TMA load", "cp.async load", "ring of two", "TMA store", *CLUSTERS]
 RINGS += ["ordered TMA store", "TMA sum", "window", "moving strides"]
 WGMMA = [
     "wgmma",
-    "product in flight",
+    "MMA in flight",
     "chain that overlaps",
     "MMAs out of order",
     "ping-pong",
@@ -78,7 +78,7 @@ EXCLUSIONS = [
     (["multicast"], [LONE_CLUSTER]),
     (["prefetch"], RINGS + WGMMA),
     (["warmed cache"], RINGS),
-    (["early start"], ["grid barrier", "dependent launch"]),
+    (["PDL"], ["grid barrier", "dependent launch"]),
 ]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from execution.elements import cast
 from execution.kernel import Kernel
 
-from . import barriers, calls, control, hints, memory, products, tiles
+from . import barriers, calls, control, hints, memory, mmas, tiles
 from .exact import ELEMENTS, EXACT, FOUR_BITS, convert, narrow
 
 GRIDS = {
@@ -52,9 +52,9 @@ class Program(Kernel):
     """
 
     def __init__(self, c):
-        has_products = not c.chance("no products", 0.6)
+        has_mmas = not c.chance("no products", 0.6)
         extent = c.pick("extent", ["plain"] * 6 + ["long"] * 3 + ["large"])
-        self.is_large = has_products and extent == "large"
+        self.is_large = has_mmas and extent == "large"
         self.is_long = extent == "long"
         self.max_repeats = 270 if self.is_long else 64
         grids = SMALL_GRIDS if self.is_long else GRIDS
@@ -74,17 +74,17 @@ class Program(Kernel):
         has_cells = not self.is_large and c.chance("cells", 0.25)
         self.tokens = [self.token()] * 2 if has_cells or self.has_barriers else []
         self.frames = [self.mark()]
-        if has_products:
-            self.add_products(c)
+        if has_mmas:
+            self.add_mmas(c)
         else:
             self.add_tiles(c)
         if not self.is_large and c.pick("folds rows", range(20)) == 1:
-            control.nest(self, c / "rows", [], self.fold_rows, {"for": 1}, 5)
+            control.nest(self, c / "rows", [], self.reduce_rows, {"for": 1}, 5)
         if self.has_barriers and "grid barrier" not in self.traits:
             self.statement(c / "last", "exchange")
         self.lines = list(calls.flatten(self.lines))
 
-    def add_products(self, c):
+    def add_mmas(self, c):
         if c.chance("small", 0.5):
             rows, columns = (
                 c.pick("rows", [16, 32, 16, 32, 8, 1]),
@@ -108,9 +108,7 @@ class Program(Kernel):
         element = c.pick("element", {"f32": 4, "f16": 3, "bf16": 1, "i32": 1})
 
         def body(c, _=None):
-            result = self.remember(
-                products.product(self, c / "product", shape, element, 3)
-            )
+            result = self.remember(mmas.matmul(self, c / "product", shape, element, 3))
             memory.store(self, c / "store", result)
             self.statements(c / "after", 0.2)
             return []
@@ -137,10 +135,10 @@ class Program(Kernel):
         self.statement(c / "first")
         self.statements(c / "more", 0.6)
 
-    def fold_rows(self, c, _):
+    def reduce_rows(self, c, _):
         """Two reductions of the same long rows, as a normalisation has."""
         rows = memory.load(self, c / "load", (c.pick("rows", [1, 2]), 2048), "i32")
-        sums = [self.fold_with(op, rows, 1, 0) for op in ("arith.addi", "arith.xori")]
+        sums = [self.reduce_with(op, rows, 1, 0) for op in ("arith.addi", "arith.xori")]
         memory.store(self, c / "store", self.apply("arith.subi", *sums))
         return []
 
@@ -288,7 +286,7 @@ class Program(Kernel):
                 tiles.reduce: 5 if len(shape) < 2 else 2,
                 tiles.scan: 1.5,
                 control.carry: 2,
-                products.product: 0.8
+                mmas.matmul: 0.8
                 * (len(shape) in (2, 3) and math.prod(shape[:-1]) <= 256),
                 memory.read_cell: 6 * bool(self.tokens),
                 barriers.exchange: 6 * self.can_meet,

@@ -44,7 +44,7 @@ def test_every_hint_is_put_on_every_op_that_takes_it():
     assert not missing
 
 
-def test_warps_take_random_turns_unless_told_otherwise():
+def test_warps_interleave_at_random_unless_told_otherwise():
     assert all(Case(n, "sim").run_flags == [f"--seed={n}"] for n in range(10))
     assert Case(0, "sim", in_order=True).run_flags == []
 

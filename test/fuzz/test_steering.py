@@ -26,15 +26,15 @@ def take_written(steering, seeds):
 
 def test_the_report_names_possible_pairs_that_were_never_taken():
     steering = Steering()
-    others = set(PATHS) - {"multicast", "skipped product", "cut tile"}
+    others = set(PATHS) - {"multicast", "skipped MMA", "cut tile"}
     steering.learn(record(*others, "multicast"))
-    steering.learn(record(*others, "skipped product"))
-    steering.learn(record("skipped product"))
+    steering.learn(record(*others, "skipped MMA"))
+    steering.learn(record("skipped MMA"))
     lines = steering.report()
-    assert "     2 skipped product" in lines
+    assert "     2 skipped MMA" in lines
     assert [line for line in lines if line.startswith("Never")] == [
         "Never: cut tile with anything",
-        "Never: multicast with skipped product",
+        "Never: multicast with skipped MMA",
     ]
     assert "Listed as impossible, but taken by 1: alloca with multicast" in lines
 
@@ -91,9 +91,9 @@ CLUES = {
     "multicast": "num_cta_in_cga = 2.*tile.mma",
     "cluster on an odd grid": "num_cta_in_cga = 2.*tile.mma",
     "chain that overlaps": "tile.mmaf.*tile.maxf.*tile.mmaf",
-    "groups in turns": "tile.mmaf.*tile.maxf [^\n]*tensor<128xf32>.*tile.mmaf",
+    "ping-pong": "tile.mmaf.*tile.maxf [^\n]*tensor<128xf32>.*tile.mmaf",
     "warmed cache": "x2048xi32",
-    "merged folds": "x2048xi32",
+    "merged reductions": "x2048xi32",
 }
 
 

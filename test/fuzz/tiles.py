@@ -299,7 +299,7 @@ def repack_nibbles(p, c, shape, element):
     return convert(p, p.reshape(halves, shape), element)
 
 
-def fold(p, c, source_shape, element, axis, name, given=None):
+def reduction(p, c, source_shape, element, axis, name, given=None):
     """A "reduce" or a "scan" of the tile `given`, or else of a new one."""
 
     def make_source(limit):
@@ -311,11 +311,11 @@ def fold(p, c, source_shape, element, axis, name, given=None):
     side = source_shape[axis]
     how = c.pick("combiner", ["sum", "max", "sum", "max", "first", "pair"])
     if element not in ARITHMETIC:
-        return convert(p, fold(p, c, source_shape, "i32", axis, name), element)
+        return convert(p, reduction(p, c, source_shape, "i32", axis, name), element)
     floats = is_float(element)
     if how == "sum" and (not floats or side <= EXACT[element]):
         source = make_source(EXACT.get(element, 0) // side)
-        result = p.fold_with(
+        result = p.reduce_with(
             "arith.addf" if floats else "arith.addi", source, axis, 0, name, flags
         )
         return bounded(result, bound_of(source) * side)
@@ -327,7 +327,9 @@ def fold(p, c, source_shape, element, axis, name, given=None):
                 p.compare("one" if floats else "ne", earlier, 0), earlier, later
             )
 
-        return like(p.fold(name, [source], axis, [0], first_nonzero, flags), source)
+        return like(
+            p.reduction(name, [source], axis, [0], first_nonzero, flags), source
+        )
     if how == "pair" and not floats:
 
         def compose(shift, earlier_shift, scale, earlier_scale):
@@ -340,23 +342,23 @@ def fold(p, c, source_shape, element, axis, name, given=None):
 
         wide = "i64" if element == "i64" else "i32"
         scales = p.apply("arith.ori", p.tile(c / "b", source_shape, wide), 1)
-        shift, scale = p.fold(name, [source, scales], axis, [0, 1], compose, flags)
+        shift, scale = p.reduction(name, [source, scales], axis, [0, 1], compose, flags)
         return p.apply("arith.xori", shift, convert(p, scale, element))
     op, least = (
         ("tile.maxf", -math.inf)
         if floats
         else ("arith.maxsi", -(2 ** (width_of(element) - 1)))
     )
-    return like(p.fold_with(op, source, axis, least, name, flags), source)
+    return like(p.reduce_with(op, source, axis, least, name, flags), source)
 
 
 def reduce(p, c, shape, element):
     axis = c.pick("axis", range(len(shape) + 1))
     source_shape = (*shape[:axis], p.side(c, "side", shape), *shape[axis:])
-    return fold(p, c, source_shape, element, axis, "reduce")
+    return reduction(p, c, source_shape, element, axis, "reduce")
 
 
 def scan(p, c, shape, element):
     if not shape:
         return reduce(p, c, shape, element)
-    return fold(p, c, shape, element, c.pick("axis", range(len(shape))), "scan")
+    return reduction(p, c, shape, element, c.pick("axis", range(len(shape))), "scan")

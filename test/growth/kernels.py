@@ -63,18 +63,18 @@ def reductions(scale):
     k = Kernel()
     tile = k.load(view(k, shape=(2, 256)), [0, 0])[0]
     for _ in range(4 * scale):
-        peak = k.fold_with("tile.maxf", tile, 1, -np.inf)
+        peak = k.reduce_with("tile.maxf", tile, 1, -np.inf)
         tile = k.apply("arith.subf", tile, k.broadcast(peak, tile.shape, (2, 1)))
     return finish(k, tile)
 
 
-def multiply(k, loop_count, product_count):
+def multiply(k, loop_count, mma_count):
     lhs, rhs = view(k, "f16", (64, 16)), view(k, "f16", (16, 16))
     row, total = k.block_id()[0], k.constant(0, "f32", (64, 16))
     for loop in range(loop_count):
 
-        def step(index, total, first=loop * product_count):
-            for number in range(first, first + product_count):
+        def step(index, total, first=loop * mma_count):
+            for number in range(first, first + mma_count):
                 at = k.apply("arith.addi", row, number)
                 tiles = k.load(lhs, [at, index])[0], k.load(rhs, [index, number])[0]
                 total = k.mma(*tiles, total)
@@ -85,12 +85,12 @@ def multiply(k, loop_count, product_count):
 
 
 def loops(scale):
-    """Two loops of a product, one after the other."""
+    """Two loops of an MMA, one after the other."""
     return multiply(Kernel(), 2 * scale, 1)
 
 
-def products(scale):
-    """Two products in one loop."""
+def mmas(scale):
+    """Two MMAs in one loop."""
     return multiply(Kernel(), 1, 2 * scale)
 
 
@@ -142,12 +142,12 @@ def depth(scale):
 
 
 def kernels(scale):
-    """One kernel of a loop of products."""
+    """One kernel of a loop of MMAs."""
     text = multiply(Kernel(), 1, 1)
     return "".join(text.replace("@test", f"@test{n}") for n in range(scale))
 
 
 FAMILIES = [
     *(arithmetic, accesses, pointers, reductions, loops),
-    *(products, carried, branches, depth, kernels),
+    *(mmas, carried, branches, depth, kernels),
 ]

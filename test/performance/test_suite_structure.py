@@ -90,7 +90,7 @@ def test_small_tiles_are_multicast_and_two_blocks_share_an_sm():
     assert used["shared_bytes"] <= 113 * 1024
 
 
-def test_dequantised_weights_are_made_under_the_product_before():
+def test_dequantised_weights_are_made_under_the_mma_before():
     ptx, remarks, _ = compiled("dequantising")
     assert "the MMA stays in flight" in remarks
     assert not re.search(r"cvt\.rn\.\w+\.s(8|16)", ptx)
@@ -120,7 +120,7 @@ def check_tensor_core_pipeline(
         ("gated-mlp", "portable", "m64n128k16.f32.bf16"),
     ],
 )
-def test_products_stay_in_flight_and_never_touch_their_operands(name, abi, instruction):
+def test_mmas_stay_in_flight_and_never_touch_their_operands(name, abi, instruction):
     ptx, _, used = compiled(name, abi)
     check_tensor_core_pipeline(ptx, used, instruction)
     assert re.search(r"wgmma\.wait_group\.sync\.aligned\s+[1-9]", ptx)
@@ -139,7 +139,7 @@ def test_converted_operands_reach_the_tensor_cores(name, instruction):
 
 
 @pytest.mark.parametrize("name", ["attn-8k-d64", "attn-8k-d128"])
-def test_the_groups_of_attention_take_turns(name):
+def test_the_groups_of_attention_ping_pong(name):
     ptx, remarks, used = compiled(name, "native")
     assert "ping-pong" in remarks and re.search(r"bar(rier)?\.arrive\s+%r", ptx)
     assert used["spill_bytes"] == 0

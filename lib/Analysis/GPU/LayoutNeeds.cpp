@@ -131,7 +131,7 @@ static std::optional<SharedSource> findSharedSource(Value tile) {
   return best;
 }
 
-/// The rows of a product are independent, so any lane may take any of them.
+/// The rows of an MMA are independent, so any lane may take any of them.
 static Layout pairRows(const IndexSpace &space, Layout acc) {
   for (Bits &base : MutableArrayRef(acc.lane.bases).drop_front(2))
     base *= 2;

@@ -61,7 +61,7 @@ SmallVector<WindowAxis> tile_gpu::getWindowAxes(Operation *op,
     OpFoldResult size = access.getSize(axis);
     bool canSlide = axis != innerAxis || canSlideRows(access, axis, facts);
     if (axis != innerAxis && access.type.getTileShape()[axis] == 1)
-      axes.push_back(WindowAxis::Folded);
+      axes.push_back(WindowAxis::Collapsed);
     else if (isFixed(size, op) && fitsIn32Bits(size) &&
              !(canSlide && mayBeFar(access, axis, facts)))
       axes.push_back(WindowAxis::Kept);
@@ -78,9 +78,10 @@ tile_gpu::findWindowObstacle(Operation *op, int64_t innerAxis,
   ViewAccess access = *ViewAccess::of(op);
   SmallVector<WindowAxis> axes = getWindowAxes(op, innerAxis, facts);
   SmallVector<int64_t> moving = findMovingStrides(op);
-  llvm::erase_if(
-      moving, [&](int64_t axis) { return axes[axis] == WindowAxis::Folded; });
-  if (std::ssize(axes) - llvm::count(axes, WindowAxis::Folded) > kMaxAxes)
+  llvm::erase_if(moving, [&](int64_t axis) {
+    return axes[axis] == WindowAxis::Collapsed;
+  });
+  if (std::ssize(axes) - llvm::count(axes, WindowAxis::Collapsed) > kMaxAxes)
     return "it needs a window, and its tile has more than 3 sides above 1";
   if (llvm::any_of(moving, [&](int64_t axis) {
         return !fitsIn32Bits(access.getStride(axis));

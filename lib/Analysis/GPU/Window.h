@@ -23,7 +23,7 @@ enum class WindowAxis : uint8_t {
   /// It has the tile's side, and ends where the array does.
   Slides,
   /// The tile's side is 1, and the index only moves the window.
-  Folded
+  Collapsed
 };
 
 /// Whether the role that makes a view access can know `number` when it starts.

@@ -31,9 +31,9 @@ static bool holdsLinalg(func::FuncOp function) {
 static bool mayUseWgmma(Program &program) {
   return llvm::any_of(
       program.getBody().getOps<linalg::GenericOp>(), [](linalg::GenericOp op) {
-        std::optional<Product> product = matchProduct(op);
-        return product &&
-               !isa<Float32Type, Float64Type>(product->lhs.getType());
+        std::optional<Contraction> contraction = matchContraction(op);
+        return contraction &&
+               !isa<Float32Type, Float64Type>(contraction->lhs.getType());
       });
 }
 

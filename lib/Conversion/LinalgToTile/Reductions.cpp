@@ -51,8 +51,8 @@ static TypedAttr getNeutral(Operation *op) {
   return nullptr;
 }
 
-SmallVector<Fold> from_linalg::matchFolds(linalg::GenericOp op) {
-  SmallVector<Fold> folds;
+SmallVector<Combiner> from_linalg::matchCombiners(linalg::GenericOp op) {
+  SmallVector<Combiner> combiners;
   for (auto [soFar, next] :
        llvm::zip_equal(op.getRegionOutputArgs(),
                        op.getBody()->getTerminator()->getOperands())) {
@@ -63,11 +63,11 @@ SmallVector<Fold> from_linalg::matchFolds(linalg::GenericOp op) {
     TypedAttr neutral = getNeutral(combiner);
     if (!neutral)
       return {};
-    folds.push_back({combiner,
-                     combiner->getOperand(combiner->getOperand(0) == soFar),
-                     neutral});
+    combiners.push_back({combiner,
+                         combiner->getOperand(combiner->getOperand(0) == soFar),
+                         neutral});
   }
-  return folds;
+  return combiners;
 }
 
 static llvm::SmallBitVector getLoopsOf(linalg::GenericOp op, Value value) {
@@ -84,10 +84,10 @@ static llvm::SmallBitVector getLoopsOf(linalg::GenericOp op, Value value) {
 }
 
 /// Fills in the operands and types; false if no MMA op has them.
-static bool matchOperands(Operation *multiply, Product &product) {
+static bool matchOperands(Operation *multiply, Contraction &contraction) {
   Type result = multiply->getResult(0).getType();
-  Operation *lhs = product.lhs.getDefiningOp();
-  Operation *rhs = product.rhs.getDefiningOp();
+  Operation *lhs = contraction.lhs.getDefiningOp();
+  Operation *rhs = contraction.rhs.getDefiningOp();
   bool areWidened =
       isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(lhs) &&
       isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(rhs) &&
@@ -103,34 +103,35 @@ static bool matchOperands(Operation *multiply, Product &product) {
       return isa<arith::ExtUIOp>(extension) ? Signedness::Unsigned
                                             : Signedness::Signed;
     };
-    product.lhs = lhs->getOperand(0);
-    product.rhs = rhs->getOperand(0);
-    product.lhsSignedness = getSignedness(lhs);
-    product.rhsSignedness = getSignedness(rhs);
+    contraction.lhs = lhs->getOperand(0);
+    contraction.rhs = rhs->getOperand(0);
+    contraction.lhsSignedness = getSignedness(lhs);
+    contraction.rhsSignedness = getSignedness(rhs);
   }
-  product.accumulator = getSumType(result);
+  contraction.accumulator = getSumType(result);
   return takesNarrow || !result.isInteger();
 }
 
-std::optional<Product> from_linalg::matchProduct(linalg::GenericOp op) {
-  SmallVector<Fold> folds = matchFolds(op);
-  if (folds.size() != 1 || !isa<arith::AddFOp, arith::AddIOp>(folds[0].op))
+std::optional<Contraction> from_linalg::matchContraction(linalg::GenericOp op) {
+  SmallVector<Combiner> combiners = matchCombiners(op);
+  if (combiners.size() != 1 ||
+      !isa<arith::AddFOp, arith::AddIOp>(combiners[0].op))
     return std::nullopt;
-  Operation *multiply = folds[0].term.getDefiningOp();
+  Operation *multiply = combiners[0].term.getDefiningOp();
   if (!isa_and_present<arith::MulFOp, arith::MulIOp>(multiply))
     return std::nullopt;
 
-  Product product{.lhs = multiply->getOperand(0),
-                  .rhs = multiply->getOperand(1)};
-  llvm::SmallBitVector ofLhs = getLoopsOf(op, product.lhs);
-  llvm::SmallBitVector ofRhs = getLoopsOf(op, product.rhs);
+  Contraction contraction{.lhs = multiply->getOperand(0),
+                          .rhs = multiply->getOperand(1)};
+  llvm::SmallBitVector ofLhs = getLoopsOf(op, contraction.lhs);
+  llvm::SmallBitVector ofRhs = getLoopsOf(op, contraction.rhs);
   llvm::SmallBitVector reduced =
       getUnusedDimsBitVector(op.getIndexingMapsArray().back());
   int m = (ofLhs & ~ofRhs & ~reduced).find_last();
   int n = (ofRhs & ~ofLhs & ~reduced).find_last();
   int k = (ofLhs & ofRhs & reduced).find_last();
-  if (m < 0 || n < 0 || k < 0 || !matchOperands(multiply, product))
+  if (m < 0 || n < 0 || k < 0 || !matchOperands(multiply, contraction))
     return std::nullopt;
-  std::tie(product.m, product.n, product.k) = std::tuple(m, n, k);
-  return product;
+  std::tie(contraction.m, contraction.n, contraction.k) = std::tuple(m, n, k);
+  return contraction;
 }

@@ -11,7 +11,7 @@ namespace mlir::tile::from_linalg {
 
 /// `result = op(result, term)`, where `op` is associative and commutative and
 /// the term depends on no result.
-struct Fold {
+struct Combiner {
   Operation *op;
   Value term;
   /// Changes no bit of what it is combined with. Partial results have its
@@ -21,7 +21,7 @@ struct Fold {
 
 /// `result[m, n] += lhs[m, k] * rhs[k, n]`, in types that `tile.mmaf` or
 /// `tile.mmai` takes. Any other loop is a batch or a further sum.
-struct Product {
+struct Contraction {
   unsigned m, n, k;
   /// Values of the body, from before any widening.
   Value lhs, rhs;
@@ -29,10 +29,10 @@ struct Product {
   Type accumulator;
 };
 
-/// One fold for each result; none unless every result is a fold.
-SmallVector<Fold> matchFolds(linalg::GenericOp op);
+/// One for each result; none unless every result has one.
+SmallVector<Combiner> matchCombiners(linalg::GenericOp op);
 
-std::optional<Product> matchProduct(linalg::GenericOp op);
+std::optional<Contraction> matchContraction(linalg::GenericOp op);
 
 /// The values that `roots`, which the body of `op` can see, are computed from.
 DenseSet<Value> getBodySlice(linalg::GenericOp op, ValueRange roots);

@@ -1,5 +1,5 @@
-// Computes a tile of an op that has reduction loops: as a matrix product, as
-// folds in any order, or else one iteration after another.
+// Computes a tile of an op that has reduction loops: as MMAs, as partial
+// results in any order, or else one iteration after another.
 
 #include "Conversion/LinalgToTile/Tiler.h"
 #include "Support/Remarks.h"
@@ -53,11 +53,12 @@ static Value convertFloats(TileBuilder &b, Value value, Type element) {
                                 value);
 }
 
-Value Tiler::emitProduct(Iterations &tile, const Product &product) {
+Value Tiler::emitContraction(Iterations &tile, const Contraction &contraction) {
   linalg::GenericOp op = tile.op;
   SmallVector<unsigned> parallel = getParallelLoops(op);
   auto batch = llvm::filter_to_vector(parallel, [&](unsigned loop) {
-    return loop != product.m && loop != product.n && tile.loops[loop].size > 1;
+    return loop != contraction.m && loop != contraction.n &&
+           tile.loops[loop].size > 1;
   });
   auto getAxes = [&](unsigned rows, unsigned columns) {
     SmallVector<unsigned> axes(batch);
@@ -78,21 +79,24 @@ Value Tiler::emitProduct(Iterations &tile, const Product &product) {
     bool isLoaded =
         element && isa<BlockArgument>(op.getMatchingOpOperand(element)->get());
     // A load is padded with zeros already.
-    if (!isLoaded && isRagged(tile.loops[product.k]))
-      value = mask(value, b.zero(value.getType()), tile, product.k, axes);
+    if (!isLoaded && isRagged(tile.loops[contraction.k]))
+      value = mask(value, b.zero(value.getType()), tile, contraction.k, axes);
     return toMatrices(value);
   };
 
-  SmallVector<unsigned> resultAxes = getAxes(product.m, product.n);
+  SmallVector<unsigned> resultAxes = getAxes(contraction.m, contraction.n);
   Value initial = toMatrices(convertFloats(
-      b, getInitialTiles(tile, resultAxes)[0], product.accumulator));
+      b, getInitialTiles(tile, resultAxes)[0], contraction.accumulator));
   Value sum = emitLoops(
       tile, getReductionLoops(op), initial, [&](ValueRange soFar) -> Tiles {
-        Value lhs = getFactor(product.lhs, getAxes(product.m, product.k));
-        Value rhs = getFactor(product.rhs, getAxes(product.k, product.n));
-        if (product.accumulator.isInteger())
-          return {MmaIOp::create(b, lhs, rhs, soFar[0], product.lhsSignedness,
-                                 product.rhsSignedness)};
+        Value lhs =
+            getFactor(contraction.lhs, getAxes(contraction.m, contraction.k));
+        Value rhs =
+            getFactor(contraction.rhs, getAxes(contraction.k, contraction.n));
+        if (contraction.accumulator.isInteger())
+          return {MmaIOp::create(b, lhs, rhs, soFar[0],
+                                 contraction.lhsSignedness,
+                                 contraction.rhsSignedness)};
         return {MmaFOp::create(b, lhs, rhs, soFar[0])};
       })[0];
   sum = convertFloats(b, sum, getElementTypeOrSelf(op.getResult(0)));
@@ -101,31 +105,33 @@ Value Tiler::emitProduct(Iterations &tile, const Product &product) {
 }
 
 /// Without the op's flags, which need not hold in another order or of padding.
-static Value combine(TileBuilder &b, const Fold &fold, Value lhs, Value rhs) {
+static Value combine(TileBuilder &b, const Combiner &combiner, Value lhs,
+                     Value rhs) {
   return b
-      .create(OperationState(b.getLoc(), fold.op->getName(), {lhs, rhs},
+      .create(OperationState(b.getLoc(), combiner.op->getName(), {lhs, rhs},
                              lhs.getType(), {}))
       ->getResult(0);
 }
 
-static Value reduceAxis(TileBuilder &b, const Fold &fold, Value value,
+static Value reduceAxis(TileBuilder &b, const Combiner &combiner, Value value,
                         int64_t axis) {
-  Type element = fold.neutral.getType();
+  Type element = combiner.neutral.getType();
   SmallVector<int64_t> shape(getShapeOf(value));
   shape.erase(shape.begin() + axis);
   auto reduce = ReduceOp::create(b, getTileType(shape, element), value, axis,
-                                 b.getArrayAttr(fold.neutral));
+                                 b.getArrayAttr(combiner.neutral));
   OpBuilder::InsertionGuard guard(b);
   Block *body = b.createBlock(&reduce.getCombiner(), {}, {element, element},
                               {b.getLoc(), b.getLoc()});
-  YieldOp::create(b,
-                  combine(b, fold, body->getArgument(0), body->getArgument(1)));
+  YieldOp::create(
+      b, combine(b, combiner, body->getArgument(0), body->getArgument(1)));
   return reduce.getResult(0);
 }
 
 /// Each element of a tile of iterations keeps a partial result, so threads
 /// exchange values only once, after the loops.
-Tiler::Tiles Tiler::emitFolds(Iterations &tile, ArrayRef<Fold> folds) {
+Tiler::Tiles Tiler::emitUnordered(Iterations &tile,
+                                  ArrayRef<Combiner> combiners) {
   SmallVector<unsigned> axes =
       llvm::to_vector(llvm::seq<unsigned>(tile.loops.size()));
   SmallVector<unsigned> reduced = getReductionLoops(tile.op);
@@ -133,31 +139,31 @@ Tiler::Tiles Tiler::emitFolds(Iterations &tile, ArrayRef<Fold> folds) {
       reduced, [&](unsigned loop) { return isRagged(tile.loops[loop]); });
   Tiles neutrals;
   SmallVector<Value> terms;
-  for (const Fold &fold : folds) {
+  for (const Combiner &combiner : combiners) {
     neutrals.push_back(
-        b.splat(getTileType(tile.getShape(axes), fold.neutral.getType()),
-                fold.neutral));
-    terms.push_back(fold.term);
+        b.splat(getTileType(tile.getShape(axes), combiner.neutral.getType()),
+                combiner.neutral));
+    terms.push_back(combiner.term);
   }
   Tiles partials = emitLoops(tile, reduced, neutrals, [&](ValueRange soFar) {
     Tiles next = evaluate(tile, terms, axes);
-    for (auto [value, fold, neutral, before] :
-         llvm::zip_equal(next, folds, neutrals, soFar)) {
-      value = convertFloats(b, value, fold.neutral.getType());
-      value =
-          combine(b, fold, before, mask(value, neutral, tile, ragged, axes));
+    for (auto [value, combiner, neutral, before] :
+         llvm::zip_equal(next, combiners, neutrals, soFar)) {
+      value = convertFloats(b, value, combiner.neutral.getType());
+      value = combine(b, combiner, before,
+                      mask(value, neutral, tile, ragged, axes));
     }
     return next;
   });
 
   Tiles results = getInitialTiles(tile, getParallelLoops(tile.op));
-  for (auto [result, partial, fold] :
-       llvm::zip_equal(results, partials, folds)) {
+  for (auto [result, partial, combiner] :
+       llvm::zip_equal(results, partials, combiners)) {
     for (unsigned loop : llvm::reverse(reduced))
-      partial = reduceAxis(b, fold, partial, loop);
-    result = convertFloats(b, result, fold.neutral.getType());
-    result = convertFloats(b, combine(b, fold, result, partial),
-                           fold.term.getType());
+      partial = reduceAxis(b, combiner, partial, loop);
+    result = convertFloats(b, result, combiner.neutral.getType());
+    result = convertFloats(b, combine(b, combiner, result, partial),
+                           combiner.term.getType());
   }
   return results;
 }
@@ -192,10 +198,10 @@ Tiler::Tiles Tiler::emitReduction(Iterations &tile) {
                  "the reduction is computed again for each tile that reads "
                  "it; a function of its own would compute it once");
 
-  if (std::optional<Product> product = matchProduct(op))
-    return {emitProduct(tile, *product)};
-  if (SmallVector<Fold> folds = matchFolds(op); !folds.empty())
-    return emitFolds(tile, folds);
+  if (std::optional<Contraction> contraction = matchContraction(op))
+    return {emitContraction(tile, *contraction)};
+  if (SmallVector<Combiner> combiners = matchCombiners(op); !combiners.empty())
+    return emitUnordered(tile, combiners);
   remarkMissed(op, kPassName, "reduction",
                "the reduction takes one element at a time, since its results "
                "are not each one sum, product, minimum, maximum or bitwise op");

@@ -13,9 +13,9 @@ constexpr int64_t kRowSide = 256;
 constexpr int64_t kSequentialElements = 128;
 constexpr int64_t kMaxElements = int64_t{1} << 24;
 
-static bool holdsProduct(Block &body) {
+static bool holdsContraction(Block &body) {
   return llvm::any_of(body.getOps<linalg::GenericOp>(),
-                      [](auto op) { return matchProduct(op).has_value(); });
+                      [](auto op) { return matchContraction(op).has_value(); });
 }
 
 /// `wanted`, or less if a smaller power of two covers the extent.
@@ -25,23 +25,24 @@ static int64_t fit(int64_t wanted, int64_t extent, int64_t least = 1) {
   return std::min<int64_t>(wanted, llvm::PowerOf2Ceil(std::max(extent, least)));
 }
 
-static void completeProduct(linalg::GenericOp op, const Product &product,
-                            MutableArrayRef<int64_t> sizes) {
+static void completeContraction(linalg::GenericOp op,
+                                const Contraction &contraction,
+                                MutableArrayRef<int64_t> sizes) {
   SmallVector<int64_t> extents = op.getStaticLoopRanges();
   auto choose = [&](unsigned loop, int64_t wanted, int64_t least) {
     if (sizes[loop] == 0)
       sizes[loop] = fit(wanted, extents[loop], least);
   };
   // The least sizes are those of wgmma. f32 and f64 use no tensor cores.
-  Type operand = product.lhs.getType();
+  Type operand = contraction.lhs.getType();
   int64_t bytes = getStorageBits(operand) / 8;
   bool usesTensorCores = !operand.isF32() && !operand.isF64();
-  choose(product.m, usesTensorCores ? 128 : 64, usesTensorCores ? 64 : 1);
-  choose(product.n, usesTensorCores ? 128 : 64, 16);
-  choose(product.k, usesTensorCores ? 128 / bytes : 16, 32 / bytes);
+  choose(contraction.m, usesTensorCores ? 128 : 64, usesTensorCores ? 64 : 1);
+  choose(contraction.n, usesTensorCores ? 128 : 64, 16);
+  choose(contraction.k, usesTensorCores ? 128 / bytes : 16, 32 / bytes);
   for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
     if (sizes[loop] == 0 ||
-        (kind == utils::IteratorType::reduction && loop != product.k))
+        (kind == utils::IteratorType::reduction && loop != contraction.k))
       sizes[loop] = 1;
 }
 
@@ -80,17 +81,17 @@ static void share(MutableArrayRef<int64_t> sizes, ArrayRef<int64_t> extents,
 
 void from_linalg::completeSizes(linalg::GenericOp op,
                                 MutableArrayRef<int64_t> sizes) {
-  if (std::optional<Product> product = matchProduct(op))
-    return completeProduct(op, *product, sizes);
+  if (std::optional<Contraction> contraction = matchContraction(op))
+    return completeContraction(op, *contraction, sizes);
 
   SetVector<unsigned> order = getContiguousLoops(op);
-  // A product that this op reads gets tiles of the same shape.
-  bool isSquare = order.size() > 1 || holdsProduct(*op->getBlock());
+  // A contraction that this op reads gets tiles of the same shape.
+  bool isSquare = order.size() > 1 || holdsContraction(*op->getBlock());
   order.insert_range(llvm::reverse(llvm::seq(op.getNumLoops())));
   int64_t budget = isSquare ? kSquareSide * kSquareSide : kElements;
   SmallVector<unsigned> reduced;
   op.getReductionDims(reduced);
-  if (!reduced.empty() && matchFolds(op).empty()) {
+  if (!reduced.empty() && matchCombiners(op).empty()) {
     for (unsigned loop : reduced)
       sizes[loop] = 1;
     budget = kSequentialElements;

@@ -80,8 +80,8 @@ private:
   Tiles emitLoops(Iterations &tile, ArrayRef<unsigned> loops,
                   ValueRange initial, Step step);
   Tiles getInitialTiles(const Iterations &tile, ArrayRef<unsigned> axes);
-  Value emitProduct(Iterations &tile, const Product &product);
-  Tiles emitFolds(Iterations &tile, ArrayRef<Fold> folds);
+  Value emitContraction(Iterations &tile, const Contraction &contraction);
+  Tiles emitUnordered(Iterations &tile, ArrayRef<Combiner> combiners);
 
   Program &program;
   Kernel &kernel;

@@ -27,7 +27,7 @@ LogicalResult KernelEmitter::emitKernel() {
   function->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
                     getDenseI32ArrayAttr({threads, 1, 1}));
   if (resources.getPdl())
-    function->setAttr("tile.starts_early", getUnitAttr());
+    function->setAttr("tile.uses_pdl", getUnitAttr());
   // Left alone, ptxas weighs registers against occupancy itself.
   if (resources.getCopyWarps() != 0 ||
       resources.getSharedBudget() < target.getMaxSharedBytesPerBlock())

@@ -1,7 +1,7 @@
 // A forward dataflow analysis of the registers that wgmma ops still use.
 //
 // ptxas answers a read of an accumulator in flight by serialising every wgmma,
-// and may answer a write to an operand in flight with a wrong product.
+// and may answer a write to an operand in flight with a wrong result.
 
 #include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"

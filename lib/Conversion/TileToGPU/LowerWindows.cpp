@@ -33,7 +33,7 @@ static Value buildView(const Window &window) {
   SmallVector<int64_t> sizes{kPlaces, kPlaces}, strides{run * kPlaces, run};
   SmallVector<Value> dynamicSizes, dynamicStrides;
   for (auto [axis, kind] : llvm::enumerate(window.axes)) {
-    if (kind == WindowAxis::Folded)
+    if (kind == WindowAxis::Collapsed)
       continue;
     bool isKept = kind == WindowAxis::Kept;
     sides.push_back(access.type.getTileShape()[axis]);
@@ -70,7 +70,7 @@ static SmallVector<Value> buildIndices(TileBuilder &b, const Window &window,
     Value size = b.toUnsigned(access.getSize(axis), 64);
     Value start =
         tile::buildTileStart(b, access.type, axis, access.indices[axis]);
-    if (window.axes[axis] == WindowAxis::Folded) {
+    if (window.axes[axis] == WindowAxis::Collapsed) {
       isOutside = b.createOrFold<arith::OrIOp>(
           arith::CmpIOp::create(b, arith::CmpIPredicate::uge, start, size),
           isOutside);
@@ -129,7 +129,7 @@ static void moveOnto(const Window &window, Value view) {
       access,
       2 + window.innerAxis -
           llvm::count(ArrayRef(window.axes).take_front(window.innerAxis),
-                      WindowAxis::Folded));
+                      WindowAxis::Collapsed));
 
   Type type = ViewAccess::of(access)->getTile();
   if (!isa<tile::LoadViewOp>(window.op))

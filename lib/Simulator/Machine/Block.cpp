@@ -125,7 +125,7 @@ std::optional<unsigned> Block::pickWarp() {
 }
 
 void Block::runWarp(unsigned index) {
-  ++turns;
+  ++steps;
   Warp &warp = warps[index];
   for (Thread &thread : getLanes(index)) {
     uint32_t self = 1U << thread.getLane();
@@ -153,7 +153,7 @@ void Block::retire(Thread &thread) {
 }
 
 void Block::complete(const std::deque<PendingWork>::iterator &work) {
-  ++turns;
+  ++steps;
   PendingWork taken = std::move(*work);
   pendingWork.erase(work);
   try {

@@ -71,7 +71,7 @@ public:
   Status run();
   bool hasEnded() const { return liveWarps == 0; }
   /// How often a warp has run or a copy has completed.
-  uint64_t getTurns() const { return turns; }
+  uint64_t getSteps() const { return steps; }
   uint32_t getRank() const { return number % device.launch.clusterBlocks; }
   /// With `namesBlock`, so does each note.
   Fault describeDeadlock(bool namesBlock) const;
@@ -173,7 +173,7 @@ private:
   std::vector<TileBlockId> tileBlocks;
   llvm::sys::OwningMemoryBlock stacks;
   unsigned liveWarps, lastWarp = 0;
-  uint64_t turns = 0;
+  uint64_t steps = 0;
   std::optional<Fault> fault;
 };
 

@@ -18,17 +18,17 @@ Block::Status Cluster::run() {
   using enum Block::Status;
   while (true) {
     Block::Status status = Finished;
-    uint64_t turns = 0;
+    uint64_t steps = 0;
     for (Block &block : blocks) {
       if (block.hasEnded())
         continue;
-      turns -= block.getTurns();
+      steps -= block.getSteps();
       status = std::max(status, block.run());
-      turns += block.getTurns();
+      steps += block.getSteps();
     }
     if (status != Stuck)
       return status;
-    if (turns == 0)
+    if (steps == 0)
       throw describeDeadlock();
   }
 }

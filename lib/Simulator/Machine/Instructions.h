@@ -178,7 +178,7 @@ Behavior acquireMap();
 
 // Tensor cores: MatrixInstructions.cpp.
 
-struct MatrixProduct {
+struct MmaForm {
   NumberType a, b, accumulator;
   unsigned n, k;
   bool saturates = false;
@@ -193,9 +193,9 @@ Behavior loadMatrices(unsigned count, bool transposes);
 /// row address, a register for each matrix
 Behavior storeMatrices(unsigned count, bool transposes);
 /// accumulator, a, b -> accumulator. M is 16.
-Behavior mma(MatrixProduct product);
+Behavior mma(MmaForm form);
 /// accumulator, a, b, use accumulator -> accumulator. M is 64.
-Behavior wgmma(MatrixProduct product);
+Behavior wgmma(MmaForm form);
 Behavior fenceWgmma();
 
 // Arithmetic that the host lacks: MathInstructions.cpp.

@@ -10,7 +10,7 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir::tile::sim;
-using ptx::MatrixProduct;
+using ptx::MmaForm;
 
 static constexpr unsigned kCoreRows = 8, kWarpRows = 16;
 static constexpr unsigned kLanesPerRow = 4, kRegisterBytes = 4;
@@ -114,26 +114,25 @@ private:
 };
 } // namespace
 
-static unsigned getKBytes(const MatrixProduct &product) {
-  return product.k * getBits(product.a) / 8;
+static unsigned getKBytes(const MmaForm &form) {
+  return form.k * getBits(form.a) / 8;
 }
 
-static unsigned countAccumulators(const MatrixProduct &product) {
-  return kWarpRows * product.n / kLanes * getBits(product.accumulator) / 32;
+static unsigned countAccumulators(const MmaForm &form) {
+  return kWarpRows * form.n / kLanes * getBits(form.accumulator) / 32;
 }
 
-static unsigned countFragmentRegisters(const MatrixProduct &product,
-                                       unsigned extent) {
-  return extent * getKBytes(product) / kLanes / kRegisterBytes;
+static unsigned countFragmentRegisters(const MmaForm &form, unsigned extent) {
+  return extent * getKBytes(form) / kLanes / kRegisterBytes;
 }
 
 /// Registers step through the groups of 8 rows first, then along K.
 static Operand readFragment(std::span<Thread> lanes, unsigned firstSlot,
-                            const MatrixProduct &product, NumberType type,
+                            const MmaForm &form, NumberType type,
                             unsigned extent) {
   Operand operand(type, extent);
   unsigned rowGroups = extent / kCoreRows;
-  unsigned count = countFragmentRegisters(product, extent);
+  unsigned count = countFragmentRegisters(form, extent);
   for (Thread &lane : lanes)
     for (unsigned index = 0; index < count; ++index)
       operand.setAlongK(index % rowGroups * kCoreRows +
@@ -145,14 +144,14 @@ static Operand readFragment(std::span<Thread> lanes, unsigned firstSlot,
 }
 
 /// Adds `sum` to element `index` of a thread's accumulator.
-static void accumulate(const MatrixProduct &product, Registers registers,
-                       unsigned index, float sum, bool keeps) {
-  if (product.accumulator == NumberType::F32) {
+static void accumulate(const MmaForm &form, Registers registers, unsigned index,
+                       float sum, bool keeps) {
+  if (form.accumulator == NumberType::F32) {
     registers.set(index, keeps ? registers.get<float>(index) + sum : sum);
-  } else if (product.accumulator == NumberType::S32) {
+  } else if (form.accumulator == NumberType::S32) {
     int64_t total =
         static_cast<int64_t>(sum) + (keeps ? registers.get<int32_t>(index) : 0);
-    if (product.saturates)
+    if (form.saturates)
       total = std::clamp<int64_t>(total, INT32_MIN, INT32_MAX);
     registers.set(index, static_cast<uint32_t>(total));
   } else {
@@ -164,56 +163,54 @@ static void accumulate(const MatrixProduct &product, Registers registers,
 
 /// A thread holds two neighbours of row g, then the same of row g + 8, for each
 /// group of 8 columns in turn.
-static void multiply(std::span<Thread> lanes, const MatrixProduct &product,
+static void multiply(std::span<Thread> lanes, const MmaForm &form,
                      const Operand &a, const Operand &b, bool keeps) {
   for (unsigned row = 0; row < kWarpRows; ++row) {
     std::array<float, kMaxN> sums;
-    std::fill_n(sums.begin(), product.n, 0.0F);
-    for (unsigned k = 0; k < product.k; ++k) {
+    std::fill_n(sums.begin(), form.n, 0.0F);
+    for (unsigned k = 0; k < form.k; ++k) {
       float left = a.at(k)[row];
       const float *right = b.at(k);
-      for (unsigned column = 0; column < product.n; ++column)
+      for (unsigned column = 0; column < form.n; ++column)
         sums[column] += left * right[column];
     }
-    for (unsigned column = 0; column < product.n; ++column) {
+    for (unsigned column = 0; column < form.n; ++column) {
       Thread &lane = lanes[row % kCoreRows * kLanesPerRow + column % 8 / 2];
-      accumulate(product, lane.registers,
+      accumulate(form, lane.registers,
                  column / 8 * 4 + row / kCoreRows * 2 + column % 2,
                  sums[column], keeps);
     }
   }
 }
 
-static bool hasValidTypes(const MatrixProduct &product) {
+static bool hasValidTypes(const MmaForm &form) {
   using enum NumberType;
   auto isOneOf = [](NumberType type, NumberType first, NumberType second) {
     return type == first || type == second;
   };
-  if (isOneOf(product.a, S8, U8))
-    return isOneOf(product.b, S8, U8) && product.accumulator == S32;
-  if (isOneOf(product.a, E4M3, E5M2))
-    return isOneOf(product.b, E4M3, E5M2) &&
-           isOneOf(product.accumulator, F16, F32);
-  if (product.a == F16)
-    return product.b == F16 && isOneOf(product.accumulator, F16, F32);
-  return isOneOf(product.a, BF16, TF32) && product.b == product.a &&
-         product.accumulator == F32;
+  if (isOneOf(form.a, S8, U8))
+    return isOneOf(form.b, S8, U8) && form.accumulator == S32;
+  if (isOneOf(form.a, E4M3, E5M2))
+    return isOneOf(form.b, E4M3, E5M2) && isOneOf(form.accumulator, F16, F32);
+  if (form.a == F16)
+    return form.b == F16 && isOneOf(form.accumulator, F16, F32);
+  return isOneOf(form.a, BF16, TF32) && form.b == form.a &&
+         form.accumulator == F32;
 }
 
-Behavior ptx::mma(MatrixProduct product) {
-  if (!hasValidTypes(product) || product.n != kCoreRows ||
-      (getKBytes(product) != kChunkBytes && getKBytes(product) != kMaxKBytes))
+Behavior ptx::mma(MmaForm form) {
+  if (!hasValidTypes(form) || form.n != kCoreRows ||
+      (getKBytes(form) != kChunkBytes && getKBytes(form) != kMaxKBytes))
     return nullptr;
   return [=](Thread &thread, Registers) {
     Block &block = *thread.block;
     if (!block.meetFullWarp(thread))
       return;
     std::span<Thread> lanes = block.getLanes(thread.getWarp());
-    unsigned aSlot = countAccumulators(product);
-    unsigned bSlot = aSlot + countFragmentRegisters(product, kWarpRows);
-    multiply(lanes, product,
-             readFragment(lanes, aSlot, product, product.a, kWarpRows),
-             readFragment(lanes, bSlot, product, product.b, kCoreRows),
+    unsigned aSlot = countAccumulators(form);
+    unsigned bSlot = aSlot + countFragmentRegisters(form, kWarpRows);
+    multiply(lanes, form, readFragment(lanes, aSlot, form, form.a, kWarpRows),
+             readFragment(lanes, bSlot, form, form.b, kCoreRows),
              /*keeps=*/true);
     block.dismissWarp(thread);
   };
@@ -283,14 +280,13 @@ static void readShared(Block &block, Operand &operand, Descriptor descriptor,
 
 /// Computes the product at once, and marks its operands in shared memory as
 /// being read until a wait: any write that could change the result is a fault.
-static void runWgmma(Thread &leader, const MatrixProduct &product) {
+static void runWgmma(Thread &leader, const MmaForm &form) {
   Block &block = *leader.block;
   unsigned groupIndex = leader.getWarp() / kGroupWarps;
   unsigned firstWarp = groupIndex * kGroupWarps;
-  unsigned aSlot = countAccumulators(product);
+  unsigned aSlot = countAccumulators(form);
   unsigned bSlot =
-      aSlot +
-      (product.aInRegisters ? countFragmentRegisters(product, kWarpRows) : 1);
+      aSlot + (form.aInRegisters ? countFragmentRegisters(form, kWarpRows) : 1);
   Registers operands = leader.registers;
   bool keeps = operands.getPredicate(bSlot + 1);
 
@@ -305,7 +301,7 @@ static void runWgmma(Thread &leader, const MatrixProduct &product) {
                operands.get<uint64_t>(slot);
       };
       if (lane.site != leader.site || !agrees(bSlot) ||
-          !(product.aInRegisters || agrees(aSlot)) ||
+          !(form.aInRegisters || agrees(aSlot)) ||
           lane.registers.getPredicate(bSlot + 1) != keeps)
         fail("thread {0} of the warp group runs another wgmma, or gives it "
              "other descriptors",
@@ -324,30 +320,28 @@ static void runWgmma(Thread &leader, const MatrixProduct &product) {
                 leader.site,
                 /*deferred=*/true,
                 /*asyncProxy=*/true};
-  Operand a(product.a, kWarpRows), b(product.b, product.n);
-  readShared(block, b, Descriptor(operands.get<uint64_t>(bSlot)),
-             product.bMnMajor, 0, access,
-             block.getClocks(firstWarp, kGroupWarps));
+  Operand a(form.a, kWarpRows), b(form.b, form.n);
+  readShared(block, b, Descriptor(operands.get<uint64_t>(bSlot)), form.bMnMajor,
+             0, access, block.getClocks(firstWarp, kGroupWarps));
   for (unsigned rank = 0; rank < kGroupWarps; ++rank) {
     std::span<Thread> lanes = block.getLanes(firstWarp + rank);
-    if (product.aInRegisters)
-      a = readFragment(lanes, aSlot, product, product.a, kWarpRows);
+    if (form.aInRegisters)
+      a = readFragment(lanes, aSlot, form, form.a, kWarpRows);
     else
       readShared(block, a, Descriptor(operands.get<uint64_t>(aSlot)),
-                 product.aMnMajor, rank * kWarpRows, access,
+                 form.aMnMajor, rank * kWarpRows, access,
                  block.getClocks(firstWarp + rank));
-    multiply(lanes, product, a, b, keeps);
+    multiply(lanes, form, a, b, keeps);
   }
 }
 
-Behavior ptx::wgmma(MatrixProduct product) {
-  bool transposes = product.aMnMajor || product.bMnMajor;
+Behavior ptx::wgmma(MmaForm form) {
+  bool transposes = form.aMnMajor || form.bMnMajor;
   // Above 24, integer shapes come in steps of 16.
-  unsigned step =
-      product.accumulator == NumberType::S32 && product.n > 24 ? 16 : 8;
-  if (!hasValidTypes(product) || !product.n || product.n > kMaxN ||
-      product.n % step || (transposes && getBits(product.a) != 16) ||
-      (product.aMnMajor && product.aInRegisters))
+  unsigned step = form.accumulator == NumberType::S32 && form.n > 24 ? 16 : 8;
+  if (!hasValidTypes(form) || !form.n || form.n > kMaxN || form.n % step ||
+      (transposes && getBits(form.a) != 16) ||
+      (form.aMnMajor && form.aInRegisters))
     return nullptr;
   return [=](Thread &thread, Registers) {
     Block &block = *thread.block;
@@ -357,7 +351,7 @@ Behavior ptx::wgmma(MatrixProduct product) {
     WarpGroup &group = block.groups[groupIndex];
     if (++group.arrivedWarps == kGroupWarps) {
       group.arrivedWarps = 0;
-      runWgmma(thread, product);
+      runWgmma(thread, form);
       for (unsigned rank = 0; rank < kGroupWarps; ++rank)
         block.wake(groupIndex * kGroupWarps + rank, kAllLanes);
     }

@@ -94,11 +94,11 @@ static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
     return kernel.emitError() << "cannot describe the launch of `"
                               << kernel.getName() << "`: " << reason;
   };
-  tilert::KernelRecord record{
-      .name = kernel.getName().str(),
-      .cooperative = kernel->hasAttr("tile.cooperative"),
-      .persistent = kernel->hasAttr("tile.persistent"),
-      .startsEarly = kernel->hasAttr("tile.starts_early")};
+  tilert::KernelRecord record{.name = kernel.getName().str(),
+                              .cooperative =
+                                  kernel->hasAttr("tile.cooperative"),
+                              .persistent = kernel->hasAttr("tile.persistent"),
+                              .usesPdl = kernel->hasAttr("tile.uses_pdl")};
 
   auto type = kernel->getAttrOfType<TypeAttr>(kSignature);
   auto signature = type ? dyn_cast<FunctionType>(type.getValue()) : nullptr;

@@ -30,7 +30,7 @@ static bool runsAlone(Operation *op) {
 /// Whether the groups would drift as they like through `loop`, and each has
 /// work on the result of an MMA that the other's MMAs could hide.
 static bool alternatesUnits(scf::ForOp loop) {
-  // With one MMA they keep out of step by themselves, and turns only cost time.
+  // With one MMA they stay out of step anyway, and ping-pong only costs time.
   if (llvm::hasSingleElement(loop.getOps<WgmmaOp>()) ||
       llvm::all_of(loop.getOps<WgmmaWaitOp>(), [](WgmmaWaitOp wait) {
         return llvm::all_of(wait->getUsers(),
@@ -43,9 +43,10 @@ static bool alternatesUnits(scf::ForOp loop) {
            (op != loop && isa<LoopLikeOpInterface>(op));
   });
   if (meets)
-    tile::remarkMissed(loop, "tile-gpu-ping-pong", "ping-pong",
-                       "the warp groups take no turns: the loop has a barrier "
-                       "or an inner loop");
+    tile::remarkMissed(
+        loop, "tile-gpu-ping-pong", "ping-pong",
+        "the warp groups do not ping-pong: the loop has a barrier or an inner "
+        "loop");
   return !meets;
 }
 
@@ -73,7 +74,7 @@ static Operation *findEndOfTurn(scf::ForOp loop, WgmmaOp first) {
   return lastBeforeWait ? lastBeforeWait : last;
 }
 
-static void addTurn(scf::ForOp loop) {
+static void addPingPong(scf::ForOp loop) {
   auto mmas = loop.getOps<WgmmaOp>();
   if (mmas.empty() || getNumWarps(loop) != 2 * tile::kWarpsPerGroup)
     return;
@@ -102,7 +103,7 @@ struct PingPong final : tile_gpu::impl::PingPongPassBase<PingPong> {
     if ((!schedule || schedule.getPingPong()) &&
         !kernel->hasAttr(kProtocolLoweredAttr) &&
         !tile::holds<PingPongWaitOp>(kernel))
-      kernel.walk(addTurn);
+      kernel.walk(addPingPong);
   }
 };
 } // namespace

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from execution.kernel import Kernel
-from execution.products import make_matmul, operands
+from execution.matmuls import make_matmul, operands
 
 INPUTS = Path(__file__).parents[2] / "Compiler/Inputs"
 # Of CPU, ptxas included. Unrolling a whole tile in each thread takes minutes.
@@ -43,7 +43,9 @@ def gather():
 
 def reduction():
     k = Kernel()
-    k.expect(k.fold_with("arith.addf", k.input(np.zeros((4, 65536), np.float32)), 1), 0)
+    k.expect(
+        k.reduce_with("arith.addf", k.input(np.zeros((4, 65536), np.float32)), 1), 0
+    )
     return k
 
 

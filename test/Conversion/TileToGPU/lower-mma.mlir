@@ -48,12 +48,12 @@ tile.entry @in_a_loop(%n: i32) {
   tile.return
 }
 
-// CHECK-LABEL: @one_product_at_a_time
+// CHECK-LABEL: @one_mma_at_a_time
 // CHECK: tile_gpu.stage
 // CHECK-NEXT: tile_gpu.wgmma %
 // CHECK: tile_gpu.stage
 // CHECK-NEXT: tile_gpu.wgmma %
-tile.entry @one_product_at_a_time() {
+tile.entry @one_mma_at_a_time() {
   %zeros = arith.constant dense<0.0> : !sums
   %twos = arith.constant dense<2.0> : !half
   %ones = arith.constant dense<1.0> : !half

@@ -22,7 +22,7 @@ tile.entry @left_operands(%out: !tile.ptr<f32>, %x: f16, %n: i32) {
   tile.return
 }
 
-// The plan has no buffer for the result of a product, even of one that becomes a loop.
+// The plan has no buffer for the result of an MMA, even of one that becomes a loop.
 // CHECK-LABEL: @after_fma
 // CHECK: tile_gpu.wgmma {{.*}} : (tensor<64x64xf16>, !buffer
 tile.entry @after_fma(%x: f16, %y: f32, %n: i32) {

@@ -11,7 +11,7 @@
 #plan = #tile_gpu.resources<warps = 4, copy_warps = 1, registers = 168, compute_registers = 232, copy_registers = 40, shared_budget = 65536>
 #by_tma = #tile_gpu.stream<engine = tma, ring = 0, stages = 3, inner_axis = 2>
 
-// The rows slide, the axis of side 1 is folded, and the columns are kept.
+// The rows slide, the axis of side 1 collapses, and the columns are kept.
 // CHECK-LABEL: @slice
 // CHECK: tile.make_strided_view {{.*}}<1x1x8x32, <1073741824x1073741824x8x64xf32, strides=[4294967296, 4, ?, 1]>, steps=[1, 1, 1, 32]>
 // CHECK: %[[TILE:.*]], %{{.*}} = tile.load_view_tko {{.*}}inner_axis = 3

@@ -52,8 +52,8 @@ func.func @copies(%array: !array, %i: i32, %pointers: tensor<8x16x!tile.ptr<f16>
   return
 }
 
-// CHECK-LABEL: @products
-func.func @products(%lhs: tensor<64x16xf16>, %rhs: tensor<16x8xf16>, %wide: tensor<8x32xf16>, %acc: tensor<64x8xf32>) {
+// CHECK-LABEL: @mmas
+func.func @mmas(%lhs: tensor<64x16xf16>, %rhs: tensor<16x8xf16>, %wide: tensor<8x32xf16>, %acc: tensor<64x8xf32>) {
   // CHECK: %[[STAGED:.*]] = tile_gpu.stage %arg2 {origin = 16 : i32} : (tensor<8x32xf16>) -> ![[BUFFER]]
   %staged = tile_gpu.stage %wide {origin = 16 : i32} : (tensor<8x32xf16>) -> !buffer
   // CHECK: %[[TURNED:.*]] = tile_gpu.view %[[STAGED]]

@@ -82,7 +82,7 @@ __device__ int64_t __tile_launch_record[] = {
     256, 65536, 0, 1,                        // threads, shared bytes, cooperative, persistent
     5, 1, 9, 8, 0, 5, 0, 4, 0, 5, 0, 4, 0, 5, 0, 4, 0, 1, 9, 8, 1, // parameters
     1, 7, 0, 0, 2, 32, 8, 2, -3, -2, 1, -4,  // one map of f32: box, sizes, strides
-    1, 0, 0};                                // cluster, early start, largest grid
+    1, 0, 0};                                // cluster, PDL, largest grid
 
 __global__ void tma_copy(const float *, int, int, int, float *out,
                          const __grid_constant__ CUtensorMap map, int gridX, int gridY, int) {

@@ -44,7 +44,7 @@ def make_record(
     maps=(),
     name=b"k",
     cluster=1,
-    starts_early=0,
+    uses_pdl=0,
     max_blocks=0,
     written=(),
 ):
@@ -59,7 +59,7 @@ def make_record(
         record += words(TYPES.index(own), TYPES.index(pointee or "?"), TYPE_BYTES[own])
         record += words(number in written)
     record += words(len(maps)) + b"".join(maps)
-    return record + words(cluster, starts_early, max_blocks)
+    return record + words(cluster, uses_pdl, max_blocks)
 
 
 def make_cubin(record=None, sm=90):

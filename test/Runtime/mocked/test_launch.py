@@ -212,8 +212,8 @@ def test_blocks_that_are_clusters(driver, stream):
         launch(stream, LaunchConfig(61, cooperative_launch=True), kernel)
 
 
-def test_a_kernel_that_waits_by_itself_starts_early(driver, stream):
-    kernel = driver.tile_kernel(starts_early=1)
+def test_a_kernel_that_waits_by_itself_uses_pdl(driver, stream):
+    kernel = driver.tile_kernel(uses_pdl=1)
     launch(stream, LaunchConfig(2), kernel)
     assert driver.take_launch().attributes == {DEPENDENT: (1, 0, 0)}
     launch(stream, LaunchConfig(2, cooperative_launch=True), kernel)

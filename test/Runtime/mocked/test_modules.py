@@ -90,7 +90,7 @@ def with_map(*fields):
         (words(1) + RECORD[8:], "has version 1"),
         (make_record(TYPES, cluster=0), "cluster size"),
         (make_record(TYPES, cluster=9), "cluster size"),
-        (make_record(TYPES, starts_early=2), "flag"),
+        (make_record(TYPES, uses_pdl=2), "flag"),
         (make_record(TYPES, max_blocks=-1), "limit on the grid"),
         (words(3, 2**62), "ends early"),
         (words(3, 1, -1), "ends early"),

@@ -84,11 +84,11 @@ tile.entry @sum_of_few_rows(%base: !ptr, %i: i32) {
   tile.return
 }
 
-// One product's result is the next one's left operand as it is.
-// CHECK-LABEL: @chained_products
+// One MMA's result is the next one's left operand as it is.
+// CHECK-LABEL: @chained_mmas
 // CHECK: tile_gpu.wgmma {{.*}} -> tensor<64x64xf32, [[SUMS:#tile_gpu.layout<.*>]]>
 // CHECK: tile_gpu.wgmma {{.*}} : (tensor<64x64xf16, [[SUMS]]>,
-tile.entry @chained_products() {
+tile.entry @chained_mmas() {
   %ones = arith.constant dense<1.0> : !tile
   %zeros = arith.constant dense<0.0> : !tile
   %first = tile.mmaf %ones, %ones, %zeros : !tile, !tile, !tile

@@ -82,9 +82,9 @@ tile.entry @with_a_grid_barrier(%n: i32) {
   tile.return
 }
 
-// CHECK-LABEL: @without_products
+// CHECK-LABEL: @without_mmas
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @without_products(%out: !tile.ptr<i32>) {
+tile.entry @without_mmas(%out: !tile.ptr<i32>) {
   %x, %y, %z = tile.get_tile_block_id
   %t = tile.store_ptr_tko weak %out, %y : !tile.ptr<i32>
   tile.return

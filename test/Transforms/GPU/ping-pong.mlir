@@ -1,16 +1,16 @@
 // DEFINE: %{warps} = 8
 // DEFINE: %{allowed} = true
-// DEFINE: %{turns} = sed 's/WARPS/%{warps}/; s/ALLOWED/%{allowed}/' %s \
+// DEFINE: %{ping-pong} = sed 's/WARPS/%{warps}/; s/ALLOWED/%{allowed}/' %s \
 // DEFINE:   | tile-opt --tile-set-target --tile-gpu-plan --tile-gpu-lower-views --tile-gpu-specialize --tile-gpu-lower-mma \
 // DEFINE:     --tile-gpu-assign-layouts --tile-gpu-pipeline --tile-gpu-allocate-shared --tile-gpu-insert-barriers \
 // DEFINE:     --tile-gpu-ping-pong --tile-gpu-ping-pong
-// RUN: %{turns} | FileCheck %s --implicit-check-not=tile_gpu.ping_pong
+// RUN: %{ping-pong} | FileCheck %s --implicit-check-not=tile_gpu.ping_pong
 
 // REDEFINE: %{allowed} = false
-// RUN: %{turns} | FileCheck %s --check-prefix=NONE --implicit-check-not=tile_gpu.ping_pong
+// RUN: %{ping-pong} | FileCheck %s --check-prefix=NONE --implicit-check-not=tile_gpu.ping_pong
 // REDEFINE: %{allowed} = true
 // REDEFINE: %{warps} = 4
-// RUN: %{turns} | FileCheck %s --check-prefix=NONE --implicit-check-not=tile_gpu.ping_pong
+// RUN: %{ping-pong} | FileCheck %s --check-prefix=NONE --implicit-check-not=tile_gpu.ping_pong
 // NONE: tile_gpu.wgmma %
 
 !matrix = !tile.tensor_view<1024x128xf16, strides=[128, 1]>

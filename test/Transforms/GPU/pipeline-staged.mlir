@@ -1,4 +1,4 @@
-// The products of a loop stage their operands in the same memory in turn, so none of them may keep it in flight.
+// The MMAs of a loop stage their operands in the same memory in turn, so none of them may keep it in flight.
 // RUN: tile-opt %s --tile-to-nvvm=warps=8 --remarks-filter='tile-.*' -o /dev/null 2>&1 | FileCheck %s
 // CHECK-NOT: in flight
 // CHECK: the kernel uses {{1[0-9][0-9][0-9][0-9][0-9]}} bytes of shared memory

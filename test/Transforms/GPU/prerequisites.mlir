@@ -15,8 +15,8 @@
 // PLAN: error: {{.*}}run --tile-gpu-plan first
 
 // RUN: tile-opt %t.target --tile-gpu-schedule --tile-gpu-plan -o %t.plan
-// RUN: not tile-opt %t.plan --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=PRODUCTS
-// PRODUCTS: error: 'tile.mmaf' must be lowered before layouts are assigned
+// RUN: not tile-opt %t.plan --tile-gpu-assign-layouts 2>&1 | FileCheck %s --check-prefix=MMAS
+// MMAS: error: 'tile.mmaf' must be lowered before layouts are assigned
 
 // RUN: not tile-opt %t.plan --tile-gpu-allocate-shared 2>&1 | FileCheck %s --check-prefix=LAYOUTS
 // RUN: not tile-opt %t.plan --convert-tile-gpu-to-nvvm 2>&1 | FileCheck %s --check-prefix=LAYOUTS

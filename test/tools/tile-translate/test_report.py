@@ -195,9 +195,9 @@ def test_loop_chart_names_ops_and_leads_to_their_lines(browser, matmul):
         ".loop summary"
     )
     mma, load = line_of(MATMUL, "tile.mmaf"), line_of(MATMUL, "%a_tiles[%row")
-    products = read_row(browser, "Tensor cores")
-    assert len(products) == 2
-    for title, link, _, _ in products:
+    mmas = read_row(browser, "Tensor cores")
+    assert len(mmas) == 2
+    for title, link, _, _ in mmas:
         assert f"tile_gpu.wgmma, line {mma}:" in title and link == f"#f0-{mma}"
     copies = sorted(read_row(browser, "Copying role"), key=lambda bar: bar[2])
     assert f"tile_gpu.tma_load, line {load}:" in copies[0][0]

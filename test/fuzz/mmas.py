@@ -1,4 +1,4 @@
-"""Matrix products, and the loops that add them up."""
+"""MMAs, and the loops that add them up."""
 
 import math
 
@@ -109,7 +109,7 @@ def multiply_scaled(p, c, lhs, rhs, acc):
 
 def multiply(p, c, lhs, rhs, acc):
     if p.is_guarded:
-        p.traits.add("skipped product")
+        p.traits.add("skipped MMA")
     if lhs.element == "f4E2M1FN":
         return multiply_scaled(p, c, lhs, rhs, acc)
     signs = [
@@ -124,7 +124,7 @@ def multiply(p, c, lhs, rhs, acc):
 
 
 def multiply_perhaps(p, c, acc, *makers):
-    """A product that some steps may skip. Each operand is made ahead of the test, or under it."""
+    """An MMA that some steps may skip. Each operand is made ahead of the test, or under it."""
     if not c.chance("skips", 0.7 if p.is_long else 0.2):
         return multiply(p, c, *(make() for make in makers), acc)
     ahead = [
@@ -147,7 +147,7 @@ def pick_depth(p, c, element, room):
     """A K that adds at most `room` to the accumulator."""
     depths = [size // bytes_of(element) for size in (32, 64, 128, 64, 128, 256)]
     depths = [size // 4 for size in depths] if c.chance("small", 0.15) else depths
-    # FMA products are unrolled, so deep ones take long to compile.
+    # MMAs of FMAs are unrolled, so deep ones take long to compile.
     most = 16 if element in ("f32", "f64") else 128
     # The interpreter would take half a minute for deep operands on a large grid.
     most = min(most, 32) if p.is_large or p.is_long else most
@@ -155,7 +155,7 @@ def pick_depth(p, c, element, room):
     return c.pick("depth", [n for n in depths if n <= most] or [1])
 
 
-def add_product(p, c, acc, room):
+def add_mma(p, c, acc, room):
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
     depth = pick_depth(p, c, element, room)
@@ -169,13 +169,13 @@ def add_product(p, c, acc, room):
 
 
 def add_chain(p, c, acc, peak, room):
-    """A product of a product, with a running maximum of each row between them."""
+    """Two chained MMAs, with a running maximum of each row between them."""
     *batch, rows, columns = acc.shape
     element = pick_element(c, acc)
     middle = pick_depth(p, c / "middle", element, room)
     shape, rhs_shape = (*batch, rows, middle), (*batch, middle, columns)
     early = c.chance("rhs first", 0.25) and operand(p, c / "rhs", rhs_shape, element)
-    scores = add_product(p, c / "first", p.constant(0, "f32", shape), 2048)
+    scores = add_mma(p, c / "first", p.constant(0, "f32", shape), 2048)
     if c.chance("masked", 0.3):
         scores = p.select(tiles.pattern(p, c / "mask", shape, "i1"), scores, -5)
     p.remember(bounded(scores, 2048))
@@ -183,7 +183,7 @@ def add_chain(p, c, acc, peak, room):
         peak = p.apply(
             "tile.maxf",
             peak,
-            p.fold_with("tile.maxf", scores, len(shape) - 1, -math.inf),
+            p.reduce_with("tile.maxf", scores, len(shape) - 1, -math.inf),
         )
         column = (*peak.shape, 1)
         scores = bounded(
@@ -234,13 +234,13 @@ def add_walk(p, c, acc, room):
     return nest(p, c, [acc, *starts], body, {"for": 5, "while": 1}, MAX_TRIPS)[0]
 
 
-def store_fold(p, c, acc):
+def store_reduction(p, c, acc):
     """Stores a reduction or a scan of an accumulator, or the accumulator less its reduction."""
-    p.traits.add("fold of an accumulator")
+    p.traits.add("reduction of an accumulator")
     axis = len(acc.shape) - c.pick("axis", {1: 4, 2: 4, 3: 1})
     axis, how = max(axis, 0), c.pick("fold", ["reduce", "scan", "centre"])
     name = "scan" if how == "scan" else "reduce"
-    result = tiles.fold(p, c, acc.shape, acc.element, axis, name, acc)
+    result = tiles.reduction(p, c, acc.shape, acc.element, axis, name, acc)
     if how == "centre":
         half = EXACT.get(acc.element, 0) // 2
         line = tiles.with_side(acc.shape, axis, 1)
@@ -248,7 +248,7 @@ def store_fold(p, c, acc):
         subtract = "arith.subf" if is_float(acc.element) else "arith.subi"
         result = bounded(p.apply(subtract, narrow(p, acc, half), spread), 2 * half)
     elif c.chance("twice", 0.3):
-        other = tiles.fold(p, c / "other", acc.shape, acc.element, axis, name, acc)
+        other = tiles.reduction(p, c / "other", acc.shape, acc.element, axis, name, acc)
         memory.store(p, c / "other" / "store", other)
     memory.store(p, c / "store", result)
 
@@ -282,11 +282,11 @@ def accumulate(p, c, state, room, levels):
     if how == "chain":
         acc, peak = add_chain(p, c, acc, peak, room)
     else:
-        acc = add_product(p, c, acc, room)
-    others = [add_product(p, c / "other", other, room) for other in others]
+        acc = add_mma(p, c, acc, room)
+    others = [add_mma(p, c / "other", other, room) for other in others]
     p.remember(bounded(acc, EXACT.get(acc.element, 0)))
     if c.chance("stores", 0.12):
-        keep = store_fold if c.chance("folds", 0.3) else memory.store
+        keep = store_reduction if c.chance("folds", 0.3) else memory.store
         if c.chance("some steps"):
             perhaps(p, c / "store", lambda c: keep(p, c, acc))
         else:
@@ -295,12 +295,12 @@ def accumulate(p, c, state, room, levels):
     return [peak, acc, *others]
 
 
-def product(p, c, shape, element, levels=1):
+def matmul(p, c, shape, element, levels=1):
     if len(shape) not in (2, 3):
         return tiles.reshape(p, c, shape, element)
     kind = c.pick("accumulator", ACCUMULATORS)
-    limit, folds = EXACT.get(kind, 2**22), c.chance("folds", 0.2)
-    if folds and kind != "f16":
+    limit, reduces = EXACT.get(kind, 2**22), c.chance("folds", 0.2)
+    if reduces and kind != "f16":
         # The accumulator can then be summed as it is.
         limit //= max(shape)
     accumulators = [
@@ -314,6 +314,6 @@ def product(p, c, shape, element, levels=1):
     for n, value in enumerate(others + [peak] * c.chance("stores peak", 0.3)):
         memory.store(p, c / f"store{n}", value)
     p.remember(bounded(acc, limit))
-    if folds:
-        store_fold(p, c / "fold", acc)
+    if reduces:
+        store_reduction(p, c / "fold", acc)
     return convert(p, acc, element)

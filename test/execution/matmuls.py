@@ -1,4 +1,4 @@
-"""The loop that loads tiles into an MMA, for the tests of products and pipelines."""
+"""The loop that loads tiles into an MMA, for the tests of MMAs and pipelines."""
 
 import math
 

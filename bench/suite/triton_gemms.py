@@ -1,4 +1,4 @@
-"""Triton's versions of the products and of attention, on TMA descriptors built by the host."""
+"""Triton's versions of the GEMMs and of attention, on TMA descriptors built by the host."""
 
 from typing import TypeAlias
 
@@ -6,17 +6,17 @@ import triton
 import triton.language as tl
 
 from . import attention as tile_attention
-from . import products
+from . import gemms
 from .triton_rows import Int, Pointer
 
 Descriptor: TypeAlias = tl.tensor_descriptor
 BAND_TILES, SCALE_GROUP = (
-    tl.constexpr(products.BAND_TILES),
-    tl.constexpr(products.SCALE_GROUP),
+    tl.constexpr(gemms.BAND_TILES),
+    tl.constexpr(gemms.SCALE_GROUP),
 )
 GELU_SCALE, GELU_CUBIC = (
-    tl.constexpr(products.GELU_SCALE),
-    tl.constexpr(products.GELU_CUBIC),
+    tl.constexpr(gemms.GELU_SCALE),
+    tl.constexpr(gemms.GELU_CUBIC),
 )
 LOG2_E, LOWEST = (
     tl.constexpr(tile_attention.LOG2_E),

@@ -38,9 +38,9 @@ def test_sums(device, shape):
     data = random_bits(shape, "i32")
     tile = k.input(data)
     for axis in range(len(shape)):
-        k.expect(k.fold_with("arith.addi", tile, axis), data.sum(axis))
+        k.expect(k.reduce_with("arith.addi", tile, axis), data.sum(axis))
         for flags in ("", "reverse"):
-            result = k.fold_with("arith.addi", tile, axis, name="scan", flags=flags)
+            result = k.reduce_with("arith.addi", tile, axis, name="scan", flags=flags)
             k.expect(result, scanned(np.cumsum, data, axis, flags))
     device.check(k)
 
@@ -69,7 +69,7 @@ def test_combiner_that_is_not_commutative(device, shape):
                 later[..., 0] *= earlier[..., 0]
             want = want[-1] if name == "reduce" else np.moveaxis(want, 0, axis)
             for i, result in enumerate(
-                k.fold(name, tiles, axis, [1, 0], compose, flags)
+                k.reduction(name, tiles, axis, [1, 0], compose, flags)
             ):
                 k.expect(result, want[..., i])
     device.check(k)
@@ -82,8 +82,8 @@ def test_element_types(device, element):
     tile, exact = k.input(data), data.astype(np.int64)
     add = "arith.addf" if is_float(element) else "arith.addi"
     for axis in (0, 1):
-        k.expect(k.fold_with(add, tile, axis), exact.sum(axis))
-    k.expect(k.fold_with(add, tile, 1, name="scan"), exact.cumsum(1))
+        k.expect(k.reduce_with(add, tile, axis), exact.sum(axis))
+    k.expect(k.reduce_with(add, tile, 1, name="scan"), exact.cumsum(1))
     device.check(k)
 
 
@@ -100,14 +100,16 @@ def test_integer_combiners(device):
     cases |= {"xori": (np.bitwise_xor, data, 0), "andi": (np.bitwise_and, data, -1)}
     for name, (function, values, identity) in cases.items():
         k.expect(
-            k.fold_with(f"arith.{name}", tile, 1, identity), function.reduce(values, 1)
+            k.reduce_with(f"arith.{name}", tile, 1, identity),
+            function.reduce(values, 1),
         )
-        result = k.fold_with(f"arith.{name}", tile, 1, identity, "scan")
+        result = k.reduce_with(f"arith.{name}", tile, 1, identity, "scan")
         k.expect(result, function.accumulate(values, 1))
     rare = natural < 2**25
-    k.expect(k.fold_with("arith.ori", k.input(rare), 1), rare.any(1))
+    k.expect(k.reduce_with("arith.ori", k.input(rare), 1), rare.any(1))
     k.expect(
-        k.fold_with("arith.andi", k.input(~rare), 1, 1, "scan"), np.cumsum(rare, 1) == 0
+        k.reduce_with("arith.andi", k.input(~rare), 1, 1, "scan"),
+        np.cumsum(rare, 1) == 0,
     )
     device.check(k)
 
@@ -124,9 +126,9 @@ def test_nan_and_infinity(device):
         ("tile.maxf", np.fmax, -np.inf),
         ("tile.minf", np.fmin, np.inf),
     ]:
-        k.expect(k.fold_with(name, tile, 1, identity), function.reduce(data, 1))
+        k.expect(k.reduce_with(name, tile, 1, identity), function.reduce(data, 1))
         want = function.accumulate(data, 1)
-        k.expect(k.fold_with(name, tile, 1, identity, "scan"), want)
+        k.expect(k.reduce_with(name, tile, 1, identity, "scan"), want)
     device.check(k)
 
 
@@ -141,7 +143,7 @@ def test_argmax_takes_the_first_of_equals(device, shape):
         return k.select(wins, value, best), k.select(wins, position, best_position)
 
     tiles = [k.input(data), k.input(positions)]
-    best, position = k.fold("reduce", tiles, len(shape) - 1, [-np.inf, 0], choose)
+    best, position = k.reduction("reduce", tiles, len(shape) - 1, [-np.inf, 0], choose)
     k.expect(best, data.max(-1))
     k.expect(position, data.argmax(-1))
     device.check(k)
@@ -157,8 +159,12 @@ def test_combiner_with_outer_value_and_branch(device):
         wraps = k.compare("sge", total, modulus)
         return k.branch(wraps, lambda: k.apply("arith.subi", total, modulus), [total])
 
-    k.expect(k.fold("reduce", [k.input(data)], 1, [0], add_modulo), data.sum(1) % 97)
-    k.expect(k.fold("scan", [k.input(data)], 1, [0], add_modulo), data.cumsum(1) % 97)
+    k.expect(
+        k.reduction("reduce", [k.input(data)], 1, [0], add_modulo), data.sum(1) % 97
+    )
+    k.expect(
+        k.reduction("scan", [k.input(data)], 1, [0], add_modulo), data.cumsum(1) % 97
+    )
     device.check(k)
 
 
@@ -166,16 +172,16 @@ def test_replicated_elements_count_once(device):
     k = Kernel()
     data = random_bits(4, "i32")
     tile = k.broadcast(k.input(data), (4, 64), via=(4, 1))
-    k.expect(k.fold_with("arith.addi", tile, 0), data.sum())
+    k.expect(k.reduce_with("arith.addi", tile, 0), data.sum())
     k.expect(
-        k.fold_with("arith.addi", tile, 1, name="scan"),
+        k.reduce_with("arith.addi", tile, 1, name="scan"),
         np.outer(data, np.arange(1, 65)),
     )
     k.expect(
-        k.fold_with("arith.addi", k.fold_with("arith.addi", tile, 1), 0),
+        k.reduce_with("arith.addi", k.reduce_with("arith.addi", tile, 1), 0),
         data.sum() * 64,
     )
-    k.expect(k.fold_with("arith.addi", k.broadcast(k.scalar(3), [8]), 0), 24)
+    k.expect(k.reduce_with("arith.addi", k.broadcast(k.scalar(3), [8]), 0), 24)
     device.check(k)
 
 
@@ -184,7 +190,7 @@ def test_float_sum_is_the_same_in_every_tile_block(device):
     data = normal(2048, "f32")
     sums = k.pointer(np.zeros(8, np.float32))
     k.scatter(
-        k.fold_with("arith.addf", k.input(data), 0), k.offset(sums, k.block_id()[0])
+        k.reduce_with("arith.addf", k.input(data), 0), k.offset(sums, k.block_id()[0])
     )
     sums.buffer.expect(data.sum(dtype=np.float64), bound=abs(data).sum() * 2**-20)
     device.check(k)
@@ -200,7 +206,7 @@ def test_reductions_in_a_loop_reuse_their_scratch_space(device):
         tile = k.apply(
             "arith.xori", k.load(view, [row, 0])[0], k.broadcast(total, (1, 1024))
         )
-        return k.reshape(k.fold_with("arith.addi", tile, 1), ())
+        return k.reshape(k.reduce_with("arith.addi", tile, 1), ())
 
     want = np.int32(0)
     for row in data:
