@@ -1,5 +1,6 @@
 """Host time per launch of a vector add: from C++ against bare cuLaunchKernel, and from Python
-against cuTile's ct.launch. Needs a GPU, PyTorch and cuda-tile; exits with 1 if a target is missed.
+against cuTile's ct.launch. Needs a GPU, PyTorch and cuda-tile; exits with 1 if C++ takes over 1.10
+times its baseline, or Python more than its own.
 """
 
 import argparse

@@ -1,5 +1,8 @@
 // Draws a loop's chart. Each row is an SVG whose widths are percentages, so
 // that it fits any window and its text keeps its size.
+//
+// Groups that do not ping-pong are drawn in step, though the model lets them
+// drift. So a unit can be busier than its bars suggest.
 
 #include "Report/Report.h"
 #include "llvm/Support/FormatVariadic.h"

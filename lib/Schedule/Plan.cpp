@@ -57,6 +57,8 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
 
 /// Only our own launcher knows to launch a kernel with PDL. One that may say
 /// itself when it waits is left to do so, and a grid barrier needs all the GPU.
+/// One that is to run beside its predecessor, and never wait for it, needs
+/// `early-start=false`.
 static bool canUsePdl(tile::EntryOp kernel, tile::Target target) {
   return target.native && target.has(tile::Feature::Pdl) &&
          !tile::holds<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp,

@@ -1,3 +1,16 @@
+// A tile too large for registers is consumed in a loop over pieces: row sums of
+// 4x65536 take 16 pieces of 4x4096, and a K loop with a 512x512 accumulator
+// runs once for each piece of 128x128.
+//
+// Pieces are computed again through weak loads, element-wise and shape ops,
+// MMAs, reductions, scans, and loops and branches that only read. Any other
+// tile is stored in an alloca where it is made, and loaded where it is used:
+// - one that a `while` carries, or a loop or branch that writes;
+// - a load that cannot be repeated, or whose piece has gaps after a reshape;
+// - the result of an atomic or of a load that is not weak;
+// - a scan whose user takes its pieces in another order;
+// - the middle of a very long chain of producers.
+
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"

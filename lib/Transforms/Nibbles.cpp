@@ -1,4 +1,10 @@
 // View accesses of 4-bit elements, as accesses of bytes.
+//
+// A tile of whole bytes keeps its view. That takes a partition or strided view
+// with zero or no padding, an axis of stride 1 whose size, side and step are
+// even, and even other strides; what is not known to be even is tested at run
+// time. Otherwise each element is gathered, or stored by two atomics, and a
+// store must be weak.
 
 #include "Analysis/AxisInfo.h"
 #include "Analysis/TokenOrder.h"

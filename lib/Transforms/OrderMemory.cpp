@@ -1,3 +1,8 @@
+// A weak load follows the last write that it may alias, and any other access
+// follows all that it may alias. An op that synchronises, such as an acquire,
+// a fence or a barrier, follows everything, and everything later follows it. A
+// print follows the last print.
+
 #include "Analysis/TokenOrder.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"

@@ -105,7 +105,10 @@ void tilert::python::bindLaunch(nb::module_ &module) {
   nb::class_<LaunchConfig>(
       module, "LaunchConfig",
       "With a cluster, `grid` is given in clusters and reads back in blocks. A "
-      "Tile kernel needs only a grid. Device limits are checked at the launch.")
+      "Tile kernel needs only a grid. Device limits are checked at the launch. "
+      "`grid`, `block` and `cluster` are an integer or a tuple of 1 to 3. The "
+      "launch opts in to over 48 KiB of `shmem_size` and to clusters of over 8 "
+      "blocks. With `cooperative_launch`, all blocks are resident at once.")
       .def("__init__", initConfig, "grid"_a.none(), "block"_a = nb::none(),
            "cluster"_a = nb::none(), "shmem_size"_a.none() = 0,
            "cooperative_launch"_a = false,

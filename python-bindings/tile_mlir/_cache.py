@@ -1,7 +1,8 @@
 """Compiled kernels on disk, shared by any number of processes with no lock.
 
 An entry appears in one rename and starts with a checksum, so whatever befalls a writer or
-the disk, a reader gets what was stored or nothing.
+the disk, a reader gets what was stored or nothing. Each subfolder keeps to its share of
+TILE_CACHE_BYTES by removing the entries that were used longest ago.
 """
 
 import contextlib

@@ -178,6 +178,8 @@ class Compiled:
         """Queues a kernel on the GPU, by default on the current stream of the arrays' library.
 
         Given NumPy arrays, it runs in the simulator instead, and returns when it has ended.
+        `kernel` names one of several. With no `stream`, the launch also waits for the current
+        streams of the other arrays' libraries.
         """
         config = grid if isinstance(grid, LaunchConfig) else LaunchConfig(grid)
         if any(map(_arrays.is_numpy_array, arguments)):
@@ -229,6 +231,12 @@ def compile(
     `arch` and `abi` default to what partly lowered input records, or else to "sm_90a" and
     "portable". With `assemble=False` it stops at PTX, and needs no ptxas. A kernel that
     `tune` has timed on the current GPU gets its winner, unless `cache=False`.
+    `opt_level`, `line_info` and `pipeline_options` are `-O`, `--lineinfo` and
+    `--pipeline-options` of tile-translate.
+
+    The source may be of any stage, or in linalg, and is left unchanged. From another package
+    built on MLIR, prefer its module or text: MLIR 22 may refuse the bytecode of a newer MLIR,
+    and does refuse that of `tile` ops which the writer did not know and parsed with `<{...}>`.
     """
     flags = (_compiler.LINE_INFO if line_info else 0) | (
         0 if assemble else _compiler.NO_CUBIN

@@ -113,7 +113,17 @@ def run(
 def interpret(
     source: SourceLike, grid: Grid, *arguments: object, kernel: str | None = None
 ) -> None:
-    """Runs a kernel as it is written. Undefined behaviour raises, at the op that has it."""
+    """Runs a kernel as it is written. Undefined behaviour raises, at the op that has it.
+
+    The kernel may touch the memory from each NumPy array's first element to its last, and sees
+    it as aligned and overlapping as it is. An access past one view's end is an error even where
+    another view goes on; for that, pointers into different views share only the low 32 bits of
+    their addresses, and never compare equal. A write to a read-only array raises `ValueError`
+    and does not happen. bf16 and fp8 come as `ml_dtypes` arrays or as unsigned integers.
+
+    A process makes one run at a time, and Ctrl-C takes effect when it ends. The kernel prints
+    to file descriptor 1, not to `sys.stdout`.
+    """
     run(read_source(source), Options(), grid, arguments, kernel, interprets=True)
 
 
@@ -128,6 +138,9 @@ def simulate(
     pipeline_options: str = "",
     seed: int | None = None,
 ) -> None:
-    """Runs the code that `compile` would generate. With a `seed`, warps interleave at random."""
+    """Runs the code that `compile` would generate. With a `seed`, warps interleave at random.
+
+    Arrays and printing are as for `interpret`. Races between tile blocks raise too.
+    """
     options = make_options(arch, abi, pipeline_options, opt_level, _compiler.LINE_INFO)
     run(read_source(source), options, grid, arguments, kernel, seed=seed)

@@ -172,7 +172,14 @@ def tune(
 
     It takes the source and options of `compile`, with `arch` by default the GPU's, and the
     arguments of `Compiled.launch`. Or it takes a cuTile kernel, its arguments and no options.
-    The arrays end as they began.
+
+    Each time is the median of 3 to 31 runs with L2 emptied, and the compiler's choice gives way
+    only to a gain of 2%. The call waits for the stream. To tune again replaces the winner; with
+    the cache off, it lasts for the process.
+
+    The arrays end as they began. That takes a copy of each that may be written, and twice the
+    size of L2. Raises `ValueError` during a graph capture, for a bare address that may be written
+    through, and for a kernel that prints, makes pointers from integers or has impure inline PTX.
     """
     options = make_options(arch, abi, pipeline_options, opt_level, 0)
     is_named = stream is not None

@@ -1,4 +1,12 @@
-"""Runs many seeds, and writes a summary and the failing programs into one archive."""
+"""Runs many seeds, and writes a summary and the failing programs into one archive.
+
+Beside summary.txt, the archive holds for each failure SEED.mlir, with its flags and its error, and
+SEED.json, with its decisions. SEED-small.* are the same, shrunk, and SEED-small/DEVICE/ has their
+arguments, results and a run.sh. An interrupted run writes its archive too.
+
+What a steered seed means depends on timing unless --jobs is 1, so repeat a failure with --replay.
+With --steer 0, a program depends on its seed alone. TILE_BIN names another folder of tools.
+"""
 
 import argparse
 import contextlib

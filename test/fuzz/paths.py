@@ -1,4 +1,7 @@
-"""The paths through the compiler that a program may take, and which of them exclude each other."""
+"""The paths through the compiler that a program may take, and which of them exclude each other.
+
+A pair counts if one program takes both paths, even in different loops.
+"""
 
 import itertools
 import math
@@ -68,7 +71,7 @@ WGMMA = [
     "MMAs out of order",
     "ping-pong",
 ]
-# No path on the left goes with one on the right. docs/lowering.md gives the rules.
+# No path on the left goes with one on the right. The summary says if a program takes both anyway.
 EXCLUSIONS = [
     (
         MAPPED_GRIDS,

@@ -1,4 +1,7 @@
-"""Prints the table of docs/fuzzing.md: what each kind of module costs at two scales."""
+"""Prints what each kind of module costs at two scales, with the process's start and without ptxas.
+
+--tile-gpu-insert-barriers is quadratic in the depth of a nest, which the input's limits bound.
+"""
 
 import argparse
 

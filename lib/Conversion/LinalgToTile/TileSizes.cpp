@@ -25,6 +25,7 @@ static int64_t fit(int64_t wanted, int64_t extent, int64_t least = 1) {
   return std::min<int64_t>(wanted, llvm::PowerOf2Ceil(std::max(extent, least)));
 }
 
+/// 128 x 128 x 128 bytes on tensor cores, and else 64 x 64 x 16.
 static void completeContraction(linalg::GenericOp op,
                                 const Contraction &contraction,
                                 MutableArrayRef<int64_t> sizes) {

@@ -8,7 +8,9 @@ using namespace mlir::tile;
 
 #include "TileDialect/Dialect/Tile/TileDialect.cpp.inc"
 
-/// Rises with every change to how ops, types or attributes are stored.
+/// Rises with every change to how ops, types or attributes are stored. With
+/// a second version, keep the number in the object that `readVersion` gives,
+/// and read an op's old layout in its `readProperties`.
 constexpr uint64_t kDialectVersion = 1;
 
 namespace {

@@ -17,6 +17,9 @@ def install() -> None:
 
     It may be called before or after importing `cuda.tile`, and more than once. A kernel keeps
     the specialisations that it has already launched.
+
+    Child processes inherit this by a `sitecustomize` module on PYTHONPATH, which then runs any
+    other. Those started with -I, -E or -S get only Tile's `tileiras` first on PATH.
     """
     if not os.access(TILEIRAS, os.X_OK):
         raise FileNotFoundError(f"{TILEIRAS} is missing: build or install Tile again")

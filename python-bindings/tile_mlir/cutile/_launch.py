@@ -18,6 +18,14 @@ def launch(
 
     A `stream` of None is the current one of the arrays' library. Given NumPy arrays, the
     kernel runs on the `cpu` instead, and a fault raises `DiagnosticError` with its Python line.
+    The "simulator" runs the code for sm_90a.
+
+    Arguments may be arrays, numbers, constants, tuples and dataclasses; a list of arrays needs
+    `ct.launch`. A kernel is specialised as `ct.launch` would: on constants, dtypes, ranks,
+    alignment, and sizes and strides that are 1, divisible or static. It is also specialised on
+    which arrays overlap, so overlapping slices are safe within a tile block.
+
+    With TILE_TUNE=1, each specialisation is tuned at its first launch, or else a warning says why.
     """
     variant = getattr(kernel, "_tile_flat_variant", None)
     if variant and variant.dispatcher.launch(
