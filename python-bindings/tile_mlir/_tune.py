@@ -1,5 +1,6 @@
 """`tune` and TILE_TUNE: the best schedules by estimate compete on the GPU."""
 
+import sys
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -84,6 +85,10 @@ def _is_capturing(stream: Stream, arguments: Iterable[object]) -> bool:
     return stream.is_capturing or own.is_capturing
 
 
+def _show_progress(kernel: str, text: str) -> None:
+    print(f"tile_mlir: tuning `{kernel}`: {text}", file=sys.stderr, flush=True)
+
+
 def tune_launch(
     source: Source, options: Options, kernel: str | None, trial: Launch
 ) -> Tuning:
@@ -106,8 +111,10 @@ def tune_launch(
             return str(error).partition("\n")[0]
 
     requests = ["", *(offer.request for offer in offers[1:])]
+    _show_progress(name, f"compiling {len(offers)} schedules")
     with ThreadPoolExecutor() as pool:
         loaded = [chosen.load(name, device), *pool.map(load, requests[1:])]
+    _show_progress(name, "timing them")
     times = iter(time_kernels(trial, [k for k in loaded if isinstance(k, Kernel)]))
 
     candidates, scores = [], {}
@@ -119,6 +126,10 @@ def tune_launch(
             candidates.append(Candidate(offer.schedule, offer.estimate, outcome, None))
             scores[index] = outcome * (1 if index else 1 - _LEAST_GAIN)
     best = min(scores, key=scores.__getitem__)
+    first, fastest = (candidates[index].microseconds for index in (0, best))
+    _show_progress(
+        name, f"{fastest:.1f} us, where the compiler's choice takes {first:.1f}"
+    )
     winners = Winners(_compiler.describe_compiler(), source, options)
     winners.add(device, name, requests[best])
     # A module of its own, whose globals no trial has changed.
@@ -172,7 +183,7 @@ def tune(
 
     It takes the source and options of `compile`, with `arch` by default the GPU's, and the
     arguments of `Compiled.launch`. Or it takes a cuTile kernel, its arguments and no options.
-    The arrays end as they began.
+    The arrays end as they began. Progress goes to stderr.
     """
     options = make_options(arch, abi, pipeline_options, opt_level, 0)
     is_named = stream is not None

@@ -191,7 +191,8 @@ def test_a_fault_is_at_its_python_line(cpu):
     ("arguments", "kind", "message"),
     [
         ((np.zeros(4),), TypeError, "takes 2 arguments, and 1 were"),
-        (([np.zeros(4)], 1), TypeError, "argument `out` of `fill`: a list of arrays"),
+        (([np.zeros(4)], 1), TypeError, "a list of arrays needs a GPU"),
+        (([1], 1), TypeError, "argument `out` of `fill`: a list holds only arrays"),
         (("text", 1), TypeError, "neither a number nor an array"),
         ((np.zeros(4)[::-1], 1), ValueError, "negative"),
         ((np.zeros(4, "c8"), 1), TypeError, "no arrays of complex64"),

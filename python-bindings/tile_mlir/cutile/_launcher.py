@@ -96,6 +96,8 @@ class Variant:
 def _describe(leaf: Any) -> object:
     if isinstance(leaf, int | float):
         return leaf
+    if isinstance(leaf, list):
+        raise TypeError("a list of arrays needs a GPU, and device arrays")
     if not _arrays.is_numpy_array(leaf):
         raise TypeError(
             f"on the CPU every array must be NumPy's, not a {type(leaf).__name__}"
@@ -116,6 +118,11 @@ def find_variant(kernel: Any, arguments: Sequence[Any]) -> tuple[Variant, list[A
     return variant, leaves
 
 
+def list_arrays(leaves: Sequence[Any]) -> list[Any]:
+    items = (x for leaf in leaves for x in (leaf if isinstance(leaf, list) else [leaf]))
+    return [item for item in items if not isinstance(item, int | float)]
+
+
 def launch(
     stream: Any,
     grid: _cpu.Grid,
@@ -131,8 +138,9 @@ def launch(
     if cpu not in ("interpreter", "simulator"):
         raise ValueError(f'cpu is "interpreter" or "simulator", not {cpu!r}')
     variant, leaves = find_variant(kernel, arguments)
-    arrays = [leaf for leaf in leaves if not isinstance(leaf, int | float)]
-    if any(map(_arrays.is_numpy_array, arrays)) or (stream is None and not arrays):
+    arrays = list_arrays(leaves)
+    only_numbers = all(isinstance(leaf, int | float) for leaf in leaves)
+    if any(map(_arrays.is_numpy_array, arrays)) or (stream is None and only_numbers):
         variant.run_on_cpu(grid, leaves, cpu == "simulator")
         return
     is_named = stream is not None

@@ -13,7 +13,7 @@ from .._arrays import is_numpy_scalar
 
 # The newest that the compiler reads.
 _NEWEST_BYTECODE = (13, 5)
-# Of an array: its dtype, its alignment, whether it may overlap itself, the earlier arrays
+# Of an array, or of all in a list: its dtype, its alignment, whether it may overlap itself, the earlier arrays
 # that it may overlap, and for each axis the constant (or -1) and the divisor of the size and
 # then of the stride.
 Facts: TypeAlias = tuple[str, int, bool, list[int], list[int]]
@@ -47,10 +47,15 @@ class Literal:
 def _get_mode(annotation: Any) -> Mode:
     if annotation.KIND != "leaf":
         raise TypeError("it is annotated as a tuple")
-    array, scalar = annotation.array, annotation.scalar
+    array = annotation.list.element if annotation.list else annotation.array
+    scalar = annotation.scalar
     dtype = array.index_dtype if array else scalar.dtype if scalar else None
     axes = (array.static_shape_dims, array.static_stride_dims) if array else ((), ())
     return Mode(annotation.constant, dtype == ct.int64, *map(tuple, axes))
+
+
+def _is_array(value: object) -> bool:
+    return hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
 
 
 def _flatten(value: Any, annotation: Any, leaves: list[Any]) -> Hashable:
@@ -69,17 +74,12 @@ def _flatten(value: Any, annotation: Any, leaves: list[Any]) -> Hashable:
         return Group(
             type(value), tuple(_flatten(each, annotation, leaves) for each in fields)
         )
-    if isinstance(value, list):
-        raise TypeError(
-            "a list of arrays needs `ct.launch`, after `tile_mlir.cutile.install()`"
-        )
+    if isinstance(value, list) and not all(map(_is_array, value)):
+        raise TypeError("a list holds only arrays")
     mode = _get_mode(annotation)
     if is_numpy_scalar(value):
         value = value.item()
-    is_array = hasattr(value, "__dlpack__") or hasattr(
-        value, "__cuda_array_interface__"
-    )
-    if type(value) in (bool, int, float) or is_array:
+    if type(value) in (bool, int, float) or isinstance(value, list) or _is_array(value):
         leaves.append(value)
         return mode
     if not mode.is_constant:
@@ -88,7 +88,7 @@ def _flatten(value: Any, annotation: Any, leaves: list[Any]) -> Hashable:
 
 
 def flatten(kernel: Any, arguments: Sequence[Any]) -> tuple[Group, list[Any]]:
-    """How the arguments nest, with a `Mode` for each number and array; and those in order."""
+    """How the arguments nest, with a `Mode` for each number, array and list; and those in order."""
     function = kernel._annotated_function
     names = list(function.pysig.parameters)
     if len(arguments) != len(names):
@@ -165,7 +165,12 @@ def _constrain(
     assert isinstance(layout, Mode)
     value, facts = next(leaves)
     if facts:
-        return _constrain_array(layout, facts, next(alias_groups))
+        array = _constrain_array(layout, facts, next(alias_groups))
+        if not isinstance(value, list):
+            return array
+        return compilation.ListConstraint(
+            array, alias_groups=(), elements_may_alias=True
+        )
     if layout.is_constant:
         return compilation.ConstantConstraint(value)
     integer = ct.int64 if layout.is_wide else ct.int32

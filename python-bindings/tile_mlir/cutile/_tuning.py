@@ -7,14 +7,17 @@ from .. import _arrays, _cpu, _tune
 from .._compile import Compiled
 from .._runtime import Kernel
 from .._timing import Launch
-from ._launcher import Request, Variant, find_variant
+from ._launcher import Request, Variant, find_variant, list_arrays
 
 
 def _make_trial(variant: Variant, request: Request) -> Launch:
     leaves, facts, stream, grid, is_named = request
     arrays, parameter = {}, 0
     for leaf, mode, array in zip(leaves, variant.modes, facts, strict=True):
-        if array:
+        if isinstance(leaf, list):
+            # Its table and its length. A kernel that reads the table is not tuned.
+            parameter += 2
+        elif array:
             arrays[parameter] = leaf
             # The pointer, and each size and stride, which has two facts.
             parameter += 1 + len(array[-1]) // 2
@@ -46,7 +49,7 @@ def tune(
         results.append(_tune.tune_launch(*variant.export(request), None, trial))
 
     is_named = stream is not None
-    on = stream if is_named else _arrays.find_current_stream(leaves)
+    on = stream if is_named else _arrays.find_current_stream(list_arrays(leaves))
     if not variant.make_dispatcher().launch(
         on, grid, tuple(leaves), False, tune_instead, is_named
     ):

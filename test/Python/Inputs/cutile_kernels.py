@@ -72,3 +72,11 @@ def overrun(out):
 @ct.kernel
 def add_four(first, second, target):
     ct.store(target, (0,), ct.load(first, (0,), (4,)) + ct.load(second, (0,), (4,)))
+
+
+@ct.kernel
+def sum_list(arrays, out):
+    total = ct.zeros((64,), out.dtype)
+    for index in range(len(arrays)):
+        total += ct.load(arrays[index], (0,), (64,), padding_mode=ct.PaddingMode.ZERO)
+    ct.store(out, (0,), total)

@@ -139,6 +139,20 @@ def test_cutile_launch_in_a_graph_and_its_host_time(torch, kernels):
     assert c.tolist() == [11] * 1024
 
 
+def test_cutile_launch_takes_a_list_also_in_a_graph(torch, kernels):
+    whole, out = torch.arange(200.0, device="cuda"), torch.zeros(64, device="cuda")
+    arrays = [whole[:64], whole[1:65], whole[::3][:64], whole[:5]]
+    want = sum(arrays[:3]) + torch.nn.functional.pad(arrays[3], (0, 59))
+    tile_mlir.cutile.launch(None, (1,), kernels.sum_list, (arrays, out))
+    assert torch.equal(out, want)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        tile_mlir.cutile.launch(None, (1,), kernels.sum_list, (arrays, out))
+    for factor in (2, 4):
+        whole *= 2
+        graph.replay()
+        assert torch.equal(out, factor * want)
+
+
 def test_an_unmodified_cutile_script(torch, kernels, run_python, examples, tmp_path):
     script = examples / "cutile/vector_add.py"
     output = run_python(

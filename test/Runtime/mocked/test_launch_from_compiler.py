@@ -1,5 +1,6 @@
 """`Compiled.launch` and `tile_mlir.cutile.launch`, down to what the driver is given."""
 
+import ctypes
 import struct
 import subprocess
 import sys
@@ -128,6 +129,69 @@ def test_cutile_refusals(driver, stream, kernel):
     ]:
         with pytest.raises(kind, match=f"argument 0 of `put`.*{message}"):
             tile_mlir.cutile.launch(stream, 1, kernel, (out, 1.0, True, 0, 4))
+    assert driver.take_log("cuLaunchKernelEx") == []
+
+
+@pytest.fixture
+def copy_last(driver):
+    @ct.kernel
+    def last(arrays, out):
+        ct.store(out, (0,), ct.load(arrays[len(arrays) - 1], (0,), (4,)))
+
+    driver.library.mockSetKernels(b"last 8 4 8 4 4")
+    yield last
+    vars(last).clear()
+
+
+def test_a_list_is_a_table_that_lives_for_the_launch(driver, stream, copy_last):
+    tables = []
+
+    @ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p))
+    def read_table(_, parameters):
+        rows = ctypes.c_int32.from_address(parameters[1]).value
+        address = ctypes.c_uint64.from_address(parameters[0]).value
+        tables.append(list((ctypes.c_uint64 * (3 * rows)).from_address(address)))
+        return 1.0
+
+    arrays = [array(0x7000, 16), array(0x8000, 5, strides=(8,))]
+    driver.library.mockSetPlayer(read_table)
+    try:
+        for given in (arrays, arrays[::-1] * 2):
+            tile_mlir.cutile.launch(stream, 1, copy_last, (given, array(0x9000, 4)))
+    finally:
+        driver.library.mockSetPlayer(None)
+    assert tables == [[0x7000, 16, 1, 0x8000, 5, 2], [0x8000, 5, 2, 0x7000, 16, 1] * 2]
+    calls = ["cuMemAllocAsync", "cuMemcpyAsync", "cuLaunchKernelEx", "cuMemFreeAsync"]
+    assert [call[0] for call in driver.take_log(*calls)] == calls * 2
+
+
+def test_a_list_has_the_facts_that_all_its_arrays_share(stream, copy_last, monkeypatch):
+    seen, export = [], _signature.export
+    monkeypatch.setattr(
+        _signature, "export", lambda *x: seen.append(x[3]) or export(*x)
+    )
+    out, whole = array(0x9000, 4), array(0x7000, 16)
+    for other in (whole, array(0x8000, 32), array(0x8004, 5, strides=(8,)), out):
+        tile_mlir.cutile.launch(stream, 1, copy_last, ([whole, other], out))
+    # The second list needs no new specialisation, and the last overlaps `out`.
+    assert [(of_list[1], of_list[4], of_out[3]) for of_list, of_out in seen] == [
+        (16, [-1, 16, 1, 1], []),
+        (1, [-1, 1, -1, 1], []),
+        (16, [-1, 1, 1, 1], [0]),
+    ]
+
+
+def test_bad_lists(driver, stream, copy_last):
+    good = array(0x7000, 4)
+    for given, kind, message in [
+        ([], ValueError, "empty list"),
+        ([good, array(0x7000, 4, 4)], TypeError, "differ in type or rank"),
+        ([good, array(0x7000, 4, type="<i4")], TypeError, "differ in type or rank"),
+        ([good, array(0x7000, 4, read_only=True)], ValueError, "read-only"),
+        ([good, 1], TypeError, "holds only arrays"),
+    ]:
+        with pytest.raises(kind, match=f"of `last`.*{message}"):
+            tile_mlir.cutile.launch(stream, 1, copy_last, (given, good))
     assert driver.take_log("cuLaunchKernelEx") == []
 
 

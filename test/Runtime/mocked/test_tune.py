@@ -112,6 +112,15 @@ def test_the_fastest_wins_and_later_compilations_use_it(gpu: Gpu) -> None:
     assert (gpu.c == 69).all()
 
 
+def test_progress_is_shown(gpu: Gpu, capsys: pytest.CaptureFixture[str]) -> None:
+    count = len(tile_mlir.tune(SOURCE, 1, *gpu.arguments).candidates)
+    assert capsys.readouterr().err.splitlines() == [
+        f"tile_mlir: tuning `k`: compiling {count} schedules",
+        "tile_mlir: tuning `k`: timing them",
+        "tile_mlir: tuning `k`: 1000.0 us, where the compiler's choice takes 2000.0",
+    ]
+
+
 def test_a_winner_is_for_one_gpu_and_build(
     gpu: Gpu, monkeypatch: pytest.MonkeyPatch
 ) -> None:
