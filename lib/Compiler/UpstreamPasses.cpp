@@ -8,6 +8,7 @@
 
 namespace mlir {
 #define GEN_PASS_DEF_CANONICALIZER
+#define GEN_PASS_DEF_SCCP
 #include "mlir/Transforms/Passes.h.inc"
 } // namespace mlir
 
@@ -26,6 +27,17 @@ struct Canonicalize final : impl::CanonicalizerBase<Canonicalize> {
     OpPassManager passes;
     passes.addPass(
         createCanonicalizerPass(config, disabledPatterns, enabledPatterns));
+    if (failed(runPipeline(passes, getOperation())))
+      signalPassFailure();
+  }
+};
+
+/// Upstream's, with the same care.
+struct PropagateConstants final : impl::SCCPBase<PropagateConstants> {
+  void runOnOperation() override {
+    tile::pinSaturatingCasts(getOperation());
+    OpPassManager passes;
+    passes.addPass(createSCCPPass());
     if (failed(runPipeline(passes, getOperation())))
       signalPassFailure();
   }
@@ -58,6 +70,7 @@ struct HoistInvariants final : PassWrapper<HoistInvariants, OperationPass<>> {
 void tile::registerUpstreamPasses() {
   PassRegistration<Canonicalize>();
   PassRegistration<HoistInvariants>();
+  PassRegistration<PropagateConstants>();
   registerBubbleDownMemorySpaceCasts();
   registerCompositeFixedPointPass();
   registerControlFlowSink();
@@ -70,7 +83,6 @@ void tile::registerUpstreamPasses() {
   registerPrintIRPass();
   registerPrintOpStats();
   registerRemoveDeadValues();
-  registerSCCP();
   registerSROA();
   registerStripDebugInfo();
   registerSymbolDCE();
