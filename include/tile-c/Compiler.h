@@ -147,7 +147,7 @@ typedef struct TileRun {
   uint32_t grid[3];
   const TileArgument *arguments;
   size_t argumentCount;
-  /* If not NULL, the simulator takes random turns. */
+  /* If not NULL, the simulator interleaves warps at random. */
   const uint64_t *seed;
 } TileRun;
 

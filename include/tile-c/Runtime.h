@@ -156,7 +156,8 @@ typedef struct TileRtParameter {
   TileRtType pointee;
 } TileRtParameter;
 
-/* The cubin is copied. */
+/* The cubin is copied, and its ELF structure is checked. Damage inside a
+ * section is left to the driver. */
 TileRtStatus tileRtModuleLoad(int device, const void *cubin, size_t bytes,
                               TileRtModule *module);
 /* The code stays loaded for the queued launches and the graphs that use it. */
@@ -185,16 +186,19 @@ typedef struct TileRtDim3 {
 typedef enum TileRtLaunchFlag {
   /* All blocks are resident at once. Implied by a Tile kernel's barrier. */
   TILE_RT_LAUNCH_COOPERATIVE = 1,
-  /* The kernel may start before the one ahead of it in the stream has ended. */
+  /* The kernel may start before the one ahead of it in the stream has ended.
+   * Before sm_90 they run in order all the same. */
   TILE_RT_LAUNCH_DEPENDENT = 2
 } TileRtLaunchFlag;
 
 /* A Tile kernel needs only `grid`: leave the rest zero. */
 typedef struct TileRtLaunchConfig {
-  /* In blocks, also when there is a cluster, which must divide it. */
+  /* In blocks, also when there is a cluster, which must divide it. That of a
+   * persistent kernel has at most 2^31 - 1 in all. */
   TileRtDim3 grid;
   TileRtDim3 block;
-  /* All zero for no cluster. */
+  /* All zero for no cluster. Needs sm_90, and a kernel that is not persistent
+   * and has no clusters of its own. */
   TileRtDim3 cluster;
   /* Dynamic shared memory. The launch opts in to more than 48 KiB. */
   uint32_t sharedBytes;
@@ -208,7 +212,8 @@ typedef struct TileRtArgument {
 } TileRtArgument;
 
 /* Checks the arguments against the kernel and `config` against the device, then
- * queues the kernel. It never waits, so a CUDA graph can capture it. */
+ * queues the kernel. It never waits, so a CUDA graph can capture it. An
+ * address or stride that a native kernel's TMA cannot take is refused. */
 TileRtStatus tileRtLaunch(TileRtStream stream, const TileRtLaunchConfig *config,
                           TileRtKernel kernel, const TileRtArgument *arguments,
                           size_t count);

@@ -1,5 +1,18 @@
 // What a launcher must know of Tile's kernels. The compiler stores it in the
-// cubin as the contents of a global; docs/runtime.md gives the format.
+// cubin as the contents of a global, which survives PTX and any ptxas.
+//
+// A number is a little-endian i64, and a list or a name is a count followed by
+// its elements or bytes.
+//
+//   record:     version, list of kernels
+//   kernel:     name, threads, dynamicSharedBytes, cooperative, persistent,
+//               list of parameters, list of tensor maps, clusterBlocks,
+//               usesPdl, maxBlocks
+//   parameter:  type, pointee, bytes, written
+//   tensor map: elementType, swizzleBytes, base, lists box, sizes and strides
+//
+// Version 2 lacks the last field of a kernel and of a parameter, so any
+// parameter may be written. Its kernels give TMA only sizes below 2^31.
 
 #ifndef TILE_RUNTIME_LAUNCHRECORD_H
 #define TILE_RUNTIME_LAUNCHRECORD_H

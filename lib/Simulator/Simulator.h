@@ -1,4 +1,31 @@
 // Runs an NVVM-level module on the CPU and checks it against the PTX ISA.
+//
+// LLVM's ORC compiles arithmetic and branches for the host. Every other op
+// becomes a call into Machine/, which has no MLIR in it and shares no layout
+// code with the compiler. Machine/Instructions.h lists what is modelled. Each
+// GPU thread is a fiber with a vector clock.
+//
+// What orders memory:
+// - Barriers, mbarriers, `bar.warp.sync`, fences, releases and acquires do.
+//   Shuffles and votes do not.
+// - An atomic update passes on the releases of the value that it replaces, and
+//   a store does not. A failed compare-and-swap is a read.
+// - A copy accesses global memory until it has been waited for, so an earlier
+//   release does not cover it.
+// - A proxy fence counts anywhere on the chain from a write to the asynchronous
+//   access. TMA needs none to overwrite bytes that were only read.
+// - One thread's wgmma wait speaks for its warp group.
+// - The compiler's own locks order its pools, and none of the program's memory.
+//
+// What goes unchecked:
+// - Every atomic reads the newest value.
+// - No proxy fence is demanded between `mbarrier.init` and a TMA load.
+// - wgmma computes when it is issued. --tile-check-wgmma guards its registers.
+// - A thread's own uninitialised variables read as bytes of 0xff.
+//
+// Tensor maps with element strides, interleave, NaN fill or a box narrower than
+// its swizzle are refused, as are a matrix descriptor with a base offset, and
+// plain accesses to another block's shared memory.
 
 #ifndef TILE_SIMULATOR_SIMULATOR_H
 #define TILE_SIMULATOR_SIMULATOR_H

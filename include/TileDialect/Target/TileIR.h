@@ -16,6 +16,12 @@ bool isTileIRBytecode(StringRef bytes);
 /// `math` and `scf` dialects. Of the hints, it keeps those for `arch` (such as
 /// "sm_90a") and the defaults. On failure, reports why to the diagnostic engine
 /// of `context` and returns null.
+///
+/// Arithmetic becomes the `tile` op of the same name only where `arith` and
+/// `math` would differ: with other rounding, flushing or saturation, in casts
+/// of fp8, fp4 or tf32, and for a `maxf` or `minf` that ignores NaN. `ftoi` to
+/// i1 is a test for zero, and `mmai` saturates. Functions that are no kernels
+/// are dropped, and a location keeps up to 32 frames of its call stack.
 OwningOpRef<ModuleOp> importTileIR(llvm::MemoryBufferRef input,
                                    MLIRContext *context, StringRef arch);
 

@@ -1,5 +1,10 @@
 // What keeps the order of tokens once some stores and sums go by TMA, which
 // ends them long after they start.
+//
+// Two of them to different tiles of one view need nothing. One that follows or
+// precedes any other weak access or sum needs a barrier that also waits for
+// TMA, with a proxy fence if threads wrote. For any other order, the plan
+// leaves the store to threads.
 
 #ifndef TILE_ANALYSIS_GPU_STOREORDER_H
 #define TILE_ANALYSIS_GPU_STOREORDER_H

@@ -13,19 +13,27 @@ constexpr int64_t kCopyRegisters = 40, kLeanCopyRegisters = 24;
 /// The least `sliceBytes` or `maxElements`.
 constexpr int64_t kMinCutLimit = 256;
 
-/// docs/schedules.md describes the fields.
+/// docs/schedules.md describes the fields. Each op's instruction, engine and
+/// stages follow from them. They are no fields themselves, because an edit of
+/// any other field would make them illegal.
 struct Schedule {
   int64_t warps = 0;
   int64_t blocks = 1;
+  /// What a copying role that only issues TMA keeps after `setmaxnreg`. With 0,
+  /// no registers move.
   int64_t copyRegisters = kCopyRegisters;
   int64_t rowPieces = 1;
   int64_t columnPieces = 1;
+  /// For these two, 0 is no limit.
   int64_t sliceBytes = 0;
   int64_t maxElements = 0;
   SmallVector<int64_t> swapped;
+  /// The most that may be done to the grid.
   GridMode grid = GridMode::Persistent;
   int64_t cluster = 0;
   CopyMode copies = CopyMode::Tma;
+  /// With 0, as many as fit, up to 8; fewer if the load runs less often or the
+  /// grid is not persistent.
   int64_t stages = 0;
   bool tmaStore = true;
   bool prefetch = true;

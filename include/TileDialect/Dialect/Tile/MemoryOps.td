@@ -135,7 +135,7 @@ class Tile_SyncOp<string mnemonic, string what>
 def Tile_AliasFenceOp : Tile_SyncOp<"memory_fence_alias_tko",
     "Order accesses to one location through different virtual addresses">;
 def Tile_LaunchDependentsOp : Tile_SyncOp<"gdc_launch_dependents_tko",
-    "Let the next kernel of the stream start early">;
+    "Let the next kernel of the stream start (PDL)">;
 def Tile_WaitForPrerequisitesOp : Tile_SyncOp<"gdc_wait_tko",
     "Wait until the kernels before this one have finished and their writes are visible">;
 def Tile_GridBarrierOp : Tile_SyncOp<"grid_barrier_tko",

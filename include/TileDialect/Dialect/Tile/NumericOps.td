@@ -1,5 +1,5 @@
-// Matrix products, and the float ops and casts that arith and math cannot
-// state. Where those can, use them: `arith.addf` is `tile.addf` with defaults.
+// MMAs, and the float ops and casts that arith and math cannot state.
+// Where those can, use them: `arith.addf` is `tile.addf` with defaults.
 
 class Tile_FloatOp<string mnemonic, string what, dag inputs, string defaultRounding = "NearestEven">
     : Tile_Op<mnemonic, [Pure, Elementwise, SameOperandsAndResultType]> {

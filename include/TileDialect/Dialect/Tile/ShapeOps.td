@@ -1,4 +1,4 @@
-// Ops that make, rearrange and fold tiles. A scalar counts as rank 0.
+// Ops that make, rearrange and reduce tiles. A scalar counts as rank 0.
 
 class Tile_ReshapingOp<string mnemonic, list<Trait> traits = [SameOperandsAndResultElementType]>
     : Tile_Op<mnemonic, !listconcat([Pure], traits)> {
@@ -90,7 +90,7 @@ class Tile_CombiningOp<string mnemonic>
 }
 
 def Tile_ReduceOp : Tile_CombiningOp<"reduce"> {
-  let summary = "Fold tiles along an axis, which is dropped";
+  let summary = "Reduce tiles along an axis, which is dropped";
   let description = [{
     The combiner takes a pair of scalars for each input, (element,
     accumulator), and yields the new accumulators. The accumulator stands for
@@ -105,7 +105,7 @@ def Tile_ReduceOp : Tile_CombiningOp<"reduce"> {
 }
 
 def Tile_ScanOp : Tile_CombiningOp<"scan"> {
-  let summary = "Inclusive prefix fold along an axis; the combiner is that of reduce";
+  let summary = "Inclusive scan along an axis; the combiner is that of reduce";
   let arguments = !con(commonArguments, (ins UnitAttr:$reverse));
   let assemblyFormat = [{
     $inputs `dim` `=` $dim (`reverse` $reverse^)? `identities` `=` $identities attr-dict
