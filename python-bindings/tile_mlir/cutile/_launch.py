@@ -20,7 +20,7 @@ def launch(
     kernel runs on the `cpu` instead, and a fault raises `DiagnosticError` with its Python line.
     The "simulator" runs the code for sm_90a.
 
-    Arguments may be arrays, lists of arrays, numbers, constants, tuples and dataclasses.
+    Arguments may be arrays, numbers, constants, tuples, dataclasses and, on a GPU, lists of arrays.
     A kernel is specialised as under `ct.launch`: on constants, dtypes, ranks,
     alignment, and sizes and strides that are 1, divisible or static. It is also specialised on
     which arrays overlap, so overlapping slices are safe within a tile block.
