@@ -4,7 +4,7 @@ project(Formula LANGUAGES CXX)
 
 find_package(Tile 0.1 REQUIRED CONFIG)
 
-add_executable(formulac formulac.cpp MapOverTiles.cpp Parser.cpp)
+add_executable(formulac formulac.cpp MapOverTiles.cpp Parser.cpp WarnNarrowAccesses.cpp)
 target_link_libraries(formulac PRIVATE Tile::Compiler)
 
 find_program(LIT NAMES lit llvm-lit lit.py HINTS ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit)

@@ -36,7 +36,8 @@ static void cloneOnTiles(ImplicitLocOpBuilder &builder, Operation &op,
     result.setType(tile);
 }
 
-static void buildKernel(func::FuncOp function, RankedTensorType tile) {
+static void buildKernel(func::FuncOp function, RankedTensorType tile,
+                        tile::DivByAttr aligned) {
   ImplicitLocOpBuilder builder(function.getLoc(), function);
   const unsigned numInputs = function.getNumArguments();
   SmallVector<Type> parameters(numInputs + 1,
@@ -48,8 +49,9 @@ static void buildKernel(func::FuncOp function, RankedTensorType tile) {
   const Value block = tile::GetTileBlockIdOp::create(builder).getX();
   const Type tokenType = tile::TokenType::get(builder.getContext());
   auto viewOf = [&](unsigned parameter) {
-    return makeTiles(builder, kernel.getArgument(parameter),
-                     kernel.getArguments().back(), tile);
+    const Value base =
+        tile::AssumeOp::create(builder, aligned, kernel.getArgument(parameter));
+    return makeTiles(builder, base, kernel.getArguments().back(), tile);
   };
   IRMapping tiles;
   SmallVector<Value> loaded;
@@ -80,7 +82,8 @@ namespace {
 struct MapOverTiles final : PassWrapper<MapOverTiles, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MapOverTiles)
 
-  explicit MapOverTiles(int64_t tileSize) : tileSize(tileSize) {}
+  MapOverTiles(int64_t tileSize, uint64_t alignment)
+      : tileSize(tileSize), alignment(alignment) {}
 
   StringRef getArgument() const override { return "map-over-tiles"; }
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -94,17 +97,25 @@ struct MapOverTiles final : PassWrapper<MapOverTiles, OperationPass<ModuleOp>> {
         RankedTensorType::get(tileSize, Float32Type::get(&getContext()));
     if (failed(tile::verifyTileType(complain, tile)))
       return signalPassFailure();
+    auto aligned = tile::DivByAttr::getChecked(
+        [&] { return emitError(module.getLoc(), "alignment: "); },
+        &getContext(), alignment,
+        /*every=*/std::optional<int64_t>(), /*along=*/std::optional<int64_t>());
+    if (!aligned)
+      return signalPassFailure();
     for (auto function :
          llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
-      buildKernel(function, tile);
+      buildKernel(function, tile, aligned);
       function.erase();
     }
   }
 
   int64_t tileSize;
+  uint64_t alignment;
 };
 } // namespace
 
-std::unique_ptr<Pass> formula::createMapOverTilesPass(int64_t tileSize) {
-  return std::make_unique<MapOverTiles>(tileSize);
+std::unique_ptr<Pass> formula::createMapOverTilesPass(int64_t tileSize,
+                                                      uint64_t alignment) {
+  return std::make_unique<MapOverTiles>(tileSize, alignment);
 }

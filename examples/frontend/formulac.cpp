@@ -4,6 +4,7 @@
 #include "Parser.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
+#include "WarnNarrowAccesses.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "llvm/Support/InitLLVM.h"
@@ -20,6 +21,12 @@ static cl::opt<std::string> outputPath("o", cl::desc("Output"), cl::init("-"));
 static cl::opt<std::string> arch("arch", cl::desc("Target GPU"));
 static cl::opt<unsigned> tileSize("tile-size", cl::init(1024),
                                   cl::desc("Elements for each tile block"));
+static cl::opt<unsigned>
+    alignment("alignment", cl::init(4),
+              cl::desc("Bytes that the vectors are aligned to"));
+static cl::opt<bool>
+    warnNarrow("warn-narrow",
+               cl::desc("Warn of accesses that alignment keeps narrow"));
 static cl::opt<Emit>
     emit("emit", cl::desc("What to write"), cl::init(Emit::Tile),
          cl::values(clEnumValN(Emit::Scalar, "scalar", "The parser's IR"),
@@ -27,10 +34,15 @@ static cl::opt<Emit>
                     clEnumValN(Emit::PTX, "ptx", "PTX"),
                     clEnumValN(Emit::Cubin, "cubin", "A cubin")));
 
+static void addOwnPasses(tile::Stage after, OpPassManager &passes) {
+  if (after == tile::Stage::Optimize && warnNarrow)
+    passes.addPass(formula::createWarnNarrowAccessesPass());
+}
+
 static FailureOr<std::string> generate(ModuleOp module) {
   PassManager passes(module.getContext());
   if (emit != Emit::Scalar)
-    passes.addPass(formula::createMapOverTilesPass(tileSize));
+    passes.addPass(formula::createMapOverTilesPass(tileSize, alignment));
   if (failed(passes.run(module)))
     return failure();
   if (emit == Emit::Scalar || emit == Emit::Tile) {
@@ -39,7 +51,7 @@ static FailureOr<std::string> generate(ModuleOp module) {
     return text;
   }
   FailureOr<tile::CompileResult> result = tile::compile(
-      module, {.arch = arch, .lineInfo = true},
+      module, {.arch = arch, .lineInfo = true, .afterStage = addOwnPasses},
       emit == Emit::PTX ? tile::OutputKind::PTX : tile::OutputKind::Cubin);
   if (failed(result))
     return failure();

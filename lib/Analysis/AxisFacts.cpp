@@ -1,4 +1,4 @@
-#include "Analysis/AxisFacts.h"
+#include "TileDialect/Analysis/AxisFacts.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "Analysis/AxisInfo.h"
+#include "TileDialect/Analysis/AxisInfo.h"
 #include "Analysis/Channels.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

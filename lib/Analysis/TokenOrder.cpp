@@ -1,4 +1,4 @@
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 
 using namespace mlir;
 using namespace mlir::tile;

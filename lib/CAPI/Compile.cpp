@@ -3,7 +3,7 @@
 #include "CAPI/Handles.h"
 #include "Compiler/Identity.h"
 #include "Compiler/Kernels.h"
-#include "Conversion/LinalgToTile/Passes.h"
+#include "TileDialect/Conversion/LinalgToTile/Passes.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -67,6 +67,8 @@ FailureOr<CompileOptions> capi::unwrap(const TileCompileOptions *options,
       schedules->push_back(request);
     }
   }
+  if (StringRef(options->pipelineOptions).contains("after-"))
+    registerPassesOnce();
   return CompileOptions{
       .arch = StringRef(options->arch).str(),
       .abi = StringRef(options->abi).str(),

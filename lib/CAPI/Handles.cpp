@@ -1,7 +1,7 @@
 #include "CAPI/Handles.h"
 #include "Compiler/Input.h"
-#include "Support/Remarks.h"
 #include "TileDialect/Compiler/Registration.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/Support/SaveAndRestore.h"
 

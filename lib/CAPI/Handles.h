@@ -74,6 +74,10 @@ TileLocation wrap(Location location);
 /// their arguments; or null.
 OwningOpRef<ModuleOp> copyWithKernels(ModuleOp module);
 
+/// Registers what `tile-opt` does. The registry is the process's, so this waits
+/// until a caller names a pass.
+void registerPassesOnce();
+
 /// `schedules` gets the module that the result points to, if there is one.
 FailureOr<CompileOptions> unwrap(const TileCompileOptions *options,
                                  MLIRContext &context,

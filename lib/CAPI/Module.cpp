@@ -55,12 +55,16 @@ bool tileModuleWriteBytecode(TileModule module, TileWriter writer,
   return true;
 }
 
-bool tileModuleRunPasses(TileModule module, const char *pipeline) {
+void capi::registerPassesOnce() {
   static std::once_flag registered;
   std::call_once(registered, [] {
     registerPasses();
     registerUpstreamPasses();
   });
+}
+
+bool tileModuleRunPasses(TileModule module, const char *pipeline) {
+  registerPassesOnce();
   const Call call(*module);
   StringRef text = StringRef(pipeline).trim();
   if (failed(checkText(llvm::MemoryBufferRef(text, "<pipeline>"),

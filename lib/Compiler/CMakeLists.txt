@@ -1,4 +1,3 @@
-tile_tablegen(Passes.td Passes.h.inc -gen-pass-decls,-name=TileCompiler)
 tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileDialect
   TileGPUToNVVM

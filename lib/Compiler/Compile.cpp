@@ -1,15 +1,15 @@
 #include "TileDialect/Compiler/Compile.h"
 #include "Compiler/Dump.h"
 #include "Compiler/InputLimits.h"
-#include "Compiler/Pipelines.h"
 #include "Compiler/RemarkCollector.h"
-#include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Schedule/SearchLog.h"
 #include "Support/Files.h"
 #include "Support/LargeStack.h"
 #include "Target/LaunchRecord/AddLaunchRecord.h"
 #include "Target/PTX/CodeGenerator.h"
 #include "Target/PTX/Ptxas.h"
+#include "TileDialect/Compiler/Pipelines.h"
+#include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -50,7 +50,7 @@ private:
         options.timing ? options.timing->nest(name) : TimingScope();
     return step();
   }
-  LogicalResult run(PassManager &passes);
+  LogicalResult run(PassManager &passes, bool hasExtraPasses = false);
   FailureOr<std::string> getAssemblerGPU(const Target &target) const;
 
   ModuleOp module;
@@ -62,9 +62,9 @@ private:
 };
 } // namespace
 
-LogicalResult Compilation::run(PassManager &passes) {
+LogicalResult Compilation::run(PassManager &passes, bool hasExtraPasses) {
   // Verifying after every pass is slow, and only helps to find the guilty one.
-  passes.enableVerifier(dump.isEnabled());
+  passes.enableVerifier(dump.isEnabled() || hasExtraPasses);
   dump.watch(passes);
   if (options.configurePasses && failed(options.configurePasses(passes)))
     return failure();
@@ -84,16 +84,19 @@ LogicalResult Compilation::lower() {
   pipeline.arch = options.arch;
   pipeline.abi = options.abi;
   pipeline.optLevel = options.optLevel;
+  pipeline.afterStage = options.afterStage;
+  pipeline.log = &log;
+  PassManager passes(module.getContext(), ModuleOp::getOperationName());
   std::string reason;
-  llvm::raw_string_ostream reasonStream(reason);
-  if (failed(pipeline.parseFromString(options.pipelineOptions, reasonStream)))
+  llvm::raw_string_ostream errors(reason);
+  if (failed(pipeline.parseFromString(options.pipelineOptions, errors)) ||
+      failed(
+          buildTileToNVVMPipeline(passes, pipeline, getStage(module), errors)))
     return emitError(nowhere)
            << "invalid pipeline options '" << options.pipelineOptions << "'"
            << (reason.empty() ? "" : ": ") << StringRef(reason).trim();
-
-  PassManager passes(module.getContext(), ModuleOp::getOperationName());
-  buildTileToNVVMPipeline(passes, pipeline, getStage(module), &log);
-  return success(succeeded(run(passes)) && succeeded(verify(module)));
+  return success(succeeded(run(passes, pipeline.hasExtraPasses())) &&
+                 succeeded(verify(module)));
 }
 
 FailureOr<std::string>

@@ -1,17 +1,13 @@
-#include "Compiler/Pipelines.h"
-#include "Compiler/Passes.h"
-#include "Conversion/LinalgToTile/Passes.h"
-#include "Conversion/Protocol/Passes.h"
-#include "Conversion/ScalarsToLLVM/Passes.h"
-#include "Conversion/TileGPUToNVVM/Passes.h"
-#include "Conversion/TileNVVMToLLVM/Passes.h"
-#include "Conversion/TileToGPU/Passes.h"
+#include "TileDialect/Compiler/Pipelines.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
-#include "Schedule/Passes.h"
-#include "Support/Target.h"
+#include "Schedule/Lowering.h"
+#include "Schedule/SchedulePass.h"
+#include "TileDialect/Compiler/Passes.h"
+#include "TileDialect/Conversion/Passes.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Support/Target.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "TileDialect/Transforms/Passes.h"
-#include "Transforms/GPU/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -20,11 +16,11 @@ using namespace mlir::tile;
 Stage tile::getStage(ModuleOp module) {
   if (!module.getOps<EntryOp>().empty() ||
       module.getOps<LLVM::LLVMFuncOp>().empty())
-    return module->hasAttr(kArchAttr) ? Stage::TileGPU : Stage::Tile;
+    return module->hasAttr(kArchAttr) ? Stage::Schedule : Stage::Prepare;
   WalkResult result = module.getBody()->walk([](Operation *op) {
     return WalkResult(success(tile_nvvm::isNVVMLevel(op)));
   });
-  return result.wasInterrupted() ? Stage::Scalars : Stage::NVVM;
+  return result.wasInterrupted() ? Stage::Finalize : Stage::Done;
 }
 
 /// An unknown name is for --tile-set-target to report.
@@ -33,11 +29,13 @@ static bool hasTma(StringRef arch) {
   return !found || found->has(Feature::Tma);
 }
 
-/// Rewrites within the `tile` dialect.
-static void addTilePasses(OpPassManager &passes,
-                          const TileToNVVMOptions &options) {
+static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
   passes.addPass(createConvertLinalgToTilePass());
   passes.addPass(createInlinePass());
+}
+
+static void addOptimize(OpPassManager &passes,
+                        const TileToNVVMOptions &options) {
   if (options.optLevel > 0) {
     passes.addPass(createSimplifyPass());
     if (options.hoist)
@@ -52,86 +50,169 @@ static void addTilePasses(OpPassManager &passes,
     passes.addPass(createSimplifyPass());
 }
 
-/// Each of these leaves alone what it has already done, so that a module can
-/// come back in after any of them.
-static void addGPUPasses(OpPassManager &passes,
-                         const TileToNVVMOptions &options,
-                         tile_gpu::SearchLog *log) {
+static bool mergesReductions(const TileToNVVMOptions &options) {
+  return options.optLevel > 0 && options.mergeReductions;
+}
+
+static void addSchedule(OpPassManager &passes,
+                        const TileToNVVMOptions &options) {
   using namespace tile_gpu;
   bool optimizes = options.optLevel > 0;
-  bool merges = optimizes && options.mergeReductions;
+  passes.addPass(createTileSetTarget({options.arch, options.abi}));
   if (optimizes && options.fuseAccumulators)
     passes.addNestedPass<EntryOp>(createFuseAccumulatorsPass());
-  passes.addPass(createSchedulePass({.warps = options.warps,
-                                     .stages = options.stages,
-                                     .occupancy = options.occupancy,
-                                     .cluster = options.cluster,
-                                     .mapGrid = optimizes && options.mapGrid,
-                                     .mergeReductions = merges,
-                                     .persistent = options.persistent,
-                                     .stream = optimizes && options.stream,
-                                     .tma = options.tma,
-                                     .tmaStore = options.tmaStore,
-                                     .prefetch = optimizes && options.prefetch,
-                                     .wgmma = options.wgmma,
-                                     .overlap = optimizes && options.overlap,
-                                     .interleave = options.interleave,
-                                     .pingPong = optimizes && options.pingPong,
-                                     .pdl = optimizes && options.pdl,
-                                     .seed = options.scheduleSeed},
-                                    log));
-  addRestructuringPasses(passes, merges);
+  passes.addPass(
+      createSchedulePass({.warps = options.warps,
+                          .stages = options.stages,
+                          .occupancy = options.occupancy,
+                          .cluster = options.cluster,
+                          .mapGrid = optimizes && options.mapGrid,
+                          .mergeReductions = mergesReductions(options),
+                          .persistent = options.persistent,
+                          .stream = optimizes && options.stream,
+                          .tma = options.tma,
+                          .tmaStore = options.tmaStore,
+                          .prefetch = optimizes && options.prefetch,
+                          .wgmma = options.wgmma,
+                          .overlap = optimizes && options.overlap,
+                          .interleave = options.interleave,
+                          .pingPong = optimizes && options.pingPong,
+                          .pdl = optimizes && options.pdl,
+                          .seed = options.scheduleSeed,
+                          .afterSchedule = options.afterSchedule,
+                          .afterLower = options.afterLower},
+                         options.log, options.afterStage));
+}
+
+static void addLower(OpPassManager &passes, const TileToNVVMOptions &options) {
+  tile_gpu::addRestructuringPasses(passes, mergesReductions(options));
+  tile_gpu::addLoweringPasses(passes,
+                              options.optLevel > 0 && options.warmCache);
+}
+
+static void addSynchronize(OpPassManager &passes, const TileToNVVMOptions &) {
   OpPassManager &kernel = passes.nest<EntryOp>();
-  kernel.addPass(createPlanPass());
-  if (optimizes && options.warmCache)
-    kernel.addPass(createWarmCachePass());
-  addLoweringPasses(kernel);
-  kernel.addPass(createInsertBarriersPass());
-  kernel.addPass(createPingPongPass());
-  kernel.addPass(createLowerProtocolPass());
-  passes.addPass(createConvertTileGPUToNVVMPass());
+  kernel.addPass(tile_gpu::createAllocateSharedPass());
+  kernel.addPass(tile_gpu::createInsertBarriersPass());
+  kernel.addPass(tile_gpu::createPingPongPass());
+  kernel.addPass(tile_gpu::createLowerProtocolPass());
 }
 
-void tile::buildTileToNVVMPipeline(OpPassManager &passes,
-                                   const TileToNVVMOptions &options, Stage from,
-                                   tile_gpu::SearchLog *log) {
-  if (from == Stage::Tile)
-    addTilePasses(passes, options);
-  passes.addPass(createTileSetTarget({options.arch, options.abi}));
-  if (from <= Stage::TileGPU)
-    addGPUPasses(passes, options, log);
-  if (from <= Stage::Scalars) {
-    passes.addPass(createConvertTileScalarsToLLVM());
-    passes.addPass(createTileCheckWgmma());
-  }
+static void addDistribute(OpPassManager &passes, const TileToNVVMOptions &) {
+  passes.addPass(tile_gpu::createConvertTileGPUToNVVMPass());
 }
 
-static LogicalResult
-addTileToNVVM(OpPassManager &passes, StringRef optionText,
-              function_ref<LogicalResult(const Twine &)> refuse) {
-  const StringRef module = ModuleOp::getOperationName();
-  if (passes.getOpName().value_or(module) != module)
-    return refuse("tile-to-nvvm runs on '" + module + "', not on '" +
-                  passes.getOpAnchorName() + "'");
-  TileToNVVMOptions options;
-  if (failed(options.parseFromString(optionText)))
-    return failure();
-  OpPassManager tilePasses(module);
-  addTilePasses(tilePasses, options);
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  tilePasses.printAsTextualPipeline(stream);
-  passes.addPass(createTileUnlessLowered({text}));
-  buildTileToNVVMPipeline(passes, options, Stage::TileGPU);
+static void addFinalize(OpPassManager &passes, const TileToNVVMOptions &) {
+  passes.addPass(createConvertTileScalarsToLLVM());
+  passes.addPass(createTileCheckWgmma());
+}
+
+namespace {
+struct StageInfo {
+  Stage stage;
+  StringLiteral name;
+  void (*add)(OpPassManager &, const TileToNVVMOptions &);
+  TileToNVVMOptions::Option<std::string> TileToNVVMOptions::*extraPasses;
+};
+} // namespace
+
+static constexpr StageInfo kStages[] = {
+    {Stage::Prepare, "prepare", addPrepare, &TileToNVVMOptions::afterPrepare},
+    {Stage::Optimize, "optimize", addOptimize,
+     &TileToNVVMOptions::afterOptimize},
+    {Stage::Schedule, "schedule", addSchedule,
+     &TileToNVVMOptions::afterSchedule},
+    {Stage::Lower, "lower", addLower, &TileToNVVMOptions::afterLower},
+    {Stage::Synchronize, "synchronize", addSynchronize,
+     &TileToNVVMOptions::afterSynchronize},
+    {Stage::Distribute, "distribute", addDistribute,
+     &TileToNVVMOptions::afterDistribute},
+    {Stage::Finalize, "finalize", addFinalize,
+     &TileToNVVMOptions::afterFinalize}};
+
+bool TileToNVVMOptions::hasExtraPasses() const {
+  return afterStage || llvm::any_of(kStages, [&](const StageInfo &info) {
+           return !(this->*info.extraPasses).empty();
+         });
+}
+
+LogicalResult tile::buildStage(OpPassManager &passes,
+                               const TileToNVVMOptions &options, Stage stage,
+                               raw_ostream &errors) {
+  if (stage == Stage::Done)
+    return success();
+  const StageInfo &info = kStages[llvm::to_underlying(stage)];
+  info.add(passes, options);
+  return tile_gpu::addExtraPasses(passes, stage, options.*info.extraPasses,
+                                  options.afterStage, errors);
+}
+
+LogicalResult tile::buildTileToNVVMPipeline(OpPassManager &passes,
+                                            const TileToNVVMOptions &options,
+                                            Stage from, raw_ostream &errors) {
+  // Code that comes in late needs a target too, and must agree with it.
+  if (from > Stage::Schedule)
+    passes.addPass(createTileSetTarget({options.arch, options.abi}));
+  for (const StageInfo &info : kStages)
+    if (info.stage >= from &&
+        failed(buildStage(passes, options, info.stage, errors)))
+      return failure();
   return success();
 }
 
+/// The pipeline for a module that has not been read yet, and so may be at any
+/// stage.
+static LogicalResult buildForAnyStage(OpPassManager &passes,
+                                      const TileToNVVMOptions &options,
+                                      raw_ostream &errors) {
+  OpPassManager early(ModuleOp::getOperationName());
+  for (Stage stage : {Stage::Prepare, Stage::Optimize})
+    if (failed(buildStage(early, options, stage, errors)))
+      return failure();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  early.printAsTextualPipeline(stream);
+  passes.addPass(createTileUnlessLowered({text}));
+  return buildTileToNVVMPipeline(passes, options, Stage::Schedule, errors);
+}
+
+/// `build` for a registry, which gives it the options as text.
+template <typename Builder>
+static PassRegistryFunction adaptToRegistry(std::string name, Builder build) {
+  return [name = std::move(name),
+          build](OpPassManager &passes, StringRef optionText,
+                 function_ref<LogicalResult(const Twine &)> refuse) {
+    const StringRef module = ModuleOp::getOperationName();
+    if (passes.getOpName().value_or(module) != module)
+      return refuse(name + " runs on '" + module + "', not on '" +
+                    passes.getOpAnchorName() + "'");
+    TileToNVVMOptions options;
+    std::string reason;
+    llvm::raw_string_ostream errors(reason);
+    if (failed(options.parseFromString(optionText, errors)) ||
+        failed(build(passes, options, errors)))
+      return refuse(StringRef(reason).trim());
+    return success();
+  };
+}
+
 void tile::registerPipelines() {
+  using Describe = function_ref<void(const mlir::detail::PassOptions &)>;
   registerPassPipeline(
       "tile-to-nvvm",
       "Lower a tile program to the llvm, nvvm and tile_nvvm dialects",
-      addTileToNVVM,
-      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
-        describe(TileToNVVMOptions());
-      });
+      adaptToRegistry("tile-to-nvvm", buildForAnyStage),
+      [](Describe describe) { describe(TileToNVVMOptions()); });
+  for (const StageInfo &info : kStages) {
+    const std::string name = ("tile-stage-" + info.name).str();
+    auto build = [&info](OpPassManager &passes,
+                         const TileToNVVMOptions &options,
+                         raw_ostream &errors) {
+      return buildStage(passes, options, info.stage, errors);
+    };
+    registerPassPipeline(
+        name, "One stage of --tile-to-nvvm, whose options it takes",
+        adaptToRegistry(name, build),
+        [](Describe describe) { describe(EmptyPipelineOptions()); });
+  }
 }

@@ -1,5 +1,5 @@
 #include "Compiler/RemarkCollector.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/IR/Remarks.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Remarks/YAMLRemarkSerializer.h"

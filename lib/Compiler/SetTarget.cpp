@@ -1,11 +1,11 @@
 #include "Compiler/Input.h"
-#include "Compiler/Passes.h"
-#include "Support/Target.h"
+#include "TileDialect/Compiler/Passes.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILESETTARGET
-#include "Compiler/Passes.h.inc"
+#include "TileDialect/Compiler/Passes.h.inc"
 } // namespace mlir::tile
 
 using namespace mlir;

@@ -1,11 +1,11 @@
-#include "Compiler/Passes.h"
-#include "Compiler/Pipelines.h"
+#include "TileDialect/Compiler/Passes.h"
+#include "TileDialect/Compiler/Pipelines.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILEUNLESSLOWERED
-#include "Compiler/Passes.h.inc"
+#include "TileDialect/Compiler/Passes.h.inc"
 } // namespace mlir::tile
 
 using namespace mlir;
@@ -24,7 +24,7 @@ struct TileUnlessLowered final
   }
 
   void runOnOperation() override {
-    if (getStage(getOperation()) != Stage::Tile)
+    if (getStage(getOperation()) != Stage::Prepare)
       return;
     FailureOr<OpPassManager> passes = parsePassPipeline(pipeline);
     if (failed(passes) || failed(runPipeline(*passes, getOperation())))

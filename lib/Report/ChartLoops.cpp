@@ -1,9 +1,9 @@
 // Finds the pipelined loops, and keeps what the cycle model says of each.
 
 #include "Analysis/LoopInvariance.h"
-#include "Dialect/TileGPU/Schedule.h"
 #include "Report/Report.h"
 #include "Schedule/Estimate.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;

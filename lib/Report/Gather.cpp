@@ -1,8 +1,8 @@
 // Watches a compilation for its stages and plans.
 
 #include "Analysis/GPU/MmaOperands.h"
-#include "Dialect/TileGPU/TileGPU.h"
 #include "Report/Report.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"

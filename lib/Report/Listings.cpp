@@ -1,7 +1,7 @@
 // Ties each line of IR and PTX to its source line.
 
 #include "Report/Report.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"

@@ -2,7 +2,7 @@
 // colours and the view in program order.
 
 #include "Report/Report.h"
-#include "Support/Target.h"
+#include "TileDialect/Support/Target.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"

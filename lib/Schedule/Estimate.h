@@ -4,7 +4,7 @@
 #ifndef TILE_SCHEDULE_ESTIMATE_H
 #define TILE_SCHEDULE_ESTIMATE_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
 

@@ -1,13 +1,13 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
-#include "Schedule/Passes.h"
 #include "Schedule/Planner.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Schedule/Passes.h"
+#include "TileDialect/Support/Remarks.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_PLANPASS
-#include "Schedule/Passes.h.inc"
+#include "TileDialect/Schedule/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

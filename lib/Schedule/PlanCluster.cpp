@@ -8,7 +8,7 @@
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/GPU/Window.h"
 #include "Schedule/Planner.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

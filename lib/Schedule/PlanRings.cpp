@@ -3,9 +3,9 @@
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
 #include "Schedule/Planner.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

@@ -5,10 +5,10 @@
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/Origins.h"
-#include "Analysis/TokenOrder.h"
 #include "Schedule/Planner.h"
 #include "Support/Pools.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

@@ -5,7 +5,7 @@
 
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
-#include "Dialect/TileGPU/Schedule.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile_gpu {

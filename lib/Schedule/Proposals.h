@@ -3,7 +3,7 @@
 #ifndef TILE_SCHEDULE_PROPOSALS_H
 #define TILE_SCHEDULE_PROPOSALS_H
 
-#include "Dialect/TileGPU/Schedule.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 
 namespace mlir::tile_gpu {
 

@@ -1,14 +1,15 @@
+#include "Schedule/SchedulePass.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Schedule/Passes.h"
+#include "Schedule/Lowering.h"
 #include "Schedule/Planner.h"
 #include "Schedule/Search.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_SCHEDULEPASS
-#include "Schedule/Passes.h.inc"
+#include "TileDialect/Schedule/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;
@@ -66,8 +67,25 @@ class SchedulePass final
     : public tile_gpu::impl::SchedulePassBase<SchedulePass> {
 public:
   SchedulePass() = default;
-  SchedulePass(const SchedulePassOptions &options, SearchLog *log = nullptr)
-      : SchedulePassBase(options), sharedLog(log) {}
+  SchedulePass(const SchedulePassOptions &options, SearchLog *log = nullptr,
+               tile::StageHook afterStage = {})
+      : SchedulePassBase(options), sharedLog(log),
+        afterStage(std::move(afterStage)) {}
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    SchedulePassBase::getDependentDialects(registry);
+    const FailureOr<OpPassManager> extra = getExtraPasses(llvm::nulls());
+    if (succeeded(extra))
+      extra->getDependentDialects(registry);
+  }
+
+  LogicalResult initialize(MLIRContext *context) override {
+    std::string reason;
+    llvm::raw_string_ostream errors(reason);
+    if (succeeded(getExtraPasses(errors)))
+      return success();
+    return emitError(UnknownLoc::get(context), StringRef(reason).trim());
+  }
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -81,6 +99,14 @@ public:
   }
 
 private:
+  LogicalResult addExtraPassesAfter(tile::Stage stage, OpPassManager &passes,
+                                    raw_ostream &errors) const {
+    return addExtraPasses(passes, stage,
+                          stage == tile::Stage::Schedule ? afterSchedule
+                                                         : afterLower,
+                          afterStage, errors);
+  }
+  FailureOr<OpPassManager> getExtraPasses(raw_ostream &errors) const;
   Schedule getAllowed(tile::EntryOp kernel) const;
   std::optional<int64_t> getAsked(tile::EntryOp kernel, Hint hint) const;
   SmallVector<Candidate, 0> search(tile::EntryOp kernel, Trials &trials,
@@ -89,8 +115,18 @@ private:
   LogicalResult schedule(tile::EntryOp kernel, SearchLog &log) const;
 
   SearchLog *sharedLog = nullptr;
+  tile::StageHook afterStage;
 };
 } // namespace
+
+FailureOr<OpPassManager>
+SchedulePass::getExtraPasses(raw_ostream &errors) const {
+  OpPassManager passes(ModuleOp::getOperationName());
+  for (tile::Stage stage : {tile::Stage::Schedule, tile::Stage::Lower})
+    if (failed(addExtraPassesAfter(stage, passes, errors)))
+      return failure();
+  return passes;
+}
 
 Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
   std::optional<int64_t> asked =
@@ -186,7 +222,11 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
   KernelLog &own = log.kernels[kernel.getName().str()];
   if (log.given || log.wantsFingerprints)
     own.fingerprint = takeFingerprint(kernel, *target);
-  Trials trials(kernel.getContext(), *target, mergeReductions);
+  Trials trials(kernel.getContext(), *target, mergeReductions,
+                [&](tile::Stage stage, OpPassManager &passes) {
+                  // `initialize` has seen that they parse.
+                  (void)addExtraPassesAfter(stage, passes, llvm::nulls());
+                });
   if (auto given = log.given
                        ? log.given.lookupSymbol<ModuleOp>(kernel.getName())
                        : nullptr) {
@@ -220,7 +260,7 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
 }
 
 std::unique_ptr<Pass>
-tile_gpu::createSchedulePass(const SchedulePassOptions &options,
-                             SearchLog *log) {
-  return std::make_unique<SchedulePass>(options, log);
+tile_gpu::createSchedulePass(const SchedulePassOptions &options, SearchLog *log,
+                             tile::StageHook afterStage) {
+  return std::make_unique<SchedulePass>(options, log, std::move(afterStage));
 }

@@ -3,8 +3,8 @@
 #ifndef TILE_SCHEDULE_SEARCHLOG_H
 #define TILE_SCHEDULE_SEARCHLOG_H
 
-#include "Dialect/TileGPU/Schedule.h"
 #include "Schedule/Estimate.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 #include "mlir/IR/BuiltinOps.h"
 
 #include <map>

@@ -1,33 +1,11 @@
 #include "Schedule/Trial.h"
 #include "Analysis/LoopInvariance.h"
-#include "Conversion/TileToGPU/Passes.h"
-#include "Schedule/Passes.h"
-#include "Support/Remarks.h"
+#include "Schedule/Lowering.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
-
-void tile_gpu::addRestructuringPasses(OpPassManager &passes,
-                                      bool mergesReductions) {
-  OpPassManager &kernel = passes.nest<tile::EntryOp>();
-  kernel.addPass(createCutBlocksPass());
-  kernel.addPass(createSwapOperandsPass());
-  kernel.addPass(createMapGridPass());
-  if (mergesReductions)
-    kernel.addPass(createMergeReductionsPass());
-  kernel.addPass(createSliceMmasPass());
-  passes.addPass(createLowerAllocaPass());
-}
-
-void tile_gpu::addLoweringPasses(OpPassManager &passes) {
-  passes.addPass(createPrefetchPass());
-  passes.addPass(createLowerViewsPass());
-  passes.addPass(createSpecializePass());
-  passes.addPass(createLowerMmaPass());
-  passes.addPass(createAssignLayoutsPass());
-  passes.addPass(createPipelinePass());
-  passes.addPass(createAllocateSharedPass());
-}
 
 KernelCopy::KernelCopy(tile::EntryOp original, const Schedule &schedule)
     : kernel(original.clone()), module(ModuleOp::create(original.getLoc())) {
@@ -38,33 +16,47 @@ KernelCopy::KernelCopy(tile::EntryOp original, const Schedule &schedule)
   kernel->setAttr(ScheduleAttr::kKey, schedule.getAttr(context));
 }
 
+LogicalResult KernelCopy::run(PassManager &passes) {
+  if (failed(passes.run(*module)))
+    return failure();
+  // A user's pass may have replaced the kernel.
+  auto kernels = module->getOps<tile::EntryOp>();
+  if (!llvm::hasSingleElement(kernels))
+    return module->emitError("the extra passes do not leave one kernel");
+  kernel = *kernels.begin();
+  return success();
+}
+
 Trials::Trials(MLIRContext *context, const tile::Target &target,
-               bool mergesReductions)
+               bool mergesReductions, const tile::StageHook &addExtraPasses)
     : target(target), restructuring(context, ModuleOp::getOperationName()),
-      lowering(context, tile::EntryOp::getOperationName()) {
+      lowering(context, ModuleOp::getOperationName()) {
+  addExtraPasses(tile::Stage::Schedule, restructuring);
   addRestructuringPasses(restructuring, mergesReductions);
-  lowering.addPass(createPlanPass());
-  addLoweringPasses(lowering);
+  addLoweringPasses(lowering, /*warmsCache=*/false);
+  addExtraPasses(tile::Stage::Lower, lowering);
+  lowering.addNestedPass<tile::EntryOp>(createAllocateSharedPass());
   restructuring.enableVerifier(false);
   lowering.enableVerifier(false);
 }
 
-LogicalResult Trials::run(PassManager &passes, Operation *root) {
+LogicalResult Trials::run(PassManager &passes, KernelCopy &copy) {
   // Other threads may be reporting on other modules.
   uint64_t thread = llvm::get_threadid();
-  ScopedDiagnosticHandler handler(root->getContext(), [&](Diagnostic &message) {
-    if (llvm::get_threadid() != thread)
-      return failure();
-    error = message.str();
-    return success();
-  });
-  return passes.run(root);
+  ScopedDiagnosticHandler handler(passes.getContext(),
+                                  [&](Diagnostic &message) {
+                                    if (llvm::get_threadid() != thread)
+                                      return failure();
+                                    error = message.str();
+                                    return success();
+                                  });
+  return copy.run(passes);
 }
 
 std::optional<KernelCopy> Trials::restructure(tile::EntryOp kernel,
                                               const Schedule &schedule) {
   KernelCopy copy(kernel, schedule);
-  if (failed(run(restructuring, copy.kernel->getParentOp())))
+  if (failed(run(restructuring, copy)))
     return std::nullopt;
   return copy;
 }
@@ -72,10 +64,10 @@ std::optional<KernelCopy> Trials::restructure(tile::EntryOp kernel,
 std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
                                        const Schedule &schedule) {
   KernelCopy copy(restructured.kernel, schedule);
-  tile::EntryOp kernel = copy.kernel;
-  if (failed(run(lowering, kernel)))
+  if (failed(run(lowering, copy)))
     return std::nullopt;
 
+  tile::EntryOp kernel = copy.kernel;
   auto resources = getPlan<ResourcesAttr>(kernel);
   Candidate candidate{.schedule = schedule,
                       .used = schedule,

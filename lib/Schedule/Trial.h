@@ -4,6 +4,7 @@
 #define TILE_SCHEDULE_TRIAL_H
 
 #include "Schedule/SearchLog.h"
+#include "TileDialect/Compiler/Pipelines.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::tile_gpu {
@@ -12,6 +13,9 @@ namespace mlir::tile_gpu {
 class KernelCopy {
 public:
   KernelCopy(tile::EntryOp original, const Schedule &schedule);
+
+  /// Runs passes on the module.
+  LogicalResult run(PassManager &passes);
 
   tile::EntryOp kernel;
 
@@ -22,7 +26,7 @@ private:
 class Trials {
 public:
   Trials(MLIRContext *context, const tile::Target &target,
-         bool mergesReductions);
+         bool mergesReductions, const tile::StageHook &addExtraPasses);
 
   /// Cuts, swaps and maps a copy of `kernel`.
   std::optional<KernelCopy> restructure(tile::EntryOp kernel,
@@ -37,7 +41,7 @@ public:
   std::string error;
 
 private:
-  LogicalResult run(PassManager &passes, Operation *root);
+  LogicalResult run(PassManager &passes, KernelCopy &copy);
 
   PassManager restructuring;
   PassManager lowering;

@@ -8,7 +8,7 @@
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "Simulator/Decode.h"
 #include "Support/Pools.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;

@@ -4,8 +4,8 @@
 #include "Simulator/Jit.h"
 #include "Simulator/Machine/Grid.h"
 #include "Simulator/Machine/TensorMap.h"
-#include "Support/Remarks.h"
-#include "Support/Target.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;

@@ -1,4 +1,4 @@
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/IR/Operation.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

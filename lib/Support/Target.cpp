@@ -1,4 +1,4 @@
-#include "Support/Target.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/IR/BuiltinOps.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "Transforms/CutMma.h"
 #include "Analysis/Channels.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/Slicer.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"

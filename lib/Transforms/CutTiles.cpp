@@ -1,6 +1,6 @@
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/CarriedSteps.h"
 #include "Transforms/Channels.h"

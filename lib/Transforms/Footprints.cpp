@@ -1,6 +1,6 @@
 #include "Transforms/Footprints.h"
 #include "Analysis/Origins.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 
 using namespace mlir;
 using namespace mlir::tile;

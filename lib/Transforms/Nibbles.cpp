@@ -1,7 +1,7 @@
 // View accesses of 4-bit elements, as accesses of bytes.
 
-#include "Analysis/AxisInfo.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/AxisInfo.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

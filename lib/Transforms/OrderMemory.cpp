@@ -1,4 +1,4 @@
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Footprints.h"

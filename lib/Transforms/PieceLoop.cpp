@@ -1,6 +1,6 @@
 #include "Transforms/PieceLoop.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Slicer.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,6 +1,6 @@
-#include "Analysis/AxisInfo.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Analysis/AxisInfo.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
+#include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
 

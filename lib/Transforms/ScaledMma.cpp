@@ -1,6 +1,6 @@
 // Block-scaled MMAs, on tensor cores that know no scales.
 
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

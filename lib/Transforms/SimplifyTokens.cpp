@@ -1,4 +1,4 @@
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

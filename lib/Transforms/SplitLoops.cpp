@@ -1,5 +1,5 @@
-#include "Support/Remarks.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/KnownConditions.h"
 #include "Transforms/SplitConditions.h"

@@ -1,6 +1,6 @@
 #include "Transforms/TileMemory.h"
 #include "Analysis/LoopInvariance.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/Channels.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/Support/InterleavedRange.h"

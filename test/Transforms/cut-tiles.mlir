@@ -18,6 +18,8 @@
 // CHECK-NOT: x65536xf32
 // CHECK: tile.return
 // REMARK-DAG: cut a tile of 4x65536 into 16 pieces of 4x4096
+// EXAMPLE: --tile-cut-tiles
+// EXAMPLE-SHOW: _tko|reduce|select
 tile.entry @row_sums(%p: !tile.ptr<f32>, %n: i32) {
   %array = tile.make_tensor_view %p shape(%n, %n : i32, i32) strides(%n : i32) : !matrix
   %view = tile.make_partition_view %array : !rows

@@ -10,6 +10,7 @@
 // CHECK-NEXT:   scf.for
 // CHECK-NEXT:     scf.for
 // CHECK-NEXT:       func.call
+// EXAMPLE: --tile-hoist
 func.func @as_far_as_possible(%t: f32, %lo: i32, %hi: i32, %step: i32) {
   scf.for %i = %lo to %hi step %step : i32 {
     scf.for %j = %lo to %hi step %step : i32 {

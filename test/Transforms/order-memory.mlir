@@ -14,6 +14,7 @@
 // CHECK-NEXT: %[[READS:.*]] = tile.join_tokens %[[A]], %[[B]]
 // CHECK-NEXT: %[[FIRST:.*]] = tile.store_ptr_tko weak %arg1, %{{.*}} token = %[[READS]]
 // CHECK-NEXT: tile.store_ptr_tko weak %arg0, %{{.*}} token = %[[FIRST]]
+// EXAMPLE: --tile-order-memory
 tile.entry @may_alias(%p: !tile.ptr<i32>, %q: !tile.ptr<i32>) {
   %a, %t0 = tile.load_ptr_tko weak %p : !tile.ptr<i32>
   %b, %t1 = tile.load_ptr_tko weak %q : !tile.ptr<i32>

@@ -4,6 +4,7 @@
 // CHECK-SAME: (%[[X:.*]]: i32)
 // CHECK-NEXT: %[[SQUARE:.*]] = arith.muli %[[X]], %[[X]]
 // CHECK-NEXT: return %[[SQUARE]]
+// EXAMPLE: --tile-simplify
 func.func @constant_control_flow(%x: i32) -> i32 {
   %no = arith.constant false
   %zero = arith.constant 0 : i32

@@ -12,6 +12,7 @@ func.func private @other()
 // CHECK-NEXT:   @taken
 // TIGHT-LABEL: @constant_boundary
 // TIGHT:      scf.if
+// EXAMPLE: --tile-split-loops
 func.func @constant_boundary(%n: i32) {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32

@@ -1,6 +1,8 @@
 """The generated pages say what the definitions say."""
 
+import re
 import runpy
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,3 +17,15 @@ def test_references_are_current():
     assert {path.name for path in pages} == {"ops.md", "passes.md"}
     for path, text in pages.items():
         assert path.read_text() == text, "run .venv/bin/python scripts/reference.py"
+
+
+def test_every_pass_has_a_section():
+    if not (ROOT / "build/bin/tile-opt").exists():
+        pytest.skip("no build")
+    listed = subprocess.check_output(
+        [ROOT / "build/bin/tile-opt", "--list-passes"], text=True
+    )
+    passes = set(re.findall(r"(?m)^ +(--[\w-]*\btile\b[\w-]*)", listed))
+    page = (ROOT / "docs/passes.md").read_text()
+    assert len(passes) > 30
+    assert passes == set(re.findall(r"(?m)^### `(--.*)`", page))

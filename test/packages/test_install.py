@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from manual.pages import read_blocks
 
 from .commands import CACHE, LLVM, ROOT, run
 
@@ -78,7 +79,27 @@ def test_tools_and_plugin(prefix):
 def test_front_end_builds_and_passes_its_suite(prefix, tmp_path):
     source = shutil.copytree(ROOT / "examples/frontend", tmp_path / "frontend")
     report = build(source, tmp_path / "build", prefix, "check")
-    assert re.search(r"Passed: 4 \(100", report)
+    assert re.search(r"Passed: 5 \(100", report)
+
+
+def test_manual_adds_a_pass_between_stages(prefix, tmp_path):
+    blocks = read_blocks(ROOT / "docs/extending.md")
+    for block in blocks:
+        if block.directive == "file":
+            (tmp_path / block.argument).write_text(block.text)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    [commands] = [block.text for block in blocks if "$PREFIX" in block.text]
+    path = os.pathsep.join([str(prefix / "bin"), os.environ["PATH"]])
+    compilers = {"CC": CACHE["CMAKE_C_COMPILER"], "CXX": CACHE["CMAKE_CXX_COMPILER"]}
+    output = run(
+        *("bash", "-euo", "pipefail", "-c", commands),
+        **{"cwd": tmp_path, "PATH": path, "PREFIX": prefix, **compilers},
+    )
+    assert "div.approx" in output
+    usual = run(
+        prefix / "bin/tile-translate", "--tile-to-ptx", ROOT / "examples/softmax.mlir"
+    )
+    assert "div.approx" not in usual
 
 
 def test_runtime_alone_needs_no_mlir(prefix, tmp_path):

@@ -2,11 +2,11 @@
 // limits and atomic output.
 
 #include "Compiler/Input.h"
-#include "Compiler/Pipelines.h"
 #include "Compiler/UpstreamPasses.h"
 #include "Support/LargeStack.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
+#include "TileDialect/Compiler/Pipelines.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -77,7 +77,8 @@ int main(int argc, char **argv) {
 
   if (printDefaultPipeline) {
     OpPassManager passes(ModuleOp::getOperationName());
-    tile::buildTileToNVVMPipeline(passes, tile::TileToNVVMOptions());
+    if (failed(tile::buildTileToNVVMPipeline(passes, {})))
+      return EXIT_FAILURE;
     passes.printAsTextualPipeline(llvm::outs(), /*pretty=*/true);
     llvm::outs() << "\n";
     return EXIT_SUCCESS;

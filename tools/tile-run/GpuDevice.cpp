@@ -1,7 +1,7 @@
 #include "Device.h"
-#include "Support/Target.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include "TileDialect/Runtime/Runtime.h"
+#include "TileDialect/Support/Target.h"
 
 using namespace mlir;
 using namespace mlir::tile;

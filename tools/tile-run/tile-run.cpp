@@ -1,14 +1,15 @@
 // Runs one kernel on the GPU, the simulator or the interpreter.
 
 #include "Compiler/Kernels.h"
-#include "Conversion/LinalgToTile/Passes.h"
+#include "Compiler/UpstreamPasses.h"
 #include "Device.h"
 #include "Support/Files.h"
 #include "Support/LargeStack.h"
-#include "Support/Target.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Registration.h"
+#include "TileDialect/Conversion/LinalgToTile/Passes.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Support/Target.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -264,6 +265,9 @@ static LogicalResult runBatch(Options &options) {
 
 int main(int argc, char **argv) {
   const ToolScope scope(argc, argv);
+  // For the after-STAGE pipeline options.
+  registerPasses();
+  registerUpstreamPasses();
   Options options;
   cl::HideUnrelatedOptions(options.category);
   const ArrayRef<const char *> words(argv, argc);

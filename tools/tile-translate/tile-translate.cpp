@@ -2,16 +2,18 @@
 // cubin, and into a report.
 
 #include "Compiler/Input.h"
+#include "Compiler/UpstreamPasses.h"
 #include "Report/Report.h"
 #include "Support/Files.h"
-#include "Support/Target.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
+#include "TileDialect/Support/Target.h"
 #include "TileDialect/Target/TileIR.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+#include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/SourceMgr.h"
@@ -55,6 +57,10 @@ struct Flags {
   cl::opt<std::string> pipelineOptions{
       "pipeline-options", cl::desc("Further options of --tile-to-nvvm"),
       cl::cat(category)};
+  cl::list<std::string> passPlugins{
+      "load-pass-plugin",
+      cl::desc("Load passes for the after-STAGE pipeline options"),
+      cl::value_desc("FILE"), cl::cat(category)};
   cl::opt<std::string> schedule{
       "schedule", cl::desc("Use the schedules that --print-schedule wrote"),
       cl::value_desc("FILE"), cl::cat(category)};
@@ -167,6 +173,12 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
     return refuse("the report and the output need a file each");
   if (llvm::sys::fs::equivalent(flags.report, flags.input))
     return refuse("the report would overwrite the input");
+  for (const std::string &path : flags.passPlugins) {
+    llvm::Expected<PassPlugin> plugin = PassPlugin::load(path);
+    if (!plugin)
+      return refuse(toString(plugin.takeError()));
+    plugin->registerPassRegistryCallbacks();
+  }
   if (flags.action != Action::Import)
     return compile(flags, sources, context);
   if (!flags.report.empty())
@@ -181,6 +193,7 @@ int main(int argc, char **argv) {
   registerAsmPrinterCLOptions();
   // For --mlir-print-ir-after and the like, which name passes.
   tile::registerPasses();
+  tile::registerUpstreamPasses();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
   cl::HideUnrelatedOptions(flags.category);

@@ -1,7 +1,7 @@
 #include "Version.h"
 #include "Compiler/Identity.h"
-#include "Support/Target.h"
 #include "Target/TileIR/Container.h"
+#include "TileDialect/Support/Target.h"
 
 #include "llvm/Support/Process.h"
 

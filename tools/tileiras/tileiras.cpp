@@ -3,10 +3,10 @@
 
 #include "Compiler/Input.h"
 #include "Support/Files.h"
-#include "Support/Remarks.h"
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
+#include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Target/TileIR.h"
 #include "Version.h"
 #include "llvm/Support/CommandLine.h"

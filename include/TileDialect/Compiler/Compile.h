@@ -6,6 +6,7 @@
 #ifndef TILEDIALECT_COMPILER_COMPILE_H
 #define TILEDIALECT_COMPILER_COMPILE_H
 
+#include "TileDialect/Compiler/Pipelines.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/MemoryBufferRef.h"
@@ -19,7 +20,6 @@ class SourceMgr;
 } // namespace llvm
 
 namespace mlir {
-class PassManager;
 class TimingScope;
 } // namespace mlir
 
@@ -69,6 +69,10 @@ struct CompileOptions {
   ModuleOp schedules = nullptr;
   /// Whether the result holds the schedules and the candidates.
   bool keepSchedules = false;
+  /// If set, adds passes after stages of the pipeline. Registered passes can
+  /// instead be named in `pipelineOptions`, as in "after-optimize=cse", which a
+  /// reproducer then repeats. With either, the IR is verified after each pass.
+  StageHook afterStage;
 };
 
 enum class OutputKind : uint8_t { LLVMIR, PTX, Cubin };

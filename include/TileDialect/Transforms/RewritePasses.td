@@ -6,18 +6,23 @@ defvar Tile_RewriteDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFD
 def InlinePass : Pass<"tile-inline", "::mlir::ModuleOp"> {
   let summary = "Inline every call in a kernel and delete the functions";
   let description = [{
-    Requires: callees that have a body of one block and do not recurse.
-    Ensures: no `func.func` is left. Unlike `--inline`, it rewrites nothing else.
+    The lowering knows no calls. Unlike `--inline`, this pass rewrites nothing else.
+
+    Each callee must have a body of one block, and may not recurse. Calls and
+    regions may nest 256 deep, and add 250,000 ops to a kernel.
   }];
 }
 
 def SimplifyPass : Pass<"tile-simplify"> {
   let summary = "Fold, merge equal ops and remove dead code, keeping every rounding";
   let description = [{
-    Requires: nothing beyond verified IR.
-    Ensures: no constant branch, no loop of constant zero or one trips, no dead
-    or unchanging loop-carried value, and flat joins of tokens.
-    Unlike `--canonicalize`, it neither merges casts nor turns branches into selects.
+    Resolves constant branches and loops of zero or one trips, removes loop-carried
+    values that are dead or never change, and flattens joins of tokens. A weak load
+    is freed from a token that only chains it from one iteration to the next, so
+    that it can be prefetched.
+
+    Unlike `--canonicalize`, it neither merges casts nor turns branches into
+    selects. It takes any verified IR.
   }];
   let dependentDialects = Tile_RewriteDialects;
 }
@@ -25,9 +30,13 @@ def SimplifyPass : Pass<"tile-simplify"> {
 def DecomposePass : Pass<"tile-decompose", "::mlir::ModuleOp"> {
   let summary = "Rewrite kernels into the few ops that the lowering knows";
   let description = [{
-    Requires: nothing beyond verified IR.
-    Ensures: the module holds only globals and kernels, and those only the core
-    ops and types that docs/dialect.md lists. Anything else is an error.
+    Inlines calls, makes `index` an `i64`, and rewrites `cat`, `insert`, `extract`,
+    `pack`, `unpack` and `mmaf_scaled` as selects, shifts and reductions around
+    reshapes and broadcasts. Control flow then carries a view's base, sizes and
+    strides in place of the view, and 4-bit elements are accessed as bytes.
+
+    Afterwards the module holds only globals and kernels. An op or type that has no
+    such form is an error.
   }];
   let dependentDialects = Tile_RewriteDialects;
 }
@@ -35,11 +44,13 @@ def DecomposePass : Pass<"tile-decompose", "::mlir::ModuleOp"> {
 def OrderMemoryPass : Pass<"tile-order-memory", "::mlir::ModuleOp"> {
   let summary = "Add the tokens that make memory ops act in program order";
   let description = [{
-    Requires: what `--tile-inline` does, which it runs, and no memory op in a
-    region other than those of `scf.for`, `scf.if` and `scf.while`.
-    Ensures: two ops that may touch the same memory, not both weak loads, are
-    ordered as written, and so are prints. Tokens already there are kept.
-    Pointer parameters may alias, except those marked `tile.noalias`.
+    This is for a front end that does not thread tokens, and is not in the default
+    pipeline. Afterwards two ops that may touch the same memory are ordered as
+    written, unless both are weak loads, and so are prints. Tokens already there are
+    kept. Pointer parameters may alias, except those marked `tile.noalias`.
+
+    It inlines calls first. A memory op may be in no other region than those of
+    `scf.for`, `scf.if` and `scf.while`.
   }];
   let dependentDialects = Tile_RewriteDialects;
 }
@@ -47,11 +58,10 @@ def OrderMemoryPass : Pass<"tile-order-memory", "::mlir::ModuleOp"> {
 def CutTilesPass : Pass<"tile-cut-tiles", "::mlir::ModuleOp"> {
   let summary = "Work on oversized tiles in loops over pieces";
   let description = [{
-    Requires: nothing beyond verified IR.
-    Ensures: a store, atomic or reduction of an oversized tile becomes a loop
-    that computes and consumes pieces of a quarter of `max-elements`.
-    A tile whose pieces cannot be computed again is kept in a `tile.alloca`.
-    Skips, with a remark: tiles for which neither works.
+    A tile of more than `max-elements` elements does not fit in registers. A store,
+    atomic or reduction of one becomes a loop that computes and consumes pieces of a
+    quarter of that size. A tile whose pieces cannot be computed again is kept in a
+    `tile.alloca`. If neither works the tile stays whole, and a remark says why.
   }];
   let options = [Option<"maxElements", "max-elements", "uint64_t", "65536",
                         "The most elements that a tile may have and stay whole">];

@@ -4,8 +4,8 @@
 #ifndef TILE_ANALYSIS_GPU_GLOBALACCESS_H
 #define TILE_ANALYSIS_GPU_GLOBALACCESS_H
 
-#include "Analysis/AxisInfo.h"
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Analysis/AxisInfo.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
 

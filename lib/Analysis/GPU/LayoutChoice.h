@@ -11,7 +11,7 @@
 #define TILE_ANALYSIS_GPU_LAYOUTCHOICE_H
 
 #include "Analysis/Channels.h"
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 #include <variant>
 

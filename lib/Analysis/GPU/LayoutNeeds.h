@@ -3,7 +3,7 @@
 #ifndef TILE_ANALYSIS_GPU_LAYOUTNEEDS_H
 #define TILE_ANALYSIS_GPU_LAYOUTNEEDS_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
 

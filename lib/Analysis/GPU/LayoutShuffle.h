@@ -4,7 +4,7 @@
 #ifndef TILE_ANALYSIS_GPU_LAYOUTSHUFFLE_H
 #define TILE_ANALYSIS_GPU_LAYOUTSHUFFLE_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
 

@@ -1,7 +1,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/Channels.h"
 #include "Analysis/LoopInvariance.h"
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"

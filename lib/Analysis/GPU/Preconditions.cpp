@@ -3,7 +3,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/KernelChecks.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

@@ -4,7 +4,7 @@
 #ifndef TILE_ANALYSIS_GPU_PRECONDITIONS_H
 #define TILE_ANALYSIS_GPU_PRECONDITIONS_H
 
-#include "Dialect/TileGPU/Schedule.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 
 namespace mlir::tile_gpu {
 

@@ -1,7 +1,7 @@
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/StoreOrder.h"
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

@@ -4,7 +4,7 @@
 #ifndef TILE_ANALYSIS_GPU_SHAREDACCESS_H
 #define TILE_ANALYSIS_GPU_SHAREDACCESS_H
 
-#include "Dialect/TileGPU/Layout.h"
+#include "TileDialect/Dialect/TileGPU/Layout.h"
 
 namespace mlir::tile_gpu {
 

@@ -1,7 +1,7 @@
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"

@@ -4,7 +4,7 @@
 #ifndef TILE_ANALYSIS_GPU_STOREORDER_H
 #define TILE_ANALYSIS_GPU_STOREORDER_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::tile_gpu {

@@ -3,7 +3,7 @@
 #ifndef TILE_ANALYSIS_GPU_VARIATION_H
 #define TILE_ANALYSIS_GPU_VARIATION_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile_gpu {

@@ -1,6 +1,6 @@
 #include "Conversion/LinalgToTile/Grid.h"
-#include "Conversion/LinalgToTile/Passes.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Conversion/LinalgToTile/Passes.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Transforms/TilingInterfaceImpl.h"
@@ -10,7 +10,7 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CONVERTLINALGTOTILEPASS
-#include "Conversion/LinalgToTile/Passes.h.inc"
+#include "TileDialect/Conversion/LinalgToTile/Passes.h.inc"
 } // namespace mlir::tile
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "Conversion/LinalgToTile/Kernel.h"
 #include "Support/Assertions.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 

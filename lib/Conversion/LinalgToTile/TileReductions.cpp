@@ -2,7 +2,7 @@
 // folds in any order, or else one iteration after another.
 
 #include "Conversion/LinalgToTile/Tiler.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

@@ -1,12 +1,12 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
-#include "Conversion/Protocol/Passes.h"
 #include "Conversion/Protocol/Ring.h"
+#include "TileDialect/Conversion/Protocol/Passes.h"
 #include "Transforms/Channels.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERPROTOCOLPASS
-#include "Conversion/Protocol/Passes.h.inc"
+#include "TileDialect/Conversion/Protocol/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -3,8 +3,8 @@
 #ifndef TILE_CONVERSION_PROTOCOL_PROTOCOLBUILDER_H
 #define TILE_CONVERSION_PROTOCOL_PROTOCOLBUILDER_H
 
-#include "Dialect/TileGPU/TileGPU.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

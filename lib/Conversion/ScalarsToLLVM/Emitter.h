@@ -3,7 +3,7 @@
 #ifndef TILE_CONVERSION_SCALARSTOLLVM_EMITTER_H
 #define TILE_CONVERSION_SCALARSTOLLVM_EMITTER_H
 
-#include "Support/Target.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 #include <variant>

@@ -2,10 +2,10 @@
 #include "Conversion/ScalarsToLLVM/EdgeCases.h"
 #include "Conversion/ScalarsToLLVM/NumericOps.h"
 #include "Conversion/ScalarsToLLVM/PackedHalves.h"
-#include "Conversion/ScalarsToLLVM/Passes.h"
 #include "Conversion/ScalarsToLLVM/SharedDivisors.h"
 #include "Conversion/ScalarsToLLVM/ShuffleRuns.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
+#include "TileDialect/Conversion/ScalarsToLLVM/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -24,7 +24,7 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CONVERTTILESCALARSTOLLVM
-#include "Conversion/ScalarsToLLVM/Passes.h.inc"
+#include "TileDialect/Conversion/ScalarsToLLVM/Passes.h.inc"
 } // namespace mlir::tile
 
 using namespace mlir;

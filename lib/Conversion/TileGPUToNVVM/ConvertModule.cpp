@@ -2,13 +2,13 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
-#include "Conversion/TileGPUToNVVM/Passes.h"
 #include "Support/Pools.h"
+#include "TileDialect/Conversion/TileGPUToNVVM/Passes.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_CONVERTTILEGPUTONVVMPASS
-#include "Conversion/TileGPUToNVVM/Passes.h.inc"
+#include "TileDialect/Conversion/TileGPUToNVVM/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

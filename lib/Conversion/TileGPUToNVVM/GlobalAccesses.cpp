@@ -2,8 +2,8 @@
 
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
-#include "Analysis/TokenOrder.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

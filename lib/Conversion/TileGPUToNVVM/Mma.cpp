@@ -2,8 +2,8 @@
 
 #include "Analysis/GPU/MmaOperands.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
-#include "Dialect/TileGPU/Schedule.h"
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "mlir/IR/Matchers.h"
 
 #include <map>

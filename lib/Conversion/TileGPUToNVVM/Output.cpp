@@ -4,7 +4,7 @@
 #include "Dialect/Tile/PrintFormat.h"
 #include "Support/Assertions.h"
 #include "Support/Pools.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

@@ -3,7 +3,7 @@
 #ifndef TILE_CONVERSION_TILEGPUTONVVM_THREADBUILDER_H
 #define TILE_CONVERSION_TILEGPUTONVVM_THREADBUILDER_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -2,7 +2,7 @@
 // tile.
 
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

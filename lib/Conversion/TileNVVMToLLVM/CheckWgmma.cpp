@@ -3,14 +3,14 @@
 // ptxas answers a read of an accumulator in flight by serialising every wgmma,
 // and may answer a write to an operand in flight with a wrong product.
 
-#include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
+#include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
 #include "mlir/Analysis/CFGLoopInfo.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILECHECKWGMMA
-#include "Conversion/TileNVVMToLLVM/Passes.h.inc"
+#include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h.inc"
 } // namespace mlir::tile
 
 using namespace mlir;

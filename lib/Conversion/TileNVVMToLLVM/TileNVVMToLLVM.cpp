@@ -2,9 +2,9 @@
 // tensormap.cp_fenceproxy, its fence and wait cannot tie registers, and it
 // drops the scope of an atomic update.
 
-#include "Conversion/TileNVVMToLLVM/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
-#include "Support/Target.h"
+#include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -12,7 +12,7 @@
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CONVERTTILENVVMTOLLVM
-#include "Conversion/TileNVVMToLLVM/Passes.h.inc"
+#include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h.inc"
 } // namespace mlir::tile
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "Conversion/TileToGPU/Descriptors.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/GPU/Window.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

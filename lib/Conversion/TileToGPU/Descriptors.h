@@ -4,7 +4,7 @@
 #ifndef TILE_CONVERSION_TILETOGPU_DESCRIPTORS_H
 #define TILE_CONVERSION_TILETOGPU_DESCRIPTORS_H
 
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/IR/IRMapping.h"
 

@@ -1,12 +1,12 @@
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
-#include "Conversion/TileToGPU/Passes.h"
 #include "Support/Pools.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Conversion/TileToGPU/Passes.h"
 #include "Transforms/TileMemory.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERALLOCAPASS
-#include "Conversion/TileToGPU/Passes.h.inc"
+#include "TileDialect/Conversion/TileToGPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -1,14 +1,14 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
-#include "Conversion/TileToGPU/Passes.h"
+#include "TileDialect/Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERMMAPASS
-#include "Conversion/TileToGPU/Passes.h.inc"
+#include "TileDialect/Conversion/TileToGPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -3,14 +3,14 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "Conversion/TileToGPU/LowerWindows.h"
-#include "Conversion/TileToGPU/Passes.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Conversion/TileToGPU/Passes.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Views.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_LOWERVIEWSPASS
-#include "Conversion/TileToGPU/Passes.h.inc"
+#include "TileDialect/Conversion/TileToGPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 #ifndef TILE_CONVERSION_TILETOGPU_LOWERVIEWS_H
 #define TILE_CONVERSION_TILETOGPU_LOWERVIEWS_H
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 namespace mlir::tile_gpu {
 

@@ -1,6 +1,6 @@
 #include "Conversion/TileToGPU/LowerWindows.h"
 #include "Analysis/GPU/Window.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/Views.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"

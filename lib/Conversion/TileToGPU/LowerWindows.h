@@ -3,7 +3,7 @@
 #ifndef TILE_CONVERSION_TILETOGPU_LOWERWINDOWS_H
 #define TILE_CONVERSION_TILETOGPU_LOWERWINDOWS_H
 
-#include "Analysis/AxisInfo.h"
+#include "TileDialect/Analysis/AxisInfo.h"
 
 namespace mlir::tile_gpu {
 

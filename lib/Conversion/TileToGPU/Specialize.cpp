@@ -5,17 +5,17 @@
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/GPU/Window.h"
-#include "Analysis/TokenOrder.h"
 #include "Conversion/TileToGPU/Descriptors.h"
 #include "Conversion/TileToGPU/LowerViews.h"
-#include "Conversion/TileToGPU/Passes.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_SPECIALIZEPASS
-#include "Conversion/TileToGPU/Passes.h.inc"
+#include "TileDialect/Conversion/TileToGPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

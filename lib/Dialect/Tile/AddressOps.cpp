@@ -3,6 +3,13 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+Value OffsetOp::getViewSource() { return getPtr(); }
+Value PtrToPtrOp::getViewSource() { return getSource(); }
+Value MakeTensorViewOp::getViewSource() { return getBase(); }
+Value MakePartitionViewOp::getViewSource() { return getTensorView(); }
+Value MakeStridedViewOp::getViewSource() { return getTensorView(); }
+Value MakeGatherScatterViewOp::getViewSource() { return getTensorView(); }
+
 LogicalResult OffsetOp::verify() {
   return verifyShape(*this, "the offset", getOffset().getType(),
                      getTileShape(getType()));

@@ -69,6 +69,8 @@ void GetNumTileBlocksOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   nameAxes(*this, "grid_", setName);
 }
 
+Value AssumeOp::getViewSource() { return getValue(); }
+
 LogicalResult AssumeOp::verify() {
   Type type = getValue().getType();
   Type element = getElementTypeOrSelf(type);

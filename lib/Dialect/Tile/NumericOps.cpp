@@ -68,16 +68,6 @@ LogicalResult FToFOp::verify() {
                                 allowed);
 }
 
-LogicalResult BitcastOp::verify() {
-  unsigned sourceBits = getValueBits(getElementTypeOrSelf(getSource()));
-  unsigned resultBits = getValueBits(getElementTypeOrSelf(getType()));
-  if (sourceBits != resultBits)
-    return emitOpError() << "the result must have " << sourceBits
-                         << "-bit elements like the source, but has "
-                         << resultBits << "-bit ones";
-  return success();
-}
-
 /// `shape` with another size on the axis that is `fromEnd` before its end.
 static SmallVector<int64_t> withSide(ArrayRef<int64_t> shape, size_t fromEnd,
                                      int64_t side) {

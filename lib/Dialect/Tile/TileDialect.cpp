@@ -54,6 +54,7 @@ void TileDialect::initialize() {
   registerAttributes();
   registerTypes();
   registerOps();
+  attachValueBounds();
   addInterfaces<TileBytecode, TileInliner>();
 }
 

@@ -53,6 +53,13 @@ int64_t TileViewType::getStep(int64_t axis) const {
   return 1;
 }
 
+int64_t TileViewType::getTileCount(int64_t axis) const {
+  int64_t size = getTensorView().getShape()[getTensorAxis(axis)];
+  return ShapedType::isDynamic(size)
+             ? size
+             : llvm::divideCeilSigned(size, getStep(axis));
+}
+
 std::optional<int64_t> TileViewType::getSparseAxis() const {
   if (auto gather = llvm::dyn_cast<GatherScatterViewType>(*this))
     return gather.getSparseDim();

@@ -1,4 +1,4 @@
-#include "Dialect/TileGPU/Layout.h"
+#include "TileDialect/Dialect/TileGPU/Layout.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 

@@ -1,4 +1,4 @@
-#include "Dialect/TileGPU/LinearMap.h"
+#include "TileDialect/Dialect/TileGPU/LinearMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"

@@ -1,7 +1,7 @@
 // Small questions about tiles, buffers and kernels that many passes ask.
 
-#include "Dialect/TileGPU/SharedLayout.h"
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

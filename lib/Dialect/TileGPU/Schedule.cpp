@@ -1,4 +1,4 @@
-#include "Dialect/TileGPU/Schedule.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;

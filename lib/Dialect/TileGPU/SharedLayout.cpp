@@ -1,5 +1,5 @@
-#include "Dialect/TileGPU/SharedLayout.h"
-#include "Dialect/TileGPU/Layout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/Layout.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"

@@ -1,6 +1,6 @@
 // The dialect with its attributes and types.
 
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -17,14 +17,14 @@ static void printBases(AsmPrinter &printer, ArrayRef<uint32_t> bases) {
   printer << '[' << bases << ']';
 }
 
-#include "Dialect/TileGPU/TileGPUDialect.cpp.inc"
-#include "Dialect/TileGPU/TileGPUEnums.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUDialect.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUEnums.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
-#include "Dialect/TileGPU/TileGPUAttrs.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUAttrs.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
-#include "Dialect/TileGPU/TileGPUTypes.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUTypes.cpp.inc"
 
 namespace {
 /// Layouts are long, so they print once, at the top of the file.
@@ -50,11 +50,11 @@ struct Aliases final : OpAsmDialectInterface {
 void TileGPUDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
-#include "Dialect/TileGPU/TileGPUAttrs.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUAttrs.cpp.inc"
       >();
   addTypes<
 #define GET_TYPEDEF_LIST
-#include "Dialect/TileGPU/TileGPUTypes.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUTypes.cpp.inc"
       >();
   registerOps();
   addInterfaces<Aliases>();

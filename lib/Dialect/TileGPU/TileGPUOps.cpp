@@ -1,15 +1,15 @@
-#include "Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
 #define GET_OP_CLASSES
-#include "Dialect/TileGPU/TileGPUOps.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUOps.cpp.inc"
 
 void TileGPUDialect::registerOps() {
   addOperations<
 #define GET_OP_LIST
-#include "Dialect/TileGPU/TileGPUOps.cpp.inc"
+#include "TileDialect/Dialect/TileGPU/TileGPUOps.cpp.inc"
       >();
 }
 

@@ -1,8 +1,8 @@
 #include "Target/LaunchRecord/AddLaunchRecord.h"
 
 #include "Runtime/LaunchRecord.h"
-#include "Support/Target.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
+#include "TileDialect/Support/Target.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

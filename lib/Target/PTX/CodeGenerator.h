@@ -3,7 +3,7 @@
 #ifndef TILE_TARGET_PTX_CODEGENERATOR_H
 #define TILE_TARGET_PTX_CODEGENERATOR_H
 
-#include "Support/Target.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace llvm {

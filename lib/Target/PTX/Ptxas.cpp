@@ -1,8 +1,8 @@
 #include "Target/PTX/Ptxas.h"
 #include "Support/ChildProcess.h"
-#include "Support/Remarks.h"
 #include "Target/PTX/SymbolNames.h"
 #include "Target/PTX/Toolkit.h"
+#include "TileDialect/Support/Remarks.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

@@ -2,12 +2,12 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Scratch.h"
-#include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_ALLOCATESHAREDPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -2,14 +2,14 @@
 #include "Analysis/GPU/LayoutChoice.h"
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/TokenOrder.h"
-#include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

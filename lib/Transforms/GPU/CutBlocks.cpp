@@ -1,12 +1,12 @@
 #include "Analysis/GPU/Preconditions.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "Transforms/CutMma.h"
-#include "Transforms/GPU/Passes.h"
 #include "Transforms/Rewrites.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_CUTBLOCKSPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -1,14 +1,14 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_FUSEACCUMULATORSPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -1,10 +1,10 @@
 #include "Analysis/GPU/Hazards.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_INSERTBARRIERSPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -3,15 +3,15 @@
 #include "Analysis/GPU/Preconditions.h"
 
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
 #include "Support/Assertions.h"
-#include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_MAPGRIDPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

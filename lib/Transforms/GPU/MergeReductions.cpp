@@ -1,14 +1,14 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
-#include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_MERGEREDUCTIONSPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

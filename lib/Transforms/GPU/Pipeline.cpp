@@ -1,12 +1,12 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
-#include "Support/Remarks.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/GPU/Pipeliner.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_PIPELINEPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

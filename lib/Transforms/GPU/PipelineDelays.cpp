@@ -2,7 +2,7 @@
 
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/GPU/Pipeliner.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/GPU/Pipeliner.h"
 #include "mlir/Transforms/RegionUtils.h"
 

@@ -3,7 +3,7 @@
 #ifndef TILE_TRANSFORMS_GPU_PIPELINER_H
 #define TILE_TRANSFORMS_GPU_PIPELINER_H
 
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 
 namespace mlir::tile_gpu {
 

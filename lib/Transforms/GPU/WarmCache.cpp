@@ -2,15 +2,15 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/TokenOrder.h"
-#include "Support/Remarks.h"
-#include "Transforms/GPU/Passes.h"
+#include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/GPU/Passes.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_WARMCACHEPASS
-#include "Transforms/GPU/Passes.h.inc"
+#include "TileDialect/Transforms/GPU/Passes.h.inc"
 } // namespace mlir::tile_gpu
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 // Accesses to shared memory against a model of its 32 banks.
 
 #include "Analysis/GPU/SharedAccess.h"
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "gtest/gtest.h"
 #include <map>
 #include <set>

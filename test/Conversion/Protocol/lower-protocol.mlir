@@ -40,6 +40,8 @@ tile.entry @nothing_to_wait_for() attributes {tile_gpu.synchronized,
 // CHECK: }, {
 // CHECK-COUNT-3: tile_nvvm.mbarrier_wait
 // CHECK-NOT: tile_nvvm.mbarrier_wait
+// EXAMPLE: --tile-set-target=abi=native --tile-gpu-lower-protocol
+// EXAMPLE-SHOW: ring|nvvm\.(?!read)
 tile.entry @multicast() attributes {tile_gpu.synchronized, tile_gpu.resources = #plan} {
   %ring = tile_gpu.ring tma 2 {multicast, tile_gpu.allocation = #place, tile_gpu.barriers = #place} : !ring
   tile_gpu.roles warps [4, 1] {

@@ -14,6 +14,7 @@ llvm.func @older_group_is_usable(%d: i64, %r: i32, %on: i1, %out: !llvm.ptr<1>) 
 
 // -----
 
+// EXAMPLE: --tile-check-wgmma
 llvm.func @no_wait(%d: i64, %r: i32, %on: i1, %out: !llvm.ptr<1>) {
   // expected-note @below {{the wgmma is here}}
   %p:2 = tile_nvvm.wgmma 8 f16 f16 f16 (%d : i64), %d, %on, (%r, %r) : i32, i32

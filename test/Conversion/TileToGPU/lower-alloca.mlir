@@ -11,6 +11,8 @@
 // CHECK: tile_gpu.barrier
 // CHECK: %[[FLAG:.*]] = tile.offset %[[FLAGS]], %[[SLOT]]
 // CHECK: tile.store_ptr_tko release device %[[FLAG]]
+// EXAMPLE: --tile-gpu-lower-alloca
+// EXAMPLE-SHOW: alloca|_tko|assume
 tile.entry @two_in_one_slot() {
   %0 = tile.alloca 3 alignment = 4 : !tile.ptr<i32>
   %1 = tile.alloca 8 alignment = 64 : !tile.ptr<f16>

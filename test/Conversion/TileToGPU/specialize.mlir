@@ -25,6 +25,7 @@
 // CHECK-NEXT: tile_gpu.tma_load %[[EMPTY]], %[[FULL]], %[[MAP]]
 // CHECK-NEXT: tile_gpu.ring_commit %[[RING]]
 // CHECK-NOT: tile.print_tko
+// EXAMPLE: --tile-set-target --tile-gpu-specialize
 tile.entry @carried_index(%base: !ptr, %n: i32) attributes {tile_gpu.resources = #plan} {
   %array = tile.make_tensor_view %base : !array
   %tiles = tile.make_partition_view %array : !tiles

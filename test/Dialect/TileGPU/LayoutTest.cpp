@@ -1,6 +1,6 @@
 // The layout algebra against plain arithmetic on coordinates.
 
-#include "Dialect/TileGPU/Layout.h"
+#include "TileDialect/Dialect/TileGPU/Layout.h"
 #include "gtest/gtest.h"
 #include <set>
 

@@ -1,6 +1,6 @@
 // Panels and descriptors against the addresses that TMA and wgmma compute.
 
-#include "Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "gtest/gtest.h"
 #include <set>
 

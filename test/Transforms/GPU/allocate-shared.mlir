@@ -10,6 +10,7 @@
 // CHECK-LABEL: @in_turn
 // CHECK-SAME: <offset = 0, bytes = 128>
 // CHECK-COUNT-2: tile_gpu.stage {{.*}}<offset = 0, bytes = 128>
+// EXAMPLE: --tile-set-target=arch=sm_80 --tile-gpu-allocate-shared
 tile.entry @in_turn() attributes {tile_gpu.resources = #plan} {
   %ones = arith.constant dense<1.0> : !tile
   %a = tile_gpu.stage %ones {origin = 0 : i32} : (!tile) -> !buffer

@@ -32,6 +32,8 @@ tile.entry @elementwise(%base: !ptr, %i: i32) {
 // CHECK: tile_gpu.convert_layout
 // CHECK: scf.for
 // REMARK: operand 1 of tile.store_ptr_tko changes layout through shared memory
+// EXAMPLE: --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-lower-views --tile-gpu-assign-layouts
+// EXAMPLE-SHOW: _tko|permute|convert_layout
 tile.entry @transpose(%base: !ptr, %i: i32) {
   %p = tile.assume div_by<16>, %base : !ptr
   %array = tile.make_tensor_view %p : !array

@@ -41,6 +41,7 @@ tile.entry @carried(%x: f16, %y: f8E4M3FN, %n: i32) {
 }
 
 // CHECK-LABEL: @straight
+// EXAMPLE: --tile-gpu-fuse-accumulators
 tile.entry @straight(%x: f16, %y: f32) {
   %a = tile.broadcast %x : f16 -> !half
   %bias = tile.broadcast %y : f32 -> !sum

@@ -36,6 +36,7 @@ tile.entry @tokens(%p: !ptr, %n: i32) attributes {tile_gpu.allocation = #all} {
 // CHECK-NEXT: tile.store_ptr_tko
 // CHECK-NEXT: tile.store_ptr_tko
 // CHECK-NEXT: tile_gpu.barrier
+// EXAMPLE: --tile-gpu-insert-barriers
 tile.entry @scalar_stores(%p: !ptr, %n: i32) attributes {tile_gpu.allocation = #all} {
   %first = tile.store_ptr_tko weak %p, %n : !ptr
   %second = tile.store_ptr_tko weak %p, %n token = %first : !ptr

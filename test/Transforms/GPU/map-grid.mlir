@@ -18,7 +18,9 @@
 // CHECK: arith.divui
 // CHECK: scf.for
 // CHECK-NEXT: tile.mmaf
-// REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}each block loops over tile blocks
+// REMARK-DAG: mlir:[[@LINE+3]]:{{.*}}each block loops over tile blocks
+// EXAMPLE: --tile-set-target=abi=native --tile-gpu-schedule --tile-gpu-map-grid
+// EXAMPLE-SHOW: block_id|logical_grid|mmaf|_tko|divui|remui
 tile.entry @mapped(%out: !tile.ptr<i32>, %n: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile

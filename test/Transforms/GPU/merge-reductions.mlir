@@ -14,6 +14,7 @@
 // CHECK-NEXT: arith.addf %[[A]], %[[B]]
 // CHECK-NEXT: arith.maximumf %[[C]], %[[D]]
 // CHECK: arith.subf %[[BOTH]]#0, %[[BOTH]]#1
+// EXAMPLE: --tile-gpu-merge-reductions
 tile.entry @independent(%scalar: f32) {
   %x = tile.broadcast %scalar : f32 -> !rows
   %sum = tile.reduce %x dim = 1 identities = [0.0 : f32] : !rows -> !sums {

@@ -1,6 +1,6 @@
 // DEFINE: %{warps} = 8
 // DEFINE: %{allowed} = true
-// DEFINE: %{turns} = sed 's/WARPS/%{warps}/; s/ALLOWED/%{allowed}/' %s \
+// DEFINE: %{turns} = sed 's/warps = 8/warps = %{warps}/; s/ping_pong = true/ping_pong = %{allowed}/' %s \
 // DEFINE:   | tile-opt --tile-set-target --tile-gpu-plan --tile-gpu-lower-views --tile-gpu-specialize --tile-gpu-lower-mma \
 // DEFINE:     --tile-gpu-assign-layouts --tile-gpu-pipeline --tile-gpu-allocate-shared --tile-gpu-insert-barriers \
 // DEFINE:     --tile-gpu-ping-pong --tile-gpu-ping-pong
@@ -23,8 +23,10 @@
 // CHECK: tile_gpu.ping_pong_wait
 // CHECK-COUNT-2: tile_gpu.wgmma %
 // CHECK-NEXT: tile_gpu.ping_pong_signal
+// EXAMPLE: --tile-set-target --tile-stage-lower --tile-gpu-allocate-shared --tile-gpu-insert-barriers --tile-gpu-ping-pong
+// EXAMPLE-SHOW: gpu.ping_pong|gpu.wgmma|mulf|maxnumf
 tile.entry @used_at_once(%in: !tile.ptr<f16>, %n: i32)
-    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8, stages = 3, ping_pong = true>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum
@@ -46,7 +48,7 @@ tile.entry @used_at_once(%in: !tile.ptr<f16>, %n: i32)
 
 // CHECK-LABEL: @one_mma
 tile.entry @one_mma(%in: !tile.ptr<f16>, %n: i32)
-    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8, stages = 3, ping_pong = true>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum
@@ -72,7 +74,7 @@ tile.entry @one_mma(%in: !tile.ptr<f16>, %n: i32)
 // CHECK-NEXT: tile_gpu.ping_pong_signal
 // CHECK: math.exp2
 tile.entry @chained(%in: !tile.ptr<f16>, %n: i32)
-    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8, stages = 3, ping_pong = true>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum
@@ -95,7 +97,7 @@ tile.entry @chained(%in: !tile.ptr<f16>, %n: i32)
 // Neither group has other work.
 // CHECK-LABEL: @only_accumulates
 tile.entry @only_accumulates(%in: !tile.ptr<f16>, %n: i32)
-    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8, stages = 3, ping_pong = true>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum
@@ -116,7 +118,7 @@ tile.entry @only_accumulates(%in: !tile.ptr<f16>, %n: i32)
 // CHECK-LABEL: @meets
 // CHECK: tile_gpu.convert_layout
 tile.entry @meets(%in: !tile.ptr<f16>, %n: i32)
-    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = WARPS, stages = 3, ping_pong = ALLOWED>} {
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8, stages = 3, ping_pong = true>} {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum

@@ -17,6 +17,7 @@
 // CHECK-NEXT: tile.load_view_tko weak %{{.*}}[%[[NEXT_I]]]
 // CHECK: tile.store_view_tko weak %[[TILE]], {{.*}} token = %[[TOKEN]]
 // CHECK-NEXT: scf.yield %[[NEXT]]#0, %[[NEXT]]#1
+// EXAMPLE: --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-prefetch
 tile.entry @ahead(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
   %array = tile.make_tensor_view %base : !array
   %tiles = tile.make_partition_view %array : !tiles

@@ -17,6 +17,8 @@
 // CHECK: scf.for
 // CHECK: tile_gpu.load_shared %[[BUFFER]], %{{.*}} -> tensor<64x16xf16>
 // CHECK: tile.load_view_tko {{.*}} -> tensor<16x64xf16>
+// EXAMPLE: --tile-gpu-slice-mmas
+// EXAMPLE-SHOW: _tko|mmaf|truncf|= tile_gpu|barrier
 tile.entry @chain(%p: !tile.ptr<f16>, %i: i32) attributes {tile_gpu.schedule = #sliced} {
   %array = tile.make_tensor_view %p : !array
   %view = tile.make_partition_view %array : !whole

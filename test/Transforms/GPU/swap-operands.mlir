@@ -11,6 +11,7 @@
 // CHECK-NEXT: scf.yield %[[NEXT]]
 // CHECK: %[[BACK:.*]] = tile.permute %[[SUM]] [1, 0]
 // CHECK: tile.mmai %{{.*}}, %{{.*}}, %[[BACK]] signed unsigned : tensor<16x32xi8>
+// EXAMPLE: --tile-gpu-swap-operands
 tile.entry @listed(%n: i32) attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 4, swapped = [0]>} {
   %a = arith.constant dense<1> : !lhs
   %b = arith.constant dense<2> : !rhs

@@ -17,6 +17,8 @@
 // CHECK: %[[EXISTS:.*]] = arith.cmpi ult, %[[LATER]]
 // CHECK-NEXT: scf.if %[[EXISTS]]
 // CHECK: tile_gpu.warm_cache %
+// EXAMPLE: --tile-set-target --tile-gpu-schedule --tile-gpu-plan --tile-gpu-warm-cache
+// EXAMPLE-SHOW: block_x|grid_x|_tko|warm_cache
 tile.entry @fills_an_sm(%pointer: !ptr, %column: i32) {
   %base = tile.assume div_by<16>, %pointer : !ptr
   %array = tile.make_tensor_view %base : !array

@@ -1,7 +1,7 @@
 // Pointers and views: ops that name memory without touching it.
 
 def Tile_OffsetOp
-    : Tile_Op<"offset", [Pure, Elementwise, AllTypesMatch<["ptr", "result"]>]> {
+    : Tile_Op<"offset", [Pure, Elementwise, Tile_ViewLike, AllTypesMatch<["ptr", "result"]>]> {
   let summary = "Advance pointers by a signed number of elements";
   let arguments = (ins Tile_Pointer:$ptr, Tile_Index:$offset);
   let results = (outs Tile_Pointer:$result);
@@ -18,7 +18,8 @@ def Tile_PtrToIntOp : Tile_CastOp<"ptr_to_int", Tile_Pointer, Tile_Address> {
   let summary = "The address of a pointer";
   let hasFolder = 1;
 }
-def Tile_PtrToPtrOp : Tile_CastOp<"ptr_to_ptr", Tile_Pointer, Tile_Pointer> {
+def Tile_PtrToPtrOp
+    : Tile_CastOp<"ptr_to_ptr", Tile_Pointer, Tile_Pointer, traits = [Tile_ViewLike]> {
   let summary = "The same address with another pointee type";
   let hasFolder = 1;
 }
@@ -35,7 +36,7 @@ def Tile_AllocaOp : Tile_Op<"alloca"> {
 }
 
 def Tile_MakeTensorViewOp
-    : Tile_Op<"make_tensor_view", [Pure, AttrSizedOperandSegments,
+    : Tile_Op<"make_tensor_view", [Pure, AttrSizedOperandSegments, Tile_ViewLike,
         TypesMatchWith<"base points to the view's element type", "result", "base",
           "PointerType::get(::llvm::cast<TensorViewType>($_self).getElementType())">]> {
   let summary = "Describe an array in global memory";
@@ -54,7 +55,7 @@ def Tile_MakeTensorViewOp
   let hasVerifier = 1;
 }
 
-class Tile_MakeViewOp<string mnemonic, Type view> : Tile_Op<mnemonic, [Pure,
+class Tile_MakeViewOp<string mnemonic, Type view> : Tile_Op<mnemonic, [Pure, Tile_ViewLike,
     TypesMatchWith<"operand is the tensor view of the result type", "result", "tensor_view",
                    "::llvm::cast<TileViewType>($_self).getTensorView()">]> {
   let summary = "Make a " # view.summary;
@@ -69,7 +70,8 @@ def Tile_MakeStridedViewOp
 def Tile_MakeGatherScatterViewOp
     : Tile_MakeViewOp<"make_gather_scatter_view", Tile_GatherScatterViewType>;
 
-class Tile_ViewShapeOp<string mnemonic, Type viewType> : Tile_Op<mnemonic, [Pure]> {
+class Tile_ViewShapeOp<string mnemonic, Type viewType>
+    : Tile_Op<mnemonic, [Pure, Tile_InfersRanges]> {
   let arguments = (ins viewType:$view);
   let results = (outs Variadic<AnySignlessIntegerOrIndex>:$sizes);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view)) (`->` type($sizes)^)?";

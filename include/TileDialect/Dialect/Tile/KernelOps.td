@@ -31,7 +31,7 @@ def Tile_ReturnOp
   let assemblyFormat = "attr-dict";
 }
 
-class Tile_GridOp<string mnemonic> : Tile_Op<mnemonic, [Pure, Tile_NamesResults]> {
+class Tile_GridOp<string mnemonic> : Tile_Op<mnemonic, [Pure, Tile_NamesResults, Tile_InfersRanges]> {
   let results = (outs I32:$x, I32:$y, I32:$z);
   let assemblyFormat = "attr-dict";
 }
@@ -39,11 +39,12 @@ def Tile_GetTileBlockIdOp : Tile_GridOp<"get_tile_block_id"> {
   let summary = "This tile block's coordinates in the grid";
 }
 def Tile_GetNumTileBlocksOp : Tile_GridOp<"get_num_tile_blocks"> {
-  let summary = "The size of the grid";
+  let summary = "The size of the grid, from 1 to 2^31 - 1 on each axis";
 }
 
 def Tile_AssumeOp
-    : Tile_Op<"assume", [NoMemoryEffect, AllTypesMatch<["value", "result"]>]> {
+    : Tile_Op<"assume", [NoMemoryEffect, AllTypesMatch<["value", "result"]>,
+                         Tile_InfersRanges, Tile_ViewLike]> {
   let summary = "State a fact about a value";
   let description = [{
     Gives its operand back, and the predicate holds of the result. A false one

@@ -46,8 +46,10 @@ class Tile_ExtremumOp<string mnemonic, string what>
 def Tile_MaxFOp : Tile_ExtremumOp<"maxf", "The greater">;
 def Tile_MinFOp : Tile_ExtremumOp<"minf", "The lesser">;
 
-class Tile_CastOp<string mnemonic, Type from, Type to, dag modifiers = (ins), string format = "">
-    : Tile_Op<mnemonic, [Pure, Elementwise]> {
+class Tile_CastOp<string mnemonic, Type from, Type to, dag modifiers = (ins), string format = "",
+                  list<Trait> traits = []>
+    : Tile_Op<mnemonic,
+              [Pure, Elementwise] # traits # [DeclareOpInterfaceMethods<CastOpInterface>]> {
   let arguments = !con((ins from:$source), modifiers);
   let results = (outs to:$result);
   let assemblyFormat =
@@ -78,9 +80,14 @@ def Tile_IToFOp : Tile_CastOp<"itof", Tile_Int, Tile_Float,
   let summary = "Convert an integer to the nearest float, ties to even";
 }
 
-def Tile_BitcastOp : Tile_CastOp<"bitcast", Tile_Number, Tile_Number> {
+// As a trait, it speaks before CastOpInterface, which gives no reason.
+def Tile_SameValueBits : NativeOpTrait<"SameValueBits"> {
+  let cppNamespace = "::mlir::tile";
+}
+
+def Tile_BitcastOp
+    : Tile_CastOp<"bitcast", Tile_Number, Tile_Number, traits = [Tile_SameValueBits]> {
   let summary = "Reinterpret bits; tf32 is 32 bits wide, laid out as f32";
-  let hasVerifier = 1;
   let hasFolder = 1;
 }
 

@@ -1,6 +1,7 @@
 // Ops that make, rearrange and fold tiles. A scalar counts as rank 0.
 
-class Tile_ReshapingOp<string mnemonic, list<Trait> traits = [SameOperandsAndResultElementType]>
+class Tile_ReshapingOp<string mnemonic,
+                       list<Trait> traits = [SameOperandsAndResultElementType, Tile_InfersRanges]>
     : Tile_Op<mnemonic, !listconcat([Pure], traits)> {
   let arguments = (ins Tile_Any:$source);
   let results = (outs Tile_Any:$result);
@@ -9,7 +10,7 @@ class Tile_ReshapingOp<string mnemonic, list<Trait> traits = [SameOperandsAndRes
   let hasFolder = 1;
 }
 
-def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
+def Tile_IotaOp : Tile_Op<"iota", [Pure, Tile_InfersRanges]> {
   let summary = "The rank-1 tile 0, 1, 2, ..., wrapped to the element width";
   let results = (outs Tile_Int:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
@@ -40,7 +41,7 @@ def Tile_UnpackOp : Tile_ReshapingOp<"unpack", []> {
   let summary = "The rank-1 tile that has these bytes; the inverse of pack";
 }
 
-def Tile_CatOp : Tile_Op<"cat", [Pure, SameOperandsAndResultElementType]> {
+def Tile_CatOp : Tile_Op<"cat", [Pure, SameOperandsAndResultElementType, Tile_InfersRanges]> {
   let summary = "Join two tiles along an axis";
   let arguments = (ins Tile_Any:$lhs, Tile_Any:$rhs, I64Attr:$dim);
   let results = (outs Tile_Any:$result);
@@ -51,7 +52,8 @@ def Tile_CatOp : Tile_Op<"cat", [Pure, SameOperandsAndResultElementType]> {
 }
 
 // Speculatable where the indices are constants in range.
-defvar Tile_SliceTraits = [NoMemoryEffect, DeclareOpInterfaceMethods<ConditionallySpeculatable>];
+defvar Tile_SliceTraits =
+    [NoMemoryEffect, Tile_InfersRanges, DeclareOpInterfaceMethods<ConditionallySpeculatable>];
 
 def Tile_ExtractOp : Tile_Op<"extract", Tile_SliceTraits> {
   let summary = "Take one slice of a tile";

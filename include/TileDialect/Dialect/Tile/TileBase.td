@@ -23,6 +23,7 @@ def Tile_Dialect : Dialect {
     void registerAttributes();
     void registerTypes();
     void registerOps();
+    void attachValueBounds();
   public:
   }];
 }

@@ -3,14 +3,17 @@
 #ifndef TILEDIALECT_DIALECT_TILE_TILEOPS_H
 #define TILEDIALECT_DIALECT_TILE_TILEOPS_H
 
-#include "TileDialect/Dialect/Tile/TileTypes.h"
+#include "TileDialect/Dialect/Tile/TileInterfaces.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/CastInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/InferIntRangeInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 namespace mlir::tile {
 
@@ -28,9 +31,18 @@ public:
   }
 };
 
-} // namespace mlir::tile
+/// Checks that the elements of the operand and of the result have one width.
+LogicalResult verifySameValueBits(Operation *op);
 
-#include "TileDialect/Dialect/Tile/TileInterfaces.h.inc"
+template <typename ConcreteType>
+class SameValueBits : public OpTrait::TraitBase<ConcreteType, SameValueBits> {
+public:
+  static LogicalResult verifyTrait(Operation *op) {
+    return verifySameValueBits(op);
+  }
+};
+
+} // namespace mlir::tile
 
 #define GET_OP_CLASSES
 #include "TileDialect/Dialect/Tile/TileOps.h.inc"

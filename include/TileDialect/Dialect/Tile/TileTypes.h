@@ -37,6 +37,8 @@ public:
   std::optional<Padding> getPadding() const;
   int64_t getTensorAxis(int64_t axis) const;
   int64_t getStep(int64_t axis) const;
+  /// The number of tiles along `axis`, or `ShapedType::kDynamic`.
+  int64_t getTileCount(int64_t axis) const;
   /// The axis whose index is a rank-1 tile, with one coordinate per element.
   std::optional<int64_t> getSparseAxis() const;
 };

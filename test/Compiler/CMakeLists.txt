@@ -1,0 +1,1 @@
+tile_add_unittest(TileCompilerTests PCH Light DEPENDS TileCompiler)

@@ -1,0 +1,1 @@
+tile_add_unittest(TileDialectTests PCH Light DEPENDS TileDialect)
