@@ -6,8 +6,8 @@
 // time. Otherwise each element is gathered, or stored by two atomics, and a
 // store must be weak.
 
-#include "Analysis/AxisInfo.h"
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/AxisInfo.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

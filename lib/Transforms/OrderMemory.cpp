@@ -3,7 +3,7 @@
 // a fence or a barrier, follows everything, and everything later follows it. A
 // print follows the last print.
 
-#include "Analysis/TokenOrder.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Footprints.h"

@@ -56,6 +56,7 @@ void TileDialect::initialize() {
   registerAttributes();
   registerTypes();
   registerOps();
+  attachValueBounds();
   addInterfaces<TileBytecode, TileInliner>();
 }
 
