@@ -6,9 +6,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <charconv>
-#include <cmath>
-
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::run;
@@ -31,15 +28,6 @@ static StringRef getKinds(Type element) {
 static NpyType getNpyType(Type element) {
   return {.kind = getKinds(element).front(),
           .bytes = llvm::divideCeil(getStorageBits(element), 8U)};
-}
-
-/// Elements of 4 bits come in pairs along the last axis.
-static SmallVector<int64_t> getElementShape(const HostArray &array,
-                                            Type element) {
-  SmallVector<int64_t> shape = array.shape;
-  if (getStorageBits(element) == 4 && !shape.empty())
-    shape.back() *= 2;
-  return shape;
 }
 
 /// `zeros:4x4xbf16` or `iota:10xi32`, without the part up to the colon.
@@ -89,7 +77,7 @@ static Expected<HostArray> readNpy(StringRef path) {
               kMaxArrayBytes >> 30, kMaxInputBytes >> 20));
 }
 
-static Expected<HostArray> parseArray(StringRef word, Type element) {
+Expected<HostArray> run::parseArray(StringRef word, Type element) {
   const bool counts = word.consume_front("iota:");
   if (counts || word.consume_front("zeros:"))
     return makeArray(word, element, counts);
@@ -142,9 +130,41 @@ static Expected<uint64_t> parseFloat(StringRef word, FloatType type) {
   return bits;
 }
 
-static Error parseArgument(StringRef word, Argument &argument) {
-  if (auto pointer = dyn_cast<PointerType>(argument.type))
-    return parseArray(word, pointer.getPointee()).moveInto(argument.array);
+run::Elements Argument::getElements() const {
+  return {*array, getPointeeTile(type)};
+}
+
+std::string run::describeNonBuffer(ArrayRef<Argument> arguments) {
+  SmallVector<std::string> names;
+  for (auto [number, argument] : llvm::enumerate(arguments))
+    if (argument.array)
+      names.push_back("arg" + std::to_string(number));
+  return "is no buffer; there are" +
+         (names.empty() ? " none" : ": " + llvm::join(names, ", "));
+}
+
+static Error parsePointer(StringRef word, Argument &argument,
+                          ArrayRef<Argument> earlier) {
+  size_t number = 0;
+  if (earlier.empty() || !word.starts_with("arg") ||
+      word.drop_front(3).getAsInteger(10, number)) {
+    argument.array = std::make_shared<HostArray>();
+    return parseArray(word, getPointeeTile(argument.type))
+        .moveInto(*argument.array);
+  }
+  if (number >= earlier.size() || !earlier[number].array)
+    return createStringError("it " + describeNonBuffer(earlier));
+  if (earlier[number].type != argument.type)
+    return createStringError(
+        formatv("the buffer holds {0}", earlier[number].getElements().type));
+  argument.array = earlier[number].array;
+  return Error::success();
+}
+
+static Error parseArgument(StringRef word, Argument &argument,
+                           ArrayRef<Argument> earlier) {
+  if (isa<PointerType>(argument.type))
+    return parsePointer(word, argument, earlier);
   if (auto type = dyn_cast<FloatType>(argument.type))
     return parseFloat(word, type).moveInto(argument.bits);
   return parseInteger(word, argument.type).moveInto(argument.bits);
@@ -152,16 +172,16 @@ static Error parseArgument(StringRef word, Argument &argument) {
 
 /// The sizes and then the strides, in elements, of a pointer argument's array.
 static SmallVector<int64_t> getExtents(const Argument &argument) {
-  SmallVector<int64_t> extents =
-      getElementShape(*argument.array, getPointeeTile(argument.type));
+  SmallVector<int64_t> extents = argument.getElements().getShape();
   SmallVector<int64_t> sides = extents;
   llvm::replace(sides, int64_t(0), int64_t(1));
   extents.append(computeStrides(sides));
   return extents;
 }
 
-Expected<std::vector<Argument>> run::parseArguments(ArrayRef<std::string> words,
-                                                    ArrayRef<Type> parameters) {
+Expected<std::vector<Argument>>
+run::parseArguments(ArrayRef<std::string> words, ArrayRef<Type> parameters,
+                    ArrayRef<Argument> earlier) {
   std::vector<Argument> arguments;
   auto add = [&](StringRef value, const std::string &description,
                  bool (*accepts)(Type), StringRef wanted) -> Error {
@@ -174,7 +194,7 @@ Expected<std::vector<Argument>> run::parseArguments(ArrayRef<std::string> words,
     arguments.push_back({.type = parameters[number]});
     if (Error error =
             accepts(parameters[number])
-                ? parseArgument(value, arguments.back())
+                ? parseArgument(value, arguments.back(), earlier)
                 : createStringError("the parameter must be " + wanted))
       return createStringError(formatv("{0} for parameter {1} ({2}): {3}",
                                        description, number, parameters[number],
@@ -204,35 +224,4 @@ Expected<std::vector<Argument>> run::parseArguments(ArrayRef<std::string> words,
                 "(see --signature)",
                 parameters.size(), arguments.size()));
   return arguments;
-}
-
-/// The shortest text that reads back as the same f64, or else the same f32.
-static void printFloat(raw_ostream &stream, Type type, uint64_t bits) {
-  double value = interp::getFormat(type).toDouble(bits);
-  if (std::isnan(value))
-    value = NAN;
-  std::array<char, 32> text{};
-  char *last = text.data() + text.size();
-  const auto [end, error] =
-      type.isF64()
-          ? std::to_chars(text.data(), last, value)
-          : std::to_chars(text.data(), last, static_cast<float>(value));
-  stream << StringRef(text.data(), end - text.data());
-}
-
-void run::printArray(raw_ostream &stream, const Argument &argument) {
-  const HostArray &array = *argument.array;
-  const Type element = getPointeeTile(argument.type);
-  const unsigned width = getStorageBits(element);
-  interp::printNested(stream, getElementShape(array, element), [&](int64_t i) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &array.getBytes()[i * width / 8], array.type.bytes);
-    bits = (bits >> (i * width % 8)) & llvm::maxUIntN(width);
-    if (isa<FloatType>(element))
-      printFloat(stream, element, bits);
-    else if (array.type.kind == 'i')
-      stream << llvm::SignExtend64(bits, width);
-    else
-      stream << bits;
-  });
 }

@@ -3,8 +3,7 @@
 #ifndef TILE_RUN_ARGUMENTS_H
 #define TILE_RUN_ARGUMENTS_H
 
-#include "Npy.h"
-#include "mlir/IR/Types.h"
+#include "Elements.h"
 
 namespace mlir::tile::run {
 
@@ -13,17 +12,23 @@ struct Argument {
   Type type;
   /// A number, zero-extended.
   uint64_t bits = 0;
-  /// What a pointer points to.
-  std::optional<HostArray> array;
+  /// What a pointer points to, which later launches may share.
+  std::shared_ptr<HostArray> array;
+
+  Elements getElements() const;
 };
 
 /// One argument for each of `parameters`, from `words`. A word that starts
-/// with `@` gives several.
+/// with `@` gives several, and `argN` shares the array of `earlier[N]`.
 llvm::Expected<std::vector<Argument>>
-parseArguments(ArrayRef<std::string> words, ArrayRef<Type> parameters);
+parseArguments(ArrayRef<std::string> words, ArrayRef<Type> parameters,
+               ArrayRef<Argument> earlier);
 
-/// Prints the array of a pointer argument on one line: `[[0, 1], [2, 3]]`.
-void printArray(raw_ostream &stream, const Argument &argument);
+/// A `.npy` file, `zeros:4x4xbf16` or `iota:10xi32`.
+llvm::Expected<HostArray> parseArray(StringRef word, Type element);
+
+/// For a number that is none of them: "is no buffer; there are: arg0, arg3".
+std::string describeNonBuffer(ArrayRef<Argument> arguments);
 
 } // namespace mlir::tile::run
 

@@ -1,16 +1,16 @@
 #include "Device.h"
+#include "GpuArray.h"
+#include "GpuTiming.h"
 #include "Support/Target.h"
-#include "TileDialect/Dialect/Tile/TileTypes.h"
-#include "TileDialect/Runtime/Runtime.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::run;
 
 constexpr int kDevice = 0;
-/// On each side of a buffer. A multiple of 256 keeps the driver's alignment.
-constexpr int64_t kGuardBytes = 4096;
-constexpr char kGuardValue = 0x5A;
 
 std::optional<std::string> run::findGpu() {
   // A driver that fails to start is for the launch to report.
@@ -20,77 +20,124 @@ std::optional<std::string> run::findGpu() {
   return name;
 }
 
-/// Leaves the array's device address in the argument's bits.
-static tilert::Buffer upload(const tilert::Stream &stream, Argument &argument) {
-  const ArrayRef<char> bytes = argument.array->getBytes();
-  tilert::Buffer buffer(stream, bytes.size() + (2 * kGuardBytes),
-                        TILE_RT_MEMORY_SYNCHRONOUS);
-  char *address = static_cast<char *>(buffer.data()) + kGuardBytes;
-  stream.fill(buffer.data(), kGuardValue, buffer.size());
-  stream.copy(address, bytes.data(), bytes.size());
-  argument.bits = std::bit_cast<uint64_t>(address);
-  return buffer;
+static bool hasVariables(ModuleOp module) {
+  return llvm::any_of(module.getOps(), [](Operation &op) {
+    return (isa<GlobalOp>(op) ||
+            op.getName().getStringRef() == "llvm.mlir.global") &&
+           !op.hasAttr("constant");
+  });
 }
 
-/// Gives the offset from the array of the first guard byte that has changed.
-static std::optional<int64_t> download(const tilert::Stream &stream,
-                                       const Argument &argument) {
-  const MutableArrayRef<char> bytes = argument.array->getBytes();
-  const char *address = std::bit_cast<char *>(argument.bits);
-  stream.copy(bytes.data(), address, bytes.size());
-  std::string guard(kGuardBytes, 0);
-  for (const int64_t offset : {-kGuardBytes, std::ssize(bytes)}) {
-    stream.copy(guard.data(), address + offset, guard.size());
+namespace {
+/// A sequence with its code and its arrays on the GPU.
+class GpuRun {
+public:
+  GpuRun(const Sequence &sequence, tilert::Device device, StringRef cubin)
+      : sequence(sequence), cubin(cubin), stream(device) {
+    loadKernels();
+    for (const Argument &argument : sequence.arguments)
+      if (argument.array)
+        arrays.try_emplace(argument.array.get(), stream,
+                           argument.array->getBytes());
+    if (sequence.isTimed)
+      for (GpuArray &array : llvm::make_second_range(arrays))
+        array.remember();
+  }
+
+  LogicalResult run(size_t number, Location loc) const {
+    start(number);
     stream.synchronize();
-    const size_t changed = guard.find_first_not_of(kGuardValue);
-    if (changed != std::string::npos)
-      return offset + static_cast<int64_t>(changed);
+    for (auto [parameter, argument] :
+         llvm::enumerate(sequence.launches[number].arguments)) {
+      if (!argument.array)
+        continue;
+      if (auto offset = arrays.at(argument.array.get()).findStrayWrite())
+        return emitError(loc)
+               << "the kernel wrote byte " << *offset << " of parameter "
+               << parameter << ", which is out of bounds: the buffer has "
+               << argument.array->getBytes().size() << " bytes";
+    }
+    return success();
   }
-  return std::nullopt;
-}
 
-static LogicalResult compileAndRun(Launch &launch, Location loc) {
-  const tilert::Device device(kDevice);
-  CompileOptions options = launch.compileOptions;
-  if (options.arch.empty() && !launch.module->hasAttr(kArchAttr))
-    options.arch = "sm_" + std::to_string(device.getComputeCapability());
-  const FailureOr<CompileResult> compiled = compile(launch.module, options);
-  if (failed(compiled))
-    return failure();
-  const tilert::Module module(device, compiled->output.data(),
-                              compiled->output.size());
-
-  const tilert::Stream stream(device);
-  std::vector<tilert::Buffer> buffers;
-  std::vector<TileRtArgument> values;
-  for (Argument &argument : launch.arguments) {
-    if (argument.array)
-      buffers.push_back(upload(stream, argument));
-    values.push_back(
-        {.value = &argument.bits,
-         .bytes = llvm::divideCeil(getStorageBits(argument.type), 8U)});
+  void download() const {
+    for (const GpuArray &array : llvm::make_second_range(arrays))
+      array.download();
   }
-  const auto [x, y, z] = launch.grid;
-  tilert::launchPacked(stream, {.grid = {x, y, z}},
-                       module.getKernel(launch.entry), values);
-  stream.synchronize();
 
-  for (auto [number, argument] : llvm::enumerate(launch.arguments)) {
-    if (!argument.array)
-      continue;
-    if (const std::optional<int64_t> offset = download(stream, argument))
-      return emitError(loc)
-             << "the kernel wrote byte " << *offset << " of parameter "
-             << number << ", which is out of bounds: the buffer has "
-             << argument.array->getBytes().size() << " bytes";
+  /// Every repeat sees the first inputs, on which its time and its safety may
+  /// depend.
+  void time() {
+    auto reset = [&] {
+      if (hasVariables(sequence.module))
+        loadKernels();
+      for (const GpuArray &array : llvm::make_second_range(arrays))
+        array.restore();
+    };
+    timeLaunches(stream, sequence.launches, reset,
+                 [&](size_t number) { start(number); });
   }
-  return success();
-}
 
-LogicalResult run::runOnGpu(Launch &launch) {
-  const Location loc = launch.module.lookupSymbol(launch.entry)->getLoc();
+private:
+  /// A module for each launch gives each its own globals.
+  void loadKernels() {
+    kernels.clear();
+    for (const Launch &launch : sequence.launches)
+      kernels.push_back(
+          tilert::Module(stream.getDevice(), cubin.data(), cubin.size())
+              .getKernel(launch.entry));
+  }
+
+  void start(size_t number) const {
+    const Launch &launch = sequence.launches[number];
+    SmallVector<uint64_t> bits;
+    for (const Argument &argument : launch.arguments)
+      bits.push_back(argument.array
+                         ? std::bit_cast<uint64_t>(
+                               arrays.at(argument.array.get()).getAddress())
+                         : argument.bits);
+    SmallVector<TileRtArgument> values;
+    for (auto [argument, value] : llvm::zip(launch.arguments, bits))
+      values.push_back(
+          {.value = &value,
+           .bytes = llvm::divideCeil(getStorageBits(argument.type), 8U)});
+    const auto [x, y, z] = launch.grid;
+    tilert::launchPacked(stream, {.grid = {x, y, z}}, kernels[number], values);
+  }
+
+  const Sequence &sequence;
+  StringRef cubin;
+  tilert::Stream stream;
+  std::vector<tilert::Kernel> kernels;
+  std::map<const HostArray *, GpuArray> arrays;
+};
+} // namespace
+
+LogicalResult run::runOnGpu(const Sequence &sequence) {
+  ModuleOp module = sequence.module;
+  auto locate = [&](size_t number) {
+    return module.lookupSymbol(sequence.launches[number].entry)->getLoc();
+  };
+  Location loc = locate(0);
   try {
-    return compileAndRun(launch, loc);
+    const tilert::Device device(kDevice);
+    CompileOptions options = sequence.compileOptions;
+    if (options.arch.empty() && !module->hasAttr(kArchAttr))
+      options.arch = "sm_" + std::to_string(device.getComputeCapability());
+    const FailureOr<CompileResult> compiled = compile(module, options);
+    if (failed(compiled))
+      return failure();
+
+    GpuRun gpu(sequence, device, compiled->output);
+    for (size_t number = 0; number < sequence.launches.size(); ++number) {
+      loc = locate(number);
+      if (failed(gpu.run(number, loc)))
+        return failure();
+    }
+    gpu.download();
+    if (sequence.isTimed)
+      gpu.time();
+    return success();
   } catch (const tilert::Error &error) {
     return emitError(loc) << std::string(error.what());
   }

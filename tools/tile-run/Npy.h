@@ -26,7 +26,7 @@ struct NpyType {
 struct HostArray {
   NpyType type;
   llvm::SmallVector<int64_t> shape;
-  std::unique_ptr<llvm::WritableMemoryBuffer> storage;
+  std::shared_ptr<llvm::WritableMemoryBuffer> storage;
 
   static llvm::Expected<HostArray> makeZeros(NpyType type,
                                              llvm::ArrayRef<int64_t> shape);

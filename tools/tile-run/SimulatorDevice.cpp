@@ -4,18 +4,20 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-LogicalResult run::runOnSimulator(Launch &launch) {
-  if (failed(lowerToNVVM(launch.module, launch.compileOptions)))
+static sim::Argument convert(const run::Argument &argument) {
+  if (!argument.array)
+    return argument.bits;
+  const MutableArrayRef<char> bytes = argument.array->getBytes();
+  return sim::Array{std::as_writable_bytes(std::span(bytes))};
+}
+
+LogicalResult run::runOnSimulator(const Sequence &sequence) {
+  if (failed(lowerToNVVM(sequence.module, sequence.compileOptions)))
     return failure();
-  SmallVector<sim::Argument> arguments;
-  for (const Argument &argument : launch.arguments) {
-    if (!argument.array) {
-      arguments.push_back(argument.bits);
-      continue;
-    }
-    const MutableArrayRef<char> bytes = argument.array->getBytes();
-    arguments.push_back(sim::Array{std::as_writable_bytes(std::span(bytes))});
-  }
-  return sim::simulate(launch.module, launch.entry, launch.grid, arguments,
-                       {.seed = launch.seed});
+  for (const Launch &launch : sequence.launches)
+    if (failed(sim::simulate(sequence.module, launch.entry, launch.grid,
+                             llvm::map_to_vector(launch.arguments, convert),
+                             {.seed = sequence.seed})))
+      return failure();
+  return success();
 }

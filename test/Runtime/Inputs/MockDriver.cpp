@@ -150,6 +150,14 @@ int getSetting(const char *variable, int otherwise) {
   const char *value = std::getenv(variable);
   return value ? std::stoi(value) : otherwise;
 }
+
+/// For tests of a tool, which cannot call `mockSetPlayer`. It prints the i32
+/// behind its first argument, takes as many milliseconds, and adds 1 to it.
+float playCounter(uint32_t, void **arguments) {
+  int32_t &counter = **static_cast<int32_t **>(arguments[0]);
+  std::printf("counter %d\n", counter);
+  return static_cast<float>(counter++);
+}
 } // namespace
 
 // What tests call.
@@ -209,6 +217,8 @@ int cuGetErrorString(int result, const char **cause) {
 int cuInit(unsigned) {
   if (const char *lines = std::getenv("MOCK_KERNELS"))
     mockSetKernels(lines);
+  if (std::getenv("MOCK_COUNTER"))
+    mockSetPlayer(playCounter);
   return getSetting("MOCK_INIT_RESULT", 0);
 }
 /// Only `python -m tile_mlir doctor` asks.
