@@ -1,4 +1,5 @@
 #include "Support/ToolScope.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"
@@ -63,6 +64,13 @@ static void checkStandardOutput() {
   _exit(EXIT_FAILURE);
 }
 
+void mlir::tile::hideRegisteredOptions() {
+  for (auto &[name, option] : llvm::cl::getRegisteredOptions())
+    if (option->getOptionHiddenFlag() == llvm::cl::NotHidden &&
+        name != "help" && name != "help-list" && name != "version")
+      option->setHiddenFlag(llvm::cl::Hidden);
+}
+
 ToolScope::ToolScope(int &argc, char **&argv) {
   toolName = llvm::sys::path::filename(argv[0]);
   mainThread = pthread_self();
@@ -87,4 +95,5 @@ ToolScope::ToolScope(int &argc, char **&argv) {
   // The stream must exist by now, to be destroyed only after the check.
   llvm::outs().flush();
   std::atexit(checkStandardOutput);
+  hideRegisteredOptions();
 }

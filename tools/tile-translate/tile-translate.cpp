@@ -177,13 +177,13 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
 
 int main(int argc, char **argv) {
   const tile::ToolScope scope(argc, argv);
-  Flags flags;
   registerAsmPrinterCLOptions();
   // For --mlir-print-ir-after and the like, which name passes.
   tile::registerPasses();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
-  cl::HideUnrelatedOptions(flags.category);
+  tile::hideRegisteredOptions();
+  Flags flags;
   cl::ParseCommandLineOptions(argc, argv, "Tile translator\n");
 
   DialectRegistry registry;

@@ -154,7 +154,6 @@ static LogicalResult assemble(const Flags &flags, MLIRContext &context) {
 int main(int argc, char **argv) {
   const ToolScope scope(argc, argv);
   Flags flags;
-  cl::HideUnrelatedOptions(flags.category);
   const std::string gpus = describeGPUs();
   const cl::extrahelp gpuList(gpus);
   cl::SetVersionPrinter(printTileirasVersion);

@@ -1,3 +1,13 @@
+// Three faults of ptxas are avoided here:
+//
+// - 13.0 can run a loop once if its counter starts above the bound and wraps.
+//   On LLVM IR, a loop whose constant steps span half of the counter's range
+//   gets a second counter, from 0, to decide when it ends.
+// - 13.0 to 13.5 can read the high half of a word from the wrong register.
+// - 13.0 can convert a float to an integer when it stores a byte of it.
+//
+// The last two are mended in the PTX. ShuffleRuns.h avoids a slow assembly.
+
 #include "Target/PTX/PtxasFaults.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
