@@ -2,7 +2,7 @@
 // regions are built first and an op joins the module only if it verifies.
 
 #include "CAPI/Handles.h"
-#include "Conversion/LinalgToTile/TrialParse.h"
+#include "Compiler/InputLimits.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;

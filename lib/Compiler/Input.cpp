@@ -1,6 +1,6 @@
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
-#include "Conversion/LinalgToTile/TrialParse.h"
+#include "Compiler/Reader.h"
 #include "Support/Files.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Target/TileIR.h"
@@ -92,8 +92,17 @@ LogicalResult tile::checkText(llvm::MemoryBufferRef text,
   if (const std::string fault = findEncodingFault(text.getBuffer());
       !fault.empty())
     return refuseInput(text.getBufferIdentifier(), context) << fault;
-  return success(succeeded(checkTextLimits(text, context)) &&
-                 succeeded(checkLinalgText(text, context)));
+  return checkTextLimits(text, context);
+}
+
+/// What to parse in place of `input`; null if it is not safe.
+static std::unique_ptr<llvm::MemoryBuffer> screen(llvm::MemoryBufferRef input,
+                                                  MLIRContext &context) {
+  if (!isBytecode(input) && failed(checkText(input, context)))
+    return nullptr;
+  return isBytecode(input) || input.getBuffer().contains("linalg.")
+             ? runReader(input, context)
+             : llvm::MemoryBuffer::getMemBuffer(input);
 }
 
 static LogicalResult checkBeforeVerifier(ModuleOp module) {
@@ -102,8 +111,10 @@ static LogicalResult checkBeforeVerifier(ModuleOp module) {
   return failure(walk.wasInterrupted() || failed(checkCallLimits(module)));
 }
 
-LogicalResult tile::checkByParsing(llvm::MemoryBufferRef text,
-                                   MLIRContext &context) {
+LogicalResult tile::checkModuleText(llvm::MemoryBufferRef text,
+                                    MLIRContext &context) {
+  if (!screen(text, context))
+    return failure();
   if (!text.getBuffer().contains("func.func") &&
       !text.getBuffer().contains("linalg."))
     return success();
@@ -123,10 +134,8 @@ static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
   if (isTileIRBytecode(input.getBuffer()))
     return importTileIR(input, &context, arch.empty() ? kDefaultArch : arch);
 
-  std::unique_ptr<llvm::MemoryBuffer> text =
-      isBytecode(input) ? convertBytecodeToText(input, context)
-                        : llvm::MemoryBuffer::getMemBuffer(input);
-  if (!text || (!isBytecode(input) && failed(checkText(input, context))))
+  std::unique_ptr<llvm::MemoryBuffer> text = screen(input, context);
+  if (!text)
     return nullptr;
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(text), SMLoc());

@@ -22,18 +22,13 @@ std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path,
 /// Whether `input` is bytecode, of MLIR or of Tile IR.
 bool isAnyBytecode(llvm::MemoryBufferRef input);
 
-/// Checks that `text` is UTF-8 text which is safe to parse.
+/// Checks that `text`, such as a type or a pipeline, is UTF-8 within the
+/// limits.
 LogicalResult checkText(llvm::MemoryBufferRef text, MLIRContext &context);
 
-/// The checks of `loadModule` that need a parsed module, for `text` that has
-/// passed `checkText` and ends in a NUL. Its other faults are left for the
-/// caller's parser to report.
-LogicalResult checkByParsing(llvm::MemoryBufferRef text, MLIRContext &context);
-
-/// The module in MLIR bytecode, as text that is safe to parse. Null on
-/// failure. This is the only safe way to read such bytecode.
-std::unique_ptr<llvm::MemoryBuffer>
-convertBytecodeToText(llvm::MemoryBufferRef input, MLIRContext &context);
+/// Checks that a module's `text`, which ends in a NUL, is safe to parse and to
+/// verify. Its other faults are left for the caller's parser to report.
+LogicalResult checkModuleText(llvm::MemoryBufferRef text, MLIRContext &context);
 
 } // namespace mlir::tile
 

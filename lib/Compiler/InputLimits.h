@@ -35,8 +35,9 @@ struct InputExtent {
 /// Checks MLIR text before it is parsed.
 LogicalResult checkTextLimits(llvm::MemoryBufferRef text, MLIRContext &context);
 
-/// The same limits, for IR that did not come from text. It need not be valid.
-LogicalResult checkModuleLimits(Operation *root);
+/// The verifiers of `linalg.matmul` and `linalg.contract` read three indexing
+/// maps, however many there are.
+LogicalResult checkLinalgMapCount(Operation *op);
 
 /// Checks how much inlining would add, without doing it.
 LogicalResult checkCallLimits(ModuleOp module);

@@ -5,10 +5,8 @@
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/ErrorOr.h"
 
-#include <chrono>
 #include <string>
 
 namespace mlir::tile {
@@ -21,7 +19,7 @@ public:
   MemoryFile &operator=(const MemoryFile &) = delete;
   ~MemoryFile();
 
-  /// Why the file could not be made, which the functions below pass on.
+  /// Why the file could not be made, which `runProgram` passes on.
   std::error_code getError() const { return error; }
   int getDescriptor() const { return descriptor; }
   /// Valid in a program that is given the file.
@@ -50,15 +48,6 @@ llvm::ErrorOr<ChildEnd> runProgram(ArrayRef<std::string> command,
                                    const MemoryFile &log,
                                    ArrayRef<const MemoryFile *> files,
                                    unsigned seconds);
-
-/// Runs `body` in a copy of this process, where it may crash or hang without
-/// harm, and where nothing that it prints is seen. It gives the exit status,
-/// and its result is what it writes to `output`.
-llvm::ErrorOr<ChildEnd> runIsolated(const MemoryFile &output,
-                                    function_ref<int()> body);
-
-/// Within `runIsolated`: how much more the body may use from now on.
-void limitIsolated(std::chrono::milliseconds cpuTime, size_t memoryBytes);
 
 } // namespace mlir::tile
 

@@ -127,7 +127,7 @@ def test_broken_ptxas_from_python(message, tmp_path):
 
 
 def test_children_of_a_host_with_threads_that_ignores_sigchld():
-    """The child that reads bytecode starts while other threads hold locks."""
+    """Neither the reader of bytecode nor ptxas then has an exit status."""
     script = f"""
 import concurrent.futures, pathlib, signal
 signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -98,7 +98,15 @@ def test_new_environment(wheel, minor, tmp_path):
     tools = {path.name for path in user.bin.glob("tile*")}
     assert tools == {"tile-lsp-server", "tile-opt", "tile-run", "tile-translate"}
     assert "missing.mlir" in user.run("tile-opt", "missing.mlir", status=1)
-    assert "OVERVIEW" in user.run("tile-lsp-server", "--help")
+    # The tools share a library, but not their options.
+    for tool in tools:
+        listed = user.run(tool, "--help")
+        assert "OVERVIEW" in listed and "--color" not in listed
+        assert ("--expect=" in listed) == (tool == "tile-run")
+        assert "--color" in user.run(tool, "--help-hidden")
+    assert "tile.entry" in user.run(
+        "tile-opt", ROOT / "test/Stored/Inputs/v1-matmul.mlirbc"
+    )
 
     doctor = user.run("python", "-m", "tile_mlir", "doctor")
     assert "site-packages/nvidia/cu13/bin/ptxas" in doctor

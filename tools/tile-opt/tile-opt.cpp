@@ -21,10 +21,8 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(StringRef path,
   if (!input)
     return nullptr;
   if (!tile::isAnyBytecode(*input))
-    return succeeded(tile::checkText(*input, context)) &&
-                   succeeded(tile::checkByParsing(*input, context))
-               ? std::move(input)
-               : nullptr;
+    return succeeded(tile::checkModuleText(*input, context)) ? std::move(input)
+                                                             : nullptr;
   OwningOpRef<ModuleOp> module = tile::loadModule(*input, context);
   if (!module)
     return nullptr;

@@ -22,8 +22,7 @@ static std::string getPrefixOf(StringRef file) {
   return path::parent_path(path::parent_path(resolve(file))).str();
 }
 
-/// The folder with the `bin`, `lib` and `libexec` that this code came from.
-static std::string getInstallPrefix() {
+std::string tile::getInstallPrefix() {
   // For a program, the loader only knows the name it was started by.
   void *here = reinterpret_cast<void *>(&getVariable);
   Dl_info info{};
@@ -42,7 +41,7 @@ static SmallVector<std::string> getToolkitRoots() {
 
   // NVIDIA's wheels, when Tile is a package beside them. They were installed
   // for it, while CUDA_HOME may name an older toolkit.
-  const std::string prefix = getInstallPrefix();
+  const std::string prefix = tile::getInstallPrefix();
   SmallVector<std::string> roots{
       (path::parent_path(prefix) + "/nvidia/cu13").str()};
   if (StringRef home = getVariable("CUDA_HOME"); !home.empty())

@@ -9,6 +9,9 @@
 
 namespace mlir::tile {
 
+/// The folder with the `bin`, `lib` and `libexec` that this code came from.
+std::string getInstallPrefix();
+
 /// Each gives a path, or reports at `loc` where it looked and what to install.
 FailureOr<std::string> findPtxas(Location loc);
 FailureOr<std::string> findLibdevice(Location loc);

@@ -1,1 +1,0 @@
-tile_add_unittest(TileSupportTests PCH Light DEPENDS TileSupport)

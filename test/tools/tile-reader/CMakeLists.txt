@@ -1,0 +1,2 @@
+tile_add_plugin(ForeignDialectPlugin PCH Light)
+set_target_properties(ForeignDialectPlugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
