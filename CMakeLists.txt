@@ -23,7 +23,7 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Tile needs MLIR 22, but ${MLIR_DIR} holds ${LLVM_PACKAGE_VERSION}")
 endif()
 
-# The simulator's threads. The archive is preferred, but conda-forge has only the shared library.
+# The simulator's threads. The archive is preferred, but some distributions have only the shared library.
 find_library(TILE_BOOST_CONTEXT NAMES libboost_context.a boost_context NAMES_PER_DIR)
 if(TILE_BOOST_CONTEXT MATCHES "\\.a$")
   set(Boost_USE_STATIC_LIBS ON)

@@ -5,9 +5,6 @@ PREFIX ?= /usr/local
 NINJA = ninja -C build -j $(JOBS)
 ARCHIVE = dist/tile-standalone.tar.xz
 
-# The toolchain, where it comes from conda-forge.
-export PATH := $(CURDIR)/.toolchain/bin:$(PATH)
-
 .PHONY: all setup demo test lint bench fuzz-readers standalone wheel install clean
 .NOTPARALLEL:
 

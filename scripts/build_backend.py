@@ -5,7 +5,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import tomllib
 from pathlib import Path
@@ -38,14 +37,15 @@ def build_wheel(
     # It would put pip's build environment in place of .venv.
     environment.pop("PYTHONPATH", None)
     options = shlex.split(environment.get("CMAKE_OPTIONS", ""))
-    # An abi3 wheel can also come from the headers of another Python, such as conda-forge's.
-    has_headers = Path(sysconfig.get_path("include"), "Python.h").exists()
-    pythons = [sys.executable] if has_headers or sys.version_info < (3, 12) else []
     with tempfile.TemporaryDirectory() as output:
         for command in (
             ["scripts/setup", "--wheel", *options],
-            [".venv/bin/python", "scripts/wheel", f"--output={output}"]
-            + [f"--python={python}" for python in pythons],
+            [
+                ".venv/bin/python",
+                "scripts/wheel",
+                f"--output={output}",
+                f"--python={sys.executable}",
+            ],
         ):
             if subprocess.call(command, cwd=ROOT, env=environment):
                 sys.exit("Tile could not be built; the reason is above.")

@@ -13,7 +13,7 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(build / "test")
-# conda-forge keeps FileCheck and `not` in libexec.
+# Some distributions keep FileCheck and `not` in libexec.
 llvm_utilities = Path(config.llvm_tools_dir).parent / "libexec/llvm"
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, str(llvm_utilities), os.environ["PATH"]]

@@ -1,10 +1,10 @@
-"""Where scripts/setup takes the toolchain from. The installers are mocks that keep a log."""
+"""What scripts/setup installs. The installers are mocks that keep a log."""
 
 import shutil
 
 import pytest
 
-from .commands import ROOT, run
+from .commands import LLVM, ROOT, run
 
 BASICS = "bash cmp cp dirname echo grep ln mkdir realpath rm xargs"
 
@@ -15,7 +15,6 @@ provide() { mkdir -p "$1/bin"; for name in python pip cmake; do cp "$LOGGER" "$1
 case "${0##*/} $*" in
   "$FAILING"*) exit 1 ;;
   "id -u") echo "$USER_ID" ;;
-  *" create "*) provide "$4" ;;
   *" -m venv "*) provide "$3" ;;
 esac
 """
@@ -67,71 +66,42 @@ def machine(tmp_path):
     return Machine(tmp_path)
 
 
-@pytest.mark.parametrize(
-    "programs, circumstances",
-    [
-        (["micromamba"], {}),
-        (["conda", "apt-get"], {}),
-        (["micromamba", "apt-get", "sudo"], {"failing": "sudo"}),
-        (["mamba", "apt-get", "env"], {"user": 0, "failing": "env"}),
-        (["micromamba", "apt-get"], {"user": 0, "TILE_TOOLCHAIN": "conda"}),
-    ],
-    ids=["no apt", "no root", "sudo wants a password", "apt fails", "asked for"],
-)
-def test_conda_forge_stands_in(machine, programs, circumstances):
-    machine.add(*programs)
-    log = machine.set_up(**circumstances)
-    prefix = machine.checkout / ".toolchain"
-    assert (
-        f"{programs[0]} create --yes --prefix {prefix} "
-        "--override-channels --channel conda-forge mlir=22.1 "
-    ) in log
-    assert "\npython -m venv .venv\n" in log
-    assert f"-DCMAKE_CXX_COMPILER={prefix}/bin/clang++" in log
-
-
-def test_conda_is_run_again_only_for_a_new_list(machine):
-    machine.write("elsewhere/micromamba", LOGGER)
-    conda = {"MAMBA_EXE": machine.folder / "elsewhere/micromamba"}
-    assert "micromamba create" in machine.set_up(**conda)
-    assert "micromamba" not in machine.set_up(**conda)
-    with (machine.checkout / "scripts/conda-packages.txt").open("a") as packages:
-        packages.write("gdb\n")
-    assert "micromamba install" in machine.set_up(**conda)
-
-
-def test_failed_installation_is_started_anew(machine):
-    machine.add("micromamba")
-    machine.set_up(failing="micromamba", status=1)
-    assert "micromamba failed" in machine.output
-    machine.write("check out/.toolchain/bin/llvm-config", "")
-    assert "micromamba create" in machine.set_up()
-    assert not (machine.checkout / ".toolchain/bin/llvm-config").exists()
-
-
-def test_debian_comes_first_and_the_browser_only_for_tests(machine):
-    machine.add("micromamba", "apt-get", "sudo", "cmake")
+def test_the_browser_is_installed_only_for_tests(machine):
+    machine.add("apt-get", "sudo", "cmake")
     log = machine.set_up()
     (install,) = [line for line in log.splitlines() if "apt-get install" in line]
     assert install.startswith("sudo ") and "ninja-build" in install
-    assert "micromamba" not in log and "chromium" not in log
+    assert "chromium" not in log
     assert "chromium" in machine.set_up("--tests")
 
 
-def test_with_neither_it_names_both_ways(machine):
-    machine.set_up(status=1)
-    assert "Install micromamba or conda" in machine.output
-    assert "cmake ninja-build" in machine.output
+@pytest.mark.parametrize(
+    "programs, circumstances, cause",
+    [
+        ([], {}, "no apt-get"),
+        (["apt-get"], {}, "needs root"),
+        (["apt-get", "sudo"], {"failing": "sudo"}, "needs root"),
+        (["apt-get", "env"], {"user": 0, "failing": "env"}, "apt-get failed"),
+    ],
+    ids=["no apt", "no root", "sudo wants a password", "apt fails"],
+)
+def test_what_cannot_be_installed_is_named(machine, programs, circumstances, cause):
+    machine.add(*programs)
+    assert "venv" not in machine.set_up(status=1, **circumstances)
+    assert cause in machine.output
+    assert "cmake ninja-build" in machine.output and "LLVM_PREFIX" in machine.output
 
 
-def test_toolchains_are_not_mixed(machine):
-    machine.add("micromamba")
-    (machine.checkout / ".venv").mkdir()
-    assert "micromamba" not in machine.set_up(status=1)
-    assert "first remove build/ and .venv/" in machine.output
+def test_llvm_prefix_is_used(machine):
+    machine.add("apt-get", "sudo", "cmake")
+    prefix = machine.folder / "other llvm"
+    prefix.symlink_to(LLVM)
+    log = machine.set_up(LLVM_PREFIX=prefix)
+    assert f"-DCMAKE_CXX_COMPILER={prefix}/bin/clang++" in log
+    assert f"-DCMAKE_PREFIX_PATH={prefix}" in log
 
 
 def test_wrong_llvm_prefix_is_not_replaced(machine):
-    machine.add("micromamba")
-    assert "micromamba" not in machine.set_up(LLVM_PREFIX=machine.folder, status=1)
+    machine.add("apt-get", "sudo")
+    assert "apt-get" not in machine.set_up(LLVM_PREFIX=machine.folder, status=1)
     assert "lacks parts of LLVM" in machine.output

@@ -15,7 +15,7 @@ from packaging.utils import parse_wheel_filename
 from .commands import ROOT, run
 from .user import User, find_python
 
-# docs/installing.md states this, for a wheel built on Debian 12 or from conda-forge.
+# docs/installing.md states this, for a wheel built on Debian 12.
 GLIBC_FLOOR = 34
 SYSTEM_LIBRARY = r"(lib(c|m|dl|rt|pthread|gcc_s|z)|ld-linux-x86-64)\.so\.\d"
 
@@ -62,7 +62,7 @@ def test_tag_is_true(wheel, binaries):
     for name, data in binaries.items():
         elf = ELFFile(io.BytesIO(data))
         for tag in elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED"):
-            # conda-forge's Boost.Context comes as it is, on any libstdc++.
+            # A shared Boost.Context comes as it is, on any libstdc++.
             if "boost" not in name:
                 assert tag.needed in own or re.fullmatch(SYSTEM_LIBRARY, tag.needed)
         for _, versions in elf.get_section_by_name(".gnu.version_r").iter_versions():
