@@ -62,3 +62,5 @@ tile_add_builders(arith ${LLVM_INCLUDE_DIR}/mlir/Dialect/Arith/IR/ArithOps.td)
 tile_add_builders(func ${LLVM_INCLUDE_DIR}/mlir/Dialect/Func/IR/FuncOps.td)
 tile_add_builders(math ${LLVM_INCLUDE_DIR}/mlir/Dialect/Math/IR/MathOps.td)
 tile_add_builders(scf ${LLVM_INCLUDE_DIR}/mlir/Dialect/SCF/IR/SCFOps.td)
+
+add_subdirectory(mlir)

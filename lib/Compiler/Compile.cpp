@@ -33,8 +33,10 @@ public:
   Compilation(ModuleOp module, const CompileOptions &options,
               tile_gpu::SearchLog &log)
       : module(module), options(options), log(log),
-        nowhere(UnknownLoc::get(module.getContext())),
-        collector(*module.getContext()), dump(module, options) {}
+        nowhere(UnknownLoc::get(module.getContext())), dump(module, options) {
+    if (options.collectRemarks)
+      collector.emplace(*module.getContext());
+  }
 
   LogicalResult lower();
   FailureOr<CompileResult> generate(OutputKind kind);
@@ -57,7 +59,7 @@ private:
   const CompileOptions &options;
   tile_gpu::SearchLog &log;
   const Location nowhere;
-  RemarkCollector collector;
+  std::optional<RemarkCollector> collector;
   Dump dump;
 };
 } // namespace
@@ -154,10 +156,13 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
 
 FailureOr<std::vector<CompileRemark>>
 Compilation::finish(LogicalResult status) {
-  dump.save("remarks.txt", formatRemarks(collector.getRemarks()));
+  std::vector<CompileRemark> remarks;
+  if (collector)
+    remarks = collector->getRemarks();
+  dump.save("remarks.txt", formatRemarks(remarks));
   if (failed(status) || dump.hasFailed())
     return failure();
-  return collector.getRemarks();
+  return remarks;
 }
 
 FailureOr<std::vector<CompileRemark>>

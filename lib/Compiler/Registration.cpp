@@ -9,6 +9,7 @@
 #include "Conversion/TileToGPU/Passes.h"
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "Schedule/Passes.h"
+#include "TileDialect/Conversion/TileToBinary/Passes.h"
 #include "TileDialect/Dialect/Tile/TileTypes.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/GPU/Passes.h"
@@ -16,6 +17,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -26,6 +28,8 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
+#include <mutex>
+
 using namespace mlir;
 
 void tile::registerDialects(DialectRegistry &registry) {
@@ -34,6 +38,7 @@ void tile::registerDialects(DialectRegistry &registry) {
                   NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
                   TileDialect, tile_gpu::TileGPUDialect,
                   tile_nvvm::TileNVVMDialect, ub::UBDialect>();
+  registry.insert<gpu::GPUDialect>();
   registerLinalgInput(registry);
   func::registerInlinerExtension(registry);
   LLVM::registerInlinerInterface(registry);
@@ -53,5 +58,8 @@ void tile::registerPasses() {
   registerTileScalarsToLLVMPasses();
   registerTileNVVMToLLVMPasses();
   registerTileCompilerPasses();
-  registerPipelines();
+  registerTileToBinaryPasses();
+  // MLIR aborts if a pipeline comes twice.
+  static std::once_flag once;
+  std::call_once(once, registerPipelines);
 }

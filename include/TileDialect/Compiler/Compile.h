@@ -69,6 +69,9 @@ struct CompileOptions {
   ModuleOp schedules = nullptr;
   /// Whether the result holds the schedules and the candidates.
   bool keepSchedules = false;
+  /// Whether remarks go to the result, which takes the place of the context's
+  /// remark engine. Otherwise they go to that engine, if there is one.
+  bool collectRemarks = true;
 };
 
 enum class OutputKind : uint8_t { LLVMIR, PTX, Cubin };

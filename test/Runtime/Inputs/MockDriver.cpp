@@ -524,3 +524,15 @@ int cuLaunchKernelEx(const cu::LaunchConfig *config, cu::Function function,
                std::span<const uint32_t>(config->block), config->sharedBytes,
                std::span(attributes), std::span(arguments));
 }
+/// Only the host code of upstream's `gpu` dialect launches so.
+extern "C" int cuLaunchKernel(cu::Function function, unsigned gridX,
+                              unsigned gridY, unsigned gridZ, unsigned blockX,
+                              unsigned blockY, unsigned blockZ,
+                              unsigned sharedBytes, cu::Stream stream,
+                              void **values, void **extra) {
+  const cu::LaunchConfig config{.grid = {gridX, gridY, gridZ},
+                                .block = {blockX, blockY, blockZ},
+                                .sharedBytes = sharedBytes,
+                                .stream = stream};
+  return cuLaunchKernelEx(&config, function, values, extra);
+}

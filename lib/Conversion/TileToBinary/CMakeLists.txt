@@ -1,0 +1,1 @@
+tile_add_library(TileToBinary PCH NVVM DEPENDS TileCompiler TilePTX)

@@ -1,0 +1,1 @@
+include "TileDialect/Dialect/Tile/TileOps.td"
