@@ -5,6 +5,7 @@
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Target/TileIR.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -97,14 +98,19 @@ LogicalResult tile::checkText(llvm::MemoryBufferRef text,
 }
 
 static LogicalResult checkBeforeVerifier(ModuleOp module) {
-  const WalkResult walk = module.walk(
-      [](Operation *op) -> WalkResult { return checkLinalgMapCount(op); });
+  const WalkResult walk = module.walk([](Operation *op) -> WalkResult {
+    // The verifier of `gpu.container_module` reads these before their own runs.
+    if (isa<gpu::GPUFuncOp, gpu::LaunchFuncOp>(op))
+      return op->getName().verifyInvariants(op);
+    return checkLinalgMapCount(op);
+  });
   return failure(walk.wasInterrupted() || failed(checkCallLimits(module)));
 }
 
 LogicalResult tile::checkByParsing(llvm::MemoryBufferRef text,
                                    MLIRContext &context) {
   if (!text.getBuffer().contains("func.func") &&
+      !text.getBuffer().contains("gpu.container_module") &&
       !text.getBuffer().contains("linalg."))
     return success();
   OwningOpRef<ModuleOp> module;

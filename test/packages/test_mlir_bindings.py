@@ -39,12 +39,12 @@ def iree(prefix, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def own(prefix, iree, tmp_path_factory):
-    """The package `own`, as a project on Tile's MLIR builds it.
+    """Those bindings as a project on Tile's MLIR builds them.
 
     The core extension reaches MLIR only through the C API, so it need not be compiled again:
     it gets a library of that API which is linked here.
     """
-    package = tmp_path_factory.mktemp("site") / "own"
+    package = tmp_path_factory.mktemp("site") / "iree/compiler"
     shutil.copytree(iree, package, ignore=shutil.ignore_patterns("*.so"))
     (package / "__init__.py").write_text("")
     libraries = package / "_mlir_libs"
@@ -72,9 +72,10 @@ def own(prefix, iree, tmp_path_factory):
     return package
 
 
-def square(prefix, site, package):
+def square(prefix, package):
     """The example's text, once its kernel has given the right squares."""
-    text = run(sys.executable, SQUARE, package, cwd=site, PYTHONPATH=site)
+    site = package.parents[1]
+    text = run(sys.executable, SQUARE, "iree.compiler", cwd=site, PYTHONPATH=site)
     (site / "square.mlir").write_text(text)
     result = run(
         *(prefix / "bin/tile-run", site / "square.mlir", "--device=sim", "--grid=1"),
@@ -85,17 +86,17 @@ def square(prefix, site, package):
 
 
 def test_op_classes_in_a_package_that_lacks_the_dialect(prefix, iree):
-    assert '"tile.entry"()' in square(prefix, iree.parents[1], "iree.compiler")
+    assert '"tile.entry"()' in square(prefix, iree)
 
 
 def test_op_classes_with_the_dialect(prefix, own):
-    assert "tile.entry @square(" in square(prefix, own.parent, "own")
+    assert "tile.entry @square(" in square(prefix, own)
 
 
 def test_inference_verification_and_passes(own):
     run(
         *(sys.executable, INPUTS / "with_the_dialect.py"),
-        cwd=own.parent,
-        PYTHONPATH=own.parent,
+        cwd=own.parents[1],
+        PYTHONPATH=own.parents[1],
         CUDA_HOME=ROOT / "build/libexec/tile/cuda",
     )

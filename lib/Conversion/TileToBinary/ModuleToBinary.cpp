@@ -4,6 +4,7 @@
 // could read the binary.
 
 #include "Compiler/Input.h"
+#include "Compiler/InputLimits.h"
 #include "Conversion/TileToBinary/Launch.h"
 #include "Support/Target.h"
 #include "Target/PTX/Fatbinary.h"
@@ -32,6 +33,9 @@ static OwningOpRef<ModuleOp> extractKernels(gpu::GPUModuleOp module) {
     }
     b.clone(op)->removeAttr(gpu::GPUDialect::getKernelFuncAttrName());
   }
+  // Loading looks at the functions of the outer module only.
+  if (failed(checkCallLimits(*kernels)))
+    return nullptr;
   return kernels;
 }
 

@@ -19,6 +19,7 @@
 // DEFAULT-SAME: [#gpu.object<#nvvm.target<O = 3, chip = "sm_90a">, bin = "\7FELF{{[^"]*}}.text.put{{[^"]*}}">]
 // GIVEN-SAME: chip = "sm_80">, bin = "\7FELF{{[^"]*}}-arch sm_80
 // GIVEN-SAME: chip = "sm_120a">, bin = "\7FELF{{[^"]*}}-arch sm_120a
+// EXAMPLE: --tile-module-to-binary
 gpu.module @untargeted {
   tile.global @cell = dense<0.0> : tensor<1xf32>
   func.func private @store(%value: f32) {

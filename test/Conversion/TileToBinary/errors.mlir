@@ -328,3 +328,21 @@ gpu.module @m {
     tile.return
   }
 }
+
+// -----
+
+// Upstream's verifier skips a launch within a region.
+module attributes {gpu.container_module} {
+  gpu.module @m {
+    tile.entry @k() attributes {gpu.kernel} {
+      tile.return
+    }
+  }
+  func.func @host(%n: index, %condition: i1) {
+    scf.if %condition {
+      // expected-error @below {{names @m::@absent, which is no 'tile.entry'}}
+      gpu.launch_func @m::@absent blocks in (%n, %n, %n) threads in (%n, %n, %n)
+    }
+    return
+  }
+}

@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --tile-module-to-binary | FileCheck %s
 
-// With no remark engine of its own, the pass leaves remarks to the tool's.
+// Remarks go to the tool's engine.
 // RUN: tile-opt %s --tile-module-to-binary --remarks-filter=ptxas -o %t 2>&1 | FileCheck %s --check-prefix=REMARK
 // REMARK: remark: {{.*}}registers a thread
 

@@ -1,5 +1,7 @@
 // What a project's extension module `_site_initialize_0` does for Tile.
 
+#define MLIR_PYTHON_PACKAGE_PREFIX iree.compiler.
+
 #include "mlir-c/Bindings/Python/Interop.h"
 #include "tile-c/Dialect.h"
 

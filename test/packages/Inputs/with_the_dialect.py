@@ -1,8 +1,8 @@
 """What only bindings that hold the dialect can do: infer, verify and run passes."""
 
 import pytest
-from own import ir, passmanager
-from own.dialects import tile
+from iree.compiler import ir, passmanager
+from iree.compiler.dialects import tile
 
 with ir.Context(), ir.Location.file("front.py", 3, 1):
     f32 = ir.F32Type.get()
