@@ -12,6 +12,7 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileSchedule
   TileSupport
   TileTargetLaunchRecord
+  TileToBinary
   TileToGPU
   TileTransforms
 )

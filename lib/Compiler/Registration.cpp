@@ -11,6 +11,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -21,6 +22,8 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 
+#include <mutex>
+
 using namespace mlir;
 
 void tile::registerDialects(DialectRegistry &registry) {
@@ -29,6 +32,7 @@ void tile::registerDialects(DialectRegistry &registry) {
                   NVVM::NVVMDialect, scf::SCFDialect, tensor::TensorDialect,
                   TileDialect, tile_gpu::TileGPUDialect,
                   tile_nvvm::TileNVVMDialect, ub::UBDialect>();
+  registry.insert<gpu::GPUDialect>();
   registerLinalgInput(registry);
   func::registerInlinerExtension(registry);
   LLVM::registerInlinerInterface(registry);
@@ -48,5 +52,8 @@ void tile::registerPasses() {
   registerTileScalarsToLLVMPasses();
   registerTileNVVMToLLVMPasses();
   registerTileCompilerPasses();
-  registerPipelines();
+  registerTileToBinaryPasses();
+  // MLIR aborts if a pipeline comes twice.
+  static std::once_flag once;
+  std::call_once(once, registerPipelines);
 }

@@ -73,6 +73,9 @@ struct CompileOptions {
   /// instead be named in `pipelineOptions`, as in "after-optimize=cse", which a
   /// reproducer then repeats. With either, the IR is verified after each pass.
   StageHook afterStage;
+  /// Whether remarks go to the result, which takes the place of the context's
+  /// remark engine. Otherwise they go to that engine, if there is one.
+  bool collectRemarks = true;
 };
 
 enum class OutputKind : uint8_t { LLVMIR, PTX, Cubin };
