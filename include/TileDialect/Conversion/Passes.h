@@ -8,6 +8,7 @@
 #include "TileDialect/Conversion/ScalarsToLLVM/Passes.h"
 #include "TileDialect/Conversion/TileGPUToNVVM/Passes.h"
 #include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
+#include "TileDialect/Conversion/TileToBinary/Passes.h"
 #include "TileDialect/Conversion/TileToGPU/Passes.h"
 
 #endif // TILEDIALECT_CONVERSION_PASSES_H

@@ -6,11 +6,11 @@
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
 #include "Conversion/TileToBinary/Launch.h"
-#include "Support/Target.h"
 #include "Target/PTX/Fatbinary.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Conversion/TileToBinary/Passes.h"
+#include "TileDialect/Support/Target.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 namespace mlir::tile {
