@@ -67,7 +67,7 @@ def add_hint(text: str, hint: str) -> str:
     if hint.startswith("latency"):
         return re.sub(r"(tile\.load_\w+ [^:{\n]*):", rf"\1{hints} :", text)
     return re.sub(
-        r"(tile\.entry .*) \{$", rf"\1 attributes {{{hints}}} {{", text, flags=re.M
+        r"(tile\.entry .*) \{$", rf"\1 attributes {{{hints}}} {{", text, flags=re.MULTILINE
     )
 
 

@@ -75,10 +75,14 @@ def run_share(options, folder, job, taken, deadline):
                 case, aim = steering.make_case(
                     seed, options.device, in_order=options.in_order
                 )
+            # Written first, since a steered program that never ends could not be made again.
+            recipe = folder / f"fuzz/{seed}.json"
+            recipe.write_text(case.recipe())
             failure = case.run(work, runner)
             print(failure.kind if failure else "ok", file=log)
             journal.write(steering.record(case, aim))
             if not failure:
+                recipe.unlink()
                 continue
             print(f"seed {seed}: {failure.kind}", flush=True)
             keep(case, failure, folder / f"fuzz/{seed}")
