@@ -67,7 +67,10 @@ def add_hint(text: str, hint: str) -> str:
     if hint.startswith("latency"):
         return re.sub(r"(tile\.load_\w+ [^:{\n]*):", rf"\1{hints} :", text)
     return re.sub(
-        r"(tile\.entry .*) \{$", rf"\1 attributes {{{hints}}} {{", text, flags=re.MULTILINE
+        r"(tile\.entry .*) \{$",
+        rf"\1 attributes {{{hints}}} {{",
+        text,
+        flags=re.MULTILINE,
     )
 
 

@@ -114,7 +114,8 @@ def parse_arguments() -> argparse.Namespace:
         "--tileiras",
         type=absolute,
         metavar="PROGRAM",
-        help="NVIDIA's compiler, 13.3 or later",
+        help="NVIDIA's compiler, 13.3 or later; keep it in an environment of its own, "
+        "as cuTile prefers an installed one to PATH",
     )
     add(
         "--tileiras-cubins",

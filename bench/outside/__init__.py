@@ -1,1 +1,1 @@
-"""Other people's cuTile kernels, timed beside NVIDIA's compiler. See docs/outside.md."""
+"""Other people's cuTile kernels, timed beside NVIDIA's compiler. See docs/benchmarks.md."""

@@ -1,4 +1,7 @@
-"""A case is one specialisation of one kernel. The store keeps what the capture found."""
+"""A case is one specialisation of one kernel. The store keeps what the capture found.
+
+So a kernel may give several cases, and the smallest helper counts as much as attention.
+"""
 
 import hashlib
 import json

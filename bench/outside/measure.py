@@ -1,4 +1,8 @@
-"""Checks and times each launch on the GPU, at the moment when its library makes it."""
+"""Checks and times each launch on the GPU, at the moment when its library makes it.
+
+Both cubins run from the same memory, and what a kernel overwrote is restored before each replay.
+The driver goes on from Tile's result. A case that fails is listed, and counts in no mean.
+"""
 
 import base64
 import random

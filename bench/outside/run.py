@@ -1,4 +1,15 @@
-"""Times other people's cuTile kernels under Tile and under tileiras. See docs/outside.md."""
+"""Times other people's cuTile kernels under Tile and under tileiras, through `ct.launch`.
+
+The steps, in order. Only `time` needs a GPU; it and `capture` need PyTorch and Triton.
+  fetch    unpacks the Python sources of the versions pinned in packages.py
+  capture  runs the drivers on CPU tensors, and keeps the bytecode of each launch
+  compile  keeps the cubins of tileiras, by the hash of their bytecode
+  pack     copies what `time` needs to --out, as a store for another machine
+  time     compiles, checks and times; writes to --out, and exits with 1 if a case fails
+  adopt    takes over bytecode that a run in --out found to differ; then `compile` again
+
+All that comes from the packages lies in the store, and none of it in this repository.
+"""
 
 import argparse
 import base64
@@ -27,7 +38,9 @@ PRINTED_ROWS = 50
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     add = parser.add_argument
     add("step", choices=STEPS)
     add("--store", type=Path, default=ROOT / "build/bench/outside")

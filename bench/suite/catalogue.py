@@ -1,4 +1,10 @@
-"""Every workload, in three sets that run apart."""
+"""Every workload, in three sets that run apart.
+
+Rates count each input and output once, or two operations for each multiply-add that is not masked.
+Some library calls do other work than the kernel: for `expert` and `gated-mlp` PyTorch runs several
+kernels, for `dequantising` it multiplies by bf16 weights made beforehand, and for
+`attn-window-bias` it gets a dense mask, and so skips no steps.
+"""
 
 from . import (
     attention,

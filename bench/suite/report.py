@@ -81,7 +81,7 @@ TARGETS = (
         "add and softmax / copy, each", ("copy",), ("add", "softmax-4k"), 0.9, 0.9, True
     ),
     Target("GEMM 4096 and 8192 / cuBLAS, each", ("library",), ("gemm",), 0.92, 1, True),
-    Target("other products / cuBLAS, mean", ("library",), ("product",), 0.85, 0.95),
+    Target("other GEMMs / cuBLAS, mean", ("library",), ("product",), 0.85, 0.95),
     Target(
         "attention 8k / cuDNN, each", ("library",), ("attention",), 0.88, 0.92, True
     ),

@@ -34,6 +34,14 @@ def test_examples(page, tmp_path):
     follow(page, tmp_path)
 
 
+def test_the_command_for_each_kind_of_user(tmp_path):
+    commands = re.findall(r"\| `(tile-.*)` \|", PAGES[0].read_text())
+    assert commands
+    page = tmp_path / "commands.md"
+    page.write_text("\n".join(["```sh", *commands, "```"]))
+    follow(page, tmp_path)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("page", pages_with("gpu"))
 def test_examples_that_need_a_gpu(page, tmp_path):

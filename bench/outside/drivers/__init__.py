@@ -1,4 +1,9 @@
-"""A driver calls a library as a model would. Every launch that follows is measured."""
+"""A driver calls a library as a model would. Every launch that follows is measured.
+
+The kernels are unchanged. A driver calls the functions beside them, below the package's choice of
+a backend, and picks one of the configurations that the package would tune. Not reached are kernels
+for Blackwell's scaled MMAs and number formats, for several GPUs, or for 64-bit indices.
+"""
 
 import functools
 import importlib
