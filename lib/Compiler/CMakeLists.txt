@@ -6,6 +6,7 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileLinalgToTile
   TileNVVMDialect
   TileNVVMToLLVM
+  TilePointers
   TileProtocol
   TilePTX
   TileScalarsToLLVM

@@ -8,6 +8,7 @@
 #include "TileDialect/Support/Target.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
 #include "TileDialect/Transforms/Passes.h"
+#include "TileDialect/Transforms/Pointers/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -36,13 +37,16 @@ static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
 
 static void addOptimize(OpPassManager &passes,
                         const TileToNVVMOptions &options) {
+  bool usesTma = options.tma && options.stream && hasTma(options.arch);
   if (options.optLevel > 0) {
     passes.addPass(createSimplifyPass());
+    if (usesTma)
+      passes.addPass(createRaisePointersPass(
+          {.onlyForTma = true, .onlyMarked = !options.raisePointers}));
     if (options.hoist)
       passes.addPass(createHoistPass());
     if (options.splitLoops)
-      passes.addPass(createSplitLoopsPass(
-          {.tma = options.tma && options.stream && hasTma(options.arch)}));
+      passes.addPass(createSplitLoopsPass({.tma = usesTma}));
   }
   passes.addPass(createCutTilesPass());
   passes.addPass(createDecomposePass());

@@ -7,6 +7,7 @@
 #include "TileDialect/Schedule/Passes.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
 #include "TileDialect/Transforms/Passes.h"
+#include "TileDialect/Transforms/Pointers/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -44,6 +45,7 @@ void tile::registerDialects(DialectRegistry &registry) {
 void tile::registerPasses() {
   registerLinalgToTilePasses();
   registerTileTransformsPasses();
+  registerTilePointersPasses();
   tile_gpu::registerTileGPUPasses();
   tile_gpu::registerTileSchedulePasses();
   tile_gpu::registerTileToGPUPasses();

@@ -2,6 +2,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
 #include "Schedule/Estimate.h"
 #include "Schedule/Iteration.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -165,11 +166,13 @@ static double countTrips(Operation *op) {
   return kAssumedTrips - (loop->hasAttr(kPeeledAttr) ? 1 : 0);
 }
 
-/// A branch counts as its longer arm.
+/// A branch counts as its longer arm, unless that is rare.
 void CycleModel::addControlFlow(Timeline &time, Operation *op) {
   Cost inner{};
   for (Region &region : op->getRegions()) {
-    Cost arm = region.empty() ? Cost{} : measure(region.front());
+    Cost arm = region.empty() || tile::isRareElse(region)
+                   ? Cost{}
+                   : measure(region.front());
     for (auto [total, part] : llvm::zip(inner, arm))
       total = isa<scf::IfOp>(op) ? std::max(total, part) : total + part;
   }
@@ -229,7 +232,8 @@ void CycleModel::record(Operation *op, const Cost &before, const Timeline &time,
   double start = origin + before[Latency], end = origin + time.cost[Latency];
   if (auto branch = dyn_cast<scf::IfOp>(op)) {
     Block *arm = branch.thenBlock(), *other = branch.elseBlock();
-    if (other && measure(*other)[Latency] > measure(*arm)[Latency])
+    if (other && !tile::hasRareElse(op) &&
+        measure(*other)[Latency] > measure(*arm)[Latency])
       arm = other;
     measure(*arm, &spans, start);
     return;

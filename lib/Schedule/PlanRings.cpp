@@ -3,6 +3,7 @@
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
@@ -137,7 +138,7 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
     if (!tile::isLoad(op)) {
       if (getHint(op, Hint::Latency))
         remarkMissed(op, "the latency hint is dropped: only loads run ahead");
-    } else if (schedule.copies != CopyMode::None) {
+    } else if (schedule.copies != CopyMode::None && !tile::runsRarely(op)) {
       if (int64_t stages = getWantedStages(op, schedule.stages,
                                            hasTma && isSideInput(op, facts)))
         candidates.emplace_back(op, stages);

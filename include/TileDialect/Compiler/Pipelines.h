@@ -55,6 +55,9 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
       *this, "abi", llvm::cl::desc("Calling convention: portable or native")};
   Option<unsigned> optLevel{*this, "opt-level", llvm::cl::desc("0 to 3"),
                             llvm::cl::init(3)};
+  Option<bool> raisePointers{
+      *this, "raise-pointers",
+      llvm::cl::desc("Run --tile-raise-pointers on unmarked kernels too")};
   Option<bool> hoist{*this, "hoist", llvm::cl::desc("Run --tile-hoist"),
                      llvm::cl::init(true)};
   Option<bool> splitLoops{*this, "split-loops",

@@ -1,7 +1,9 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/Variation.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/Origins.h"
+#include "Analysis/RareBranches.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -321,7 +323,15 @@ bool tile_gpu::isMadeOfParameters(Value view) {
     return getConstantIntValue(number) ||
            getParameterNumber(cast<Value>(number));
   };
-  return isa<tile::EntryOp>(view.getParentBlock()->getParentOp()) &&
-         getParameterNumber(array.base) && llvm::all_of(array.sizes, isKnown) &&
+  // A launcher may refuse the arguments of a view that is never made.
+  Operation *parent = view.getParentBlock()->getParentOp();
+  if (tile::hasRareElse(parent)) {
+    scf::ForOp blocks = getTileBlockLoop(parent);
+    parent = parent->getParentOp();
+    if (parent == blocks)
+      parent = parent->getParentOp();
+  }
+  return isa<tile::EntryOp>(parent) && getParameterNumber(array.base) &&
+         llvm::all_of(array.sizes, isKnown) &&
          llvm::all_of(array.strides, isKnown);
 }

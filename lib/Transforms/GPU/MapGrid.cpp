@@ -3,6 +3,7 @@
 #include "Analysis/GPU/Preconditions.h"
 
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
 #include "Support/Assertions.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
@@ -98,7 +99,8 @@ static Work classifyWork(tile::EntryOp kernel, unsigned slowestAxis) {
   });
   // A branch round a loop decides as much as its bounds.
   kernel.walk([&](scf::IfOp branch) {
-    if (tile::holds<scf::ForOp>(branch) && !cutsOffGrid(branch, slowestAxis))
+    if (tile::holds<scf::ForOp>(branch) && !tile::hasRareElse(branch) &&
+        !cutsOffGrid(branch, slowestAxis))
       inputs.insert(branch.getCondition());
   });
   for (Operation *op : findSources(std::move(inputs))) {

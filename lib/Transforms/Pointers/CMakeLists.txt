@@ -1,0 +1,1 @@
+tile_add_library(TilePointers PCH Light DEPENDS TileGPUAnalysis TileTransforms)

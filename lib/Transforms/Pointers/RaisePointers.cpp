@@ -1,0 +1,241 @@
+// Picks the accesses to raise, and places the tests that their plans need.
+
+#include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/Replay.h"
+#include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
+#include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Transforms/Pointers/Passes.h"
+#include "Transforms/Pointers/Evaluator.h"
+#include "Transforms/Pointers/ViewPlan.h"
+#include "Transforms/Rewrites.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Transforms/ControlFlowSinkUtils.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_RAISEPOINTERSPASS
+#include "TileDialect/Transforms/Pointers/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Each may copy all of the kernel.
+static constexpr size_t kMaxGuards = 4;
+
+namespace {
+/// A test that chooses between two forms of the ops from `first` to the end of
+/// its block. So a tile that is loaded ahead of a loop, as Q is in attention,
+/// meets its MMA in the same arm, and can stay in shared memory.
+struct Guard {
+  Operation *first;
+  Inequalities conditions;
+  bool failsAtEdges = false;
+
+  bool covers(Operation *op) const {
+    op = first->getBlock()->findAncestorOpInBlock(*op);
+    return op && !op->isBeforeInBlock(first);
+  }
+};
+
+class Raiser {
+public:
+  Raiser(EntryOp kernel, bool onlyForTma)
+      : kernel(kernel), onlyForTma(onlyForTma) {}
+
+  void run();
+
+private:
+  void makePlans();
+  void dropPlansWithoutTma();
+  LogicalResult placeTest(const ViewPlan &plan);
+
+  EntryOp kernel;
+  bool onlyForTma;
+  SmallVector<ViewPlan, 0> plans;
+  SmallVector<Guard, 0> guards;
+};
+} // namespace
+
+static bool isInLoop(Operation *op) {
+  return op->getParentOfType<LoopLikeOpInterface>() != nullptr;
+}
+
+/// Only a kernel with a loop of MMAs gets a role that copies. The others run at
+/// the speed of memory with pointers too.
+static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
+                                                 bool loopsOverMmas) {
+  if (!loopsOverMmas)
+    return "the kernel has no loop of MMAs";
+  if (!isa<LoadPtrOp>(access))
+    return std::nullopt;
+  if (!tile_gpu::feedsMma(access->getResult(0)))
+    return "it feeds no MMA";
+  return tile_gpu::Replay().add(access);
+}
+
+void Raiser::makePlans() {
+  bool loopsOverMmas = containsOp(kernel, [](Operation *op) {
+    return tile_gpu::isMma(op) && isInLoop(op);
+  });
+  IndexReader reader(kernel);
+  kernel.walk([&](Operation *op) {
+    if (!isa<LoadPtrOp, StorePtrOp>(op) || runsRarely(op))
+      return;
+    if (std::optional<StringRef> reason =
+            onlyForTma ? findWhyTmaIsIdle(op, loopsOverMmas) : std::nullopt)
+      (void)keepPointers(op, *reason);
+    else if (FailureOr<ViewPlan> plan = ViewPlan::of(op, reader);
+             succeeded(plan))
+      plans.push_back(*plan);
+  });
+}
+
+/// Asks the lowering about each view access, which is built only for that.
+void Raiser::dropPlansWithoutTma() {
+  SmallVector<Operation *> added, trials;
+  for (const ViewPlan &plan : plans) {
+    Operation *previous = plan.access->getPrevNode();
+    trials.push_back(plan.build(/*hoistsView=*/false));
+    for (Operation *op = trials.back(); op != previous; op = op->getPrevNode())
+      added.push_back(op);
+  }
+  AxisInfoAnalysis facts(kernel);
+  SmallVector<ViewPlan, 0> all = std::exchange(plans, {});
+  for (auto [plan, trial] : llvm::zip(all, trials)) {
+    if (std::optional<StringRef> obstacle =
+            tile_gpu::findTmaObstacle(trial, facts))
+      (void)keepPointers(plan.access, "TMA could not take it, as " + *obstacle);
+    else
+      plans.push_back(plan);
+  }
+  for (Operation *op : added)
+    op->erase();
+
+  if (llvm::none_of(plans, [](const ViewPlan &plan) {
+        return isa<LoadPtrOp>(plan.access) && isInLoop(plan.access);
+      }))
+    for (const ViewPlan &plan : std::exchange(plans, {}))
+      (void)keepPointers(plan.access, "no load in a loop would use TMA");
+}
+
+LogicalResult Raiser::placeTest(const ViewPlan &plan) {
+  if (plan.conditions.empty())
+    return success();
+  Operation *first = nullptr;
+  for (Operation *op = plan.access; op != kernel; op = op->getParentOp())
+    if (Evaluator(op).canTest(plan.conditions))
+      first = op;
+
+  auto *guard = llvm::find_if(guards, [&](const Guard &guard) {
+    return guard.covers(plan.access) &&
+           Evaluator(guard.first).canTest(plan.conditions);
+  });
+  if (guard == guards.end()) {
+    if (!first)
+      return keepPointers(plan.access, "its test needs a later value");
+    auto loop = first->getParentOfType<LoopLikeOpInterface>();
+    if (onlyForTma && loop && !containsOp(loop, [&](Operation *op) {
+          return op != loop && isa<LoopLikeOpInterface>(op);
+        }))
+      return keepPointers(plan.access,
+                          "each step of its loop would need a test");
+    if (guards.size() == kMaxGuards)
+      return keepPointers(plan.access, "the kernel has too many tests");
+    guard = &guards.emplace_back(Guard{first});
+  }
+  guard->conditions.add(plan.conditions);
+  guard->failsAtEdges |= plan.failsAtEdges;
+  return success();
+}
+
+/// Moves what `guard` covers into the first arm of a branch, and puts a copy in
+/// the second.
+static void buildBranch(const Guard &guard) {
+  Operation *end = guard.first->getBlock()->getTerminator();
+  auto ops = llvm::to_vector(llvm::make_pointer_range(
+      llvm::make_range(guard.first->getIterator(), end->getIterator())));
+  SetVector<Value> results;
+  for (Value value : end->getOperands())
+    if (Operation *op = value.getDefiningOp(); op && guard.covers(op))
+      results.insert(value);
+
+  Evaluator at(guard.first);
+  TileBuilder &b = at.getBuilder();
+  auto branch =
+      scf::IfOp::create(b, ValueRange(results.getArrayRef()).getTypes(),
+                        at.buildTest(guard.conditions), /*addThenBlock=*/true,
+                        /*addElseBlock=*/true);
+  if (!guard.failsAtEdges)
+    branch->setAttr(kRareElseAttr, b.getUnitAttr());
+  for (auto [value, result] : llvm::zip(results, branch.getResults()))
+    end->replaceUsesOfWith(value, result);
+
+  for (Operation *op : ops)
+    op->moveBefore(branch.thenBlock(), branch.thenBlock()->end());
+  b.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(b, results.getArrayRef());
+  IRMapping copies;
+  b.setInsertionPointToEnd(branch.elseBlock());
+  for (Operation &op : *branch.thenBlock())
+    b.clone(op, copies);
+}
+
+/// The tiles of pointers and masks from ahead of a test now serve one arm only.
+static void sinkIntoFallbacks(EntryOp kernel) {
+  DominanceInfo dominance;
+  kernel.walk([&](scf::IfOp branch) {
+    controlFlowSink(
+        branch.getElseRegion(), dominance,
+        [](Operation *op, Region *) { return isSafeToSpeculate(op); },
+        [](Operation *op, Region *arm) {
+          op->moveBefore(&arm->front(), arm->front().begin());
+        });
+  });
+}
+
+void Raiser::run() {
+  makePlans();
+  if (onlyForTma && !plans.empty())
+    dropPlansWithoutTma();
+  for (const ViewPlan &plan : std::exchange(plans, {})) {
+    if (failed(placeTest(plan)))
+      continue;
+    plans.push_back(plan);
+    remarkPassed(plan.access, kRaisePass, "raise",
+                 Twine(isa<LoadPtrOp>(plan.access) ? "the load" : "the store") +
+                     " goes through a view" +
+                     (plan.failsAtEdges         ? " in interior tiles"
+                      : plan.conditions.empty() ? ""
+                                                : ", if a test passes"));
+  }
+  if (plans.empty())
+    return;
+
+  // Outer tests come first, so that their copies hold no inner ones.
+  SmallVector<const Guard *> ordered;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    for (const Guard &guard : guards)
+      if (guard.first == op)
+        ordered.push_back(&guard);
+  });
+  for (const Guard *guard : ordered)
+    buildBranch(*guard);
+  for (const ViewPlan &plan : plans)
+    plan.apply();
+  simplify(kernel);
+  sinkIntoFallbacks(kernel);
+}
+
+namespace {
+struct RaisePointers final : tile::impl::RaisePointersPassBase<RaisePointers> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (EntryOp kernel : getOperation().getOps<EntryOp>())
+      if (!onlyMarked || kernel->hasAttr(kRaisePointersAttr))
+        Raiser(kernel, onlyForTma).run();
+  }
+};
+} // namespace
