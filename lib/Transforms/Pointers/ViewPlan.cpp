@@ -98,6 +98,24 @@ static void findArray(ViewPlan::Axis &axis, Operation *access, Reading &address,
   axis = {axis.side, axis.stride, start, size};
 }
 
+/// Pointers may repeat in a store, but the elements of a view may not. So each
+/// stride must clear the axes with lower ones, which are guessed.
+static void requireDistinctPlaces(ArrayRef<ViewPlan::Axis> axes,
+                                  Reading &address, const IndexReader &reader) {
+  SmallVector<ViewPlan::Axis, 0> order(llvm::reverse(axes));
+  llvm::stable_sort(order, [](const auto &a, const auto &b) {
+    return a.stride.getConstant().value_or(INT64_MAX) <
+           b.stride.getConstant().value_or(INT64_MAX);
+  });
+  Polynomial arraySpan = 1, tileSpan = 1;
+  for (const ViewPlan::Axis &axis : order) {
+    if (!reader.alwaysHolds(axis.stride - tileSpan))
+      reader.require(address, axis.stride - arraySpan);
+    arraySpan = axis.stride * (axis.limits.empty() ? axis.size : axis.side);
+    tileSpan = axis.stride * axis.side;
+  }
+}
+
 FailureOr<ViewPlan> ViewPlan::of(Operation *access, IndexReader &reader) {
   auto pointers = cast<PointerAccessOpInterface>(access);
   ArrayRef<int64_t> shape = getShapeOf(pointers.getPtr());
@@ -144,20 +162,20 @@ FailureOr<ViewPlan> ViewPlan::of(Operation *access, IndexReader &reader) {
       return keepPointers(access, "its address is not linear along each axis");
     if (reader.neverHolds(axis.stride - 1))
       return keepPointers(access, "a stride is zero or negative");
-    // TMA would write an element that repeats in another order.
-    reader.require(address, axis.stride - isa<StorePtrOp>(access));
+    reader.require(address, axis.stride);
     reader.require(address, Polynomial(INT32_MAX) - axis.stride);
     findArray(axis, access, address, reader);
     plan.offset = plan.offset - (axis.start + i) * axis.stride;
     plan.axes.push_back(axis);
   }
+  if (isa<StorePtrOp>(access))
+    requireDistinctPlaces(plan.axes, address, reader);
   if (plan.offset.isTooLarge())
     return keepPointers(access, "its address is too long a computation");
   if (llvm::any_of(address.conditions, [&](const Polynomial &gap) {
         return reader.neverHolds(gap);
       }))
-    return keepPointers(access, "in every tile an index wraps, or lies below "
-                                "a lower bound");
+    return keepPointers(access, "its test would always fail");
   plan.conditions = address.conditions;
   return plan;
 }
