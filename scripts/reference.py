@@ -207,7 +207,8 @@ def run_passes(source: str, flags: list[str]) -> tuple[str | None, str]:
 
 def keep_matches(lines: list[str], pattern: str) -> Iterator[str]:
     """The lines that match, within the ops that hold them; `...` stands for the rest."""
-    kept, holders = set(), []
+    kept: set[int] = set()
+    holders: list[int] = []
     closers: dict[int, list[int]] = {}
     for number, line in enumerate(lines):
         if line.lstrip().startswith("}"):
@@ -270,7 +271,9 @@ def pass_example(case: Case) -> Iterator[str]:
     if before is None:
         raise SystemExit(f"the example of {flag} in {case.test} fails:\n{errors}")
     # Without the module around it, messages count lines as the listing does.
-    bare = re.sub(r"(?ms)^module \{\n(.*)^\}\n", lambda x: textwrap.dedent(x[1]), before)
+    bare = re.sub(
+        r"(?ms)^module \{\n(.*)^\}\n", lambda x: textwrap.dedent(x[1]), before
+    )
     after, printed = run_passes(bare, [flag])
     if after == before and not printed:
         raise SystemExit(f"{flag} does nothing to its example in {case.test}")

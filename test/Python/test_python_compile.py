@@ -101,6 +101,15 @@ def test_bad_requests(source, options, kind, message):
         tile_mlir.compile(source, **options)
 
 
+def test_extra_passes_run_between_stages(examples):
+    def ptx(options):
+        source = examples / "softmax.mlir"
+        return tile_mlir.compile(source, line_info=True, pipeline_options=options).ptx
+
+    assert "softmax.mlir" in ptx("")
+    assert "softmax.mlir" not in ptx("after-optimize=strip-debuginfo")
+
+
 def test_other_threads_run_during_a_compilation(examples, tmp_path, monkeypatch):
     """Each ptxas waits for the other, which one thread with the GIL would never let start."""
     real = re.search(r"ptxas: (.*?), ", tile_mlir._compiler.describe_compiler())[1]

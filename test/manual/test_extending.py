@@ -28,7 +28,8 @@ def insert_after(name, line, code, folder):
     text = (ROOT / name).read_text()
     assert text.count(line) == 1
     copy = folder / name.rpartition("/")[2]
-    copy.write_text(text.replace(line, line + code))
+    ops = '#include "TileDialect/Dialect/Tile/TileOps.h"\n'
+    copy.write_text(ops + text.replace(line, line + code))
     return copy
 
 
@@ -39,7 +40,7 @@ def compile_in_place_of(name, source, folder):
     compiler, *flags = shlex.split(command)
     flags = flags[: flags.index("-o")]
     output = folder / f"{source.stem}.o"
-    unoptimised = ["-Xclang", "-disable-llvm-passes"]
+    unoptimised = ["-O0", "-Xclang", "-fno-validate-pch"]
     run(
         [
             compiler,

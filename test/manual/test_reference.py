@@ -25,7 +25,7 @@ def test_every_pass_has_a_section():
     listed = subprocess.check_output(
         [ROOT / "build/bin/tile-opt", "--list-passes"], text=True
     )
-    passes = set(re.findall(r"(?m)^ +(--[\w-]*\btile\b[\w-]*)", listed))
+    passes = set(re.findall(r"(?m)^  (--[\w-]*\btile\b[\w-]*)", listed))
     page = (ROOT / "docs/passes.md").read_text()
     assert len(passes) > 30
     assert passes == set(re.findall(r"(?m)^### `(--.*)`", page))

@@ -1,6 +1,9 @@
 // Upstream's range analysis sees through tile ops.
 // RUN: mlir-opt %s --load-dialect-plugin=%plugin --int-range-optimizations | FileCheck %s
 
+// Every op, on every kind of operand, gets through it.
+// RUN: mlir-opt %S/round-trip.mlir --load-dialect-plugin=%plugin --int-range-optimizations --arith-unsigned-when-equivalent -o /dev/null
+
 // CHECK-LABEL: @grid
 // CHECK: return %true, %true, %true, %{{[0-9]+}}, %{{[0-9]+}}, %{{[0-9]+}} :
 func.func @grid() -> (i1, i1, i1, i1, i1, i1) {
