@@ -131,7 +131,7 @@ AxisFacts axis_rules::constant(Type type, Attribute value) {
   if (auto integer = dyn_cast<IntegerAttr>(value))
     result.range = integer.getValue().sextOrTrunc(result.getWidth());
   auto elements = dyn_cast<DenseIntElementsAttr>(value);
-  if (!elements || elements.empty())
+  if (!elements || elements.empty() || !isa<RankedTensorType>(type))
     return result;
 
   auto values = llvm::to_vector(elements.getValues<APInt>());

@@ -21,6 +21,20 @@ bool holds(Operation *root) {
 /// MLIR's `isPure`, which accepts `arith.remsi` by an unknown divisor.
 bool isSafeToSpeculate(Operation *op);
 
+/// Whether `op` is in a `tile.entry`, where tensors are tiles in registers.
+bool isInKernel(Operation *op);
+
+/// Whether an affine map or set of `op` divides by other than a positive
+/// constant.
+bool mayDivideByZeroInMap(Operation *op);
+
+/// Whether the indices or bounds of `op` must be affine dimensions or symbols.
+bool needsAffineOperands(Operation *op);
+
+/// Whether an op that needs affine operands may get one from a result of `op`.
+/// That result must then not be passed through an `scf.if`.
+bool feedsAffineOperand(Operation *op);
+
 /// The operands of `op`, and the outer values that its regions use.
 SmallVector<Value> getInputs(Operation *op);
 

@@ -5,6 +5,7 @@
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/HoistPlan.h"
+#include "Transforms/LoopBounds.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -36,6 +37,19 @@ static FirstTrip getFirstTrip(scf::ForOp loop, const AxisInfoAnalysis &facts) {
                   ? lower.getUnsignedMax().ult(upper.getUnsignedMin())
                   : lower.getSignedMax().slt(upper.getSignedMin());
   return runs ? FirstTrip::Certain : FirstTrip::Testable;
+}
+
+static FirstTrip getFirstTrip(LoopLikeOpInterface loop) {
+  if (!hasExclusiveBounds(loop))
+    return FirstTrip::Unknown;
+  auto lowers = loop.getLoopLowerBounds(), uppers = loop.getLoopUpperBounds();
+  auto isBelow = [](OpFoldResult lower, OpFoldResult upper) {
+    std::optional<int64_t> first = getConstantIntValue(lower);
+    return first && first < getConstantIntValue(upper);
+  };
+  return lowers && uppers && llvm::all_of_zip(*lowers, *uppers, isBelow)
+             ? FirstTrip::Certain
+             : FirstTrip::Testable;
 }
 
 namespace {
@@ -77,7 +91,7 @@ private:
     OpBuilder builder(loop);
     Location loc = op->getLoc();
     if (!hasTrips)
-      hasTrips = buildHasTrips(builder, cast<scf::ForOp>(loop));
+      hasTrips = buildEntryTest(builder, cast<LoopLikeOpInterface>(loop));
     auto guard =
         scf::IfOp::create(builder, loc, op->getResultTypes(), hasTrips,
                           /*addThenBlock=*/true, /*addElseBlock=*/true);
@@ -140,10 +154,17 @@ struct HoistInvariants final : tile::impl::HoistPassBase<HoistInvariants> {
         bodies.emplace_back(loop.getAfterBody(), FirstTrip::Unknown);
       } else if (isa<ReduceOp, ScanOp>(op)) {
         bodies.emplace_back(&op->getRegion(0).front(), FirstTrip::Unknown);
+      } else if (auto loop = dyn_cast<LoopLikeOpInterface>(op);
+                 loop && op != getOperation() &&
+                 !op->hasTrait<OpTrait::IsIsolatedFromAbove>()) {
+        for (Region *region : loop.getLoopRegions())
+          if (region->hasOneBlock())
+            bodies.emplace_back(&region->front(), getFirstTrip(loop));
       }
     });
+    auto &aliases = getAnalysis<AliasAnalysis>();
     for (auto [body, firstTrip] : bodies) {
-      HoistPlan plan = planHoisting(*body, firstTrip, maxLiveBytes);
+      HoistPlan plan = planHoisting(*body, firstTrip, aliases, maxLiveBytes);
       Hoister(body->getParentOp(), plan).run();
     }
   }

@@ -1,5 +1,6 @@
 #include "Transforms/HoistPlan.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/LoopMemory.h"
 #include "Analysis/TokenOrder.h"
 #include "Support/Remarks.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
@@ -23,22 +24,15 @@ static bool isLarge(Value value) {
          type.getNumElements() > smallTileElements;
 }
 
-/// Whether `root` does more than compute and load weakly.
-static bool hasSideEffects(Operation *root) {
-  return containsOp(root, [](Operation *op) {
-    return !isWeakLoad(op) &&
-           !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
-           !isMemoryEffectFree(op);
-  });
-}
-
 /// Whether the ops after `root` might never run, as after a failed assertion.
 static bool mayNotReturn(Operation *root) {
   return containsOp(root, [](Operation *op) {
-    return isa<AssertOp, scf::WhileOp>(op) ||
-           (op->getNumRegions() == 0 && !isMemoryEffectFree(op) &&
-            (isa<InlinePtxOp>(op) ||
-             !isa_and_present<TileDialect>(op->getDialect())));
+    if (isa_and_present<TileDialect>(op->getDialect()))
+      return isa<AssertOp, InlinePtxOp>(op) && !isMemoryEffectFree(op);
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(op);
+        loop && !loop.getLoopInductionVars())
+      return true;
+    return op->getNumSuccessors() != 0 || !affectsOnlyItsBuffers(op);
   });
 }
 
@@ -88,15 +82,17 @@ static int64_t getLiveBytes(Value value) {
 
 /// Whether a guard has something to give for `type` when the loop is empty.
 static bool canLeaveGuard(Type type) {
-  return isScalarOrTile(type) || isa<TokenType, IndexType>(type);
+  return isScalarOrTile(type) || isa<TokenType>(type) ||
+         (isa<VectorType>(type) && isScalarOrTile(getElementTypeOrSelf(type)));
 }
 
 namespace {
 
 class Planner {
 public:
-  Planner(Block &body, FirstTrip firstTrip)
-      : body(body), loop(body.getParentOp()), firstTrip(firstTrip) {}
+  Planner(Block &body, FirstTrip firstTrip, AliasAnalysis &aliases)
+      : body(body), loop(body.getParentOp()), firstTrip(firstTrip),
+        aliases(aliases) {}
 
   HoistPlan run(int64_t maxLiveBytes) {
     bool mayBeUnreached = false;
@@ -143,8 +139,17 @@ private:
     SmallVector<Value> inputs = getInputs(op);
     if (!llvm::all_of(inputs, [&](Value input) { return isInvariant(input); }))
       return explainVarying(op, inputs);
-    if (hasSideEffects(op))
+    FailureOr<SmallVector<Value>> buffers = getBuffersIfOnlyReads(op);
+    if (failed(buffers))
       return decline(op, "SideEffect", "it has a side effect");
+    for (Value buffer : *buffers) {
+      if (!writes)
+        writes.emplace(loop, aliases);
+      if (Operation *writer = writes->findWriter(buffer))
+        return decline(op, "Overwritten",
+                       writer->getName().getStringRef() +
+                           " may change what it reads");
+    }
 
     bool isSafe = isSafeToSpeculate(op);
     bool usesAssumption = llvm::any_of(inputs, [&](Value input) {
@@ -170,6 +175,10 @@ private:
         return decline(op, "Unguarded",
                        "it can trap, and cannot be guarded against a loop of "
                        "no trips");
+      if (isMemoryEffectFree(op) && feedsAffineOperand(op))
+        return decline(op, "AffineOperand",
+                       "the loop may have no trips, and the result of a guard "
+                       "is no affine symbol");
       if (isa<LoadViewOp>(op) && isStagedOperand(op->getResult(0)))
         return decline(op, "FeedsMma",
                        "the loop may have no trips, and a guard would part the "
@@ -255,6 +264,8 @@ private:
   Block &body;
   Operation *loop;
   FirstTrip firstTrip;
+  AliasAnalysis &aliases;
+  std::optional<LoopWrites> writes;
   HoistPlan plan;
   /// Planned ops whose results the loop still uses.
   DenseSet<Operation *> usedInLoop;
@@ -263,6 +274,6 @@ private:
 } // namespace
 
 HoistPlan tile::planHoisting(Block &body, FirstTrip firstTrip,
-                             int64_t maxLiveBytes) {
-  return Planner(body, firstTrip).run(maxLiveBytes);
+                             AliasAnalysis &aliases, int64_t maxLiveBytes) {
+  return Planner(body, firstTrip, aliases).run(maxLiveBytes);
 }

@@ -3,6 +3,7 @@
 #ifndef TILE_TRANSFORMS_HOISTPLAN_H
 #define TILE_TRANSFORMS_HOISTPLAN_H
 
+#include "mlir/Analysis/AliasAnalysis.h"
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -24,7 +25,8 @@ struct Hoist {
 using HoistPlan = llvm::MapVector<Operation *, Hoist>;
 
 /// Leaves a remark on each invariant op that it declines.
-HoistPlan planHoisting(Block &body, FirstTrip firstTrip, int64_t maxLiveBytes);
+HoistPlan planHoisting(Block &body, FirstTrip firstTrip, AliasAnalysis &aliases,
+                       int64_t maxLiveBytes);
 
 } // namespace mlir::tile
 

@@ -3,7 +3,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
-#include "Transforms/KnownConditions.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -47,8 +47,7 @@ static OpFoldResult getSize(Value view, int64_t tileAxis) {
 static bool isMasked(Operation *op) {
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return isa<ShapedType>(skipShapeOps(select.getCondition()).getType());
-  std::optional<MutableOperandRange> mask = getMaskOperand(op);
-  return mask && !mask->empty();
+  return static_cast<bool>(getMask(op));
 }
 
 /// `bound`, and the two values that it is the lesser or the greater of.
@@ -62,7 +61,10 @@ static SmallVector<Value, 3> getAlternatives(Value bound) {
 
 /// Whether `loop` goes on from where a loop with no masks stopped. Then the
 /// author or the front end has taken the interior out of it already.
-static bool isMaskedTail(scf::ForOp loop) {
+static bool isMaskedTail(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop)
+    return false;
   Operation *earlier = loop->getPrevNode();
   while (earlier && !isa<scf::ForOp>(earlier))
     earlier = earlier->getPrevNode();
@@ -98,24 +100,16 @@ static bool risesWithIndex(const IndexCondition &condition) {
 
 static bool needsReduction(const IndexCondition &condition) {
   return llvm::any_of(condition.tests, [](const AffineForm &test) {
-    return llvm::any_of(test.terms, [](const InvariantTerm &term) {
-      return isa<ShapedType>(term.value.getType());
-    });
+    return llvm::any_of(
+        test.terms, [](const InvariantTerm &term) { return term.isTile(); });
   });
-}
-
-static void merge(Interior &into, const Interior &part) {
-  into.condition.conjoin(part.condition);
-  for (auto known : part.facts.conditions)
-    into.facts.conditions.insert(known);
-  llvm::append_range(into.facts.inbounds, part.facts.inbounds);
 }
 
 namespace {
 
 class InteriorFinder {
 public:
-  InteriorFinder(scf::ForOp loop, const InvariantValues &invariants,
+  InteriorFinder(CountedLoop loop, const InvariantValues &invariants,
                  AffineIndexAnalysis &affine, MissReporter reportMiss)
       : loop(loop), invariants(invariants), affine(affine),
         reportMiss(reportMiss), isTail(isMaskedTail(loop)) {}
@@ -130,13 +124,13 @@ public:
     loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
       // A mask under a varying branch is already off the common path.
       auto branch = dyn_cast<scf::IfOp>(op);
-      if (op->getNumRegions() != 0 &&
+      if (op->getNumRegions() != 0 && !getMask(op) &&
           !(branch && invariants.contains(branch.getCondition())))
         return WalkResult::skip();
       visitsLeft = maxMaskOps;
       // Invariant tests join only a split that the op needs anyway.
       if (Interior part = visit(op); part.condition.dependsOnIndex)
-        merge(interior, part);
+        interior.conjoin(part);
       return WalkResult::advance();
     });
     // A second copy of a whole pipelined loop costs more than a mask beside it.
@@ -153,8 +147,8 @@ private:
     if (isMasked(op)) {
       if (isTail)
         return miss(op, "its loop is already the tail of an unmasked one");
-      if (auto mask = getMaskOperand(op))
-        return makeUniform((*mask)[0].get(), true);
+      if (Value mask = getMask(op))
+        return makeUniform(mask, true);
       return visitSelect(cast<arith::SelectOp>(op));
     }
     return TypeSwitch<Operation *, Interior>(op)
@@ -192,7 +186,7 @@ private:
     bool needsBoth = isa<arith::AndIOp>(op) == wanted;
     if (!needsBoth)
       return first.condition.dependsOnIndex ? first : second;
-    merge(first, second);
+    first.conjoin(second);
     return first;
   }
 
@@ -206,9 +200,8 @@ private:
     arith::CmpIPredicate predicate = test.getPredicate();
     if (predicate == eq || predicate == ne)
       return miss(test, "equality is uniform over no single range of steps");
-    std::optional<IndexCondition> condition =
-        affine.compare(wanted ? predicate : arith::invertPredicate(predicate),
-                       test.getLhs(), test.getRhs());
+    std::optional<IndexCondition> condition = affine.compare(
+        wanted ? predicate : arith::invertPredicate(predicate), {test});
     if (!condition)
       return miss(test, affine.getObstacle());
     if (!affine.canHold(*condition))
@@ -259,12 +252,13 @@ private:
   }
 
   Interior miss(Operation *op, const Twine &reason) {
-    if (!hasInnerMmaLoop && !invariants.contains(op->getResult(0)))
+    if (!hasInnerMmaLoop &&
+        (op->getNumResults() == 0 || !invariants.contains(op->getResult(0))))
       reportMiss(op, reason);
     return {};
   }
 
-  scf::ForOp loop;
+  CountedLoop loop;
   const InvariantValues &invariants;
   AffineIndexAnalysis &affine;
   MissReporter reportMiss;
@@ -277,7 +271,7 @@ private:
 
 } // namespace
 
-std::optional<Interior> tile::findInterior(scf::ForOp loop,
+std::optional<Interior> tile::findInterior(CountedLoop loop,
                                            const InvariantValues &invariants,
                                            AffineIndexAnalysis &affine,
                                            MissReporter reportMiss) {
@@ -288,11 +282,32 @@ std::optional<Interior> tile::findInterior(scf::ForOp loop,
   return interior;
 }
 
-SetVector<arith::CmpIOp>
-tile::findBranchTests(scf::ForOp loop, const InvariantValues &invariants) {
-  SetVector<arith::CmpIOp> tests;
+/// Whether `op` is an `affine.if`: its comparisons are its own.
+static bool isAffineBranch(Operation *op) {
+  return op->getNumRegions() != 0 && !Comparison::getAll(op).empty();
+}
+
+/// Whether a constraint's expression uses an operand that is not invariant.
+static bool varies(Comparison test, const InvariantValues &invariants) {
+  AffineMap map = test.getExpression();
+  unsigned dims = map.getNumDims();
+  return llvm::any_of(test.op->getOpOperands(), [&](OpOperand &operand) {
+    unsigned number = operand.getOperandNumber();
+    return !invariants.contains(operand.get()) &&
+           (number < dims ? map.isFunctionOfDim(number)
+                          : map.isFunctionOfSymbol(number - dims));
+  });
+}
+
+SmallVector<Comparison>
+tile::findBranchTests(CountedLoop loop, const InvariantValues &invariants) {
+  SmallVector<Comparison> tests;
   DenseSet<Value> seen;
   loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *user) {
+    if (isAffineBranch(user))
+      for (Comparison test : Comparison::getAll(user))
+        if (varies(test, invariants))
+          tests.push_back(test);
     if (!isa<scf::IfOp, arith::SelectOp>(user))
       return;
     SmallVector<Value> pending{user->getOperand(0)};
@@ -302,26 +317,29 @@ tile::findBranchTests(scf::ForOp loop, const InvariantValues &invariants) {
       if (!op || isa<ShapedType>(condition.getType()) ||
           invariants.contains(condition) || !seen.insert(condition).second)
         continue;
-      if (auto test = dyn_cast<arith::CmpIOp>(op))
-        tests.insert(test);
-      else if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
+      if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
         pending.append({op->getOperand(1), op->getOperand(0)});
+      else if (!isAffineBranch(op))
+        llvm::append_range(tests, Comparison::getAll(op));
     }
   });
   return tests;
 }
 
-scf::IfOp tile::findInvariantBranch(scf::ForOp loop,
-                                    const InvariantValues &invariants) {
+Operation *tile::findInvariantBranch(CountedLoop loop,
+                                     const InvariantValues &invariants) {
   auto isInvariant = [&](Value value) { return invariants.contains(value); };
-  scf::IfOp found;
-  loop.getBody()->walk<WalkOrder::PreOrder>([&](scf::IfOp branch) {
-    if (!isInvariant(branch.getCondition()))
-      return WalkResult::advance();
-    if (isMemoryEffectFree(branch) &&
-        llvm::all_of(getInputs(branch), isInvariant))
+  Operation *found = nullptr;
+  loop.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->hasTrait<OpTrait::IsIsolatedFromAbove>())
       return WalkResult::skip();
-    found = branch;
+    if (!(isa<scf::IfOp>(op) || isAffineBranch(op)) ||
+        !llvm::all_of(op->getOperands(), isInvariant) ||
+        mayDivideByZeroInMap(op))
+      return WalkResult::advance();
+    if (isMemoryEffectFree(op) && llvm::all_of(getInputs(op), isInvariant))
+      return WalkResult::skip();
+    found = op;
     return WalkResult::interrupt();
   });
   return found;

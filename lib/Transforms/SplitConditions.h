@@ -5,7 +5,7 @@
 
 #include "Analysis/AffineIndex.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
-#include "llvm/ADT/MapVector.h"
+#include "Transforms/KnownConditions.h"
 
 namespace mlir::tile {
 
@@ -14,35 +14,33 @@ namespace mlir::tile {
 constexpr StringLiteral kFeedsByTmaAttr = "tile.feeds_by_tma";
 void markTmaLoads(EntryOp kernel);
 
-/// What is known throughout a range of a loop's steps.
-struct KnownFacts {
-  /// i1 scalars and tiles, each with the value of all its elements.
-  llvm::MapVector<Value, bool> conditions;
-  /// View accesses, each with a tile axis on which it crosses no edge.
-  SmallVector<std::pair<Operation *, int64_t>> inbounds;
-};
-
 /// The steps on which masks mask nothing and view accesses cross no edge.
 struct Interior {
   IndexCondition condition;
   KnownFacts facts;
+
+  void conjoin(const Interior &other) {
+    condition.conjoin(other.condition);
+    facts.add(other.facts);
+  }
 };
 
 using MissReporter = function_ref<void(Operation *, const Twine &reason)>;
 
 /// One interior for all the masks and views of `loop` that move with its index.
-std::optional<Interior> findInterior(scf::ForOp loop,
+std::optional<Interior> findInterior(CountedLoop loop,
                                      const InvariantValues &invariants,
                                      AffineIndexAnalysis &affine,
                                      MissReporter reportMiss);
 
-/// The varying scalar comparisons that steer an `scf.if` or an `arith.select`.
-SetVector<arith::CmpIOp> findBranchTests(scf::ForOp loop,
-                                         const InvariantValues &invariants);
+/// The varying scalar comparisons that steer a branch or an `arith.select`.
+SmallVector<Comparison> findBranchTests(CountedLoop loop,
+                                        const InvariantValues &invariants);
 
-/// An `scf.if` with an invariant condition that is not invariant as a whole.
-scf::IfOp findInvariantBranch(scf::ForOp loop,
-                              const InvariantValues &invariants);
+/// An `scf.if` or `affine.if` with an invariant condition that is not invariant
+/// as a whole.
+Operation *findInvariantBranch(CountedLoop loop,
+                               const InvariantValues &invariants);
 
 } // namespace mlir::tile
 

@@ -1,10 +1,13 @@
 #include "Support/Remarks.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Transforms/Passes.h"
-#include "Transforms/KnownConditions.h"
 #include "Transforms/SplitConditions.h"
+#include "Transforms/SplitEdges.h"
 #include "Transforms/SplitPoints.h"
-#include "mlir/IR/Matchers.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <deque>
 
@@ -25,53 +28,16 @@ static int64_t countOps(Operation *root) {
   return count;
 }
 
-/// The part of `indices` in [begin, end), as far as those are constants.
-static ConstantRange restrictIndices(const ConstantRange &indices, Value begin,
-                                     Value end, bool isSigned) {
-  unsigned width = indices.getBitWidth();
-  APInt least =
-      isSigned ? APInt::getSignedMinValue(width) : APInt::getZero(width);
-  APInt from = least, to = least - 1;
-  if (begin)
-    matchPattern(begin, m_ConstantInt(&from));
-  if (end)
-    matchPattern(end, m_ConstantInt(&to));
-  if (isSigned ? from.sge(to) : from.uge(to))
-    return ConstantRange::getEmpty(width);
-  return indices.intersectWith({from, to});
-}
-
-static void markInbounds(ViewAccessOpInterface access, int64_t axis) {
-  // llvm::to_vector would turn the two iterators themselves into bools.
-  SmallVector<bool> inbounds(access.getInboundsAttr()
-                                 ? access.getInboundsAttr().asArrayRef()
-                                 : ArrayRef<bool>());
-  inbounds.resize(access.getIndices().size(), false);
-  inbounds[axis] = true;
-  access.setInboundsAttr(
-      DenseBoolArrayAttr::get(access.getContext(), inbounds));
-}
-
-/// A copy of `loop`, rid of everything that `facts` make needless.
-static scf::ForOp specialize(OpBuilder &builder, scf::ForOp loop,
-                             const KnownFacts &facts) {
-  IRMapping copies;
-  auto copy = cast<scf::ForOp>(builder.clone(*loop, copies));
-  auto inside = OpBuilder::atBlockBegin(copy.getBody());
-  for (auto [condition, holds] : facts.conditions) {
-    Type type = condition.getType();
-    Value known = arith::ConstantOp::create(inside, condition.getLoc(),
-                                            holds ? inside.getOneAttr(type)
-                                                  : inside.getZeroAttr(type));
-    copies.lookupOrDefault(condition).replaceUsesWithIf(
-        known,
-        [&](OpOperand &use) { return copy->isProperAncestor(use.getOwner()); });
-  }
-  for (auto [access, axis] : facts.inbounds)
-    markInbounds(cast<ViewAccessOpInterface>(copies.lookup(access)), axis);
-  foldKnownConditions(copy);
-  eraseUnusedOps(copy);
-  return copy;
+/// The loops under `root` that are in no other loop under it.
+static SmallVector<CountedLoop> getOutermostLoops(Operation *root) {
+  SmallVector<CountedLoop> loops;
+  root->walk<WalkOrder::PreOrder>([&](CountedLoop loop) {
+    if (loop == root)
+      return WalkResult::advance();
+    loops.push_back(loop);
+    return WalkResult::skip();
+  });
+  return loops;
 }
 
 /// Erases the unused ops between `before` (null at the start of the block) and
@@ -88,8 +54,10 @@ namespace {
 
 /// A loop still to be examined, and what is known of its index.
 struct Candidate {
-  scf::ForOp loop;
+  CountedLoop loop;
   ConstantRange indices;
+  /// It runs too few steps to be worth another copy.
+  bool isEdge = false;
 };
 
 /// A piece that may have steps, and what is known of their indices.
@@ -102,9 +70,8 @@ SmallVector<LivePiece> dropEmptyPieces(Candidate candidate,
   SmallVector<LivePiece> live;
   Value begin;
   for (const Piece &piece : pieces) {
-    ConstantRange indices =
-        restrictIndices(candidate.indices, std::exchange(begin, piece.end),
-                        piece.end, !candidate.loop.getUnsignedCmp());
+    ConstantRange indices = candidate.loop.restrict(
+        candidate.indices, std::exchange(begin, piece.end), piece.end);
     if (!indices.isEmptySet())
       live.push_back({piece, indices});
   }
@@ -116,8 +83,6 @@ struct SplitPlan {
   SmallVector<LivePiece> pieces;
   /// What is known in a piece whose condition is true, or false.
   KnownFacts whenTrue, whenFalse;
-  /// Whether pieces that settle nothing run too rarely to be split again.
-  bool fallbackIsCold = false;
   /// Where the remarks go, and what they call the reason for the split.
   Operation *subject = nullptr;
   StringRef name, reason;
@@ -134,29 +99,37 @@ class NestSplitter {
 public:
   explicit NestSplitter(int64_t budget) : budget(budget) {}
 
-  void run(scf::ForOp loop) {
-    unsigned width = getIntegerWidth(loop.getStep().getType());
-    if (width < 2 || width > 64)
-      return;
-    Candidate whole{loop,
-                    restrictIndices(ConstantRange::getFull(width),
-                                    loop.getLowerBound(), loop.getUpperBound(),
-                                    !loop.getUnsignedCmp())};
-    if (whole.indices.isEmptySet())
-      return;
+  /// Edges go from the outside in, so that only the middle of an outer loop
+  /// has its inner loops split. For the rest, inner loops run most often, and
+  /// so have the first claim on the budget.
+  void run(CountedLoop loop) {
+    Candidate whole{loop, loop.getIndices()};
+    if (canSplit(whole) && !isInKernel(loop))
+      whole = splitEdges(whole);
+    for (CountedLoop inner : getOutermostLoops(whole.loop))
+      run(inner);
     // Masks come first and only once: their tail would split for ever.
-    if (!splitInterior(whole))
+    if (canSplit(whole) && !splitInterior(whole))
       pending.push_back(whole);
+    splitPending();
+  }
+
+private:
+  static bool canSplit(const Candidate &candidate) {
+    unsigned width = candidate.indices.getBitWidth();
+    return width >= 2 && width <= 64 && !candidate.indices.isEmptySet();
+  }
+
+  void splitPending() {
     while (!pending.empty()) {
       Candidate next = pending.front();
       pending.pop_front();
       InvariantValues invariants(next.loop);
-      if (!splitAtBranch(next, invariants))
+      if (!splitAtBranch(next, invariants) && !next.isEdge)
         unswitch(next, invariants);
     }
   }
 
-private:
   void reportMiss(Operation *op, const Twine &reason) {
     StringAttr message = StringAttr::get(
         op->getContext(),
@@ -172,8 +145,47 @@ private:
     return false;
   }
 
+  static SplitPlan planInterior(const Candidate &candidate,
+                                const Interior &interior,
+                                SplitPointBuilder &points, StringRef name,
+                                StringRef reason) {
+    return {.pieces = dropEmptyPieces(
+                candidate, points.cutAroundInterior(interior.condition)),
+            .whenTrue = interior.facts,
+            .subject = CountedLoop(candidate.loop),
+            .name = name,
+            .reason = reason};
+  }
+
+  /// Gives the loop between the edges, which is all of it if there are none.
+  Candidate splitEdges(const Candidate &candidate) {
+    CountedLoop loop = candidate.loop;
+    InvariantValues invariants(loop);
+    AffineIndexAnalysis affine(loop, candidate.indices, invariants);
+    std::optional<Interior> interior =
+        findStepsBetweenEdges(loop, invariants, affine);
+    if (!interior)
+      return candidate;
+    SplitPointBuilder points(loop, invariants);
+    SplitPlan plan = planInterior(
+        candidate, *interior, points, "SplitEdges",
+        "between its edges there are no boundary tests, clamps or masks");
+    if (!isWorthwhile(loop, plan, countOps(loop)))
+      return candidate;
+    Candidate middle = candidate;
+    for (auto [piece, copy] :
+         llvm::zip_equal(plan.pieces, apply(loop, points, plan))) {
+      if (piece.holds)
+        middle = {copy, piece.indices};
+      else
+        pending.push_back({copy, piece.indices, /*isEdge=*/true});
+    }
+    splitPending();
+    return middle;
+  }
+
   bool splitInterior(const Candidate &candidate) {
-    scf::ForOp loop = candidate.loop;
+    CountedLoop loop = candidate.loop;
     InvariantValues invariants(loop);
     AffineIndexAnalysis affine(loop, candidate.indices, invariants);
     std::optional<Interior> interior = findInterior(
@@ -182,55 +194,49 @@ private:
     if (!interior)
       return false;
     SplitPointBuilder points(loop, invariants);
-    SplitPlan plan{
-        .pieces = dropEmptyPieces(
-            candidate, points.cutAroundInterior(interior->condition)),
-        .whenTrue = interior->facts,
-        .subject = loop,
-        .name = "SplitInterior",
-        .reason = "the interior has no masks or bounds checks that "
-                  "move with the index"};
-    if (!isWorthwhile(plan, countOps(loop)))
+    SplitPlan plan = planInterior(
+        candidate, *interior, points, "SplitInterior",
+        "the interior has no masks or bounds checks that move with the index");
+    if (!isWorthwhile(loop, plan, countOps(loop)))
       return false;
-    apply(loop, points, plan);
+    for (auto [piece, copy] :
+         llvm::zip_equal(plan.pieces, apply(loop, points, plan)))
+      pending.push_back({copy, piece.indices});
     return true;
   }
 
-  FailureOr<SplitPlan> planTest(const Candidate &candidate, arith::CmpIOp test,
+  FailureOr<SplitPlan> planTest(const Candidate &candidate, Comparison test,
                                 AffineIndexAnalysis &affine,
                                 SplitPointBuilder &points) {
     bool isNegated = test.getPredicate() == arith::CmpIPredicate::ne;
     arith::CmpIPredicate predicate =
         isNegated ? arith::CmpIPredicate::eq : test.getPredicate();
-    Value lhs = test.getLhs(), rhs = test.getRhs();
     std::optional<SmallVector<Piece>> pieces =
-        points.cutAtBound(predicate, lhs, rhs);
+        points.cutAtBound(predicate, test);
     if (!pieces) {
-      std::optional<IndexCondition> condition =
-          affine.compare(predicate, lhs, rhs);
+      std::optional<IndexCondition> condition = affine.compare(predicate, test);
       if (!condition || !condition->dependsOnIndex) {
-        reportMiss(test, condition ? "the index cancels out of it"
-                                   : affine.getObstacle());
+        reportMiss(test.op, condition ? "the index cancels out of it"
+                                      : affine.getObstacle());
         return failure();
       }
       pieces = points.cutAtTest(*condition);
     }
     SplitPlan plan{.pieces = dropEmptyPieces(candidate, *pieces),
-                   .fallbackIsCold = true,
-                   .subject = test,
+                   .subject = test.op,
                    .name = "SplitAtTest",
                    .reason = "this test is settled in advance"};
-    plan.whenTrue.conditions.insert({test, !isNegated});
-    plan.whenFalse.conditions.insert({test, isNegated});
+    plan.whenTrue.add(test, !isNegated);
+    plan.whenFalse.add(test, isNegated);
     return plan;
   }
 
   bool splitAtBranch(const Candidate &candidate,
                      const InvariantValues &invariants) {
-    scf::ForOp loop = candidate.loop;
+    CountedLoop loop = candidate.loop;
     AffineIndexAnalysis affine(loop, candidate.indices, invariants);
     SplitPointBuilder points(loop, invariants);
-    SetVector<arith::CmpIOp> tests = findBranchTests(loop, invariants);
+    SmallVector<Comparison> tests = findBranchTests(loop, invariants);
     int64_t size = countOps(loop);
 
     // Tests that the bounds decide cost no copy, and are all settled at once.
@@ -239,52 +245,67 @@ private:
                       .name = "Decided",
                       .reason = "its bounds decide some of its tests"};
     std::optional<SplitPlan> first;
-    for (arith::CmpIOp test : tests) {
+    bool isAnyDecided = false;
+    for (Comparison test : tests) {
       FailureOr<SplitPlan> plan = planTest(candidate, test, affine, points);
-      if (failed(plan) || !isWorthwhile(*plan, size))
+      if (failed(plan) || (candidate.isEdge && plan->pieces.size() > 1) ||
+          !isWorthwhile(loop, *plan, size))
         continue;
-      if (plan->pieces.size() == 1)
-        decided.whenTrue.conditions.insert(
-            plan->getFacts(plan->pieces.front()).conditions.front());
-      else if (!first)
+      if (plan->pieces.size() == 1) {
+        decided.whenTrue.add(plan->getFacts(plan->pieces.front()));
+        isAnyDecided = true;
+      } else if (!first) {
         first = *plan;
+        addEquivalents(*first, test, tests);
+      }
     }
-    if (!decided.whenTrue.conditions.empty())
+    if (isAnyDecided)
       first = decided;
-    else if (first)
-      addEquivalents(*first, tests.getArrayRef());
-    if (first)
-      apply(loop, points, *first);
-    return first.has_value();
+    if (!first)
+      return false;
+    // A piece that settles nothing runs only when the test wraps.
+    for (auto [piece, copy] :
+         llvm::zip_equal(first->pieces, apply(loop, points, *first)))
+      if (piece.holds.has_value())
+        pending.push_back({copy, piece.indices, candidate.isEdge});
+    return true;
   }
 
   /// Also settles each of `tests` that repeats or negates the plan's own.
-  static void addEquivalents(SplitPlan &plan, ArrayRef<arith::CmpIOp> tests) {
-    auto subject = cast<arith::CmpIOp>(plan.subject);
-    bool outcome = plan.whenTrue.conditions.front().second;
-    for (arith::CmpIOp test : tests) {
-      bool agrees = test.getPredicate() == subject.getPredicate();
-      if (test.getLhs() != subject.getLhs() ||
-          test.getRhs() != subject.getRhs() ||
-          (!agrees && test.getPredicate() !=
-                          arith::invertPredicate(subject.getPredicate())))
+  static void addEquivalents(SplitPlan &plan, Comparison subject,
+                             ArrayRef<Comparison> tests) {
+    arith::CmpIPredicate predicate = subject.getPredicate();
+    bool outcome = predicate != arith::CmpIPredicate::ne;
+    for (Comparison test : tests) {
+      bool agrees = test.getPredicate() == predicate;
+      if (!test.hasSameSides(subject) ||
+          (!agrees && test.getPredicate() != arith::invertPredicate(predicate)))
         continue;
-      plan.whenTrue.conditions.insert({test, agrees == outcome});
-      plan.whenFalse.conditions.insert({test, agrees != outcome});
+      plan.whenTrue.add(test, agrees == outcome);
+      plan.whenFalse.add(test, agrees != outcome);
     }
   }
 
-  bool isWorthwhile(const SplitPlan &plan, int64_t size) {
-    if (llvm::any_of(plan.pieces, [](const LivePiece &piece) {
+  bool isWorthwhile(CountedLoop loop, const SplitPlan &plan, int64_t size) {
+    if (llvm::none_of(plan.pieces, [](const LivePiece &piece) {
           return piece.holds.has_value();
-        }))
-      return canAfford(plan.subject, (std::ssize(plan.pieces) - 1) * size);
-    reportMiss(plan.subject, "no range of steps would be simpler");
+        })) {
+      reportMiss(plan.subject, "no range of steps would be simpler");
+      return false;
+    }
+    if (!canAfford(plan.subject, (std::ssize(plan.pieces) - 1) * size))
+      return false;
+    if (plan.pieces.size() == 1 || canLowerToScf(loop))
+      return true;
+    reportMiss(
+        loop,
+        "it may have to become an scf.for, which cannot hold all its ops");
     return false;
   }
 
-  void apply(scf::ForOp loop, SplitPointBuilder &points,
-             const SplitPlan &plan) {
+  /// Replaces `loop` with a copy for each piece.
+  SmallVector<CountedLoop> apply(CountedLoop loop, SplitPointBuilder &points,
+                                 const SplitPlan &plan) {
     int64_t count = std::ssize(plan.pieces), size = countOps(loop);
     remarkPassed(plan.subject, passName, plan.name,
                  llvm::formatv("the loop runs as {0} {1}: {2}", count,
@@ -299,25 +320,25 @@ private:
     points.commit();
 
     OpBuilder builder(loop);
-    SmallVector<scf::ForOp> copies;
-    ValueRange carried = loop.getInitArgs();
+    SmallVector<CountedLoop> copies;
+    ValueRange carried = loop.getInits();
     int64_t growth = -size;
     for (auto [piece, bound] : llvm::zip_equal(plan.pieces, bounds)) {
-      scf::ForOp copy = specialize(builder, loop, plan.getFacts(piece));
-      copy.setLowerBound(bound.first);
-      copy.setUpperBound(bound.second);
-      copy.getInitArgsMutable().assign(carried);
-      carried = copy.getResults();
+      CountedLoop copy = specialize(builder, loop, plan.getFacts(piece));
+      for (auto [init, value] :
+           llvm::zip_equal(copy.getInitsMutable(), carried))
+        init.set(value);
+      copy = points.setBounds(copy, bound.first, bound.second);
+      carried = copy->getResults();
       copies.push_back(copy);
       growth += countOps(copy);
-      if (piece.holds.has_value() || !plan.fallbackIsCold)
-        pending.push_back({copy, piece.indices});
     }
     if (count > 1)
       charge(growth, size);
-    loop.replaceAllUsesWith(carried);
-    loop.erase();
+    loop->replaceAllUsesWith(carried);
+    loop->erase();
     eraseUnusedBetween(before, copies.front());
+    return copies;
   }
 
   /// Even copies that shrink to little cost something, which bounds the number
@@ -327,32 +348,44 @@ private:
   }
 
   void unswitch(const Candidate &candidate, const InvariantValues &invariants) {
-    scf::ForOp loop = candidate.loop;
-    scf::IfOp branch = findInvariantBranch(loop, invariants);
+    CountedLoop loop = candidate.loop;
+    Operation *branch = findInvariantBranch(loop, invariants);
     int64_t size = countOps(loop);
-    if (!branch || !canAfford(branch, size))
+    if (!branch || feedsAffineOperand(loop) || !canAfford(branch, size))
       return;
     remarkPassed(branch, passName, "Unswitched",
                  "the loop is copied into each arm of this invariant branch");
     SplitPointBuilder points(loop, invariants);
-    Value condition = points.materialize(branch.getCondition());
+    OperationState state(branch->getLoc(), branch->getName());
+    state.addTypes(loop->getResultTypes());
+    for (Value operand : branch->getOperands())
+      state.addOperands(points.materialize(operand));
+    for (StringAttr name : branch->getName().getAttributeNames())
+      state.addAttribute(name, branch->getAttr(name));
+    state.addRegion();
+    state.addRegion();
+    Operation *before = loop->getPrevNode();
     points.commit();
 
-    auto buildArm = [&](bool holds) {
-      return [&, holds](OpBuilder &builder, Location loc) {
-        KnownFacts facts;
-        facts.conditions.insert({branch.getCondition(), holds});
-        scf::ForOp copy = specialize(builder, loop, facts);
-        scf::YieldOp::create(builder, loc, copy.getResults());
-        pending.push_back({copy, candidate.indices});
-      };
-    };
     OpBuilder builder(loop);
-    auto outer = scf::IfOp::create(builder, branch.getLoc(), condition,
-                                   buildArm(true), buildArm(false));
+    Operation *outer = builder.create(state);
+    StringAttr yield =
+        branch->getRegion(0).front().back().getName().getIdentifier();
+    for (bool holds : {true, false}) {
+      KnownFacts facts;
+      for (Comparison constraint : Comparison::getAll(branch))
+        facts.add(constraint, holds);
+      if (isa<scf::IfOp>(branch))
+        facts.conditions.insert({branch->getOperand(0), holds});
+      builder.createBlock(&outer->getRegion(holds ? 0 : 1));
+      CountedLoop copy = specialize(builder, loop, facts);
+      builder.create(branch->getLoc(), yield, copy->getResults());
+      pending.push_back({copy, candidate.indices});
+    }
     charge(countOps(outer) - size, size);
-    loop.replaceAllUsesWith(outer.getResults());
-    loop.erase();
+    loop->replaceAllUsesWith(outer->getResults());
+    loop->erase();
+    eraseUnusedBetween(before, outer);
   }
 
   int64_t budget;
@@ -366,18 +399,13 @@ struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
   void runOnOperation() override {
     if (tma)
       getOperation()->walk(markTmaLoads);
-    SmallVector<scf::ForOp> nests;
-    getOperation()->walk<WalkOrder::PreOrder>([&](scf::ForOp loop) {
-      nests.push_back(loop);
-      return WalkResult::skip();
-    });
-    for (scf::ForOp nest : nests) {
-      NestSplitter splitter((int64_t{maxGrowth} - 1) * countOps(nest));
-      // Inner loops run most often, so they have the first claim on the budget.
-      SmallVector<scf::ForOp> loops;
-      nest.walk([&](scf::ForOp loop) { loops.push_back(loop); });
-      for (scf::ForOp loop : loops)
-        splitter.run(loop);
+    for (CountedLoop nest : getOutermostLoops(getOperation())) {
+      if (DataLayout::closest(nest).getTypeSizeInBits(
+              IndexType::get(&getContext())) == 64)
+        NestSplitter((int64_t{maxGrowth} - 1) * countOps(nest)).run(nest);
+      else
+        remarkMissed(nest, passName, "NotSplit",
+                     "not split: the data layout's index is not 64 bits wide");
     }
     getOperation()->walk(
         [](LoadViewOp load) { load->removeDiscardableAttr(kFeedsByTmaAttr); });

@@ -1,5 +1,8 @@
 #include "Transforms/SplitPoints.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -37,11 +40,12 @@ static Value reduceToExtreme(OpBuilder &builder, Location loc, Value tile,
   return reduce.getResult(0);
 }
 
-SplitPointBuilder::SplitPointBuilder(scf::ForOp loop,
+SplitPointBuilder::SplitPointBuilder(CountedLoop loop,
                                      const InvariantValues &invariants)
-    : loop(loop), invariants(invariants), isSigned(!loop.getUnsignedCmp()),
+    : loop(loop), invariants(invariants), isSigned(loop.isSigned()),
       builder(loop.getContext()) {
   builder.setInsertionPointToEnd(&ops);
+  whole = buildBounds(builder, loop);
 }
 
 void SplitPointBuilder::commit() {
@@ -49,19 +53,55 @@ void SplitPointBuilder::commit() {
                                            ops.getOperations());
 }
 
-Value SplitPointBuilder::materialize(Value invariant) {
+/// Copies the ops in a loop that `invariant` comes from to `builder`.
+static Value copySlice(OpBuilder &builder, const InvariantValues &invariants,
+                       Value invariant, IRMapping &copies) {
   if (Value copy = copies.lookupOrNull(invariant))
     return copy;
   for (Operation *op : invariants.getSlice(invariant)) {
     if (copies.contains(op->getResult(0)))
       continue;
     // An assumption holds only where the program states it.
-    if (auto assume = dyn_cast<AssumeOp>(op))
+    if (auto assume = dyn_cast<AssumeOp>(op)) {
       copies.map(assume.getResult(), copies.lookupOrDefault(assume.getValue()));
-    else
-      builder.clone(*op, copies);
+      continue;
+    }
+    // So does a promise not to wrap, and a bound must not be poison.
+    auto copy = dyn_cast<ArithIntegerOverflowFlagsInterface>(
+        builder.clone(*op, copies));
+    if (copy && !isInKernel(op))
+      copy->setAttr(copy.getIntegerOverflowAttrName(),
+                    IntegerOverflowFlagsAttr::get(op->getContext(),
+                                                  IntegerOverflowFlags::none));
   }
   return copies.lookupOrDefault(invariant);
+}
+
+Value SplitPointBuilder::materialize(Value invariant) {
+  return copySlice(builder, invariants, invariant, copies);
+}
+
+CountedLoop SplitPointBuilder::setBounds(CountedLoop copy, Value lower,
+                                         Value upper) {
+  SmallVector<Value, 2> changed{lower == whole.lower ? Value() : lower,
+                                upper == whole.upper ? Value() : upper};
+  if (isa<affine::AffineForOp>(*copy) && (changed[0] || changed[1])) {
+    Region *scope = affine::getAffineScope(copy);
+    if (!scope)
+      return lowerToScf(copy, {lower, upper, whole.step});
+    Operation *nest = scope->findAncestorOpInRegion(*copy);
+    InvariantValues topLevel(nest);
+    if (llvm::any_of(changed, [&](Value bound) {
+          return bound && !topLevel.contains(bound);
+        }))
+      return lowerToScf(copy, {lower, upper, whole.step});
+    OpBuilder ahead(nest);
+    for (Value &bound : changed)
+      if (bound)
+        bound = copySlice(ahead, topLevel, bound, symbols);
+  }
+  tile::setBounds(copy, changed[0], changed[1]);
+  return copy;
 }
 
 Value SplitPointBuilder::getWide(int64_t value) {
@@ -69,7 +109,7 @@ Value SplitPointBuilder::getWide(int64_t value) {
 }
 
 Value SplitPointBuilder::getIndexLimit(bool greatest) {
-  Type type = loop.getStep().getType();
+  Type type = whole.step.getType();
   return make<ConstantOp>(builder.getIntegerAttr(
       type, getLimit(getIntegerWidth(type), isSigned, greatest)));
 }
@@ -87,12 +127,18 @@ Value SplitPointBuilder::isAtMost(Value a, Value b) {
 }
 
 Value SplitPointBuilder::widen(const InvariantTerm &term, bool greatest) {
-  bool isTile = isa<ShapedType>(term.value.getType());
-  Value &value = widened[{term.value, (term.isSigned ? 1 : 0) +
-                                          (isTile && greatest ? 2 : 0)}];
+  bool isTile = term.isTile();
+  unsigned reading =
+      term.axis ? 4 + *term.axis
+                : (term.isSigned ? 1 : 0) + (isTile && greatest ? 2 : 0);
+  Value &value = widened[{term.value, reading}];
   if (value)
     return value;
   value = materialize(term.value);
+  if (term.axis)
+    value = isa<MemRefType>(value.getType())
+                ? make<memref::DimOp>(value, int64_t{*term.axis})
+                : make<tensor::DimOp>(value, int64_t{*term.axis});
   if (isTile)
     value =
         reduceToExtreme(builder, loop.getLoc(), value, term.isSigned, greatest);
@@ -110,7 +156,7 @@ Value SplitPointBuilder::widen(const InvariantTerm &term, bool greatest) {
 Value SplitPointBuilder::narrow(Value wide) {
   if (!wide)
     return {};
-  Type type = loop.getStep().getType();
+  Type type = whole.step.getType();
   unsigned width = getIntegerWidth(type);
   if (width < 64 || !isSigned)
     wide = make<MaxSIOp>(wide, getWide(isSigned ? llvm::minIntN(width) : 0));
@@ -127,13 +173,21 @@ SplitPointBuilder::solve(ArrayRef<AffineForm> forms,
   auto require = [&](Value holds) {
     result.valid = merge<AndIOp>(result.valid, holds);
   };
-  for (const InvariantTerm &term : wide) {
+  auto requireWithinLimit = [&](const InvariantTerm &term) {
     Value greatest = widen(term, true);
     if (term.isSigned)
       require(isAtMost(getWide(-wideValueLimit), widen(term, false)));
     require(
         make<CmpIOp>(term.isSigned ? CmpIPredicate::sle : CmpIPredicate::ule,
                      greatest, getWide(wideValueLimit)));
+  };
+  for (const InvariantTerm &term : wide) {
+    if (term.value != loop.getIndex()) {
+      requireWithinLimit(term);
+      continue;
+    }
+    for (Value bound : {whole.lower, whole.upper})
+      requireWithinLimit({bound, isSigned});
   }
 
   for (const AffineForm &form : forms) {
@@ -162,7 +216,7 @@ SplitPointBuilder::solve(ArrayRef<AffineForm> forms,
 /// The end of `interval` if the loop's first step is in it, and else an end
 /// before every step. Null stands for an end after every step.
 Value SplitPointBuilder::getEndOfPrefix(const Interval &interval) {
-  Value first = widen({loop.getLowerBound(), isSigned}, false);
+  Value first = widen({whole.lower, isSigned}, false);
   Value valid = merge<AndIOp>(interval.valid, isAtMost(interval.from, first));
   Value end = narrow(interval.to);
   if (!valid)
@@ -186,12 +240,15 @@ SmallVector<Piece> SplitPointBuilder::cutAround(Value from, Value to,
 }
 
 std::optional<SmallVector<Piece>>
-SplitPointBuilder::cutAtBound(CmpIPredicate predicate, Value lhs, Value rhs) {
+SplitPointBuilder::cutAtBound(CmpIPredicate predicate, Comparison test) {
   using enum CmpIPredicate;
-  bool indexFirst = lhs == loop.getInductionVar();
+  if (test.getExpression())
+    return std::nullopt;
+  Value lhs = test.op->getOperand(0), rhs = test.op->getOperand(1);
+  bool indexFirst = lhs == loop.getIndex();
   if (!indexFirst)
     std::swap(lhs, rhs);
-  if (lhs != loop.getInductionVar() || !invariants.contains(rhs) ||
+  if (lhs != loop.getIndex() || !invariants.contains(rhs) ||
       (predicate != eq &&
        llvm::is_contained({slt, sle, sgt, sge}, predicate) != isSigned))
     return std::nullopt;
@@ -225,7 +282,7 @@ SplitPointBuilder::cutAroundInterior(const IndexCondition &condition) {
   // An edge that only wrapping could cause earns no loop of its own: if it is
   // met, the unsettled loop runs every step. The halo of `i * 8 + iota - 1`,
   // compared unsigned, is a real edge.
-  int64_t first = getConstantIntValue(loop.getLowerBound()).value_or(0);
+  int64_t first = getConstantIntValue(whole.lower).value_or(0);
   auto rises = [](const AffineForm &form) { return form.slope > 0; };
   auto falls = [](const AffineForm &form) { return form.slope < 0; };
   auto startsNegative = [&](const AffineForm &form) {
@@ -240,15 +297,15 @@ SplitPointBuilder::cutAroundInterior(const IndexCondition &condition) {
     Value end = getEndOfPrefix({.to = interior.to, .valid = interior.valid});
     return {{earlier(start, end)}, {end, true}, {}};
   }
-  Value upper = widen({loop.getUpperBound(), isSigned}, true);
+  Value upper = widen({whole.upper, isSigned}, true);
   if (Value valid = merge<AndIOp>(interior.valid, isAtMost(upper, interior.to)))
     start = make<SelectOp>(valid, start, getIndexLimit(true));
   return {{start}, {{}, true}};
 }
 
 std::pair<Value, Value> SplitPointBuilder::getBounds(Value begin, Value end) {
-  Value first = loop.getLowerBound(), step = loop.getStep();
-  Value lower = later(first, begin), upper = earlier(loop.getUpperBound(), end);
+  Value first = whole.lower, step = whole.step;
+  Value lower = later(first, begin), upper = earlier(whole.upper, end);
   if (!begin || matchPattern(step, m_One()))
     return {lower, upper};
 

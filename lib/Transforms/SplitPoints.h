@@ -4,6 +4,7 @@
 #define TILE_TRANSFORMS_SPLITPOINTS_H
 
 #include "Analysis/AffineIndex.h"
+#include "Transforms/LoopBounds.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile {
@@ -21,12 +22,12 @@ struct Piece {
 /// once constant folding has shown which pieces are empty.
 class SplitPointBuilder {
 public:
-  SplitPointBuilder(scf::ForOp loop, const InvariantValues &invariants);
+  SplitPointBuilder(CountedLoop loop, const InvariantValues &invariants);
 
   /// For a comparison of the bare index with an invariant, in the loop's own
   /// signedness: nothing can wrap, so the test is settled in every piece.
   std::optional<SmallVector<Piece>> cutAtBound(arith::CmpIPredicate predicate,
-                                               Value lhs, Value rhs);
+                                               Comparison test);
 
   /// For a scalar condition. A last, unsettled piece takes over if it wraps.
   SmallVector<Piece> cutAtTest(const IndexCondition &condition);
@@ -42,6 +43,11 @@ public:
 
   /// Puts the ops made so far before the loop.
   void commit();
+
+  /// Gives `copy`, a copy of the loop, bounds from `getBounds`. An `affine.for`
+  /// needs symbols, so they are computed at the top level of its affine scope.
+  /// If they cannot be, it is replaced with an `scf.for`, which is returned.
+  CountedLoop setBounds(CountedLoop copy, Value lower, Value upper);
 
 private:
   /// The indices in [from, to), as i64, provided `valid`. Each may be null.
@@ -70,12 +76,13 @@ private:
   Value getEndOfPrefix(const Interval &interval);
   SmallVector<Piece> cutAround(Value from, Value to, Value limit);
 
-  scf::ForOp loop;
+  CountedLoop loop;
   const InvariantValues &invariants;
   bool isSigned;
   Block ops;
   OpBuilder builder;
-  IRMapping copies;
+  LoopBounds whole;
+  IRMapping copies, symbols;
   DenseMap<std::pair<Value, unsigned>, Value> widened;
 };
 
