@@ -17,6 +17,8 @@ static Value buildBound(OpBuilder &builder, Location loc, AffineMap map,
   if (map.isSingleConstant())
     return arith::ConstantIndexOp::create(builder, loc,
                                           map.getSingleConstantResult());
+  if (map.getNumResults() == 1)
+    return builder.createOrFold<AffineApplyOp>(loc, map, operands);
   return builder.createOrFold<ExtremumOp>(loc, map, operands);
 }
 
@@ -83,11 +85,13 @@ void tile::setBounds(CountedLoop counted, Value lower, Value upper) {
 }
 
 bool tile::canLowerToScf(CountedLoop loop) {
-  return isa<scf::ForOp>(*loop) || !containsOp(loop, [](Operation *op) {
-           return isa<AffineParallelOp, AffineVectorLoadOp,
-                      AffineVectorStoreOp>(op) ||
-                  mayDivideByZeroInMap(op);
-         });
+  auto resists = [](Operation *op) {
+    return needsAffineOperands(op) &&
+           (!isa<AffineForOp, AffineIfOp, AffineLoadOp, AffineStoreOp,
+                 AffinePrefetchOp, AffineDmaStartOp, AffineDmaWaitOp>(op) ||
+            mayDivideByZeroInMap(op));
+  };
+  return isa<scf::ForOp>(*loop) || !containsOp(loop, resists);
 }
 
 CountedLoop tile::lowerToScf(CountedLoop loop, LoopBounds bounds) {

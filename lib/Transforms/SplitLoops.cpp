@@ -1,3 +1,4 @@
+#include "Analysis/LoopMemory.h"
 #include "Support/Remarks.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -38,6 +39,37 @@ static SmallVector<CountedLoop> getOutermostLoops(Operation *root) {
     return WalkResult::skip();
   });
   return loops;
+}
+
+/// Whether threads may have to reach some op of `loop` together, as they do a
+/// barrier or a shuffle. MLIR has no interface that tells.
+static bool mayBeConvergent(CountedLoop loop) {
+  auto isThreaded = [](Operation *op) {
+    return llvm::is_contained(
+        {"amdgpu", "gpu", "nvgpu", "nvvm", "omp", "rocdl", "spirv", "xegpu"},
+        op->getName().getDialectNamespace());
+  };
+  bool inThread = false;
+  for (Operation *op = loop; op; op = op->getParentOp())
+    inThread |= isThreaded(op);
+  return containsOp(loop, [&](Operation *op) {
+    if (isThreaded(op))
+      return op->getNumOperands() != 0 || !isPure(op);
+    return inThread && !affectsOnlyItsBuffers(op);
+  });
+}
+
+/// Why `loop` must stay one loop, or nothing.
+static StringRef findObstacleToCopies(CountedLoop loop) {
+  if (isInKernel(loop))
+    return {};
+  if (mayBeConvergent(loop))
+    return "threads could wait for each other in different copies of it";
+  if (isPure(loop) && feedsAffineOperand(loop))
+    return "its result would no longer be an affine symbol";
+  if (!canLowerToScf(loop))
+    return "it may have to become an scf.for, which cannot hold all its ops";
+  return {};
 }
 
 /// Erases the unused ops between `before` (null at the start of the block) and
@@ -138,11 +170,17 @@ private:
       remarkMissed(op, passName, "NotSplit", message.getValue());
   }
 
-  bool canAfford(Operation *subject, int64_t addedOps) {
-    if (addedOps == 0 || addedOps <= budget)
+  bool canCopy(CountedLoop loop, Operation *subject, int64_t addedOps) {
+    if (addedOps == 0)
       return true;
-    reportMiss(subject, "the loop nest would grow past max-growth");
-    return false;
+    if (addedOps > budget) {
+      reportMiss(subject, "the loop nest would grow past max-growth");
+      return false;
+    }
+    StringRef obstacle = findObstacleToCopies(loop);
+    if (!obstacle.empty())
+      reportMiss(loop, obstacle);
+    return obstacle.empty();
   }
 
   static SplitPlan planInterior(const Candidate &candidate,
@@ -293,14 +331,7 @@ private:
       reportMiss(plan.subject, "no range of steps would be simpler");
       return false;
     }
-    if (!canAfford(plan.subject, (std::ssize(plan.pieces) - 1) * size))
-      return false;
-    if (plan.pieces.size() == 1 || canLowerToScf(loop))
-      return true;
-    reportMiss(
-        loop,
-        "it may have to become an scf.for, which cannot hold all its ops");
-    return false;
+    return canCopy(loop, plan.subject, (std::ssize(plan.pieces) - 1) * size);
   }
 
   /// Replaces `loop` with a copy for each piece.
@@ -351,7 +382,7 @@ private:
     CountedLoop loop = candidate.loop;
     Operation *branch = findInvariantBranch(loop, invariants);
     int64_t size = countOps(loop);
-    if (!branch || feedsAffineOperand(loop) || !canAfford(branch, size))
+    if (!branch || !canCopy(loop, branch, size))
       return;
     remarkPassed(branch, passName, "Unswitched",
                  "the loop is copied into each arm of this invariant branch");

@@ -3,7 +3,7 @@
 func.func private @opaque()
 
 // CHECK-LABEL: @distinct_buffers
-// CHECK:      %[[RUNS:.*]] = arith.cmpi slt, %c0, %arg2
+// CHECK:      %[[RUNS:.*]] = arith.cmpi sgt, %arg2, %c0
 // CHECK:      %[[SCALE:.*]] = scf.if %[[RUNS]]
 // CHECK-NEXT:   affine.load
 // CHECK:      affine.for
@@ -73,8 +73,8 @@ func.func @what_may_write(%tag: memref<1xi32>, %v: f32, %n: index) {
 }
 
 // CHECK-LABEL: @parallel
-// CHECK:      %[[ROWS:.*]] = arith.cmpi slt, %{{.*}}, %arg1
-// CHECK:      %[[COLUMNS:.*]] = arith.cmpi slt, %{{.*}}, %arg2
+// CHECK:      %[[ROWS:.*]] = arith.cmpi sgt, %arg1
+// CHECK:      %[[COLUMNS:.*]] = arith.cmpi sgt, %arg2
 // CHECK:      %[[RUNS:.*]] = arith.andi %[[ROWS]], %[[COLUMNS]]
 // CHECK-NEXT: scf.if %[[RUNS]] -> (vector<4xf32>)
 // CHECK-NEXT:   vector.load

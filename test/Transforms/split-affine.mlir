@@ -28,7 +28,7 @@ func.func @edges(%x: memref<100xf32>) {
 // CHECK: affine.for
 // CHECK:   affine.for
 // CHECK:     affine.for %{{.*}} = 0 to 3
-// CHECK:       affine.if affine_set<(d0, d1)[s0] : (d0 + d1 - 1 >= 0, -d0 - d1 + s0 >= 0)>
+// CHECK:       affine.if affine_set<(d0, d1)[s0] : (d0 + d1 - 1 >= 0, -d0 + s0 - d1 >= 0)>
 // CHECK:   affine.for
 // CHECK-NEXT: affine.for %{{.*}} = 0 to 3
 // CHECK-NEXT:   affine.store
@@ -141,6 +141,21 @@ func.func @near_misses(%n: index) {
     }
     affine.if affine_set<()[n] : (12 mod n == 0)>()[%n] {
       func.call @taken() : () -> ()
+    }
+  }
+  return
+}
+
+// An `affine.parallel` would not survive its loop becoming an `scf.for`.
+// CHECK-LABEL: @not_lowered
+// CHECK-NEXT: affine.for
+// CHECK-NEXT:   affine.if
+func.func @not_lowered(%n: index) {
+  affine.for %i = 0 to %n {
+    affine.if affine_set<(i) : (i - 1 >= 0)>(%i) {
+      affine.parallel (%j) = (0) to (%i) {
+        func.call @taken() : () -> ()
+      }
     }
   }
   return
