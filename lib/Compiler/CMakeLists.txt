@@ -15,4 +15,5 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileToBinary
   TileToGPU
   TileTransforms
+  TileTritonImport
 )

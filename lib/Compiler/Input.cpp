@@ -2,6 +2,7 @@
 #include "Compiler/InputLimits.h"
 #include "Compiler/Reader.h"
 #include "Support/Files.h"
+#include "Target/Triton/Import.h"
 #include "TileDialect/Compiler/Compile.h"
 #include "TileDialect/Target/TileIR.h"
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -140,6 +141,8 @@ static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
   if (isTileIRBytecode(input.getBuffer()))
     return importTileIR(input, &context, arch.empty() ? kDefaultArch : arch);
 
+  if (input.getBuffer().contains("tt.func"))
+    loadTritonDialect(context);
   std::unique_ptr<llvm::MemoryBuffer> text = screen(input, context);
   if (!text)
     return nullptr;
@@ -148,7 +151,7 @@ static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(&context, /*verifyAfterParse=*/false));
   if (!module || failed(checkBeforeVerifier(*module)) ||
-      failed(verify(*module)))
+      failed(isTriton(*module) ? importTriton(*module) : verify(*module)))
     return nullptr;
   return module;
 }

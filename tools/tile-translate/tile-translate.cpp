@@ -1,4 +1,4 @@
-// Turns Tile IR bytecode into MLIR, and IR of any stage into LLVM IR, PTX or a
+// Turns Tile IR bytecode or TTIR into MLIR, and IR of any stage into LLVM IR, PTX or a
 // cubin, and into a report.
 
 #include "Compiler/Input.h"
@@ -22,15 +22,16 @@ using namespace mlir;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Action : uint8_t { None, Import, LLVMIR, PTX, Cubin, Schedule };
+enum class Action : uint8_t { None, TileIR, Triton, LLVMIR, PTX, Cubin, Schedule };
 
 struct Flags {
   cl::OptionCategory category{"tile-translate options"};
   cl::opt<Action> action{
       cl::desc("What to do:"), cl::init(Action::None), cl::cat(category),
       cl::values(
-          clEnumValN(Action::Import, "import-tileir",
+          clEnumValN(Action::TileIR, "import-tileir",
                      "Tile IR bytecode to MLIR text"),
+clEnumValN(Action::Triton, "import-triton", "Triton's TTIR to the tile dialect"),
           clEnumValN(Action::LLVMIR, "tile-to-llvmir", "Compile to LLVM IR"),
           clEnumValN(Action::PTX, "tile-to-ptx", "Compile to PTX"),
           clEnumValN(Action::Cubin, "tile-to-cubin", "Compile to a cubin"),
@@ -73,7 +74,16 @@ struct Flags {
 };
 } // namespace
 
-static LogicalResult import(const Flags &flags, MLIRContext &context) {
+static LogicalResult print(const Flags &flags, OwningOpRef<ModuleOp> module) {
+  if (!module)
+    return failure();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module->print(stream, OpPrintingFlags().assumeVerified());
+  return tile::writeFile(flags.output, text, *module->getContext());
+}
+
+static LogicalResult importTileIR(const Flags &flags, MLIRContext &context) {
   const StringRef arch =
       flags.arch.empty() ? tile::kDefaultArch : StringRef(flags.arch);
   if (failed(tile::Target::parse(arch, "portable", UnknownLoc::get(&context))))
@@ -82,13 +92,7 @@ static LogicalResult import(const Flags &flags, MLIRContext &context) {
       tile::readInput(flags.input, context);
   if (!input)
     return failure();
-  OwningOpRef<ModuleOp> module = tile::importTileIR(*input, &context, arch);
-  if (!module)
-    return failure();
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  module->print(stream, OpPrintingFlags().assumeVerified());
-  return tile::writeFile(flags.output, text, context);
+  return print(flags, tile::importTileIR(*input, &context, arch));
 }
 
 static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
@@ -163,7 +167,7 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
     return emitError(UnknownLoc::get(&context), reason);
   };
   if (flags.action == Action::None && flags.report.empty())
-    return refuse("say what to do: --import-tileir, --tile-to-llvmir, "
+    return refuse("say what to do: --import-tileir, --import-triton, --tile-to-llvmir, "
                   "--tile-to-ptx, --tile-to-cubin, --print-schedule or "
                   "--report=FILE.html");
   if (flags.action == Action::None && flags.output.getNumOccurrences() > 0)
@@ -179,12 +183,15 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
       return refuse(toString(plugin.takeError()));
     plugin->registerPassRegistryCallbacks();
   }
-  if (flags.action != Action::Import)
+  if (flags.action != Action::TileIR && flags.action != Action::Triton)
     return compile(flags, sources, context);
+  if (flags.action == Action::Triton)
+    return flags.report.empty() ? print(flags, tile::loadModuleFile(flags.input, sources, context))
+      : refuse("--import-triton compiles nothing; --report reads TTIR without it");
   if (!flags.report.empty())
     return refuse("--import-tileir compiles nothing; --report reads Tile IR "
                   "bytecode without it");
-  return import(flags, context);
+  return importTileIR(flags, context);
 }
 
 int main(int argc, char **argv) {

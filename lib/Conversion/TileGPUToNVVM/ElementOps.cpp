@@ -51,6 +51,11 @@ static StringRef getConstraint(Type type) {
 
 static Registers emitInlinePtx(KernelEmitter &b, tile::InlinePtxOp op,
                                ValueRange operands) {
+  // The name of a libdevice function stands for a call of it.
+  if (op.getPtx().starts_with("__nv_") && op.getNumResults() == 1) {
+    b.call(op.getPtx(), b.registerTypeOf(op.getResult(0)), operands);
+    return {std::prev(b.getInsertionPoint())->getResult(0)};
+  }
   // Types that PTX has no register for travel as 16 or more bits.
   auto getPassedType = [&](Type type) -> Type {
     if (type.isInteger(1) || type.isF32() || type.isF64())
