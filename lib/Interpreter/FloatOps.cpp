@@ -2,6 +2,7 @@
 // are ignored: the reference takes none of the liberties that they grant.
 
 #include "Interpreter/Semantics.h"
+#include "Support/HostLibdevice.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <cmath>
@@ -179,6 +180,16 @@ static Elements compare(arith::CmpFOp op, TileBlock &block) {
   });
 }
 
+static LogicalResult callLibdevice(InlinePtxOp op, TileBlock &block) {
+  const std::optional<HostFunction> function = findHostFunction(op.getPtx());
+  const FloatFormat format = getFormat(op.getType(0));
+  block.set(op.getResult(0), mapElements(op, block, [&](uint64_t x, uint64_t y, uint64_t) {
+    const double second = function->takesInteger ? static_cast<int32_t>(y) : format.toDouble(y);
+    return format.encode(APFloat(function->compute(format.toDouble(x), second)));
+  }));
+  return success();
+}
+
 void interp::addFloatOps(Semantics &semantics) {
   addArithmetic(semantics);
   addExtremum<MaxFOp, llvm::maximum, llvm::maximumnum>(
@@ -187,6 +198,7 @@ void interp::addFloatOps(Semantics &semantics) {
       semantics, "arith.minimumf", "arith.minnumf");
   addFunctions(semantics);
   semantics.addFunction("math.fpowi", raiseToInteger);
+  semantics.add(callLibdevice);
   semantics.add(compare);
   const std::pair<StringRef, bool (APFloat::*)() const> classes[] = {
       {"math.isfinite", &APFloat::isFinite},

@@ -2,6 +2,7 @@
 // host's accurate result, which lies within their stated error.
 
 #include "Simulator/Machine/Instructions.h"
+#include "Support/HostLibdevice.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -12,55 +13,11 @@
 
 using namespace mlir::tile::sim;
 using llvm::StringRef;
-
-/// A function of one operand ignores the second.
-using MathFunction = double (*)(double, double);
-
-static MathFunction findMathFunction(StringRef name) {
-#define TILE_UNARY(f)                                                          \
-  {                                                                            \
-    #f, [](double x, double) { return std::f(x); }                             \
-  }
-#define TILE_BINARY(f)                                                         \
-  {                                                                            \
-    #f, [](double x, double y) { return std::f(x, y); }                        \
-  }
-  static const llvm::StringMap<MathFunction> functions = {
-      TILE_UNARY(acos),
-      TILE_UNARY(acosh),
-      TILE_UNARY(asin),
-      TILE_UNARY(asinh),
-      TILE_UNARY(atan),
-      TILE_UNARY(atanh),
-      TILE_UNARY(cbrt),
-      TILE_UNARY(cos),
-      TILE_UNARY(cosh),
-      TILE_UNARY(erf),
-      TILE_UNARY(erfc),
-      TILE_UNARY(exp),
-      TILE_UNARY(exp2),
-      TILE_UNARY(expm1),
-      TILE_UNARY(log),
-      TILE_UNARY(log10),
-      TILE_UNARY(log1p),
-      TILE_UNARY(log2),
-      TILE_UNARY(sin),
-      TILE_UNARY(sinh),
-      TILE_UNARY(sqrt),
-      TILE_UNARY(tan),
-      TILE_UNARY(tanh),
-      TILE_BINARY(atan2),
-      TILE_BINARY(fmod),
-      TILE_BINARY(pow),
-      {"powi", [](double x, double y) { return std::pow(x, y); }},
-      {"rsqrt", [](double x, double) { return 1 / std::sqrt(x); }}};
-#undef TILE_UNARY
-#undef TILE_BINARY
-  return functions.lookup(name);
-}
+using mlir::tile::findHostFunction;
+using mlir::tile::HostFunction;
 
 template <typename Float, typename Second>
-static Behavior apply(MathFunction function) {
+static Behavior apply(double (*function)(double, double)) {
   return [=](Thread &, Registers registers) {
     registers.set(0, static_cast<Float>(function(registers.get<Float>(0),
                                                  registers.get<Second>(1))));
@@ -68,18 +25,14 @@ static Behavior apply(MathFunction function) {
 }
 
 Behavior ptx::callLibdevice(std::string_view symbol) {
-  StringRef name = symbol;
-  if (!name.consume_front("__nv_"))
-    return nullptr;
-  if (MathFunction function = findMathFunction(name))
-    return name == "powi" ? apply<double, int32_t>(function)
-                          : apply<double, double>(function);
-  MathFunction function =
-      name.consume_back("f") ? findMathFunction(name) : nullptr;
+  const std::optional<HostFunction> function = findHostFunction(symbol);
   if (!function)
     return nullptr;
-  return name == "powi" ? apply<float, int32_t>(function)
-                        : apply<float, float>(function);
+  if (function->isDouble)
+    return function->takesInteger ? apply<double, int32_t>(function->compute)
+                                  : apply<double, double>(function->compute);
+  return function->takesInteger ? apply<float, int32_t>(function->compute)
+                                : apply<float, float>(function->compute);
 }
 
 template <typename Float>

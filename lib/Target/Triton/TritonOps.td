@@ -5,6 +5,7 @@ include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 
 def Triton_Dialect : Dialect {
   let name = "tt";
@@ -78,10 +79,9 @@ class Triton_Op<string mnemonic, dag inputs, dag outputs, string format, list<Tr
   let assemblyFormat = !if(!empty(format), ?, format);
 }
 
-defvar FromTo = " attr-dict `:` type($src) `->` type($result)";
 class Unary<string mnemonic, Type from, Type to, dag attributes = (ins), string format = "">
     : Triton_Op<mnemonic, !con((ins from:$src), attributes), (outs to:$result),
-                "$src " # format # FromTo>;
+                "$src " # format # " attr-dict `:` type($src) `->` type($result)">;
 
 // Functions and regions.
 
@@ -148,7 +148,7 @@ def UnsplatOp : Triton_Op<"unsplat", (ins Tile:$src), (outs Element:$result),
 
 class Pairing<string mnemonic>
     : Triton_Op<mnemonic, (ins Like<Element>:$src, Like<Element>:$second), (outs Tile:$result),
-                "$src `,` $second" # FromTo, [AllTypesMatch<["src", "second"]>]>;
+                "$src `,` $second attr-dict `:` type($src) `->` type($result)", [AllTypesMatch<["src", "second"]>]>;
 def CatOp : Pairing<"cat">;
 def JoinOp : Pairing<"join">;
 def SplitOp : Triton_Op<"split", (ins Tile:$src), (outs Like<Element>:$even, Like<Element>:$odd),
@@ -165,7 +165,7 @@ class MaskedLike<string name>
 
 def HistogramOp : Triton_Op<"histogram",
     (ins RankedTensorOf<[AnySignlessInteger]>:$src, Optional<Like<I1>>:$mask),
-    (outs 1DTensorOf<[I32]>:$result), "$src (`,` $mask^)?" # FromTo, [MaskedLike<"src">]>;
+    (outs 1DTensorOf<[I32]>:$result), "$src (`,` $mask^)? attr-dict `:` type($src) `->` type($result)", [MaskedLike<"src">]>;
 
 // Arithmetic.
 
@@ -234,13 +234,13 @@ def LoadOp : Triton_Op<"load",
     !con((ins Like<Pointer>:$ptr, Optional<Like<I1>>:$mask, Optional<Like<Number>>:$other,
               DefaultValuedAttr<BoolAttr, "false">:$isVolatile), Caching),
     (outs Like<Number>:$result),
-    "$ptr (`,` $mask^)? (`,` $other^)?" # CachingFormat # "type($ptr)",
+    !strconcat("$ptr (`,` $mask^)? (`,` $other^)?", CachingFormat, "type($ptr)"),
     [AttrSizedOperandSegments, Pointee<"result">, MaskedLike<"ptr">,
      OptionalTypesMatchWith<"other is what ptr points to", "ptr", "other", "getPointeeTile($_self)">]>;
 
 def StoreOp : Triton_Op<"store",
     !con((ins Like<Pointer>:$ptr, Like<Number>:$value, Optional<Like<I1>>:$mask), Caching), (outs),
-    "$ptr `,` $value (`,` $mask^)?" # CachingFormat # "type($ptr)",
+    !strconcat("$ptr `,` $value (`,` $mask^)?", CachingFormat, "type($ptr)"),
     [Pointee<"value">, MaskedLike<"ptr">]>;
 
 def AtomicRMWOp : Triton_Op<"atomic_rmw",
@@ -266,16 +266,15 @@ def MakeDescriptorOp : Triton_Op<"make_tensor_descriptor",
     "$base `,` `[` $shape `]` `,` `[` $strides `]` attr-dict `:` type($base) `,` type($result)",
     [SameVariadicOperandSize]>;
 
-defvar Block = "$desc `[` $indices `]`";
 def DescriptorLoadOp : Triton_Op<"descriptor_load",
     !con((ins DescriptorType:$desc, Variadic<I32>:$indices), Caching), (outs Numbers:$result),
-    Block # CachingFormat # "qualified(type($desc)) `->` type($result)">;
+    !strconcat("$desc `[` $indices `]`", CachingFormat, "qualified(type($desc)) `->` type($result)")>;
 
 class DescriptorWrite<string mnemonic, dag attributes, string format>
     : Triton_Op<mnemonic,
                 !con(attributes, (ins DescriptorType:$desc, Numbers:$src, Variadic<I32>:$indices)),
                 (outs),
-                format # Block # " `,` $src attr-dict `:` qualified(type($desc)) `,` type($src)">;
+                format # "$desc `[` $indices `]` `,` $src attr-dict `:` qualified(type($desc)) `,` type($src)">;
 def DescriptorStoreOp : DescriptorWrite<"descriptor_store", (ins), "">;
 def DescriptorReduceOp : DescriptorWrite<"descriptor_reduce", (ins Reduction:$kind), "$kind `,` ">;
 
