@@ -16,4 +16,5 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileToBinary
   TileToGPU
   TileTransforms
+  TileTritonImport
 )
