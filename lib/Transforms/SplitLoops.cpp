@@ -1,4 +1,5 @@
 #include "Analysis/LoopMemory.h"
+#include "Analysis/RareBranches.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -431,6 +432,8 @@ struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
     if (tma)
       getOperation()->walk(markTmaLoads);
     for (CountedLoop nest : getOutermostLoops(getOperation())) {
+      if (runsRarely(nest))
+        continue;
       if (DataLayout::closest(nest).getTypeSizeInBits(
               IndexType::get(&getContext())) == 64)
         NestSplitter((int64_t{maxGrowth} - 1) * countOps(nest)).run(nest);

@@ -1,9 +1,10 @@
 // Kernels, calls and branches.
 
 #include "Target/Triton/Conversions.h"
+#include "TileDialect/Transforms/Pointers/Passes.h"
 #include "Transforms/Rewrites.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Verifier.h"
@@ -98,6 +99,7 @@ static LogicalResult convertKernel(tt::FuncOp function) {
     return function.emitOpError("is public, and a kernel returns nothing");
   TileBuilder b(function);
   auto kernel = EntryOp::create(b, function.getSymName(), TypeRange());
+  kernel->setAttr(kRaisePointersAttr, b.getUnitAttr());
   Block &block = kernel.front();
   b.setInsertionPointToStart(&block);
   SmallVector<std::pair<unsigned, Attribute>> aliasMarks;
@@ -123,8 +125,8 @@ static LogicalResult convertKernel(tt::FuncOp function) {
 
 static void convertHelper(tt::FuncOp function) {
   TileBuilder b(function);
-  auto helper =
-      func::FuncOp::create(b, function.getSymName(), function.getFunctionType());
+  auto helper = func::FuncOp::create(b, function.getSymName(),
+                                     function.getFunctionType());
   helper.setPrivate();
   helper.getBody().takeBody(function.getBody());
   Operation *end = &helper.front().back();
