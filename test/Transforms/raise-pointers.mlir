@@ -96,7 +96,7 @@ tile.entry @advancing(%p: !p, %n: i32, %steps: i32) {
 // CHECK:   tile.make_tensor_view {{.*}} : !tile.tensor_view<8xf32, strides=[1]>
 // CHECK:   tile.load_view_tko
 // CHECK: } else {
-// CHECK:   arith.remsi
+// CHECK:   tile.load_ptr_tko
 // CHECK-NOT: rare_else
 // WHY: the load goes through a view, if a test passes
 // WHY: the store goes through a view, if a test passes

@@ -326,8 +326,7 @@ class Case:
         places = np.broadcast_to(pointers.model, full).reshape(CANDIDATES, TRIPS, -1)
         used = np.broadcast_to(runs & (mask.model != 0 if mask else True), full).reshape(places.shape)
         self.valid &= (~used | ((-MIDDLE <= places) & (places < MIDDLE))).all((1, 2))
-        # Only the interpreter says which of two stores to one place wins.
-        if self.stores and self.mode != "interp":
+        if self.stores:
             distinct = np.sort(np.where(used, places, MIDDLE + np.arange(places.shape[2])))
             self.valid &= (np.diff(distinct) != 0).all((1, 2))
 

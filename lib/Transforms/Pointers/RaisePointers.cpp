@@ -187,7 +187,7 @@ static void sinkIntoFallbacks(EntryOp kernel) {
   DominanceInfo dominance;
   kernel.walk([&](scf::IfOp branch) {
     controlFlowSink(
-        branch.getElseRegion(), dominance,
+        branch->getRegions().drop_front(), dominance,
         [](Operation *op, Region *) { return isSafeToSpeculate(op); },
         [](Operation *op, Region *arm) {
           op->moveBefore(&arm->front(), arm->front().begin());

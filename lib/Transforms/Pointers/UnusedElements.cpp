@@ -23,7 +23,7 @@ static std::optional<int64_t> followAxis(OpOperand &use, int64_t axis) {
   if (!isSafeToSpeculate(op))
     return std::nullopt;
   if (auto reduce = dyn_cast<ReduceOp>(op)) {
-    auto dropped = static_cast<int64_t>(reduce.getAxis());
+    auto dropped = static_cast<int64_t>(reduce.getDim());
     if (axis == dropped)
       return std::nullopt;
     return axis > dropped ? axis - 1 : axis;

@@ -99,14 +99,16 @@ static void findArray(ViewPlan::Axis &axis, Operation *access, Reading &address,
 }
 
 /// Pointers may repeat in a store, but the elements of a view may not. So each
-/// stride must clear the axes with lower ones, which are guessed.
+/// stride must clear the axes within it, taken to be those after it, and one of
+/// stride 1.
 static void requireDistinctPlaces(ArrayRef<ViewPlan::Axis> axes,
                                   Reading &address, const IndexReader &reader) {
   SmallVector<ViewPlan::Axis, 0> order(llvm::reverse(axes));
-  llvm::stable_sort(order, [](const auto &a, const auto &b) {
-    return a.stride.getConstant().value_or(INT64_MAX) <
-           b.stride.getConstant().value_or(INT64_MAX);
+  auto *unit = llvm::find_if(order, [](const ViewPlan::Axis &axis) {
+    return axis.stride == Polynomial(1);
   });
+  if (unit != order.end())
+    std::rotate(order.begin(), unit, unit + 1);
   Polynomial arraySpan = 1, tileSpan = 1;
   for (const ViewPlan::Axis &axis : order) {
     if (!reader.alwaysHolds(axis.stride - tileSpan))
