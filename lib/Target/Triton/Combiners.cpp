@@ -23,7 +23,8 @@ static LogicalResult checkFunction(Operation *op, TypeRange parameters,
 }
 
 namespace {
-/// Builds the combiner of a `tile.reduce` or `tile.scan` from Triton's function.
+/// Builds the combiner of a `tile.reduce` or `tile.scan` from Triton's
+/// function.
 class Combiner {
 public:
   Combiner(TileBuilder &b, Operation *source)
@@ -57,7 +58,8 @@ private:
 SmallVector<StringAttr> Combiner::carryAssertions(Values &yielded) {
   SmallVector<StringAttr> messages;
   TileBuilder atEnd(&function.back());
-  for (auto assertion : llvm::make_early_inc_range(function.getOps<AssertOp>())) {
+  for (auto assertion :
+       llvm::make_early_inc_range(function.getOps<AssertOp>())) {
     auto [later, earlier] =
         addInput(b.fill(getMaskType(inputs.front().getType()), 1));
     yielded.push_back(
@@ -168,8 +170,8 @@ static Replacement convertMap(TileBuilder &b, tt::MapOp op) {
     return failure();
   const ArrayRef<Value> hands = ArrayRef(*reduced).take_back(results.size());
   return llvm::map_to_vector<2>(op.getResults(), [&](OpResult result) {
-    return interleave(b, hands.slice(result.getResultNumber() * pack, pack),
-                      getShapeOf(result));
+    return collect(b, hands.slice(result.getResultNumber() * pack, pack),
+                   getShapeOf(result));
   });
 }
 

@@ -82,7 +82,7 @@ Value buildLoad(TileBuilder &b, Value pointers, Value mask = {},
 Values deal(TileBuilder &b, Value value, int64_t count);
 
 /// The inverse of `deal`.
-Value interleave(TileBuilder &b, ValueRange hands, ArrayRef<int64_t> shape);
+Value collect(TileBuilder &b, ValueRange hands, ArrayRef<int64_t> shape);
 
 inline Value convertFloats(TileBuilder &b, Value value, Type element,
                            Rounding rounding = Rounding::NearestEven) {

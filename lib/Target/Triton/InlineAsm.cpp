@@ -80,8 +80,8 @@ static FailureOr<Constraints> parseConstraints(tt::InlineAsmOp op) {
           tied, parsed.outputs.size() + parsed.inputs.size());
     }
     if (!type)
-      return op.emitOpError() << "has the constraint '" << text
-                              << "', which names no register";
+      return op.emitOpError()
+             << "has the constraint '" << text << "', which names no register";
     (isOutput ? parsed.outputs : parsed.inputs).push_back(type);
   }
   return parsed;
@@ -116,9 +116,9 @@ static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
   };
   if (constraints->outputs.size() != countRegisters(op.getResults()) ||
       constraints->inputs.size() != countRegisters(op.getArgs()))
-    return op.emitOpError() << "needs constraints for "
-                            << countRegisters(op.getResults()) << " outputs and "
-                            << countRegisters(op.getArgs()) << " inputs";
+    return op.emitOpError()
+           << "needs constraints for " << countRegisters(op.getResults())
+           << " outputs and " << countRegisters(op.getArgs()) << " inputs";
 
   Values inputs;
   for (Value argument : op.getArgs()) {
@@ -134,9 +134,9 @@ static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
   auto types = llvm::map_to_vector(constraints->outputs, [&](Type type) {
     return getTileType(pack == 1 ? shape : ArrayRef(rounds), type);
   });
-  auto ptx = InlinePtxOp::create(b, types,
-                                 constraints->prologue + op.getAsmString().str(),
-                                 inputs, op.getPure());
+  auto ptx = InlinePtxOp::create(
+      b, types, constraints->prologue + op.getAsmString().str(), inputs,
+      op.getPure());
 
   Values results;
   ValueRange words = ptx.getResults();
@@ -147,7 +147,7 @@ static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
       hands.push_back(unpackRegister(b, words[number / step], number % step,
                                      getElementTypeOrSelf(result)));
     words = words.drop_front(pack / step);
-    results.push_back(interleave(b, hands, shape));
+    results.push_back(collect(b, hands, shape));
   }
   return results;
 }

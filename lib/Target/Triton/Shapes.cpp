@@ -31,12 +31,12 @@ static Value stack(TileBuilder &b, ValueRange tiles) {
     return b.reshape(tiles.front(), shape);
   Value first = stack(b, tiles.take_front(tiles.size() / 2));
   Value second = stack(b, tiles.drop_front(tiles.size() / 2));
-  return CatOp::create(b, getTileType(shape, getElementTypeOrSelf(first)), first,
-                       second, shape.size() - 1);
+  return CatOp::create(b, getTileType(shape, getElementTypeOrSelf(first)),
+                       first, second, shape.size() - 1);
 }
 
-Value triton::interleave(TileBuilder &b, ValueRange hands,
-                         ArrayRef<int64_t> shape) {
+Value triton::collect(TileBuilder &b, ValueRange hands,
+                      ArrayRef<int64_t> shape) {
   if (hands.size() == 1)
     return hands.front();
   const size_t size = ShapedType::getNumElements(shape);
