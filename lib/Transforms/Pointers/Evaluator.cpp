@@ -164,7 +164,8 @@ Value Evaluator::buildLeast(const Polynomial &polynomial) {
   Value zero = b.fill(b.getI64Type(), 0);
   std::map<Monomial, Value> sums;
   for (const auto &[monomial, coefficient] : polynomial.getTerms()) {
-    Exact term{b.fill(b.getI64Type(), coefficient),
+    // Without its sign, a term is the same in a lower and an upper limit.
+    Exact term{b.fill(b.getI64Type(), std::abs(coefficient)),
                llvm::Log2_64_Ceil(std::abs(coefficient))};
     Monomial ranges;
     for (const Symbol &symbol : monomial) {
@@ -173,7 +174,9 @@ Value Evaluator::buildLeast(const Polynomial &polynomial) {
         ranges.push_back(symbol);
     }
     Value &sum = sums.try_emplace(ranges, zero).first->second;
-    sum = b.createOrFold<arith::AddIOp>(narrow(term, kWideBits).value, sum);
+    Value part = narrow(term, kWideBits).value;
+    sum = coefficient > 0 ? b.createOrFold<arith::AddIOp>(part, sum)
+                          : b.createOrFold<arith::SubIOp>(sum, part);
   }
   Value least = zero;
   for (const auto &[ranges, sum] : sums)

@@ -7,6 +7,7 @@
 #include "Analysis/RareBranches.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Pointers/Passes.h"
+#include "Transforms/CarriedSteps.h"
 #include "Transforms/Pointers/Evaluator.h"
 #include "Transforms/Pointers/ViewPlan.h"
 #include "Transforms/Rewrites.h"
@@ -224,6 +225,10 @@ void Raiser::run() {
     buildBranch(*guard);
   for (const ViewPlan &plan : plans)
     plan.apply();
+  // A carried tile of pointers in a second arm would claim registers, and so
+  // spoil the schedule of the first.
+  if (onlyForTma)
+    carryStepsAsScalars(kernel, /*maxElements=*/1);
   simplify(kernel);
   sinkIntoFallbacks(kernel);
 }
