@@ -3,7 +3,6 @@
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/RareBranches.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
@@ -21,9 +20,8 @@ static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
 /// For a copying role that computes tiles.
 static constexpr int64_t kBusyCopyRegisters = 88;
-/// What one needs more if it rewrites descriptors, or tests raised pointers and
-/// places windows too.
-static constexpr int64_t kScalarWorkRegisters = 16;
+/// What one needs more if it rewrites descriptors.
+static constexpr int64_t kRestrideRegisters = 16;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.
 static constexpr int64_t kControlBytes = 1024;
@@ -232,17 +230,13 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
 ResourcesAttr ResourcePlanner::makeResources() const {
   int64_t warps = schedule.warps;
   Replay replay;
-  bool copiesByThreads = false, hasScalarWork = false;
-  std::optional<tile::AxisInfoAnalysis> facts;
-  if (tile::containsOp(kernel, tile::hasRareElse))
-    facts.emplace(kernel);
+  bool copiesByThreads = false, restrides = false;
   for (const PlannedRing &ring : rings) {
     copiesByThreads |= ring.engine == CopyEngine::CpAsync;
     for (Operation *load : ring.loads) {
       (void)replay.add(load);
-      hasScalarWork |= ring.engine == CopyEngine::Tma &&
-                       (!findMovingStrides(load).empty() ||
-                        (facts && needsWindow(load, *facts)));
+      restrides |=
+          ring.engine == CopyEngine::Tma && !findMovingStrides(load).empty();
     }
   }
   bool isBusy = copiesByThreads || replay.hasTiles();
@@ -269,9 +263,9 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   // Moving registers takes a whole copying group, which may lower the count at
   // launch. ptxas fits each single instruction into that count.
   int64_t atLaunch = getShare(warps + kWarpsPerGroup);
-  int64_t copy = isBusy ? kBusyCopyRegisters
-                        : schedule.copyRegisters +
-                              (hasScalarWork ? kScalarWorkRegisters : 0);
+  int64_t copy =
+      isBusy ? kBusyCopyRegisters
+             : schedule.copyRegisters + (restrides ? kRestrideRegisters : 0);
   int64_t compute = roundDown(
       std::min(kMaxThreadRegisters,
                atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));

@@ -1,4 +1,5 @@
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
 #include "TileDialect/Analysis/AxisInfo.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Support/Remarks.h"
@@ -145,6 +146,8 @@ struct HoistInvariants final : tile::impl::HoistPassBase<HoistInvariants> {
     AxisInfoAnalysis facts(getOperation());
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](Operation *op) {
+      if (op->getNumRegions() == 0 || runsRarely(op))
+        return;
       if (isa<scf::ForOp, scf::WhileOp>(op))
         bypassUnchangingChannels(rewriter, op);
       if (auto loop = dyn_cast<scf::ForOp>(op)) {

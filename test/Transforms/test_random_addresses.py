@@ -34,7 +34,9 @@ ARITHMETIC = {
 
 
 def wrap(numbers, element):
-    return numbers.astype({"i1": bool, "i8": "i1", "i32": "i4"}.get(element, "i8")).astype("i8")
+    return numbers.astype(
+        {"i1": bool, "i8": "i1", "i32": "i4"}.get(element, "i8")
+    ).astype("i8")
 
 
 @dataclasses.dataclass
@@ -58,7 +60,9 @@ class Case:
         self.rng, self.mode, self.mma = random.Random(seed), mode, mode == "mma"
         mma = self.mma
         self.lines, self.columns, self.carried = [], [], []
-        self.shape = (64, 32) if mma else self.rng.choice([(4, 8), (8, 2), (4, 4), (1, 8)])
+        self.shape = (
+            (64, 32) if mma else self.rng.choice([(4, 8), (8, 2), (4, 4), (1, 8)])
+        )
         self.element = "f16" if mma else "i32"
         self.pointer = f"!tile.ptr<{self.element}>"
         self.int = self.rng.choice(["i32", "i32", "i64"] + ["i8"] * (not mma))
@@ -77,24 +81,32 @@ class Case:
 
     def constant(self, number, element=None):
         model = wrap(np.full((1, 1, 1, 1), number), element or self.int)
-        return self.op(f"arith.constant {model.item()} : TYPE", element or self.int, (), model)
+        return self.op(
+            f"arith.constant {model.item()} : TYPE", element or self.int, (), model
+        )
 
     def parameter(self, usual, unit=1, odd=0.06):
         top = 1 << int(self.int[1:]) - 1
         unusual = [0, -1, -3, -9, top - 1, top - 5, -top, top // 2, top // 2 + 1]
         column = [
-            self.rng.choice(unusual) // unit * unit if self.chance(odd) else self.rng.choice(usual) * unit
+            self.rng.choice(unusual) // unit * unit
+            if self.chance(odd)
+            else self.rng.choice(usual) * unit
             for _ in range(CANDIDATES)
         ]
         place = self.constant(len(self.columns), "i32")
         self.columns.append(column)
         at = self.op(f"tile.offset %row, {place.name} : TYPE, i32", "!tile.ptr<i64>")
-        self.lines.append(f"{at.name}x, {at.name}t = tile.load_ptr_tko weak {at.name} : {at.type}")
+        self.lines.append(
+            f"{at.name}x, {at.name}t = tile.load_ptr_tko weak {at.name} : {at.type}"
+        )
         model = np.array(column).reshape(-1, 1, 1, 1)
         value = self.cast(Value(f"{at.name}x", "i64", (), model), self.int)
         if unit == 1:
             return value
-        return self.op(f"tile.assume div_by<{unit}>, {value.name} : TYPE", self.int, (), model)
+        return self.op(
+            f"tile.assume div_by<{unit}>, {value.name} : TYPE", self.int, (), model
+        )
 
     def cast(self, value, element):
         if value.element == element:
@@ -116,13 +128,22 @@ class Case:
     def binary(self, kind, a, b):
         a, b = self.align(a, self.constant(b, a.element) if isinstance(b, int) else b)
         model = ARITHMETIC[kind](a.model, b.model)
-        return self.op(f"arith.{kind} {a.name}, {b.name} : TYPE", a.element, a.shape, model)
+        return self.op(
+            f"arith.{kind} {a.name}, {b.name} : TYPE", a.element, a.shape, model
+        )
 
     def compare(self, predicate, a, b):
         a, b = self.align(a, b)
-        models = [value.model.view("u8" if predicate[0] == "u" else "i8") for value in (a, b)]
+        models = [
+            value.model.view("u8" if predicate[0] == "u" else "i8") for value in (a, b)
+        ]
         model = ORDERS.get(predicate[1:], np.not_equal)(*models)
-        return self.op(f"arith.cmpi {predicate}, {a.name}, {b.name} : {a.type}", "i1", a.shape, model)
+        return self.op(
+            f"arith.cmpi {predicate}, {a.name}, {b.name} : {a.type}",
+            "i1",
+            a.shape,
+            model,
+        )
 
     def offset(self, pointer, count):
         pointer, count = self.align(pointer, count)
@@ -135,23 +156,31 @@ class Case:
         line = self.op("tile.iota : TYPE", element, (side,))
         shape = (1, side) if axis else (side, 1)
         model = np.arange(side).reshape(1, 1, *shape)
-        return self.op(f"tile.reshape {line.name} : {line.type} -> TYPE", element, shape, model)
+        return self.op(
+            f"tile.reshape {line.name} : {line.type} -> TYPE", element, shape, model
+        )
 
     def clamp(self, index, size):
         kind = self.rng.choice(["remsi", "remsi", "minsi", "select"])
         if kind == "minsi":
-            return self.binary(kind, index, self.binary("subi", size, self.rng.choice([1, 1, 0])))
+            return self.binary(
+                kind, index, self.binary("subi", size, self.rng.choice([1, 1, 0]))
+            )
         if kind == "remsi":
             self.valid &= ((size.model != 0) & (size.model != -1)).ravel()
             safe = np.where((size.model == 0) | (size.model == -1), 1, size.model)
             return self.binary(kind, index, dataclasses.replace(size, model=safe))
         test, zero = self.align(self.compare("slt", index, size), self.constant(0))
-        text = f"arith.select {test.name}, {index.name}, {zero.name} : {test.type}, TYPE"
+        text = (
+            f"arith.select {test.name}, {index.name}, {zero.name} : {test.type}, TYPE"
+        )
         return self.op(text, self.int, index.shape, test.model * index.model)
 
     def bound(self, index, size, other):
         """Mostly `index < size`, in some spelling, and else something nearly like it."""
-        match self.rng.choice(["slt"] * 8 + ["ult", "sle", "sgt", "both", "two", "low", "odd"]):
+        match self.rng.choice(
+            ["slt"] * 8 + ["ult", "sle", "sgt", "both", "two", "low", "odd"]
+        ):
             case "sgt":
                 return self.compare("sgt", size, index)
             case "both":
@@ -163,17 +192,24 @@ class Case:
             case "odd":
                 kind = self.rng.choice(["ne", "sum", "twice", "or"])
                 if kind == "or":
-                    either = self.compare("slt", index, size), self.compare("slt", other, size)
+                    either = (
+                        self.compare("slt", index, size),
+                        self.compare("slt", other, size),
+                    )
                     return self.binary("ori", *either)
                 if kind != "ne":
-                    index = self.binary("addi", index, other if kind == "sum" else index)
+                    index = self.binary(
+                        "addi", index, other if kind == "sum" else index
+                    )
                 return self.compare("ne" if kind == "ne" else "slt", index, size)
             case predicate:
                 return self.compare(predicate, index, size)
         return self.binary("andi", first, self.compare("slt", index, size))
 
     def address(self, base, indices, strides):
-        terms = [self.binary("muli", *pair) for pair in zip(indices, strides, strict=True)]
+        terms = [
+            self.binary("muli", *pair) for pair in zip(indices, strides, strict=True)
+        ]
         if self.widens:
             terms = [self.cast(term, "i64") for term in terms]
         if self.chance(0.5):
@@ -197,14 +233,18 @@ class Case:
         units, moving = [1, unit], rng.randrange(2)
         starts = [self.parameter(range(4), each) for each in units]
         starts = [
-            self.binary("shli", start, 2) if self.chance(0.3) else start for start in starts
+            self.binary("shli", start, 2) if self.chance(0.3) else start
+            for start in starts
         ]
         sizes = [
             self.parameter(range(1, (3 * side + 8) // each), each)
             for side, each in zip(self.shape, units, strict=True)
         ]
         self.limit = self.parameter(range(12))
-        strides = [self.parameter(range(8, 12) if self.mma else [3, 8, 32, 35, 64, 70], unit), self.constant(1)]
+        strides = [
+            self.parameter(range(8, 12) if self.mma else [3, 8, 32, 35, 64, 70], unit),
+            self.constant(1),
+        ]
         if not self.mma and self.chance(0.4):
             strides[1] = self.parameter([1, 1, 2])
             strides = strides[:: rng.choice([1, -1])]
@@ -213,11 +253,15 @@ class Case:
         step = self.constant(self.shape[moving])
         if self.chance(0.3):
             step = self.parameter(range(-1, 5), unit)
-        plain = [self.binary("addi", self.iota(axis), starts[axis]) for axis in range(2)]
+        plain = [
+            self.binary("addi", self.iota(axis), starts[axis]) for axis in range(2)
+        ]
         base = self.offset(Value("%array", self.pointer), self.constant(MIDDLE, "i32"))
         base.model = np.zeros((1, 1, 1, 1), "i8")
         if self.stores:
-            base = self.offset(base, self.op("arith.muli %block, %region : i32", "i32", (), base.model))
+            base = self.offset(
+                base, self.op("arith.muli %block, %region : i32", "i32", (), base.model)
+            )
         if self.chance(0.3):
             base = self.offset(base, self.parameter(range(-4, 9), unit))
         indices = list(plain)
@@ -242,9 +286,17 @@ class Case:
         if self.chance(0.2):
             increment = self.parameter([by], odd=0)
         total = Value("%sum", "f32" if self.mma else "i32", self.shape)
-        zeros = self.op(f"arith.constant dense<{0.0 if self.mma else 0}> : TYPE", total.element, self.shape)
-        arguments = "".join(f", {value.name} = {start.name}" for value, start, _ in self.carried)
-        types = ", ".join([total.type, "!tile.token", *(each[0].type for each in self.carried)])
+        zeros = self.op(
+            f"arith.constant dense<{0.0 if self.mma else 0}> : TYPE",
+            total.element,
+            self.shape,
+        )
+        arguments = "".join(
+            f", {value.name} = {start.name}" for value, start, _ in self.carried
+        )
+        types = ", ".join(
+            [total.type, "!tile.token", *(each[0].type for each in self.carried)]
+        )
         self.lines.append(
             f"%loop:{2 + len(self.carried)} = scf.for %i = {lower.name} to {upper.name} step {increment.name} "
             f"iter_args(%sum = {zeros.name}, %before = %start{arguments}) -> ({types}) : {self.int} {{"
@@ -260,12 +312,22 @@ class Case:
         masks = []
         for axis in range(2):
             if axis == moving and self.chance(0.3):
-                masks.append(self.compare("slt", plain[axis], self.binary("subi", sizes[axis], moved)))
+                masks.append(
+                    self.compare(
+                        "slt", plain[axis], self.binary("subi", sizes[axis], moved)
+                    )
+                )
             elif self.chance(0.3 if wrapped and axis != moving else 0.8):
                 tested = plain if axis != moving and self.chance(0.6) else indices
                 masks.append(self.bound(tested[axis], sizes[axis], indices[1 - axis]))
         if self.chance(0.15):
-            masks.append(self.compare("slt", self.spread(counter, rng.choice([(), self.shape])), self.limit))
+            masks.append(
+                self.compare(
+                    "slt",
+                    self.spread(counter, rng.choice([(), self.shape])),
+                    self.limit,
+                )
+            )
         mask = None
         for each in masks:
             mask = self.binary("andi", mask, each) if mask else each
@@ -275,7 +337,11 @@ class Case:
         results = self.access(pointers, mask, total)
         for value, _, by_step in self.carried:
             is_pointer = value.element == self.pointer
-            advanced = self.offset(value, by_step) if is_pointer else self.binary("addi", value, by_step)
+            advanced = (
+                self.offset(value, by_step)
+                if is_pointer
+                else self.binary("addi", value, by_step)
+            )
             results.append(advanced.name)
         self.lines.append(f"scf.yield {', '.join(results)} : {types} }}")
         self.write_sum(Value("%loop#0", total.element, self.shape), plain, sizes)
@@ -294,15 +360,23 @@ class Case:
         tile = Value("%tile", self.element, self.shape)
         if mask:
             other = self.rng.choice([0, 0, 0, 7]) * (1.0 if self.mma else 1)
-            other = self.op(f"arith.constant dense<{other}> : TYPE", self.element, self.shape)
+            other = self.op(
+                f"arith.constant dense<{other}> : TYPE", self.element, self.shape
+            )
             masked += f" padding = {other.name}"
-        self.lines.append(f"%tile, %read = tile.load_ptr_tko weak {pointers.name} {masked} : {pointers.type}")
+        self.lines.append(
+            f"%tile, %read = tile.load_ptr_tko weak {pointers.name} {masked} : {pointers.type}"
+        )
         if self.mma:
             ones = self.op("arith.constant dense<1.0> : TYPE", "f16", (32, 32))
-            text = f"tile.mmaf %tile, {ones.name}, %sum : {tile.type}, {ones.type}, TYPE"
+            text = (
+                f"tile.mmaf %tile, {ones.name}, %sum : {tile.type}, {ones.type}, TYPE"
+            )
         else:
             if self.shape[0] == self.shape[1] and self.chance(0.3):
-                tile = self.op("tile.permute %tile [1, 0] : TYPE -> TYPE", "i32", self.shape)
+                tile = self.op(
+                    "tile.permute %tile [1, 0] : TYPE -> TYPE", "i32", self.shape
+                )
             old = self.op("arith.addi %sum, %sum : TYPE", "i32", self.shape)
             text = f"arith.addi {old.name}, {tile.name} : TYPE"
         return [self.op(text, total.element, self.shape).name, "%before"]
@@ -319,15 +393,22 @@ class Case:
         mask = ""
         if tests:
             mask = f"mask = {self.spread(self.binary('andi', tests[0], tests[-1]), self.shape).name}"
-        self.op(f"tile.store_ptr_tko weak {pointers.name}, {total.name} {mask} : {pointers.type}", "")
+        self.op(
+            f"tile.store_ptr_tko weak {pointers.name}, {total.name} {mask} : {pointers.type}",
+            "",
+        )
 
     def pick_rows(self, pointers, mask, runs):
         full = (CANDIDATES, TRIPS, *self.shape)
         places = np.broadcast_to(pointers.model, full).reshape(CANDIDATES, TRIPS, -1)
-        used = np.broadcast_to(runs & (mask.model != 0 if mask else True), full).reshape(places.shape)
+        used = np.broadcast_to(
+            runs & (mask.model != 0 if mask else True), full
+        ).reshape(places.shape)
         self.valid &= (~used | ((-MIDDLE <= places) & (places < MIDDLE))).all((1, 2))
         if self.stores:
-            distinct = np.sort(np.where(used, places, MIDDLE + np.arange(places.shape[2])))
+            distinct = np.sort(
+                np.where(used, places, MIDDLE + np.arange(places.shape[2]))
+            )
             self.valid &= (np.diff(distinct) != 0).all((1, 2))
 
     def table(self):
@@ -335,53 +416,81 @@ class Case:
 
     def text(self):
         out = "f32" if self.mma else "i32"
-        return "\n".join([
-            f"tile.entry @{self.name}(%out: !tile.ptr<{out}>, %given: {self.pointer}, %table: !tile.ptr<i64>) {{",
-            f"%array = tile.assume div_by<16>, %given : {self.pointer}",
-            "%block, %y, %z = tile.get_tile_block_id",
-            f"%region = arith.constant {2 * MIDDLE} : i32",
-            f"%elements = arith.constant {self.shape[0] * self.shape[1]} : i32",
-            f"%columns = arith.constant {len(self.columns)} : i32",
-            "%first = arith.muli %block, %columns : i32",
-            "%row = tile.offset %table, %first : !tile.ptr<i64>, i32",
-            "%start = tile.make_token",
-            *self.lines,
-            "tile.return }",
-        ])
+        return "\n".join(
+            [
+                f"tile.entry @{self.name}(%out: !tile.ptr<{out}>, %given: {self.pointer}, %table: !tile.ptr<i64>) {{",
+                f"%array = tile.assume div_by<16>, %given : {self.pointer}",
+                "%block, %y, %z = tile.get_tile_block_id",
+                f"%region = arith.constant {2 * MIDDLE} : i32",
+                f"%elements = arith.constant {self.shape[0] * self.shape[1]} : i32",
+                f"%columns = arith.constant {len(self.columns)} : i32",
+                "%first = arith.muli %block, %columns : i32",
+                "%row = tile.offset %table, %first : !tile.ptr<i64>, i32",
+                "%start = tile.make_token",
+                *self.lines,
+                "tile.return }",
+            ]
+        )
 
 
 def run(text, cases, device, folder):
     """The arrays that the kernels write, and what they print."""
     (folder / "cases.mlir").write_text(text)
-    command = ["tile-run", folder / "cases.mlir", f"--device={device}", f"--save={folder}"]
+    command = [
+        "tile-run",
+        folder / "cases.mlir",
+        f"--device={device}",
+        f"--save={folder}",
+    ]
     for case in cases:
         table, side = case.table(), case.shape[0] * case.shape[1]
         np.save(folder / f"{case.name}.npy", np.ascontiguousarray(table))
-        array = f"zeros:{len(table) * 2 * MIDDLE}xi32" if case.stores else folder / "data.npy"
+        array = (
+            f"zeros:{len(table) * 2 * MIDDLE}xi32"
+            if case.stores
+            else folder / "data.npy"
+        )
         out = f"zeros:{len(table) * side}x{'f32' if case.mma else 'i32'}"
         command += [f"--entry={case.name}", f"--grid={len(table)}", "--", out, array]
         command += [folder / f"{case.name}.npy", "--then"]
     printed = subprocess.check_output(command[:-1], text=True)
-    return [np.load(folder / f"arg{3 * n + case.stores}.npy") for n, case in enumerate(cases)], printed
+    return [
+        np.load(folder / f"arg{3 * n + case.stores}.npy")
+        for n, case in enumerate(cases)
+    ], printed
 
 
 def check(seeds, mode, folder):
     """Counts the remarks, and the times that each form of the loops' accesses ran."""
     cases = [case for seed in seeds if (case := Case(seed, mode)).valid.any()]
-    data = np.random.default_rng(0).integers(1, 64 if mode == "mma" else 10**6, 2 * MIDDLE)
+    data = np.random.default_rng(0).integers(
+        1, 64 if mode == "mma" else 10**6, 2 * MIDDLE
+    )
     np.save(folder / "data.npy", data.astype("f2" if mode == "mma" else "i4"))
     text = "\n".join(case.text() for case in cases)
-    command = ["tile-opt", "--tile-raise-pointers", "--remarks-filter=tile-raise-pointers"]
-    raised = subprocess.run(command, input=text, text=True, capture_output=True, check=False)
+    command = [
+        "tile-opt",
+        "--tile-raise-pointers",
+        "--remarks-filter=tile-raise-pointers",
+    ]
+    raised = subprocess.run(
+        command, input=text, text=True, capture_output=True, check=False
+    )
     assert raised.returncode == 0, raised.stderr
-    counts = collections.Counter(re.findall(r"the (?:load|store) ((?:goes|keeps)[^\"|\n]*\w)", raised.stderr))
+    counts = collections.Counter(
+        re.findall(r"the (?:load|store) ((?:goes|keeps)[^\"|\n]*\w)", raised.stderr)
+    )
 
     text_after = raised.stdout
     if mode == "interp":
         access = r"^.*(?:load_(view)_tko|load_(ptr)_tko.*tensor<).*$"
-        text_after = re.sub(access, r'\g<0>\ntile.print_tko "\1\2\\0A"', text_after, flags=re.MULTILINE)
+        text_after = re.sub(
+            access, r'\g<0>\ntile.print_tko "\1\2\\0A"', text_after, flags=re.MULTILINE
+        )
     wanted, _ = run(text, cases, "interp", folder)
-    got, printed = run(text_after, cases, "interp" if mode == "interp" else "sim", folder)
+    got, printed = run(
+        text_after, cases, "interp" if mode == "interp" else "sim", folder
+    )
     for case, before, after in zip(cases, wanted, got, strict=True):
         np.testing.assert_array_equal(after, before, err_msg=case.name)
     return counts + collections.Counter(printed.split())
@@ -405,6 +514,10 @@ if __name__ == "__main__":
     totals = collections.Counter()
     for start in range(int(sys.argv[2]), int(sys.argv[3]), 25):
         with tempfile.TemporaryDirectory() as scratch:
-            totals += check(range(start, min(start + 25, int(sys.argv[3]))), sys.argv[1], Path(scratch))
+            totals += check(
+                range(start, min(start + 25, int(sys.argv[3]))),
+                sys.argv[1],
+                Path(scratch),
+            )
     for what, count in totals.most_common():
         print(count, what)

@@ -1,6 +1,7 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/GPU/Pipeliner.h"
 
@@ -143,7 +144,11 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
     // Barriers already placed would not fit the new order.
     if (getPlan<AllocationAttr>(kernel) || kernel->hasAttr(kPipelinedAttr))
       return;
-    kernel.walk([&](LoopLikeOpInterface loop) { pipeline(loop, mode); });
+    kernel.walk([&](LoopLikeOpInterface loop) {
+      pipeline(loop, tile::runsRarely(loop)
+                         ? std::min(mode, PipelineMode::InOrder)
+                         : mode);
+    });
     if (mode == PipelineMode::None)
       return;
     kernel->setAttr(kPipelinedAttr, UnitAttr::get(&getContext()));

@@ -183,16 +183,23 @@ static void buildBranch(const Guard &guard) {
     b.clone(op, copies);
 }
 
-/// The tiles of pointers and masks from ahead of a test now serve one arm only.
-static void sinkIntoFallbacks(EntryOp kernel) {
+/// The tiles of pointers and masks from ahead of a test now serve its second
+/// arm only. In a rare one they even go into the loops, to save registers.
+static void sinkAddresses(EntryOp kernel) {
   DominanceInfo dominance;
-  kernel.walk([&](scf::IfOp branch) {
-    controlFlowSink(
-        branch->getRegions().drop_front(), dominance,
-        [](Operation *op, Region *) { return isSafeToSpeculate(op); },
-        [](Operation *op, Region *arm) {
-          op->moveBefore(&arm->front(), arm->front().begin());
-        });
+  auto isAddressing = [](Operation *op, Region *) {
+    return isSafeToSpeculate(op) && !isa<MmaOpInterface>(op) &&
+           llvm::all_of(op->getResultTypes(), [](Type type) {
+             return isa<IntegerType, PointerType>(getElementTypeOrSelf(type));
+           });
+  };
+  auto moveInto = [](Operation *op, Region *region) {
+    op->moveBefore(&region->front(), region->front().begin());
+  };
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<scf::IfOp>(op) || (isa<scf::ForOp>(op) && runsRarely(op)))
+      controlFlowSink(op->getRegions().take_back(), dominance, isAddressing,
+                      moveInto);
   });
 }
 
@@ -230,7 +237,7 @@ void Raiser::run() {
   if (onlyForTma)
     carryStepsAsScalars(kernel, /*maxElements=*/1);
   simplify(kernel);
-  sinkIntoFallbacks(kernel);
+  sinkAddresses(kernel);
 }
 
 namespace {

@@ -22,5 +22,5 @@ def RaisePointersPass : Pass<"tile-raise-pointers", "::mlir::ModuleOp"> {
     Option<"onlyMarked", "only-marked", "bool", "false",
            "Skip kernels without the attribute tile.raise_pointers">];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
-                           "::mlir::tile::TileDialect"];
+                           "::mlir::tile::TileDialect", "::mlir::tile_gpu::TileGPUDialect"];
 }
