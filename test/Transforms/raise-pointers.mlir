@@ -1,6 +1,13 @@
 // RUN: tile-opt %s --tile-raise-pointers | FileCheck %s
 // RUN: tile-opt %s --tile-raise-pointers --remarks-filter=tile-raise-pointers -o /dev/null 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=WHY
+// RUN: tile-opt %s --tile-raise-pointers=only-marked | FileCheck %s --check-prefix=UNMARKED
+// RUN: tile-opt %s --tile-raise-pointers=only-for-tma --remarks-filter=tile-raise-pointers 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=IDLE --implicit-check-not=view
+
+// UNMARKED: @masked
+// UNMARKED-NOT: view
+// IDLE: the store keeps its pointers: the kernel has no loop of MMAs
 
 !p = !tile.ptr<f32>
 !ps = tensor<8x!tile.ptr<f32>>
@@ -21,7 +28,7 @@
 // CHECK: } {tile.rare_else}
 // WHY: the store goes through a view, if a test passes
 // EXAMPLE: --tile-raise-pointers
-// EXAMPLE-SHOW: scf.if|tile.store_ptr_tko|tile.offset
+// EXAMPLE-SHOW: tile.store_|tile.make_|tile.offset|arith.cmpi slt
 tile.entry @masked(%p: !p, %n: i32) {
   %block, %y, %z = tile.get_tile_block_id
   %c8 = arith.constant 8 : i32

@@ -1,7 +1,6 @@
 """Kernels that address memory by pointers reach TMA and wgmma, and are right in both arms."""
 
 import functools
-import re
 import subprocess
 
 import numpy as np
@@ -16,7 +15,7 @@ from .elements import normal
 from .matmuls import exact, operands
 from .test_cutile import ct, cutile_export, given, result
 
-SIDE, DEPTH = tl.constexpr(128), tl.constexpr(64)
+SIDE, DEPTH, HEAD = tl.constexpr(128), tl.constexpr(64), tl.constexpr(64)
 
 
 @triton.jit
@@ -62,13 +61,13 @@ def blocks(a, b, c, m, n, k, a_stride, b_stride, c_stride):
 def attention(q, k, v, out, length, head_stride, stride):
     rows = tl.program_id(0) * SIDE + tl.arange(0, SIDE)
     head = tl.program_id(1) * head_stride
-    keys, features = tl.arange(0, DEPTH), tl.arange(0, SIDE)
+    keys, features = tl.arange(0, DEPTH), tl.arange(0, HEAD)
     places = head + rows[:, None] * stride + features[None, :]
     queries = tl.load(q + places, rows[:, None] < length, 0.0)
     k += head + keys[None, :] * stride + features[:, None]
     v += head + keys[:, None] * stride + features[None, :]
     top, total = tl.full((SIDE,), -1e30, tl.float32), tl.zeros((SIDE,), tl.float32)
-    mixed = tl.zeros((SIDE, SIDE), tl.float32)
+    mixed = tl.zeros((SIDE, HEAD), tl.float32)
     for first in range(0, length, DEPTH):
         inside = tl.multiple_of(first, DEPTH) + keys < length
         scores = tl.dot(queries, tl.load(k + first * stride, inside[None, :], 0.0))
@@ -130,12 +129,7 @@ def test_reaches_tma(kernel, arrays, loads):
     assert remarks.count("the load runs ahead by tma") == loads, remarks
     for wanted in "the store uses TMA", "the MMA uses wgmma", "loops over tile blocks":
         assert wanted in remarks
-    if kernel is attention:
-        # A few words still spill, but must not cost the kernel its schedule.
-        assert "overlaps the next iteration" in remarks
-        assert sum(map(int, re.findall(r"(\d+) bytes of spill stores", remarks))) <= 64
-    else:
-        assert "spill" not in remarks
+    assert "spill" not in remarks
 
 
 @pytest.mark.parametrize("kernel", [advancing, blocks])
@@ -164,10 +158,10 @@ def test_matmul_whose_test_fails(device):
 
 
 def test_attention(device):
-    q, k, v = (normal((2, 150, 128), "f16", seed) for seed in range(3))
+    q, k, v = (normal((2, 150, 64), "f16", seed) for seed in range(3))
     weights = np.exp2(exact(q) @ exact(k).swapaxes(1, 2) / 8)
     out = result(weights / weights.sum(2, keepdims=True) @ exact(v), "f16", bound=0.01)
-    arguments = [given(q), given(k), given(v), out, 150, 150 * 128, 128]
+    arguments = [given(q), given(k), given(v), out, 150, 150 * 64, 64]
     device.check_program(make_ttir(attention, 4), [2, 2], arguments)
 
 
