@@ -11,6 +11,7 @@
 #define TILEDIALECT_DIALECT_TILEGPU_LINEARMAP_H
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace mlir::tile_gpu {
