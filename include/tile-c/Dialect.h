@@ -47,6 +47,7 @@ MLIR_CAPI_EXPORTED MlirType mlirTileTensorViewTypeGet(MlirLocation loc,
 MLIR_CAPI_EXPORTED bool mlirTypeIsATileTensorView(MlirType type);
 
 /* What a load through a view gives past the array's edge. */
+/* NOLINTNEXTLINE(performance-enum-size): C99 cannot size an enum. */
 typedef enum MlirTilePadding {
   MlirTilePaddingUnspecified = -1,
   MlirTilePaddingZero,

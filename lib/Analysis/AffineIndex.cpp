@@ -507,7 +507,10 @@ AffineIndexAnalysis::fitsVector(Value start, int64_t extent, Size size) {
   std::optional<AffineForm> room = readSize(size);
   if (room)
     room = combine(*room, makeConstant(1), -extent);
-  if (!origin || !room || !(room = combine(*room, *origin, -1)))
+  if (!origin || !room)
+    return std::nullopt;
+  room = combine(*room, *origin, -1);
+  if (!room)
     return std::nullopt;
   query.dependsOnIndex |= room->slope != 0;
   require(query.tests, *room);

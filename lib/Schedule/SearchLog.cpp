@@ -11,6 +11,8 @@ static constexpr double kSerializedSlowdown = 2.5;
 /// The estimate cannot tell whether a spill is in a hot loop, so all but the
 /// slowest schedules that fit are preferred.
 static constexpr double kSpillRisk = 3;
+/// For a spill that is known to be outside the loop.
+static constexpr double kColdSpillRisk = 1.3;
 
 void Candidate::estimateSpill(int64_t shortfall) {
   constexpr int64_t kSerializingLack = 12;
@@ -38,7 +40,8 @@ double Candidate::getRank() const {
   // ptxas serialises a loop of wgmma before it spills there.
   bool isInColdCode =
       hasWgmma && !isSerialized && spillBytes <= 2 * kHarmlessSpillBytes;
-  return getCycles() * discount * (spills() && !isInColdCode ? kSpillRisk : 1);
+  double risk = isInColdCode ? kColdSpillRisk : kSpillRisk;
+  return getCycles() * discount * (spills() ? risk : 1);
 }
 
 std::string Candidate::describe() const {

@@ -35,9 +35,17 @@ PIPELINES = [
     ([BUILD / "bin/tile-opt"], "func.func(tile-hoist,tile-split-loops)"),
     (PLUGIN, "tile-split-loops{max-growth=5},tile-hoist"),
 ]
-LOWERING = """--lower-vector-mask --convert-vector-to-scf=full-unroll --expand-strided-metadata
-    --lower-affine --convert-scf-to-cf --arith-expand --convert-vector-to-llvm=force-32bit-vector-indices=0
-    --convert-to-llvm --reconcile-unrealized-casts""".split()
+LOWERING = [
+    "--lower-vector-mask",
+    "--convert-vector-to-scf=full-unroll",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--arith-expand",
+    "--convert-vector-to-llvm=force-32bit-vector-indices=0",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+]
 
 
 class Function:

@@ -1,8 +1,8 @@
 #include "Device.h"
 #include "GpuArray.h"
 #include "GpuTiming.h"
-#include "TileDialect/Support/Target.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Support/Target.h"
 
 #include <map>
 

@@ -10,8 +10,8 @@
 #include "Support/ToolScope.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "TileDialect/Conversion/LinalgToTile/Passes.h"
-#include "TileDialect/Support/Target.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Support/Target.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/StringSaver.h"
 

@@ -133,7 +133,7 @@ static std::optional<SharedSource> findSharedSource(Value tile) {
 
 /// The rows of an MMA are independent, so any lane may take any of them.
 static Layout pairRows(const IndexSpace &space, Layout acc) {
-  for (Bits &base : MutableArrayRef(acc.lane.bases).drop_front(2))
+  for (Bits &base : llvm::drop_begin(acc.lane.bases, 2))
     base *= 2;
   return Layout::fromThreads(space, acc.lane.bases, acc.warp.bases);
 }
