@@ -24,14 +24,17 @@ CLEAN = "canonicalize,cse"
 LICM = (
     f"{CLEAN},func.func(affine-loop-invariant-code-motion),loop-invariant-code-motion"
 )
-# Peeling needs `scf.for`, and simplifies `affine.min` only while that is not lowered.
-PEEL_LAST, PEEL_FIRST = "scf-for-loop-peeling", "scf-for-loop-peeling{peel-front}"
 UNROLL = "func.func(affine-loop-unroll{unroll-factor=-1 unroll-full-threshold=3})"
+# Peeling needs `scf.for`, and simplifies `affine.min` only while that is not lowered.
+PEEL = (
+    f"scf-for-loop-peeling,{CLEAN},lower-affine,scf-for-loop-peeling{{peel-front}},"
+    f"{CLEAN},int-range-optimizations"
+)
 VARIANTS = {
-    "-O3 alone": CLEAN,
+    "No passes": CLEAN,
     "LICM": LICM,
-    "peeling": f"{LICM},{PEEL_LAST},{CLEAN},lower-affine,{PEEL_FIRST},{CLEAN}",
-    "unrolling": f"{UNROLL},{LICM},{PEEL_LAST}",
+    "LICM, peeling": f"{LICM},{PEEL}",
+    "Unrolling, LICM, peeling": f"{UNROLL},{LICM},{PEEL}",
     "Tile": "tile-hoist,tile-split-loops",
 }
 LOWERING = (
@@ -117,7 +120,7 @@ def make_workloads() -> list[Workload]:
         windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3))
         return np.asarray((windows * weights).sum(axis=(2, 3)))
 
-    image, weights, row = random(100, 500), random(3, 3), random(2003)
+    image, weights, row = random(100, 500), random(3, 3), random(30003)
     return [
         Workload(
             "3x3 blur, `affine.if` pads",

@@ -132,6 +132,8 @@ namespace {
 
 /// A sparse worklist solver. A value's facts only ever weaken, and can do so a
 /// bounded number of times, so the work is linear in the size of the IR.
+/// Unlike `DataFlowSolver`, it sees into regions with no control-flow
+/// interface.
 class Solver {
 public:
   explicit Solver(DenseMap<Value, AxisFacts> &facts) : facts(facts) {}

@@ -1,4 +1,6 @@
-// Decides which ops leave one block of a loop.
+// Decides which ops leave one block of a loop. Whether a tile would spill
+// depends on the whole invariant set, so this is not `moveLoopInvariantCode`,
+// which moves each op as it finds it.
 
 #ifndef TILE_TRANSFORMS_HOISTPLAN_H
 #define TILE_TRANSFORMS_HOISTPLAN_H

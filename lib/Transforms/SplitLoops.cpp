@@ -5,9 +5,11 @@
 #include "Transforms/SplitConditions.h"
 #include "Transforms/SplitEdges.h"
 #include "Transforms/SplitPoints.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <deque>
@@ -426,6 +428,18 @@ private:
 
 struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
   using Base::Base;
+
+  /// Only affine and vector code needs `memref` and `tensor` ops made, and a
+  /// kernel should not pay for loading them.
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.addExtension(+[](MLIRContext *context, affine::AffineDialect *) {
+      context->loadDialect<memref::MemRefDialect>();
+    });
+    registry.addExtension(+[](MLIRContext *context, vector::VectorDialect *) {
+      context->loadDialect<memref::MemRefDialect, tensor::TensorDialect>();
+    });
+  }
 
   void runOnOperation() override {
     if (tma)

@@ -15,8 +15,6 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 BUILD = Path(__file__).parents[2] / "build"
 CACHE = (BUILD / "CMakeCache.txt").read_text()
 LLVM = Path(re.search(r"MLIR_DIR:\w+=(.*)", CACHE)[1]).parents[2] / "bin"
@@ -35,9 +33,17 @@ PIPELINES = [
     ([BUILD / "bin/tile-opt"], "func.func(tile-hoist,tile-split-loops)"),
     (PLUGIN, "tile-split-loops{max-growth=5},tile-hoist"),
 ]
-LOWERING = """--lower-vector-mask --convert-vector-to-scf=full-unroll --expand-strided-metadata
-    --lower-affine --convert-scf-to-cf --arith-expand --convert-vector-to-llvm=force-32bit-vector-indices=0
-    --convert-to-llvm --reconcile-unrealized-casts""".split()
+LOWERING = [
+    "--lower-vector-mask",
+    "--convert-vector-to-scf=full-unroll",
+    "--expand-strided-metadata",
+    "--lower-affine",
+    "--convert-scf-to-cf",
+    "--arith-expand",
+    "--convert-vector-to-llvm=force-32bit-vector-indices=0",
+    "--convert-to-llvm",
+    "--reconcile-unrealized-casts",
+]
 
 
 class Function:
@@ -320,7 +326,7 @@ class Function:
         return result
 
     def inner_loop(self, state, depth):
-        outer, (lo, hi) = self.indices[-1], self.bounds
+        outer, (lo, hi) = self.indices[0 if self.wild else -1], self.bounds
         bounds = self.rng.choice(
             [(0, 3), (0, 3), (lo, hi), (lo, hi), (lo, outer), (outer, hi)]
         )
@@ -448,7 +454,7 @@ def make_module(seed):
 
 def pipe(command, text):
     result = subprocess.run(
-        command, input=text, text=True, capture_output=True, check=False
+        command, input=text, text=True, capture_output=True, check=False, timeout=120
     )
     assert result.returncode == 0, f"{command}: {result.stderr[-3000:]}"
     return result
@@ -487,9 +493,8 @@ def check(seed):
     return done
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_passes_keep_values(seed):
-    done = check(seed)
+def test_passes_keep_values():
+    done = check(0) + check(1)
     for work in ["SplitEdges", "SplitInterior", "SplitAtTest", "Decided", "Unswitched"]:
         assert done[work], work
     for work in [

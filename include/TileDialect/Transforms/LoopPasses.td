@@ -49,8 +49,7 @@ def SplitLoopsPass : Pass<"tile-split-loops"> {
     a loop that holds another or whose MMAs are fed by TMA. Does nothing where
     the data layout's `index` is not 64 bits wide.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
-                           "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
                            "::mlir::tile::TileDialect"];
   let options = [
     Option<"maxGrowth", "max-growth", "unsigned", "8",
