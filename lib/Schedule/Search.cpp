@@ -35,12 +35,13 @@ private:
                                           Occupancy constraint);
   std::optional<Candidate> tryPipelines(const KernelCopy &copy,
                                         Schedule schedule);
-  int64_t getShortfall(const Candidate &candidate) const;
 
   tile::EntryOp kernel;
   Trials &trials;
   ArrayRef<Candidate> assembled;
   bool hasMmas;
+  /// By how many registers ptxas has shown the estimates to be too low.
+  int64_t shortfall = 0;
 };
 } // namespace
 
@@ -58,24 +59,17 @@ static bool fits(const std::optional<Candidate> &candidate, int64_t stages) {
 Search::Search(tile::EntryOp kernel, Trials &trials,
                ArrayRef<Candidate> assembled)
     : kernel(kernel), trials(trials), assembled(assembled),
-      hasMmas(tile::findMainMma(kernel)) {}
-
-/// By how many registers ptxas has shown the estimate to be too low. Without a
-/// copying role the addresses of loads take many, which says nothing of a
-/// kernel with one.
-int64_t Search::getShortfall(const Candidate &candidate) const {
+      hasMmas(tile::findMainMma(kernel)) {
   // A spill's size says little of its cause.
   constexpr int64_t kMaxLacking = 24;
-  int64_t shortfall = 0;
   for (const Candidate &each : assembled)
-    if (each.spills() && (each.hasCopyRole || !candidate.hasCopyRole))
+    if (each.spills())
       shortfall = std::max(
           shortfall, each.registerLimit - each.registers +
                          (each.isSerialized
                               ? kMaxLacking
                               : std::min(kMaxLacking,
                                          each.spillBytes / kSpillPerRegister)));
-  return shortfall;
 }
 
 std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
@@ -83,7 +77,7 @@ std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
   std::optional<Candidate> candidate = trials.lower(copy, schedule);
   if (!candidate)
     return std::nullopt;
-  candidate->estimateSpill(getShortfall(*candidate));
+  candidate->estimateSpill(shortfall);
   for (const Candidate &each : assembled) {
     if (each.used == candidate->used) {
       candidate->spillBytes = each.spillBytes;
@@ -103,7 +97,7 @@ std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
   std::optional<Candidate> last = tryOne(copy, schedule);
   if (last && schedule.copyRegisters == 0 &&
       (last->spills() ||
-       last->registers + getShortfall(*last) + kSlack > last->registerLimit)) {
+       last->registers + shortfall + kSlack > last->registerLimit)) {
     found.pop_back();
     schedule.copyRegisters = kCopyRegisters;
     last = tryOne(copy, schedule);

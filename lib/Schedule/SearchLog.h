@@ -35,7 +35,6 @@ struct Candidate {
   bool isSerialized = false;
   bool hasMmas = false;
   bool hasWgmma = false;
-  bool hasCopyRole = false;
   /// Below 1 for the kinds of schedule that measured best, which give way only
   /// to a clear gain.
   double discount = 1;

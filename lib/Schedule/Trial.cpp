@@ -80,7 +80,6 @@ std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
       estimateCycles(kernel, target, estimateBlocksPerSM(kernel, target));
   candidate.hasMmas = tile::holds<WgmmaOp, MmaSyncOp>(kernel);
   candidate.hasWgmma = tile::holds<WgmmaOp>(kernel);
-  candidate.hasCopyRole = resources.getCopyWarps() > 0;
   candidate.estimateSpill(0);
 
   auto marks = [&](StringRef name) {
