@@ -10,9 +10,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from suite.attention import attention_workload
 from suite.catalogue import all_workloads
 from suite.compilers import Ours, Specialisation
 from suite.report import resources
+from suite.workload import Tile
 
 WORKLOADS = all_workloads()
 TOOLS = Path(shutil.which("tile-translate")).parent
@@ -27,10 +29,10 @@ COPY_WARP_SPILL_BYTES = 16
 A_IN_REGISTERS = r"wgmma\.mma_async\S*\s*\{[^}]*\},\s*\{"
 
 
-def compiled(name, abi="portable", tile=0):
-    """The PTX, the remarks and the resources of the workload's main kernel."""
+def compiled(name, abi="portable", tile=0, call=0):
+    """The PTX, the remarks and the resources of one of the workload's kernels."""
     workload = WORKLOADS[name]
-    bytecode = Specialisation.of(workload.calls(workload.sweep[tile])[0]).export()
+    bytecode = Specialisation.of(workload.calls(workload.sweep[tile])[call]).export()
     compiler = Ours(TOOLS, "sm_90a", abi)
     build = compiler.compile(bytecode)
     assert build.cubin, build.log
@@ -164,3 +166,42 @@ def test_attention_keeps_its_weights_in_registers(name, abi, spill_bytes):
     check_tensor_core_pipeline(ptx, used, "m64n128k16.f32.bf16", spill_bytes)
     assert re.search(A_IN_REGISTERS, ptx) and "ex2.approx" in ptx
     assert ("[tile-split-loops, passed]" in remarks) == (name != "attn-8k-d128")
+
+
+SWAPPED = "with its operands swapped"
+
+
+@pytest.mark.parametrize(
+    ("name", "instruction", "has_a_in_registers", "remark"),
+    [
+        ("attn-fp8-vt", "m64n128k32.f32.e4m3", True, "shuffled within each warp"),
+        ("fp8-block-scaled", "m64n128k32.f32.e4m3", False, "waited for late"),
+        ("int4-m16", "m64n16k16.f32.bf16", True, SWAPPED),
+        ("paged-gqa", "m64n8k16.f32.bf16", False, SWAPPED),
+        ("paged-latent", "m64n16k16.f32.bf16", False, SWAPPED),
+        ("grouped-8", "m64n256k16.f32.bf16", False, "through a window"),
+    ],
+)
+def test_kernels_of_language_models_keep_their_fast_paths(
+    name, instruction, has_a_in_registers, remark
+):
+    ptx, remarks, used = compiled(name)
+    assert f"wgmma.mma_async.sync.aligned.{instruction}" in ptx
+    assert re.search(TMA_LOAD, ptx) and "mma.sync.aligned.m16" not in ptx
+    assert bool(re.search(A_IN_REGISTERS, ptx)) == has_a_in_registers
+    assert remark in remarks and "[tile-gpu-pipeline, passed]" in remarks
+    assert used["spill_bytes"] == 0
+
+
+@pytest.mark.parametrize("call", [1, 2])
+def test_attention_backward_overlaps_its_mmas_and_keeps_them_in_registers(call):
+    ptx, remarks, used = compiled("attn-back-d128", call=call)
+    check_tensor_core_pipeline(ptx, used, "m64n128k16.f32.bf16", spill_bytes=64)
+    assert re.search(A_IN_REGISTERS, ptx) and "[tile-gpu-pipeline, passed]" in remarks
+
+
+def test_a_small_spill_gives_way_to_a_schedule_that_is_nearly_as_fast():
+    workload = attention_workload("wide heads", "", (32, 4096, 256), False)
+    bytecode = Specialisation.of(workload.calls(Tile((64, 128)))[0]).export()
+    build = Ours(TOOLS, "sm_90a", "portable").compile(bytecode)
+    assert build.cubin and resources(build)["spill_bytes"] <= 64
