@@ -1,5 +1,4 @@
 #include "Compiler/InputLimits.h"
-#include "Support/LargeStack.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -27,22 +26,35 @@ using Functions = llvm::MapVector<Attribute, Function>;
 } // namespace
 
 /// A recursive call counts what is known so far; the inliner will refuse it.
-static void countOps(Function &caller, Functions &functions) {
-  if (caller.own > 0)
-    return;
-  caller.op->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    ++caller.own;
-    auto call = dyn_cast<func::CallOp>(op);
-    if (!call || !call.getCalleeAttr())
-      return;
-    if (auto *found = functions.find(call.getCalleeAttr().getAttr());
-        found != functions.end()) {
-      Function &callee = found->second;
-      countOps(callee, functions);
-      caller.added = std::min(caller.added + callee.own + callee.added,
-                              kMaxInlinedOps + 1);
+/// The stack is explicit, since a chain of calls may be as long as the input.
+static void countOps(Function &root, Functions &functions) {
+  // Each with the callees that are yet to be added.
+  SmallVector<std::pair<Function *, SmallVector<Function *, 0>>> stack;
+  auto enter = [&](Function &function) {
+    auto &callees =
+        stack.emplace_back(&function, SmallVector<Function *, 0>()).second;
+    function.op->walk([&](Operation *op) {
+      ++function.own;
+      if (auto call = dyn_cast<func::CallOp>(op); call && call.getCalleeAttr())
+        if (auto *found = functions.find(call.getCalleeAttr().getAttr());
+            found != functions.end())
+          callees.push_back(&found->second);
+    });
+  };
+  if (root.own == 0)
+    enter(root);
+  while (!stack.empty()) {
+    auto &[caller, callees] = stack.back();
+    if (callees.empty()) {
+      stack.pop_back();
+    } else if (callees.back()->own == 0) {
+      enter(*callees.back());
+    } else {
+      const Function *callee = callees.pop_back_val();
+      caller->added = std::min(caller->added + callee->own + callee->added,
+                               kMaxInlinedOps + 1);
     }
-  });
+  }
 }
 
 LogicalResult tile::checkCallLimits(ModuleOp module) {
@@ -50,19 +62,17 @@ LogicalResult tile::checkCallLimits(ModuleOp module) {
   for (Operation &op : module.getBodyRegion().getOps())
     if (isa<func::FuncOp, EntryOp>(op))
       functions.insert({op.getAttr("sym_name"), {&op}});
-  return runOnLargeStack([&]() -> LogicalResult {
-    size_t addedToKernels = 0;
-    for (Function &function : llvm::make_second_range(functions)) {
-      countOps(function, functions);
-      const bool isKernel = isa<EntryOp>(function.op);
-      addedToKernels += isKernel ? function.added : 0;
-      if (std::max(function.added, addedToKernels) > kMaxInlinedOps)
-        return emitError(function.op->getLoc())
-               << "calls add more than " << kMaxInlinedOps << " ops to "
-               << (isKernel ? "the kernels" : "this function");
-    }
-    return success();
-  });
+  size_t addedToKernels = 0;
+  for (Function &function : llvm::make_second_range(functions)) {
+    countOps(function, functions);
+    const bool isKernel = isa<EntryOp>(function.op);
+    addedToKernels += isKernel ? function.added : 0;
+    if (std::max(function.added, addedToKernels) > kMaxInlinedOps)
+      return emitError(function.op->getLoc())
+             << "calls add more than " << kMaxInlinedOps << " ops to "
+             << (isKernel ? "the kernels" : "this function");
+  }
+  return success();
 }
 
 LogicalResult tile::checkGlobalLimits(ModuleOp module) {

@@ -218,6 +218,19 @@ static void choose(IRRewriter &rewriter, Operation *op, unsigned candidate) {
       op, getValueOrCreateConstantIndexOp(rewriter, op->getLoc(), chosen));
 }
 
+/// A loop's index may have taken the place of a symbol, which it cannot be.
+static void demoteSymbols(affine::AffineApplyOp apply) {
+  AffineMap map = apply.getMap();
+  SmallVector<Value> operands(apply.getMapOperands());
+  if (llvm::all_of(apply.getSymbolOperands(), [](Value operand) {
+        return affine::isValidSymbol(operand) || !affine::isValidDim(operand);
+      }))
+    return;
+  affine::canonicalizeMapAndOperands(&map, &operands);
+  apply.setMap(map);
+  apply->setOperands(operands);
+}
+
 CountedLoop tile::specialize(OpBuilder &builder, CountedLoop loop,
                              const KnownFacts &facts) {
   IRMapping copies;
@@ -241,6 +254,7 @@ CountedLoop tile::specialize(OpBuilder &builder, CountedLoop loop,
     choose(rewriter, copies.lookup(extremum), candidate);
 
   copy->walk([&](Operation *op) { foldKnownConditions(rewriter, op); });
+  copy->walk(demoteSymbols);
   copy->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
       op->erase();

@@ -63,14 +63,14 @@ static bool mayBeConvergent(CountedLoop loop) {
 
 /// Why `loop` must stay one loop, or nothing.
 static StringRef findObstacleToCopies(CountedLoop loop) {
+  if (!canLowerToScf(loop))
+    return "it may have to become an scf.for, which cannot hold all its ops";
   if (isInKernel(loop))
     return {};
   if (mayBeConvergent(loop))
     return "threads could wait for each other in different copies of it";
   if (isPure(loop) && feedsAffineOperand(loop))
     return "its result would no longer be an affine symbol";
-  if (!canLowerToScf(loop))
-    return "it may have to become an scf.for, which cannot hold all its ops";
   return {};
 }
 

@@ -275,6 +275,26 @@ def test_damaged_mlir_bytecode():
     assert outcomes == {(0, False), (1, True)}
 
 
+def test_a_long_chain_of_calls_needs_no_large_stack():
+    # Callers come first, so the whole chain is followed at once.
+    text = kernel("func.call @f60000() : () -> ()") + "".join(
+        f"func.func private @f{n}() {{ call @f{n - 1}() : () -> () return }}\n"
+        for n in range(60_000, 0, -1)
+    )
+    text += "func.func private @f0() { return }"
+    limits = [f"--as={900 << 20}", f"--stack={1 << 20}"]
+    command = ["tile-run", "--signature", "-"]
+    assert output_of(command, text.encode(), limits=limits).startswith(b"k\n")
+
+
+def test_bytecode_keeps_an_aligned_resource():
+    blob = "0x400000000000803F00000040"
+    text = f"""module attributes {{my.w = dense_resource<w> : tensor<2xf32>}} {{}}
+        {{-# dialect_resources: {{ builtin: {{ w: "{blob}" }} }} #-}}"""
+    data = output_of(["tile-opt", "--emit-bytecode"], text.encode())
+    assert blob.encode() in output_of(["tile-opt"], data)
+
+
 def test_what_only_looks_like_nesting_or_ops():
     noise = "{[(<-" * 1000
     numbers = ", ".join(["-1.0e-3"] * 2000)

@@ -195,3 +195,40 @@ func.func @no_poison(%a: i32, %b: i32) {
   }
   return
 }
+
+// -----
+
+// In the interior, the index takes the place of a symbol, and so becomes a dimension.
+// CHECK-LABEL: @clamp_as_symbol
+// CHECK: affine.for
+// CHECK: affine.for %[[I:.*]] =
+// CHECK-NEXT: affine.apply affine_map<(d0) -> (d0 - 1)>(%[[I]])
+func.func @clamp_as_symbol(%a: memref<?xf32>, %b: memref<?xf32>, %n: index) {
+  %c1 = arith.constant 1 : index
+  affine.for %i = 0 to %n {
+    %clamped = arith.maxsi %i, %c1 : index
+    %j = affine.apply affine_map<()[s0] -> (s0 - 1)>()[%clamped]
+    %v = memref.load %a[%j] : memref<?xf32>
+    affine.store %v, %b[%i] : memref<?xf32>
+  }
+  return
+}
+
+// -----
+
+// In a kernel too, a loop stays whole if it could not become an scf.for.
+// CHECK-LABEL: @in_a_kernel
+// CHECK: affine.for
+// CHECK: scf.if
+tile.entry @in_a_kernel(%m: i32) {
+  %n = arith.index_cast %m : i32 to index
+  %a = ub.poison : memref<128xf32>
+  affine.for %i = 0 to 100 {
+    %inside = arith.cmpi slt, %i, %n : index
+    scf.if %inside {
+      %v = affine.vector_load %a[%i] : memref<128xf32>, vector<4xf32>
+      affine.vector_store %v, %a[0] : memref<128xf32>, vector<4xf32>
+    }
+  }
+  tile.return
+}

@@ -76,6 +76,29 @@ def test_tools_and_plugin(prefix):
     assert "wgmma" in run(prefix / "bin/tile-translate", "--tile-to-ptx", MATMUL)
 
 
+def test_lit_tests_need_only_the_installed_tools(prefix, tmp_path):
+    vector_add = ROOT / "examples/vector_add.mlir"
+    run(
+        *(prefix / "bin/tile-run", vector_add, "--grid=1", "--expect=15=iota:4xf32"),
+        *("--", "@iota:4xf32", "@zeros:4xf32", "@zeros:4xf32"),
+        *("--then", "--", "@arg6", "@arg3", "@zeros:4xf32"),
+        cwd=tmp_path,
+    )
+
+
+def test_loop_passes_and_the_gpu_flow(prefix, tmp_path):
+    opt = prefix / "bin/tile-opt"
+    stencil = ROOT / "test/Transforms/split-affine.mlir"
+    before = run(opt, "--split-input-file", stencil)
+    after = run(opt, "--split-input-file", "--tile-split-loops", stencil)
+    assert after.count("affine.for") > before.count("affine.for")
+    [host] = [
+        x for x in read_blocks(ROOT / "docs/upstream.md") if x.directive == "file"
+    ]
+    (tmp_path / "host.mlir").write_text(host.text)
+    assert "gpu.binary" in run(opt, "--tile-module-to-binary", tmp_path / "host.mlir")
+
+
 def test_front_end_builds_and_passes_its_suite(prefix, tmp_path):
     source = shutil.copytree(ROOT / "examples/frontend", tmp_path / "frontend")
     report = build(source, tmp_path / "build", prefix, "check")

@@ -15,6 +15,9 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Bytecode is read in place, so it must be aligned as its resources are.
+static constexpr llvm::Align kResourceAlignment = llvm::Align::Constant<4096>();
+
 /// Frees nothing, since destroying a module recurses.
 [[noreturn]] static void finish(Verdict verdict) {
   (llvm::outs() << static_cast<char>(verdict)).flush();
@@ -88,7 +91,10 @@ static LogicalResult checkLimits(ModuleOp module) {
 }
 
 int main(int argc, char **argv) {
-  auto file = llvm::MemoryBuffer::getFile(argc > 2 ? argv[1] : "");
+  auto file =
+      llvm::MemoryBuffer::getFile(argc > 2 ? argv[1] : "", /*IsText=*/false,
+                                  /*RequiresNullTerminator=*/true,
+                                  /*IsVolatile=*/false, kResourceAlignment);
   if (!file) {
     llvm::errs() << "tile-reader: error: only Tile's library runs this\n";
     return EXIT_FAILURE;

@@ -86,8 +86,9 @@ struct Options {
                              ours};
   cl::opt<std::string> pipelineOptions{
       "pipeline-options", cl::desc("Further options of --tile-to-nvvm"), ours};
-  cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
-                         cl::desc("Let the simulator take random turns"), ours};
+  cl::opt<uint64_t> seed{
+      "seed", cl::value_desc("N"),
+      cl::desc("Run the simulator's warps in a random order"), ours};
 };
 
 } // namespace mlir::tile::run

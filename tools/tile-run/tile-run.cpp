@@ -98,6 +98,9 @@ static LogicalResult checkOptions(const Options &options,
                   " takes a finite number from 0 up");
     if (tolerance->getNumOccurrences() > 0 && options.expect.empty())
       return fail("--" + tolerance->ArgStr + " needs --expect");
+    if (tolerance->getNumOccurrences() > 1)
+      return fail("--" + tolerance->ArgStr +
+                  " holds for every --expect, so give it once");
   }
   if (options.time && !usesGpu(options))
     return fail(Twine("--time needs a GPU, and ") +
@@ -202,7 +205,7 @@ static LogicalResult runFile(const Options &options) {
   const SourceMgrDiagnosticHandler handler(sources, &context);
   const OwningOpRef<ModuleOp> module =
       loadModuleFile(options.path, sources, context, options.arch);
-  // Checks cost a product its speed, which matters only on a GPU.
+  // Checks cost a matmul its speed, which matters only on a GPU.
   if (!module || failed(convertLinalgToTile(
                      *module, /*checksArguments=*/!usesGpu(options))))
     return failure();

@@ -129,6 +129,12 @@ def test_wrong_tolerance(compare, flag):
     ]
 
 
+def test_a_later_tolerance_cannot_loosen_an_earlier_check(compare):
+    assert compare("f64", 0.0, 1.0, "--atol=0", "--atol=2") == [
+        "--atol holds for every --expect, so give it once"
+    ]
+
+
 def test_each_expectation_is_checked_before_a_save_replaces_it(compare, tmp_path):
     np.save(tmp_path / "arg0.npy", [2.0])
     errors = compare("f64", [1.0], [3.0], "--expect=0=arg0.npy", "--save=.")
