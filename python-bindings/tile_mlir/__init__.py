@@ -52,7 +52,7 @@ else:
         if name in _LAZY:
             globals()[name] = getattr(_import_module(f".{_LAZY[name]}", __name__), name)
             return globals()[name]
-        if name in ("attributes", "cutile", "dialects", "ir", "types"):
+        if name in ("attributes", "cutile", "dialects", "ir", "triton", "types"):
             return _import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

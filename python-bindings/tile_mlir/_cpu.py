@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 from . import _arrays, _compiler
 from ._diagnostics import DiagnosticError
@@ -18,7 +18,15 @@ from ._source import (
 )
 
 Grid: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...]
-_Span: TypeAlias = tuple[int, int, bool]
+
+
+class Span(NamedTuple):
+    """Memory that a kernel may touch."""
+
+    address: int
+    size: int
+    is_writable: bool
+
 
 # How both executors refuse a write.
 _READ_ONLY = re.compile(r"of (?:argument|parameter) (\d+).*, which is read-only")
@@ -40,8 +48,19 @@ _DTYPES = {
 }
 
 
-def _find_span(array: Any, type: str) -> _Span:
-    """The memory from the array's first element to its last: address, size, writable."""
+def measure(array: Any) -> Span:
+    """From the first element to the last, of a NumPy array or a PyTorch tensor."""
+    strides = zip(array.shape, _arrays.get_strides(array), strict=True)
+    elements = 1 + sum((side - 1) * stride for side, stride in strides)
+    size = elements * array.itemsize if all(array.shape) else 0
+    if _arrays.is_numpy_array(array):
+        return Span(array.ctypes.data, size, array.flags.writeable)
+    return Span(array.data_ptr(), size, True)
+
+
+def _find_span(array: Any, type: str) -> Span:
+    if isinstance(array, Span):
+        return array
     if not _arrays.is_numpy_array(array):
         raise TypeError(
             f"on the CPU {type} takes a NumPy array, not {array.__class__.__name__}"
@@ -49,10 +68,7 @@ def _find_span(array: Any, type: str) -> _Span:
     element = type.removeprefix("!tile.ptr<").removesuffix(">")
     if array.dtype.name not in _DTYPES.get(element, ()) or not array.dtype.isnative:
         raise TypeError(f"expected an array of {element}, not of {array.dtype}")
-    strides = zip(array.shape, _arrays.get_strides(array), strict=True)
-    elements = 1 + sum((side - 1) * stride for side, stride in strides)
-    size = elements * array.itemsize if array.size else 0
-    return array.ctypes.data, size, array.flags.writeable
+    return measure(array)
 
 
 def _convert_number(value: Any, type: str) -> int | float:
@@ -86,7 +102,7 @@ def run(
         raise ValueError(
             f"`{name}` takes {len(kernels[name])} arguments, and {len(arguments)} were given"
         )
-    values: list[int | float | _Span] = []
+    values: list[int | float | tuple[int, int, bool]] = []
     for index, (value, type) in enumerate(zip(arguments, kernels[name], strict=True)):
         convert = _find_span if type.startswith("!tile.ptr") else _convert_number
         try:

@@ -2,14 +2,9 @@
 
 import os
 
+from .. import _startup
 from .._layout import TILEIRAS
-from ._startup import sitecustomize
-
-
-def _put_first(variable: str, folder: str, default: str = "") -> None:
-    listed = os.environ.get(variable) or default
-    others = [each for each in listed.split(os.pathsep) if listed and each != folder]
-    os.environ[variable] = os.pathsep.join([folder, *others])
+from .._startup import sitecustomize
 
 
 def install() -> None:
@@ -23,7 +18,7 @@ def install() -> None:
     """
     if not os.access(TILEIRAS, os.X_OK):
         raise FileNotFoundError(f"{TILEIRAS} is missing: build or install Tile again")
-    sitecustomize.redirect(str(TILEIRAS))
-    os.environ[sitecustomize.VARIABLE] = str(TILEIRAS)
-    _put_first("PYTHONPATH", os.path.dirname(sitecustomize.__file__))
-    _put_first("PATH", str(TILEIRAS.parent), os.defpath)
+    os.environ[sitecustomize.TILEIRAS] = str(TILEIRAS)
+    sitecustomize.after_import(sitecustomize.CUTILE, sitecustomize.patch_cutile)
+    _startup.run_in_children()
+    _startup.put_first("PATH", str(TILEIRAS.parent), os.defpath)

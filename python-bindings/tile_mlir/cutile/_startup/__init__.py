@@ -1,1 +1,0 @@
-"""`install` puts this folder on the PYTHONPATH of child processes."""

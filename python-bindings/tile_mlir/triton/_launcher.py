@@ -1,0 +1,140 @@
+"""Launches the kernels that Tile has compiled, through Tile's runtime or on the CPU."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from triton import knobs
+from triton.runtime import TensorWrapper, driver
+
+from .. import _compiler, _cpu, _winners
+from .._compile import compile_tuned
+from .._runtime import Device, Kernel, LaunchConfig, Module, launch
+from . import _arguments, _backend, _host, _settings
+
+_Grid: TypeAlias = tuple[int, int, int]
+# It takes the grid, the stream and Triton's arguments.
+_Start: TypeAlias = Callable[[_Grid, int, tuple[Any, ...]], None]
+
+
+def _get_address(pointer: Any) -> int:
+    if getattr(pointer, "is_cuda", False):
+        return pointer.data_ptr()  # type: ignore[no-any-return]
+    if pointer is None or isinstance(pointer, int):
+        return pointer or 0
+    if isinstance(pointer, TensorWrapper):
+        return _get_address(pointer.base)
+    address = int(pointer.data_ptr())
+    if address and getattr(pointer, "is_cpu", False) and not pointer.is_pinned():
+        raise ValueError(
+            "the GPU cannot reach a CPU tensor that is not pinned: move it, "
+            'or run on the CPU with install(cpu="simulator")'
+        )
+    return address
+
+
+def _unwrap(pointer: Any) -> Any:
+    if isinstance(pointer, TensorWrapper):
+        return pointer.base
+    return 0 if pointer is None else pointer
+
+
+def _make_flatten(kernel: Any, pointer: Callable[[Any], object]) -> _arguments.Flatten:
+    has_tma = int(kernel.metadata.arch.removeprefix("sm")) >= 90
+    return _arguments.make_flatten(kernel.src.signature.values(), has_tma, pointer)
+
+
+def _prepare_cpu(kernel: Any) -> _Start:
+    source = _backend.make_source(kernel.asm["ttir"], kernel.metadata)
+    options = _backend.make_options(kernel.metadata)
+    options = options._replace(flags=_compiler.LINE_INFO)
+    flatten = _make_flatten(kernel, _host.find_span)
+
+    def start(grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
+        interprets = _settings.get_executor() == "interpreter"
+        _cpu.run(source, options, grid, flatten(given), None, interprets=interprets)
+
+    return start
+
+
+class _OnGpu:
+    def __init__(self, kernel: Any) -> None:
+        metadata = kernel.metadata
+        self._device = Device(driver.active.get_current_device())
+        self._flatten = _make_flatten(kernel, _get_address)
+        self._flags = metadata.launch_cooperative_grid, metadata.launch_pdl
+        self._code = Module(kernel.kernel, self._device).get_kernel(kernel.name)
+        self._tune: _Start | None = None
+        # With TRITON_STORE_BINARY_ONLY there is nothing to compile again.
+        if "ttir" not in kernel.asm:
+            return
+        self._source = _backend.make_source(kernel.asm["ttir"], metadata)
+        self._options = _backend.make_options(metadata)
+        compiler = _compiler.describe_compiler()
+        if _winners.Winners(compiler, self._source, self._options).find(self._device):
+            tuned = compile_tuned(self._source, self._options, self._device)
+            self._code = tuned.load(device=self._device)
+        elif _winners.tunes_first_launches():
+            self._list_arrays = _make_flatten(kernel, _unwrap)
+            self._tune = self._tune_first_launch
+
+    def _launch(
+        self, code: Kernel, grid: _Grid, stream: int, given: tuple[Any, ...]
+    ) -> None:
+        config = LaunchConfig(grid, None, None, 0, *self._flags)
+        launch(stream, config, code, *self._flatten(given))
+
+    def _tune_first_launch(
+        self, grid: _Grid, stream: int, given: tuple[Any, ...]
+    ) -> None:
+        from .._timing import Launch
+        from .._tune import tune_first_launch
+
+        trial = Launch(
+            self._device.create_stream(stream),
+            True,
+            dict(enumerate(self._list_arrays(given))),
+            lambda code: self._launch(code, grid, stream, given),
+        )
+        tuned = tune_first_launch(self._source, self._options, None, trial)
+        self._code, self._tune = tuned.load(device=self._device), None
+
+    def start(self, grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
+        if self._tune:
+            self._tune(grid, stream, given)
+        self._launch(self._code, grid, stream, given)
+
+
+def load(kernel: Any) -> None:
+    """Does for a kernel of Tile's what `CompiledKernel._init_handles` does for Triton's."""
+    about = kernel.name, kernel.metadata_group, kernel.hash
+    if hook := knobs.runtime.kernel_load_start_hook:
+        hook(None, None, *about)
+    start = _prepare_cpu(kernel) if _host.is_active() else _OnGpu(kernel).start
+
+    def run(
+        x: int,
+        y: int,
+        z: int,
+        stream: int,
+        function: object,
+        packed_metadata: object,
+        launch_metadata: object,
+        on_enter: Callable[[object], None] | None,
+        on_exit: Callable[[object], None] | None,
+        *given: Any,
+    ) -> None:
+        if on_enter is not None:
+            on_enter(launch_metadata)
+        if x > 0 and y > 0 and z > 0:
+            start((x, y, z), stream, given)
+        if on_exit is not None:
+            on_exit(launch_metadata)
+
+    kernel._run = run
+    kernel.n_regs = kernel.metadata.tile_registers
+    kernel.n_spills = kernel.metadata.tile_spills
+    kernel.n_max_threads = 32 * kernel.metadata.num_warps
+    # The runtime keeps the driver's handles to itself. Triton only passes these on.
+    kernel.function = kernel.module = start
+    if hook := knobs.runtime.kernel_load_end_hook:
+        hook(kernel.module, kernel.function, *about)

@@ -1,0 +1,92 @@
+"""Every change that is made to Triton, all of them in memory."""
+
+import dataclasses
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import triton
+
+from . import _settings
+
+_settings.check_version(triton.__version__)
+
+from triton.backends import backends
+from triton.compiler import CompiledKernel
+from triton.runtime import JITFunction, KernelInterface, driver
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+from . import _backend, _host, _launcher
+
+# The package's attribute of this name is the object above.
+_drivers: Any = importlib.import_module("triton.runtime.driver")
+
+_stock_create_driver = _drivers._create_driver
+_stock_pack_args = JITFunction._pack_args
+_stock_init_handles = CompiledKernel._init_handles
+_stock_check_descriptor = TensorDescriptor.__post_init__
+_stock_from_tensor = TensorDescriptor.from_tensor
+
+
+def _create_driver() -> Any:
+    if _settings.get_executor() or not any(
+        each.driver.is_active() for each in backends.values()
+    ):
+        return _host.Driver()
+    return _stock_create_driver()
+
+
+def _pack_args(self: Any, backend: Any, kwargs: dict[str, Any], *rest: Any) -> Any:
+    """What `kernel[grid]` compiles is sure to meet our launcher, and so can be native."""
+    options, *others = _stock_pack_args(self, backend, kwargs, *rest)
+    if isinstance(options, _backend.Options) and "tile_abi" not in kwargs:
+        interprets = _host.is_active() and _settings.get_executor() == "interpreter"
+        abi = _backend.NO_CODE if interprets else "native"
+        options = dataclasses.replace(options, tile_abi=abi)
+    return options, *others
+
+
+def _init_handles(self: Any) -> None:
+    if self.module is not None:
+        return
+    if hasattr(self.metadata, "tile_registers"):
+        _launcher.load(self)
+    else:
+        _stock_init_handles(self)
+
+
+def _bind_grid(self: Any, grid: Any) -> Callable[..., Any]:
+    if not _host.is_active():
+        return lambda *args, **kwargs: self.run(
+            *args, grid=grid, warmup=False, **kwargs
+        )
+    return lambda *args, **kwargs: self.run(
+        *map(_host.adapt, args),
+        grid=grid,
+        warmup=False,
+        **{name: _host.adapt(value) for name, value in kwargs.items()},
+    )
+
+
+def _check_descriptor(self: Any) -> None:
+    self.base = _host.adapt(self.base)
+    _stock_check_descriptor(self)
+
+
+def _from_tensor(tensor: Any, *args: Any, **kwargs: Any) -> Any:
+    return _stock_from_tensor(_host.adapt(tensor), *args, **kwargs)
+
+
+def apply() -> None:
+    # Unlike `add_stages_inspection_hook`, a backend has a say in the keys of Triton's caches.
+    backends["nvidia"] = dataclasses.replace(
+        backends["nvidia"], compiler=_backend.Backend
+    )
+    _drivers._create_driver = _create_driver
+    if _settings.get_executor() and not isinstance(driver._active, _host.Driver):
+        driver.set_active(_host.Driver())
+    JITFunction._pack_args = _pack_args
+    CompiledKernel._init_handles = _init_handles
+    KernelInterface.__getitem__ = _bind_grid
+    TensorDescriptor.__post_init__ = _check_descriptor
+    TensorDescriptor.from_tensor = staticmethod(_from_tensor)
