@@ -9,32 +9,45 @@ Flatten: TypeAlias = Callable[[tuple[Any, ...]], tuple[Any, ...]]
 _F32_OVERFLOW = float(2**128 - 2**103)
 
 
-def _spell(type: Any, value: str, has_tma: bool) -> Iterator[str]:
-    """The expressions for one argument, which is spelt `value`."""
-    if isinstance(type, tuple):
-        for index, item in enumerate(type):
-            yield from _spell(item, f"{value}[{index}]", has_tma)
-    elif type.startswith("*"):
-        yield f"pointer({value})"
-    elif type.startswith("tensordesc"):
+def _list_leaves(type: Any, value: str = "given") -> Iterator[tuple[str, str]]:
+    """Each type within nested tuples, and the expression for its argument."""
+    if not isinstance(type, tuple):
+        yield type, value
+        return
+    for index, item in enumerate(type):
+        yield from _list_leaves(item, f"{value}[{index}]")
+
+
+def _spell(type: str, value: str, keeps_descriptors: bool) -> str:
+    if type.startswith("*"):
+        return f"pointer({value})"
+    if type.startswith("tensordesc"):
         layout = f"*{value}.shape, *{value}.strides"
-        yield f"pointer({value}.base), {layout}"
-        if not has_tma:
-            yield f"{value}.padding == 'nan', {layout}"
-    elif type in ("fp32", "f32"):
+        rest = "" if keeps_descriptors else f", {value}.padding == 'nan', {layout}"
+        return f"pointer({value}.base), {layout}{rest}"
+    if type in ("fp32", "f32"):
         # Triton passes infinity where our runtime would refuse the number.
-        yield f"{value} if abs({value}) < {_F32_OVERFLOW} else {value} * float('inf')"
-    elif type != "constexpr":
-        yield value
+        return f"{value} if abs({value}) < {_F32_OVERFLOW} else {value} * float('inf')"
+    return value
 
 
-def make_flatten(
-    types: Iterable[Any], has_tma: bool, pointer: Callable[[Any], object]
-) -> Flatten:
-    """`pointer` converts each array. Without TMA, Triton makes descriptors into pointers.
+def _make_function(items: Iterable[str], **names: object) -> Flatten:
+    """It runs at every launch, so it is written out as one expression."""
+    listed = "".join(f"{item}, " for item in items)
+    function: Flatten = eval(f"lambda given: ({listed})", names)
+    return function
 
-    This runs at every launch, so it is written out as one expression.
-    """
-    items = "".join(f"{item}, " for item in _spell(tuple(types), "given", has_tma))
-    flatten: Flatten = eval(f"lambda given: ({items})", {"pointer": pointer})
-    return flatten
+
+def make_flatten(kernel: Any, pointer: Callable[[Any], object]) -> Flatten:
+    """`pointer` converts each array."""
+    leaves = _list_leaves(tuple(kernel.src.signature.values()))
+    keeps = kernel.metadata.tile_keeps_descriptors
+    items = (_spell(type, x, keeps) for type, x in leaves if type != "constexpr")
+    return _make_function(items, pointer=pointer)
+
+
+def make_list_paddings(kernel: Any) -> Flatten | None:
+    """None if the kernel takes no descriptors."""
+    leaves = _list_leaves(tuple(kernel.src.signature.values()))
+    items = [f"{x}.padding" for type, x in leaves if type.startswith("tensordesc")]
+    return _make_function(items) if items else None

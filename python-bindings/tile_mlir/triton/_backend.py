@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from triton import knobs
+from triton._C.libtriton import ir, passes
 from triton.backends.nvidia.compiler import CUDABackend, CUDAOptions
 from triton.runtime import driver
 
@@ -28,6 +29,8 @@ class Options(CUDAOptions):
     # A portable kernel suits any launcher that follows Triton's metadata, such as Inductor's
     # static and C++ ones. The driver ignores the two scratch pointers that they add.
     tile_abi: str = "portable"
+    # Whether TTIR has tensor descriptors, or Triton has made them into pointers and masks.
+    tile_keeps_descriptors: bool = True
 
 
 def make_source(ttir: str, options: Any) -> _source.Source:
@@ -139,8 +142,22 @@ class Backend(CUDABackend):
         abi = opts.get("tile_abi") or Options.tile_abi
         if abi not in ("portable", "native", NO_CODE):
             raise ValueError(f'tile_abi is "portable" or "native", not {abi!r}')
-        fields = vars(super().parse_options(opts)) | {"tile_abi": abi}
-        return Options(**fields)
+        stock = super().parse_options(opts)
+        has_tma = self._parse_arch(stock.arch) >= 90
+        keeps = has_tma and opts.get("tile_keeps_descriptors", True)
+        ours = {"tile_abi": abi, "tile_keeps_descriptors": keeps}
+        return Options(**vars(stock), **ours)
+
+    def make_ttir(
+        self, module: Any, metadata: _Metadata, options: Options, capability: int
+    ) -> Any:
+        module = super().make_ttir(module, metadata, options, capability)
+        if not options.tile_keeps_descriptors:
+            manager = ir.pass_manager(module.context)
+            passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
+            passes.common.add_canonicalizer(manager)
+            manager.run(module, "make_ttir")
+        return module
 
     def add_stages(
         self, stages: dict[str, _Stage], options: Options, language: Any

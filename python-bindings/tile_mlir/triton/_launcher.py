@@ -1,8 +1,10 @@
 """Launches the kernels that Tile has compiled, through Tile's runtime or on the CPU."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import triton
 from triton import knobs
 from triton.runtime import TensorWrapper, driver
 
@@ -38,16 +40,11 @@ def _unwrap(pointer: Any) -> Any:
     return 0 if pointer is None else pointer
 
 
-def _make_flatten(kernel: Any, pointer: Callable[[Any], object]) -> _arguments.Flatten:
-    has_tma = int(kernel.metadata.arch.removeprefix("sm")) >= 90
-    return _arguments.make_flatten(kernel.src.signature.values(), has_tma, pointer)
-
-
 def _prepare_cpu(kernel: Any) -> _Start:
     source = _backend.make_source(kernel.asm["ttir"], kernel.metadata)
     options = _backend.make_options(kernel.metadata)
     options = options._replace(flags=_compiler.LINE_INFO)
-    flatten = _make_flatten(kernel, _host.find_span)
+    flatten = _arguments.make_flatten(kernel, _host.find_span)
 
     def start(grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
         interprets = _settings.get_executor() == "interpreter"
@@ -60,7 +57,7 @@ class _OnGpu:
     def __init__(self, kernel: Any) -> None:
         metadata = kernel.metadata
         self._device = Device(driver.active.get_current_device())
-        self._flatten = _make_flatten(kernel, _get_address)
+        self._flatten = _arguments.make_flatten(kernel, _get_address)
         self._flags = metadata.launch_cooperative_grid, metadata.launch_pdl
         self._code = Module(kernel.kernel, self._device).get_kernel(kernel.name)
         self._tune: _Start | None = None
@@ -74,7 +71,7 @@ class _OnGpu:
             tuned = compile_tuned(self._source, self._options, self._device)
             self._code = tuned.load(device=self._device)
         elif _winners.tunes_first_launches():
-            self._list_arrays = _make_flatten(kernel, _unwrap)
+            self._list_arrays = _arguments.make_flatten(kernel, _unwrap)
             self._tune = self._tune_first_launch
 
     def _launch(
@@ -104,12 +101,38 @@ class _OnGpu:
         self._launch(self._code, grid, stream, given)
 
 
+def _honour_padding(kernel: Any, start: _Start) -> _Start:
+    """TTIR cannot say that a host descriptor pads with NaN, but its form in pointers can."""
+    list_paddings = _arguments.make_list_paddings(kernel)
+    if not list_paddings or not kernel.metadata.tile_keeps_descriptors:
+        return start
+
+    @functools.cache
+    def compile_with_pointers() -> Any:
+        # The metadata repeats the options, but has been through JSON and has Tile's warps.
+        options = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in kernel.metadata._asdict().items()
+        }
+        options.update(num_warps=None, tile_keeps_descriptors=False)
+        return triton.compile(kernel.src, kernel.metadata.target, options)
+
+    def choose(grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
+        if "nan" in list_paddings(given):
+            compile_with_pointers()[grid](*given, stream=stream)
+        else:
+            start(grid, stream, given)
+
+    return choose
+
+
 def load(kernel: Any) -> None:
     """Does for a kernel of Tile's what `CompiledKernel._init_handles` does for Triton's."""
     about = kernel.name, kernel.metadata_group, kernel.hash
     if hook := knobs.runtime.kernel_load_start_hook:
         hook(None, None, *about)
     start = _prepare_cpu(kernel) if _host.is_active() else _OnGpu(kernel).start
+    start = _honour_padding(kernel, start)
 
     def run(
         x: int,

@@ -1,0 +1,104 @@
+"""Triton kernels for the tests on the CPU, on the mock driver and on a GPU."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def scale(x, y, n, factor, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(y + i, tl.load(x + i, mask=i < n) * factor, mask=i < n)
+
+
+@triton.heuristics({"BLOCK": lambda given: triton.next_power_of_2(given["n"])})
+@triton.jit
+def softmax(x, y, n, BLOCK: tl.constexpr):
+    columns = tl.arange(0, BLOCK)
+    i = tl.program_id(0) * n + columns
+    row = tl.load(x + i, mask=columns < n, other=-float("inf"))
+    powers = tl.exp(row - tl.max(row))
+    tl.store(y + i, powers / tl.sum(powers), mask=columns < n)
+
+
+@triton.autotune(
+    [triton.Config({"BLOCK": 64}), triton.Config({"BLOCK": 256}, num_warps=8)],
+    key=["n"],
+    reset_to_zero=["total"],
+    restore_value=["x"],
+)
+@triton.jit
+def drain(x, total, n, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.atomic_add(total, tl.sum(tl.load(x + i, mask=i < n, other=0)))
+    tl.store(x + i, 0, mask=i < n)
+
+
+@triton.jit
+def matmul(a, b, c, m, n, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):
+    rows = tl.program_id(0) * BM + tl.arange(0, BM)[:, None]
+    columns = tl.program_id(1) * BN + tl.arange(0, BN)[None, :]
+    steps = tl.arange(0, BK)
+    a += rows * k + steps[None, :]
+    b += steps[:, None] * n + columns
+    total = tl.zeros((BM, BN), tl.float32)
+    for done in range(0, k, BK):
+        left = tl.load(a, mask=(rows < m) & (steps[None, :] < k - done), other=0.0)
+        right = tl.load(b, mask=(steps[:, None] < k - done) & (columns < n), other=0.0)
+        total = tl.dot(left, right, total)
+        a += BK
+        b += BK * n
+    tl.store(c + rows * n + columns, total, mask=(rows < m) & (columns < n))
+
+
+@triton.jit
+def matmul_of_descriptors(a, b, c):
+    row = tl.program_id(0) * c.block_shape[0]
+    column = tl.program_id(1) * c.block_shape[1]
+    total = tl.zeros(c.block_shape, tl.float32)
+    for done in range(0, a.shape[1], a.block_shape[1]):
+        total = tl.dot(a.load([row, done]), b.load([done, column]), total)
+    c.store([row, column], total)
+
+
+@triton.jit
+def matmul_making_descriptors(a, b, c, m, n, k):
+    matmul_of_descriptors(
+        tl.make_tensor_descriptor(a, [m, k], [k, 1], [64, 64]),
+        tl.make_tensor_descriptor(b, [k, n], [n, 1], [64, 64]),
+        tl.make_tensor_descriptor(c, [m, n], [n, 1], [64, 64]),
+    )
+
+
+@triton.jit
+def read_padded(source, y):
+    tl.store(y + tl.arange(0, 16), source.load([0]))
+
+
+@triton.jit
+def combine(pair, absent, is_sum, y):
+    i = tl.arange(0, 8)
+    x = tl.load(pair[0] + i)
+    if absent is None:
+        tl.store(y + i, tl.where(is_sum, x + pair[1], x - pair[1]))
+
+
+@triton.jit
+def multiply_add(x):
+    tl.store(x, tl.load(x) * tl.load(x + 1) + tl.load(x + 2))
+
+
+@triton.jit(debug=True)
+def report(x):
+    value = tl.load(x)
+    tl.device_print("value", value)
+    tl.device_assert(value > 0, "not positive")
+
+
+@triton.jit
+def unmasked(x, BLOCK: tl.constexpr):
+    tl.store(x + tl.arange(0, BLOCK), 1)  # past the end
+
+
+@triton.jit
+def last_wins(x):
+    tl.store(x, tl.program_id(0))  # a race
