@@ -166,6 +166,13 @@ def test_metadata_suits_a_launcher_that_is_not_ours(simulator):
     assert len(re.findall(r"\.param .* scale_param_\d", ptx)) == 4
 
 
+def test_a_launcher_that_is_not_ours_gets_no_host_descriptors(install):
+    install(cpu="simulator", strict=True)
+    types = {"source": "tensordesc<fp32[16]>", "y": "*fp32"}
+    with pytest.raises(tile_mlir.DiagnosticError, match="a host tensor descriptor"):
+        triton.compile(triton.compiler.ASTSource(kernels.read_padded, types))
+
+
 def test_a_kernel_that_tile_cannot_take(install, capfd):
     install(cpu="simulator", strict=False)
     # With no file of this name the option does nothing, but only Triton could honour it.

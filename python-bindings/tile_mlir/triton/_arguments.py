@@ -18,13 +18,12 @@ def _list_leaves(type: Any, value: str = "given") -> Iterator[tuple[str, str]]:
         yield from _list_leaves(item, f"{value}[{index}]")
 
 
-def _spell(type: str, value: str, keeps_descriptors: bool) -> str:
+def _spell(type: str, value: str) -> str:
     if type.startswith("*"):
         return f"pointer({value})"
     if type.startswith("tensordesc"):
         layout = f"*{value}.shape, *{value}.strides"
-        rest = "" if keeps_descriptors else f", {value}.padding == 'nan', {layout}"
-        return f"pointer({value}.base), {layout}{rest}"
+        return f"pointer({value}.base), {layout}, {value}.padding == 'nan', {layout}"
     if type in ("fp32", "f32"):
         # Triton passes infinity where our runtime would refuse the number.
         return f"{value} if abs({value}) < {_F32_OVERFLOW} else {value} * float('inf')"
@@ -41,8 +40,7 @@ def _make_function(items: Iterable[str], **names: object) -> Flatten:
 def make_flatten(kernel: Any, pointer: Callable[[Any], object]) -> Flatten:
     """`pointer` converts each array."""
     leaves = _list_leaves(tuple(kernel.src.signature.values()))
-    keeps = kernel.metadata.tile_keeps_descriptors
-    items = (_spell(type, x, keeps) for type, x in leaves if type != "constexpr")
+    items = (_spell(type, x) for type, x in leaves if type != "constexpr")
     return _make_function(items, pointer=pointer)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from triton import knobs
-from triton._C.libtriton import ir, passes
+from triton._C.libtriton import ir
 from triton.backends.nvidia.compiler import CUDABackend, CUDAOptions
 from triton.runtime import driver
 
@@ -29,11 +29,11 @@ class Options(CUDAOptions):
     # A portable kernel suits any launcher that follows Triton's metadata, such as Inductor's
     # static and C++ ones. The driver ignores the two scratch pointers that they add.
     tile_abi: str = "portable"
-    # Whether TTIR has tensor descriptors, or Triton has made them into pointers and masks.
-    tile_keeps_descriptors: bool = True
+    # Whether a host descriptor may ask for NaN as padding, which costs a test at each load.
+    tile_nan_padding: bool = False
 
 
-def make_source(ttir: str, options: Any) -> _source.Source:
+def make_source(ttir: str) -> _source.Source:
     return _source.Source(ttir.encode(), "<ttir>")
 
 
@@ -102,6 +102,7 @@ class _Compilation:
             raise _refuse("instrumentation and `ir_override` need Triton's own stages")
         name = module.get_entry_func_name()
         types = module.get_function_signature(module.get_function(name))
+        # Inductor's C++ launcher would pass a tensor map, whatever the metadata says.
         if options.tile_abi == "portable" and any("tensordesc" in t for t in types):
             raise _refuse("a host tensor descriptor needs a launch by `kernel[grid]`")
 
@@ -111,7 +112,7 @@ class _Compilation:
             metadata.update(name=name, shared=0, tile_registers=0, tile_spills=0)
             return outputs | {"ptx": absent, "cubin": b""}
         # Tile's cache serves the configurations that differ only in warps and stages.
-        source = make_source(str(module), options)
+        source = make_source(str(module))
         compiled = compile_as_given(source, make_options(options))
         metadata.update(_describe(compiled, options.tile_abi))
         return outputs | {"ptx": compiled.ptx, "cubin": compiled.cubin}
@@ -142,21 +143,16 @@ class Backend(CUDABackend):
         abi = opts.get("tile_abi") or Options.tile_abi
         if abi not in ("portable", "native", NO_CODE):
             raise ValueError(f'tile_abi is "portable" or "native", not {abi!r}')
-        stock = super().parse_options(opts)
-        has_tma = self._parse_arch(stock.arch) >= 90
-        keeps = has_tma and opts.get("tile_keeps_descriptors", True)
-        ours = {"tile_abi": abi, "tile_keeps_descriptors": keeps}
-        return Options(**vars(stock), **ours)
+        ours = {"tile_abi": abi, "tile_nan_padding": bool(opts.get("tile_nan_padding"))}
+        return Options(**vars(super().parse_options(opts)), **ours)
 
     def make_ttir(
         self, module: Any, metadata: _Metadata, options: Options, capability: int
     ) -> Any:
         module = super().make_ttir(module, metadata, options, capability)
-        if not options.tile_keeps_descriptors:
-            manager = ir.pass_manager(module.context)
-            passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
-            passes.common.add_canonicalizer(manager)
-            manager.run(module, "make_ttir")
+        to_attribute = ir.builder(module.context).get_bool_attr
+        module.set_attr("tile.fp_fusion", to_attribute(options.enable_fp_fusion))
+        module.set_attr("tile.nan_padding", to_attribute(options.tile_nan_padding))
         return module
 
     def add_stages(

@@ -41,7 +41,7 @@ def _unwrap(pointer: Any) -> Any:
 
 
 def _prepare_cpu(kernel: Any) -> _Start:
-    source = _backend.make_source(kernel.asm["ttir"], kernel.metadata)
+    source = _backend.make_source(kernel.asm["ttir"])
     options = _backend.make_options(kernel.metadata)
     options = options._replace(flags=_compiler.LINE_INFO)
     flatten = _arguments.make_flatten(kernel, _host.find_span)
@@ -64,7 +64,7 @@ class _OnGpu:
         # With TRITON_STORE_BINARY_ONLY there is nothing to compile again.
         if "ttir" not in kernel.asm:
             return
-        self._source = _backend.make_source(kernel.asm["ttir"], metadata)
+        self._source = _backend.make_source(kernel.asm["ttir"])
         self._options = _backend.make_options(metadata)
         compiler = _compiler.describe_compiler()
         if _winners.Winners(compiler, self._source, self._options).find(self._device):
@@ -102,24 +102,24 @@ class _OnGpu:
 
 
 def _honour_padding(kernel: Any, start: _Start) -> _Start:
-    """TTIR cannot say that a host descriptor pads with NaN, but its form in pointers can."""
+    """Triton does not specialise on the padding of host descriptors, so this does."""
     list_paddings = _arguments.make_list_paddings(kernel)
-    if not list_paddings or not kernel.metadata.tile_keeps_descriptors:
+    if not list_paddings or kernel.metadata.tile_nan_padding:
         return start
 
     @functools.cache
-    def compile_with_pointers() -> Any:
+    def compile_for_nan() -> Any:
         # The metadata repeats the options, but has been through JSON and has Tile's warps.
         options = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in kernel.metadata._asdict().items()
         }
-        options.update(num_warps=None, tile_keeps_descriptors=False)
+        options.update(num_warps=None, tile_nan_padding=True)
         return triton.compile(kernel.src, kernel.metadata.target, options)
 
     def choose(grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
         if "nan" in list_paddings(given):
-            compile_with_pointers()[grid](*given, stream=stream)
+            compile_for_nan()[grid](*given, stream=stream)
         else:
             start(grid, stream, given)
 
