@@ -7,6 +7,7 @@ from typing import Any
 
 import triton
 
+from .. import _arrays
 from . import _settings
 
 _settings.check_version(triton.__version__)
@@ -69,8 +70,16 @@ def _bind_grid(self: Any, grid: Any) -> Callable[..., Any]:
 
 
 def _check_descriptor(self: Any) -> None:
-    self.base = _host.adapt(self.base)
+    padding = self.padding
+    if _arrays.is_numpy_array(self.base):
+        self.base = _host.adapt(self.base)
+        # For NaN, Triton would ask the dtype a question that only PyTorch's can answer.
+        if padding == "nan":
+            if self.base.dtype.kind in "biu":
+                raise TypeError(f"an array of {self.base.dtype} cannot pad with NaN")
+            self.padding = "zero"
     _stock_check_descriptor(self)
+    self.padding = padding
 
 
 def _from_tensor(tensor: Any, *args: Any, **kwargs: Any) -> Any:

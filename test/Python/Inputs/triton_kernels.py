@@ -52,10 +52,10 @@ def matmul(a, b, c, m, n, k, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexp
 
 @triton.jit
 def matmul_of_descriptors(a, b, c):
-    row = tl.program_id(0) * c.block_shape[0]
-    column = tl.program_id(1) * c.block_shape[1]
-    total = tl.zeros(c.block_shape, tl.float32)
-    for done in range(0, a.shape[1], a.block_shape[1]):
+    row = tl.program_id(0) * 64
+    column = tl.program_id(1) * 64
+    total = tl.zeros((64, 64), tl.float32)
+    for done in range(0, a.shape[1], 64):
         total = tl.dot(a.load([row, done]), b.load([done, column]), total)
     c.store([row, column], total)
 
