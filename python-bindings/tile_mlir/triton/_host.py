@@ -68,7 +68,7 @@ class Driver(DriverBase):
 
 
 def is_active() -> bool:
-    return type(driver.active) is Driver
+    return type(driver._active or driver.active) is Driver
 
 
 class _TensorMethods:

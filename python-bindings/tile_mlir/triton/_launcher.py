@@ -10,7 +10,7 @@ from triton.runtime import TensorWrapper, driver
 
 from .. import _compiler, _cpu, _winners
 from .._compile import compile_tuned
-from .._runtime import Device, Kernel, LaunchConfig, Module, launch
+from .._runtime import Device, LaunchConfig, Module, launch
 from . import _arguments, _backend, _host, _settings
 
 _Grid: TypeAlias = tuple[int, int, int]
@@ -74,23 +74,18 @@ class _OnGpu:
             self._list_arrays = _arguments.make_flatten(kernel, _unwrap)
             self._tune = self._tune_first_launch
 
-    def _launch(
-        self, code: Kernel, grid: _Grid, stream: int, given: tuple[Any, ...]
-    ) -> None:
-        config = LaunchConfig(grid, None, None, 0, *self._flags)
-        launch(stream, config, code, *self._flatten(given))
-
     def _tune_first_launch(
         self, grid: _Grid, stream: int, given: tuple[Any, ...]
     ) -> None:
         from .._timing import Launch
         from .._tune import tune_first_launch
 
+        config = LaunchConfig(grid, None, None, 0, *self._flags)
         trial = Launch(
             self._device.create_stream(stream),
             True,
             dict(enumerate(self._list_arrays(given))),
-            lambda code: self._launch(code, grid, stream, given),
+            lambda code: launch(stream, config, code, *self._flatten(given)),
         )
         tuned = tune_first_launch(self._source, self._options, None, trial)
         self._code, self._tune = tuned.load(device=self._device), None
@@ -98,7 +93,8 @@ class _OnGpu:
     def start(self, grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
         if self._tune:
             self._tune(grid, stream, given)
-        self._launch(self._code, grid, stream, given)
+        config = LaunchConfig(grid, None, None, 0, *self._flags)
+        launch(stream, config, self._code, *self._flatten(given))
 
 
 def _honour_padding(kernel: Any, start: _Start) -> _Start:
@@ -142,15 +138,16 @@ def load(kernel: Any) -> None:
         function: object,
         packed_metadata: object,
         launch_metadata: object,
-        on_enter: Callable[[object], None] | None,
-        on_exit: Callable[[object], None] | None,
+        on_enter: Any,
+        on_exit: Any,
         *given: Any,
     ) -> None:
-        if on_enter is not None:
+        # A hook is None, a function or a chain, which is mostly empty.
+        if getattr(on_enter, "calls", on_enter):
             on_enter(launch_metadata)
         if x > 0 and y > 0 and z > 0:
             start((x, y, z), stream, given)
-        if on_exit is not None:
+        if getattr(on_exit, "calls", on_exit):
             on_exit(launch_metadata)
 
     kernel._run = run

@@ -12,6 +12,7 @@ from . import _settings
 
 _settings.check_version(triton.__version__)
 
+from triton import knobs
 from triton.backends import backends
 from triton.compiler import CompiledKernel
 from triton.runtime import JITFunction, KernelInterface, driver
@@ -25,6 +26,7 @@ _drivers: Any = importlib.import_module("triton.runtime.driver")
 _stock_create_driver = _drivers._create_driver
 _stock_pack_args = JITFunction._pack_args
 _stock_init_handles = CompiledKernel._init_handles
+_stock_describe_launch = CompiledKernel.launch_metadata
 _stock_check_descriptor = TensorDescriptor.__post_init__
 _stock_from_tensor = TensorDescriptor.from_tensor
 
@@ -54,6 +56,17 @@ def _init_handles(self: Any) -> None:
         _launcher.load(self)
     else:
         _stock_init_handles(self)
+
+
+def _describe_launch(self: Any, *args: Any) -> Any:
+    """Triton does this work for its hooks at every launch, even when there are none."""
+    on_enter, on_exit = knobs.runtime.launch_enter_hook, knobs.runtime.launch_exit_hook
+    if getattr(on_enter, "calls", on_enter) or getattr(on_exit, "calls", on_exit):
+        return _stock_describe_launch(self, *args)
+    # Callers read `function` next.
+    if self.module is None:
+        self._init_handles()
+    return None
 
 
 def _bind_grid(self: Any, grid: Any) -> Callable[..., Any]:
@@ -96,6 +109,7 @@ def apply() -> None:
         driver.set_active(_host.Driver())
     JITFunction._pack_args = _pack_args
     CompiledKernel._init_handles = _init_handles
+    CompiledKernel.launch_metadata = _describe_launch
     KernelInterface.__getitem__ = _bind_grid
     TensorDescriptor.__post_init__ = _check_descriptor
     TensorDescriptor.from_tensor = staticmethod(_from_tensor)

@@ -97,19 +97,21 @@ def test_launch_options(driver, option, attribute):
     assert attribute in driver.take_launch().attributes
 
 
-def test_descriptors_are_built_on_the_host(driver):
-    shapes = {(128, 256): "float16", (256, 192): "float16", (128, 192): "float32"}
-    tensors = [Tensor(shape, dtype) for shape, dtype in shapes.items()]
-    given = [
-        TensorDescriptor(x, x.array.shape, [x.array.shape[1], 1], [64, 64])
-        for x in tensors
-    ]
-    compiled = kernels.matmul_of_descriptors[2, 3](*given)
+def test_a_host_descriptor_is_passed_in_parts(driver):
+    x, y = Tensor(12, "float32"), Tensor(16, "float32")
+    kernels.read_padded[(1,)](TensorDescriptor(x, [12], [1], [16]), y)
+    parts = x.data_ptr(), 12, 1, False, 12, 1, y.data_ptr()
+    assert b"".join(driver.take_launch().arguments) == struct.pack("<Qqq?iqQ", *parts)
+
+
+def test_a_matmul_is_launched_in_the_native_convention(driver):
+    a, c = Tensor((64, 64), "float16"), Tensor((64, 64), "float32")
+    compiled = kernels.matmul_making_descriptors[64, 32](a, a, c, 4096, 2048, 256)
     launch = driver.take_launch()
-    maps = [struct.unpack_from("<4Q", x) for x in launch.arguments if len(x) == 128]
-    assert (tensors[0].data_ptr(), 256, 128, 512) in maps
-    assert (tensors[1].data_ptr(), 192, 256, 384) in maps
-    assert launch.shared == compiled.metadata.shared > 1
+    # It is persistent, and so is told the grid.
+    assert launch.grid[0] < 64 * 32
+    assert b"".join(launch.arguments[-3:]) == struct.pack("<3i", 64, 32, 1)
+    assert launch.shared == compiled.metadata.shared > 48 << 10
 
 
 def test_hooks_surround_the_launch(driver, monkeypatch):
