@@ -88,6 +88,13 @@ def test_tuples_booleans_and_none(simulator):
     assert (y == x - (1 << 40)).all()
 
 
+def test_unsigned_arguments_wrap(install):
+    install(cpu="interpreter")
+    y = np.zeros(1, np.int32)
+    kernels.narrow[(1,)](y, 300, 3)
+    assert y == 44 + 1
+
+
 def test_matmul(simulator):
     a, b, c = make_operands()
     compiled = kernels.matmul[2, 2](a, b, c, 80, 96, 144, 64, 64, 32)

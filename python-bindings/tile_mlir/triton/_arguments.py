@@ -27,6 +27,9 @@ def _spell(type: str, value: str) -> str:
     if type in ("fp32", "f32"):
         # Triton passes infinity where our runtime would refuse the number.
         return f"{value} if abs({value}) < {_F32_OVERFLOW} else {value} * float('inf')"
+    if type.startswith("u") or type == "i1":
+        # And it wraps these.
+        return f"{value} & {(1 << int(type[1:])) - 1}"
     return value
 
 

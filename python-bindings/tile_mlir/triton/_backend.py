@@ -50,7 +50,7 @@ def _refuse(reason: str) -> DiagnosticError:
 
 def _read_block(cubin: bytes, name: str) -> tuple[int, int]:
     """The threads and the dynamic shared memory, as lib/Runtime/LaunchRecord.h stores them."""
-    start = struct.pack("<2q", 1, len(name)) + name.encode()
+    start = struct.pack("<2q", 1, len(name.encode())) + name.encode()
     return struct.unpack_from("<2q", cubin, cubin.index(start) + len(start))
 
 
@@ -143,8 +143,9 @@ class Backend(CUDABackend):
         abi = opts.get("tile_abi") or Options.tile_abi
         if abi not in ("portable", "native", NO_CODE):
             raise ValueError(f'tile_abi is "portable" or "native", not {abi!r}')
-        ours = {"tile_abi": abi, "tile_nan_padding": bool(opts.get("tile_nan_padding"))}
-        return Options(**vars(super().parse_options(opts)), **ours)
+        stock = vars(super().parse_options(opts))
+        pads_with_nan = bool(opts.get("tile_nan_padding"))
+        return Options(**stock, tile_abi=abi, tile_nan_padding=pads_with_nan)
 
     def make_ttir(
         self, module: Any, metadata: _Metadata, options: Options, capability: int

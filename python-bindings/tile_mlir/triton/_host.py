@@ -22,7 +22,7 @@ _PROPERTIES = {
 }
 
 
-def _run_once(
+def run_once(
     call: Callable[[], object], *, quantiles: Sequence[float], **_: object
 ) -> list[float]:
     """So `autotune` checks each configuration, and takes the first."""
@@ -51,7 +51,7 @@ class Driver(DriverBase):
         return torch.device("cpu")
 
     def get_benchmarker(self) -> Callable[..., list[float]]:
-        return _run_once
+        return run_once
 
     def get_device_interface(self) -> Any:
         raise RuntimeError("kernels are running on the CPU, where they cannot be timed")

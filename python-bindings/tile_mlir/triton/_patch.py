@@ -1,6 +1,7 @@
 """Every change that is made to Triton, all of them in memory."""
 
 import dataclasses
+import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +16,7 @@ _settings.check_version(triton.__version__)
 from triton import knobs
 from triton.backends import backends
 from triton.compiler import CompiledKernel
-from triton.runtime import JITFunction, KernelInterface, driver
+from triton.runtime import Autotuner, JITFunction, KernelInterface, driver
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from . import _backend, _host, _launcher
@@ -27,6 +28,7 @@ _stock_create_driver = _drivers._create_driver
 _stock_pack_args = JITFunction._pack_args
 _stock_init_handles = CompiledKernel._init_handles
 _stock_describe_launch = CompiledKernel.launch_metadata
+_stock_choose_benchmarker = Autotuner.do_bench.func
 _stock_check_descriptor = TensorDescriptor.__post_init__
 _stock_from_tensor = TensorDescriptor.from_tensor
 
@@ -82,6 +84,11 @@ def _bind_grid(self: Any, grid: Any) -> Callable[..., Any]:
     )
 
 
+def _choose_benchmarker(self: Any) -> Any:
+    """One that the program chose needs a GPU too."""
+    return _host.run_once if _host.is_active() else _stock_choose_benchmarker(self)
+
+
 def _check_descriptor(self: Any) -> None:
     padding = self.padding
     if _arrays.is_numpy_array(self.base):
@@ -111,5 +118,7 @@ def apply() -> None:
     CompiledKernel._init_handles = _init_handles
     CompiledKernel.launch_metadata = _describe_launch
     KernelInterface.__getitem__ = _bind_grid
+    Autotuner.do_bench = functools.cached_property(_choose_benchmarker)
+    Autotuner.do_bench.__set_name__(Autotuner, "do_bench")
     TensorDescriptor.__post_init__ = _check_descriptor
     TensorDescriptor.from_tensor = staticmethod(_from_tensor)

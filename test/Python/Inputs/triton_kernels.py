@@ -25,6 +25,7 @@ def softmax(x, y, n, BLOCK: tl.constexpr):
     key=["n"],
     reset_to_zero=["total"],
     restore_value=["x"],
+    do_bench=triton.testing.do_bench,
 )
 @triton.jit
 def drain(x, total, n, BLOCK: tl.constexpr):
@@ -80,6 +81,11 @@ def combine(pair, absent, is_sum, y):
     x = tl.load(pair[0] + i)
     if absent is None:
         tl.store(y + i, tl.where(is_sum, x + pair[1], x - pair[1]))
+
+
+@triton.jit
+def narrow(y, byte: tl.uint8, bit: tl.int1):
+    tl.store(y, byte.to(tl.int32) + bit)
 
 
 @triton.jit
