@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -152,6 +153,16 @@ def test_a_race_has_its_python_line(simulator):
     with pytest.raises(tile_mlir.DiagnosticError, match="error: race") as error:
         kernels.last_wins[(2,)](np.zeros(1, np.int32))
     assert error.value.location[:2] == locate("a race")
+
+
+def test_a_copy_of_a_file_has_its_own_lines(install, tmp_path):
+    install(cpu="interpreter")
+    copy = tmp_path / "copy.py"
+    copy.write_text(Path(kernels.__file__).read_text())
+    for path in map(str, (kernels.__file__, copy)):
+        with pytest.raises(tile_mlir.DiagnosticError) as error:
+            runpy.run_path(path)["unmasked"][(1,)](np.zeros(60, np.int32), 64)
+        assert error.value.location.file == path
 
 
 def test_wrong_arrays(install):

@@ -98,6 +98,7 @@ class Reader:
                 "PATH": os.pathsep.join(search),
                 "PYTHONPATH": os.pathsep.join(filter(None, packages)),
                 "XDG_CACHE_HOME": str(folder / ".cache"),
+                "TRITON_HOME": str(folder),
             },
         }
 

@@ -31,6 +31,8 @@ class Options(CUDAOptions):
     tile_abi: str = "portable"
     # Whether a host descriptor may ask for NaN as padding, which costs a test at each load.
     tile_nan_padding: bool = False
+    # Only for the cache's key, which would let a copy of a file report faults in the original.
+    tile_file: str = ""
 
 
 def make_source(ttir: str) -> _source.Source:
@@ -144,8 +146,12 @@ class Backend(CUDABackend):
         if abi not in ("portable", "native", NO_CODE):
             raise ValueError(f'tile_abi is "portable" or "native", not {abi!r}')
         stock = vars(super().parse_options(opts))
-        pads_with_nan = bool(opts.get("tile_nan_padding"))
-        return Options(**stock, tile_abi=abi, tile_nan_padding=pads_with_nan)
+        return Options(
+            **stock,
+            tile_abi=abi,
+            tile_nan_padding=bool(opts.get("tile_nan_padding")),
+            tile_file=opts.get("tile_file", ""),
+        )
 
     def make_ttir(
         self, module: Any, metadata: _Metadata, options: Options, capability: int

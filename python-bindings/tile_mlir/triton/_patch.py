@@ -47,7 +47,8 @@ def _pack_args(self: Any, backend: Any, kwargs: dict[str, Any], *rest: Any) -> A
     if isinstance(options, _backend.Options) and "tile_abi" not in kwargs:
         interprets = _host.is_active() and _settings.get_executor() == "interpreter"
         abi = _backend.NO_CODE if interprets else "native"
-        options = dataclasses.replace(options, tile_abi=abi)
+        file = self.fn.__code__.co_filename if _host.is_active() else ""
+        options = dataclasses.replace(options, tile_abi=abi, tile_file=file)
     return options, *others
 
 
