@@ -127,8 +127,9 @@ static Elements collectElements(Operation *op, TileBlock &block) {
   return result;
 }
 
-/// Combines each line along the axis in order, from its first element. A scan
-/// keeps every step, and a reduction the last.
+/// Combines each line along the axis. A scan goes from its first element and
+/// keeps every step. A reduction is a balanced tree, as on a GPU: in sequence,
+/// a sum of bf16 ones would stop at 256.
 template <typename Op>
 static LogicalResult combineLines(Op op, TileBlock &block, bool isReversed) {
   constexpr bool kKeepsSteps = std::is_same_v<Op, ScanOp>;
@@ -142,21 +143,28 @@ static LogicalResult combineLines(Op op, TileBlock &block, bool isReversed) {
   const int64_t stride = strides[op.getDim()];
   Block &combiner = op.getCombiner().front();
   for (auto [line, start] : llvm::enumerate(getPositions(lines, strides))) {
-    SmallVector<Elements> values;
+    // The totals of the runs so far, each with an element of every input.
+    SmallVector<SmallVector<Elements>> totals;
     for (int64_t step = 0; step < length; ++step) {
       const uint64_t position =
           start + ((isReversed ? length - 1 - step : step) * stride);
-      SmallVector<Elements> pairs;
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        pairs.emplace_back(1, inputs[i][position]);
-        if (step > 0)
-          pairs.push_back(std::move(values[i]));
+      SmallVector<Elements> values;
+      for (const Elements &input : inputs)
+        values.emplace_back(1, input[position]);
+      size_t merges =
+          kKeepsSteps ? totals.size() : llvm::countr_one<uint64_t>(step);
+      for (; merges > 0; --merges) {
+        SmallVector<Elements> pairs;
+        for (auto [later, earlier] : llvm::zip_equal(values, totals.back()))
+          pairs.append({later, earlier});
+        totals.pop_back();
+        if (failed(block.runCombiner(combiner, pairs)))
+          return failure();
+        values = std::move(pairs);
       }
-      if (step > 0 && failed(block.runCombiner(combiner, pairs)))
-        return failure();
-      values = std::move(pairs);
       for (size_t i = 0; i < inputs.size(); ++i)
         results[i][kKeepsSteps ? position : line] = values[i].front();
+      totals.push_back(std::move(values));
     }
   }
   block.setAll(op.getResults(), std::move(results));

@@ -143,9 +143,9 @@ static LogicalResult carryParts(EntryOp kernel) {
   return success();
 }
 
-/// Whether `index` is built only by steps that keep it from being negative, from
-/// values that are not. A parameter counts as such where it scales something
-/// else, as a size does.
+/// Whether `index` is built only by steps that keep it from being negative,
+/// from values that are not. A parameter counts as such where it scales
+/// something else, as a size does.
 static bool looksNonNegative(Value index, const AxisInfoAnalysis &facts) {
   using Step = llvm::PointerIntPair<Value, 1, bool>;
   SetVector<Step> steps;
@@ -167,9 +167,9 @@ static bool looksNonNegative(Value index, const AxisInfoAnalysis &facts) {
         return false;
     } else if (isa<arith::RemSIOp>(op)) {
       steps.insert({op->getOperand(0), isFactor});
-    } else if (isa<arith::AddIOp, arith::DivSIOp, arith::ExtSIOp, arith::MaxSIOp,
-                   arith::MinSIOp, arith::MulIOp, arith::TruncIOp, AssumeOp>(
-                   op)) {
+    } else if (isa<arith::AddIOp, arith::DivSIOp, arith::ExtSIOp,
+                   arith::MaxSIOp, arith::MinSIOp, arith::MulIOp,
+                   arith::TruncIOp, AssumeOp>(op)) {
       for (Value operand : op->getOperands())
         steps.insert(
             {operand, isFactor || isa<arith::DivSIOp, arith::MulIOp>(op)});
@@ -190,7 +190,7 @@ public:
   /// Checks that the block holds the elements of `tile`. Sides of 1 may differ.
   LogicalResult check(Type tile) const;
   Value load(const AxisInfoAnalysis &facts);
-  void store(Value tile);
+  void store(Value tile, const AxisInfoAnalysis &facts);
   LogicalResult reduce(tt::Reduction kind, Value tile);
 
 private:
@@ -200,6 +200,7 @@ private:
   /// The pointers to the elements, and which of them are in the array.
   std::pair<Value, Value> buildPointers();
   Value loadPointers();
+  void storeView(Value tile);
 
   TileBuilder &b;
   Operation *op;
@@ -230,8 +231,8 @@ LogicalResult Access::check(Type tile) const {
     return op->emitOpError("needs an index for each axis of its descriptor");
   if (getElementTypeOrSelf(tile) != type.getElement() ||
       getElementCount(tile) != ShapedType::getNumElements(shape))
-    return op->emitOpError() << "cannot take " << tile << " for a block of "
-                             << type.getBlock();
+    return op->emitOpError()
+           << "cannot take " << tile << " for a block of " << type.getBlock();
   return success();
 }
 
@@ -309,8 +310,8 @@ Value Access::load(const AxisInfoAnalysis &facts) {
   const bool isNaN = matchPattern(padsWithNaN, m_One());
   const Padding padding = isNaN ? Padding::NaN : Padding::Zero;
   Value needsPointers = isNaN ? b.zero(b.getI1Type()) : padsWithNaN;
-  for (auto [index, side] : llvm::drop_begin(llvm::zip(indices, shape),
-                                             picksRows ? 1 : 0)) {
+  for (auto [index, side] :
+       llvm::drop_begin(llvm::zip(indices, shape), picksRows ? 1 : 0)) {
     // A view reads a negative index as a huge one, which is right for a tile
     // that lies wholly before the array.
     if (facts.getDivisibility(index) >= side ||
@@ -340,16 +341,39 @@ Value Access::load(const AxisInfoAnalysis &facts) {
   return branch.getResult(0);
 }
 
-/// TMA allows no write at a negative index.
-void Access::store(Value tile) {
-  tile = b.reshape(tile, shape);
+void Access::storeView(Value tile) {
   Value view = buildView(Padding::Zero);
   StoreViewOp::create(b, b.getType<TokenType>(), tile, view, getViewIndices(),
                       nullptr, nullptr, MemoryOrder::Weak, nullptr, nullptr);
 }
 
+/// TMA allows no write at a negative index, so that needs no test. But Tile
+/// takes TMA only for rows that are known to end on 16 bytes, and nearly all
+/// do.
+void Access::store(Value tile, const AxisInfoAnalysis &facts) {
+  tile = b.reshape(tile, shape);
+  const int64_t bytes = getStorageBits(type.getElement()) / 8;
+  Value &length = layout[shape.size()];
+  if (picksRows || matchPattern(length, m_Constant()) ||
+      facts.getDivisibility(length) >= kAlignmentBytes / bytes)
+    return storeView(tile);
+  Value excess = arith::AndIOp::create(
+      b, length, b.fill(length.getType(), (kAlignmentBytes / bytes) - 1));
+  Value isRagged = arith::CmpIOp::create(b, CmpIPredicate::ne, excess,
+                                         b.zero(length.getType()));
+  auto branch = scf::IfOp::create(b, isRagged, /*withElseRegion=*/true);
+  const OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  storeView(tile);
+  b.setInsertionPointToStart(branch.elseBlock());
+  length = assumeAligned(b, length, bytes);
+  array = tile::buildView(b, array.getType(), layout);
+  storeView(tile);
+}
+
 LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
-  std::optional<AtomicMode> mode = symbolizeAtomicMode(stringifyReduction(kind));
+  std::optional<AtomicMode> mode =
+      symbolizeAtomicMode(stringifyReduction(kind));
   if (!mode)
     return op->emitOpError()
            << "cannot reduce with '" << stringifyReduction(kind) << "'";
@@ -358,8 +382,8 @@ LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
   const bool isExtremum = isMax || mode == AtomicMode::Min;
   if (isExtremum && type.getElement().isFloat(16)) {
     auto [pointers, mask] = buildPointers();
-    buildHalfUpdate(b, pointers, mask, MemoryOrder::Relaxed, MemoryScope::Device,
-                    [&](Value old) -> Value {
+    buildHalfUpdate(b, pointers, mask, MemoryOrder::Relaxed,
+                    MemoryScope::Device, [&](Value old) -> Value {
                       if (isMax)
                         return arith::MaxNumFOp::create(b, old, tile);
                       return arith::MinNumFOp::create(b, old, tile);
@@ -371,11 +395,10 @@ LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
   if (mode == AtomicMode::Add && type.getElement().isFloat())
     mode = AtomicMode::AddF;
   Value view = buildView(Padding::Zero);
-  AtomicRedViewOp::create(b, b.getType<TokenType>(), *mode, tile, view,
-                          getViewIndices(), nullptr, nullptr,
-                          MemoryOrder::Relaxed,
-                          b.getAttr<MemoryScopeAttr>(MemoryScope::Device),
-                          nullptr);
+  AtomicRedViewOp::create(
+      b, b.getType<TokenType>(), *mode, tile, view, getViewIndices(), nullptr,
+      nullptr, MemoryOrder::Relaxed,
+      b.getAttr<MemoryScopeAttr>(MemoryScope::Device), nullptr);
   return success();
 }
 
@@ -405,7 +428,7 @@ static LogicalResult convertAccess(Operation *op,
   if (op->getNumResults() == 1)
     tile.replaceAllUsesWith(b.reshape(access.load(facts), getShapeOf(tile)));
   else if (auto reduction = dyn_cast<tt::DescriptorReduceOp>(op); !reduction)
-    access.store(tile);
+    access.store(tile, facts);
   else if (failed(access.reduce(reduction.getKind(), tile)))
     return failure();
   op->erase();
