@@ -63,6 +63,10 @@ void allowContraction(EntryOp kernel);
 /// Comes after the other conversions, as it analyses their integers.
 LogicalResult convertDescriptors(EntryOp kernel);
 
+/// Lets descriptor loads pass the writes through other parameters. It comes
+/// after --tile-order-memory.
+void relaxDescriptorLoads(EntryOp kernel);
+
 /// A descriptor as `convertDescriptors` takes it. Sizes are i32, strides i64.
 Value buildDescriptor(TileBuilder &b, tt::DescriptorType type, Value base,
                       ValueRange sizes, ValueRange strides, Value padsWithNaN);

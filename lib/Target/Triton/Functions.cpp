@@ -2,8 +2,8 @@
 
 #include "Target/Triton/Conversions.h"
 #include "Transforms/Rewrites.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Verifier.h"
@@ -73,15 +73,24 @@ static DictionaryAttr getParameterAttrs(tt::FuncOp function,
              : DictionaryAttr::get(function.getContext());
 }
 
+/// Takes the sizes from the i32 parameters in `following`, as the host can
+/// build a TMA descriptor only from parameters that need no cast.
 static Value addDescriptorParameters(TileBuilder &b, EntryOp kernel,
-                                     tt::DescriptorType type) {
+                                     tt::DescriptorType type,
+                                     ValueRange following) {
   auto add = [&](Type part) {
     return kernel.front().addArgument(part, kernel.getLoc());
   };
   Value base = add(PointerType::get(type.getElement()));
-  Values sizes(type.getRank()), strides(type.getRank());
-  for (Value &size : sizes)
-    size = b.resize(add(b.getI64Type()), b.getI32Type(), Signedness::Signed);
+  const ValueRange sizes = following.take_front(type.getRank());
+  if (llvm::count(sizes.getTypes(), b.getI32Type()) != type.getRank()) {
+    emitError(kernel.getLoc(),
+              "a descriptor parameter must be followed by its sizes, as i32");
+    return {};
+  }
+  for (size_t left = sizes.size(); left > 0; --left)
+    add(b.getI64Type());
+  Values strides(type.getRank());
   for (Value &stride : strides)
     stride = add(b.getI64Type());
   Value padsWithNaN = add(b.getI1Type());
@@ -106,10 +115,14 @@ static LogicalResult convertKernel(tt::FuncOp function) {
             getParameterAttrs(function, parameter).get(kNoAliasAttr))
       aliasMarks.emplace_back(block.getNumArguments(), mark);
     auto descriptor = dyn_cast<tt::DescriptorType>(parameter.getType());
-    parameter.replaceAllUsesWith(
-        descriptor
-            ? addDescriptorParameters(b, kernel, descriptor)
-            : block.addArgument(parameter.getType(), parameter.getLoc()));
+    Value converted =
+        descriptor ? addDescriptorParameters(b, kernel, descriptor,
+                                             body.getArguments().drop_front(
+                                                 parameter.getArgNumber() + 1))
+                   : block.addArgument(parameter.getType(), parameter.getLoc());
+    if (!converted)
+      return failure();
+    parameter.replaceAllUsesWith(converted);
   }
   kernel.setFunctionType(b.getFunctionType(block.getArgumentTypes(), {}));
   for (auto [number, mark] : aliasMarks)
@@ -123,8 +136,8 @@ static LogicalResult convertKernel(tt::FuncOp function) {
 
 static void convertHelper(tt::FuncOp function) {
   TileBuilder b(function);
-  auto helper =
-      func::FuncOp::create(b, function.getSymName(), function.getFunctionType());
+  auto helper = func::FuncOp::create(b, function.getSymName(),
+                                     function.getFunctionType());
   helper.setPrivate();
   helper.getBody().takeBody(function.getBody());
   Operation *end = &helper.front().back();

@@ -74,8 +74,9 @@ static LogicalResult checkType(Operation *op, Type type) {
 static LogicalResult checkOp(Operation *op) {
   constexpr StringRef kDialects[] = {"arith", "math", "tt"};
   constexpr StringRef kOps[] = {
-      "cf.br",   "cf.cond_br", "gpu.barrier", "llvm.intr.assume", "scf.condition",
-      "scf.for", "scf.if",     "scf.while",   "scf.yield",        "ub.poison"};
+      "cf.br",         "cf.cond_br", "gpu.barrier", "llvm.intr.assume",
+      "scf.condition", "scf.for",    "scf.if",      "scf.while",
+      "scf.yield",     "ub.poison"};
   const OperationName name = op->getName();
   if (!name.isRegistered() ||
       !(llvm::is_contained(kDialects, name.getDialectNamespace()) ||
@@ -146,7 +147,10 @@ static LogicalResult convertModule(ModuleOp module) {
 
   PassManager passes(module->getName());
   passes.addPass(createOrderMemoryPass());
-  return passes.run(module);
+  if (failed(passes.run(module)))
+    return failure();
+  llvm::for_each(module.getOps<EntryOp>(), relaxDescriptorLoads);
+  return success();
 }
 
 LogicalResult tile::importTriton(ModuleOp module) {

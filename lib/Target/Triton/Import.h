@@ -26,7 +26,9 @@ void loadTritonDialect(MLIRContext &context);
 bool isTriton(ModuleOp module);
 
 /// Verifies TTIR as it was parsed, and rewrites it to verified kernels of the
-/// `tile` dialect whose accesses act in program order.
+/// `tile` dialect whose accesses act in program order. The exception is a
+/// descriptor load from a parameter that the kernel never writes through: it
+/// does not wait for writes through others, as Triton's TMA does not.
 LogicalResult importTriton(ModuleOp module);
 
 } // namespace mlir::tile
