@@ -1,6 +1,7 @@
 // Kernels, calls and branches.
 
 #include "Target/Triton/Conversions.h"
+#include "TileDialect/Transforms/Pointers/Passes.h"
 #include "Transforms/Rewrites.h"
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -107,6 +108,7 @@ static LogicalResult convertKernel(tt::FuncOp function) {
     return function.emitOpError("is public, and a kernel returns nothing");
   TileBuilder b(function);
   auto kernel = EntryOp::create(b, function.getSymName(), TypeRange());
+  kernel->setAttr(kRaisePointersAttr, b.getUnitAttr());
   Block &block = kernel.front();
   b.setInsertionPointToStart(&block);
   SmallVector<std::pair<unsigned, Attribute>> aliasMarks;
