@@ -55,7 +55,13 @@ static SmallVector<Value> splitParts(TileBuilder &b, Value descriptor) {
       descriptor, b.getLoc());
 }
 
+static bool isConstant(Value value) {
+  return matchPattern(value, m_Constant());
+}
+
 static Value assumeAligned(TileBuilder &b, Value value, int64_t unitBytes) {
+  if (isConstant(value))
+    return value;
   return AssumeOp::create(b, value.getType(),
                           b.getAttr<DivByAttr>(kAlignmentBytes / unitBytes,
                                                std::nullopt, std::nullopt),
@@ -65,16 +71,26 @@ static Value assumeAligned(TileBuilder &b, Value value, int64_t unitBytes) {
 Value triton::buildDescriptor(TileBuilder &b, tt::DescriptorType type,
                               Value base, ValueRange sizes, ValueRange strides,
                               Value padsWithNaN) {
-  Values parts{assumeAligned(b, base, 1)};
+  // The host can build TMA's descriptor only from constants and from parameters
+  // with no cast, so the view takes those as they came.
+  Values operands{assumeAligned(b, base, 1)};
   for (Value size : sizes)
-    parts.push_back(AssumeOp::create(
-        b, size.getType(), b.getAttr<BoundedAttr>(0, std::nullopt), size));
-  for (Value stride : strides.drop_back())
-    parts.push_back(
+    operands.push_back(
+        isConstant(size)
+            ? size
+            : AssumeOp::create(b, size.getType(),
+                               b.getAttr<BoundedAttr>(0, std::nullopt), size));
+  Values parts = operands;
+  for (Value stride : strides.drop_back()) {
+    if (auto widening = stride.getDefiningOp<arith::ExtSIOp>())
+      stride = widening.getIn();
+    operands.push_back(
         assumeAligned(b, stride, getStorageBits(type.getElement()) / 8));
+    parts.push_back(b.toUnsigned(operands.back(), 64));
+  }
   if (!isa<FloatType>(type.getElement()))
     padsWithNaN = b.zero(b.getI1Type());
-  Value array = buildView(b, getPartTypes(type).front(), parts);
+  Value array = buildView(b, getPartTypes(type).front(), operands);
   parts.insert(parts.begin(), {array, padsWithNaN});
   return joinParts(b, type, parts, b.getLoc());
 }
@@ -354,7 +370,7 @@ void Access::store(Value tile, const AxisInfoAnalysis &facts) {
   tile = b.reshape(tile, shape);
   const int64_t bytes = getStorageBits(type.getElement()) / 8;
   Value &length = layout[shape.size()];
-  if (picksRows || matchPattern(length, m_Constant()) ||
+  if (picksRows || isConstant(length) ||
       facts.getDivisibility(length) >= kAlignmentBytes / bytes)
     return storeView(tile);
   Value excess = arith::AndIOp::create(

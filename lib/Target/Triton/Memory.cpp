@@ -21,10 +21,10 @@ static MemoryScope convert(tt::Scope scope) {
 }
 
 static AtomicMode convert(tt::Update update) {
-  return update == tt::Update::AddF       ? AtomicMode::AddF
-         : update == tt::Update::Exchange ? AtomicMode::Exchange
-                                          : *symbolizeAtomicMode(
-                                                stringifyUpdate(update));
+  return update == tt::Update::AddF ? AtomicMode::AddF
+         : update == tt::Update::Exchange
+             ? AtomicMode::Exchange
+             : *symbolizeAtomicMode(stringifyUpdate(update));
 }
 
 Value triton::buildLoad(TileBuilder &b, Value pointers, Value mask,
@@ -59,7 +59,8 @@ static Value buildCAS(TileBuilder &b, Value pointers, Value expected,
       .getResult();
 }
 
-/// Each element swaps the word around it, until it has guessed that word.
+/// Each element swaps the word around it, until it has guessed that word. For
+/// the last of an odd number, the executors call that out of bounds.
 Value triton::buildHalfUpdate(TileBuilder &b, Value pointers, Value mask,
                               MemoryOrder order, MemoryScope scope,
                               function_ref<Value(Value)> update) {
@@ -94,8 +95,10 @@ Value triton::buildHalfUpdate(TileBuilder &b, Value pointers, Value mask,
         Value seen =
             buildCAS(b, words, guess, arith::XOrIOp::create(b, guess, change),
                      carried[1], order, scope);
-        Value pending = arith::CmpIOp::create(b, CmpIPredicate::ne, seen, guess);
-        Value any = b.reduceOr(b.reshape(pending, getElementCount(maskType)), 0);
+        Value pending =
+            arith::CmpIOp::create(b, CmpIPredicate::ne, seen, guess);
+        Value any =
+            b.reduceOr(b.reshape(pending, getElementCount(maskType)), 0);
         scf::ConditionOp::create(b, any, ValueRange{seen, pending});
       },
       [](OpBuilder &inner, Location loc, ValueRange carried) {
@@ -151,8 +154,8 @@ static Value buildPointers(TileBuilder &b, Value base, Value offsets) {
 static Value spill(TileBuilder &b, Value tile) {
   constexpr int64_t kAlignment = 16;
   const int64_t count = getElementCount(tile.getType());
-  Value base = AllocaOp::create(
-      b, PointerType::get(getElementTypeOrSelf(tile)), count, kAlignment);
+  Value base = AllocaOp::create(b, PointerType::get(getElementTypeOrSelf(tile)),
+                                count, kAlignment);
   Value offsets = b.coordinates(count, 0, b.getI32Type());
   buildStore(b, buildPointers(b, base, b.reshape(offsets, getShapeOf(tile))),
              tile);
