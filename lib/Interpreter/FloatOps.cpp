@@ -183,10 +183,14 @@ static Elements compare(arith::CmpFOp op, TileBlock &block) {
 static LogicalResult callLibdevice(InlinePtxOp op, TileBlock &block) {
   const std::optional<HostFunction> function = findHostFunction(op.getPtx());
   const FloatFormat format = getFormat(op.getType(0));
-  block.set(op.getResult(0), mapElements(op, block, [&](uint64_t x, uint64_t y, uint64_t) {
-    const double second = function->takesInteger ? static_cast<int32_t>(y) : format.toDouble(y);
-    return format.encode(APFloat(function->compute(format.toDouble(x), second)));
-  }));
+  block.set(op.getResult(0),
+            mapElements(op, block, [&](uint64_t x, uint64_t y, uint64_t) {
+              const double second = function->takesInteger
+                                        ? static_cast<int32_t>(y)
+                                        : format.toDouble(y);
+              return format.encode(
+                  APFloat(function->compute(format.toDouble(x), second)));
+            }));
   return success();
 }
 

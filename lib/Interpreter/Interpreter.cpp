@@ -20,13 +20,14 @@ constexpr size_t kMaxPausedBlocks = 1 << 16;
 /// Of all inline PTX, only the name of a libdevice function has a meaning here.
 static bool isKnownCall(InlinePtxOp op) {
   return findHostFunction(op.getPtx()) && op.getNumResults() == 1 &&
-         op.getNumOperands() <= 2 && getElementTypeOrSelf(op.getType(0)).isFloat();
+         op.getNumOperands() <= 2 &&
+         getElementTypeOrSelf(op.getType(0)).isFloat();
 }
 
 static LogicalResult checkOp(Operation *op, const Semantics &semantics) {
   if (auto ptx = dyn_cast<InlinePtxOp>(op); ptx && !isKnownCall(ptx))
-    return emitError(op->getLoc())
-           << "the interpreter cannot run '" << op->getName() << "' " << ptx.getPtxAttr();
+    return emitError(op->getLoc()) << "the interpreter cannot run '"
+                                   << op->getName() << "' " << ptx.getPtxAttr();
   if (!semantics.find(op))
     return emitError(op->getLoc())
            << "the interpreter cannot run '" << op->getName() << "'";

@@ -17,7 +17,8 @@ static double invertErf(double y) {
   double low = 0, high = 6 * size;
   for (int step = 0; step < 64; ++step) {
     const double x = (low + high) / 2;
-    const bool isLow = size < 0.5 ? std::erf(x) < size : std::erfc(x) > 1 - size;
+    const bool isLow =
+        size < 0.5 ? std::erf(x) < size : std::erfc(x) > 1 - size;
     (isLow ? low : high) = x;
   }
   return std::copysign(high, y);
@@ -72,17 +73,23 @@ static Compute findByName(StringRef name) {
       TILE_BINARY(atan2),
       TILE_BINARY(fdim),
       TILE_BINARY(fmod),
-      TILE_BINARY(hypot),
       TILE_BINARY(pow),
       TILE_BINARY(remainder),
       {"cyl_bessel_i0", [](double x, double) { return sumBesselI(0, x); }},
       {"cyl_bessel_i1", [](double x, double) { return sumBesselI(1, x); }},
       {"erfinv", [](double x, double) { return invertErf(x); }},
       {"exp10", [](double x, double) { return std::pow(10, x); }},
+      // The `hypot` of doubles would ask for glibc 2.35.
+      {"hypot",
+       [](double x, double y) { return static_cast<double>(hypotl(x, y)); }},
       {"j0", [](double x, double) { return j0(x); }},
       {"j1", [](double x, double) { return j1(x); }},
-      {"ldexp", [](double x, double y) { return std::ldexp(x, static_cast<int>(y)); }},
-      {"normcdf", [](double x, double) { return std::erfc(-x / std::numbers::sqrt2) / 2; }},
+      {"ldexp",
+       [](double x, double y) { return std::ldexp(x, static_cast<int>(y)); }},
+      {"normcdf",
+       [](double x, double) {
+         return std::erfc(-x / std::numbers::sqrt2) / 2;
+       }},
       {"y0", [](double x, double) { return y0(x); }},
       {"y1", [](double x, double) { return y1(x); }},
       {"powi", [](double x, double y) { return std::pow(x, y); }},

@@ -1,5 +1,5 @@
-// Turns Tile IR bytecode or TTIR into MLIR, and IR of any stage into LLVM IR, PTX or a
-// cubin, and into a report.
+// Turns Tile IR bytecode or TTIR into MLIR, and IR of any stage into LLVM IR,
+// PTX or a cubin, and into a report.
 
 #include "Compiler/Input.h"
 #include "Compiler/UpstreamPasses.h"
@@ -22,7 +22,15 @@ using namespace mlir;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Action : uint8_t { None, TileIR, Triton, LLVMIR, PTX, Cubin, Schedule };
+enum class Action : uint8_t {
+  None,
+  TileIR,
+  Triton,
+  LLVMIR,
+  PTX,
+  Cubin,
+  Schedule
+};
 
 struct Flags {
   cl::OptionCategory category{"tile-translate options"};
@@ -31,7 +39,8 @@ struct Flags {
       cl::values(
           clEnumValN(Action::TileIR, "import-tileir",
                      "Tile IR bytecode to MLIR text"),
-clEnumValN(Action::Triton, "import-triton", "Triton's TTIR to the tile dialect"),
+          clEnumValN(Action::Triton, "import-triton",
+                     "Triton's TTIR to the tile dialect"),
           clEnumValN(Action::LLVMIR, "tile-to-llvmir", "Compile to LLVM IR"),
           clEnumValN(Action::PTX, "tile-to-ptx", "Compile to PTX"),
           clEnumValN(Action::Cubin, "tile-to-cubin", "Compile to a cubin"),
@@ -167,9 +176,10 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
     return emitError(UnknownLoc::get(&context), reason);
   };
   if (flags.action == Action::None && flags.report.empty())
-    return refuse("say what to do: --import-tileir, --import-triton, --tile-to-llvmir, "
-                  "--tile-to-ptx, --tile-to-cubin, --print-schedule or "
-                  "--report=FILE.html");
+    return refuse(
+        "say what to do: --import-tileir, --import-triton, --tile-to-llvmir, "
+        "--tile-to-ptx, --tile-to-cubin, --print-schedule or "
+        "--report=FILE.html");
   if (flags.action == Action::None && flags.output.getNumOccurrences() > 0)
     return refuse("-o needs --tile-to-llvmir, --tile-to-ptx or "
                   "--tile-to-cubin; the report goes to --report=FILE.html");
@@ -186,8 +196,11 @@ static LogicalResult translate(const Flags &flags, llvm::SourceMgr &sources,
   if (flags.action != Action::TileIR && flags.action != Action::Triton)
     return compile(flags, sources, context);
   if (flags.action == Action::Triton)
-    return flags.report.empty() ? print(flags, tile::loadModuleFile(flags.input, sources, context))
-      : refuse("--import-triton compiles nothing; --report reads TTIR without it");
+    return flags.report.empty()
+               ? print(flags,
+                       tile::loadModuleFile(flags.input, sources, context))
+               : refuse("--import-triton compiles nothing; --report reads TTIR "
+                        "without it");
   if (!flags.report.empty())
     return refuse("--import-tileir compiles nothing; --report reads Tile IR "
                   "bytecode without it");

@@ -154,8 +154,9 @@ bool tile_gpu::padsWithZeroBits(Operation *load) {
     return viewLoad.getView().getType().getPadding().value_or(
                tile::Padding::Zero) == tile::Padding::Zero;
   Value padding = cast<tile::LoadPtrOp>(load).getPadding();
-  while (padding && isa_and_nonnull<tile::BitcastOp, tile::BroadcastOp, tile::ReshapeOp>(
-                        padding.getDefiningOp()))
+  while (padding &&
+         isa_and_nonnull<tile::BitcastOp, tile::BroadcastOp, tile::ReshapeOp>(
+             padding.getDefiningOp()))
     padding = padding.getDefiningOp()->getOperand(0);
   return !padding || matchPattern(padding, m_Zero()) ||
          matchPattern(padding, m_PosZeroFloat());

@@ -24,9 +24,9 @@ static SmallVector<int64_t> readHint(Attribute hint, size_t count) {
   SmallVector<int64_t> powers;
   auto add = [&](const APInt &number) {
     constexpr unsigned kMaxLog = 30;
-    powers.push_back(
-        number.isZero() ? 1
-                        : int64_t{1} << std::min(number.countr_zero(), kMaxLog));
+    powers.push_back(number.isZero() ? 1
+                                     : int64_t{1} << std::min(
+                                           number.countr_zero(), kMaxLog));
   };
   if (auto one = dyn_cast_or_null<IntegerAttr>(hint))
     add(one.getValue());

@@ -99,12 +99,22 @@ static bool buildDependencyControl(TileBuilder &b, StringRef ptx) {
   return true;
 }
 
+/// Whether `ptx` may have an address, a fence or a barrier.
+static bool mayAffectMemory(StringRef ptx) {
+  return llvm::any_of(std::array{"[", "fence", "bar", "griddepcontrol"},
+                      [&](StringRef mark) { return ptx.contains(mark); });
+}
+
 static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
   const int64_t pack = op.getPackedElement();
   if (failed(checkPack(op, pack)) || failed(checkElementwise(op)))
     return failure();
   if (buildDependencyControl(b, op.getAsmString()))
     return b.zero(op.getType(0));
+  // `tile.inline_ptx` takes no token.
+  if (!op.getPure() && mayAffectMemory(op.getAsmString()))
+    return op.emitOpError() << "accesses or orders memory, and Tile cannot "
+                               "keep it in order with loads and stores";
   const FailureOr<Constraints> constraints = parseConstraints(op);
   if (failed(constraints))
     return failure();

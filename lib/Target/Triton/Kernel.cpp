@@ -21,7 +21,8 @@ static std::string getSpecifier(Type element, bool isHex, bool isSigned) {
   if (isa<PointerType>(element))
     return "%p";
   if (isHex)
-    return llvm::formatv("0x%0{0}x", llvm::divideCeil(getValueBits(element), 4));
+    return llvm::formatv("0x%0{0}x",
+                         llvm::divideCeil(getValueBits(element), 4));
   if (isa<FloatType>(element))
     return "%f";
   return isSigned ? "%i" : "%u";

@@ -13,11 +13,10 @@ using namespace mlir::tile::triton;
 static std::optional<OperationName> findFloatOp(StringRef name,
                                                 MLIRContext *context) {
   constexpr StringRef kSameName[] = {
-      "acos", "acosh", "asin",  "asinh",    "atan", "atan2", "atanh",
-      "cbrt", "ceil",  "cos",   "copysign", "cosh", "erf",   "erfc",
-      "exp",  "exp2",  "expm1", "floor",    "fma",  "log",   "log10",
-      "log1p", "log2", "round", "rsqrt",    "sin",  "sinh",  "sqrt",
-      "tan",  "tanh",  "trunc"};
+      "acos",  "acosh", "asin",     "asinh", "atan",  "atan2", "atanh", "cbrt",
+      "ceil",  "cos",   "copysign", "cosh",  "erf",   "erfc",  "exp",   "exp2",
+      "expm1", "floor", "fma",      "log",   "log10", "log1p", "log2",  "round",
+      "rsqrt", "sin",   "sinh",     "sqrt",  "tan",   "tanh",  "trunc"};
   if (llvm::is_contained(kSameName, name))
     return OperationName(("math." + name).str(), context);
   const StringRef other = llvm::StringSwitch<StringRef>(name)
@@ -151,8 +150,8 @@ Value Call::buildBits() {
 static Replacement convertExtern(TileBuilder &b, tt::ExternOp op) {
   StringRef name = op.getSymbol();
   if (!name.consume_front("__nv_") || op.getSrcs().empty())
-    return op.emitOpError() << "calls '" << op.getSymbol()
-                            << "', and only libdevice is linked";
+    return op.emitOpError()
+           << "calls '" << op.getSymbol() << "', and only libdevice is linked";
   if (failed(checkElementwise(op)))
     return failure();
   if (Value result = Call(b, op, name).build())
