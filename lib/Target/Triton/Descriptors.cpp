@@ -55,7 +55,13 @@ static SmallVector<Value> splitParts(TileBuilder &b, Value descriptor) {
       descriptor, b.getLoc());
 }
 
+static bool isConstant(Value value) {
+  return matchPattern(value, m_Constant());
+}
+
 static Value assumeAligned(TileBuilder &b, Value value, int64_t unitBytes) {
+  if (isConstant(value))
+    return value;
   return AssumeOp::create(b, value.getType(),
                           b.getAttr<DivByAttr>(kAlignmentBytes / unitBytes,
                                                std::nullopt, std::nullopt),
@@ -65,16 +71,26 @@ static Value assumeAligned(TileBuilder &b, Value value, int64_t unitBytes) {
 Value triton::buildDescriptor(TileBuilder &b, tt::DescriptorType type,
                               Value base, ValueRange sizes, ValueRange strides,
                               Value padsWithNaN) {
-  Values parts{assumeAligned(b, base, 1)};
+  // The host can build TMA's descriptor only from constants and from parameters
+  // with no cast, so the view takes those as they came.
+  Values operands{assumeAligned(b, base, 1)};
   for (Value size : sizes)
-    parts.push_back(AssumeOp::create(
-        b, size.getType(), b.getAttr<BoundedAttr>(0, std::nullopt), size));
-  for (Value stride : strides.drop_back())
-    parts.push_back(
+    operands.push_back(
+        isConstant(size)
+            ? size
+            : AssumeOp::create(b, size.getType(),
+                               b.getAttr<BoundedAttr>(0, std::nullopt), size));
+  Values parts = operands;
+  for (Value stride : strides.drop_back()) {
+    if (auto widening = stride.getDefiningOp<arith::ExtSIOp>())
+      stride = widening.getIn();
+    operands.push_back(
         assumeAligned(b, stride, getStorageBits(type.getElement()) / 8));
+    parts.push_back(b.toUnsigned(operands.back(), 64));
+  }
   if (!isa<FloatType>(type.getElement()))
     padsWithNaN = b.zero(b.getI1Type());
-  Value array = buildView(b, getPartTypes(type).front(), parts);
+  Value array = buildView(b, getPartTypes(type).front(), operands);
   parts.insert(parts.begin(), {array, padsWithNaN});
   return joinParts(b, type, parts, b.getLoc());
 }
@@ -143,9 +159,9 @@ static LogicalResult carryParts(EntryOp kernel) {
   return success();
 }
 
-/// Whether `index` is built only by steps that keep it from being negative, from
-/// values that are not. A parameter counts as such where it scales something
-/// else, as a size does.
+/// Whether `index` is built only by steps that keep it from being negative,
+/// from values that are not. A parameter counts as such where it scales
+/// something else, as a size does.
 static bool looksNonNegative(Value index, const AxisInfoAnalysis &facts) {
   using Step = llvm::PointerIntPair<Value, 1, bool>;
   SetVector<Step> steps;
@@ -167,9 +183,9 @@ static bool looksNonNegative(Value index, const AxisInfoAnalysis &facts) {
         return false;
     } else if (isa<arith::RemSIOp>(op)) {
       steps.insert({op->getOperand(0), isFactor});
-    } else if (isa<arith::AddIOp, arith::DivSIOp, arith::ExtSIOp, arith::MaxSIOp,
-                   arith::MinSIOp, arith::MulIOp, arith::TruncIOp, AssumeOp>(
-                   op)) {
+    } else if (isa<arith::AddIOp, arith::DivSIOp, arith::ExtSIOp,
+                   arith::MaxSIOp, arith::MinSIOp, arith::MulIOp,
+                   arith::TruncIOp, AssumeOp>(op)) {
       for (Value operand : op->getOperands())
         steps.insert(
             {operand, isFactor || isa<arith::DivSIOp, arith::MulIOp>(op)});
@@ -190,7 +206,7 @@ public:
   /// Checks that the block holds the elements of `tile`. Sides of 1 may differ.
   LogicalResult check(Type tile) const;
   Value load(const AxisInfoAnalysis &facts);
-  void store(Value tile);
+  void store(Value tile, const AxisInfoAnalysis &facts);
   LogicalResult reduce(tt::Reduction kind, Value tile);
 
 private:
@@ -200,6 +216,7 @@ private:
   /// The pointers to the elements, and which of them are in the array.
   std::pair<Value, Value> buildPointers();
   Value loadPointers();
+  void storeView(Value tile);
 
   TileBuilder &b;
   Operation *op;
@@ -230,8 +247,8 @@ LogicalResult Access::check(Type tile) const {
     return op->emitOpError("needs an index for each axis of its descriptor");
   if (getElementTypeOrSelf(tile) != type.getElement() ||
       getElementCount(tile) != ShapedType::getNumElements(shape))
-    return op->emitOpError() << "cannot take " << tile << " for a block of "
-                             << type.getBlock();
+    return op->emitOpError()
+           << "cannot take " << tile << " for a block of " << type.getBlock();
   return success();
 }
 
@@ -309,8 +326,8 @@ Value Access::load(const AxisInfoAnalysis &facts) {
   const bool isNaN = matchPattern(padsWithNaN, m_One());
   const Padding padding = isNaN ? Padding::NaN : Padding::Zero;
   Value needsPointers = isNaN ? b.zero(b.getI1Type()) : padsWithNaN;
-  for (auto [index, side] : llvm::drop_begin(llvm::zip(indices, shape),
-                                             picksRows ? 1 : 0)) {
+  for (auto [index, side] :
+       llvm::drop_begin(llvm::zip(indices, shape), picksRows ? 1 : 0)) {
     // A view reads a negative index as a huge one, which is right for a tile
     // that lies wholly before the array.
     if (facts.getDivisibility(index) >= side ||
@@ -340,16 +357,39 @@ Value Access::load(const AxisInfoAnalysis &facts) {
   return branch.getResult(0);
 }
 
-/// TMA allows no write at a negative index.
-void Access::store(Value tile) {
-  tile = b.reshape(tile, shape);
+void Access::storeView(Value tile) {
   Value view = buildView(Padding::Zero);
   StoreViewOp::create(b, b.getType<TokenType>(), tile, view, getViewIndices(),
                       nullptr, nullptr, MemoryOrder::Weak, nullptr, nullptr);
 }
 
+/// TMA allows no write at a negative index, so that needs no test. But Tile
+/// takes TMA only for rows that are known to end on 16 bytes, and nearly all
+/// do.
+void Access::store(Value tile, const AxisInfoAnalysis &facts) {
+  tile = b.reshape(tile, shape);
+  const int64_t bytes = getStorageBits(type.getElement()) / 8;
+  Value &length = layout[shape.size()];
+  if (picksRows || isConstant(length) ||
+      facts.getDivisibility(length) >= kAlignmentBytes / bytes)
+    return storeView(tile);
+  Value excess = arith::AndIOp::create(
+      b, length, b.fill(length.getType(), (kAlignmentBytes / bytes) - 1));
+  Value isRagged = arith::CmpIOp::create(b, CmpIPredicate::ne, excess,
+                                         b.zero(length.getType()));
+  auto branch = scf::IfOp::create(b, isRagged, /*withElseRegion=*/true);
+  const OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  storeView(tile);
+  b.setInsertionPointToStart(branch.elseBlock());
+  length = assumeAligned(b, length, bytes);
+  array = tile::buildView(b, array.getType(), layout);
+  storeView(tile);
+}
+
 LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
-  std::optional<AtomicMode> mode = symbolizeAtomicMode(stringifyReduction(kind));
+  std::optional<AtomicMode> mode =
+      symbolizeAtomicMode(stringifyReduction(kind));
   if (!mode)
     return op->emitOpError()
            << "cannot reduce with '" << stringifyReduction(kind) << "'";
@@ -358,8 +398,8 @@ LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
   const bool isExtremum = isMax || mode == AtomicMode::Min;
   if (isExtremum && type.getElement().isFloat(16)) {
     auto [pointers, mask] = buildPointers();
-    buildHalfUpdate(b, pointers, mask, MemoryOrder::Relaxed, MemoryScope::Device,
-                    [&](Value old) -> Value {
+    buildHalfUpdate(b, pointers, mask, MemoryOrder::Relaxed,
+                    MemoryScope::Device, [&](Value old) -> Value {
                       if (isMax)
                         return arith::MaxNumFOp::create(b, old, tile);
                       return arith::MinNumFOp::create(b, old, tile);
@@ -371,11 +411,10 @@ LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
   if (mode == AtomicMode::Add && type.getElement().isFloat())
     mode = AtomicMode::AddF;
   Value view = buildView(Padding::Zero);
-  AtomicRedViewOp::create(b, b.getType<TokenType>(), *mode, tile, view,
-                          getViewIndices(), nullptr, nullptr,
-                          MemoryOrder::Relaxed,
-                          b.getAttr<MemoryScopeAttr>(MemoryScope::Device),
-                          nullptr);
+  AtomicRedViewOp::create(
+      b, b.getType<TokenType>(), *mode, tile, view, getViewIndices(), nullptr,
+      nullptr, MemoryOrder::Relaxed,
+      b.getAttr<MemoryScopeAttr>(MemoryScope::Device), nullptr);
   return success();
 }
 
@@ -405,7 +444,7 @@ static LogicalResult convertAccess(Operation *op,
   if (op->getNumResults() == 1)
     tile.replaceAllUsesWith(b.reshape(access.load(facts), getShapeOf(tile)));
   else if (auto reduction = dyn_cast<tt::DescriptorReduceOp>(op); !reduction)
-    access.store(tile);
+    access.store(tile, facts);
   else if (failed(access.reduce(reduction.getKind(), tile)))
     return failure();
   op->erase();
