@@ -35,13 +35,12 @@ private:
                                           Occupancy constraint);
   std::optional<Candidate> tryPipelines(const KernelCopy &copy,
                                         Schedule schedule);
+  int64_t getShortfall(const Candidate &candidate) const;
 
   tile::EntryOp kernel;
   Trials &trials;
   ArrayRef<Candidate> assembled;
   bool hasMmas;
-  /// By how many registers ptxas has shown the estimates to be too low.
-  int64_t shortfall = 0;
 };
 } // namespace
 
@@ -59,17 +58,32 @@ static bool fits(const std::optional<Candidate> &candidate, int64_t stages) {
 Search::Search(tile::EntryOp kernel, Trials &trials,
                ArrayRef<Candidate> assembled)
     : kernel(kernel), trials(trials), assembled(assembled),
-      hasMmas(tile::findMainMma(kernel)) {
+      hasMmas(tile::findMainMma(kernel)) {}
+
+static bool isPersistent(const Candidate &candidate) {
+  return candidate.used.grid == GridMode::Persistent;
+}
+
+/// By how many registers ptxas has shown the estimate to be too low.
+int64_t Search::getShortfall(const Candidate &candidate) const {
   // A spill's size says little of its cause.
   constexpr int64_t kMaxLacking = 24;
-  for (const Candidate &each : assembled)
-    if (each.spills())
-      shortfall = std::max(
-          shortfall, each.registerLimit - each.registers +
-                         (each.isSerialized
-                              ? kMaxLacking
-                              : std::min(kMaxLacking,
-                                         each.spillBytes / kSpillPerRegister)));
+  // The scalars that a loop over tile blocks keeps for its next trip.
+  constexpr int64_t kPersistenceRegisters = 16;
+  int64_t shortfall = 0;
+  for (const Candidate &each : assembled) {
+    if (!each.spills())
+      continue;
+    int64_t lacking =
+        each.isSerialized
+            ? kMaxLacking
+            : std::min(kMaxLacking, each.spillBytes / kSpillPerRegister);
+    if (isPersistent(each) && !isPersistent(candidate))
+      lacking -= kPersistenceRegisters;
+    shortfall =
+        std::max(shortfall, each.registerLimit - each.registers + lacking);
+  }
+  return shortfall;
 }
 
 std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
@@ -77,7 +91,7 @@ std::optional<Candidate> Search::tryOne(const KernelCopy &copy,
   std::optional<Candidate> candidate = trials.lower(copy, schedule);
   if (!candidate)
     return std::nullopt;
-  candidate->estimateSpill(shortfall);
+  candidate->estimateSpill(getShortfall(*candidate));
   for (const Candidate &each : assembled) {
     if (each.used == candidate->used) {
       candidate->spillBytes = each.spillBytes;
@@ -97,7 +111,7 @@ std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
   std::optional<Candidate> last = tryOne(copy, schedule);
   if (last && schedule.copyRegisters == 0 &&
       (last->spills() ||
-       last->registers + shortfall + kSlack > last->registerLimit)) {
+       last->registers + getShortfall(*last) + kSlack > last->registerLimit)) {
     found.pop_back();
     schedule.copyRegisters = kCopyRegisters;
     last = tryOne(copy, schedule);
@@ -263,6 +277,12 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   if (!best && forced)
     return searchSchedules(kernel, trials, {allowed, 0, constraints.hinted},
                            assembled);
+  // Giving up persistence costs less than a cut, which may repeat an MMA.
+  if (!fits(best, 1) && llvm::any_of(assembled, isPersistent)) {
+    Schedule bands = allowed;
+    bands.grid = GridMode::Bands;
+    keepBetter(best, search.trySwaps(bands, loosest));
+  }
   // A copying role takes registers from the others.
   Schedule plain = allowed;
   if (!tile::findMainMma(kernel) && !fits(best, 1) &&

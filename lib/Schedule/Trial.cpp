@@ -89,6 +89,8 @@ std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
   };
   Schedule &used = candidate.used;
   used.prefetch &= marks(kPrefetchedAttr);
+  if (!tile::holds<LogicalGridOp>(kernel))
+    used.grid = std::min(used.grid, GridMode::Bands);
   used.copyRegisters = resources.getCopyRegisters();
   if (!marks(kPeeledAttr))
     used.pipeline =

@@ -200,6 +200,12 @@ def test_attention_backward_overlaps_its_mmas_and_keeps_them_in_registers(call):
     assert re.search(A_IN_REGISTERS, ptx) and "[tile-gpu-pipeline, passed]" in remarks
 
 
+def test_persistence_is_given_up_before_an_mma_is_repeated():
+    _, remarks, used = compiled("attn-d256-128x128")
+    assert "is cut along" not in remarks and "loops over tile blocks" not in remarks
+    assert used["spill_bytes"] == 0
+
+
 def test_a_small_spill_gives_way_to_a_schedule_that_is_nearly_as_fast():
     workload = attention_workload("wide heads", "", (32, 4096, 256), False)
     bytecode = Specialisation.of(workload.calls(Tile((64, 128)))[0]).export()

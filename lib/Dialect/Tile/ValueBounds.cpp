@@ -20,6 +20,8 @@ static OpFoldResult findSize(Value array, unsigned axis) {
   return size.getType().isIndex() ? size : OpFoldResult();
 }
 
+// A model overrides a default by hiding it.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 namespace {
 struct AssumeBounds final
     : ValueBoundsOpInterface::ExternalModel<AssumeBounds, AssumeOp> {
@@ -72,6 +74,7 @@ struct IndexSpaceBounds final
   }
 };
 } // namespace
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 void TileDialect::attachValueBounds() {
   AssumeOp::attachInterface<AssumeBounds>(*getContext());

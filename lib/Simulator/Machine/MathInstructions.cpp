@@ -13,7 +13,6 @@
 
 using namespace mlir::tile::sim;
 using llvm::StringRef;
-using mlir::tile::findHostFunction;
 using mlir::tile::HostFunction;
 
 template <typename Float, typename Second>
