@@ -254,3 +254,27 @@ def test_the_runner(run_python, tmp_path):
     assert output.startswith(
         "tile_mlir.triton: Tile works with Triton 3.6, and this is 3.5.1"
     )
+
+
+def test_a_descriptor_pads_before_the_start(executor):
+    x, out = np.ones((32, 16), "f4"), np.full((8, 16), 5, "f4")
+    kernels.halo[(1,)](x, out, 32, -2)
+    assert out[:, 0].tolist() == [0] * 4 + [1] * 4
+
+
+def test_a_barrier_orders_a_descriptor_load(executor):
+    x, out = np.zeros((2, 8, 16), "f4")
+    kernels.store_then_load[(1,)](x, x, out)
+    assert (out == 7).all()
+
+
+def test_masked_lanes_may_break_hints_and_divide_by_zero(executor):
+    x, out = np.arange(0, 160, 10, "i4"), np.zeros(16, "i4")
+    kernels.ragged_quotients[(1,)](x, np.full(16, 5, "i4"), out, 10)
+    assert out.tolist() == [*range(0, 20, 2), *[0] * 6]
+
+
+def test_a_load_that_passes_l1_by_can_poll(simulator):
+    source = triton.compiler.ASTSource(kernels.poll, {"flag": "*i32", "out": "*i32"})
+    ptx = triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
+    assert "ld.relaxed" in ptx and not re.search(r"ld\.global", ptx)

@@ -70,8 +70,12 @@ def test_the_chain_of_loads_meets_no_line_twice() -> None:
 
 
 def test_the_figures_are_the_compilers() -> None:
-    files = "Support/Target.h", "Support/Target.cpp", "Schedule/EstimateCycles.cpp"
-    code = " ".join(" ".join((ROOT / "lib" / f).read_text().split()) for f in files)
+    files = (
+        "include/TileDialect/Support/Target.h",
+        "lib/Support/Target.cpp",
+        "lib/Schedule/EstimateCycles.cpp",
+    )
+    code = " ".join(" ".join((ROOT / f).read_text().split()) for f in files)
     for name, figure in rates.FIGURES.items():
         if name not in rates.FIGURES_OF_SM_90:
             assert re.search(rf"\b{name} = {figure}[,;]", code), name

@@ -28,6 +28,20 @@ static Replacement approximate(TileBuilder &b, From op) {
       ->getResult(0);
 }
 
+/// Kernels divide by the zeros that pad a masked load, and drop the result.
+template <typename Division>
+static Replacement convertDivision(TileBuilder &b, Division op) {
+  Value divisor = op.getRhs();
+  if (!getShapeOf(divisor).empty() &&
+      !isa_and_present<arith::ConstantOp, BroadcastOp>(divisor.getDefiningOp()))
+    divisor = arith::SelectOp::create(
+        b,
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, divisor,
+                              b.zero(op.getType())),
+        b.fill(op.getType(), 1), divisor);
+  return Division::create(b, op.getLhs(), divisor).getResult();
+}
+
 /// An op that only changes its name.
 template <typename From, typename To>
 static Replacement rename(TileBuilder &b, From op) {
@@ -72,6 +86,10 @@ void triton::addArithmetic(Conversions &conversions) {
   conversions.add(rename<tt::PtrToIntOp, PtrToIntOp>);
   conversions.add(convertBitcast);
   conversions.add(convertClamp);
+  conversions.add(convertDivision<arith::DivSIOp>);
+  conversions.add(convertDivision<arith::DivUIOp>);
+  conversions.add(convertDivision<arith::RemSIOp>);
+  conversions.add(convertDivision<arith::RemUIOp>);
   conversions.add(convertFpToFp);
   conversions.add(convertMulHigh);
 }

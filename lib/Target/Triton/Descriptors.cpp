@@ -5,8 +5,6 @@
 // A view cannot pad before the start of an array, nor choose its padding as the
 // kernel runs. A load that may need either is tested, and uses pointers if so.
 
-#include "Analysis/Channels.h"
-#include "Support/Assertions.h"
 #include "Target/Triton/Conversions.h"
 #include "TileDialect/Analysis/AxisInfo.h"
 #include "Transforms/Views.h"
@@ -159,43 +157,6 @@ static LogicalResult carryParts(EntryOp kernel) {
   return success();
 }
 
-/// Whether `index` is built only by steps that keep it from being negative,
-/// from values that are not. A parameter counts as such where it scales
-/// something else, as a size does.
-static bool looksNonNegative(Value index, const AxisInfoAnalysis &facts) {
-  using Step = llvm::PointerIntPair<Value, 1, bool>;
-  SetVector<Step> steps;
-  steps.insert({index, false});
-  for (size_t next = 0; next < steps.size(); ++next) {
-    Value value = steps[next].getPointer();
-    const bool isFactor = steps[next].getInt();
-    Operation *op = value.getDefiningOp();
-    Operation *owner = value.getParentBlock()->getParentOp();
-    if (facts.getFacts(value).range.isAllNonNegative())
-      continue;
-    if (std::optional<Channel> channel = getChannelInto(value)) {
-      for (OpOperand *source : channel->sources)
-        steps.insert({source->get(), isFactor});
-    } else if (auto loop = dyn_cast<scf::ForOp>(owner); loop && !op) {
-      steps.insert({loop.getLowerBound(), isFactor});
-    } else if (!op) {
-      if (!isFactor)
-        return false;
-    } else if (isa<arith::RemSIOp>(op)) {
-      steps.insert({op->getOperand(0), isFactor});
-    } else if (isa<arith::AddIOp, arith::DivSIOp, arith::ExtSIOp,
-                   arith::MaxSIOp, arith::MinSIOp, arith::MulIOp,
-                   arith::TruncIOp, AssumeOp>(op)) {
-      for (Value operand : op->getOperands())
-        steps.insert(
-            {operand, isFactor || isa<arith::DivSIOp, arith::MulIOp>(op)});
-    } else {
-      return false;
-    }
-  }
-  return true;
-}
-
 namespace {
 /// The tile of a descriptor that one op reads or writes.
 class Access {
@@ -335,14 +296,7 @@ Value Access::load(const AxisInfoAnalysis &facts) {
       continue;
     Value straddles = arith::CmpIOp::create(b, CmpIPredicate::ugt, index,
                                             b.fill(index.getType(), -side));
-    if (!looksNonNegative(index, facts)) {
-      needsPointers = b.createOrFold<arith::OrIOp>(straddles, needsPointers);
-      continue;
-    }
-    AssertOp::create(
-        b, arith::XOrIOp::create(b, straddles, b.fill(b.getI1Type(), 1)),
-        "a negative parameter scales the offset of a descriptor")
-        ->setAttr(kSilentAttr, b.getUnitAttr());
+    needsPointers = b.createOrFold<arith::OrIOp>(straddles, needsPointers);
   }
   if (matchPattern(needsPointers, m_Zero()))
     return loadView(padding);

@@ -48,6 +48,22 @@ void triton::assumeMultiple(TileBuilder &b, Value value, Attribute divisor) {
     assume(b, value, b.getAttr<DivByAttr>(power, std::nullopt, std::nullopt));
 }
 
+/// Whether some elements of `tile` may have been wrapped or clamped.
+static bool mayBeClamped(Value tile) {
+  SetVector<Value> sources;
+  sources.insert(tile);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (!op || getShapeOf(sources[next]).empty() || !isMemoryEffectFree(op))
+      continue;
+    if (isa<arith::MaxSIOp, arith::MaxUIOp, arith::MinSIOp, arith::MinUIOp,
+            arith::RemSIOp, arith::RemUIOp, arith::SelectOp>(op))
+      return true;
+    sources.insert_range(op->getOperands());
+  }
+  return false;
+}
+
 /// Triton's divisor of a tensor holds where each contiguous run starts, so it
 /// says something only beside the length of the runs.
 static void convertHints(Operation *op) {
@@ -57,10 +73,11 @@ static void convertHints(Operation *op) {
   b.setInsertionPointAfter(op);
   Attribute divisibility = op->getDiscardableAttr("tt.divisibility");
   assumeMultiple(b, value, divisibility);
-  // Kernels commonly call `rows % M` contiguous whatever M is. Triton survives
-  // that, and the analysis finds what is true of it.
+  // Kernels commonly call `rows % M` or `where(rows < M, rows, 0)` contiguous
+  // whatever M is. Triton survives that, and the analysis finds what is true.
   if (shape.empty() || !isCountable(value) ||
-      isa<arith::RemSIOp, arith::RemUIOp>(op))
+      !(op->hasAttr("tt.contiguity") || op->hasAttr("tt.constancy")) ||
+      mayBeClamped(value))
     return;
 
   auto readRuns = [&](StringRef name) {

@@ -1,4 +1,5 @@
 #include "Target/Triton/Import.h"
+#include "Analysis/LoopInvariance.h"
 #include "Support/LargeStack.h"
 #include "Target/Triton/Conversions.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -127,6 +128,22 @@ LogicalResult Conversions::apply(EntryOp kernel) const {
   return failure(walk.wasInterrupted());
 }
 
+/// A `.cg` load passes L1 by, so kernels that synchronise use it to see what
+/// other blocks write. In any other it is only a hint.
+static void strengthenUncachedLoads(EntryOp kernel) {
+  const bool synchronizes = containsOp(kernel, [](Operation *op) {
+    auto load = dyn_cast<tt::LoadOp>(op);
+    return isa<scf::WhileOp, tt::AtomicCASOp, tt::AtomicRMWOp>(op) ||
+           (load &&
+            (load.getIsVolatile() || load.getCache() == tt::Cache::Volatile));
+  });
+  if (synchronizes)
+    kernel.walk([](tt::LoadOp load) {
+      if (load.getCache() == tt::Cache::Global)
+        load.setCache(tt::Cache::Volatile);
+    });
+}
+
 static LogicalResult convertModule(ModuleOp module) {
   if (failed(checkModule(module)) || failed(convertFunctions(module)))
     return failure();
@@ -135,7 +152,13 @@ static LogicalResult convertModule(ModuleOp module) {
                          addKernelOps, addLibdevice, addMemoryOps, addShapeOps})
     addFamily(conversions);
   auto fuses = module->getAttrOfType<BoolAttr>("tile.fp_fusion");
+  SmallVector<EntryOp> withoutBarriers;
   for (EntryOp kernel : module.getOps<EntryOp>()) {
+    if (!containsOp(kernel, [](Operation *op) {
+          return op->getName().getStringRef() == "gpu.barrier";
+        }))
+      withoutBarriers.push_back(kernel);
+    strengthenUncachedLoads(kernel);
     convertFacts(kernel);
     if (!fuses || fuses.getValue())
       allowContraction(kernel);
@@ -149,7 +172,7 @@ static LogicalResult convertModule(ModuleOp module) {
   passes.addPass(createOrderMemoryPass());
   if (failed(passes.run(module)))
     return failure();
-  llvm::for_each(module.getOps<EntryOp>(), relaxDescriptorLoads);
+  llvm::for_each(withoutBarriers, relaxDescriptorLoads);
   return success();
 }
 

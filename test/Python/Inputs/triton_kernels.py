@@ -108,3 +108,35 @@ def unmasked(x, BLOCK: tl.constexpr):
 @triton.jit
 def last_wins(x):
     tl.store(x, tl.program_id(0))  # a race
+
+
+@triton.jit
+def halo(x, out, rows, shift):
+    tiles = tl.make_tensor_descriptor(x, [rows, 16], [16, 1], [8, 16])
+    places = tl.arange(0, 8)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    tl.store(out + places, tiles.load([(tl.program_id(0) + shift) * 2, 0]))
+
+
+@triton.jit
+def store_then_load(x, alias, out):
+    places = tl.arange(0, 8)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    tiles = tl.make_tensor_descriptor(alias, [8, 16], [16, 1], [8, 16])
+    tl.store(x + places, tl.full([8, 16], 7.0, tl.float32))
+    tl.debug_barrier()
+    tl.store(out + places, tiles.load([0, 0]))
+
+
+@triton.jit
+def ragged_quotients(x, y, out, n):
+    places = tl.arange(0, 16)
+    inside = places < n
+    clamped = tl.max_contiguous(tl.multiple_of(tl.where(inside, places, 0), 16), 16)
+    tl.store(out + places, tl.load(x + clamped) // tl.load(y + places, inside), inside)
+
+
+@triton.jit
+def poll(flag, out):
+    seen = tl.load(flag, cache_modifier=".cg")
+    while seen == 0:
+        seen = tl.load(flag, cache_modifier=".cg")
+    tl.store(out, seen)
