@@ -1,78 +1,61 @@
-// The kernel for one function: its parameters, and the scalars, sizes and
-// arrays that are known at its start.
+// A kernel before it is tiled: loops, and what is stored at each of their points.
 
 #ifndef TILE_CONVERSION_LINALGTOTILE_KERNEL_H
 #define TILE_CONVERSION_LINALGTOTILE_KERNEL_H
 
-#include "Conversion/LinalgToTile/Program.h"
-#include "Transforms/TileBuilder.h"
-#include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/EquivalenceClasses.h"
+#include "Conversion/LinalgToTile/Graph.h"
 
 namespace mlir::tile::from_linalg {
 
-/// A tensor or memref among the function's arguments and results.
-struct Array {
-  /// As in "argument 2".
-  std::string name;
-  SmallVector<Value> sizes;
-  /// A tensor view, or the pointer itself at rank 0.
-  Value memory;
+struct Kernel {
+  Expr makeLoop(Graph &graph, const Index &extent) {
+    return graph.loop(loopCount++, extent);
+  }
+  bool isEmpty() const { return llvm::any_of(loops, [](Expr loop) { return loop->index == 0; }); }
+  SmallVector<Expr> find(ArrayRef<Node::Kind> kinds) const;
+  /// The kernel's own loops, and then those that only reductions bind.
+  Exprs getAllLoops() const;
+  /// The kernel's own loops that every reduction varies with. Blocks that
+  /// differ only in another loop would repeat a reduction.
+  Exprs getParallelLoops() const;
+
+  Exprs loops;
+  Exprs stores;
+  unsigned loopCount = 0;
 };
 
-struct Promises {
-  /// In bytes, for arrays that have no `tile.alignment`.
-  int64_t alignment;
-  /// Whether a GPU says which one is broken, or only ends the launch.
-  bool haveMessages;
+/// The loops of an MMA: those of only one operand, and those that are summed.
+struct MmaLoops {
+  explicit MmaLoops(Expr mma);
+
+  Exprs lhs, rhs, summed;
 };
 
-class Kernel {
-public:
-  /// Makes a `tile.entry` before `source`, with an empty body.
-  Kernel(func::FuncOp source, Program &program, Promises promises);
+/// What a load or store moves by when `loop` steps. None if that varies.
+std::optional<Index> getStride(Expr access, Expr loop);
+/// Whether a load or store reaches no element twice.
+bool isInjective(Expr access);
+/// Whether it also reaches each of `count` elements.
+bool isBijective(Expr access, const Index &count);
+/// Whether the kernel may store to the memory of `tensor` as it reads it, since
+/// each element is read only for the store that overwrites it.
+bool readsOnlyInPlace(const Kernel &kernel, Value tensor, Expr store);
 
-  /// Adds the parameters, and leaves the builder after all that depends only on
-  /// them.
-  LogicalResult emitPrologue();
+// Loops.cpp
+/// Splits the loops that are divided, as by a reshape, so that they are not.
+void splitLoops(Graph &graph, Kernel &kernel);
+/// Joins the loops that only ever run together through memory, and those on one
+/// side of an MMA that are too short to fill its tiles.
+void mergeLoops(Graph &graph, Kernel &kernel);
 
-  EntryOp getEntry() const { return entry; }
-  TileBuilder &getBuilder() { return b; }
-  /// Moves the builder to before all the loops that it is in.
-  void leaveLoops();
-  const Array &getArray(unsigned position) const { return arrays.at(position); }
-  /// The kernel's copy of a scalar of the program.
-  Value getScalar(Value value) const { return scalars.lookup(value); }
-  /// A size of the program, as an i32. It may be a `tensor.dim` that is newer
-  /// than the prologue.
-  Value getSize(OpFoldResult size);
-  /// An i32 that is known everywhere in the kernel.
-  Value getConstant(int64_t number);
-  /// Whether the program's ops require the shapes to be equal.
-  bool haveOneShape(const Array &first, const Array &second) const;
+// Attention.cpp
+/// Turns each softmax that feeds an MMA, with that MMA, into one pass.
+void rescaleOnline(Graph &graph, Kernel &kernel);
 
-private:
-  struct Declaration;
-
-  Value addParameter(Type type, Location loc);
-  LogicalResult addArray(const Declaration &declaration);
-  Value assumeMultiple(Value value, int64_t divisor, const Twine &message);
-  void require(Value condition, const Twine &message);
-  void requireEqual(Value first, Value second, const Twine &message);
-  void translate(Operation *op);
-  void requireEqualLoops(linalg::GenericOp op);
-
-  func::FuncOp source;
-  Program &program;
-  Promises promises;
-  EntryOp entry;
-  TileBuilder b;
-  DenseMap<unsigned, Array> arrays;
-  IRMapping scalars;
-  DenseMap<Value, SmallVector<Value>> shapes;
-  DenseMap<int64_t, Value> constants;
-  llvm::EquivalenceClasses<void *> equalSizes;
-};
+// Approximate.cpp
+/// Uses the GPU's approximate functions where results have only 16 bits.
+void approximate(Graph &graph, Kernel &kernel);
+bool storesOnlyHalves(const Kernel &kernel);
 
 } // namespace mlir::tile::from_linalg
 

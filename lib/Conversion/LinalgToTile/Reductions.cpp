@@ -1,137 +1,120 @@
-#include "Conversion/LinalgToTile/Reductions.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "llvm/ADT/SmallBitVector.h"
+// Makes the nodes of reductions, and finds the MMAs among them.
+
+#include "Conversion/LinalgToTile/Graph.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::from_linalg;
 
-DenseSet<Value> from_linalg::getBodySlice(linalg::GenericOp op,
-                                          ValueRange roots) {
-  DenseSet<Value> slice(roots.begin(), roots.end());
-  for (Operation &inner : llvm::reverse(op.getBody()->without_terminator()))
-    if (llvm::any_of(inner.getResults(),
-                     [&](Value result) { return slice.contains(result); }))
-      slice.insert_range(inner.getOperands());
-  return slice;
-}
-
-static bool isOrdinaryFloat(Type type) {
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
-}
-
-/// Sums of 16-bit floats would soon stop growing.
-static Type getSumType(Type type) {
-  return type.isF16() || type.isBF16() ? Float32Type::get(type.getContext())
-                                       : type;
-}
-
-/// Null unless `op` is associative and commutative.
-static TypedAttr getNeutral(Operation *op) {
-  Type type = op->getResult(0).getType();
-  if (!isOrdinaryFloat(type) && !type.isInteger())
+TypedAttr from_linalg::getNeutral(OperationName name, Type type) {
+  if (name.getDialectNamespace() != "arith")
     return nullptr;
-  // Upstream's +0 would turn a sum of -0s into +0.
-  if (isa<arith::AddFOp>(op))
-    return FloatAttr::get(getSumType(type), -0.0);
-  if (isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
-    return FloatAttr::get(
-        type, APFloat::getQNaN(cast<FloatType>(type).getFloatSemantics()));
-  if (isa<arith::MulFOp, arith::MaximumFOp, arith::MinimumFOp, arith::AddIOp,
-          arith::MulIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp,
-          arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp, arith::MinUIOp>(op)) {
-    // Under fast-math flags, upstream would give a finite limit.
-    OwningOpRef<Operation *> plain = op->clone();
-    if (auto flags = dyn_cast<arith::ArithFastMathInterface>(*plain))
-      plain->setAttr(flags.getFastMathAttrName(),
-                     arith::FastMathFlagsAttr::get(op->getContext(),
-                                                   arith::FastMathFlags::none));
-    return arith::getNeutralElement(*plain).value_or(nullptr);
+  if (isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type)) {
+    // Upstream's +0 would turn a sum of -0s into +0.
+    auto number = llvm::StringSwitch<std::optional<double>>(name.stripDialect())
+                      .Case("addf", -0.0)
+                      .Case("mulf", 1)
+                      .Case("maximumf", -INFINITY)
+                      .Case("minimumf", INFINITY)
+                      .Cases({"maxnumf", "minnumf"}, NAN)
+                      .Default(std::nullopt);
+    return number ? FloatAttr::get(type, *number) : nullptr;
   }
-  return nullptr;
+  if (!type.isInteger())
+    return nullptr;
+  unsigned bits = type.getIntOrFloatBitWidth();
+  auto number = llvm::StringSwitch<std::optional<APInt>>(name.stripDialect())
+                    .Cases({"addi", "ori", "xori", "maxui"}, APInt(bits, 0))
+                    .Case("muli", APInt(bits, 1))
+                    .Cases({"andi", "minui"}, APInt::getAllOnes(bits))
+                    .Case("maxsi", APInt::getSignedMinValue(bits))
+                    .Case("minsi", APInt::getSignedMaxValue(bits))
+                    .Default(std::nullopt);
+  return number ? IntegerAttr::get(type, *number) : nullptr;
 }
 
-SmallVector<Combiner> from_linalg::matchCombiners(linalg::GenericOp op) {
-  SmallVector<Combiner> combiners;
-  for (auto [soFar, next] :
-       llvm::zip_equal(op.getRegionOutputArgs(),
-                       op.getBody()->getTerminator()->getOperands())) {
-    Operation *combiner = next.getDefiningOp();
-    if (!soFar.hasOneUse() || !next.hasOneUse() ||
-        *soFar.user_begin() != combiner)
-      return {};
-    TypedAttr neutral = getNeutral(combiner);
-    if (!neutral)
-      return {};
-    combiners.push_back({combiner,
-                         combiner->getOperand(combiner->getOperand(0) == soFar),
-                         neutral});
+namespace {
+/// A factor of a product, as `scale` times a number that was widened.
+struct Factor {
+  Expr narrow;
+  double scale = 1;
+  bool isUnsigned = false;
+};
+} // namespace
+
+static Factor findNarrow(Expr factor) {
+  if (factor->is<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>())
+    return {factor->operands[0], 1, factor->is<arith::ExtUIOp>()};
+  // A scale of ordinary size makes no product overflow or vanish.
+  if (factor->is<arith::MulFOp, arith::DivFOp>() && factor->type.isF32()) {
+    double scale = getReal(factor->operands[1]).value_or(0);
+    Factor inner = findNarrow(factor->operands[0]);
+    inner.scale *= factor->is<arith::MulFOp>() ? scale : 1 / scale;
+    if (std::abs(inner.scale) > 0x1p-16 && std::abs(inner.scale) < 0x1p16)
+      return inner;
   }
-  return combiners;
+  return {factor};
 }
 
-static llvm::SmallBitVector getLoopsOf(linalg::GenericOp op, Value value) {
-  llvm::SmallBitVector loops(op.getNumLoops());
-  for (Value part : getBodySlice(op, value)) {
-    if (auto index = part.getDefiningOp<linalg::IndexOp>())
-      loops.set(index.getDim());
-    auto element = dyn_cast<BlockArgument>(part);
-    if (element && element.getOwner() == op.getBody())
-      loops |= ~getUnusedDimsBitVector(
-          op.getMatchingIndexingMap(op.getMatchingOpOperand(element)));
-  }
-  return loops;
+/// Whether some loop varies `factor` and not `other`.
+static bool hasOwnLoop(Expr factor, Expr other, const Exprs &summed) {
+  return llvm::any_of(factor->free, [&](Expr loop) {
+    return !other->dependsOn(loop) && !llvm::is_contained(summed, loop);
+  });
 }
 
-/// Fills in the operands and types; false if no MMA op has them.
-static bool matchOperands(Operation *multiply, Contraction &contraction) {
-  Type result = multiply->getResult(0).getType();
-  Operation *lhs = contraction.lhs.getDefiningOp();
-  Operation *rhs = contraction.rhs.getDefiningOp();
-  bool areWidened =
-      isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(lhs) &&
-      isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(rhs) &&
-      lhs->getOperand(0).getType() == rhs->getOperand(0).getType();
-  Type narrow = areWidened ? lhs->getOperand(0).getType() : result;
+static Expr matchMma(Graph &graph, const Exprs &loops, Expr term) {
+  Type type = term->type;
+  // Like the sum, the products of 16-bit floats stay unrounded.
+  if (term->is<arith::ExtFOp>() && type.isF32() &&
+      isa<Float16Type, BFloat16Type>(term->operands[0]->type))
+    term = term->operands[0];
+  if (!term->is<arith::MulFOp, arith::MulIOp>())
+    return nullptr;
+  Expr left = term->operands[0];
+  Expr right = term->operands[1];
+  if (!hasOwnLoop(left, right, loops) || !hasOwnLoop(right, left, loops) ||
+      llvm::none_of(loops, [&](Expr loop) {
+        return left->dependsOn(loop) && right->dependsOn(loop);
+      }))
+    return nullptr;
+
+  Factor lhs = findNarrow(left);
+  Factor rhs = findNarrow(right);
+  Type narrow = lhs.narrow->type;
   bool takesNarrow =
-      result.isInteger()
-          ? result.isInteger(32) && narrow.isInteger(8)
-          : !result.isF64() && isa<Float16Type, BFloat16Type, FloatTF32Type,
-                                   Float8E4M3FNType, Float8E5M2Type>(narrow);
-  if (areWidened && takesNarrow) {
-    auto getSignedness = [](Operation *extension) {
-      return isa<arith::ExtUIOp>(extension) ? Signedness::Unsigned
-                                            : Signedness::Signed;
-    };
-    contraction.lhs = lhs->getOperand(0);
-    contraction.rhs = rhs->getOperand(0);
-    contraction.lhsSignedness = getSignedness(lhs);
-    contraction.rhsSignedness = getSignedness(rhs);
-  }
-  contraction.accumulator = getSumType(result);
-  return takesNarrow || !result.isInteger();
+      narrow == rhs.narrow->type &&
+      (type.isInteger(32)
+           ? narrow.isInteger(8)
+           : type.isF32() && isa<Float16Type, BFloat16Type, FloatTF32Type,
+                                 Float8E4M3FNType, Float8E5M2Type>(narrow));
+  if (!takesNarrow && type.isInteger())
+    return nullptr;
+  if (!takesNarrow)
+    std::tie(lhs, rhs) = std::pair(Factor{left}, Factor{right});
+  Expr mma = graph.intern({.kind = Node::Mma,
+                           .type = type,
+                           .operands = {lhs.narrow, rhs.narrow},
+                           .loops = loops,
+                           .number = lhs.isUnsigned + 2U * rhs.isUnsigned});
+  if (type.isInteger())
+    return mma;
+  return graph.apply<arith::MulFOp>({mma, graph.real(type, lhs.scale * rhs.scale)});
 }
 
-std::optional<Contraction> from_linalg::matchContraction(linalg::GenericOp op) {
-  SmallVector<Combiner> combiners = matchCombiners(op);
-  if (combiners.size() != 1 ||
-      !isa<arith::AddFOp, arith::AddIOp>(combiners[0].op))
-    return std::nullopt;
-  Operation *multiply = combiners[0].term.getDefiningOp();
-  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(multiply))
-    return std::nullopt;
-
-  Contraction contraction{.lhs = multiply->getOperand(0),
-                          .rhs = multiply->getOperand(1)};
-  llvm::SmallBitVector ofLhs = getLoopsOf(op, contraction.lhs);
-  llvm::SmallBitVector ofRhs = getLoopsOf(op, contraction.rhs);
-  llvm::SmallBitVector reduced =
-      getUnusedDimsBitVector(op.getIndexingMapsArray().back());
-  int m = (ofLhs & ~ofRhs & ~reduced).find_last();
-  int n = (ofRhs & ~ofLhs & ~reduced).find_last();
-  int k = (ofLhs & ofRhs & reduced).find_last();
-  if (m < 0 || n < 0 || k < 0 || !matchOperands(multiply, contraction))
-    return std::nullopt;
-  std::tie(contraction.m, contraction.n, contraction.k) = std::tuple(m, n, k);
-  return contraction;
+Expr Graph::reduce(OperationName combiner, const Exprs &loops, Expr term) {
+  bool isSum = combiner == getName<arith::AddFOp>() ||
+               combiner == getName<arith::AddIOp>();
+  // A sum of 16-bit floats would soon stop growing.
+  if (isSum && isa<Float16Type, BFloat16Type>(term->type))
+    term = convert(term, types.getF32Type());
+  if (loops.empty())
+    return term;
+  if (Expr mma = isSum ? matchMma(*this, loops, term) : nullptr)
+    return mma;
+  return intern({.kind = Node::Reduce,
+                 .type = term->type,
+                 .operands = {term},
+                 .loops = loops,
+                 .name = combiner});
 }

@@ -12,7 +12,7 @@ namespace mlir::tile {
 #define GEN_PASS_REGISTRATION
 #include "TileDialect/Conversion/LinalgToTile/Passes.h.inc"
 
-/// Adds linalg, its tiling interface and the dialects that its input holds.
+/// Adds linalg, and the dialects that front ends leave beside it.
 void registerLinalgInput(DialectRegistry &registry);
 
 /// Runs `--convert-linalg-to-tile` with its default tile sizes and alignment.

@@ -21,3 +21,24 @@ def ConvertLinalgToTilePass : Pass<"convert-linalg-to-tile", "::mlir::ModuleOp">
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
                            "::mlir::tile::TileDialect"];
 }
+
+def PartitionLinalgPass : Pass<"tile-partition-linalg", "::mlir::ModuleOp"> {
+  let summary = "Turn each public function into kernels and the sequence that launches them";
+  let description = [{
+    The function may hold `linalg`, `tensor` and `scf` ops, calls and weights. It
+    becomes a host function on memrefs, marked `tile.sequence`, which checks sizes,
+    allocates tensors and launches the `tile.entry`s of a new `gpu.module`. What
+    depends only on constants moves to its `tile.initializer`. Private functions
+    are inlined and erased.
+
+    No MMA is computed twice. Remarks say why each tensor is stored.
+  }];
+  let options = [
+    ListOption<"tileSizes", "tile-sizes", "int64_t",
+               "Powers of two for the M, N and K of each MMA; 0 or none lets the pass choose">];
+  let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect", "::mlir::gpu::GPUDialect",
+                           "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::tensor::TensorDialect", "::mlir::tile::TileDialect"];
+}
