@@ -5,6 +5,7 @@
 #define TILE_C_COMPILER_H
 
 #include "tile-c/IR.h"
+#include "tile-c/Runtime.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,6 +29,10 @@ typedef struct TileKernelInfo {
 /* The kernels of a module at any stage. Fails if it does not verify. */
 bool tileModuleGetKernels(TileModule module, const TileKernelInfo **kernels,
                           size_t *count);
+
+/* The names of the whole functions, each of which gets a launch sequence. */
+bool tileModuleGetFunctions(TileModule module, const char *const **names,
+                            size_t *count);
 
 /* Compilation */
 
@@ -156,6 +161,24 @@ typedef struct TileRun {
  * `options` is as for tileCompile. */
 bool tileRunOnCpu(TileModule module, const TileCompileOptions *options,
                   const TileRun *run);
+
+typedef struct TileCpuFunctionImpl *TileCpuFunction;
+
+/* A whole function, ready to be called on host memory. `module` must outlive
+ * it. `options` is as for tileCompile, but takes no schedules. */
+TileCpuFunction tileCpuFunctionCreate(TileModule module, const char *name,
+                                      const TileCompileOptions *options,
+                                      TileExecutor executor);
+/* Accepts NULL. */
+void tileCpuFunctionDestroy(TileCpuFunction function);
+TileRtSignature tileCpuFunctionGetSignature(TileCpuFunction function);
+/* As tileRtCall, but it needs an allocator, returns when all has run, and
+ * reports through diagnostics. A kernel's fault is TILE_RT_DRIVER_ERROR. */
+TileRtStatus tileCpuFunctionCall(TileCpuFunction function,
+                                 const TileRtValue *arguments,
+                                 size_t argumentCount, TileRtValue *results,
+                                 size_t resultCount,
+                                 const TileRtAllocator *allocator);
 
 /* NOLINTEND(performance-enum-size) */
 #pragma GCC visibility pop

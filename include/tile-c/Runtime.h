@@ -218,6 +218,78 @@ TileRtStatus tileRtLaunch(TileRtStream stream, const TileRtLaunchConfig *config,
                           TileRtKernel kernel, const TileRtArgument *arguments,
                           size_t count);
 
+/* Functions */
+
+/* A whole linalg function: its kernels, its weights and the sequence that
+ * launches them. It belongs to its module and lives as long. */
+typedef struct TileRtFunctionImpl *TileRtFunction;
+
+enum { TILE_RT_MAX_RANK = 16 };
+
+/* An argument or a result, as the function declares it. */
+typedef struct TileRtValueType {
+  /* Of a scalar, or of an array's elements. */
+  TileRtType type;
+  int isUnsigned, isArray;
+  /* Only a memref argument can be either. */
+  int isWritten, isStrided;
+  size_t rank;
+  /* -1 for a dynamic size. */
+  const int64_t *shape;
+} TileRtValueType;
+
+typedef struct TileRtSignature {
+  const TileRtValueType *arguments, *results;
+  size_t argumentCount, resultCount;
+} TileRtSignature;
+
+/* An array, or a scalar, which has rank 0 and only `bits`. */
+typedef struct TileRtValue {
+  /* The first element. */
+  void *data;
+  TileRtType type;
+  size_t rank;
+  int64_t shape[TILE_RT_MAX_RANK];
+  /* In elements, or NULL for row-major order with no gaps. */
+  const int64_t *strides;
+  uint64_t bits;
+} TileRtValue;
+
+/* Where a call gets its memory from, such as a framework's caching allocator.
+ */
+typedef struct TileRtAllocator {
+  void *context;
+  /* Gives memory that starts on 16 bytes, or NULL to fail the call. It is for
+   * result number `result`, or for temporaries if that is -1. */
+  void *(*allocate)(void *context, int result, const TileRtValue *array,
+                    size_t bytes);
+  /* For temporaries, and for the results of a call that fails. The work that
+   * uses them may still be queued in the call's stream. */
+  void (*release)(void *context, void *address);
+} TileRtAllocator;
+
+/* The names live as long as the module. */
+TileRtStatus tileRtModuleGetFunctionNames(TileRtModule module,
+                                          const char *const **names,
+                                          size_t *count);
+/* The first time, this loads the function's kernels and waits until its weights
+ * are on the device. */
+TileRtStatus tileRtModuleGetFunction(TileRtModule module, const char *name,
+                                     TileRtFunction *function);
+/* What it points to lives as long as the module. */
+TileRtStatus tileRtFunctionGetSignature(TileRtFunction function,
+                                        TileRtSignature *signature);
+/* Checks the arguments, queues the function's kernels and fills in `results`,
+ * which are row-major. It waits only where control flow or a size depends on
+ * data, and a CUDA graph can capture any other function.
+ *
+ * With a NULL `allocator`, free the results with tileRtMemoryFree, as
+ * TILE_RT_MEMORY_POOL if the device has pools and else as SYNCHRONOUS. */
+TileRtStatus tileRtCall(TileRtStream stream, TileRtFunction function,
+                        const TileRtValue *arguments, size_t argumentCount,
+                        TileRtValue *results, size_t resultCount,
+                        const TileRtAllocator *allocator);
+
 /* NOLINTEND(performance-enum-size) */
 #pragma GCC visibility pop
 

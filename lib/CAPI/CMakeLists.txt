@@ -1,1 +1,1 @@
-tile_add_library(TileCAPI PCH Light DEPENDS TileCompiler TileInterpreter TileSimulator)
+tile_add_library(TileCAPI PCH Light DEPENDS TileCpuFunction)

@@ -1,6 +1,7 @@
 // Compilation and its results.
 
 #include "CAPI/Handles.h"
+#include "Compiler/Functions.h"
 #include "Compiler/Identity.h"
 #include "Compiler/Kernels.h"
 #include "TileDialect/Conversion/LinalgToTile/Passes.h"
@@ -27,7 +28,9 @@ void tileDescribeCompiler(TileWriter writer, void *userData) {
 OwningOpRef<ModuleOp> capi::copyWithKernels(ModuleOp module) {
   if (failed(verify(module)))
     return nullptr;
-  OwningOpRef<ModuleOp> copy = module.clone();
+  OwningOpRef<ModuleOp> copy = copyWithout(
+      module, llvm::filter_to_vector(findFunctions(module),
+                                     std::not_fn(convertsToOneKernel)));
   if (failed(convertLinalgToTile(*copy, /*checksArguments=*/true)))
     return nullptr;
   return copy;
@@ -48,6 +51,19 @@ bool tileModuleGetKernels(TileModule module, const TileKernelInfo **kernels,
   }
   *kernels = ArrayRef(infos).copy(module->arena).data();
   *count = infos.size();
+  return true;
+}
+
+bool tileModuleGetFunctions(TileModule module, const char *const **names,
+                            size_t *count) {
+  const Call call(*module);
+  if (failed(verify(*module->root)))
+    return false;
+  const auto kept = llvm::map_to_vector(
+      findFunctions(*module->root),
+      [&](func::FuncOp function) { return module->keep(function.getName()); });
+  *names = ArrayRef(kept).copy(module->arena).data();
+  *count = kept.size();
   return true;
 }
 

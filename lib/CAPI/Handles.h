@@ -70,8 +70,8 @@ inline TileValue wrap(Value value) {
 /// The file's name lives as long as the context.
 TileLocation wrap(Location location);
 
-/// A verified copy, in which linalg functions have become kernels that check
-/// their arguments; or null.
+/// A verified copy, in which each linalg function that can has become one
+/// kernel that checks its arguments; or null.
 OwningOpRef<ModuleOp> copyWithKernels(ModuleOp module);
 
 /// Registers what `tile-opt` does. The registry is the process's, so this waits

@@ -1,10 +1,12 @@
-// Runs a kernel in the simulator or the interpreter.
+// Runs a kernel or a whole function in the simulator or the interpreter.
 
 #include "CAPI/Handles.h"
 #include "Compiler/Kernels.h"
+#include "CpuFunction/CpuFunction.h"
 #include "Interpreter/Interpreter.h"
 #include "Interpreter/Numbers.h"
 #include "Simulator/Simulator.h"
+#include "mlir/IR/Verifier.h"
 
 #include <mutex>
 
@@ -151,4 +153,54 @@ bool tileRunOnCpu(TileModule module, const TileCompileOptions *options,
     return false;
   const OwningOpRef<ModuleOp> copy = copyWithKernels(*module->root);
   return copy && succeeded(runOnCpu(call, *copy, *settings, *run));
+}
+
+struct TileCpuFunctionImpl {
+  TileModuleImpl &module;
+  std::unique_ptr<CpuFunction> function;
+};
+
+TileCpuFunction tileCpuFunctionCreate(TileModule module, const char *name,
+                                      const TileCompileOptions *options,
+                                      TileExecutor executor) {
+  const Call call(*module);
+  OwningOpRef<ModuleOp> schedules;
+  FailureOr<CompileOptions> settings =
+      unwrap(options, module->context, schedules);
+  if (failed(settings) || failed(verify(*module->root)))
+    return nullptr;
+  settings->schedules = nullptr;
+  func::FuncOp source = lookUpFunction(*module->root, name);
+  std::unique_ptr<CpuFunction> function;
+  if (!source || failed(withStandardOutput([&] {
+        function = CpuFunction::create(
+            source, {executor == TILE_EXECUTOR_INTERPRETER, *settings});
+        return success(function != nullptr);
+      })))
+    return nullptr;
+  return new TileCpuFunctionImpl{*module, std::move(function)};
+}
+
+void tileCpuFunctionDestroy(TileCpuFunction function) { delete function; }
+
+TileRtSignature tileCpuFunctionGetSignature(TileCpuFunction function) {
+  return function->function->getSignature();
+}
+
+TileRtStatus tileCpuFunctionCall(TileCpuFunction function,
+                                 const TileRtValue *arguments,
+                                 size_t argumentCount, TileRtValue *results,
+                                 size_t resultCount,
+                                 const TileRtAllocator *allocator) {
+  TileRtStatus status = TILE_RT_INVALID_ARGUMENT;
+  // Under the lock, so that threads may share a function.
+  (void)withStandardOutput([&]() -> LogicalResult {
+    const Call call(function->module);
+    if (!allocator)
+      return call.fail() << "the allocator is null";
+    status = function->function->call({arguments, argumentCount},
+                                      {results, resultCount}, *allocator);
+    return success();
+  });
+  return status;
 }

@@ -13,6 +13,7 @@ tile_add_library(TileCompiler PCH NVVM DEPENDS
   TileSchedule
   TileSupport
   TileTargetLaunchRecord
+  TileTargetSequence
   TileToBinary
   TileToGPU
   TileTransforms

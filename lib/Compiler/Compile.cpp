@@ -1,4 +1,5 @@
 #include "TileDialect/Compiler/Compile.h"
+#include "Compiler/CompileKernels.h"
 #include "Compiler/Dump.h"
 #include "Compiler/InputLimits.h"
 #include "Compiler/RemarkCollector.h"
@@ -207,8 +208,9 @@ listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {
   return candidates;
 }
 
-FailureOr<CompileResult>
-tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
+FailureOr<CompileResult> tile::compileKernels(ModuleOp module,
+                                              const CompileOptions &options,
+                                              OutputKind kind) {
   constexpr int kMaxAttempts = 5;
   tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
   for (int number = 1;; ++number) {

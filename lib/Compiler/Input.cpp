@@ -1,6 +1,7 @@
 #include "Compiler/Input.h"
 #include "Compiler/InputLimits.h"
 #include "Compiler/Reader.h"
+#include "Compiler/Weights.h"
 #include "Support/Files.h"
 #include "Target/Triton/Import.h"
 #include "TileDialect/Compiler/Compile.h"
@@ -47,16 +48,27 @@ static std::unique_ptr<llvm::MemoryBuffer> copyInput(StringRef bytes,
   return copy;
 }
 
+static StringRef getInputName(StringRef path) {
+  return path == "-" ? "<stdin>" : path;
+}
+
+static std::unique_ptr<llvm::MemoryBuffer>
+readBytes(StringRef path, MLIRContext &context,
+          function_ref<bool(StringRef)> mayExceed = nullptr) {
+  auto file = readFile(path, kMaxInputBytes, mayExceed);
+  if (file)
+    return std::move(*file);
+  refuseInput(getInputName(path), context)
+      << (file.getError() == std::errc::file_too_large
+              ? describeSizeLimit()
+              : file.getError().message());
+  return nullptr;
+}
+
 std::unique_ptr<llvm::MemoryBuffer> tile::readInput(StringRef path,
                                                     MLIRContext &context) {
-  const StringRef name = path == "-" ? "<stdin>" : path;
-  auto file = readFile(path, kMaxInputBytes);
-  if (file)
-    return copyInput((*file)->getBuffer(), name);
-  refuseInput(name, context) << (file.getError() == std::errc::file_too_large
-                                     ? describeSizeLimit()
-                                     : file.getError().message());
-  return nullptr;
+  const std::unique_ptr<llvm::MemoryBuffer> file = readBytes(path, context);
+  return file ? copyInput(file->getBuffer(), getInputName(path)) : nullptr;
 }
 
 bool tile::isAnyBytecode(llvm::MemoryBufferRef input) {
@@ -135,22 +147,53 @@ LogicalResult tile::checkModuleText(llvm::MemoryBufferRef text,
   return module ? checkBeforeVerifier(*module) : success();
 }
 
-/// `input` is as `copyInput` gives it.
-static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
-                                  MLIRContext &context, StringRef arch) {
-  if (isTileIRBytecode(input.getBuffer()))
-    return importTileIR(input, &context, arch.empty() ? kDefaultArch : arch);
-
-  if (input.getBuffer().contains("tt.func"))
-    loadTritonDialect(context);
-  std::unique_ptr<llvm::MemoryBuffer> text = screen(input, context);
-  if (!text)
+/// Text stays in `quoted`, if that is given.
+static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef given,
+                                  MLIRContext &context, StringRef arch,
+                                  llvm::SourceMgr *quoted) {
+  const StringRef name = given.getBufferIdentifier();
+  if (given.getBufferSize() > kMaxModelBytes) {
+    refuseInput(name, context) << describeSizeLimit();
     return nullptr;
+  }
+  if (isTileIRBytecode(given.getBuffer()))
+    return failed(checkSize(given, context))
+               ? nullptr
+               : importTileIR(*copyInput(given.getBuffer(), name), &context,
+                              arch.empty() ? kDefaultArch : arch);
+
+  StringRef text = given.getBuffer(), bytecode;
+  std::unique_ptr<llvm::MemoryBuffer> converted, input;
+  if (isBytecode(given)) {
+    bytecode = given.getBuffer();
+    if (bytecode.contains("tt.func"))
+      loadTritonDialect(context);
+    if (!(converted = screen(given, context)))
+      return nullptr;
+    text = converted->getBuffer();
+  }
+  if (converted && isBytecode(*converted)) {
+    input = copyInput(std::exchange(text, ""), name);
+  } else if (converted) {
+    input = llvm::MemoryBuffer::getMemBufferCopy(
+        cutWeights(text, /*maxBytes=*/kMaxModelBytes),
+        converted->getBufferIdentifier());
+  } else {
+    input = copyInput(cutWeights(text, kMaxInputBytes), name);
+    if (quoted)
+      quoted->AddNewSourceBuffer(copyInput(input->getBuffer(), name), SMLoc());
+    if (input->getBuffer().contains("tt.func"))
+      loadTritonDialect(context);
+    if (!screen(*input, context))
+      return nullptr;
+  }
+
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(text), SMLoc());
+  sources.AddNewSourceBuffer(std::move(input), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(&context, /*verifyAfterParse=*/false));
-  if (!module || failed(checkBeforeVerifier(*module)) ||
+  if (!module || failed(restoreWeights(*module, text, bytecode)) ||
+      failed(checkBeforeVerifier(*module)) ||
       failed(isTriton(*module) ? importTriton(*module) : verify(*module)))
     return nullptr;
   return module;
@@ -158,10 +201,14 @@ static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef input,
 
 OwningOpRef<ModuleOp> tile::loadModule(llvm::MemoryBufferRef input,
                                        MLIRContext &context, StringRef arch) {
-  if (failed(checkSize(input, context)))
-    return nullptr;
-  return load(*copyInput(input.getBuffer(), input.getBufferIdentifier()),
-              context, arch);
+  return load(input, context, arch, /*quoted=*/nullptr);
+}
+
+/// Whether `start` of a file is as long as it is because of its weights.
+static bool isMostlyWeights(StringRef start) {
+  return start.size() <= kMaxModelBytes &&
+         (isBytecode(llvm::MemoryBufferRef(start, "")) ||
+          cutWeights(start, kMaxInputBytes).size() <= kMaxInputBytes);
 }
 
 namespace {
@@ -186,16 +233,15 @@ OwningOpRef<ModuleOp> tile::loadModuleFile(StringRef path,
                                            MLIRContext &context,
                                            StringRef arch) {
   sources.setVirtualFileSystem(llvm::makeIntrusiveRefCnt<QuotableFiles>());
-  std::unique_ptr<llvm::MemoryBuffer> buffer = readInput(path, context);
-  if (!buffer)
+  const std::unique_ptr<llvm::MemoryBuffer> file =
+      readBytes(path, context, isMostlyWeights);
+  if (!file)
     return nullptr;
-  const llvm::MemoryBufferRef input = *buffer;
+  const llvm::MemoryBufferRef input(file->getBuffer(), getInputName(path));
   // What a failed export, or a failed tool earlier in a pipe, leaves.
-  if (input.getBuffer().empty()) {
+  if (input.getBuffer().empty() || input.getBuffer() == kByteOrderMark) {
     refuseInput(input.getBufferIdentifier(), context) << "it is empty";
     return nullptr;
   }
-  if (!isAnyBytecode(input))
-    sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
-  return load(input, context, arch);
+  return load(input, context, arch, &sources);
 }

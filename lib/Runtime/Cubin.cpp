@@ -62,6 +62,11 @@ Cubin::Cubin(std::string_view image) : image(image) {
   sections = readTable<Elf64_Shdr>(
       image, header.e_shoff, header.e_shnum ? header.e_shnum : first.sh_size,
       table);
+  const auto include = [&](uint64_t offset, uint64_t size) {
+    if (size > 0)
+      end = std::max(end, offset + size);
+  };
+  include(header.e_shoff, sections.size() * sizeof(Elf64_Shdr));
   const std::string_view names = getContents(
       header.e_shstrndx == SHN_XINDEX ? first.sh_link : header.e_shstrndx);
   for (size_t index = 1; index < sections.size(); ++index) {
@@ -74,11 +79,14 @@ Cubin::Cubin(std::string_view image) : image(image) {
         section.sh_type != SHT_NOBITS &&
         (section.sh_type < SHT_LOPROC || !(section.sh_flags & SHF_WRITE));
     if (hasBytes)
-      getContents(index);
+      include(section.sh_offset, getContents(index).size());
   }
   for (const Elf64_Phdr &segment : readTable<Elf64_Phdr>(
            image, header.e_phoff, header.e_phnum, "its segment table"))
-    slice(image, segment.p_offset, segment.p_filesz, "a segment");
+    include(
+        segment.p_offset,
+        slice(image, segment.p_offset, segment.p_filesz, "a segment").size());
+  include(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
 }
 
 std::string_view Cubin::getContents(size_t section) const {

@@ -22,10 +22,14 @@ public:
   /// The initial contents of a global.
   std::optional<std::string_view> findGlobal(std::string_view name) const;
 
+  /// What follows the ELF file, where the driver does not look.
+  std::string_view getTrailer() const { return image.substr(end); }
+
 private:
   std::string_view getContents(size_t section) const;
 
   std::string_view image;
+  size_t end = sizeof(Elf64_Ehdr);
   Elf64_Ehdr header;
   std::vector<Elf64_Shdr> sections;
 };

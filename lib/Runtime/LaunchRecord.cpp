@@ -1,102 +1,37 @@
 #include "Runtime/LaunchRecord.h"
 #include "Runtime/DriverApi.h"
-#include "Runtime/Errors.h"
+#include "Runtime/Encoding.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 using namespace tilert;
 
-static_assert(std::endian::native == std::endian::little);
-
 constexpr int64_t kOldestVersion = 2, kVersion = 3;
 
-[[noreturn]] static void failDamaged(const char *fault) {
-  fail(TILE_RT_INVALID_CUBIN, "the cubin's launch record is damaged: ", fault,
-       ". Compile the kernel again");
+namespace tilert {
+template <typename Coder>
+static void transferFields(Coder &coder, ParameterRecord &parameter) {
+  coder(parameter.type, parameter.pointee, parameter.bytes);
+  if (coder.version >= 3)
+    coder(parameter.written);
 }
 
-namespace {
-/// The order of the fields, stated once for both directions.
-template <typename Derived>
-struct Fields {
-  template <typename... Values>
-  void each(Values &...values) {
-    (static_cast<Derived *>(this)->transfer(values), ...);
-  }
-  void transfer(ParameterRecord &parameter) {
-    each(parameter.type, parameter.pointee, parameter.bytes);
-    if (version >= 3)
-      each(parameter.written);
-  }
-  void transfer(TensorMapRecord &map) {
-    each(map.elementType, map.swizzleBytes, map.base, map.box, map.sizes,
-         map.strides);
-  }
-  void transfer(KernelRecord &kernel) {
-    kernel.version = version;
-    each(kernel.name, kernel.threads, kernel.dynamicSharedBytes,
-         kernel.cooperative, kernel.persistent, kernel.parameters,
-         kernel.tensorMaps, kernel.clusterBlocks, kernel.usesPdl);
-    if (version >= 3)
-      each(kernel.maxBlocks);
-  }
+template <typename Coder>
+static void transferFields(Coder &coder, TensorMapRecord &map) {
+  coder(map.elementType, map.swizzleBytes, map.base, map.box, map.sizes,
+        map.strides);
+}
 
-  int64_t version = kVersion;
-
-private:
-  Fields() = default;
-  friend Derived;
-};
-
-struct Writer : Fields<Writer> {
-  Writer() = default;
-  using Fields::transfer;
-  void transfer(int64_t value) {
-    bytes.append(reinterpret_cast<const char *>(&value), sizeof(value));
-  }
-  void transfer(std::string &text) {
-    transfer(std::ssize(text));
-    bytes += text;
-  }
-  template <typename T>
-  void transfer(std::vector<T> &list) {
-    transfer(std::ssize(list));
-    for (T &element : list)
-      transfer(element);
-  }
-
-  std::string bytes;
-};
-
-struct Reader : Fields<Reader> {
-  explicit Reader(std::string_view bytes) : rest(bytes) {}
-  using Fields::transfer;
-  std::string_view take(uint64_t count) {
-    if (count > rest.size())
-      failDamaged("it ends early");
-    const std::string_view taken = rest.substr(0, count);
-    rest.remove_prefix(count);
-    return taken;
-  }
-  int64_t takeNumber() {
-    int64_t value = 0;
-    std::memcpy(&value, take(sizeof(value)).data(), sizeof(value));
-    return value;
-  }
-  void transfer(int64_t &value) { value = takeNumber(); }
-  void transfer(std::string &text) { text = take(takeNumber()); }
-  /// Grows as it reads, so that a false count allocates nothing.
-  template <typename T>
-  void transfer(std::vector<T> &list) {
-    for (uint64_t count = takeNumber(); count > 0; --count)
-      transfer(list.emplace_back());
-  }
-
-  std::string_view rest;
-};
-} // namespace
+template <typename Coder>
+static void transferFields(Coder &coder, KernelRecord &kernel) {
+  kernel.version = coder.version;
+  coder(kernel.name, kernel.threads, kernel.dynamicSharedBytes,
+        kernel.cooperative, kernel.persistent, kernel.parameters,
+        kernel.tensorMaps, kernel.clusterBlocks, kernel.usesPdl);
+  if (coder.version >= 3)
+    coder(kernel.maxBlocks);
+}
+} // namespace tilert
 
 int64_t TensorMapRecord::getElementBytes() const {
   // In the order of CUtensorMapDataType.
@@ -116,17 +51,11 @@ std::vector<size_t> KernelRecord::getAllParameterBytes() const {
 }
 
 static bool isSound(const ParameterRecord &parameter) {
-  // In the order of TileRtType.
-  constexpr std::array<int64_t, 14> kBytes = {0, 8, 1, 1, 2, 4, 8,
-                                              2, 2, 4, 8, 4, 1, 1};
-  const auto isType = [&](int64_t type) {
-    return type >= 0 && type < std::ssize(kBytes);
-  };
-  if (!isType(parameter.type) || !isType(parameter.pointee))
+  if (parameter.pointee != TILE_RT_TYPE_UNKNOWN && !getBytes(parameter.pointee))
     return false;
-  return parameter.type == TILE_RT_TYPE_UNKNOWN
-             ? parameter.bytes > 0
-             : parameter.bytes == kBytes[parameter.type];
+  return parameter.bytes > 0 &&
+         (parameter.type == TILE_RT_TYPE_UNKNOWN ||
+          std::cmp_equal(parameter.bytes, getBytes(parameter.type)));
 }
 
 static const char *
@@ -182,25 +111,19 @@ const char *KernelRecord::findFault() const {
 }
 
 std::string tilert::encodeLaunchRecord(std::vector<KernelRecord> kernels) {
-  Writer writer;
-  writer.transfer(kVersion);
-  writer.transfer(kernels);
-  return writer.bytes;
+  std::string bytes;
+  Writer(bytes, kVersion)(kernels);
+  return bytes;
 }
 
 std::vector<KernelRecord> tilert::decodeLaunchRecord(std::string_view bytes) {
-  Reader reader(bytes);
-  reader.version = reader.takeNumber();
-  if (reader.version < kOldestVersion || reader.version > kVersion)
-    fail(TILE_RT_INVALID_CUBIN, "the cubin's launch record has version ",
-         reader.version, ", and this runtime reads versions ", kOldestVersion,
-         " to ", kVersion, ". Use the runtime that came with the compiler");
+  Reader reader(bytes, "launch record", kOldestVersion, kVersion);
   std::vector<KernelRecord> kernels;
-  reader.transfer(kernels);
+  reader(kernels);
   if (!reader.rest.empty())
-    failDamaged("it goes on past its last kernel");
+    reader.failDamaged("it goes on past its last kernel");
   for (const KernelRecord &kernel : kernels)
     if (const char *fault = kernel.findFault())
-      failDamaged(fault);
+      reader.failDamaged(fault);
   return kernels;
 }

@@ -1,8 +1,7 @@
 // What a launcher must know of Tile's kernels. The compiler stores it in the
 // cubin as the contents of a global, which survives PTX and any ptxas.
 //
-// A number is a little-endian i64, and a list or a name is a count followed by
-// its elements or bytes.
+// In the encoding of Encoding.h:
 //
 //   record:     version, list of kernels
 //   kernel:     name, threads, dynamicSharedBytes, cooperative, persistent,

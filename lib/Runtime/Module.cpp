@@ -1,6 +1,7 @@
 #include "Runtime/Module.h"
 #include "Runtime/Cubin.h"
 #include "Runtime/Errors.h"
+#include "Runtime/Function.h"
 
 #include <algorithm>
 #include <map>
@@ -112,6 +113,7 @@ struct TileRtModuleImpl {
 
   /// The keys of `kernels`.
   std::vector<const char *> names;
+  std::optional<Functions> functions;
 
 private:
   [[noreturn]] void failUnknownKernel(const std::string &name) const;
@@ -126,11 +128,14 @@ private:
 
 TileRtModuleImpl::TileRtModuleImpl(DeviceState &device, std::string_view given)
     : device(device) {
-  // Aligned, and kept for a driver that loads kernels lazily.
-  const auto image = std::make_shared<const std::string>(given);
-  const Cubin cubin(*image);
+  const Cubin cubin(given);
   if (const auto record = cubin.findGlobal(kLaunchRecordSymbol))
     records = decodeLaunchRecord(*record);
+  if (holdsSequences(cubin.getTrailer()))
+    given.remove_suffix(cubin.getTrailer().size());
+  functions.emplace(device, cubin.getTrailer());
+  // Aligned, and kept for a driver that loads kernels lazily.
+  const auto image = std::make_shared<const std::string>(given);
 
   const InContext context(device);
   try {
@@ -150,10 +155,10 @@ TileRtModuleImpl::TileRtModuleImpl(DeviceState &device, std::string_view given)
 
   unsigned count = 0;
   context->cuModuleGetFunctionCount(&count, handle.get());
-  std::vector<cu::Function> functions(count);
+  std::vector<cu::Function> entries(count);
   if (count)
-    context->cuModuleEnumerateFunctions(functions.data(), count, handle.get());
-  for (cu::Function function : functions) {
+    context->cuModuleEnumerateFunctions(entries.data(), count, handle.get());
+  for (cu::Function function : entries) {
     const char *name = nullptr;
     context->cuFuncGetName(&name, function);
     kernels.try_emplace(name);
@@ -173,7 +178,10 @@ void TileRtModuleImpl::failUnknownKernel(const std::string &name) const {
     list += std::string(index ? ", " : "") + names[index];
   refuse("the module has no kernel `", name, "`; it has ",
          names.empty() ? "none" : list,
-         names.size() > kMostListed ? " and more" : "");
+         names.size() > kMostListed ? " and more" : "",
+         std::ranges::count(functions->names, name)
+             ? ". That is a function, which needs no launch: call it"
+             : "");
 }
 
 TileRtKernelImpl &TileRtModuleImpl::getKernel(const std::string &name) {
@@ -217,6 +225,23 @@ TileRtStatus tileRtModuleGetKernel(TileRtModule module, const char *name,
   return guard([&] {
     require(kernel, "kernel") =
         &require(module, "module").getKernel(&require(name, "name"));
+  });
+}
+
+TileRtStatus tileRtModuleGetFunctionNames(TileRtModule module,
+                                          const char *const **names,
+                                          size_t *count) {
+  return guard([&] {
+    require(names, "names") = require(module, "module").functions->names.data();
+    require(count, "count") = module->functions->names.size();
+  });
+}
+
+TileRtStatus tileRtModuleGetFunction(TileRtModule module, const char *name,
+                                     TileRtFunction *function) {
+  return guard([&] {
+    require(function, "function") =
+        &require(module, "module").functions->get(&require(name, "name"));
   });
 }
 

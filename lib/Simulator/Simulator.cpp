@@ -217,10 +217,13 @@ static LogicalResult checkGrid(LLVM::LLVMFuncOp kernel, const Launch &launch) {
   return success();
 }
 
-LogicalResult sim::simulate(ModuleOp module, StringRef entry,
-                            std::array<uint32_t, 3> grid,
-                            ArrayRef<Argument> arguments,
-                            const Options &options) {
+struct Kernel::Code {
+  LLVM::LLVMFuncOp kernel;
+  HostModule host;
+  HostCode code;
+};
+
+FailureOr<Kernel> Kernel::load(ModuleOp module, StringRef entry) {
   auto kernel = module.lookupSymbol<LLVM::LLVMFuncOp>(entry);
   if (!kernel || kernel.isExternal())
     return reportAt(module)
@@ -231,18 +234,27 @@ LogicalResult sim::simulate(ModuleOp module, StringRef entry,
   FailureOr<HostCode> code = compileForHost(*host, kernel.getLoc());
   if (failed(code))
     return failure();
+  Kernel result;
+  result.loaded =
+      std::make_shared<Code>(Code{kernel, std::move(*host), std::move(*code)});
+  return result;
+}
 
+LogicalResult Kernel::run(std::array<uint32_t, 3> grid,
+                          ArrayRef<Argument> arguments,
+                          const Options &options) const {
+  auto &[kernel, host, code] = *loaded;
   DenseMap<Location, Site> firstSites;
   std::vector<Site> lines;
-  for (Location location : host->locations)
+  for (Location location : host.locations)
     lines.push_back(
         firstSites.try_emplace(location, lines.size()).first->second);
 
-  Launch launch{code->kernel, host->instructions, lines,
-                llvm::alignTo(code->frameBytes, 4096) + kMachineStackBytes,
+  Launch launch{code.kernel, host.instructions, lines,
+                llvm::alignTo(code.frameBytes, 4096) + kMachineStackBytes,
                 grid};
   launch.seed = options.seed;
-  for (auto [global, bytes] : llvm::zip_equal(host->globals, code->globals))
+  for (auto [global, bytes] : llvm::zip_equal(host.globals, code.globals))
     launch.memory.add({bytes, "global '" + global.name + "'", global.writable,
                        /*skew=*/0, global.use});
   // The workspace holds its own size, then the counter of the grid barrier.
@@ -252,7 +264,7 @@ LogicalResult sim::simulate(ModuleOp module, StringRef entry,
         launch.memory.add({std::as_writable_bytes(std::span(workspace)),
                            "the grid's workspace", /*writable=*/true});
   std::vector<TensorMap> maps;
-  if (failed(setResources(kernel, *host, launch)) ||
+  if (failed(setResources(kernel, host, launch)) ||
       failed(setCluster(kernel, launch)) || failed(checkGrid(kernel, launch)) ||
       failed(setParameters(kernel, arguments, launch, maps)))
     return failure();
@@ -262,9 +274,17 @@ LogicalResult sim::simulate(ModuleOp module, StringRef entry,
   if (!fault)
     return success();
   InFlightDiagnostic error =
-      fault->site ? emitError(host->locations[*fault->site]) : reportAt(kernel);
+      fault->site ? emitError(host.locations[*fault->site]) : reportAt(kernel);
   error << fault->message;
   for (const Fault::Note &note : fault->notes)
-    error.attachNote(host->locations[note.site]) << note.message;
+    error.attachNote(host.locations[note.site]) << note.message;
   return error;
+}
+
+LogicalResult sim::simulate(ModuleOp module, StringRef entry,
+                            std::array<uint32_t, 3> grid,
+                            ArrayRef<Argument> arguments,
+                            const Options &options) {
+  const FailureOr<Kernel> kernel = Kernel::load(module, entry);
+  return failed(kernel) ? failure() : kernel->run(grid, arguments, options);
 }

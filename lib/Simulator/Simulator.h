@@ -35,6 +35,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <variant>
@@ -67,6 +68,20 @@ LogicalResult simulate(ModuleOp module, StringRef entry,
                        std::array<uint32_t, 3> grid,
                        ArrayRef<Argument> arguments,
                        const Options &options = {});
+
+/// `simulate` in two steps, for a kernel that is launched again and again. As
+/// on a GPU, its globals last from one launch to the next.
+class Kernel {
+public:
+  /// `module` must outlive the result.
+  static FailureOr<Kernel> load(ModuleOp module, StringRef entry);
+  LogicalResult run(std::array<uint32_t, 3> grid, ArrayRef<Argument> arguments,
+                    const Options &options) const;
+
+private:
+  struct Code;
+  std::shared_ptr<Code> loaded;
+};
 
 } // namespace mlir::tile::sim
 

@@ -13,7 +13,8 @@ using llvm::MemoryBuffer;
 namespace fs = llvm::sys::fs;
 
 static llvm::ErrorOr<std::unique_ptr<MemoryBuffer>>
-readStream(int descriptor, size_t maxBytes) {
+readStream(int descriptor, size_t maxBytes,
+           function_ref<bool(StringRef)> mayExceed) {
   constexpr size_t kChunkBytes = size_t{1} << 16;
   SmallVector<char, 0> bytes;
   for (size_t size = 0; size <= maxBytes;) {
@@ -26,25 +27,34 @@ readStream(int descriptor, size_t maxBytes) {
     bytes.truncate(size);
     if (*count == 0)
       return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes));
+    if (size > maxBytes && mayExceed && mayExceed({bytes.data(), size}))
+      maxBytes = 2 * size;
   }
   return std::errc::file_too_large;
 }
 
-llvm::ErrorOr<std::unique_ptr<MemoryBuffer>> tile::readFile(StringRef path,
-                                                            size_t maxBytes) {
+llvm::ErrorOr<std::unique_ptr<MemoryBuffer>>
+tile::readFile(StringRef path, size_t maxBytes,
+               function_ref<bool(StringRef)> mayExceed) {
   if (path == "-")
-    return readStream(STDIN_FILENO, maxBytes);
+    return readStream(STDIN_FILENO, maxBytes, mayExceed);
   int descriptor = -1;
   if (std::error_code error = fs::openFileForRead(path, descriptor))
     return error;
   const llvm::scope_exit closeFile([&] { close(descriptor); });
   fs::file_status status;
   if (fs::status(descriptor, status) || !fs::is_regular_file(status))
-    return readStream(descriptor, maxBytes);
-  if (status.getSize() > maxBytes)
-    return std::errc::file_too_large;
-  return MemoryBuffer::getOpenFile(descriptor, path, status.getSize(),
-                                   /*RequiresNullTerminator=*/false);
+    return readStream(descriptor, maxBytes, mayExceed);
+  const auto map = [&](uint64_t bytes) {
+    return MemoryBuffer::getOpenFileSlice(descriptor, path, bytes, 0);
+  };
+  for (; status.getSize() > maxBytes; maxBytes *= 2) {
+    const auto start =
+        mayExceed ? map(maxBytes + 1) : std::errc::file_too_large;
+    if (!start || !mayExceed((*start)->getBuffer()))
+      return std::errc::file_too_large;
+  }
+  return map(status.getSize());
 }
 
 std::error_code tile::writeAll(int descriptor, StringRef contents) {

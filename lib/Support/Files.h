@@ -9,9 +9,11 @@
 namespace mlir::tile {
 
 /// Reads `path`, or standard input for "-". More than `maxBytes` give
-/// `file_too_large`, as soon as that is known: a pipe may never end.
-llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path,
-                                                            size_t maxBytes);
+/// `file_too_large`, as soon as that is known: a pipe may never end. If given,
+/// `mayExceed` sees what there is so far, and can allow as much again.
+llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(StringRef path, size_t maxBytes,
+         function_ref<bool(StringRef)> mayExceed = nullptr);
 
 std::error_code writeAll(int descriptor, StringRef contents);
 

@@ -60,11 +60,7 @@ SharedModule tilec::python::loadModule(const nb::bytes &source,
           tileModuleDestroy};
 }
 
-/// The fields of TileCompileOptions.
-using Options = std::tuple<std::string, std::string, std::string, unsigned,
-                           uint32_t, std::string>;
-
-static TileCompileOptions toOptions(const Options &options) {
+TileCompileOptions tilec::python::toOptions(const Options &options) {
   const auto &[arch, abi, pipeline, level, flags, schedules] = options;
   return {arch.c_str(), abi.c_str(), pipeline.c_str(),
           level,        flags,       schedules.c_str()};
@@ -85,6 +81,16 @@ static nb::list listKernels(TileModule module) {
   return list;
 }
 
+static nb::list listFunctions(TileModule module) {
+  const char *const *names = nullptr;
+  size_t count = 0;
+  check(tileModuleGetFunctions(module, &names, &count));
+  nb::list list;
+  for (const char *name : std::span(names, count))
+    list.append(toStr(name));
+  return list;
+}
+
 template <typename Item, typename Convert>
 static nb::list collect(TileCompilation compilation,
                         const Item *(*get)(TileCompilation, size_t),
@@ -98,16 +104,20 @@ static nb::list collect(TileCompilation compilation,
 static nb::tuple compile(const nb::bytes &source, const char *name,
                          const Options &given) {
   const TileCompileOptions options = toOptions(given);
-  const SharedModule module = loadModule(source, name, options.arch);
+  SharedModule module = loadModule(source, name, options.arch);
   TileCompilation result =
       check(withoutGil([&] { return tileCompile(module.get(), &options); }));
   const std::shared_ptr<TileCompilationImpl> owner(result,
                                                    tileCompilationDestroy);
+  const nb::list kernels = listKernels(module.get());
+  const nb::list functions = listFunctions(module.get());
+  // Its weights go before those of the cubin are copied.
+  module.reset();
   size_t size = 0;
   const void *cubin = tileCompilationGetCubin(result, &size);
   return nb::make_tuple(
-      nb::bytes(cubin, size), toStr(tileCompilationGetPtx(result)),
-      listKernels(module.get()),
+      nb::bytes(cubin, size), toStr(tileCompilationGetPtx(result)), kernels,
+      functions,
       collect(result, tileCompilationGetRemark,
               [](const TileRemark &remark) {
                 return nb::make_tuple(remark.kind, toStr(remark.pass),
@@ -190,4 +200,5 @@ NB_MODULE(_compiler, module) {
              "interprets"_a, "kernel"_a, "grid"_a, "arguments"_a,
              "seed"_a.none());
   bindIR(module);
+  bindCpuFunction(module);
 }

@@ -1,4 +1,4 @@
-// What the two halves of the extension `_compiler` share.
+// What the files of the extension `_compiler` share.
 
 #ifndef TILE_PYTHON_COMPILER_OBJECTS_H
 #define TILE_PYTHON_COMPILER_OBJECTS_H
@@ -9,6 +9,7 @@
 
 #include <memory>
 #include <string>
+#include <tuple>
 
 namespace tilec::python {
 
@@ -46,6 +47,13 @@ inline void writeString(const char *bytes, size_t size, void *string) {
 SharedModule loadModule(const nb::bytes &source, const char *name,
                         const char *arch);
 
+/// The fields of TileCompileOptions.
+using Options = std::tuple<std::string, std::string, std::string, unsigned,
+                           uint32_t, std::string>;
+
+TileCompileOptions toOptions(const Options &options);
+
+void bindCpuFunction(nb::module_ &module);
 void bindIR(nb::module_ &module);
 
 } // namespace tilec::python

@@ -221,13 +221,6 @@ static void bindStreams(nb::module_ &module) {
       });
 }
 
-namespace {
-struct PyModule {
-  Module loaded;
-  Device device;
-};
-} // namespace
-
 static void bindModules(nb::module_ &module) {
   nb::class_<PyKernel>(module, "Kernel", "It keeps its module loaded.")
       .def_ro("name", &PyKernel::name)
@@ -266,7 +259,17 @@ static void bindModules(nb::module_ &module) {
             const Kernel kernel = self.loaded.getKernel(name);
             return PyKernel{kernel, self.device, name, kernel.getParameters()};
           },
-          "name"_a, WithoutGil());
+          "name"_a, WithoutGil())
+      .def_prop_ro(
+          "function_names",
+          [](const PyModule &self) { return self.loaded.getFunctionNames(); })
+      .def(
+          "get_function",
+          [](nb::handle self, const nb::str &name) {
+            return nb::module_::import_("tile_mlir._function")
+                .attr("load_function")(self, name);
+          },
+          "name"_a, "A whole function, with its weights on the device.");
 }
 
 NB_MODULE(_runtime, module) {
@@ -279,6 +282,7 @@ NB_MODULE(_runtime, module) {
   bindMemory(module, device);
   bindKeepAlive();
   bindLaunch(module);
+  bindFunction(module);
   bindDispatcher(module);
   bindArrayMemory(module);
 }

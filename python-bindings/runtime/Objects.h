@@ -52,6 +52,11 @@ inline Device orCurrent(const std::optional<Device> &device) {
   return device ? *device : Device::getCurrent();
 }
 
+struct PyModule {
+  Module loaded;
+  Device device;
+};
+
 struct PyKernel {
   Kernel kernel;
   Device device;
@@ -109,6 +114,7 @@ TileRtDim3 toDim3(const char *what, nb::handle given);
 
 void bindArrayMemory(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
+void bindFunction(nb::module_ &module);
 void bindMemory(nb::module_ &module, nb::class_<Device> &device);
 void bindKeepAlive();
 void bindLaunch(nb::module_ &module);

@@ -26,6 +26,7 @@ _LAZY = {
     "Compiled": "_compile",
     "Diagnostic": "_diagnostics",
     "DiagnosticError": "_diagnostics",
+    "Function": "_function",
     "Location": "_diagnostics",
     "Remark": "_compile",
     "Resources": "_compile",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from ._compile import Compiled, Remark, Resources, Stage, compile
     from ._cpu import interpret, simulate
     from ._diagnostics import Diagnostic, DiagnosticError, Location
+    from ._function import Function
     from ._tune import Candidate, Tuning, tune
 else:
 
@@ -71,6 +73,7 @@ __all__ = [
     "Diagnostic",
     "DiagnosticError",
     "Event",
+    "Function",
     "Kernel",
     "LaunchConfig",
     "Location",

@@ -17,9 +17,17 @@ def is_numpy_scalar(value: object) -> bool:
     return _is_instance(value, "numpy", "generic")
 
 
+def is_tensor(value: object) -> bool:
+    return _is_instance(value, "torch", "Tensor")
+
+
+def is_cupy_array(value: object) -> bool:
+    return _is_instance(value, "cupy", "ndarray")
+
+
 def get_strides(array: Any) -> tuple[int, ...]:
     """In elements."""
-    if _is_instance(array, "torch", "Tensor"):
+    if is_tensor(array):
         return tuple(array.stride())
     size = array.dtype.itemsize
     if any(stride < 0 or stride % size for stride in array.strides):
@@ -40,9 +48,9 @@ def unpack(*arrays: Any) -> tuple[Any, ...]:
 
 def find_library_stream(array: Any) -> int | None:
     """The stream that a device array's library is working on, if that is known."""
-    if _is_instance(array, "torch", "Tensor") and array.is_cuda:
+    if is_tensor(array) and array.is_cuda:
         return int(sys.modules["torch"].cuda.current_stream().cuda_stream)
-    if _is_instance(array, "cupy", "ndarray"):
+    if is_cupy_array(array):
         return int(sys.modules["cupy"].cuda.get_current_stream().ptr)
     return None
 

@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 
 from . import _arrays, _cache, _compiler, _cpu
 from ._diagnostics import DiagnosticError, Location, to_location
+from ._function import Function, Place
 from ._runtime import (
     Device,
     Kernel,
     LaunchConfig,
     Module,
     Stream,
+    _GpuFunction,
     _launch_after_arrays,
     launch,
 )
 from ._source import (
+    MAX_TEXT_BYTES,
     Options,
     Source,
     SourceLike,
@@ -30,7 +33,7 @@ from ._source import (
 from ._winners import Winners
 
 # Raise it when the contents of a cache entry change.
-_ENTRY_FORMAT = b"2"
+_ENTRY_FORMAT = b"3"
 
 
 class Remark(NamedTuple):
@@ -79,6 +82,7 @@ class _Output(NamedTuple):
     ptx: str
     # Rows as the extension gives them.
     kernels: Sequence[Sequence[Any]]
+    functions: Sequence[str]
     remarks: Sequence[Sequence[Any]]
     resources: Sequence[Sequence[Any]]
     candidates: Sequence[Sequence[str]]
@@ -105,6 +109,12 @@ def _compile_or_load(source: Source, options: Options, cache: bool) -> _Output:
     return _Output._make([cubin, *rest, False])
 
 
+def _get_cubin(output: _Output) -> bytes:
+    if not output.cubin:
+        raise ValueError("there is no cubin: this was compiled with assemble=False")
+    return output.cubin
+
+
 class Compiled:
     """The result of `compile`. It can be pickled."""
 
@@ -113,12 +123,11 @@ class Compiled:
         self._options = options
         self._output = output
         self._loaded: dict[tuple[Device, str | None], Kernel] = {}
+        self._functions: dict[tuple[str, Place], Function] = {}
 
     @property
     def cubin(self) -> bytes:
-        if not self._output.cubin:
-            raise ValueError("there is no cubin: this was compiled with assemble=False")
-        return self._output.cubin
+        return _get_cubin(self._output)
 
     @property
     def ptx(self) -> str:
@@ -128,6 +137,11 @@ class Compiled:
     def kernels(self) -> dict[str, list[str]]:
         """The types of each kernel's parameters."""
         return {name: list(types) for name, types in self._output.kernels}
+
+    @property
+    def functions(self) -> list[str]:
+        """The names of the whole linalg functions."""
+        return list(self._output.functions)
 
     @property
     def remarks(self) -> list[Remark]:
@@ -159,6 +173,30 @@ class Compiled:
         return [
             _Offer(*row) for name, *row in self._output.candidates if name == kernel
         ]
+
+    def function(self, name: str | None = None, *, device: Place = None) -> Function:
+        """A whole linalg function, by default the only one.
+
+        It runs where its arrays are: on their GPU, or in the simulator for those on the host.
+        A `device` of "sim", "interp" or "gpu" chooses for arrays on the host.
+        """
+        if device not in (None, "gpu", "sim", "interp"):
+            raise ValueError(f'device is "gpu", "sim" or "interp", not {device!r}')
+        name = choose_kernel(self.functions, name, "function")
+        if (name, device) not in self._functions:
+            # These hold no reference to `self`, so the weights go as soon as both are dropped.
+            source, options, output = self._source, self._options, self._output
+
+            def load_on_gpu(gpu: Device) -> _GpuFunction:
+                return _GpuFunction(Module(_get_cubin(output), gpu), name)
+
+            load_on_cpu = functools.partial(
+                _cpu.CpuFunction, source, options, name, device == "interp"
+            )
+            self._functions[name, device] = Function(
+                name, load_on_gpu, None if device == "gpu" else load_on_cpu
+            )
+        return self._functions[name, device]
 
     def load(self, kernel: str | None = None, device: Device | None = None) -> Kernel:
         """A kernel for `tile_mlir.launch`, by default the only one on the current device."""
@@ -198,7 +236,9 @@ class Compiled:
         return Compiled, (self._source, self._options, self._output)
 
     def __repr__(self) -> str:
-        return f"<Compiled {', '.join(self.kernels)}>"
+        return (
+            f"<Compiled {', '.join(dict.fromkeys([*self.kernels, *self.functions]))}>"
+        )
 
 
 def compile_as_given(source: Source, options: Options, cache: bool = True) -> Compiled:
@@ -243,6 +283,7 @@ def compile(
     )
     options = make_options(arch, abi, pipeline_options, opt_level, flags)
     given = read_source(source)
-    if not cache:
+    # Its cubin would be too large for the cache to keep.
+    if not cache or len(given.data) > MAX_TEXT_BYTES:
         return compile_as_given(given, options, cache=False)
     return compile_tuned(given, options, None)

@@ -1,5 +1,5 @@
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 _Location: TypeAlias = tuple[str, int, int] | None
 _Options: TypeAlias = tuple[str, str, str, int, int, str]
@@ -8,6 +8,7 @@ _Compilation: TypeAlias = tuple[
     bytes,
     str,
     _Kernels,
+    list[str],
     list[tuple[str, str, str, str, str, _Location]],
     list[tuple[str, int, int, int, int, int]],
     list[tuple[str, str, str, str]],
@@ -62,6 +63,19 @@ class Value:
     def address(self) -> int: ...
     def describe(self) -> tuple[str, Op | None, Block]: ...
     def replace_uses(self, other: Value) -> None: ...
+
+class CpuFunction:
+    def __init__(
+        self,
+        source: bytes,
+        name: str,
+        options: _Options,
+        function: str,
+        interprets: bool,
+    ) -> None: ...
+    @property
+    def signature(self) -> tuple[list[Any], list[Any]]: ...
+    def call(self, arguments: list[Any], allocate: Callable[..., Any]) -> list[Any]: ...
 
 def describe_compiler() -> str: ...
 def create_module() -> Op: ...

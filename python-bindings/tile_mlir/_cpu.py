@@ -1,8 +1,8 @@
-"""Runs a kernel on NumPy arrays, in the simulator or the interpreter."""
+"""Runs a kernel or a whole function on NumPy arrays, in the simulator or the interpreter."""
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 from . import _arrays, _compiler
@@ -124,6 +124,31 @@ def run(
                 f"`{name}` writes to argument {refused[1]}, which is read-only\n{error}"
             ) from None
         raise
+
+
+class CpuFunction:
+    """For `Function`, whose errors quote the source through this."""
+
+    def __init__(
+        self, source: Source, options: Options, name: str, interprets: bool
+    ) -> None:
+        self._source = source
+        with source.quoted():
+            self._loaded = _compiler.CpuFunction(*source, options, name, interprets)
+        self.signature = self._loaded.signature
+
+    def call(self, arguments: list[Any], allocate: Callable[..., Any]) -> list[Any]:
+        """`arguments` are NumPy arrays, and the bits of scalars."""
+        described = [
+            (each.ctypes.data, each.shape, _arrays.get_strides(each))
+            if _arrays.is_numpy_array(each)
+            else each
+            for each in arguments
+        ]
+        if sys.stdout:
+            sys.stdout.flush()
+        with self._source.quoted():
+            return self._loaded.call(described, allocate)
 
 
 def interpret(

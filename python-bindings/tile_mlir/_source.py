@@ -28,8 +28,9 @@ SourceLike: TypeAlias = (
     | _ForeignModule
 )
 
-# One more than the compiler accepts, so that it reports the limit.
-_MAX_READ_BYTES = (64 << 20) + 1
+# What the compiler accepts, without weights and with them.
+MAX_TEXT_BYTES = 64 << 20
+_MAX_MODEL_BYTES = 16 << 30
 _FILE_NAME = re.compile(r"[^\n{}]*\.(mlir|mlirbc|tileirbc|bc|bytecode)")
 
 
@@ -49,6 +50,18 @@ class Source(NamedTuple):
             raise
 
 
+def _read_file(path: os.PathLike[str]) -> bytes:
+    """Past a limit, enough for the compiler to report it."""
+    with open(path, "rb") as file:
+        start = file.read(MAX_TEXT_BYTES + 4)
+        size = os.fstat(file.fileno()).st_size
+        has_weights = start.startswith(b"ML\xefR") or b'"0x' in start
+        if not has_weights or not len(start) < size <= _MAX_MODEL_BYTES:
+            return start
+        file.seek(0)
+        return file.read()
+
+
 def read_source(source: SourceLike | Source) -> Source:
     if isinstance(source, Source):
         return source
@@ -59,10 +72,7 @@ def read_source(source: SourceLike | Source) -> Source:
     if isinstance(source, bytes | bytearray | memoryview):
         return Source(bytes(source), "<bytes>")
     if isinstance(source, os.PathLike):
-        with open(source, "rb") as file:
-            return Source(
-                file.read(_MAX_READ_BYTES), make_printable(os.fsdecode(source))
-            )
+        return Source(_read_file(source), make_printable(os.fsdecode(source)))
     if hasattr(source, "_serialize"):
         return Source(source._serialize(), "<module>")
     # Packages built on MLIR's own bindings. Their text suits more versions of MLIR than
@@ -103,16 +113,21 @@ def make_options(
     return Options(**texts, opt_level=opt_level, flags=flags)
 
 
-def choose_kernel(names: Iterable[str], wanted: str | None) -> str:
-    """The name of the kernel that is wanted, or of the only one."""
+def choose_kernel(
+    names: Iterable[str], wanted: str | None, kind: str = "kernel"
+) -> str:
+    """The name of the kernel or function that is wanted, or of the only one."""
     names = list(names)
     if not names:
-        raise ValueError("the module holds no kernel")
+        hint = "; for a whole function, use compile(...).function(name)"
+        raise ValueError(
+            f"the module holds no {kind}{hint if kind == 'kernel' else ''}"
+        )
     if wanted is None and len(names) == 1:
         return names[0]
     if wanted is None or wanted not in names:
         problem = (
-            "choose a kernel" if wanted is None else f"no kernel is named {wanted!r}"
+            f"choose a {kind}" if wanted is None else f"no {kind} is named {wanted!r}"
         )
         raise ValueError(f"{problem}; there are: {', '.join(names)}")
     return wanted

@@ -3,6 +3,7 @@
 
 #include "Compiler/InputLimits.h"
 #include "Compiler/Reader.h"
+#include "Compiler/Weights.h"
 #include "TileDialect/Compiler/Registration.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
@@ -127,8 +128,10 @@ int main(int argc, char **argv) {
   // Enough for a module at the limits, and it soon stops a larger one.
   if (!isText)
     allow(0.5 + (0.5 * mebibytes), 192 + (2 * mebibytes));
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*file), SMLoc());
+  const StringRef bytes = (*file)->getBuffer();
+  // Shared, it lets resources stay in the file's buffer.
+  const auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(*file), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
       sources, ParserConfig(&context, /*verifyAfterParse=*/false));
   // The caller's own parse reports the faults of text.
@@ -137,6 +140,7 @@ int main(int argc, char **argv) {
   allow(0.5 + (8 * mebibytes), 1216 + (2 * mebibytes));
   if (!module || failed(checkLimits(*module)))
     finish(Verdict::Refused);
+  cutWeights(*module, bytes);
   module->print(llvm::outs(),
                 OpPrintingFlags().printGenericOpForm().enableDebugInfo());
   finish(Verdict::Converted);

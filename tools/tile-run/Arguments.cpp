@@ -138,7 +138,7 @@ std::string run::describeNonBuffer(ArrayRef<Argument> arguments) {
   SmallVector<std::string> names;
   for (auto [number, argument] : llvm::enumerate(arguments))
     if (argument.array)
-      names.push_back("arg" + std::to_string(number));
+      names.push_back((argument.stem + Twine(number)).str());
   return "is no buffer; there are" +
          (names.empty() ? " none" : ": " + llvm::join(names, ", "));
 }
@@ -168,6 +168,34 @@ static Error parseArgument(StringRef word, Argument &argument,
   if (auto type = dyn_cast<FloatType>(argument.type))
     return parseFloat(word, type).moveInto(argument.bits);
   return parseInteger(word, argument.type).moveInto(argument.bits);
+}
+
+Expected<Argument> run::makeArrayArgument(Type element, bool isUnsigned,
+                                          ArrayRef<int64_t> shape) {
+  NpyType type = getNpyType(element);
+  if (isUnsigned)
+    type.kind = 'u';
+  Expected<HostArray> array = HostArray::makeZeros(type, shape);
+  if (!array)
+    return array.takeError();
+  return Argument{.type = PointerType::get(element),
+                  .array = std::make_shared<HostArray>(std::move(*array))};
+}
+
+Expected<Argument> run::parseArrayOrNumber(StringRef word, Type element) {
+  double real = 0;
+  const bool isNumber = !word.getAsDouble(real) || word == "true" ||
+                        word == "false" || word.starts_with_insensitive("0x");
+  Argument given{.type = isNumber ? element : PointerType::get(element)};
+  if (Error error = parseArgument(word, given, {}))
+    return error;
+  if (!isNumber)
+    return given;
+  Expected<Argument> scalar = makeArrayArgument(element, false, {});
+  if (scalar)
+    std::memcpy(scalar->array->getBytes().data(), &given.bits,
+                scalar->array->type.bytes);
+  return scalar;
 }
 
 /// The sizes and then the strides, in elements, of a pointer argument's array.

@@ -1,1 +1,1 @@
-tile_add_tool(tile-run PCH Light DEPENDS TileCompiler TileInterpreter TileRuntime TileSimulator)
+tile_add_tool(tile-run PCH Light DEPENDS TileCpuFunction TileRuntime)

@@ -10,6 +10,10 @@ static constexpr StringLiteral kOverview = R"(Runs tile kernels
   --then starts another launch, with its own ARGs and, where they change, its
   own --entry and --grid. Arguments are numbered from 0 through all launches,
   and the ARG argN or @argN passes the buffer of an earlier launch again.
+
+  --function takes one ARG for each argument, and no grid. A scalar is a number
+  or an array of rank 0. --print and --expect then count results, --save writes
+  DIR/resultN.npy, and with none of these the results are printed.
 )";
 
 void mlir::tile::run::Options::parse(ArrayRef<const char *> words) {

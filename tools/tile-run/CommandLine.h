@@ -34,6 +34,9 @@ struct Options {
   cl::opt<std::string> entry{"entry", cl::value_desc("NAME"),
                              cl::desc("The kernel to run, if FILE has several"),
                              ours};
+  cl::opt<std::string> function{
+      "function", cl::value_desc("NAME"),
+      cl::desc("Call this whole linalg function, instead of a kernel"), ours};
   cl::opt<std::string> grid{"grid", cl::value_desc("X[,Y[,Z]]"),
                             cl::desc("The number of tile blocks"), ours};
   cl::opt<DeviceKind> device{

@@ -27,8 +27,9 @@ llvm::Expected<Expectation> Expectation::parse(StringRef text,
   if (!wanted)
     return refuse(toString(wanted.takeError()));
   if (wanted->shape != buffer.array.shape)
-    return refuse(formatv("the array has the shape {0}, but arg{1} has {2}",
-                          interleaved_array(wanted->shape), number,
+    return refuse(formatv("the array has the shape {0}, but {1}{2} has {3}",
+                          interleaved_array(wanted->shape),
+                          arguments[number].stem, number,
                           interleaved_array(buffer.array.shape)));
   return Expectation{number, arguments[number], source.str(),
                      std::move(*wanted)};
@@ -78,8 +79,9 @@ llvm::Error Expectation::check(Tolerance tolerance) const {
     return formatv("{0}: got {1}, wanted {2}", interleaved_array(index),
                    got.format(position), want.format(position));
   };
-  return createStringError(formatv(
-      "arg{0} differs from '{1}' in {2} of {3} elements\n"
-      "  first at {4}\n  worst at {5}",
-      number, source, mismatches, count, describe(first), describe(worst)));
+  return createStringError(
+      formatv("{6}{0} differs from '{1}' in {2} of {3} elements\n"
+              "  first at {4}\n  worst at {5}",
+              number, source, mismatches, count, describe(first),
+              describe(worst), argument.stem));
 }

@@ -42,5 +42,6 @@ void GpuArray::remember() {
 }
 
 void GpuArray::restore() const {
-  stream.copy(buffer.data(), remembered->data(), buffer.size());
+  if (remembered)
+    stream.copy(buffer.data(), remembered->data(), buffer.size());
 }

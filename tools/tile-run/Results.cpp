@@ -11,10 +11,11 @@ using namespace mlir;
 using namespace mlir::tile;
 namespace fs = llvm::sys::fs;
 
-void run::printArray(size_t number, Elements elements) {
+void run::printArray(size_t number, const Argument &argument) {
+  const Elements elements = argument.getElements();
   // The simulator and the GPU print through the C library.
   std::fflush(stdout);
-  llvm::outs() << "arg" << number << " = ";
+  llvm::outs() << argument.stem << number << " = ";
   interp::printNested(llvm::outs(), elements.getShape(), [&](int64_t position) {
     llvm::outs() << elements.format(position);
   });
@@ -22,14 +23,16 @@ void run::printArray(size_t number, Elements elements) {
 }
 
 LogicalResult run::saveArrays(StringRef folder, ArrayRef<Argument> arguments,
-                              Location loc) {
+                              ArrayRef<Argument> results, Location loc) {
   std::deque<std::string> encoded;
   SmallVector<OutputFile> files;
   DenseSet<const HostArray *> seen;
-  for (auto [number, argument] : llvm::enumerate(arguments))
-    if (argument.array && seen.insert(argument.array.get()).second)
-      files.push_back({(folder + "/arg" + Twine(number) + ".npy").str(),
-                       encoded.emplace_back(encodeNpy(*argument.array))});
+  for (const ArrayRef<Argument> list : {arguments, results})
+    for (auto [number, argument] : llvm::enumerate(list))
+      if (argument.array && seen.insert(argument.array.get()).second)
+        files.push_back(
+            {(folder + "/" + argument.stem + Twine(number) + ".npy").str(),
+             encoded.emplace_back(encodeNpy(*argument.array))});
 
   SmallVector<StringRef> newFolders;
   for (StringRef path = folder; !path.empty() && !fs::exists(path);

@@ -9,12 +9,12 @@
 namespace mlir::tile::run {
 
 /// Prints a line such as `arg2 = [[0, 1], [2, 3]]`.
-void printArray(size_t number, Elements elements);
+void printArray(size_t number, const Argument &argument);
 
-/// Writes each array to `folder/argN.npy`, under the first number that it has.
-/// Saves them all, or leaves things as they were.
+/// Writes each array to `folder/argN.npy` or `folder/resultN.npy`, under the
+/// first number that it has. Saves them all, or leaves things as they were.
 LogicalResult saveArrays(StringRef folder, ArrayRef<Argument> arguments,
-                         Location loc);
+                         ArrayRef<Argument> results, Location loc);
 
 } // namespace mlir::tile::run
 

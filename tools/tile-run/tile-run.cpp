@@ -1,6 +1,8 @@
 // Runs kernels on the GPU, the simulator or the interpreter.
 
+#include "Call.h"
 #include "CommandLine.h"
+#include "Compiler/Functions.h"
 #include "Compiler/Kernels.h"
 #include "Compiler/UpstreamPasses.h"
 #include "Device.h"
@@ -67,19 +69,36 @@ static LogicalResult parseGrid(StringRef text, std::array<uint32_t, 3> &grid) {
   return success();
 }
 
-static Device chooseDevice(DeviceKind kind) {
-  if (kind == DeviceKind::Interpreter)
-    return runOnInterpreter;
-  if (kind == DeviceKind::Simulator)
-    return runOnSimulator;
-  if (kind == DeviceKind::Gpu)
-    return runOnGpu;
+static DeviceKind chooseDevice(DeviceKind kind) {
+  if (kind != DeviceKind::Auto)
+    return kind;
   if (const std::optional<std::string> gpu = findGpu()) {
     llvm::errs() << "tile-run: running on the GPU (" << *gpu << ")\n";
-    return runOnGpu;
+    return DeviceKind::Gpu;
   }
   llvm::errs() << "tile-run: running on the simulator (no GPU found)\n";
-  return runOnSimulator;
+  return DeviceKind::Simulator;
+}
+
+static Device getDevice(DeviceKind kind) {
+  if (kind == DeviceKind::Gpu)
+    return runOnGpu;
+  return kind == DeviceKind::Simulator ? runOnSimulator : runOnInterpreter;
+}
+
+static CompileOptions getCompileOptions(const Options &options) {
+  return {.arch = options.arch,
+          .abi = options.abi,
+          .assembleFor = options.assembleFor,
+          .optLevel = options.optLevel,
+          .lineInfo = true,
+          .pipelineOptions = options.pipelineOptions};
+}
+
+static std::optional<uint64_t> getSeed(const Options &options) {
+  return options.seed.getNumOccurrences() > 0
+             ? std::optional(options.seed.getValue())
+             : std::nullopt;
 }
 
 static bool usesGpu(const Options &options) {
@@ -167,32 +186,78 @@ static LogicalResult runKernels(const Options &options, ModuleOp module,
     expectations.push_back(std::move(*parsed));
   }
 
-  Sequence sequence{
-      .module = module,
-      .launches = std::move(*launches),
-      .arguments = arguments,
-      .compileOptions = {.arch = options.arch,
-                         .abi = options.abi,
-                         .assembleFor = options.assembleFor,
-                         .optLevel = options.optLevel,
-                         .lineInfo = true,
-                         .pipelineOptions = options.pipelineOptions},
-      .isTimed = options.time};
-  if (options.seed.getNumOccurrences() > 0)
-    sequence.seed = options.seed;
-  if (failed(runOnLargeStack(
-          [&] { return chooseDevice(options.device)(sequence); })))
+  Sequence sequence{.module = module,
+                    .launches = std::move(*launches),
+                    .arguments = arguments,
+                    .compileOptions = getCompileOptions(options),
+                    .seed = getSeed(options),
+                    .isTimed = options.time};
+  const Device device = getDevice(chooseDevice(options.device));
+  if (failed(runOnLargeStack([&] { return device(sequence); })))
     return failure();
 
   // A wrong result is printed and saved too, to be looked at.
   for (const unsigned number : options.print)
-    printArray(number, arguments[number].getElements());
+    printArray(number, arguments[number]);
   bool isGood = options.save.empty() ||
-                succeeded(saveArrays(options.save, arguments,
+                succeeded(saveArrays(options.save, arguments, {},
                                      UnknownLoc::get(module.getContext())));
   llvm::outs().flush();
   for (const Expectation &expectation : expectations)
     isGood &= succeeded(check(expectation.check({options.atol, options.rtol})));
+  return success(isGood);
+}
+
+static LogicalResult runFunction(const Options &options, ModuleOp module) {
+  if (options.steps.size() > 1 || !options.grid.empty() ||
+      !options.entry.empty())
+    return fail("--function takes no --grid, --entry or --then");
+  func::FuncOp function = lookUpFunction(module, options.function);
+  if (!function)
+    return failure();
+  if (options.signature) {
+    llvm::outs() << function.getName() << '\n';
+    for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
+      llvm::outs() << "  " << number << ": " << type << '\n';
+    for (auto [number, type] : llvm::enumerate(function.getResultTypes()))
+      llvm::outs() << "  result " << number << ": " << type << '\n';
+    return success();
+  }
+  if (failed(checkOptions(options, *module.getContext())))
+    return failure();
+  for (const unsigned number : options.print)
+    if (number >= function.getNumResults())
+      return fail("--print=" + Twine(number) +
+                  " names no result (see --signature)");
+  Call call{.function = function,
+            .compileOptions = getCompileOptions(options),
+            .seed = getSeed(options),
+            .isTimed = options.time};
+  if (failed(check(call.parseArguments(options.steps.front().arguments))))
+    return failure();
+  const DeviceKind device = chooseDevice(options.device);
+  if (failed(device == DeviceKind::Gpu
+                 ? call.runOnGpu()
+                 : call.runOnCpu(device == DeviceKind::Interpreter)))
+    return failure();
+
+  for (const unsigned number : options.print)
+    printArray(number, call.results[number]);
+  if (options.print.empty() && options.save.empty() && options.expect.empty())
+    for (const auto *list : {&call.arguments, &call.results})
+      for (auto [number, value] : llvm::enumerate(*list))
+        if (value.array)
+          printArray(number, value);
+  bool isGood = options.save.empty() ||
+                succeeded(saveArrays(options.save, call.arguments, call.results,
+                                     UnknownLoc::get(module.getContext())));
+  llvm::outs().flush();
+  for (const std::string &text : options.expect) {
+    llvm::Expected<Expectation> wanted = Expectation::parse(text, call.results);
+    isGood &=
+        succeeded(check(wanted ? wanted->check({options.atol, options.rtol})
+                               : wanted.takeError()));
+  }
   return success(isGood);
 }
 
@@ -205,14 +270,24 @@ static LogicalResult runFile(const Options &options) {
   const SourceMgrDiagnosticHandler handler(sources, &context);
   const OwningOpRef<ModuleOp> module =
       loadModuleFile(options.path, sources, context, options.arch);
-  // Checks cost a matmul its speed, which matters only on a GPU.
-  if (!module || failed(convertLinalgToTile(
-                     *module, /*checksArguments=*/!usesGpu(options))))
+  if (!module)
     return failure();
+  if (!options.function.empty())
+    return runFunction(options, *module);
+  // Checks cost a matmul its speed, which matters only on a GPU.
+  if (failed(convertLinalgToTile(*module,
+                                 /*checksArguments=*/!usesGpu(options)))) {
+    if (!findFunctions(*module).empty())
+      llvm::errs() << "tile-run: note: --function=NAME runs a function as "
+                      "several kernels\n";
+    return failure();
+  }
 
   const Kernels kernels = findKernels(*module);
   if (kernels.empty())
-    return fail("'" + options.path + "' holds no kernel");
+    return fail(
+        "'" + options.path + "' holds no kernel" +
+        (findFunctions(*module).empty() ? "" : "; try --function=NAME"));
   return options.signature ? printSignatures(kernels, options.entry)
                            : runKernels(options, *module, kernels);
 }

@@ -1,6 +1,7 @@
 // Turns Tile IR bytecode or TTIR into MLIR, and IR of any stage into LLVM IR,
 // PTX or a cubin, and into a report.
 
+#include "Compiler/Functions.h"
 #include "Compiler/Input.h"
 #include "Compiler/UpstreamPasses.h"
 #include "Report/Report.h"
@@ -52,6 +53,9 @@ struct Flags {
   cl::opt<std::string> output{
       "o", cl::desc("Output (default: standard output)"),
       cl::value_desc("FILE"), cl::init("-"), cl::cat(category)};
+  cl::opt<std::string> function{
+      "function", cl::desc("Compile only this function's launch sequence"),
+      cl::value_desc("NAME"), cl::cat(category)};
   cl::opt<std::string> arch{"arch", cl::desc("Target GPU (default: sm_90a)"),
                             cl::cat(category)};
   cl::opt<std::string> abi{
@@ -110,6 +114,12 @@ static LogicalResult compile(const Flags &flags, llvm::SourceMgr &sources,
       tile::loadModuleFile(flags.input, sources, context, flags.arch);
   if (!module)
     return failure();
+  if (!flags.function.empty()) {
+    func::FuncOp function = tile::lookUpFunction(*module, flags.function);
+    if (!function)
+      return failure();
+    tile::keepOnlySequence(function);
+  }
   // The parser reads the first buffer of its sources.
   llvm::SourceMgr scheduleSources;
   OwningOpRef<ModuleOp> schedules;

@@ -149,10 +149,12 @@ FailureOr<std::vector<CompileRemark>>
 lowerToNVVM(ModuleOp module, const CompileOptions &options);
 
 /// Compiles `module`, from whichever stage it is at, and leaves it unchanged.
-/// Where ptxas spills, it starts again with another schedule.
-/// Both this and `lowerToNVVM` save each stage, the remarks and a reproducer in
-/// a new folder under $TILE_DUMP_DIR, if that is set. One context serves one
-/// call at a time.
+/// Where ptxas spills, it starts again with another schedule. A cubin also
+/// holds a launch sequence for each whole function, whose kernels are compiled
+/// in other threads and contexts, out of sight of `configurePasses`. Both this
+/// and `lowerToNVVM` save each stage, the remarks and a reproducer in a new
+/// folder under $TILE_DUMP_DIR, if that is set. One context serves one call at
+/// a time.
 FailureOr<CompileResult> compile(ModuleOp module, const CompileOptions &options,
                                  OutputKind kind = OutputKind::Cubin);
 

@@ -1,5 +1,6 @@
 // Owning C++ wrappers over tile-c/Runtime.h. Failures throw tilert::Error.
-// Copies of a Stream, Event, Module or Kernel share one object.
+// Copies of a Stream, Event, Module, Kernel or Function share one
+// object.
 
 #ifndef TILEDIALECT_RUNTIME_RUNTIME_H
 #define TILEDIALECT_RUNTIME_RUNTIME_H
@@ -8,6 +9,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -43,6 +45,15 @@ Result get(Function function, Arguments... arguments) {
   return result;
 }
 } // namespace detail
+
+/// The size of a value of this type; 0 for TILE_RT_TYPE_UNKNOWN, and for a
+/// number that is no type.
+constexpr size_t getBytes(int64_t type) {
+  // In the order of TileRtType.
+  constexpr std::array<size_t, 14> kBytes = {0, 8, 1, 1, 2, 4, 8,
+                                             2, 2, 4, 8, 4, 1, 1};
+  return type >= 0 && type < std::ssize(kBytes) ? kBytes[type] : 0;
+}
 
 class Device {
 public:
@@ -179,6 +190,16 @@ public:
   }
 
 private:
+  friend class Function;
+  /// Takes over the result of a call.
+  Buffer(const Stream &stream, const TileRtValue &array)
+      : address(array.data,
+                Free{stream, stream.getDevice().getDefaultMemoryKind()}),
+        bytes(getBytes(array.type)) {
+    for (const int64_t side : std::span(array.shape, array.rank))
+      bytes *= side;
+  }
+
   struct Free {
     Stream stream;
     TileRtMemoryKind kind;
@@ -212,6 +233,48 @@ private:
   std::shared_ptr<TileRtKernelImpl> kernel;
 };
 
+/// Keeps its module loaded.
+class Function {
+public:
+  /// One result of a call. `buffer` owns the memory of an array.
+  struct Result : TileRtValue {
+    std::optional<Buffer> buffer;
+  };
+
+  TileRtFunction get() const { return function.get(); }
+  TileRtSignature getSignature() const {
+    return detail::get<TileRtSignature>(tileRtFunctionGetSignature, get());
+  }
+  std::vector<TileRtValue> call(const Stream &stream,
+                                std::span<const TileRtValue> arguments,
+                                const TileRtAllocator *allocator) const {
+    std::vector<TileRtValue> results(getSignature().resultCount);
+    detail::check(tileRtCall(stream.get(), get(), arguments.data(),
+                             arguments.size(), results.data(), results.size(),
+                             allocator));
+    return results;
+  }
+  std::vector<Result>
+  operator()(const Stream &stream,
+             const std::vector<TileRtValue> &arguments) const {
+    const TileRtSignature signature = getSignature();
+    std::vector<Result> results;
+    for (const TileRtValue &value : call(stream, arguments, nullptr)) {
+      Result &result = results.emplace_back(Result{value, {}});
+      if (signature.results[results.size() - 1].isArray)
+        result.buffer = Buffer(stream, value);
+    }
+    return results;
+  }
+
+private:
+  friend class Module;
+  explicit Function(std::shared_ptr<TileRtFunctionImpl> function)
+      : function(std::move(function)) {}
+
+  std::shared_ptr<TileRtFunctionImpl> function;
+};
+
 class Module {
 public:
   Module(Device device, const void *cubin, size_t bytes)
@@ -229,6 +292,17 @@ public:
   Kernel getKernel(const std::string &name) const {
     return Kernel({handle, detail::get<TileRtKernel>(tileRtModuleGetKernel,
                                                      get(), name.c_str())});
+  }
+  std::vector<std::string> getFunctionNames() const {
+    const char *const *names = nullptr;
+    const auto count =
+        detail::get<size_t>(tileRtModuleGetFunctionNames, get(), &names);
+    return {names, names + count};
+  }
+  Function getFunction(const std::string &name) const {
+    return Function(
+        {handle, detail::get<TileRtFunction>(tileRtModuleGetFunction, get(),
+                                             name.c_str())});
   }
 
 private:

@@ -14,7 +14,7 @@ using namespace mlir::tile;
 
 constexpr StringLiteral kSignature = "tile.signature";
 
-static TileRtType getRuntimeType(Type type) {
+TileRtType tile::getRuntimeType(Type type) {
   if (type.isIntOrIndex()) {
     switch (type.isIndex() ? 64 : type.getIntOrFloatBitWidth()) {
     case 1:

@@ -4,6 +4,7 @@
 #define TILE_TARGET_LAUNCHRECORD_ADDLAUNCHRECORD_H
 
 #include "mlir/IR/BuiltinOps.h"
+#include "tile-c/Runtime.h"
 
 namespace mlir::tile {
 
@@ -11,6 +12,9 @@ namespace mlir::tile {
 /// NVVM-level module whose kernels have their final names. It describes each
 /// kernel that has a `tile.signature`; without any, nothing is added.
 LogicalResult addLaunchRecord(ModuleOp module);
+
+/// TILE_RT_TYPE_UNKNOWN if the runtime has no name for it.
+TileRtType getRuntimeType(Type type);
 
 } // namespace mlir::tile
 

@@ -1,0 +1,1 @@
+"""Whole models from torch-mlir, checked and timed beside eager PyTorch and torch.compile."""

@@ -1,0 +1,1 @@
+tile_add_library(TileCpuFunction PCH Light DEPENDS TileCompiler TileInterpreter TileSimulator)

@@ -1,0 +1,1 @@
+tile_add_library(TileTargetSequence PCH Light DEPENDS TileTargetLaunchRecord)
