@@ -22,10 +22,12 @@ bool from_linalg::storesOnlyHalves(const Kernel &kernel) {
 }
 
 template <typename Op>
-static Expr applyRounded(Graph &graph, const Exprs &operands, Rounding rounding) {
+static Expr applyRounded(Graph &graph, const Exprs &operands,
+                         Rounding rounding) {
   return graph.apply<Op>(
       operands[0]->type, operands,
-      graph.types.getNamedAttr("rounding", graph.types.getAttr<RoundingAttr>(rounding)));
+      graph.types.getNamedAttr("rounding",
+                               graph.types.getAttr<RoundingAttr>(rounding)));
 }
 
 static Expr approximateErf(Graph &graph, Expr x) {
@@ -33,7 +35,8 @@ static Expr approximateErf(Graph &graph, Expr x) {
       {graph.apply<arith::MulFOp>({x, x}), graph.real(x->type, kErfLimit)});
   Expr sum = graph.real(x->type, kErfPolynomial[0]);
   for (double coefficient : llvm::drop_begin(kErfPolynomial))
-    sum = graph.apply<math::FmaOp>({sum, square, graph.real(x->type, coefficient)});
+    sum = graph.apply<math::FmaOp>(
+        {sum, square, graph.real(x->type, coefficient)});
   return applyRounded<TanhOp>(graph, {graph.apply<arith::MulFOp>({sum, x})},
                               Rounding::Approx);
 }
@@ -54,7 +57,8 @@ static Expr approximateOp(Graph &graph, Expr op) {
     result = approximateErf(graph, wide[0]);
   else if (double divisor = getReal(wide[1]).value_or(0);
            std::isnormal(static_cast<float>(1 / divisor)))
-    result = graph.apply<arith::MulFOp>({wide[0], graph.real(wide[0]->type, 1 / divisor)});
+    result = graph.apply<arith::MulFOp>(
+        {wide[0], graph.real(wide[0]->type, 1 / divisor)});
   else
     result = applyRounded<DivFOp>(graph, wide, Rounding::Full);
   return graph.convert(result, op->type);
@@ -73,7 +77,8 @@ void from_linalg::approximate(Graph &graph, Kernel &kernel) {
   if (!storesOnlyHalves(kernel))
     return;
   Rewriter rewriter{graph};
-  for (Expr exact : getNodes(llvm::filter_to_vector(getNodes(kernel.stores), isDiscontinuous)))
+  for (Expr exact : getNodes(
+           llvm::filter_to_vector(getNodes(kernel.stores), isDiscontinuous)))
     rewriter.images[exact] = exact;
   rewriter.finish = [&](Expr, Expr node) { return approximateOp(graph, node); };
   kernel.stores = rewriter(kernel.stores);

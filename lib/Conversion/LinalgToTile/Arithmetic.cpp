@@ -20,7 +20,8 @@ bool from_linalg::runsOnHost(OperationName name, ArrayRef<Type> types) {
     return false;
   auto isWide = [](Type type) { return type.isF32() || type.isF64(); };
   if (llvm::none_of(types, llvm::IsaPred<FloatType>) ||
-      llvm::is_contained({"constant", "select", "bitcast"}, name.stripDialect()))
+      llvm::is_contained({"constant", "select", "bitcast"},
+                         name.stripDialect()))
     return true;
   return llvm::all_of(types,
                       [&](Type x) { return x.isIntOrIndex() || isWide(x); }) &&
@@ -62,7 +63,8 @@ static Expr fold(Graph &graph, const Node &op) {
   SmallVector<OpFoldResult> results;
   if (failed(block.front().fold(constants, results)) || results.empty())
     return nullptr;
-  if (auto argument = dyn_cast_if_present<BlockArgument>(dyn_cast<Value>(results[0])))
+  if (auto argument =
+          dyn_cast_if_present<BlockArgument>(dyn_cast<Value>(results[0])))
     return op.operands[argument.getArgNumber()];
   auto number = dyn_cast<Attribute>(results[0]);
   return isa_and_present<IntegerAttr, FloatAttr>(number)
@@ -169,8 +171,8 @@ static Expr unrollPower(Graph &graph, const Node &op) {
   double count = getReal(exponent).value_or(exponent->bounds.low);
   if (count < 1 || count > kMaxUnrolledPower || count != std::floor(count))
     return nullptr;
-  Expr base = graph.convert(op.operands[0],
-                            op.type.isF64() ? op.type : graph.types.getF32Type());
+  Expr base = graph.convert(
+      op.operands[0], op.type.isF64() ? op.type : graph.types.getF32Type());
   Expr power = base;
   for (auto left = static_cast<int>(count); left > 1; --left)
     power = graph.apply<arith::MulFOp>({power, base});
@@ -228,7 +230,8 @@ Expr Graph::apply(OperationName name, Type type, Exprs operands,
 Exprs Graph::apply(Operation *op, Exprs operands) {
   if (auto number = dyn_cast<arith::ConstantOp>(op))
     return {constant(number.getValue())};
-  SmallVector<Type> results = llvm::map_to_vector(op->getResultTypes(), getNodeType);
+  SmallVector<Type> results =
+      llvm::map_to_vector(op->getResultTypes(), getNodeType);
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(op)) {
     unsigned from = operands[0]->type.getIntOrFloatBitWidth();
     unsigned to = results[0].getIntOrFloatBitWidth();
@@ -250,13 +253,15 @@ Exprs Graph::apply(Operation *op, Exprs operands) {
         !(flags && flags.getValue() == arith::FastMathFlags::none))
       attributes.push_back(attribute);
   }
-  Expr all = apply(op->getName(),
-                   results.size() == 1 ? results[0] : types.getTupleType(results),
-                   std::move(operands), attributes.getDictionary(op->getContext()));
+  Expr all =
+      apply(op->getName(),
+            results.size() == 1 ? results[0] : types.getTupleType(results),
+            std::move(operands), attributes.getDictionary(op->getContext()));
   if (results.size() == 1)
     return {all};
-  return llvm::map_to_vector<4>(llvm::seq(op->getNumResults()),
-                                [&](unsigned number) { return result(all, number); });
+  return llvm::map_to_vector<4>(
+      llvm::seq(op->getNumResults()),
+      [&](unsigned number) { return result(all, number); });
 }
 
 Expr Graph::both(Expr first, Expr second) {
@@ -274,8 +279,8 @@ Expr Graph::equal(const Index &first, const Index &second) {
     return boolean(true);
   return apply<arith::CmpIOp>(
       types.getI1Type(), {sum(first), sum(second)},
-      types.getNamedAttr("predicate",
-                         types.getAttr<arith::CmpIPredicateAttr>(CmpIPredicate::eq)));
+      types.getNamedAttr("predicate", types.getAttr<arith::CmpIPredicateAttr>(
+                                          CmpIPredicate::eq)));
 }
 
 Expr Graph::convert(Expr number, Type type) {
@@ -296,8 +301,8 @@ Expr Graph::pad(Expr isInside, Expr inside, Expr outside) {
     if (inside->kind == Node::Load) {
       Expr guard = inside->operands[1];
       bool isImplied =
-          guard == isInside ||
-          (guard->is<arith::AndIOp>() && llvm::is_contained(guard->operands, isInside));
+          guard == isInside || (guard->is<arith::AndIOp>() &&
+                                llvm::is_contained(guard->operands, isInside));
       return load(inside->value, Index::of(inside->operands[0]),
                   isImplied ? guard : both(guard, isInside), inside->attribute);
     }

@@ -48,7 +48,9 @@ public:
   void rewrite(Kernel &kernel, Expr mma, Expr values);
 
 private:
-  Expr real(double value) { return graph.real(graph.types.getF32Type(), value); }
+  Expr real(double value) {
+    return graph.real(graph.types.getF32Type(), value);
+  }
   Expr multiplyOut(const Scores &scores);
   bool showsFirstKey(Expr condition, bool shows);
   Scores mask(Expr condition, bool shows, const Scores &shown, double hidden);
@@ -71,8 +73,10 @@ bool Rescaler::matchWeights(Expr weights) {
     auto varies = [&](Expr operand) { return operand->dependsOn(keys); };
     if (llvm::count_if(power->operands, varies) != 1)
       return false;
-    unsigned inner = llvm::find_if(power->operands, varies) - power->operands.begin();
-    if (!power->is<arith::MulFOp>() && !(power->is<arith::DivFOp>() && inner == 0) &&
+    unsigned inner =
+        llvm::find_if(power->operands, varies) - power->operands.begin();
+    if (!power->is<arith::MulFOp>() &&
+        !(power->is<arith::DivFOp>() && inner == 0) &&
         !(power->is<arith::SelectOp>() && inner > 0 &&
           getReal(power->operands[3 - inner]) == 0))
       return false;
@@ -105,9 +109,11 @@ bool Rescaler::showsFirstKey(Expr condition, bool shows) {
 }
 
 /// The scores are `shown` where `condition` equals `shows`.
-Scores Rescaler::mask(Expr condition, bool shows, const Scores &shown, double hidden) {
+Scores Rescaler::mask(Expr condition, bool shows, const Scores &shown,
+                      double hidden) {
   // Beside a plain product, a masked score has no weight, finite or not.
-  if (hidden <= kMasked && shown.core->kind == Node::Mma && showsFirstKey(condition, shows))
+  if (hidden <= kMasked && shown.core->kind == Node::Mma &&
+      showsFirstKey(condition, shows))
     hidden = -INFINITY;
   Scores result = std::isinf(hidden) ? shown : Scores{multiplyOut(shown)};
   Exprs operands{condition, result.core, real(hidden)};
@@ -119,17 +125,21 @@ Scores Rescaler::mask(Expr condition, bool shows, const Scores &shown, double hi
 /// Leaves out the roundings on the way from the first MMA, and takes its scale
 /// out, which then costs no instruction of its own.
 Scores Rescaler::widen(Expr node) {
-  if (node->is<arith::ExtFOp, arith::TruncFOp>() && !node->operands[0]->type.isF64())
+  if (node->is<arith::ExtFOp, arith::TruncFOp>() &&
+      !node->operands[0]->type.isF64())
     return widen(node->operands[0]);
   if (node->is<arith::MulFOp, arith::DivFOp>())
-    if (double by = getReal(node->operands[1]).value_or(0); by > 0 && std::isfinite(by)) {
+    if (double by = getReal(node->operands[1]).value_or(0);
+        by > 0 && std::isfinite(by)) {
       Scores inner = widen(node->operands[0]);
-      return {inner.core, inner.scale * (node->is<arith::MulFOp>() ? by : 1 / by)};
+      return {inner.core,
+              inner.scale * (node->is<arith::MulFOp>() ? by : 1 / by)};
     }
   if (node->is<arith::SelectOp>())
     for (unsigned side : {1, 2})
       if (std::optional<double> hidden = getReal(node->operands[3 - side]))
-        return mask(node->operands[0], side == 1, widen(node->operands[side]), *hidden);
+        return mask(node->operands[0], side == 1, widen(node->operands[side]),
+                    *hidden);
   if (node->is<arith::AddFOp>())
     for (unsigned side : {0, 1}) {
       Expr bias = node->operands[1 - side];
@@ -147,8 +157,9 @@ Scores Rescaler::widen(Expr node) {
           if (llvm::is_contained(masked.core->operands, real(-INFINITY)))
             return masked;
         }
-      return {graph.apply<math::FmaOp>({inner.core, real(inner.scale),
-                                        graph.convert(bias, inner.core->type)})};
+      return {
+          graph.apply<math::FmaOp>({inner.core, real(inner.scale),
+                                    graph.convert(bias, inner.core->type)})};
     }
   return {graph.convert(node, graph.types.getF32Type())};
 }
@@ -169,8 +180,9 @@ std::pair<Index, Index> Rescaler::findVisibleKeys(Expr core) {
       // The edge must rise with the query, so that a tile's corners bound it.
       bool rises = llvm::all_of(edge.getTerms(), [&](const Index::Term &term) {
         return llvm::all_of(term.atoms, [&](Expr atom) {
-          return atom->free.empty() || (atom->kind == Node::Loop && atom != keys &&
-                                        term.coefficient > 0 && term.atoms.size() == 1);
+          return atom->free.empty() ||
+                 (atom->kind == Node::Loop && atom != keys &&
+                  term.coefficient > 0 && term.atoms.size() == 1);
         });
       });
       if ((step == 1 || step == -1) && rises && hide(core) == real(-INFINITY))
@@ -200,14 +212,16 @@ void Rescaler::rewrite(Kernel &kernel, Expr mma, Expr values) {
     if (node == top)
       rewriter.images[node] = graph.convert(highest, node->type);
     if (isReduction<arith::AddFOp>(node, keys, power))
-      rewriter.images[node] = graph.convert(graph.result(attention, 1), node->type);
+      rewriter.images[node] =
+          graph.convert(graph.result(attention, 1), node->type);
     // PyTorch asks whether all of a row is -inf, or any of it is not.
     bool isNegated = term->is<arith::XOrIOp>() && isTrue(term->operands[1]);
     Expr test = isNegated ? term->operands[0] : term;
     if (!test->is<arith::CmpFOp>() || getReal(test->operands[1]) != -INFINITY ||
         skipCasts(test->operands[0]) != skipCasts(scores) ||
         cast<DictionaryAttr>(test->attribute).get("predicate") !=
-            graph.types.getAttr<arith::CmpFPredicateAttr>(arith::CmpFPredicate::OEQ) ||
+            graph.types.getAttr<arith::CmpFPredicateAttr>(
+                arith::CmpFPredicate::OEQ) ||
         !(isNegated ? isReduction<arith::OrIOp>(node, keys, term)
                     : isReduction<arith::AndIOp>(node, keys, term)))
       continue;
@@ -219,9 +233,10 @@ void Rescaler::rewrite(Kernel &kernel, Expr mma, Expr values) {
   for (auto [op, inner] : llvm::reverse(rowOps)) {
     Exprs operands;
     for (auto [number, operand] : llvm::enumerate(op->operands))
-      operands.push_back(number == inner             ? mixed
-                         : operand->type.isInteger() ? rewriter(operand)
-                                                     : graph.convert(rewriter(operand), f32));
+      operands.push_back(number == inner ? mixed
+                         : operand->type.isInteger()
+                             ? rewriter(operand)
+                             : graph.convert(rewriter(operand), f32));
     mixed = graph.apply(*op->name, f32, operands);
   }
   rewriter.images[mma] = mixed;

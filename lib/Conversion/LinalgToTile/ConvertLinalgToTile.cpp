@@ -20,7 +20,8 @@ constexpr unsigned kGridRank = 3;
 static bool holdsLinalg(func::FuncOp function) {
   return function
       .walk([](Operation *op) {
-        return WalkResult(success(!isa_and_present<linalg::LinalgDialect>(op->getDialect())));
+        return WalkResult(
+            success(!isa_and_present<linalg::LinalgDialect>(op->getDialect())));
       })
       .wasInterrupted();
 }
@@ -47,14 +48,17 @@ struct Nest {
   /// Whether some reduction has one value for all the blocks along the axis.
   bool sharesReduction(unsigned gridAxis) const {
     Exprs parallel = kernel.getParallelLoops();
-    return llvm::none_of(getLoops(gridAxis), [&](Expr x) { return llvm::is_contained(parallel, x); });
+    return llvm::none_of(getLoops(gridAxis), [&](Expr x) {
+      return llvm::is_contained(parallel, x);
+    });
   }
 };
 } // namespace
 
 /// `requested` is for the loops of the last reduction that has all the outputs'
 /// axes, or else of the last op.
-static DenseMap<Expr, int64_t> assignSizes(const Fuser &fuser, ArrayRef<int64_t> requested) {
+static DenseMap<Expr, int64_t> assignSizes(const Fuser &fuser,
+                                           ArrayRef<int64_t> requested) {
   auto rate = [&](const auto &visit) {
     linalg::GenericOp op = visit.first;
     bool hasAllAxes = llvm::all_of(fuser.kernel.loops, [&](Expr loop) {
@@ -62,7 +66,8 @@ static DenseMap<Expr, int64_t> assignSizes(const Fuser &fuser, ArrayRef<int64_t>
     });
     return hasAllAxes ? 1 + (op.getNumReductionLoops() > 0) : 0;
   };
-  const auto *main = llvm::max_element(fuser.visits, [&](auto &a, auto &b) { return rate(a) < rate(b); });
+  const auto *main = llvm::max_element(
+      fuser.visits, [&](auto &a, auto &b) { return rate(a) < rate(b); });
   DenseMap<Expr, int64_t> sizes;
   if (!fuser.visits.empty())
     for (auto [index, size] : llvm::zip(main->second, requested))
@@ -71,24 +76,29 @@ static DenseMap<Expr, int64_t> assignSizes(const Fuser &fuser, ArrayRef<int64_t>
   return sizes;
 }
 
-/// From the outputs' sizes, as symbols, to the grid that repeats no work and leaves
-/// no block more than it must.
+/// From the outputs' sizes, as symbols, to the grid that repeats no work and
+/// leaves no block more than it must.
 static void recordGrid(EntryOp entry, const Nest &nest) {
   Builder b(entry);
   SmallVector<AffineExpr> blocks(kGridRank, b.getAffineConstantExpr(1));
   for (auto [gridAxis, count] : llvm::enumerate(blocks))
-    for (Expr loop : nest.sharesReduction(gridAxis) ? Exprs() : nest.getLoops(gridAxis))
-      count = count * b.getAffineSymbolExpr(llvm::find(nest.at, Index::of(loop)) - nest.at.begin())
-                          .ceilDiv(nest.tiling.getSize(loop));
+    for (Expr loop :
+         nest.sharesReduction(gridAxis) ? Exprs() : nest.getLoops(gridAxis))
+      count =
+          count * b.getAffineSymbolExpr(llvm::find(nest.at, Index::of(loop)) -
+                                        nest.at.begin())
+                      .ceilDiv(nest.tiling.getSize(loop));
   AffineMap grid = AffineMap::get(0, nest.at.size(), blocks, b.getContext());
   entry->setAttr(kGridAttr, AffineMapAttr::get(grid));
-  remarkPassed(entry, kConversionPass, "grid",
-               llvm::formatv("any grid works; from the sizes of {0}, the best is {1}",
-                             nest.outputs[0].name, grid));
+  remarkPassed(
+      entry, kConversionPass, "grid",
+      llvm::formatv("any grid works; from the sizes of {0}, the best is {1}",
+                    nest.outputs[0].name, grid));
 }
 
 /// Shares the tiles among the blocks of any grid.
-static LogicalResult emitNest(const Nest &nest, Graph &graph, Signature &signature, TileBuilder &b,
+static LogicalResult emitNest(const Nest &nest, Graph &graph,
+                              Signature &signature, TileBuilder &b,
                               bool isSilent) {
   OpBuilder::InsertionGuard guard(b);
   Value zero = b.fill(b.getI32Type(), 0);
@@ -104,30 +114,36 @@ static LogicalResult emitNest(const Nest &nest, Graph &graph, Signature &signatu
     else
       used.push_back(gridAxis);
   // A reduction can leave only the loops that are inside all those it needs.
-  std::ranges::stable_partition(used, [&](unsigned x) { return !nest.sharesReduction(x); });
-  Value works = b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, spare, zero);
+  sortStably(used, [&](unsigned first, unsigned second) {
+    return nest.sharesReduction(first) < nest.sharesReduction(second);
+  });
+  Value works =
+      b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, spare, zero);
   if (used.empty())
-    b.setInsertionPointToStart(scf::IfOp::create(b, works, /*withElseRegion=*/false).thenBlock());
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, works, /*withElseRegion=*/false).thenBlock());
 
   Emitter emitter(graph, nest.kernel, nest.tiling, signature, b);
   emitter.isSilent = isSilent;
   for (const Output &output : nest.outputs)
     emitter.overwritten[output.array] = output.array;
-  // All blocks make the same number of rounds, which lets the lowering order and
-  // cluster them. One with no tile left works past the edge.
+  // All blocks make the same number of rounds, which lets the lowering order
+  // and cluster them. One with no tile left works past the edge.
   SmallVector<std::pair<Value, Value>> work;
   for (unsigned gridAxis : used) {
     Value total = one;
     for (Expr loop : nest.getLoops(gridAxis))
       total = b.createOrFold<arith::MulIOp>(emitter.countTiles(loop), total);
-    work.emplace_back(total, arith::CeilDivUIOp::create(b, total, grid[gridAxis]));
+    work.emplace_back(total,
+                      arith::CeilDivUIOp::create(b, total, grid[gridAxis]));
   }
   for (auto [gridAxis, share] : llvm::zip_equal(used, work)) {
     auto [total, rounds] = share;
     auto loop = scf::ForOp::create(b, zero, rounds, one);
     b.setInsertionPointToStart(loop.getBody());
     Value number = arith::AddIOp::create(
-        b, arith::MulIOp::create(b, loop.getInductionVar(), grid[gridAxis]), block[gridAxis]);
+        b, arith::MulIOp::create(b, loop.getInductionVar(), grid[gridAxis]),
+        block[gridAxis]);
     number = arith::MinUIOp::create(b, number, total);
     if (gridAxis == used.front())
       number = b.createOrFold<arith::SelectOp>(works, number, total);
@@ -136,37 +152,49 @@ static LogicalResult emitNest(const Nest &nest, Graph &graph, Signature &signatu
   return emitter.emitStores();
 }
 
-static LogicalResult checkOverwrites(const Nest &nest, ArrayRef<Output> outputs) {
+static LogicalResult checkOverwrites(const Nest &nest,
+                                     ArrayRef<Output> outputs) {
   for (const Output &output : outputs) {
-    const Expr *store = llvm::find_if(nest.kernel.stores, [&](Expr x) { return x->value == output.array; });
-    if (readsOnlyInPlace(nest.kernel, output.array, store == nest.kernel.stores.end() ? nullptr : *store))
+    const Expr *store = llvm::find_if(
+        nest.kernel.stores, [&](Expr x) { return x->value == output.array; });
+    if (readsOnlyInPlace(nest.kernel, output.array,
+                         store == nest.kernel.stores.end() ? nullptr : *store))
       continue;
     SmallVector<Expr> loads = nest.kernel.find(Node::Load);
-    return refuse((*llvm::find_if(loads, [&](Expr x) { return x->value == output.array; }))->loc)
+    return refuse((*llvm::find_if(
+                       loads, [&](Expr x) { return x->value == output.array; }))
+                      ->loc)
            << output.name
-           << " is overwritten, and this op reads parts of it that another tile block may have "
-              "written by then; call the function by name, as with tile-run --function";
+           << " is overwritten, and this op reads parts of it that another "
+              "tile block may have "
+              "written by then; call the function by name, as with tile-run "
+              "--function";
   }
   return success();
 }
 
-/// Whether an MMA is an operand of another, and so runs again for each of its tiles.
+/// Whether an MMA is an operand of another, and so runs again for each of its
+/// tiles.
 static bool repeatsMma(const Nest &nest) {
   return llvm::any_of(nest.kernel.find(Node::Mma), [&](Expr mma) {
-    return llvm::any_of(getNodes(mma->operands), [](Expr inner) { return inner->kind == Node::Mma; });
+    return llvm::any_of(getNodes(mma->operands),
+                        [](Expr inner) { return inner->kind == Node::Mma; });
   });
 }
 
 namespace {
-struct ConvertLinalgToTile final : tile::impl::ConvertLinalgToTilePassBase<ConvertLinalgToTile> {
+struct ConvertLinalgToTile final
+    : tile::impl::ConvertLinalgToTilePassBase<ConvertLinalgToTile> {
   using Base::Base;
 
-  FailureOr<SmallVector<Nest>> fuse(Shapes &shapes, ArrayRef<Output> outputs) {
-    SmallVector<Nest> nests;
+  FailureOr<std::vector<Nest>> fuse(Shapes &shapes, ArrayRef<Output> outputs) {
+    std::vector<Nest> nests;
     for (const Output &output : outputs) {
       Indices sizes = shapes.getSizes(output.tensor);
-      auto *nest = llvm::find_if(nests, [&](const Nest &x) { return x.sizes == sizes; });
-      (nest == nests.end() ? nests.emplace_back(Nest{.sizes = sizes}) : *nest).outputs.push_back(output);
+      auto nest =
+          llvm::find_if(nests, [&](const Nest &x) { return x.sizes == sizes; });
+      (nest == nests.end() ? nests.emplace_back(Nest{.sizes = sizes}) : *nest)
+          .outputs.push_back(output);
     }
     auto fusesAll = [](Operation *) { return true; };
     for (Nest &nest : nests) {
@@ -188,13 +216,15 @@ struct ConvertLinalgToTile final : tile::impl::ConvertLinalgToTilePassBase<Conve
     Signature signature(function, program, shapes, alignment);
     if (failed(signature.describeArrays()))
       return failure();
-    FailureOr<SmallVector<Nest>> nests = fuse(shapes, signature.outputs);
+    FailureOr<std::vector<Nest>> nests = fuse(shapes, signature.outputs);
     if (failed(nests))
       return failure();
     // An assertion is a call, and ptxas serialises wgmma in a kernel with one.
-    bool isSilent = !checkArguments && llvm::any_of(*nests, [](const Nest &nest) {
-      return llvm::any_of(nest.kernel.find({Node::Mma, Node::Attention}), usesTensorCores);
-    });
+    bool isSilent =
+        !checkArguments && llvm::any_of(*nests, [](const Nest &nest) {
+          return llvm::any_of(nest.kernel.find({Node::Mma, Node::Attention}),
+                              usesTensorCores);
+        });
     SmallVector<Operation *> hinted{function};
     program.function->walk([&](linalg::GenericOp op) { hinted.push_back(op); });
     entry.setOptimizationHintsAttr(getKernelHints(hinted));
@@ -205,10 +235,12 @@ struct ConvertLinalgToTile final : tile::impl::ConvertLinalgToTilePassBase<Conve
       remarkSequential(nest.kernel, entry, kConversionPass);
       if (repeatsMma(nest))
         remarkMissed(entry, kConversionPass, "fusion",
-                     "an MMA is computed again for each tile that reads it; the function's "
+                     "an MMA is computed again for each tile that reads it; "
+                     "the function's "
                      "launch sequence computes it once");
       b.setLoc(entry.getLoc());
-      if (!nest.kernel.isEmpty() && failed(emitNest(nest, shapes.graph, signature, b, isSilent)))
+      if (!nest.kernel.isEmpty() &&
+          failed(emitNest(nest, shapes.graph, signature, b, isSilent)))
         return failure();
     }
     return success();
@@ -217,14 +249,17 @@ struct ConvertLinalgToTile final : tile::impl::ConvertLinalgToTilePassBase<Conve
   LogicalResult convert(func::FuncOp function, const SymbolUserMap &users) {
     if (!users.useEmpty(function))
       return refuse(users.getUsers(function).front()->getLoc())
-             << "'" << function.getName() << "' holds linalg ops and is called; run --inline first";
-    if (failed(checkTileSizes(*tileSizes, function.getLoc())) || failed(checkFitsOneKernel(function)))
+             << "'" << function.getName()
+             << "' holds linalg ops and is called; run --inline first";
+    if (failed(checkTileSizes(*tileSizes, function.getLoc())) ||
+        failed(checkFitsOneKernel(function)))
       return failure();
     FailureOr<Program> program = Program::of(function);
     if (failed(program))
       return failure();
     OpBuilder b(function);
-    auto entry = EntryOp::create(b, function.getLoc(), function.getName(), TypeRange());
+    auto entry =
+        EntryOp::create(b, function.getLoc(), function.getName(), TypeRange());
     b.setInsertionPointToEnd(&entry.front());
     ReturnOp::create(b, function.getLoc());
     LogicalResult status = emit(function, *program, entry);
@@ -233,7 +268,8 @@ struct ConvertLinalgToTile final : tile::impl::ConvertLinalgToTilePassBase<Conve
   }
 
   void runOnOperation() override {
-    auto functions = llvm::filter_to_vector(getOperation().getOps<func::FuncOp>(), holdsLinalg);
+    auto functions = llvm::filter_to_vector(
+        getOperation().getOps<func::FuncOp>(), holdsLinalg);
     if (functions.empty())
       return markAllAnalysesPreserved();
     SymbolTableCollection symbols;
@@ -249,6 +285,7 @@ LogicalResult tile::convertLinalgToTile(ModuleOp module, bool checksArguments) {
   if (llvm::none_of(module.getOps<func::FuncOp>(), holdsLinalg))
     return success();
   PassManager passes(module.getContext());
-  passes.addPass(createConvertLinalgToTilePass({.checkArguments = checksArguments}));
+  passes.addPass(
+      createConvertLinalgToTilePass({.checkArguments = checksArguments}));
   return passes.run(module);
 }

@@ -1,7 +1,7 @@
 // As an implicit GEMM, a convolution sums along channels. Its operands come in
-// wide pieces only if those are neighbours in memory, whatever order the front end
-// gave the axes. So tensors between convolutions are kept with channels last, and
-// others are copied into that layout.
+// wide pieces only if those are neighbours in memory, whatever order the front
+// end gave the axes. So tensors between convolutions are kept with channels
+// last, and others are copied into that layout.
 
 #include "Conversion/LinalgToTile/Storage.h"
 #include "mlir/IR/Matchers.h"
@@ -18,8 +18,9 @@ static std::optional<unsigned> findAxis(AffineMap map, unsigned loop) {
 }
 
 static bool isLast(Value tensor, unsigned axis) {
-  return llvm::all_of(cast<ShapedType>(tensor.getType()).getShape().drop_front(axis + 1),
-                      [](int64_t size) { return size == 1; });
+  return llvm::all_of(
+      cast<ShapedType>(tensor.getType()).getShape().drop_front(axis + 1),
+      [](int64_t size) { return size == 1; });
 }
 
 namespace {
@@ -31,7 +32,7 @@ struct Layouts {
 
   Shapes &shapes;
   Storage &storage;
-  DenseMap<Value, unsigned> channelAxes;
+  DenseMap<Value, unsigned> channelAxes{};
 };
 } // namespace
 
@@ -54,25 +55,29 @@ void Layouts::stage(OpOperand &operand, unsigned axis, int64_t extraChannels) {
     Sizes none(getRank(tensor), b.getIndexAttr(0));
     Sizes extra = none;
     extra[axis] = b.getIndexAttr(extraChannels);
-    tensor = tensor::PadOp::create(b, Type(), tensor, none, extra,
-                                   b.constant(b.getZeroAttr(getElementTypeOrSelf(tensor))));
+    tensor = tensor::PadOp::create(
+        b, Type(), tensor, none, extra,
+        b.constant(b.getZeroAttr(getElementTypeOrSelf(tensor))));
   } else if (!tensor.getDefiningOp<linalg::GenericOp>() ||
              storage.exposed.contains(tensor.getDefiningOp())) {
     tensor = b.copy(tensor);
   }
   storage.pin(tensor, "a convolution reads it with its channels last");
   setChannels(tensor, axis);
-  operand.set(pad ? tensor::PadOp::create(b, Type(), tensor, pad.getMixedLowPad(),
+  operand.set(pad ? tensor::PadOp::create(b, Type(), tensor,
+                                          pad.getMixedLowPad(),
                                           pad.getMixedHighPad(), border)
                   : tensor);
 }
 
 bool Layouts::layOutConvolution(linalg::GenericOp op) {
-  if (op.getNumDpsInputs() != 2 || op.getNumResults() != 1 || op.getNumReductionLoops() < 2 ||
-      !linalg::isaConvolutionOpInterface(op))
+  if (op.getNumDpsInputs() != 2 || op.getNumResults() != 1 ||
+      op.getNumReductionLoops() < 2 || !linalg::isaConvolutionOpInterface(op))
     return false;
-  FailureOr<linalg::ConvolutionDimensions> loops = linalg::inferConvolutionDims(op);
-  if (failed(loops) || loops->inputChannel.size() != 1 || loops->outputChannel.size() != 1 ||
+  FailureOr<linalg::ConvolutionDimensions> loops =
+      linalg::inferConvolutionDims(op);
+  if (failed(loops) || loops->inputChannel.size() != 1 ||
+      loops->outputChannel.size() != 1 ||
       !llvm::all_of(op.getInputs(), [](Value input) {
         return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(input));
       }))
@@ -83,17 +88,20 @@ bool Layouts::layOutConvolution(linalg::GenericOp op) {
   if (channels < 3 || filters < 2)
     return false;
   // Three colours become four, which still makes a piece of 8 bytes.
-  int64_t extra = (channels <= 4 ? 4 : llvm::alignTo(channels, kChannelRun)) - channels;
+  int64_t extra =
+      (channels <= 4 ? 4 : llvm::alignTo(channels, kChannelRun)) - channels;
   for (OpOperand *input : op.getDpsInputOperands()) {
     AffineMap map = op.getMatchingIndexingMap(input);
     unsigned axis = *findAxis(map, loops->inputChannel[0]);
     std::optional<unsigned> filterAxis = findAxis(map, loops->outputChannel[0]);
     bool isWide = isLast(input->get(), axis) ||
-                  (filterAxis && isLast(input->get(), *filterAxis) && filters % kChannelRun == 0);
+                  (filterAxis && isLast(input->get(), *filterAxis) &&
+                   filters % kChannelRun == 0);
     if (extra > 0 || !isWide)
       stage(*input, axis, extra);
   }
-  setChannels(op.getResult(0), *findAxis(op.getIndexingMapsArray().back(), loops->outputChannel[0]));
+  setChannels(op.getResult(0), *findAxis(op.getIndexingMapsArray().back(),
+                                         loops->outputChannel[0]));
   return true;
 }
 
@@ -106,15 +114,19 @@ void Layouts::inherit(Operation *op) {
       continue;
     std::optional<unsigned> axis = known->second;
     if (generic) {
-      auto loop = dyn_cast<AffineDimExpr>(generic.getMatchingIndexingMap(&operand).getResult(*axis));
-      axis = loop ? findAxis(generic.getIndexingMapsArray().back(), loop.getPosition()) : std::nullopt;
+      auto loop = dyn_cast<AffineDimExpr>(
+          generic.getMatchingIndexingMap(&operand).getResult(*axis));
+      axis = loop ? findAxis(generic.getIndexingMapsArray().back(),
+                             loop.getPosition())
+                  : std::nullopt;
     }
     if (axis && (generic || isa<tensor::PadOp, tensor::ConcatOp>(op)))
       return setChannels(op->getResults().back(), *axis);
   }
 }
 
-void from_linalg::layOutConvolutions(Program &program, Shapes &shapes, Storage &storage) {
+void from_linalg::layOutConvolutions(Program &program, Shapes &shapes,
+                                     Storage &storage) {
   Layouts layouts{shapes, storage};
   program.function->walk([&](Operation *op) {
     auto generic = dyn_cast<linalg::GenericOp>(op);

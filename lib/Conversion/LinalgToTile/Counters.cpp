@@ -1,5 +1,5 @@
-// JAX counts the steps of a loop in a tensor of rank 0. As a scalar, the host can
-// count by itself, and need not wait for the GPU after each step.
+// JAX counts the steps of a loop in a tensor of rank 0. As a scalar, the host
+// can count by itself, and need not wait for the GPU after each step.
 
 #include "Conversion/LinalgToTile/Program.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -15,23 +15,27 @@ static bool isCounter(Value value) {
 
 static bool wrapsScalar(Value tensor) {
   return !isa<TensorType>(tensor.getType()) || getSplat(tensor) ||
-         isa_and_present<tensor::FromElementsOp, tensor::EmptyOp>(tensor.getDefiningOp());
+         isa_and_present<tensor::FromElementsOp, tensor::EmptyOp>(
+             tensor.getDefiningOp());
 }
 
 static bool isCounterArithmetic(linalg::GenericOp op) {
-  return op && op.getNumLoops() == 0 && op.getNumResults() == 1 && isCounter(op.getResult(0)) &&
+  return op && op.getNumLoops() == 0 && op.getNumResults() == 1 &&
+         isCounter(op.getResult(0)) &&
          llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
            return isa<arith::ArithDialect>(inner.getDialect());
          });
 }
 
-static LogicalResult unwrapArithmetic(linalg::GenericOp op, PatternRewriter &rewriter) {
+static LogicalResult unwrapArithmetic(linalg::GenericOp op,
+                                      PatternRewriter &rewriter) {
   if (!isCounterArithmetic(op) || !llvm::all_of(op->getOperands(), wrapsScalar))
     return rewriter.notifyMatchFailure(op, "it needs more than scalars");
   GenericBuilder b(op, rewriter.getListener());
   IRMapping known;
   Value scalar = b.inlineBody(op, {}, known)[0];
-  rewriter.replaceOpWithNewOp<tensor::FromElementsOp>(op, op.getType(0), scalar);
+  rewriter.replaceOpWithNewOp<tensor::FromElementsOp>(op, op.getType(0),
+                                                      scalar);
   return success();
 }
 
@@ -49,10 +53,13 @@ static bool dependsOnlyOn(Value next, Value counter) {
   return true;
 }
 
-static LogicalResult unwrapCounter(scf::WhileOp loop, PatternRewriter &rewriter) {
-  for (auto [number, passed] : llvm::enumerate(loop.getConditionOp().getArgsMutable())) {
+static LogicalResult unwrapCounter(scf::WhileOp loop,
+                                   PatternRewriter &rewriter) {
+  for (auto [number, passed] :
+       llvm::enumerate(loop.getConditionOp().getArgsMutable())) {
     auto before = dyn_cast<BlockArgument>(passed.get());
-    if (!before || before.getOwner() != loop.getBeforeBody() || !isCounter(before))
+    if (!before || before.getOwner() != loop.getBeforeBody() ||
+        !isCounter(before))
       continue;
     Value after = loop.getAfterArguments()[number];
     OpOperand &initial = loop->getOpOperand(before.getArgNumber());
@@ -64,11 +71,13 @@ static LogicalResult unwrapCounter(scf::WhileOp loop, PatternRewriter &rewriter)
     for (Value value : {Value(before), after, Value(loop.getResult(number))}) {
       value.setType(getElementTypeOrSelf(tensor));
       rewriter.setInsertionPointAfterValue(value);
-      auto wrapped = tensor::FromElementsOp::create(rewriter, loop.getLoc(), tensor, value);
+      auto wrapped = tensor::FromElementsOp::create(rewriter, loop.getLoc(),
+                                                    tensor, value);
       rewriter.replaceAllUsesExcept(value, wrapped, wrapped);
     }
     for (OpOperand *use : {&initial, &passed, &next})
-      use->set(GenericBuilder(use->getOwner(), rewriter.getListener()).extract(use->get(), {}));
+      use->set(GenericBuilder(use->getOwner(), rewriter.getListener())
+                   .extract(use->get(), {}));
     rewriter.finalizeOpModification(loop);
     return success();
   }

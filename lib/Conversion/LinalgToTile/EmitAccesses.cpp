@@ -14,11 +14,14 @@ struct Emitter::View {
   DenseBoolArrayAttr inbounds;
 
   Exprs getAxes(const Tiling &tiling) const {
-    return llvm::filter_to_vector<4>(loops, [&](Expr x) { return tiling.getSize(x) > 1; });
+    return llvm::filter_to_vector<4>(
+        loops, [&](Expr x) { return tiling.getSize(x) > 1; });
   }
 };
 
-static Type getElement(Expr access) { return getNodeType(access->value.getType()); }
+static Type getElement(Expr access) {
+  return getNodeType(access->value.getType());
+}
 
 /// The elements of a wide access.
 static int64_t getRun(Expr access) {
@@ -50,7 +53,7 @@ std::optional<Emitter::View> Emitter::makeView(Expr access) {
     start = start - *stride * Index::of(loop);
   }
   View view{.loops = access->free};
-  llvm::stable_sort(view.loops, [&](Expr first, Expr second) {
+  sortStably(view.loops, [&](Expr first, Expr second) {
     return strides[first].estimate() > strides[second].estimate();
   });
   SmallVector<bool> inbounds;
@@ -71,7 +74,8 @@ std::optional<Emitter::View> Emitter::makeView(Expr access) {
     shape.push_back(loop->index.getConstant().value_or(ShapedType::kDynamic));
     steps.push_back(strides[loop].getConstant().value_or(ShapedType::kDynamic));
     if (ShapedType::isDynamic(shape.back()))
-      dynamicShape.push_back(getExtent(loop, steps.back() == 1 ? getRun(access) : 1));
+      dynamicShape.push_back(
+          getExtent(loop, steps.back() == 1 ? getRun(access) : 1));
     if (ShapedType::isDynamic(steps.back()))
       dynamicSteps.push_back(getUniform(strides[loop], getRun(access)));
   }
@@ -80,8 +84,9 @@ std::optional<Emitter::View> Emitter::makeView(Expr access) {
   auto type = b.getType<TensorViewType>(shape, getElement(access), steps);
   view.view = MakePartitionViewOp::create(
       b,
-      b.getType<PartitionViewType>(getShape(view.loops), type, Padding::Zero,
-                                   llvm::to_vector(llvm::seq(std::ssize(shape)))),
+      b.getType<PartitionViewType>(
+          getShape(view.loops), type, Padding::Zero,
+          llvm::to_vector(llvm::seq(std::ssize(shape)))),
       MakeTensorViewOp::create(b, type, base, dynamicShape, dynamicSteps));
   return view;
 }
@@ -97,7 +102,8 @@ std::pair<Value, Value> Emitter::makePointers(Expr access, const Exprs &axes) {
       getExtent(loop, getRun(access));
   Tile inside = isWithin(access->free);
   if (Expr guard = access->operands[1]; !isTrue(guard))
-    inside = inside.value ? combine<arith::AndIOp>(emit(guard), inside) : emit(guard);
+    inside = inside.value ? combine<arith::AndIOp>(emit(guard), inside)
+                          : emit(guard);
   return {pointers, inside.value ? arrange(inside, axes) : Value()};
 }
 
@@ -111,12 +117,14 @@ Emitter::Tile Emitter::emitLoad(Expr load) {
                             view->inbounds, Value(), MemoryOrder::Weak, nullptr,
                             getHints(load, /*isView=*/true));
     Exprs inMemory = view->getAxes(tiling);
-    value = arrange({b.reshape(op->getResult(0), getShape(inMemory)), inMemory}, axes);
+    value = arrange({b.reshape(op->getResult(0), getShape(inMemory)), inMemory},
+                    axes);
   } else {
     auto [pointers, mask] = makePointers(load, axes);
-    Value zeros = mask ? b.zero(getTileType(getShape(axes), load->type)) : Value();
-    op = LoadPtrOp::create(b, pointers, mask, zeros, Value(), MemoryOrder::Weak, nullptr,
-                           getHints(load, /*isView=*/false));
+    Value zeros =
+        mask ? b.zero(getTileType(getShape(axes), load->type)) : Value();
+    op = LoadPtrOp::create(b, pointers, mask, zeros, Value(), MemoryOrder::Weak,
+                           nullptr, getHints(load, /*isView=*/false));
     value = op->getResult(0);
   }
   loadTokens[load->value].push_back(op->getResult(1));
@@ -130,9 +138,10 @@ void Emitter::emitStore(Expr store) {
   Value token = reads.empty() ? Value() : b.join(reads);
   auto mode = cast_if_present<AtomicModeAttr>(store->attribute);
   if (std::optional<View> view = mode ? std::nullopt : makeView(store)) {
-    Value value = b.reshape(arrange(element, view->getAxes(tiling)), getShape(view->loops));
-    StoreViewOp::create(b, value, view->view, view->indices, view->inbounds, token,
-                        MemoryOrder::Weak, nullptr, nullptr);
+    Value value = b.reshape(arrange(element, view->getAxes(tiling)),
+                            getShape(view->loops));
+    StoreViewOp::create(b, value, view->view, view->indices, view->inbounds,
+                        token, MemoryOrder::Weak, nullptr, nullptr);
     return;
   }
   Exprs axes = tiling.getAxes(store->free);
@@ -141,7 +150,8 @@ void Emitter::emitStore(Expr store) {
   MemoryOrder order = mode ? MemoryOrder::Relaxed : MemoryOrder::Weak;
   auto scope = mode ? b.getAttr<MemoryScopeAttr>(MemoryScope::Device) : nullptr;
   if (mode && mode.getValue() != AtomicMode::Exchange)
-    AtomicRMWOp::create(b, mode.getValue(), pointers, value, mask, token, order, scope, nullptr);
+    AtomicRMWOp::create(b, mode.getValue(), pointers, value, mask, token, order,
+                        scope, nullptr);
   else
     StorePtrOp::create(b, pointers, value, mask, token, order, scope, nullptr);
 }

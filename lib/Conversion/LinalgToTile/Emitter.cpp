@@ -15,17 +15,20 @@ DictionaryAttr from_linalg::getKernelHints(ArrayRef<Operation *> ops) {
   for (Operation *op : ops)
     if (auto hints = op->getAttrOfType<DictionaryAttr>(kHintsAttr))
       for (NamedAttribute hint : hints)
-        if (Hint kind = *symbolizeHint(hint.getName()); kind != Hint::AllowTma && kind != Hint::Latency)
+        if (Hint kind = *symbolizeHint(hint.getName());
+            kind != Hint::AllowTma && kind != Hint::Latency)
           kept.set(hint.getName(), hint.getValue());
   return kept.empty() ? nullptr : kept.getDictionary(ops[0]->getContext());
 }
 
-void from_linalg::remarkSequential(const Kernel &kernel, EntryOp entry, StringRef pass) {
+void from_linalg::remarkSequential(const Kernel &kernel, EntryOp entry,
+                                   StringRef pass) {
   Location own = entry.getLoc();
   for (Expr fold : kernel.find(Node::Fold)) {
     entry->setLoc(fold->loc);
     remarkMissed(entry, pass, "reduction",
-                 "the reduction takes one element at a time, since it is no sum, product, "
+                 "the reduction takes one element at a time, since it is no "
+                 "sum, product, "
                  "minimum, maximum, arg-max or bitwise op");
   }
   entry->setLoc(own);
@@ -34,7 +37,7 @@ void from_linalg::remarkSequential(const Kernel &kernel, EntryOp entry, StringRe
 Emitter::Emitter(Graph &graph, const Kernel &kernel, const Tiling &tiling,
                  Parameters &parameters, TileBuilder &b)
     : graph(graph), kernel(kernel), tiling(tiling), parameters(parameters),
-      b(b), scopes{{b.getBlock()}} {
+      b(b), scopes(1, Scope{b.getBlock()}) {
   DenseMap<Expr, unsigned> all;
   for (Expr node : getNodes(kernel.stores)) {
     unsigned depth = 0;
@@ -55,7 +58,8 @@ SmallVector<int64_t> Emitter::getShape(ArrayRef<Expr> axes) const {
 }
 
 Exprs Emitter::join(ArrayRef<Expr> first, ArrayRef<Expr> second) const {
-  return tiling.getAxes(llvm::to_vector(llvm::concat<const Expr>(first, second)));
+  return tiling.getAxes(
+      llvm::to_vector(llvm::concat<const Expr>(first, second)));
 }
 
 /// `axes` has all of the tile's, in any order.
@@ -66,14 +70,15 @@ Value Emitter::arrange(const Tile &tile, const Exprs &axes) {
   SmallVector<int64_t> permuted;
   SmallVector<int64_t> narrow(axes.size(), 1);
   for (auto [axis, loop] : llvm::enumerate(axes))
-    if (const Expr *found = llvm::find(tile.axes, loop); found != tile.axes.end()) {
+    if (const Expr *found = llvm::find(tile.axes, loop);
+        found != tile.axes.end()) {
       permutation.push_back(static_cast<int32_t>(found - tile.axes.begin()));
       permuted.push_back(narrow[axis] = tiling.getSize(loop));
     }
   Value value = tile.value;
   if (!llvm::is_sorted(permutation))
-    value = b.createOrFold<PermuteOp>(getTileType(permuted, getElementTypeOrSelf(value)),
-                                      value, permutation);
+    value = b.createOrFold<PermuteOp>(
+        getTileType(permuted, getElementTypeOrSelf(value)), value, permutation);
   if (!tile.axes.empty())
     value = b.reshape(value, narrow);
   return b.broadcast(value, getShape(axes));
@@ -81,32 +86,38 @@ Value Emitter::arrange(const Tile &tile, const Exprs &axes) {
 
 size_t Emitter::findHome(ArrayRef<Expr> loops) const {
   size_t home = scopes.size() - 1;
-  while (home > 0 &&
-         llvm::none_of(loops, [&](Expr x) { return scopes[home].indices.contains(x); }))
+  while (home > 0 && llvm::none_of(loops, [&](Expr x) {
+           return scopes[home].indices.contains(x);
+         }))
     --home;
   return home;
 }
 
 Emitter::Tiles Emitter::emitAll(Expr node) {
   size_t home = findHome(node->free);
-  if (auto known = scopes[home].known.find(node); known != scopes[home].known.end())
+  if (auto known = scopes[home].known.find(node);
+      known != scopes[home].known.end())
     return known->second;
-  if (!hasFailed && (++emittedNodes > kMaxEmittedNodes || scopes.size() > kMaxLoopDepth)) {
-    emitError(node->loc) << "cannot convert to a kernel: fusing the function takes more than "
-                         << kMaxEmittedNodes << " ops or " << kMaxLoopDepth << " nested loops";
+  if (!hasFailed &&
+      (++emittedNodes > kMaxEmittedNodes || scopes.size() > kMaxLoopDepth)) {
+    emitError(node->loc)
+        << "cannot convert to a kernel: fusing the function takes more than "
+        << kMaxEmittedNodes << " ops or " << kMaxLoopDepth << " nested loops";
     hasFailed = true;
   }
   if (hasFailed && !node->loops.empty()) {
     auto tuple = dyn_cast<TupleType>(node->type);
-    return llvm::map_to_vector<1>(tuple ? tuple.getTypes() : node->type,
-                                  [&](Type type) { return Tile{b.zero(type)}; });
+    return llvm::map_to_vector<1>(
+        tuple ? tuple.getTypes() : node->type,
+        [&](Type type) { return Tile{b.zero(type)}; });
   }
 
   OpBuilder::InsertionGuard guard(b);
   while (b.getBlock() != scopes[home].block)
     b.setInsertionPoint(b.getBlock()->getParentOp());
   auto inner = llvm::drop_begin(scopes, home + 1);
-  std::vector<Scope> hidden(std::move_iterator(inner.begin()), std::move_iterator(inner.end()));
+  std::vector<Scope> hidden(std::move_iterator(inner.begin()),
+                            std::move_iterator(inner.end()));
   scopes.resize(home + 1);
   Location user = b.getLoc();
   b.setLoc(node->loc);
@@ -118,7 +129,8 @@ Emitter::Tiles Emitter::emitAll(Expr node) {
 }
 
 Emitter::Tiles Emitter::emitApply(Expr node) {
-  Tiles operands = llvm::map_to_vector<1>(node->operands, [&](Expr x) { return emit(x); });
+  Tiles operands =
+      llvm::map_to_vector<1>(node->operands, [&](Expr x) { return emit(x); });
   Exprs axes;
   for (const Tile &operand : operands)
     axes = join(axes, operand.axes);
@@ -129,14 +141,16 @@ Emitter::Tiles Emitter::emitApply(Expr node) {
   for (Type type : tuple ? tuple.getTypes() : node->type)
     state.addTypes(getTileType(getShape(axes), type));
   state.addAttributes(cast<DictionaryAttr>(node->attribute).getValue());
-  return llvm::map_to_vector<1>(b.create(state)->getResults(),
-                                [&](Value result) { return Tile{result, axes}; });
+  return llvm::map_to_vector<1>(
+      b.create(state)->getResults(),
+      [&](Value result) { return Tile{result, axes}; });
 }
 
 Emitter::Tile Emitter::emitChecked(Expr node) {
   Expr condition = node->operands[1];
   Tile holds = mask(emit(condition), b.getBoolAttr(true), condition->free);
-  auto assertion = AssertOp::create(b, holds.value, cast<StringAttr>(node->attribute));
+  auto assertion =
+      AssertOp::create(b, holds.value, cast<StringAttr>(node->attribute));
   if (isSilent)
     assertion->setDiscardableAttr(kSilentAttr, b.getUnitAttr());
   return emit(node->operands[0]);
@@ -150,14 +164,16 @@ Emitter::Tiles Emitter::compute(Expr node) {
   case Node::Constant:
     return {{arith::ConstantOp::create(b, cast<TypedAttr>(node->attribute))}};
   case Node::Size:
-    return {{b.resize(emit(node->operands[0]).value, node->type, Signedness::Signed)}};
+    return {{b.resize(emit(node->operands[0]).value, node->type,
+                      Signedness::Signed)}};
   case Node::Loop:
     return {getCoordinates(node)};
   case Node::Quotient:
     return {emitQuotient(node)};
   case Node::Sum: {
-    Tile sum = emitIndex(node->index, node->type.isInteger(64) ? getIndexType(node->index)
-                                                               : b.getI32Type());
+    Tile sum = emitIndex(node->index, node->type.isInteger(64)
+                                          ? getIndexType(node->index)
+                                          : b.getI32Type());
     return {{b.resize(sum.value, node->type, Signedness::Signed), sum.axes}};
   }
   case Node::NonNegative:
@@ -203,8 +219,10 @@ void Emitter::enter(ArrayRef<Expr> loops, Value number, bool mayOverrun) {
 
 Emitter::Values Emitter::emitLoops(ArrayRef<Expr> all, const Values &initial,
                                    function_ref<Values(const Values &)> step,
-                                   int64_t maxUnrolled, std::pair<Value, Value> range) {
-  Exprs loops = llvm::filter_to_vector<4>(all, [&](Expr x) { return !tiling.isWhole(x); });
+                                   int64_t maxUnrolled,
+                                   std::pair<Value, Value> range) {
+  Exprs loops = llvm::filter_to_vector<4>(
+      all, [&](Expr x) { return !tiling.isWhole(x); });
   auto runStep = [&](Value number, const Values &carried) {
     enter(loops, number);
     Values next = step(carried);
@@ -214,7 +232,8 @@ Emitter::Values Emitter::emitLoops(ArrayRef<Expr> all, const Values &initial,
   Value count = getConstant(1);
   for (Expr loop : loops)
     count = b.createOrFold<arith::MulIOp>(countTiles(loop), count);
-  if (int64_t trips = getConstantIntValue(count).value_or(INT64_MAX); trips <= maxUnrolled) {
+  if (int64_t trips = getConstantIntValue(count).value_or(INT64_MAX);
+      trips <= maxUnrolled) {
     Values carried = initial;
     for (int64_t trip : llvm::seq(trips))
       carried = runStep(getConstant(trip), carried);
@@ -222,10 +241,12 @@ Emitter::Values Emitter::emitLoops(ArrayRef<Expr> all, const Values &initial,
   }
   // One flat loop keeps a pipeline of copies full.
   auto loop = scf::ForOp::create(b, range.first ? range.first : getConstant(0),
-                                 range.second ? range.second : count, getConstant(1), initial);
+                                 range.second ? range.second : count,
+                                 getConstant(1), initial);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(loop.getBody());
-  Values next = runStep(loop.getInductionVar(), Values(loop.getRegionIterArgs()));
+  Values next =
+      runStep(loop.getInductionVar(), Values(loop.getRegionIterArgs()));
   if (!initial.empty())
     scf::YieldOp::create(b, next);
   return loop.getResults();
@@ -238,7 +259,8 @@ LogicalResult Emitter::emitStores() {
   });
   auto emitSome = [&](bool areInner) {
     auto stores = llvm::filter_to_vector(kernel.stores, [&](Expr store) {
-      return areInner == llvm::any_of(inner, [&](Expr x) { return store->dependsOn(x); });
+      return areInner ==
+             llvm::any_of(inner, [&](Expr x) { return store->dependsOn(x); });
     });
     // One store may overwrite what another's value is read from.
     for (Expr store : stores)

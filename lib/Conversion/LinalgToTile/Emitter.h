@@ -41,8 +41,8 @@ public:
 
   /// An i32.
   Value countTiles(Expr loop);
-  /// Where `b` stands from now on, `number` counts through the tiles of `loops`,
-  /// the last fastest. If it `mayOverrun`, it may be past them all.
+  /// Where `b` stands from now on, `number` counts through the tiles of
+  /// `loops`, the last fastest. If it `mayOverrun`, it may be past them all.
   void enter(ArrayRef<Expr> loops, Value number, bool mayOverrun = false);
   /// Fails if the kernel grows past the limits.
   LogicalResult emitStores();
@@ -63,9 +63,9 @@ private:
   struct Scope {
     Block *block;
     /// The number of the tile, for each loop that it binds.
-    DenseMap<Expr, Value> indices;
+    DenseMap<Expr, Value> indices{};
     bool mayOverrun = false;
-    DenseMap<Expr, Tiles> known;
+    DenseMap<Expr, Tiles> known{};
   };
 
   // Emitter.cpp
@@ -84,19 +84,22 @@ private:
   template <typename Op, typename... Attributes>
   Tile combine(const Tile &lhs, const Tile &rhs, Attributes... attributes) {
     Exprs axes = join(lhs.axes, rhs.axes);
-    return {b.createOrFold<Op>(attributes..., arrange(lhs, axes), arrange(rhs, axes)), axes};
+    return {b.createOrFold<Op>(attributes..., arrange(lhs, axes),
+                               arrange(rhs, axes)),
+            axes};
   }
   /// Runs `step` for each tile of `loops`. `range` may narrow the tiles of one.
   Values emitLoops(ArrayRef<Expr> loops, const Values &initial,
-                   function_ref<Values(const Values &)> step, int64_t maxUnrolled = 1,
-                   std::pair<Value, Value> range = {});
+                   function_ref<Values(const Values &)> step,
+                   int64_t maxUnrolled = 1, std::pair<Value, Value> range = {});
 
   // EmitIndices.cpp
   Value getTileIndex(Expr loop);
   bool mayLeave(Expr loop) const;
   Tile getCoordinates(Expr loop);
   Value getExtent(Expr loop, int64_t wanted = 1);
-  /// Where `loops` are within their extents. It has no value if they always are.
+  /// Where `loops` are within their extents. It has no value if they always
+  /// are.
   Tile isWithin(ArrayRef<Expr> loops);
   /// `otherwise` where one of `loops` is past its end.
   Tile mask(const Tile &tile, TypedAttr otherwise, ArrayRef<Expr> loops);

@@ -13,8 +13,9 @@ Expr Fuser::lookUp(Value value, Context &context) {
   if (Expr known = context.values.lookup(value))
     return known;
   auto element = dyn_cast<BlockArgument>(value);
-  auto op = element ? dyn_cast<linalg::GenericOp>(element.getOwner()->getParentOp())
-                    : nullptr;
+  auto op = element
+                ? dyn_cast<linalg::GenericOp>(element.getOwner()->getParentOp())
+                : nullptr;
   if (!op)
     return getScalar(value);
   OpOperand *operand = op.getMatchingOpOperand(element);
@@ -30,7 +31,8 @@ Expr Fuser::lookUp(Value value, Context &context) {
 
 Exprs Fuser::run(Operation *op, Context &context) {
   auto lookUpAll = [&](ValueRange values) {
-    return llvm::map_to_vector<4>(values, [&](Value x) { return lookUp(x, context); });
+    return llvm::map_to_vector<4>(values,
+                                  [&](Value x) { return lookUp(x, context); });
   };
   graph.loc = op->getLoc();
   if (auto index = dyn_cast<linalg::IndexOp>(op))
@@ -38,9 +40,10 @@ Exprs Fuser::run(Operation *op, Context &context) {
   if (isa<tensor::DimOp>(op))
     return {shapes.getScalar(op->getResult(0))};
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
-    return {getCheckedElement(extract.getTensor(),
-                              llvm::map_to_vector(lookUpAll(extract.getIndices()), Index::of),
-                              context.guard)};
+    return {getCheckedElement(
+        extract.getTensor(),
+        llvm::map_to_vector(lookUpAll(extract.getIndices()), Index::of),
+        context.guard)};
 
   Exprs operands = lookUpAll(op->getOperands());
   if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
@@ -53,7 +56,8 @@ Exprs Fuser::run(Operation *op, Context &context) {
     auto take = [&](Block *block, Expr condition) {
       Context inner = context;
       inner.guard = graph.both(context.guard, condition);
-      Exprs results = block ? run(*block, block->back().getOperands(), inner) : Exprs();
+      Exprs results =
+          block ? run(*block, block->back().getOperands(), inner) : Exprs();
       context.checks = inner.checks;
       return results;
     };
@@ -66,16 +70,18 @@ Exprs Fuser::run(Operation *op, Context &context) {
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     Index first = Index::of(operands[0]);
     Index stride = Index::of(operands[2]);
-    Index trips = graph.quotient(Index::of(operands[1]) - first + stride - 1, stride);
-    Expr trip = kernel.makeLoop(
-        graph, Index::of(graph.apply<arith::MaxSIOp>({graph.sum(trips), graph.sum(0)})));
+    Index trips =
+        graph.quotient(Index::of(operands[1]) - first + stride - 1, stride);
+    Expr trip = kernel.makeLoop(graph, Index::of(graph.apply<arith::MaxSIOp>(
+                                           {graph.sum(trips), graph.sum(0)})));
     Context inner = context;
     inner.loops.push_back(Index::of(trip));
     inner.values[loop.getInductionVar()] =
         graph.sum(first + Index::of(trip) * stride, operands[0]->type);
     return fold({trip}, Exprs(ArrayRef(operands).drop_front(3)), inner,
                 loop.getInductionVar(), [&](const Exprs &state) {
-                  for (auto [carried, value] : llvm::zip_equal(loop.getRegionIterArgs(), state))
+                  for (auto [carried, value] :
+                       llvm::zip_equal(loop.getRegionIterArgs(), state))
                     inner.values[carried] = value;
                   return run(*loop.getBody(), loop.getYieldedValues(), inner);
                 });
@@ -87,9 +93,11 @@ Exprs Fuser::run(Operation *op, Context &context) {
 Exprs Fuser::run(Block &body, ValueRange wanted, Context &context) {
   DenseSet<Value> needed = getSlice(body, wanted);
   for (Operation &op : body.without_terminator())
-    if (!isMemoryEffectFree(&op) ||
-        llvm::any_of(op.getResults(), [&](Value x) { return needed.contains(x); }))
-      for (auto [result, value] : llvm::zip_equal(op.getResults(), run(&op, context)))
+    if (!isMemoryEffectFree(&op) || llvm::any_of(op.getResults(), [&](Value x) {
+          return needed.contains(x);
+        }))
+      for (auto [result, value] :
+           llvm::zip_equal(op.getResults(), run(&op, context)))
         context.values[result] = value;
   return llvm::map_to_vector<4>(wanted, [&](Value value) {
     Expr element = lookUp(value, context);
@@ -99,8 +107,9 @@ Exprs Fuser::run(Block &body, ValueRange wanted, Context &context) {
   });
 }
 
-Exprs Fuser::fold(const Exprs &loops, const Exprs &initial, const Context &context,
-                  Value key, function_ref<Exprs(const Exprs &)> step) {
+Exprs Fuser::fold(const Exprs &loops, const Exprs &initial,
+                  const Context &context, Value key,
+                  function_ref<Exprs(const Exprs &)> step) {
   if (loops.empty() || initial.empty())
     return step(initial);
   Exprs variation{context.guard};
@@ -122,8 +131,9 @@ Exprs Fuser::fold(const Exprs &loops, const Exprs &initial, const Context &conte
                            .type = graph.types.getTupleType(types),
                            .operands = operands,
                            .loops = loops});
-  return llvm::map_to_vector<4>(llvm::seq<unsigned>(initial.size()),
-                                [&](unsigned number) { return graph.result(all, number); });
+  return llvm::map_to_vector<4>(
+      llvm::seq<unsigned>(initial.size()),
+      [&](unsigned number) { return graph.result(all, number); });
 }
 
 /// A loop of the same extent that the op does not use yet, if there is one. So
@@ -181,18 +191,21 @@ Expr Fuser::computeGeneric(OpResult tensor, ArrayRef<Index> at, Expr guard) {
     if (extent == 0)
       return initial[number];
     // The depth of an MMA is tiled unlike the kernel's own loops.
-    loops.push_back(combiner ? chooseLoop(extent, context, !isProduct(combiner->term))
-                             : kernel.makeLoop(graph, extent));
+    loops.push_back(
+        combiner ? chooseLoop(extent, context, !isProduct(combiner->term))
+                 : kernel.makeLoop(graph, extent));
     index = Index::of(loops.back());
   }
   visits.emplace_back(op, context.loops);
 
   if (!combiner) {
-    Exprs results = fold(loops, initial, context, op.getResult(0), [&](const Exprs &state) {
-      for (auto [soFar, value] : llvm::zip_equal(op.getRegionOutputArgs(), state))
-        context.values[soFar] = value;
-      return run(body, yielded, context);
-    });
+    Exprs results =
+        fold(loops, initial, context, op.getResult(0), [&](const Exprs &state) {
+          for (auto [soFar, value] :
+               llvm::zip_equal(op.getRegionOutputArgs(), state))
+            context.values[soFar] = value;
+          return run(body, yielded, context);
+        });
     if (!loops.empty())
       elements[key] = results[0]->operands[0];
     return results[number];

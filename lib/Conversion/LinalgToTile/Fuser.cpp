@@ -40,9 +40,12 @@ void Fuser::addResults(Operation *op, ValueRange results) {
   addStore(results.front(), results.front(), first);
   for (Value result : results.drop_front()) {
     auto generic = cast<linalg::GenericOp>(op);
-    Indices loops = getLoopIndices<Index>(cast<OpResult>(results.front()), first);
-    AffineMap map = generic.getIndexingMapMatchingResult(cast<OpResult>(result));
-    addStore(result, result, llvm::map_to_vector(map.getResults(), [&](auto index) {
+    Indices loops =
+        getLoopIndices<Index>(cast<OpResult>(results.front()), first);
+    AffineMap map =
+        generic.getIndexingMapMatchingResult(cast<OpResult>(result));
+    addStore(result, result,
+             llvm::map_to_vector(map.getResults(), [&](auto index) {
                return shapes.evaluate(index, loops);
              }));
   }
@@ -54,7 +57,8 @@ void Fuser::addUpdate(Operation *op) {
   if (auto insert = dyn_cast<tensor::InsertOp>(op)) {
     Indices at = llvm::map_to_vector<4>(insert.getIndices(),
                                         [&](Value x) { return getIndex(x); });
-    return store(target, at, isInside(target, at), getScalar(insert.getScalar()));
+    return store(target, at, isInside(target, at),
+                 getScalar(insert.getScalar()));
   }
   Value source = op->getOperand(0);
   Indices from = addLoops(shapes.getSizes(source));
@@ -69,8 +73,10 @@ void Fuser::addUpdate(Operation *op) {
   Indices at(getRank(target));
   llvm::copy(llvm::drop_begin(from), at.end() - (from.size() - 1));
   for (auto [column, axis] : llvm::enumerate(scatter.getDimensionMap()))
-    at[axis] = at[axis] + Index::of(getElement(op->getOperand(1),
-                                               {from[0], static_cast<int64_t>(column)}, always));
+    at[axis] =
+        at[axis] +
+        Index::of(getElement(op->getOperand(1),
+                             {from[0], static_cast<int64_t>(column)}, always));
   store(target, at, isInside(target, at), element,
         graph.types.getAttr<AtomicModeAttr>(*getAtomicMode(scatter)));
 }
@@ -81,7 +87,8 @@ Expr Fuser::getScalar(Value value) {
   if (Expr known = scalars.lookup(value))
     return known;
   Context outside{.guard = graph.boolean(true)};
-  Expr scalar = run(value.getDefiningOp(), outside)[cast<OpResult>(value).getResultNumber()];
+  Expr scalar = run(value.getDefiningOp(),
+                    outside)[cast<OpResult>(value).getResultNumber()];
   return scalars[value] = scalar;
 }
 
@@ -111,9 +118,9 @@ Expr Fuser::getElement(Value tensor, ArrayRef<Index> at, Expr guard) {
     return graph.constant(splat);
   if (!op || !isFused(op)) {
     Index offset = shapes.getOffset(tensor, at);
-    return graph.load(tensor, offset,
-                      shapes.isInside(tensor, offset) ? graph.boolean(true) : guard,
-                      hints);
+    return graph.load(
+        tensor, offset,
+        shapes.isInside(tensor, offset) ? graph.boolean(true) : guard, hints);
   }
 
   SmallVector<const void *> key{tensor.getAsOpaquePointer(), guard};
@@ -136,14 +143,16 @@ Indices Fuser::reshape(ArrayRef<Index> at, ArrayRef<Index> from,
   size_t given = to.size();
   for (size_t first = from.size(); first-- > 1;)
     for (size_t second = to.size(); second-- > 1;)
-      if (getProduct(from.take_front(first)) == getProduct(to.take_front(second)))
+      if (getProduct(from.take_front(first)) ==
+          getProduct(to.take_front(second)))
         std::tie(taken, given) = std::pair(first, second);
   Index position;
   for (auto [index, size] : llvm::zip(at.take_front(taken), from))
     position = position * size + index;
   Indices result;
   Index outer;
-  for (auto [size, stride] : llvm::zip(to, getRowMajorStrides(to.take_front(given)))) {
+  for (auto [size, stride] :
+       llvm::zip(to, getRowMajorStrides(to.take_front(given)))) {
     Index steps = graph.quotient(position, stride);
     // What lies outside is not read, so an axis of size 1 needs no index.
     if (size == 1)
@@ -152,7 +161,8 @@ Indices Fuser::reshape(ArrayRef<Index> at, ArrayRef<Index> from,
     outer = steps;
   }
   if (taken < from.size())
-    result.append(reshape(at.drop_front(taken), from.drop_front(taken), to.drop_front(given)));
+    result.append(reshape(at.drop_front(taken), from.drop_front(taken),
+                          to.drop_front(given)));
   return result;
 }
 
@@ -186,7 +196,8 @@ Expr Fuser::computeInsertion(tensor::InsertSliceOp op, ArrayRef<Index> at,
     inside = graph.both(inside, graph.equal(from.back() * step, distance));
   }
   inside = graph.both(inside, isInside(op.getSource(), from));
-  return graph.pad(inside, getElement(op.getSource(), from, graph.both(guard, inside)),
+  return graph.pad(inside,
+                   getElement(op.getSource(), from, graph.both(guard, inside)),
                    getElement(op.getDest(), at, guard));
 }
 
@@ -201,7 +212,8 @@ Expr Fuser::computePad(tensor::PadOp op, ArrayRef<Index> at, Expr guard) {
   Expr inside = isInside(op.getSource(), from);
   Expr element = getElement(op.getSource(), from, graph.both(guard, inside));
   Block &body = *op.getBody();
-  return graph.pad(inside, element, run(body, body.back().getOperands(), context)[0]);
+  return graph.pad(inside, element,
+                   run(body, body.back().getOperands(), context)[0]);
 }
 
 Expr Fuser::computeConcat(tensor::ConcatOp op, ArrayRef<Index> at, Expr guard) {
@@ -210,8 +222,10 @@ Expr Fuser::computeConcat(tensor::ConcatOp op, ArrayRef<Index> at, Expr guard) {
   Expr element = nullptr;
   for (Value part : op.getInputs()) {
     Index size = shapes.getSizes(part)[op.getDim()];
-    Expr next = getElement(part, from, graph.both(guard, graph.isBelow(along, size)));
-    element = element ? graph.apply<arith::SelectOp>({graph.nonNegative(along), next, element})
+    Expr next =
+        getElement(part, from, graph.both(guard, graph.isBelow(along, size)));
+    element = element ? graph.apply<arith::SelectOp>(
+                            {graph.nonNegative(along), next, element})
                       : next;
     along = along - size;
   }
@@ -220,16 +234,22 @@ Expr Fuser::computeConcat(tensor::ConcatOp op, ArrayRef<Index> at, Expr guard) {
 
 Expr Fuser::computeElement(OpResult tensor, ArrayRef<Index> at, Expr guard) {
   return llvm::TypeSwitch<Operation *, Expr>(tensor.getOwner())
-      .Case([&](linalg::GenericOp) { return computeGeneric(tensor, at, guard); })
-      .Case([&](tensor::InsertSliceOp op) { return computeInsertion(op, at, guard); })
+      .Case(
+          [&](linalg::GenericOp) { return computeGeneric(tensor, at, guard); })
+      .Case([&](tensor::InsertSliceOp op) {
+        return computeInsertion(op, at, guard);
+      })
       .Case([&](tensor::PadOp op) { return computePad(op, at, guard); })
       .Case([&](tensor::ConcatOp op) { return computeConcat(op, at, guard); })
-      .Case([&](tensor::CastOp op) { return getElement(op.getSource(), at, guard); })
+      .Case([&](tensor::CastOp op) {
+        return getElement(op.getSource(), at, guard);
+      })
       .Case([&](tensor::ExtractSliceOp op) {
         // The host has checked a slice whose place it knows.
-        bool isChecked = llvm::all_of(op->getOperands().drop_front(), [&](Value x) {
-          return shapes.getScalar(x) && shapes.getScalar(x)->isOnHost;
-        });
+        bool isChecked =
+            llvm::all_of(op->getOperands().drop_front(), [&](Value x) {
+              return shapes.getScalar(x) && shapes.getScalar(x)->isOnHost;
+            });
         Indices place = placeSlice(op, at);
         return isChecked ? getElement(op.getSource(), place, guard)
                          : getCheckedElement(op.getSource(), place, guard);
@@ -239,7 +259,8 @@ Expr Fuser::computeElement(OpResult tensor, ArrayRef<Index> at, Expr guard) {
         for (auto [index, place] : llvm::zip_equal(at, op.getIndices()))
           isHere = graph.both(isHere, graph.equal(index, getIndex(place)));
         return graph.apply<arith::SelectOp>(
-            {isHere, getScalar(op.getScalar()), getElement(op.getDest(), at, guard)});
+            {isHere, getScalar(op.getScalar()),
+             getElement(op.getDest(), at, guard)});
       })
       .Case([&](tensor::FromElementsOp op) {
         Index position;
@@ -255,6 +276,8 @@ Expr Fuser::computeElement(OpResult tensor, ArrayRef<Index> at, Expr guard) {
       .Default([&](Operation *reshaping) {
         Value source = reshaping->getOperand(0);
         return getElement(
-            source, reshape(at, shapes.getSizes(tensor), shapes.getSizes(source)), guard);
+            source,
+            reshape(at, shapes.getSizes(tensor), shapes.getSizes(source)),
+            guard);
       });
 }

@@ -37,7 +37,7 @@ private:
     Indices loops;
     /// False where the result is not used, and nothing may be read.
     Expr guard;
-    DenseMap<Value, Expr> values;
+    DenseMap<Value, Expr> values{};
     /// The assertions that were met: conditions and messages.
     SmallVector<std::pair<Expr, Attribute>> checks;
   };
@@ -56,7 +56,8 @@ private:
   /// Where the element `at` of a slice lies in the whole tensor.
   template <typename Slice>
   Indices placeSlice(Slice op, ArrayRef<Index> at);
-  Expr computeInsertion(tensor::InsertSliceOp op, ArrayRef<Index> at, Expr guard);
+  Expr computeInsertion(tensor::InsertSliceOp op, ArrayRef<Index> at,
+                        Expr guard);
   Expr computePad(tensor::PadOp op, ArrayRef<Index> at, Expr guard);
   Expr computeConcat(tensor::ConcatOp op, ArrayRef<Index> at, Expr guard);
 

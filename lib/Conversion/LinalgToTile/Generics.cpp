@@ -28,29 +28,35 @@ TypedAttr from_linalg::getSplat(Value tensor) {
 DenseSet<Value> from_linalg::getSlice(Block &body, ValueRange roots) {
   DenseSet<Value> slice(roots.begin(), roots.end());
   for (Operation &op : llvm::reverse(body.without_terminator()))
-    if (!isMemoryEffectFree(&op) ||
-        llvm::any_of(op.getResults(), [&](Value x) { return slice.contains(x); }))
-      op.walk([&](Operation *inner) { slice.insert_range(inner->getOperands()); });
+    if (!isMemoryEffectFree(&op) || llvm::any_of(op.getResults(), [&](Value x) {
+          return slice.contains(x);
+        }))
+      op.walk(
+          [&](Operation *inner) { slice.insert_range(inner->getOperands()); });
   return slice;
 }
 
 std::optional<Combiner> from_linalg::matchCombiner(OpResult result) {
   auto op = cast<linalg::GenericOp>(result.getOwner());
   Value soFar = op.getRegionOutputArgs()[result.getResultNumber()];
-  Operation *combiner = op.getBody()->back().getOperand(result.getResultNumber()).getDefiningOp();
+  Operation *combiner =
+      op.getBody()->back().getOperand(result.getResultNumber()).getDefiningOp();
   if (!combiner || !llvm::is_contained(combiner->getOperands(), soFar) ||
       !getNeutral(combiner->getName(), getNodeType(soFar.getType())))
     return std::nullopt;
   Value term = combiner->getOperand(combiner->getOperand(0) == soFar);
   DenseSet<Value> slice = getSlice(*op.getBody(), term);
-  if (llvm::any_of(op.getRegionOutputArgs(), [&](Value x) { return slice.contains(x); }))
+  if (llvm::any_of(op.getRegionOutputArgs(),
+                   [&](Value x) { return slice.contains(x); }))
     return std::nullopt;
   return Combiner{combiner, term};
 }
 
-std::optional<SmallVector<unsigned>> from_linalg::getResultLoops(linalg::LinalgOp op, OpOperand &init) {
+std::optional<SmallVector<unsigned>>
+from_linalg::getResultLoops(linalg::LinalgOp op, OpOperand &init) {
   SmallVector<unsigned> loops;
-  for (auto [index, size] : llvm::zip_equal(op.getMatchingIndexingMap(&init).getResults(), op.getShape(&init))) {
+  for (auto [index, size] : llvm::zip_equal(
+           op.getMatchingIndexingMap(&init).getResults(), op.getShape(&init))) {
     auto loop = dyn_cast<AffineDimExpr>(index);
     if (loop && !llvm::is_contained(loops, loop.getPosition()))
       loops.push_back(loop.getPosition());
@@ -74,8 +80,9 @@ Sizes GenericBuilder::getSizes(Value tensor) {
 }
 
 Sizes GenericBuilder::getExtents(linalg::GenericOp op) {
-  return llvm::map_to_vector(cast<linalg::LinalgOp>(*op).createLoopRanges(*this, getLoc()),
-                             [](const Range &range) { return range.size; });
+  return llvm::map_to_vector(
+      cast<linalg::LinalgOp>(*op).createLoopRanges(*this, getLoc()),
+      [](const Range &range) { return range.size; });
 }
 
 Value GenericBuilder::extract(Value tensor, ValueRange at) {
@@ -83,12 +90,14 @@ Value GenericBuilder::extract(Value tensor, ValueRange at) {
 }
 
 Value GenericBuilder::apply(OperationName name, Value lhs, Value rhs) {
-  return OpBuilder::create(OperationState(getLoc(), name, {lhs, rhs}, lhs.getType(), {}))
+  return OpBuilder::create(
+             OperationState(getLoc(), name, {lhs, rhs}, lhs.getType(), {}))
       ->getResult(0);
 }
 
 Value GenericBuilder::convert(Value number, Type type) {
-  return convertScalarToDtype(*this, getLoc(), number, type, /*isUnsignedCast=*/false);
+  return convertScalarToDtype(*this, getLoc(), number, type,
+                              /*isUnsignedCast=*/false);
 }
 
 Value GenericBuilder::fold(Value initial, const Sizes &extents,
@@ -109,7 +118,8 @@ Value GenericBuilder::fold(Value initial, const Sizes &extents,
              [&](OpBuilder &, Location, ValueRange elements) {
                Values at, along;
                for (unsigned loop : llvm::seq(all.getNumDims()))
-                 (loop < rank ? at : along).push_back(linalg::IndexOp::create(*this, loop));
+                 (loop < rank ? at : along)
+                     .push_back(linalg::IndexOp::create(*this, loop));
                linalg::YieldOp::create(*this, step(at, along, elements.back()));
              })
       .getResult(0);
@@ -121,8 +131,9 @@ Value GenericBuilder::generate(const Sizes &sizes, Type type,
               [&](const Values &at, auto &&...) { return element(at); });
 }
 
-Value GenericBuilder::reduce(OperationName combiner, const Sizes &sizes, const Sizes &extents,
-                             Type type, function_ref<Value(Values, Values)> term) {
+Value GenericBuilder::reduce(OperationName combiner, const Sizes &sizes,
+                             const Sizes &extents, Type type,
+                             function_ref<Value(Values, Values)> term) {
   Value neutral = constant(getNeutral(combiner, type));
   return fold(generate(sizes, type, [&](auto &&) { return neutral; }), extents,
               [&](const Values &at, const Values &along, Value soFar) {
@@ -136,12 +147,15 @@ Value GenericBuilder::copy(Value tensor) {
   for (int64_t axis : llvm::seq(type.getRank()))
     if (type.isDynamicDim(axis))
       sizes.push_back(tensor::DimOp::create(*this, tensor, axis));
-  return fold(tensor::EmptyOp::create(*this, type, sizes), {},
-              [&](const Values &at, auto &&...) { return extract(tensor, at); });
+  return fold(
+      tensor::EmptyOp::create(*this, type, sizes), {},
+      [&](const Values &at, auto &&...) { return extract(tensor, at); });
 }
 
-Value GenericBuilder::when(Value condition, function_ref<Value()> value, Value otherwise) {
-  auto branch = scf::IfOp::create(*this, otherwise.getType(), condition, /*withElseRegion=*/true);
+Value GenericBuilder::when(Value condition, function_ref<Value()> value,
+                           Value otherwise) {
+  auto branch = scf::IfOp::create(*this, otherwise.getType(), condition,
+                                  /*withElseRegion=*/true);
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
   scf::YieldOp::create(*this, value());
@@ -150,7 +164,8 @@ Value GenericBuilder::when(Value condition, function_ref<Value()> value, Value o
   return branch.getResult(0);
 }
 
-static Values cloneBody(OpBuilder &b, Block &body, ValueRange loops, IRMapping &known) {
+static Values cloneBody(OpBuilder &b, Block &body, ValueRange loops,
+                        IRMapping &known) {
   for (Operation &op : body.without_terminator())
     b.clone(op, known)->walk([&](linalg::IndexOp index) {
       if (loops.empty())
@@ -159,21 +174,24 @@ static Values cloneBody(OpBuilder &b, Block &body, ValueRange loops, IRMapping &
       if (isa<linalg::IndexOp>(op))
         known.map(op.getResult(0), loops[index.getDim()]);
     });
-  return llvm::map_to_vector(body.back().getOperands(),
-                             [&](Value value) { return known.lookupOrDefault(value); });
+  return llvm::map_to_vector(body.back().getOperands(), [&](Value value) {
+    return known.lookupOrDefault(value);
+  });
 }
 
-Values GenericBuilder::inlineBody(linalg::GenericOp op, ValueRange loops, IRMapping &known) {
+Values GenericBuilder::inlineBody(linalg::GenericOp op, ValueRange loops,
+                                  IRMapping &known) {
   for (OpOperand &operand : op->getOpOperands()) {
     Value element = op.getMatchingBlockArgument(&operand);
     if (known.contains(element) || element.use_empty())
       continue;
-    known.map(element, !isa<TensorType>(operand.get().getType())
-                           ? operand.get()
-                           : extract(operand.get(),
-                                     *affine::expandAffineMap(*this, getLoc(),
-                                                              op.getMatchingIndexingMap(&operand),
-                                                              loops)));
+    known.map(element,
+              !isa<TensorType>(operand.get().getType())
+                  ? operand.get()
+                  : extract(operand.get(),
+                            *affine::expandAffineMap(
+                                *this, getLoc(),
+                                op.getMatchingIndexingMap(&operand), loops)));
   }
   return cloneBody(*this, *op.getBody(), loops, known);
 }

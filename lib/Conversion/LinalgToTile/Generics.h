@@ -30,17 +30,18 @@ struct Combiner {
 };
 std::optional<Combiner> matchCombiner(OpResult result);
 
-/// The loops along the axes of a result, sorted. None unless each axis has a loop
-/// of its own, or has size 1.
-std::optional<SmallVector<unsigned>> getResultLoops(linalg::LinalgOp op, OpOperand &init);
+/// The loops along the axes of a result, sorted. None unless each axis has a
+/// loop of its own, or has size 1.
+std::optional<SmallVector<unsigned>> getResultLoops(linalg::LinalgOp op,
+                                                    OpOperand &init);
 
 /// The indices of the loops that give the element `at`; 0 for reduction loops.
 template <typename T>
 SmallVector<T, 4> getLoopIndices(OpResult result, ArrayRef<T> at, T zero = {}) {
   auto op = cast<linalg::GenericOp>(result.getOwner());
   SmallVector<T, 4> loops(op.getNumLoops(), zero);
-  for (auto [expr, index] :
-       llvm::zip_equal(op.getIndexingMapMatchingResult(result).getResults(), at))
+  for (auto [expr, index] : llvm::zip_equal(
+           op.getIndexingMapMatchingResult(result).getResults(), at))
     if (auto loop = dyn_cast<AffineDimExpr>(expr))
       loops[loop.getPosition()] = index;
   return loops;
@@ -64,17 +65,19 @@ public:
   /// From one float type to another; nothing if it has that type.
   Value convert(Value number, Type type);
 
-  Value generate(const Sizes &sizes, Type type, function_ref<Value(Values at)> element);
+  Value generate(const Sizes &sizes, Type type,
+                 function_ref<Value(Values at)> element);
   /// Each element starts as `initial`, and `step` sees each point of `extents`.
   Value fold(Value initial, const Sizes &extents,
              function_ref<Value(Values at, Values along, Value soFar)> step);
   template <typename Op>
   Value reduce(const Sizes &sizes, const Sizes &extents, Type type,
                function_ref<Value(Values at, Values along)> term) {
-    return reduce(OperationName(Op::getOperationName(), context), sizes, extents, type, term);
+    return reduce(OperationName(Op::getOperationName(), context), sizes,
+                  extents, type, term);
   }
-  Value reduce(OperationName combiner, const Sizes &sizes, const Sizes &extents, Type type,
-               function_ref<Value(Values at, Values along)> term);
+  Value reduce(OperationName combiner, const Sizes &sizes, const Sizes &extents,
+               Type type, function_ref<Value(Values at, Values along)> term);
   Value copy(Value tensor);
   /// `value` where `condition` holds; only there is it computed.
   Value when(Value condition, function_ref<Value()> value, Value otherwise);

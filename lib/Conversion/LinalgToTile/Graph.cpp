@@ -50,7 +50,8 @@ static Bounds findBounds(const Node &node) {
   case Node::Stride:
     return {0, INT32_MAX};
   case Node::Loop:
-    return {0, std::clamp<double>(node.index.getBounds().high, 1, INT32_MAX) - 1};
+    return {0,
+            std::clamp<double>(node.index.getBounds().high, 1, INT32_MAX) - 1};
   case Node::Quotient: {
     Index dividend = Index::of(node.operands[0]);
     Bounds bounds = node.operands[0]->bounds;

@@ -38,7 +38,8 @@ struct Node : llvm::FoldingSetNode {
     Sum,
     /// (sum) >= 0.
     NonNegative,
-    /// The `arith`, `math` or `tile` op `name`, with the dictionary `attribute`.
+    /// The `arith`, `math` or `tile` op `name`, with the dictionary
+    /// `attribute`.
     Apply,
     /// (offset, guard) in the tensor `value`; zero where the guard is false.
     /// `attribute` holds hints.
@@ -175,9 +176,9 @@ struct Rewriter {
 
   Graph &graph;
   /// What each node becomes. Entries may be given beforehand.
-  DenseMap<Expr, Expr> images;
+  DenseMap<Expr, Expr> images{};
   /// The loops that are bound in place of a loop that is replaced.
-  DenseMap<Expr, Exprs> binders;
+  DenseMap<Expr, Exprs> binders{};
   /// Has the last word on each node.
   std::function<Expr(Expr old, Expr rebuilt)> finish;
 };

@@ -17,7 +17,9 @@ namespace {
 /// A host function that is being written.
 struct Function {
   Function(func::FuncOp op, Shapes &shapes)
-      : op(op), b(ImplicitLocOpBuilder::atBlockEnd(op.getLoc(), op.addEntryBlock())), host(shapes, b) {}
+      : op(op),
+        b(ImplicitLocOpBuilder::atBlockEnd(op.getLoc(), op.addEntryBlock())),
+        host(shapes, b) {}
 
   func::FuncOp op;
   ImplicitLocOpBuilder b;
@@ -26,10 +28,10 @@ struct Function {
 
 class SequenceWriter {
 public:
-  SequenceWriter(func::FuncOp source, Program &program, SymbolTable &symbols, SymbolTable &kernels,
-                 ArrayRef<int64_t> mmaSizes)
-      : source(source), program(program), symbols(symbols), kernels(kernels), mmaSizes(mmaSizes),
-        shapes(program) {}
+  SequenceWriter(func::FuncOp source, Program &program, SymbolTable &symbols,
+                 SymbolTable &kernels, ArrayRef<int64_t> mmaSizes)
+      : source(source), program(program), symbols(symbols), kernels(kernels),
+        mmaSizes(mmaSizes), shapes(program) {}
 
   LogicalResult run();
 
@@ -40,7 +42,8 @@ private:
   void require(const Requirement &requirement);
   LogicalResult emitBlock(Block &block);
   LogicalResult emitControlFlow(Operation *op);
-  LogicalResult placeStores(Group &group, HostValues &host, DenseMap<Value, Value> &overwritten);
+  LogicalResult placeStores(Group &group, HostValues &host,
+                            DenseMap<Value, Value> &overwritten);
   EntryOp createEntry(Group &group);
   LogicalResult emitLaunch(Group &group);
 
@@ -60,10 +63,12 @@ private:
 } // namespace
 
 LogicalResult SequenceWriter::describeArguments() {
-  for (auto [argument, type] : llvm::zip_equal(program.getBody().getArguments(), source.getArgumentTypes())) {
+  for (auto [argument, type] : llvm::zip_equal(program.getBody().getArguments(),
+                                               source.getArgumentTypes())) {
     auto memref = dyn_cast<MemRefType>(type);
     FailureOr<int64_t> alignment =
-        getAlignment(source.getArgAttr(argument.getArgNumber(), kAlignmentAttr), 1, argument.getLoc());
+        getAlignment(source.getArgAttr(argument.getArgNumber(), kAlignmentAttr),
+                     1, argument.getLoc());
     FailureOr<SmallVector<int64_t>> fixed =
         memref ? getStrides(memref, argument.getLoc()) : SmallVector<int64_t>();
     if (failed(alignment) || failed(fixed))
@@ -72,8 +77,10 @@ LogicalResult SequenceWriter::describeArguments() {
       continue;
     Indices strides;
     for (auto [axis, stride] : llvm::enumerate(*fixed))
-      strides.push_back(ShapedType::isStatic(stride) ? stride
-                                                     : Index::of(shapes.getGiven(Node::Stride, argument, axis)));
+      strides.push_back(
+          ShapedType::isStatic(stride)
+              ? stride
+              : Index::of(shapes.getGiven(Node::Stride, argument, axis)));
     shapes.setStrides(argument, strides);
     alignments[argument] = *alignment;
   }
@@ -87,12 +94,17 @@ Operation *SequenceWriter::getGlobal(Value tensor) {
     return global;
   OpBuilder b(source.getContext());
   auto constant = tensor.getDefiningOp<arith::ConstantOp>();
-  Attribute contents = constant ? Attribute(constant.getValue()) : b.getUnitAttr();
-  if (auto dense = dyn_cast<DenseIntElementsAttr>(contents); dense && dense.getElementType().isIndex())
-    contents = dense.mapValues(b.getI64Type(), [](const APInt &number) { return number; });
+  Attribute contents =
+      constant ? Attribute(constant.getValue()) : b.getUnitAttr();
+  if (auto dense = dyn_cast<DenseIntElementsAttr>(contents);
+      dense && dense.getElementType().isIndex())
+    contents = dense.mapValues(b.getI64Type(),
+                               [](const APInt &number) { return number; });
   global = memref::GlobalOp::create(
-      b, tensor.getLoc(), llvm::formatv("{0}_constant_{1}", source.getName(), globals.size()).str(),
-      b.getStringAttr("private"), cast<MemRefType>(getHostType(tensor.getType())), contents,
+      b, tensor.getLoc(),
+      llvm::formatv("{0}_constant_{1}", source.getName(), globals.size()).str(),
+      b.getStringAttr("private"),
+      cast<MemRefType>(getHostType(tensor.getType())), contents,
       /*constant=*/constant != nullptr, /*alignment=*/nullptr);
   symbols.insert(global, source->getIterator());
   return global;
@@ -101,10 +113,12 @@ Operation *SequenceWriter::getGlobal(Value tensor) {
 Function &SequenceWriter::getInitializer() {
   if (initializer)
     return *initializer;
-  auto op = func::FuncOp::create(source.getLoc(), (source.getName() + "_initializer").str(),
+  auto op = func::FuncOp::create(source.getLoc(),
+                                 (source.getName() + "_initializer").str(),
                                  main->b.getFunctionType({}, {}));
   op.setPrivate();
-  main->op->setAttr("tile.initializer", FlatSymbolRefAttr::get(symbols.insert(op, source->getIterator())));
+  main->op->setAttr("tile.initializer", FlatSymbolRefAttr::get(symbols.insert(
+                                            op, source->getIterator())));
   initializer.emplace(op, shapes);
   initializer->b.setInsertionPoint(func::ReturnOp::create(initializer->b));
   initializer->host.findGlobal = main->host.findGlobal;
@@ -113,16 +127,18 @@ Function &SequenceWriter::getInitializer() {
 
 void SequenceWriter::require(const Requirement &requirement) {
   main->b.setLoc(requirement.loc);
-  cf::AssertOp::create(main->b, main->host.getNumber(requirement.condition), requirement.message);
+  cf::AssertOp::create(main->b, main->host.getNumber(requirement.condition),
+                       requirement.message);
 }
 
 LogicalResult SequenceWriter::placeStores(Group &group, HostValues &host,
                                           DenseMap<Value, Value> &overwritten) {
   for (Expr access : group.kernel.find({Node::Load, Node::Store}))
-    if (Type element = getNodeType(access->value.getType()); getStorageBits(element) < 8)
+    if (Type element = getNodeType(access->value.getType());
+        getStorageBits(element) < 8)
       return refuse(access->value.getLoc())
-             << "this tensor has to be in memory, but its elements of " << element
-             << " have no whole bytes";
+             << "this tensor has to be in memory, but its elements of "
+             << element << " have no whole bytes";
   for (Expr store : group.kernel.stores) {
     Value tensor = store->value;
     Operation *op = tensor.getDefiningOp();
@@ -130,9 +146,10 @@ LogicalResult SequenceWriter::placeStores(Group &group, HostValues &host,
       overwritten[tensor] = argument;
       host.values[tensor] = host.getMemory(argument);
     } else if (storage->updates.contains(op)) {
-      host.values[tensor] = host.getMemory(cast<DestinationStyleOpInterface>(op).getDpsInits()[0]);
+      host.values[tensor] = host.getMemory(
+          cast<DestinationStyleOpInterface>(op).getDpsInits()[0]);
     } else if (!group.isConstant || !partition->isReadInCalls(op)) {
-      host.allocate(tensor, storage->signedTypes.lookup_or(tensor, getNodeType(tensor.getType())));
+      host.allocate(tensor);
     }
   }
   return success();
@@ -149,8 +166,10 @@ static StringRef getKind(const Kernel &kernel) {
 EntryOp SequenceWriter::createEntry(Group &group) {
   OpBuilder b(source.getContext());
   // Profilers show the name, and PTX takes few characters in one.
-  std::string name = llvm::formatv("{0}_{1}_{2}", source.getName(), getKind(group.kernel), kernelCount++);
-  llvm::replace_if(name, [](char letter) { return !llvm::isAlnum(letter); }, '_');
+  std::string name = llvm::formatv("{0}_{1}_{2}", source.getName(),
+                                   getKind(group.kernel), kernelCount++);
+  std::ranges::replace_if(
+      name, [](char letter) { return !llvm::isAlnum(letter); }, '_');
   auto entry = EntryOp::create(b, group.root->getLoc(), name, TypeRange());
   entry->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   SmallVector<Operation *> hinted{source, group.root};
@@ -160,11 +179,13 @@ EntryOp SequenceWriter::createEntry(Group &group) {
   ReturnOp::create(b, entry.getLoc());
   kernels.insert(entry);
   remarkPassed(group.root, kPartitionPass, "kernel",
-               llvm::formatv("{0} computes {1} op{2}, and any views before {3}", entry.getName(),
-                             group.fused.size() + 1, group.fused.empty() ? "" : "s",
+               llvm::formatv("{0} computes {1} op{2}, and any views before {3}",
+                             entry.getName(), group.fused.size() + 1,
+                             group.fused.empty() ? "" : "s",
                              group.fused.empty() ? "it" : "them"));
   if (!storage->returned.contains(group.root))
-    remarkMissed(group.root, kPartitionPass, "fusion", "the result is stored, since " + group.reason);
+    remarkMissed(group.root, kPartitionPass, "fusion",
+                 "the result is stored, since " + group.reason);
   remarkSequential(group.kernel, entry, kPartitionPass);
   return entry;
 }
@@ -183,27 +204,39 @@ LogicalResult SequenceWriter::emitLaunch(Group &group) {
   approximate(shapes.graph, kernel);
   EntryOp entry = createEntry(group);
   Launch launch(shapes.graph, alignments);
-  if (failed(launch.emit(entry, kernel, chooseTiling(kernel, {}, mmaSizes), overwritten)))
+  if (failed(
+          launch.emit(entry, kernel,
+                      chooseTiling(kernel, DenseMap<Expr, int64_t>(), mmaSizes),
+                      overwritten)))
     return failure();
   simplify(entry);
 
   Values operands;
   Value isAligned;
   for (const Launch::Argument &argument : launch.arguments) {
-    operands.push_back(argument.tensor ? host.getAddress(argument.tensor, Index::of(argument.number))
-                                       : host.convert(host.getNumber(argument.number), argument.number->type));
+    operands.push_back(
+        argument.tensor
+            ? host.getAddress(argument.tensor, Index::of(argument.number))
+            : host.convert(host.getNumber(argument.number),
+                           argument.number->type));
     if (argument.wanted == 1)
       continue;
-    Value divides = host.getNumber(
-        shapes.graph.equal(shapes.graph.remainder(Index::of(argument.number), argument.wanted), 0));
-    isAligned = isAligned ? arith::AndIOp::create(b, isAligned, divides) : divides;
+    Value divides = host.getNumber(shapes.graph.equal(
+        shapes.graph.remainder(Index::of(argument.number), argument.wanted),
+        0));
+    isAligned =
+        isAligned ? arith::AndIOp::create(b, isAligned, divides) : divides;
   }
   Value one = host.getIndex(1);
-  gpu::KernelDim3 grid{host.getIndex(launch.grid[0]), host.getIndex(launch.grid[1]), host.getIndex(launch.grid[2])};
+  gpu::KernelDim3 grid{host.getIndex(launch.grid[0]),
+                       host.getIndex(launch.grid[1]),
+                       host.getIndex(launch.grid[2])};
   auto emitCall = [&](OpBuilder &builder, EntryOp callee) {
-    gpu::LaunchFuncOp::create(builder, callee.getLoc(),
-                              SymbolRefAttr::get(SymbolTable::getSymbolName(kernels.getOp()), FlatSymbolRefAttr::get(callee)),
-                              grid, gpu::KernelDim3{one, one, one}, nullptr, operands);
+    gpu::LaunchFuncOp::create(
+        builder, callee.getLoc(),
+        SymbolRefAttr::get(SymbolTable::getSymbolName(kernels.getOp()),
+                           FlatSymbolRefAttr::get(callee)),
+        grid, gpu::KernelDim3{one, one, one}, nullptr, operands);
   };
   if (!isAligned) {
     emitCall(b, entry);
@@ -215,8 +248,9 @@ LogicalResult SequenceWriter::emitLaunch(Group &group) {
   launch.assumeAligned(aligned);
   kernels.insert(aligned);
   auto branch = scf::IfOp::create(b, isAligned, /*withElseRegion=*/true);
-  for (auto [builder, callee] : {std::pair(branch.getThenBodyBuilder(), aligned),
-                                 std::pair(branch.getElseBodyBuilder(), entry)})
+  for (auto [builder, callee] :
+       {std::pair(branch.getThenBodyBuilder(), aligned),
+        std::pair(branch.getElseBodyBuilder(), entry)})
     emitCall(builder, callee);
   return success();
 }
@@ -225,27 +259,31 @@ LogicalResult SequenceWriter::emitLaunch(Group &group) {
 LogicalResult SequenceWriter::emitControlFlow(Operation *op) {
   auto &[function, b, host] = *main;
   OperationState state(op->getLoc(), op->getName());
-  if (isa<func::ReturnOp>(op))
-    for (auto [result, type] : llvm::zip(op->getOperands(), function.getResultTypes()))
-      state.addOperands(host.get(result, type));
-  else
-    for (Value operand : op->getOperands())
-      state.addOperands(host.get(operand));
+  // What follows a function's results is in its arguments by now.
+  ValueRange operands = op->getOperands();
+  for (Value operand : isa<func::ReturnOp>(op)
+                           ? operands.take_front(function.getNumResults())
+                           : operands)
+    state.addOperands(host.get(operand));
   state.addTypes(llvm::map_to_vector(op->getResultTypes(), getHostType));
   state.addAttributes(op->getAttrDictionary().getValue());
   for (size_t count = op->getNumRegions(); count > 0; --count)
     state.addRegion();
   Operation *copy = b.create(state);
-  host.values.insert_range(llvm::map_range(op->getResults(), [&](OpResult result) {
-    return std::pair<Value, Value>(result, copy->getResult(result.getResultNumber()));
-  }));
+  host.values.insert_range(
+      llvm::map_range(op->getResults(), [&](OpResult result) {
+        return std::pair<Value, Value>(
+            result, copy->getResult(result.getResultNumber()));
+      }));
   OpBuilder::InsertionGuard guard(b);
-  for (auto [region, fresh] : llvm::zip_equal(op->getRegions(), copy->getRegions())) {
+  for (auto [region, fresh] :
+       llvm::zip_equal(op->getRegions(), copy->getRegions())) {
     if (region.empty())
       continue;
     Block *block = b.createBlock(&fresh);
     for (Value argument : region.getArguments())
-      host.values[argument] = block->addArgument(getHostType(argument.getType()), argument.getLoc());
+      host.values[argument] = block->addArgument(
+          getHostType(argument.getType()), argument.getLoc());
     const DenseMap<Expr, Value> outer = host.numbers;
     if (failed(emitBlock(region.front())))
       return failure();
@@ -264,11 +302,14 @@ LogicalResult SequenceWriter::emitBlock(Block &block) {
       if (failed(emitLaunch(*group)))
         return failure();
     } else if (isa<tensor::EmptyOp>(op) && storage->exposed.contains(&op)) {
-      host.allocate(op.getResult(0), getNodeType(op.getResult(0).getType()));
+      host.allocate(op.getResult(0));
     } else if (program.readBack.contains(&op)) {
-      Values operands = llvm::map_to_vector(op.getOperands(), [&](Value x) { return host.get(x); });
-      host.values[op.getResult(0)] = memref::LoadOp::create(b, operands[0], ArrayRef(operands).drop_front());
-    } else if (isa<scf::SCFDialect>(op.getDialect()) || isa<func::ReturnOp>(op)) {
+      Values operands = llvm::map_to_vector(
+          op.getOperands(), [&](Value x) { return host.get(x); });
+      host.values[op.getResult(0)] = memref::LoadOp::create(
+          b, operands[0], ArrayRef(operands).drop_front());
+    } else if (isa<scf::SCFDialect>(op.getDialect()) ||
+               isa<func::ReturnOp>(op)) {
       if (failed(emitControlFlow(&op)))
         return failure();
     }
@@ -289,14 +330,24 @@ LogicalResult SequenceWriter::run() {
 
   OpBuilder b(source);
   auto function = cast<func::FuncOp>(b.cloneWithoutRegions(*source));
-  function.setFunctionType(b.getFunctionType(llvm::map_to_vector(source.getArgumentTypes(), getHostType),
-                                             llvm::map_to_vector(source.getResultTypes(), getHostType)));
+  auto getHostTypes = [](TypeRange stated, TypeRange restated) {
+    SmallVector<Type> types;
+    for (auto [type, signless] : llvm::zip(stated, restated))
+      types.push_back(isa<MemRefType>(type) ? type : getHostType(signless));
+    return types;
+  };
+  function.setFunctionType(b.getFunctionType(
+      getHostTypes(source.getArgumentTypes(),
+                   program.getBody().getArgumentTypes()),
+      getHostTypes(source.getResultTypes(),
+                   program.getBody().back().getOperandTypes())));
   function->setAttr("tile.sequence", b.getUnitAttr());
   for (unsigned number : program.written)
     function.setArgAttr(number, "tile.written", b.getUnitAttr());
   main.emplace(function, shapes);
   main->host.findGlobal = [this](Value tensor) { return getGlobal(tensor); };
-  for (auto [argument, given] : llvm::zip_equal(program.getBody().getArguments(), function.getArguments()))
+  for (auto [argument, given] : llvm::zip_equal(
+           program.getBody().getArguments(), function.getArguments()))
     main->host.values[argument] = given;
   for (const Requirement &requirement : shapes.getPreconditions())
     require(requirement);
@@ -309,7 +360,10 @@ LogicalResult SequenceWriter::run() {
   return success();
 }
 
-LogicalResult from_linalg::replaceWithSequence(func::FuncOp source, Program &program, SymbolTable &symbols,
-                                               SymbolTable &kernels, ArrayRef<int64_t> mmaSizes) {
+LogicalResult from_linalg::replaceWithSequence(func::FuncOp source,
+                                               Program &program,
+                                               SymbolTable &symbols,
+                                               SymbolTable &kernels,
+                                               ArrayRef<int64_t> mmaSizes) {
   return SequenceWriter(source, program, symbols, kernels, mmaSizes).run();
 }

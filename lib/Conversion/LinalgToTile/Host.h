@@ -1,5 +1,5 @@
-// Writes the host function that allocates a program's tensors, follows its control
-// flow, and launches its kernels.
+// Writes the host function that allocates a program's tensors, follows its
+// control flow, and launches its kernels.
 
 #ifndef TILE_CONVERSION_LINALGTOTILE_HOST_H
 #define TILE_CONVERSION_LINALGTOTILE_HOST_H
@@ -10,8 +10,9 @@ namespace mlir::tile::from_linalg {
 
 /// Replaces `source` with its launch sequence, whose kernels go to `kernels`.
 /// `mmaSizes` is as for `chooseTiling`.
-LogicalResult replaceWithSequence(func::FuncOp source, Program &program, SymbolTable &symbols,
-                                  SymbolTable &kernels, ArrayRef<int64_t> mmaSizes);
+LogicalResult replaceWithSequence(func::FuncOp source, Program &program,
+                                  SymbolTable &symbols, SymbolTable &kernels,
+                                  ArrayRef<int64_t> mmaSizes);
 
 } // namespace mlir::tile::from_linalg
 

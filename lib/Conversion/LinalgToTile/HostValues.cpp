@@ -8,7 +8,8 @@ using namespace mlir::tile::from_linalg;
 
 Type from_linalg::getHostType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor ? MemRefType::get(tensor.getShape(), getNodeType(tensor)) : type;
+  return tensor ? MemRefType::get(tensor.getShape(), getNodeType(tensor))
+                : type;
 }
 
 /// Sums are of type `index`, and all else has the type of its node.
@@ -17,7 +18,8 @@ Value HostValues::convert(Value integer, Type type) {
     return integer;
   if (!integer.getType().isIndex())
     integer = b.createOrFold<arith::IndexCastOp>(b.getIndexType(), integer);
-  return type.isIndex() ? integer : b.createOrFold<arith::IndexCastOp>(type, integer);
+  return type.isIndex() ? integer
+                        : b.createOrFold<arith::IndexCastOp>(type, integer);
 }
 
 Value HostValues::getIndex(const Index &index) {
@@ -34,10 +36,12 @@ Value HostValues::compute(Expr node) {
   case Node::Scalar:
     return values.at(node->value);
   case Node::Size:
-    return node->value ? b.createOrFold<memref::DimOp>(values.at(node->value), node->number)
+    return node->value ? b.createOrFold<memref::DimOp>(values.at(node->value),
+                                                       node->number)
                        : getOperand(0);
   case Node::Stride:
-    return memref::ExtractStridedMetadataOp::create(b, values.at(node->value)).getStrides()[node->number];
+    return memref::ExtractStridedMetadataOp::create(b, values.at(node->value))
+        .getStrides()[node->number];
   case Node::Quotient: {
     // Only an empty array has a size of 0 to divide by.
     Value divisor = b.createOrFold<arith::MaxSIOp>(getOperand(1), getIndex(1));
@@ -48,14 +52,16 @@ Value HostValues::compute(Expr node) {
     for (const Index::Term &term : node->index.getTerms()) {
       Value product = getIndex(term.coefficient);
       for (Expr atom : term.atoms)
-        product = b.createOrFold<arith::MulIOp>(convert(getNumber(atom), b.getIndexType()), product);
+        product = b.createOrFold<arith::MulIOp>(
+            convert(getNumber(atom), b.getIndexType()), product);
       sum = b.createOrFold<arith::AddIOp>(product, sum);
     }
     return sum;
   }
   case Node::NonNegative: {
     Value number = getOperand(0);
-    return arith::CmpIOp::create(b, arith::CmpIPredicate::sge, number, getIndex(0));
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::sge, number,
+                                 getIndex(0));
   }
   default: {
     OperationState state(b.getLoc(), *node->name);
@@ -86,13 +92,15 @@ Value HostValues::getAddress(Value tensor, const Index &offset) {
   Value memory = getMemory(tensor);
   if (offset == 0)
     return memory;
-  auto type = MemRefType::get({}, getElementTypeOrSelf(memory),
-                              b.getAttr<StridedLayoutAttr>(ShapedType::kDynamic, ArrayRef<int64_t>()));
-  return memref::ReinterpretCastOp::create(b, type, memory, OpFoldResult(getIndex(offset)), Sizes(), Sizes());
+  auto type = MemRefType::get(
+      {}, getElementTypeOrSelf(memory),
+      b.getAttr<StridedLayoutAttr>(ShapedType::kDynamic, ArrayRef<int64_t>()));
+  return memref::ReinterpretCastOp::create(
+      b, type, memory, OpFoldResult(getIndex(offset)), Sizes(), Sizes());
 }
 
-Value HostValues::get(Value value, Type type) {
-  type = type ? type : getHostType(value.getType());
+Value HostValues::get(Value value) {
+  Type type = getHostType(value.getType());
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref)
     return convert(getNumber(shapes.getScalar(value)), type);
@@ -105,7 +113,9 @@ Value HostValues::get(Value value, Type type) {
   auto getAll = [&](ArrayRef<Index> indices, ArrayRef<int64_t> fixed) {
     Sizes all;
     for (auto [index, number] : llvm::zip_equal(indices, fixed))
-      all.push_back(ShapedType::isDynamic(number) ? OpFoldResult(getIndex(index)) : b.getIndexAttr(number));
+      all.push_back(ShapedType::isDynamic(number)
+                        ? OpFoldResult(getIndex(index))
+                        : b.getIndexAttr(number));
     return all;
   };
   Indices sizes = shapes.getSizes(value);
@@ -115,8 +125,8 @@ Value HostValues::get(Value value, Type type) {
       getAll(getRowMajorStrides(sizes), memref.getStridesAndOffset().first));
 }
 
-void HostValues::allocate(Value tensor, Type element) {
-  auto type = MemRefType::get(cast<ShapedType>(tensor.getType()).getShape(), element);
+void HostValues::allocate(Value tensor) {
+  auto type = cast<MemRefType>(getHostType(tensor.getType()));
   Values sizes;
   for (auto [axis, size] : llvm::enumerate(shapes.getSizes(tensor)))
     if (type.isDynamicDim(axis))

@@ -18,11 +18,11 @@ public:
   Value getNumber(Expr node);
   Value getIndex(const Index &index);
   /// `value` as it is passed on, with its host type.
-  Value get(Value value, Type type = {});
+  Value get(Value value);
   /// The memory of a tensor that is stored, of any shape.
   Value getMemory(Value tensor);
   Value getAddress(Value tensor, const Index &offset);
-  void allocate(Value tensor, Type element);
+  void allocate(Value tensor);
   Value convert(Value integer, Type type);
 
   /// What stands for each value of the program that is not computed anew.

@@ -179,7 +179,8 @@ static bool isNonNegativeByTerms(const Index &index) {
 bool Index::isNonNegative() const {
   if (getBounds().low >= 0 || isNonNegativeByTerms(*this))
     return true;
-  // `b * (a / b)` is from `a - b + 1` to `a`. Later quotients hold earlier ones.
+  // `b * (a / b)` is from `a - b + 1` to `a`. Later quotients hold earlier
+  // ones.
   SmallVector<Expr> atoms = getAtoms();
   llvm::sort(atoms, isOlder);
   for (Expr atom : llvm::reverse(atoms)) {
@@ -221,4 +222,3 @@ Indices mlir::tile::from_linalg::getRowMajorStrides(ArrayRef<Index> sizes) {
     return getProduct(sizes.drop_front(axis + 1));
   });
 }
-

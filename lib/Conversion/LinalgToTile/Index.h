@@ -73,6 +73,14 @@ private:
 
 using Indices = SmallVector<Index, 4>;
 
+/// For short lists. `std::stable_sort` would allocate.
+template <typename List, typename Less>
+void sortStably(List &list, Less less) {
+  for (auto next = list.begin(); next != list.end(); ++next)
+    std::rotate(std::upper_bound(list.begin(), next, *next, less), next,
+                next + 1);
+}
+
 Index getProduct(ArrayRef<Index> factors);
 Indices getRowMajorStrides(ArrayRef<Index> sizes);
 

@@ -37,8 +37,9 @@ std::optional<Index> from_linalg::getStride(Expr access, Expr loop) {
   Index stride = offset.getCoefficient(loop);
   auto varies = [](Expr atom) { return !atom->free.empty(); };
   if (llvm::any_of(stride.getAtoms(), varies) ||
-      llvm::any_of(offset.getAtoms(),
-                   [&](Expr atom) { return atom != loop && atom->dependsOn(loop); }))
+      llvm::any_of(offset.getAtoms(), [&](Expr atom) {
+        return atom != loop && atom->dependsOn(loop);
+      }))
     return std::nullopt;
   return stride;
 }
@@ -51,9 +52,10 @@ static std::optional<Index> getSpan(Expr access) {
     std::optional<Index> stride = getStride(access, loop);
     if (!stride)
       return std::nullopt;
-    steps.emplace_back(stride->getBounds().high < 0 ? *stride * -1 : *stride, loop->index);
+    steps.emplace_back(stride->getBounds().high < 0 ? *stride * -1 : *stride,
+                       loop->index);
   }
-  llvm::stable_sort(steps, [](auto &first, auto &second) {
+  sortStably(steps, [](auto &first, auto &second) {
     return first.first.estimate() < second.first.estimate();
   });
   Index span = 1;
@@ -65,16 +67,20 @@ static std::optional<Index> getSpan(Expr access) {
   return span;
 }
 
-bool from_linalg::isInjective(Expr access) { return getSpan(access).has_value(); }
+bool from_linalg::isInjective(Expr access) {
+  return getSpan(access).has_value();
+}
 
 bool from_linalg::isBijective(Expr access, const Index &count) {
   Index points = 1;
   for (Expr loop : access->operands[0]->free)
     points = points * loop->index;
-  return isTrue(access->operands[1]) && points == count && getSpan(access) == count;
+  return isTrue(access->operands[1]) && points == count &&
+         getSpan(access) == count;
 }
 
-bool from_linalg::readsOnlyInPlace(const Kernel &kernel, Value tensor, Expr store) {
+bool from_linalg::readsOnlyInPlace(const Kernel &kernel, Value tensor,
+                                   Expr store) {
   auto readsIt = [&](Expr node) {
     return node->kind == Node::Load && node->value == tensor;
   };
@@ -83,7 +89,9 @@ bool from_linalg::readsOnlyInPlace(const Kernel &kernel, Value tensor, Expr stor
       return false;
     // Under a reduction along one of its loops, the same offset is another.
     if (store &&
-        llvm::any_of(node->loops, [&](Expr x) { return store->operands[0]->dependsOn(x); }) &&
+        llvm::any_of(
+            node->loops,
+            [&](Expr x) { return store->operands[0]->dependsOn(x); }) &&
         llvm::any_of(getNodes(node), readsIt))
       return false;
   }

@@ -1,4 +1,5 @@
-// A kernel before it is tiled: loops, and what is stored at each of their points.
+// A kernel before it is tiled: loops, and what is stored at each of their
+// points.
 
 #ifndef TILE_CONVERSION_LINALGTOTILE_KERNEL_H
 #define TILE_CONVERSION_LINALGTOTILE_KERNEL_H
@@ -11,7 +12,9 @@ struct Kernel {
   Expr makeLoop(Graph &graph, const Index &extent) {
     return graph.loop(loopCount++, extent);
   }
-  bool isEmpty() const { return llvm::any_of(loops, [](Expr loop) { return loop->index == 0; }); }
+  bool isEmpty() const {
+    return llvm::any_of(loops, [](Expr loop) { return loop->index == 0; });
+  }
   SmallVector<Expr> find(ArrayRef<Node::Kind> kinds) const;
   /// The kernel's own loops, and then those that only reductions bind.
   Exprs getAllLoops() const;

@@ -10,11 +10,14 @@ using namespace mlir::tile::from_linalg;
 constexpr int64_t kMaxBlocks = 65535;
 
 static AssumeOp assumeMultiple(Value value, int64_t divisor) {
-  auto b = ImplicitLocOpBuilder::atBlockBegin(value.getLoc(), value.getParentBlock());
-  return AssumeOp::create(b, b.getAttr<DivByAttr>(divisor, std::nullopt, std::nullopt), value);
+  auto b = ImplicitLocOpBuilder::atBlockBegin(value.getLoc(),
+                                              value.getParentBlock());
+  return AssumeOp::create(
+      b, b.getAttr<DivByAttr>(divisor, std::nullopt, std::nullopt), value);
 }
 
-Launch::Argument &Launch::getArgument(Expr number, Value tensor, Type type, int64_t divisor) {
+Launch::Argument &Launch::getArgument(Expr number, Value tensor, Type type,
+                                      int64_t divisor) {
   for (Argument &known : arguments)
     if (known.number == number && known.tensor == tensor)
       return known;
@@ -25,13 +28,16 @@ Launch::Argument &Launch::getArgument(Expr number, Value tensor, Type type, int6
     OpBuilder b = OpBuilder::atBlockBegin(&entry.front());
     if (divisor > 1)
       b.setInsertionPointAfterValue(parameter);
-    parameter = AssumeOp::create(b, entry.getLoc(), b.getAttr<BoundedAttr>(0, std::nullopt), parameter);
+    parameter = AssumeOp::create(
+        b, entry.getLoc(), b.getAttr<BoundedAttr>(0, std::nullopt), parameter);
   }
   return arguments.emplace_back(Argument{number, tensor, 1, parameter});
 }
 
 Value Launch::getNumber(Expr node, int64_t wanted) {
-  int64_t divisor = node->kind == Node::Sum ? std::gcd(node->index.getDivisor(), kWideAccessBytes) : 1;
+  int64_t divisor = node->kind == Node::Sum
+                        ? std::gcd(node->index.getDivisor(), kWideAccessBytes)
+                        : 1;
   Argument &argument = getArgument(node, nullptr, node->type, divisor);
   if (wanted > divisor)
     argument.wanted = std::max(argument.wanted, wanted);
@@ -43,25 +49,31 @@ Value Launch::getPointer(Value tensor, Index &offset) {
   Type element = getNodeType(tensor.getType());
   int64_t bytes = getStorageBits(element) / 8;
   bool isStrided = alignments.contains(tensor);
-  Index taken = isStrided || !graph.sum(offset)->isOnHost ? 0 : std::exchange(offset, 0);
-  int64_t alignment = isStrided ? alignments.at(tensor)
-                                : std::gcd(taken.getDivisor() * bytes, kWideAccessBytes);
-  Argument &argument = getArgument(graph.sum(taken), tensor, PointerType::get(element), alignment);
+  Index taken =
+      isStrided || !graph.sum(offset)->isOnHost ? 0 : std::exchange(offset, 0);
+  int64_t alignment =
+      isStrided ? alignments.at(tensor)
+                : std::gcd(taken.getDivisor() * bytes, kWideAccessBytes);
+  Argument &argument = getArgument(graph.sum(taken), tensor,
+                                   PointerType::get(element), alignment);
   if (!taken.getConstant() && alignment < kWideAccessBytes)
     argument.wanted = kWideAccessBytes / bytes;
   return argument.parameter;
 }
 
 void Launch::assumeAligned(EntryOp variant) const {
-  for (auto [argument, parameter] : llvm::zip_equal(arguments, variant.getArguments()))
+  for (auto [argument, parameter] :
+       llvm::zip_equal(arguments, variant.getArguments()))
     if (argument.wanted > 1) {
-      AssumeOp known = assumeMultiple(parameter, argument.tensor ? kWideAccessBytes : argument.wanted);
+      AssumeOp known = assumeMultiple(
+          parameter, argument.tensor ? kWideAccessBytes : argument.wanted);
       parameter.replaceAllUsesExcept(known, known);
     }
 }
 
 /// The back end orders and clusters the blocks of an MMA by x and y.
-std::array<Exprs, 3> Launch::mapLoops(const Kernel &kernel, const Tiling &tiling) {
+std::array<Exprs, 3> Launch::mapLoops(const Kernel &kernel,
+                                      const Tiling &tiling) {
   Exprs parallel = kernel.getParallelLoops();
   std::array<Exprs, 3> axes;
   for (Expr loop : llvm::reverse(tiling.order)) {
@@ -69,7 +81,9 @@ std::array<Exprs, 3> Launch::mapLoops(const Kernel &kernel, const Tiling &tiling
       continue;
     int64_t size = tiling.getSize(loop);
     Index count = graph.quotient(loop->index + (size - 1), size);
-    unsigned axis = loop == tiling.columns ? 1 : !tiling.rows || loop == tiling.rows ? 0 : 2;
+    unsigned axis = loop == tiling.columns                ? 1
+                    : !tiling.rows || loop == tiling.rows ? 0
+                                                          : 2;
     if (axis == 2 && (!tiling.columns || tiling.isWhole(tiling.columns)))
       axis = 1;
     if ((grid[axis] * count).getBounds().high > kMaxBlocks)
@@ -80,26 +94,32 @@ std::array<Exprs, 3> Launch::mapLoops(const Kernel &kernel, const Tiling &tiling
   return axes;
 }
 
-LogicalResult Launch::emit(EntryOp empty, const Kernel &kernel, const Tiling &tiling,
+LogicalResult Launch::emit(EntryOp empty, const Kernel &kernel,
+                           const Tiling &tiling,
                            const DenseMap<Value, Value> &overwritten) {
   entry = empty;
   TileBuilder b(entry.front().getTerminator());
   Emitter emitter(graph, kernel, tiling, *this, b);
   emitter.overwritten = overwritten;
-  emitter.isSilent = llvm::any_of(kernel.find({Node::Mma, Node::Attention}), usesTensorCores);
+  emitter.isSilent =
+      llvm::any_of(kernel.find({Node::Mma, Node::Attention}), usesTensorCores);
   // Under a causal mask the last queries take longest, so they start first.
-  bool isCausal = llvm::any_of(kernel.find(Node::Attention),
-                               [&](Expr x) { return x->operands[3]->dependsOn(tiling.rows); });
+  bool isCausal = llvm::any_of(kernel.find(Node::Attention), [&](Expr x) {
+    return x->operands[3]->dependsOn(tiling.rows);
+  });
   ValueRange block = GetTileBlockIdOp::create(b).getResults();
   for (auto [axis, loops] : llvm::enumerate(mapLoops(kernel, tiling))) {
     Value number = block[axis];
     if (isCausal && loops == Exprs{tiling.rows})
       number = arith::SubIOp::create(
-          b, b.createOrFold<arith::SubIOp>(emitter.countTiles(tiling.rows), b.fill(number.getType(), 1)),
+          b,
+          b.createOrFold<arith::SubIOp>(emitter.countTiles(tiling.rows),
+                                        b.fill(number.getType(), 1)),
           number);
     emitter.enter(loops, number);
   }
   LogicalResult status = emitter.emitStores();
-  entry.setFunctionType(b.getFunctionType(entry.front().getArgumentTypes(), {}));
+  entry.setFunctionType(
+      b.getFunctionType(entry.front().getArgumentTypes(), {}));
   return status;
 }

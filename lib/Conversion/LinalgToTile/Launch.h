@@ -1,4 +1,5 @@
-// Makes the `tile.entry` for one kernel of a sequence, and says how to launch it.
+// Makes the `tile.entry` for one kernel of a sequence, and says how to launch
+// it.
 
 #ifndef TILE_CONVERSION_LINALGTOTILE_LAUNCH_H
 #define TILE_CONVERSION_LINALGTOTILE_LAUNCH_H

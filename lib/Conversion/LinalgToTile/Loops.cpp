@@ -49,25 +49,29 @@ void from_linalg::splitLoops(Graph &graph, Kernel &kernel) {
 /// Whether whatever binds one of `loops` binds them all, in any order.
 static bool areBoundTogether(const Kernel &kernel, const Exprs &loops) {
   auto count = [&](const Exprs &bound) {
-    return llvm::count_if(loops, [&](Expr x) { return llvm::is_contained(bound, x); });
+    return llvm::count_if(loops,
+                          [&](Expr x) { return llvm::is_contained(bound, x); });
   };
   return count(kernel.loops) % loops.size() == 0 &&
          llvm::all_of(getNodes(kernel.stores), [&](Expr node) {
            return count(node->loops) == 0 ||
-                  (count(node->loops) == std::ssize(loops) && node->kind != Node::Fold);
+                  (count(node->loops) == std::ssize(loops) &&
+                   node->kind != Node::Fold);
          });
 }
 
 /// `loops` go from the outermost in.
 static bool merge(Graph &graph, Kernel &kernel, const Exprs &loops) {
-  Indices extents = llvm::map_to_vector<4>(loops, [](Expr x) { return x->index; });
+  Indices extents =
+      llvm::map_to_vector<4>(loops, [](Expr x) { return x->index; });
   Index extent = getProduct(extents);
   if (extent.estimate() > INT32_MAX || !areBoundTogether(kernel, loops))
     return false;
   Expr merged = kernel.makeLoop(graph, extent);
   Indices indices;
   Index outer;
-  for (auto [size, stride] : llvm::zip_equal(extents, getRowMajorStrides(extents))) {
+  for (auto [size, stride] :
+       llvm::zip_equal(extents, getRowMajorStrides(extents))) {
     Index steps = graph.quotient(Index::of(merged), stride);
     indices.push_back(steps - outer * size);
     outer = steps;
@@ -84,8 +88,10 @@ static bool mergeOnePair(Graph &graph, Kernel &kernel) {
   for (Expr outer : loops)
     for (Expr inner : loops) {
       // All the elements of a dynamic array may be too many for one loop.
-      bool isRow = llvm::any_of(accesses, [&](Expr x) { return getStride(x, inner) == 1; });
-      if (outer == inner || (isRow && !(outer->index * inner->index).getConstant()))
+      bool isRow = llvm::any_of(
+          accesses, [&](Expr x) { return getStride(x, inner) == 1; });
+      if (outer == inner ||
+          (isRow && !(outer->index * inner->index).getConstant()))
         continue;
       bool runTogether = llvm::all_of(sums, [&](Expr sum) {
         return sum->index.getCoefficient(outer) ==
@@ -109,7 +115,7 @@ static bool mergeSide(Graph &graph, Kernel &kernel, Exprs loops, Expr operand,
         return getStride(node, loop).value_or(INT32_MAX).estimate();
     return 0.0;
   };
-  llvm::stable_sort(loops, [&](Expr a, Expr b) { return getStep(a) > getStep(b); });
+  sortStably(loops, [&](Expr a, Expr b) { return getStep(a) > getStep(b); });
   auto fills = [&](Expr loop) {
     auto extent = static_cast<int64_t>(loop->index.estimate());
     return extent % good.first == 0 || extent >= good.second;

@@ -1,5 +1,5 @@
-// Goes through a function in order. A memref stands for the tensor that it holds
-// at that point.
+// Goes through a function in order. A memref stands for the tensor that it
+// holds at that point.
 
 #include "Conversion/LinalgToTile/Program.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -12,13 +12,15 @@ using namespace mlir::tile::from_linalg;
 static bool isMemref(Value value) { return isa<MemRefType>(value.getType()); }
 
 static RankedTensorType getTensorType(Value memref) {
-  return cast<RankedTensorType>(memref::getTensorTypeFromMemRefType(memref.getType()));
+  return cast<RankedTensorType>(
+      memref::getTensorTypeFromMemRefType(memref.getType()));
 }
 
 namespace {
 class Restater {
 public:
-  explicit Restater(Program &program) : program(program), b(&program.getBody().front()) {}
+  explicit Restater(Program &program)
+      : program(program), b(&program.getBody().front()) {}
 
   LogicalResult run();
 
@@ -39,8 +41,9 @@ Value Restater::read(Value value) {
     return contents.lookup_or(value, value);
   Value source = read(value.getDefiningOp()->getOperand(0));
   if (auto view = value.getDefiningOp<memref::SubViewOp>())
-    return tensor::ExtractSliceOp::create(b, getTensorType(value), source, view.getMixedOffsets(),
-                                          view.getMixedSizes(), view.getMixedStrides());
+    return tensor::ExtractSliceOp::create(
+        b, getTensorType(value), source, view.getMixedOffsets(),
+        view.getMixedSizes(), view.getMixedStrides());
   return b.createOrFold<tensor::CastOp>(getTensorType(value), source);
 }
 
@@ -52,8 +55,9 @@ void Restater::write(Value memref, Value tensor) {
   }
   Value source = memref.getDefiningOp()->getOperand(0);
   if (auto view = memref.getDefiningOp<memref::SubViewOp>())
-    tensor = tensor::InsertSliceOp::create(b, tensor, read(source), view.getMixedOffsets(),
-                                           view.getMixedSizes(), view.getMixedStrides());
+    tensor = tensor::InsertSliceOp::create(
+        b, tensor, read(source), view.getMixedOffsets(), view.getMixedSizes(),
+        view.getMixedStrides());
   write(source, tensor);
 }
 
@@ -62,12 +66,13 @@ void Restater::restateGeneric(linalg::GenericOp op) {
     return llvm::map_to_vector(operands, [&](Value x) { return read(x); });
   };
   Values inits = readAll(op.getOutputs());
-  auto generic = linalg::GenericOp::create(b, ValueRange(inits).getTypes(), readAll(op.getInputs()),
-                                           inits, op.getIndexingMapsArray(),
-                                           op.getIteratorTypesArray());
+  auto generic = linalg::GenericOp::create(
+      b, ValueRange(inits).getTypes(), readAll(op.getInputs()), inits,
+      op.getIndexingMapsArray(), op.getIteratorTypesArray());
   generic->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   generic.getRegion().takeBody(op.getRegion());
-  for (auto [target, result] : llvm::zip_equal(op.getOutputsMutable(), generic.getResults()))
+  for (auto [target, result] :
+       llvm::zip_equal(op.getOutputsMutable(), generic.getResults()))
     if (isMemref(target.get()))
       write(target.get(), result);
     else
@@ -81,21 +86,27 @@ LogicalResult Restater::restate(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](linalg::GenericOp op) { restateGeneric(op); })
       .Case<memref::AllocOp, memref::AllocaOp>([&](auto op) {
-        contents[op] = tensor::EmptyOp::create(b, getTensorType(op), op.getDynamicSizes());
+        contents[op] =
+            tensor::EmptyOp::create(b, getTensorType(op), op.getDynamicSizes());
       })
       .Case([&](memref::DimOp op) {
-        op.replaceAllUsesWith(tensor::DimOp::create(b, read(op.getSource()), op.getIndex()).getResult());
+        op.replaceAllUsesWith(
+            tensor::DimOp::create(b, read(op.getSource()), op.getIndex())
+                .getResult());
       })
       .Case([&](memref::LoadOp op) {
         op.replaceAllUsesWith(b.extract(read(op.getMemref()), op.getIndices()));
       })
       .Case([&](memref::StoreOp op) {
         write(op.getMemref(),
-              tensor::InsertOp::create(b, op.getValue(), read(op.getMemref()), op.getIndices()));
+              tensor::InsertOp::create(b, op.getValue(), read(op.getMemref()),
+                                       op.getIndices()));
       })
       .Case([&](memref::CopyOp op) {
         Value target = read(op.getTarget());
-        write(op.getTarget(), linalg::CopyOp::create(b, read(op.getSource()), target).getResult(0));
+        write(op.getTarget(),
+              linalg::CopyOp::create(b, read(op.getSource()), target)
+                  .getResult(0));
       })
       .Case([&](memref::AssumeAlignmentOp op) {
         if (auto argument = dyn_cast<BlockArgument>(op.getMemref()))
@@ -104,7 +115,8 @@ LogicalResult Restater::restate(Operation *op) {
       .Case<memref::CastOp, memref::SubViewOp, memref::DeallocOp>([](auto) {})
       .Default([&](Operation *) { isKnown = false; });
   if (!isKnown)
-    return refuse(op->getLoc()) << "'" << op->getName() << "' is not supported on memrefs";
+    return refuse(op->getLoc())
+           << "'" << op->getName() << "' is not supported on memrefs";
   return success();
 }
 
@@ -121,13 +133,15 @@ LogicalResult Restater::run() {
 
   SmallVector<Operation *> old;
   program.function->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (llvm::any_of(op->getOperands(), isMemref) || llvm::any_of(op->getResults(), isMemref))
+    if (llvm::any_of(op->getOperands(), isMemref) ||
+        llvm::any_of(op->getResults(), isMemref))
       old.push_back(op);
   });
   for (Operation *op : old) {
     if (op->getBlock() != &body)
       return refuse(op->getLoc()) << "'" << op->getName()
-                                  << "' uses a memref inside a region, where only tensors are supported";
+                                  << "' uses a memref inside a region, where "
+                                     "only tensors are supported";
     if (failed(restate(op)))
       return failure();
   }

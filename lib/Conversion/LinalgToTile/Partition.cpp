@@ -14,18 +14,23 @@ constexpr double kTinyWork = 16384;
 constexpr double kMmaSide = 128;
 
 static double countPoints(ArrayRef<Expr> loops) {
-  return getProduct(llvm::map_to_vector(loops, [](Expr x) { return x->index; })).estimate();
+  return getProduct(llvm::map_to_vector(loops, [](Expr x) { return x->index; }))
+      .estimate();
 }
 
 void Partition::build(Group &group) {
-  group.kernel = fuse(group.root, [&](Operation *op) { return group.fused.contains(op); }, group.stored);
+  group.kernel = fuse(
+      group.root, [&](Operation *op) { return group.fused.contains(op); },
+      group.stored);
   for (Expr load : group.kernel.find(Node::Load))
     readers[load->value.getDefiningOp()].insert(&group);
 }
 
 void Partition::addGroup(Operation *root, StringRef reason) {
-  Group &group = groups.emplace_back(Group{.root = root, .reason = reason,
-                                           .isConstant = summaries[root].isConstant});
+  Group &group =
+      groups.emplace_back(Group{.root = root,
+                                .reason = reason,
+                                .isConstant = summaries[root].isConstant});
   roots[root] = &group;
   build(group);
 }
@@ -37,7 +42,7 @@ SmallVector<Partition::Read> Partition::findReads(Operation *op) const {
     for (Expr load : group->kernel.find(Node::Load))
       if (load->value.getDefiningOp() == op)
         reads.push_back({group, load});
-  llvm::stable_sort(reads, [&](const Read &first, const Read &second) {
+  sortStably(reads, [&](const Read &first, const Read &second) {
     return summaries.find(first.group->root)->second.position <
            summaries.find(second.group->root)->second.position;
   });
@@ -45,7 +50,8 @@ SmallVector<Partition::Read> Partition::findReads(Operation *op) const {
 }
 
 bool Partition::isReadInCalls(Operation *op) const {
-  return llvm::any_of(findReads(op), [](const Read &read) { return !read.group->isConstant; });
+  return llvm::any_of(findReads(op),
+                      [](const Read &read) { return !read.group->isConstant; });
 }
 
 /// An operand is computed again for each tile along the MMA's other side, and
@@ -55,10 +61,12 @@ StringRef Partition::findOperandObstacle(Operation *op, const Read &read) {
   for (Expr mma : read.group->kernel.find(Node::Mma)) {
     if (!llvm::is_contained(getNodes(mma->operands), read.load))
       continue;
-    Exprs across = llvm::filter_to_vector<4>(mma->free, [&](Expr x) { return !read.load->dependsOn(x); });
+    Exprs across = llvm::filter_to_vector<4>(
+        mma->free, [&](Expr x) { return !read.load->dependsOn(x); });
     if (!summary.isElementwiseThroughout || countPoints(across) > kMmaSide ||
         !isInjective(read.load) || !isTrue(read.load->operands[1]) ||
-        llvm::any_of(read.group->fused, [&](Operation *x) { return inAttention.contains(x); }))
+        llvm::any_of(read.group->fused,
+                     [&](Operation *x) { return inAttention.contains(x); }))
       return "an MMA reads it, and would compute it more than once";
   }
   return {};
@@ -72,10 +80,12 @@ StringRef Partition::findReductionObstacle(Operation *op, const Read &read) {
     return "its reduction would be repeated for each read";
   const Kernel &alone = summaries[op].kernel;
   double work = countPoints(alone.getAllLoops());
-  bool isNested = llvm::any_of(kernel.find({Node::Reduce, Node::Fold}), [&](Expr outer) {
-    return llvm::any_of(outer->loops, [&](Expr x) { return read.load->dependsOn(x); }) &&
-           llvm::is_contained(getNodes(outer), read.load);
-  });
+  bool isNested =
+      llvm::any_of(kernel.find({Node::Reduce, Node::Fold}), [&](Expr outer) {
+        return llvm::any_of(outer->loops,
+                            [&](Expr x) { return read.load->dependsOn(x); }) &&
+               llvm::is_contained(getNodes(outer), read.load);
+      });
   if (isNested && (work > kTinyWork || !kernel.loops.empty()))
     return "another reduction would run it on fewer blocks";
   if (isNested)
@@ -83,9 +93,11 @@ StringRef Partition::findReductionObstacle(Operation *op, const Read &read) {
   // The blocks can differ only in loops that all the reductions have.
   Exprs parallel = kernel.getParallelLoops();
   bool hasReduction = !kernel.find({Node::Reduce, Node::Fold}).empty();
-  if ((hasReduction && !std::ranges::is_permutation(parallel, read.load->free)) ||
+  if ((hasReduction &&
+       !std::ranges::is_permutation(parallel, read.load->free)) ||
       countPoints(kernel.loops) > std::max(4 * work, kTinyWork))
-    return "its reader runs on more blocks, which would each repeat its reduction";
+    return "its reader runs on more blocks, which would each repeat its "
+           "reduction";
   return {};
 }
 
@@ -94,7 +106,8 @@ StringRef Partition::findObstacle(Operation *op, const Read &read) {
   Group &group = *read.group;
   if (group.root->getBlock() != op->getBlock())
     return "it is read inside control flow";
-  if (group.fused.size() > kMaxFusedOps || getNodes(group.kernel.stores).size() > kMaxNodes)
+  if (group.fused.size() > kMaxFusedOps ||
+      getNodes(group.kernel.stores).size() > kMaxNodes)
     return "the kernel that reads it is large enough";
   if (summary.isConstant && !group.isConstant && summary.cost > kCheapCost)
     return "it depends only on constants, and is computed once";
@@ -102,15 +115,18 @@ StringRef Partition::findObstacle(Operation *op, const Read &read) {
     return obstacle;
   if (summary.hasMma) {
     bool isOwn = llvm::is_contained(epilogues.lookup(group.root), op) &&
-                 read.load->free.size() == group.kernel.loops.size() && isInjective(read.load);
+                 read.load->free.size() == group.kernel.loops.size() &&
+                 isInjective(read.load);
     return isOwn ? "" : "its MMA would be computed more than once";
   }
-  if (summary.asserts && (epilogues.contains(group.root) || !group.kernel.find(Node::Mma).empty()))
+  if (summary.asserts &&
+      (epilogues.contains(group.root) || !group.kernel.find(Node::Mma).empty()))
     return "its assertion would slow an MMA down";
   if (summary.reduces)
     return findReductionObstacle(op, read);
   if (!isInjective(read.load) && summary.cost > kCheapCost &&
-      countPoints(read.load->free) > getProduct(shapes.getSizes(read.load->value)).estimate())
+      countPoints(read.load->free) >
+          getProduct(shapes.getSizes(read.load->value)).estimate())
     return "each element is read several times";
   return {};
 }
@@ -145,49 +161,64 @@ void Partition::place(Operation *op) {
   }
   // Results of one reduction that are read side by side are one read.
   bool isReadOnce = llvm::all_of(reads, [&](const Read &read) {
-    return read.group == reads[0].group && read.load->operands == reads[0].load->operands;
+    return read.group == reads[0].group &&
+           read.load->operands == reads[0].load->operands;
   });
   // Repeating it must not read more than storing it would.
   double bytesRead = 0;
   auto countBytes = [](Expr access) {
-    return countPoints(access->free) * getNodeType(access->value.getType()).getIntOrFloatBitWidth();
+    return countPoints(access->free) *
+           getNodeType(access->value.getType()).getIntOrFloatBitWidth();
   };
   for (Expr load : summary.kernel.find(Node::Load))
     bytesRead += summaries.contains(load->value.getDefiningOp()) &&
                          !isStored(load->value.getDefiningOp()) &&
                          !epilogueEnds.contains(load->value.getDefiningOp())
-                     ? INFINITY : countBytes(load);
+                     ? INFINITY
+                     : countBytes(load);
   bool isRepeatable = !summary.reduces && summary.cost <= kCheapCost &&
                       bytesRead <= 1.25 * countBytes(summary.kernel.stores[0]);
   if (!isReturned && (isReadOnce || isRepeatable))
     return join(reads);
 
-  // The first kernel that reads it stores it too, if it computes each element once.
+  // The first kernel that reads it stores it too, if it computes each element
+  // once.
   Read first = reads[0];
   const Kernel &kernel = first.group->kernel;
-  Exprs loops = summary.reduces && !summary.hasMma ? first.load->free : kernel.loops;
+  Exprs loops =
+      summary.reduces && !summary.hasMma ? first.load->free : kernel.loops;
   if (summary.kernel.stores.size() > 1 || first.group->isConstant ||
       (reads.size() > 1 && reads[1].group == first.group) ||
       !std::ranges::is_permutation(first.load->free, loops) ||
-      !llvm::all_of(loops, [&](Expr x) { return llvm::is_contained(kernel.loops, x); }) ||
-      !isBijective(first.load, getProduct(shapes.getSizes(first.load->value))) ||
-      llvm::any_of(kernel.find({Node::Mma, Node::Fold}),
-                   [&](Expr x) { return llvm::is_contained(getNodes(x), first.load); }))
-    return addGroup(op, storage.returned.contains(op) ? "it is a result" : "it is read in several places");
+      !llvm::all_of(
+          loops, [&](Expr x) { return llvm::is_contained(kernel.loops, x); }) ||
+      !isBijective(first.load,
+                   getProduct(shapes.getSizes(first.load->value))) ||
+      llvm::any_of(kernel.find({Node::Mma, Node::Fold}), [&](Expr x) {
+        return llvm::is_contained(getNodes(x), first.load);
+      }))
+    return addGroup(op, storage.returned.contains(op)
+                            ? "it is a result"
+                            : "it is read in several places");
   first.group->stored.push_back(op);
   join(first);
 }
 
-/// Arguments are written last. What would read one too late, or at another place
-/// than it stores to, goes through a temporary. Returns whether anything did.
+/// Arguments are written last. What would read one too late, or at another
+/// place than it stores to, goes through a temporary. Returns whether anything
+/// did.
 bool Partition::protectWriteBacks() {
   bool hasChanged = false;
   Values overwritten;
   for (auto [contents, argument] : storage.writeBacks) {
     const Kernel &kernel = getGroup(contents.getDefiningOp())->kernel;
-    if (!readsOnlyInPlace(kernel, argument, kernel.stores[0]) || kernel.stores.size() > 1 ||
-        llvm::any_of(overwritten, [&](Value x) { return !readsOnlyInPlace(kernel, x, nullptr); })) {
-      auto read = *cast<linalg::GenericOp>(contents.getDefiningOp()).getOps<tensor::ExtractOp>().begin();
+    if (!readsOnlyInPlace(kernel, argument, kernel.stores[0]) ||
+        kernel.stores.size() > 1 || llvm::any_of(overwritten, [&](Value x) {
+          return !readsOnlyInPlace(kernel, x, nullptr);
+        })) {
+      auto read = *cast<linalg::GenericOp>(contents.getDefiningOp())
+                       .getOps<tensor::ExtractOp>()
+                       .begin();
       GenericBuilder b(storage.writeBacks.front().first.getDefiningOp());
       b.setLoc(contents.getLoc());
       read.getTensorMutable().set(b.copy(read.getTensor()));
@@ -204,9 +235,10 @@ Partition::Partition(Program &program, Shapes &shapes, Storage &storage)
   summarize();
   bool hasSplit = false;
   for (auto &[op, summary] : summaries)
-    if (summary.reduces && isa<linalg::GenericOp>(op) && !inAttention.contains(op) &&
-        !attentions.contains(op))
-      hasSplit |= splitReduction(cast<linalg::GenericOp>(op), summary.kernel, storage);
+    if (summary.reduces && isa<linalg::GenericOp>(op) &&
+        !inAttention.contains(op) && !attentions.contains(op))
+      hasSplit |=
+          splitReduction(cast<linalg::GenericOp>(op), summary.kernel, storage);
   do {
     if (std::exchange(hasSplit, true))
       summarize();

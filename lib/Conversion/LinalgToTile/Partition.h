@@ -2,8 +2,9 @@
 //
 // Views and other ops that cost nothing are fused wherever they are read. Going
 // forwards, each MMA takes the element-wise ops after it as its epilogue, and a
-// softmax between two MMAs joins them. Then, going backwards, each other op joins
-// the kernels that read it unless that would repeat real work or idle the GPU.
+// softmax between two MMAs joins them. Then, going backwards, each other op
+// joins the kernels that read it unless that would repeat real work or idle the
+// GPU.
 
 #ifndef TILE_CONVERSION_LINALGTOTILE_PARTITION_H
 #define TILE_CONVERSION_LINALGTOTILE_PARTITION_H
@@ -27,7 +28,8 @@ struct Group {
   /// Those of them that are stored too.
   SmallVector<Operation *> stored;
   Kernel kernel;
-  /// Whether it reads only constants, and so runs once, when the function loads.
+  /// Whether it reads only constants, and so runs once, when the function
+  /// loads.
   bool isConstant = false;
 };
 
@@ -72,7 +74,8 @@ private:
   bool isStored(Operation *op) const;
   void findAttention(Operation *first);
   void findEpilogue(Operation *mma);
-  bool isEpilogue(Operation *op, const SetVector<Operation *> &before, Operation *mma);
+  bool isEpilogue(Operation *op, const SetVector<Operation *> &before,
+                  Operation *mma);
 
   // Partition.cpp
   void build(Group &group);

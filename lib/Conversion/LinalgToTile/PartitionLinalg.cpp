@@ -19,13 +19,15 @@ using namespace mlir::tile;
 using namespace mlir::tile::from_linalg;
 
 namespace {
-struct PartitionLinalg final : tile::impl::PartitionLinalgPassBase<PartitionLinalg> {
+struct PartitionLinalg final
+    : tile::impl::PartitionLinalgPassBase<PartitionLinalg> {
   using Base::Base;
 
   LogicalResult partition(ModuleOp module) {
     if (failed(checkTileSizes(*tileSizes, module.getLoc())))
       return failure();
-    // A public function may call another, so all are read before any is replaced.
+    // A public function may call another, so all are read before any is
+    // replaced.
     SmallVector<std::pair<func::FuncOp, Program>> programs;
     SmallVector<func::FuncOp> helpers;
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
@@ -47,10 +49,12 @@ struct PartitionLinalg final : tile::impl::PartitionLinalgPassBase<PartitionLina
     OpBuilder b(module.getContext());
     auto container = gpu::GPUModuleOp::create(b, module.getLoc(), "kernels");
     symbols.insert(container, module.getBody()->begin());
-    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(), b.getUnitAttr());
+    module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                    b.getUnitAttr());
     SymbolTable kernels(container);
     for (auto &[function, program] : programs)
-      if (failed(replaceWithSequence(function, program, symbols, kernels, *tileSizes)))
+      if (failed(replaceWithSequence(function, program, symbols, kernels,
+                                     *tileSizes)))
         return failure();
     // Kernels that were there before may still call them.
     if (module.getOps<EntryOp>().empty())
@@ -67,7 +71,7 @@ struct PartitionLinalg final : tile::impl::PartitionLinalgPassBase<PartitionLina
 } // namespace
 
 void tile::registerLinalgInput(DialectRegistry &registry) {
-  registry.insert<affine::AffineDialect, linalg::LinalgDialect, memref::MemRefDialect,
-                  tm_tensor::TMTensorDialect>();
+  registry.insert<affine::AffineDialect, linalg::LinalgDialect,
+                  memref::MemRefDialect, tm_tensor::TMTensorDialect>();
   registerTosa(registry);
 }

@@ -25,13 +25,18 @@ bool from_linalg::isInBody(Operation *op) {
 }
 
 /// `callers` are the functions whose calls led to `root`.
-static LogicalResult inlineCalls(Operation *root, SmallVector<func::FuncOp> &callers,
+static LogicalResult inlineCalls(Operation *root,
+                                 SmallVector<func::FuncOp> &callers,
                                  SymbolTableCollection &symbols) {
   WalkResult walk = root->walk([&](func::CallOp call) -> WalkResult {
-    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(callers[0], call.getCalleeAttr());
-    if (!callee || !callee.getBody().hasOneBlock() || llvm::is_contained(callers, callee))
-      return refuse(call.getLoc()) << "'func.call' needs a function of one block that does "
-                                      "not recurse, unlike " << call.getCalleeAttr();
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+        callers[0], call.getCalleeAttr());
+    if (!callee || !callee.getBody().hasOneBlock() ||
+        llvm::is_contained(callers, callee))
+      return refuse(call.getLoc())
+             << "'func.call' needs a function of one block that does "
+                "not recurse, unlike "
+             << call.getCalleeAttr();
     OwningOpRef<func::FuncOp> copy = callee.clone();
     callers.push_back(callee);
     if (failed(inlineCalls(*copy, callers, symbols)))
@@ -50,19 +55,24 @@ static LogicalResult inlineCalls(Operation *root, SmallVector<func::FuncOp> &cal
 /// Front ends cast to signless integers wherever they compute.
 static void dropSigns(func::FuncOp function) {
   AttrTypeReplacer replacer;
-  replacer.addReplacement(
-      [](IntegerType type) { return IntegerType::get(type.getContext(), type.getWidth()); });
-  auto dropSign = [&](Value value) { value.setType(replacer.replace(value.getType())); };
-  function.walk([&](Block *block) { llvm::for_each(block->getArguments(), dropSign); });
-  function.walk([&](Operation *op) { llvm::for_each(op->getResults(), dropSign); });
+  replacer.addReplacement([](IntegerType type) {
+    return IntegerType::get(type.getContext(), type.getWidth());
+  });
+  auto dropSign = [&](Value value) {
+    value.setType(replacer.replace(value.getType()));
+  };
+  function.walk(
+      [&](Block *block) { llvm::for_each(block->getArguments(), dropSign); });
+  function.walk(
+      [&](Operation *op) { llvm::for_each(op->getResults(), dropSign); });
   function.walk([&](arith::ConstantOp op) {
     if (op.getValue().getType() == op.getType())
       return;
     if (auto dense = dyn_cast<DenseElementsAttr>(op.getValue()))
       op.setValueAttr(dense.bitcast(getElementTypeOrSelf(op.getType())));
     else if (auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue()))
-      op.setValueAttr(DenseResourceElementsAttr::get(cast<ShapedType>(op.getType()),
-                                                     resource.getRawHandle()));
+      op.setValueAttr(DenseResourceElementsAttr::get(
+          cast<ShapedType>(op.getType()), resource.getRawHandle()));
   });
 }
 
@@ -75,9 +85,9 @@ static void generalize(linalg::LinalgOp op) {
   if (isa<linalg::GenericOp>(op))
     return;
   IRRewriter rewriter(op);
-  auto generic = linalg::GenericOp::create(rewriter, op.getLoc(), op->getResultTypes(),
-                                           op.getDpsInputs(), op.getDpsInits(),
-                                           op.getIndexingMapsArray(), op.getIteratorTypesArray());
+  auto generic = linalg::GenericOp::create(
+      rewriter, op.getLoc(), op->getResultTypes(), op.getDpsInputs(),
+      op.getDpsInits(), op.getIndexingMapsArray(), op.getIteratorTypesArray());
   generic.getRegion().takeBody(op->getRegion(0));
   if (Attribute hints = op->getAttr(kHintsAttr))
     generic->setAttr(kHintsAttr, hints);
@@ -95,11 +105,14 @@ static void normalize(func::FuncOp function) {
   populateArgMaxDecomposition(argMax);
   // Decompositions make named ops, and an arg-max shows only once it is folded.
   for (const FrozenRewritePatternSet &round :
-       {decompositions, decompositions, FrozenRewritePatternSet(std::move(argMax))}) {
+       {decompositions, decompositions,
+        FrozenRewritePatternSet(std::move(argMax))}) {
     function.walk(generalize);
-    (void)applyPatternsGreedily(function, round,
-                                GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(
-                                    GreedySimplifyRegionLevel::Normal));
+    (void)applyPatternsGreedily(
+        function, round,
+        GreedyRewriteConfig()
+            .setUseTopDownTraversal()
+            .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal));
   }
   IRRewriter rewriter(context);
   DominanceInfo dominance(function);
@@ -108,7 +121,8 @@ static void normalize(func::FuncOp function) {
   // Last, since the folder would make a constant of it again.
   function.walk([](tensor::ReshapeOp op) {
     auto type = dyn_cast<RankedTensorType>(op.getType());
-    if (!type || type.hasStaticShape() || op.getShape().getDefiningOp<tensor::FromElementsOp>())
+    if (!type || type.hasStaticShape() ||
+        op.getShape().getDefiningOp<tensor::FromElementsOp>())
       return;
     GenericBuilder b(op);
     Values sizes;
@@ -122,34 +136,41 @@ static void normalize(func::FuncOp function) {
 static Values getHostOperands(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   if (isInBody(op))
-    return loop ? Values(op->getOperands().take_front(loop.getNumControlOperands())) : Values();
+    return loop ? Values(op->getOperands().take_front(
+                      loop.getNumControlOperands()))
+                : Values();
   if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op))
     return slice.getSizes();
   if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
     auto shape = reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
     return shape ? Values(shape.getElements()) : Values();
   }
-  if (!isa<tensor::EmptyOp, tensor::PadOp, tensor::ExpandShapeOp, cf::AssertOp, func::ReturnOp>(op) &&
+  if (!isa<tensor::EmptyOp, tensor::PadOp, tensor::ExpandShapeOp, cf::AssertOp,
+           func::ReturnOp>(op) &&
       !isa<scf::SCFDialect>(op->getDialect()))
     return {};
-  return llvm::filter_to_vector<6>(op->getOperands(),
-                                   [](Value x) { return !isa<TensorType>(x.getType()); });
+  return llvm::filter_to_vector<6>(
+      op->getOperands(), [](Value x) { return !isa<TensorType>(x.getType()); });
 }
 
 static LogicalResult findReadBack(Program &program) {
   SetVector<Value> needed;
-  program.function->walk([&](Operation *op) { needed.insert_range(getHostOperands(op)); });
+  program.function->walk(
+      [&](Operation *op) { needed.insert_range(getHostOperands(op)); });
   for (size_t next = 0; next < needed.size(); ++next) {
     Value value = needed[next];
     Operation *op = value.getDefiningOp();
-    bool isComputed = op && runsOnHost(op->getName(), llvm::to_vector(llvm::concat<Type>(
-                                                          llvm::to_vector(op->getOperandTypes()),
-                                                          llvm::to_vector(op->getResultTypes()))));
+    bool isComputed =
+        op &&
+        runsOnHost(op->getName(), llvm::to_vector(llvm::concat<Type>(
+                                      llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes()))));
     if (isa_and_present<tensor::DimOp>(op))
       continue;
     if (!isComputed && isInBody(&value.getParentBlock()->front()))
-      return refuse(value.getLoc()) << "the bounds of an 'scf.for' in a body must be the same "
-                                       "for all elements, but depend on this";
+      return refuse(value.getLoc())
+             << "the bounds of an 'scf.for' in a body must be the same "
+                "for all elements, but depend on this";
     if (!op || op->getNumRegions() > 0)
       continue;
     if (!isComputed && !isa<tensor::ExtractOp>(op)) {
@@ -170,14 +191,16 @@ static LogicalResult findReadBack(Program &program) {
 
 FailureOr<Program> Program::of(func::FuncOp source) {
   if (!source.getBody().hasOneBlock())
-    return refuse(source.getLoc()) << "the function must have one block; write its control flow in 'scf'";
+    return refuse(source.getLoc()) << "the function must have one block; write "
+                                      "its control flow in 'scf'";
   Program program{source.clone()};
   func::FuncOp function = *program.function;
   if (Attribute silence = source->getParentOp()->getAttr(kNoRemarksAttr))
     function->setAttr(kNoRemarksAttr, silence);
   SmallVector<func::FuncOp> callers{source};
   SymbolTableCollection symbols;
-  if (failed(inlineCalls(function, callers, symbols)) || failed(lowerTosa(function)))
+  if (failed(inlineCalls(function, callers, symbols)) ||
+      failed(lowerTosa(function)))
     return failure();
   dropSigns(function);
   function.walk(generalize);

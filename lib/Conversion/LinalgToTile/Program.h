@@ -16,16 +16,18 @@ struct Program {
 
   Block &getBody() { return function->front(); }
   /// The results, and then what each of `written` holds in the end.
-  MutableArrayRef<OpOperand> getOutputs() { return getBody().back().getOpOperands(); }
+  MutableArrayRef<OpOperand> getOutputs() {
+    return getBody().back().getOpOperands();
+  }
 
   /// Is in no module. It has no calls, tensors for memrefs, and signless
-  /// integers. Its only linalg op is `generic`, whose results are indexed by the
-  /// parallel loops.
+  /// integers. Its only linalg op is `generic`, whose results are indexed by
+  /// the parallel loops.
   OwningOpRef<func::FuncOp> function;
   /// The memref arguments that it changes.
   SmallVector<unsigned> written;
   /// The bytes that `memref.assume_alignment` promises, by argument.
-  DenseMap<unsigned, int64_t> baseAlignments;
+  DenseMap<unsigned, int64_t> baseAlignments{};
   /// The `tensor.extract`s that sizes or control flow depend on, which the host
   /// must wait for.
   SetVector<Operation *> readBack;
@@ -40,7 +42,8 @@ bool isInBody(Operation *op);
 /// The strides that `type` fixes.
 FailureOr<SmallVector<int64_t>> getStrides(MemRefType type, Location loc);
 /// In bytes: a `tile.alignment`, or else `otherwise`.
-FailureOr<int64_t> getAlignment(Attribute stated, int64_t otherwise, Location loc);
+FailureOr<int64_t> getAlignment(Attribute stated, int64_t otherwise,
+                                Location loc);
 
 LogicalResult checkTileSizes(ArrayRef<int64_t> sizes, Location loc);
 
@@ -56,7 +59,8 @@ void populateCounterPatterns(RewritePatternSet &patterns);
 void registerTosa(DialectRegistry &registry);
 
 /// Replaces `op` with tensors whose types may be more or less static.
-void replaceWithCasts(RewriterBase &rewriter, Operation *op, ValueRange results);
+void replaceWithCasts(RewriterBase &rewriter, Operation *op,
+                      ValueRange results);
 
 } // namespace mlir::tile::from_linalg
 

@@ -99,7 +99,8 @@ static Expr matchMma(Graph &graph, const Exprs &loops, Expr term) {
                            .number = lhs.isUnsigned + 2U * rhs.isUnsigned});
   if (type.isInteger())
     return mma;
-  return graph.apply<arith::MulFOp>({mma, graph.real(type, lhs.scale * rhs.scale)});
+  return graph.apply<arith::MulFOp>(
+      {mma, graph.real(type, lhs.scale * rhs.scale)});
 }
 
 Expr Graph::reduce(OperationName combiner, const Exprs &loops, Expr term) {

@@ -19,7 +19,7 @@ void Shapes::unify(const Index &first, const Index &second,
   auto isArgumentSize = [&](Expr atom) {
     return atom && atom->kind == Node::Size &&
            isa_and_present<BlockArgument>(atom->value) &&
-           atom->value.getParentBlock() == &program.getBody();
+           cast<BlockArgument>(atom->value).getOwner() == &program.getBody();
   };
   // An earlier equality of the same op may have replaced a size.
   auto update = [&](const Index &size) {
@@ -32,10 +32,12 @@ void Shapes::unify(const Index &first, const Index &second,
   Index other = update(second);
   for (auto [size, equal] : {std::pair(one, other), std::pair(other, one)}) {
     SmallVector<Expr> atoms = equal.getAtoms();
-    if (!isArgumentSize(size.getAtom()) || !llvm::all_of(atoms, isArgumentSize) ||
+    if (!isArgumentSize(size.getAtom()) ||
+        !llvm::all_of(atoms, isArgumentSize) ||
         llvm::is_contained(atoms, size.getAtom()))
       continue;
-    preconditions.push_back({graph.equal(one, other), message.str(), graph.loc});
+    preconditions.push_back(
+        {graph.equal(one, other), message.str(), graph.loc});
     equals[size.getAtom()] = equal;
     sizes.clear();
     scalars.clear();
@@ -72,7 +74,8 @@ Index Shapes::getSize(OpFoldResult size) {
 /// From its op alone; empty if that does not tell.
 Indices Shapes::inferSizes(Value tensor) {
   auto getAll = [&](ArrayRef<OpFoldResult> all) {
-    return llvm::map_to_vector<4>(all, [&](auto size) { return getSize(size); });
+    return llvm::map_to_vector<4>(all,
+                                  [&](auto size) { return getSize(size); });
   };
   if (!tensor.getDefiningOp())
     return {};
@@ -82,16 +85,21 @@ Indices Shapes::inferSizes(Value tensor) {
       })
       .Case([&](tensor::CastOp op) { return getSizes(op.getSource()); })
       .Case([&](tensor::EmptyOp op) { return getAll(op.getMixedSizes()); })
-      .Case([&](tensor::ExpandShapeOp op) { return getAll(op.getMixedOutputShape()); })
+      .Case([&](tensor::ExpandShapeOp op) {
+        return getAll(op.getMixedOutputShape());
+      })
       .Case([&](tensor::ReshapeOp op) {
         auto shape = op.getShape().getDefiningOp<tensor::FromElementsOp>();
-        return shape ? getAll(getAsOpFoldResult(shape.getElements())) : Indices();
+        return shape ? getAll(getAsOpFoldResult(shape.getElements()))
+                     : Indices();
       })
       .Case([&](tensor::CollapseShapeOp op) {
         Indices source = getSizes(op.getSrc());
-        return llvm::map_to_vector<4>(op.getReassociationIndices(), [&](auto &axes) {
-          return getProduct(ArrayRef(source).slice(axes.front(), axes.size()));
-        });
+        return llvm::map_to_vector<4>(
+            op.getReassociationIndices(), [&](auto &axes) {
+              return getProduct(
+                  ArrayRef(source).slice(axes.front(), axes.size()));
+            });
       })
       .Case([&](tensor::ExtractSliceOp op) {
         Indices kept;
@@ -110,7 +118,8 @@ Indices Shapes::inferSizes(Value tensor) {
       .Case([&](tensor::ConcatOp op) {
         Indices joined = getSizes(op.getInputs().front());
         for (Value part : op.getInputs().drop_front())
-          joined[op.getDim()] = joined[op.getDim()] + getSizes(part)[op.getDim()];
+          joined[op.getDim()] =
+              joined[op.getDim()] + getSizes(part)[op.getDim()];
         return joined;
       })
       .Default(Indices());
@@ -150,7 +159,8 @@ Indices Shapes::getExtents(linalg::GenericOp op) {
 
 Indices Shapes::getStrides(Value tensor) {
   auto set = strides.find(tensor);
-  return set == strides.end() ? getRowMajorStrides(getSizes(tensor)) : set->second;
+  return set == strides.end() ? getRowMajorStrides(getSizes(tensor))
+                              : set->second;
 }
 
 void Shapes::setStrides(Value tensor, Indices given) {
@@ -236,7 +246,8 @@ void Shapes::findEqualities(Operation *op, Equate equate) {
                         const Twine &one, const Twine &other) {
     for (auto [axis, size, wanted] : llvm::enumerate(first, second))
       equate(size, wanted,
-             "size " + Twine(axis) + " of " + one + " must equal that of " + other);
+             "size " + Twine(axis) + " of " + one + " must equal that of " +
+                 other);
   };
   if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
     SmallVector<std::pair<Index, std::string>> extents(generic.getNumLoops());
@@ -272,7 +283,8 @@ void Shapes::findEqualities(Operation *op, Equate equate) {
            getProduct(getSizes(op->getResult(0))),
            "a reshape must keep the number of elements");
   }
-  if (isa<tensor::CastOp, tensor::ConcatOp, tensor::PadOp, tensor::CollapseShapeOp>(op))
+  if (isa<tensor::CastOp, tensor::ConcatOp, tensor::PadOp,
+          tensor::CollapseShapeOp>(op))
     equateAxes(inferSizes(op->getResult(0)), getSizes(op->getResult(0)),
                "the tensor", "its type");
 }
@@ -288,8 +300,10 @@ SmallVector<Requirement> Shapes::getRequirements(Operation *op) {
                            const Index &size, const Twine &message) {
     Expr isEmpty = graph.boolean(false);
     for (const Index &extent : extents)
-      isEmpty = graph.apply<arith::OrIOp>({isEmpty, graph.nonNegative(extent * -1)});
-    require(graph.apply<arith::OrIOp>({graph.isBelow(index, size), isEmpty}), message);
+      isEmpty =
+          graph.apply<arith::OrIOp>({isEmpty, graph.nonNegative(extent * -1)});
+    require(graph.apply<arith::OrIOp>({graph.isBelow(index, size), isEmpty}),
+            message);
   };
   graph.loc = op->getLoc();
   findEqualities(op, [&](auto &first, auto &second, auto &message) {
@@ -310,21 +324,24 @@ SmallVector<Requirement> Shapes::getRequirements(Operation *op) {
 
   if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
     Indices extents = getExtents(generic);
-    Indices last = llvm::map_to_vector<4>(extents, [](auto &x) { return x - 1; });
+    Indices last =
+        llvm::map_to_vector<4>(extents, [](auto &x) { return x - 1; });
     // Upstream's verifier makes the same test of static shapes.
     if (generic.hasDynamicShape())
       for (OpOperand &operand : op->getOpOperands())
         for (auto [axis, index] : llvm::enumerate(
                  generic.getMatchingIndexingMap(&operand).getResults()))
           if (!isa<AffineDimExpr>(index))
-            requireInside(extents, evaluate(index, last), getSizes(operand.get())[axis],
+            requireInside(extents, evaluate(index, last),
+                          getSizes(operand.get())[axis],
                           "size " + Twine(axis) + " of operand " +
                               Twine(operand.getOperandNumber()) +
                               " is too small for the indices that are read");
   } else if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op)) {
-    Value whole = isa<tensor::InsertSliceOp>(op) ? op->getOperand(1) : op->getOperand(0);
-    Indices extents = llvm::map_to_vector<4>(slice.getMixedSizes(),
-                                             [&](auto size) { return getSize(size); });
+    Value whole =
+        isa<tensor::InsertSliceOp>(op) ? op->getOperand(1) : op->getOperand(0);
+    Indices extents = llvm::map_to_vector<4>(
+        slice.getMixedSizes(), [&](auto size) { return getSize(size); });
     auto getKnown = [&](OpFoldResult number) {
       auto value = dyn_cast<Value>(number);
       return value ? getScalar(value) : graph.sum(*getConstantIntValue(number));

@@ -7,7 +7,8 @@ using namespace mlir::tile;
 using namespace mlir::tile::from_linalg;
 using arith::CmpIPredicate;
 
-LogicalResult Signature::describe(Value argument, std::string name, Type type, Attribute stated) {
+LogicalResult Signature::describe(Value argument, std::string name, Type type,
+                                  Attribute stated) {
   auto shaped = dyn_cast<ShapedType>(type);
   if (!shaped)
     return success();
@@ -17,18 +18,23 @@ LogicalResult Signature::describe(Value argument, std::string name, Type type, A
     return refuse(loc) << name << " is an array of " << element
                        << ", whose elements have no fixed whole bytes";
   // A tensor is row-major, with any pitch.
-  FailureOr<SmallVector<int64_t>> fixed = SmallVector<int64_t>(shaped.getRank(), ShapedType::kDynamic);
+  FailureOr<SmallVector<int64_t>> fixed =
+      SmallVector<int64_t>(shaped.getRank(), ShapedType::kDynamic);
   if (auto memref = dyn_cast<MemRefType>(type))
     fixed = getStrides(memref, loc);
   else if (!fixed->empty())
     fixed->back() = 1;
-  FailureOr<int64_t> bytes = failed(fixed) ? failure() : getAlignment(stated, alignment, loc);
+  if (failed(fixed))
+    return failure();
+  FailureOr<int64_t> bytes = getAlignment(stated, alignment, loc);
   if (failed(bytes))
     return failure();
   Indices strides;
   for (auto [axis, stride] : llvm::enumerate(*fixed))
-    strides.push_back(ShapedType::isStatic(stride) ? stride
-                                                   : Index::of(shapes.getGiven(Node::Stride, argument, axis)));
+    strides.push_back(
+        ShapedType::isStatic(stride)
+            ? stride
+            : Index::of(shapes.getGiven(Node::Stride, argument, axis)));
   shapes.setStrides(argument, strides);
   arrays[argument] = {std::move(name), shaped, *fixed, *bytes};
   return success();
@@ -37,22 +43,28 @@ LogicalResult Signature::describe(Value argument, std::string name, Type type, A
 LogicalResult Signature::describeArrays() {
   Block &body = program.getBody();
   for (auto [number, type] : llvm::enumerate(source.getArgumentTypes()))
-    if (failed(describe(body.getArgument(number), "argument " + std::to_string(number), type,
+    if (failed(describe(body.getArgument(number),
+                        "argument " + std::to_string(number), type,
                         source.getArgAttr(number, kAlignmentAttr))))
       return failure();
   for (auto [output, number] :
-       llvm::zip_equal(program.getOutputs().drop_front(source.getNumResults()), program.written))
-    outputs.push_back({output.get(), body.getArgument(number), "argument " + std::to_string(number)});
+       llvm::zip_equal(program.getOutputs().drop_front(source.getNumResults()),
+                       program.written))
+    outputs.push_back({output.get(), body.getArgument(number),
+                       "argument " + std::to_string(number)});
   for (auto [number, type] : llvm::enumerate(source.getResultTypes())) {
     Value tensor = program.getOutputs()[number].get();
-    outputs.push_back({tensor, body.addArgument(tensor.getType(), body.back().getLoc()),
+    outputs.push_back({tensor,
+                       body.addArgument(tensor.getType(), body.back().getLoc()),
                        "result " + std::to_string(number)});
-    if (failed(describe(outputs.back().array, outputs.back().name, tensor.getType(),
+    if (failed(describe(outputs.back().array, outputs.back().name,
+                        tensor.getType(),
                         source.getResultAttr(number, kAlignmentAttr))))
       return failure();
   }
   if (outputs.empty())
-    return refuse(source.getLoc()) << "the function returns no tensor and writes no argument";
+    return refuse(source.getLoc())
+           << "the function returns no tensor and writes no argument";
   return success();
 }
 
@@ -63,14 +75,19 @@ void Signature::require(TileBuilder &b, Value condition, const Twine &message) {
 }
 
 /// `value`, known to be a multiple of `divisor`.
-Value Signature::assumeMultiple(TileBuilder &b, Value value, int64_t divisor, const Twine &name) {
+Value Signature::assumeMultiple(TileBuilder &b, Value value, int64_t divisor,
+                                const Twine &name) {
   if (divisor <= 1)
     return value;
   Value bits = b.toBits(value);
-  Value rest = arith::AndIOp::create(b, bits, b.fill(bits.getType(), divisor - 1));
-  require(b, arith::CmpIOp::create(b, CmpIPredicate::eq, rest, b.fill(bits.getType(), 0)),
+  Value rest =
+      arith::AndIOp::create(b, bits, b.fill(bits.getType(), divisor - 1));
+  require(b,
+          arith::CmpIOp::create(b, CmpIPredicate::eq, rest,
+                                b.fill(bits.getType(), 0)),
           name + " is not aligned as its function promises");
-  return AssumeOp::create(b, b.getAttr<DivByAttr>(divisor, std::nullopt, std::nullopt), value);
+  return AssumeOp::create(
+      b, b.getAttr<DivByAttr>(divisor, std::nullopt, std::nullopt), value);
 }
 
 void Signature::addArray(Value argument, EntryOp entry, TileBuilder &b) {
@@ -82,11 +99,15 @@ void Signature::addArray(Value argument, EntryOp entry, TileBuilder &b) {
   while (std::ssize(given) < 2 * rank)
     given.push_back(entry.front().addArgument(b.getI32Type(), b.getLoc()));
   ArrayRef<Value> sizes = ArrayRef(given).take_front(rank);
-  auto compare = [&](CmpIPredicate predicate, Value value, int64_t number) -> Value {
-    return arith::CmpIOp::create(b, predicate, value, b.fill(value.getType(), number));
+  auto compare = [&](CmpIPredicate predicate, Value value,
+                     int64_t number) -> Value {
+    return arith::CmpIOp::create(b, predicate, value,
+                                 b.fill(value.getType(), number));
   };
 
-  int64_t baseBytes = std::max(bytes, program.baseAlignments.lookup(cast<BlockArgument>(argument).getArgNumber()));
+  int64_t baseBytes =
+      std::max(bytes, program.baseAlignments.lookup(
+                          cast<BlockArgument>(argument).getArgNumber()));
   pointers[argument] = assumeMultiple(b, base, baseBytes, name);
   if (rank > 1 && baseBytes < kWideAccessBytes)
     remarkMissed(entry, kConversionPass, "alignment",
@@ -96,20 +117,25 @@ void Signature::addArray(Value argument, EntryOp entry, TileBuilder &b) {
     numbers[shapes.getGiven(Node::Size, argument, axis)] = size;
     if (int64_t fixed = type.getDimSize(axis); ShapedType::isStatic(fixed))
       require(b, compare(CmpIPredicate::eq, size, fixed),
-              "size " + Twine(axis) + " of " + name + " must be " + Twine(fixed));
+              "size " + Twine(axis) + " of " + name + " must be " +
+                  Twine(fixed));
   }
-  for (auto [axis, stride, fixed] : llvm::enumerate(ArrayRef(given).take_back(rank), fixedStrides)) {
+  for (auto [axis, stride, fixed] :
+       llvm::enumerate(ArrayRef(given).take_back(rank), fixedStrides)) {
     if (ShapedType::isDynamic(fixed)) {
       numbers[shapes.getGiven(Node::Stride, argument, axis)] =
           assumeMultiple(b, stride, bytes * 8 / getStorageBits(element), name);
       continue;
     }
     Value isRight = compare(CmpIPredicate::eq, stride, fixed);
-    // Libraries give any stride to an axis that nothing steps along: one of size
-    // 1, or any of an empty array.
+    // Libraries give any stride to an axis that nothing steps along: one of
+    // size 1, or any of an empty array.
     for (auto [other, size] : llvm::enumerate(sizes))
-      isRight = arith::OrIOp::create(b, isRight, compare(CmpIPredicate::ule, size, other == axis ? 1 : 0));
-    require(b, isRight, "stride " + Twine(axis) + " of " + name + " must be " + Twine(fixed));
+      isRight = arith::OrIOp::create(
+          b, isRight, compare(CmpIPredicate::ule, size, other == axis ? 1 : 0));
+    require(b, isRight,
+            "stride " + Twine(axis) + " of " + name + " must be " +
+                Twine(fixed));
   }
 }
 
@@ -122,11 +148,15 @@ void Signature::emitPrologue(EntryOp entry, TileBuilder &b, bool silent) {
       addArray(argument, entry, b);
       continue;
     }
-    Value scalar = entry.front().addArgument(argument.getType(), argument.getLoc());
+    Value scalar =
+        entry.front().addArgument(argument.getType(), argument.getLoc());
     numbers[shapes.getScalar(argument)] =
-        scalar.getType().isIndex() ? b.resize(scalar, b.getI64Type(), Signedness::Signed) : scalar;
+        scalar.getType().isIndex()
+            ? b.resize(scalar, b.getI64Type(), Signedness::Signed)
+            : scalar;
   }
-  entry.setFunctionType(b.getFunctionType(entry.front().getArgumentTypes(), {}));
+  entry.setFunctionType(
+      b.getFunctionType(entry.front().getArgumentTypes(), {}));
 
   SmallVector<Requirement> requirements(shapes.getPreconditions());
   for (Operation &op : program.getBody())
@@ -134,9 +164,11 @@ void Signature::emitPrologue(EntryOp entry, TileBuilder &b, bool silent) {
   DenseMap<Value, Value> contents;
   for (const Output &output : outputs) {
     contents[output.array] = output.tensor;
-    for (auto [axis, size, wanted] : llvm::enumerate(shapes.getSizes(output.array), shapes.getSizes(output.tensor)))
+    for (auto [axis, size, wanted] : llvm::enumerate(
+             shapes.getSizes(output.array), shapes.getSizes(output.tensor)))
       requirements.push_back({graph.equal(size, wanted),
-                              "size " + std::to_string(axis) + " of the array for " + output.name +
+                              "size " + std::to_string(axis) +
+                                  " of the array for " + output.name +
                                   " must be that of the tensor",
                               output.array.getLoc()});
   }
@@ -146,7 +178,8 @@ void Signature::emitPrologue(EntryOp entry, TileBuilder &b, bool silent) {
   for (const Requirement &requirement : requirements) {
     b.setLoc(requirement.loc);
     if (!isTrue(requirement.condition))
-      require(b, scalars.emitScalar(requirement.condition), requirement.message);
+      require(b, scalars.emitScalar(requirement.condition),
+              requirement.message);
   }
 
   // Packed rows end as they start. The kernel knows each size by one name.
@@ -156,10 +189,14 @@ void Signature::emitPrologue(EntryOp entry, TileBuilder &b, bool silent) {
       continue;
     const auto &[name, type, strides, bytes] = array->second;
     auto memref = dyn_cast<MemRefType>(type);
-    Expr row = shapes.getSizes(contents.lookup_or(argument, argument)).back().getAtom();
+    Expr row = shapes.getSizes(contents.lookup_or(argument, argument))
+                   .back()
+                   .getAtom();
     b.setLoc(argument.getLoc());
     if (numbers.contains(row) && (!memref || memref.getLayout().isIdentity()) &&
         type.isDynamicDim(type.getRank() - 1))
-      numbers[row] = assumeMultiple(b, numbers.at(row), bytes * 8 / getStorageBits(type.getElementType()), name);
+      numbers[row] = assumeMultiple(
+          b, numbers.at(row), bytes * 8 / getStorageBits(type.getElementType()),
+          name);
   }
 }

@@ -1,4 +1,5 @@
-// The parameters of the one kernel for a whole function, and its checks of them.
+// The parameters of the one kernel for a whole function, and its checks of
+// them.
 
 #ifndef TILE_CONVERSION_LINALGTOTILE_SIGNATURE_H
 #define TILE_CONVERSION_LINALGTOTILE_SIGNATURE_H
@@ -22,16 +23,21 @@ struct Output {
 class Signature final : public Parameters {
 public:
   /// `alignment` is in bytes, for arrays that have no `tile.alignment`.
-  Signature(func::FuncOp source, Program &program, Shapes &shapes, int64_t alignment)
-      : source(source), program(program), shapes(shapes), alignment(alignment) {}
+  Signature(func::FuncOp source, Program &program, Shapes &shapes,
+            int64_t alignment)
+      : source(source), program(program), shapes(shapes), alignment(alignment) {
+  }
 
-  /// Gives the program an argument for each result, and all arrays their strides.
+  /// Gives the program an argument for each result, and all arrays their
+  /// strides.
   LogicalResult describeArrays();
   /// Adds the parameters to `entry`, and checks them where `b` stands.
   void emitPrologue(EntryOp entry, TileBuilder &b, bool isSilent);
 
   Value getNumber(Expr node, int64_t) override { return numbers.lookup(node); }
-  Value getPointer(Value tensor, Index &) override { return pointers.at(tensor); }
+  Value getPointer(Value tensor, Index &) override {
+    return pointers.at(tensor);
+  }
 
   SmallVector<Output> outputs;
 
@@ -44,10 +50,12 @@ private:
     int64_t alignment;
   };
 
-  LogicalResult describe(Value argument, std::string name, Type type, Attribute stated);
+  LogicalResult describe(Value argument, std::string name, Type type,
+                         Attribute stated);
   void addArray(Value argument, EntryOp entry, TileBuilder &b);
   void require(TileBuilder &b, Value condition, const Twine &message);
-  Value assumeMultiple(TileBuilder &b, Value value, int64_t divisor, const Twine &name);
+  Value assumeMultiple(TileBuilder &b, Value value, int64_t divisor,
+                       const Twine &name);
 
   func::FuncOp source;
   Program &program;

@@ -19,17 +19,16 @@ struct Storage {
 
   /// The ops that end a kernel, and why.
   DenseMap<Operation *, StringRef> pinned;
-  /// The ops whose results the host passes on. These are row-major, and made anew
-  /// in each call.
+  /// The ops whose results the host passes on. These are row-major, and made
+  /// anew in each call.
   DenseSet<Operation *> exposed;
-  /// Those of them that are only returned, which any kernel may store in passing.
+  /// Those of them that are only returned, which any kernel may store in
+  /// passing.
   DenseSet<Operation *> returned;
   /// The ops that change the memory of their destination.
   DenseSet<Operation *> updates;
   /// For the last contents of a memref argument, that argument.
   llvm::MapVector<Value, Value> writeBacks;
-  /// For a result of unsigned integers, their type.
-  DenseMap<Value, Type> signedTypes;
 
 private:
   void expose(Value tensor, StringRef reason);
@@ -47,9 +46,10 @@ Value skipReshapes(Value tensor);
 /// Puts the channels of convolutions last, where the tensor cores want them.
 void layOutConvolutions(Program &program, Shapes &shapes, Storage &storage);
 
-/// Makes `op` reduce in parts, and then over those, if `kernel`, which is the op
-/// alone, would leave most of the GPU idle. Returns whether it did.
-bool splitReduction(linalg::GenericOp op, const Kernel &kernel, Storage &storage);
+/// Makes `op` reduce in parts, and then over those, if `kernel`, which is the
+/// op alone, would leave most of the GPU idle. Returns whether it did.
+bool splitReduction(linalg::GenericOp op, const Kernel &kernel,
+                    Storage &storage);
 
 } // namespace mlir::tile::from_linalg
 

@@ -1,4 +1,5 @@
-// The forward half of partitioning: what each op costs, and what belongs to an MMA.
+// The forward half of partitioning: what each op costs, and what belongs to an
+// MMA.
 
 #include "Conversion/LinalgToTile/Fuser.h"
 #include "Conversion/LinalgToTile/Partition.h"
@@ -22,11 +23,13 @@ Kernel Partition::fuse(Operation *root, function_ref<bool(Operation *)> isFused,
                        ArrayRef<Operation *> stored) {
   auto isComputed = [&](Operation *op) {
     const auto *summary = summaries.find(op);
-    return op == root || isFused(op) || (summary != summaries.end() && summary->second.freeDepth > 0);
+    return op == root || isFused(op) ||
+           (summary != summaries.end() && summary->second.freeDepth > 0);
   };
   auto getUsedResults = [](Operation *op) {
-    Values used = llvm::filter_to_vector<6>(ValueRange(op->getResults()),
-                                            [](Value result) { return !result.use_empty(); });
+    Values used = llvm::filter_to_vector<6>(
+        ValueRange(op->getResults()),
+        [](Value result) { return !result.use_empty(); });
     return used.empty() ? Values{op->getResult(0)} : used;
   };
   Fuser fuser(shapes, isComputed);
@@ -41,11 +44,13 @@ Kernel Partition::fuse(Operation *root, function_ref<bool(Operation *)> isFused,
   return fuser.kernel;
 }
 
-/// Whether `element` is a load as it is, or widened, or in a border of a constant.
+/// Whether `element` is a load as it is, or widened, or in a border of a
+/// constant.
 static bool isView(Expr element) {
   auto variesWithData = [](Expr node) {
-    return llvm::any_of(getNodes(node->operands),
-                        [](Expr x) { return x->kind == Node::Load && !x->free.empty(); });
+    return llvm::any_of(getNodes(node->operands), [](Expr x) {
+      return x->kind == Node::Load && !x->free.empty();
+    });
   };
   if (element->kind == Node::Load)
     return !variesWithData(element);
@@ -53,10 +58,12 @@ static bool isView(Expr element) {
     return isView(element->operands[0]);
   // An MMA takes such a scale out of its sum.
   if (element->is<arith::MulFOp, arith::DivFOp>())
-    return element->operands[0]->is<arith::ExtFOp>() && getReal(element->operands[1]) &&
-           isView(element->operands[0]);
-  return element->is<arith::SelectOp>() && !holds(element->operands[0], Node::Load) &&
-         element->operands[2]->kind == Node::Constant && isView(element->operands[1]);
+    return element->operands[0]->is<arith::ExtFOp>() &&
+           getReal(element->operands[1]) && isView(element->operands[0]);
+  return element->is<arith::SelectOp>() &&
+         !holds(element->operands[0], Node::Load) &&
+         element->operands[2]->kind == Node::Constant &&
+         isView(element->operands[1]);
 }
 
 bool Partition::isStored(Operation *op) const {
@@ -66,46 +73,55 @@ bool Partition::isStored(Operation *op) const {
 void Partition::summarize(Operation *op) {
   Summary summary{.kernel = fuse(op, [](Operation *) { return false; }),
                   .position = static_cast<unsigned>(summaries.size())};
-  summary.isConstant = op->getBlock() == &program.getBody() && !storage.exposed.contains(op);
+  summary.isConstant =
+      op->getBlock() == &program.getBody() && !storage.exposed.contains(op);
   summary.isElementwiseThroughout = true;
   bool loads = false;
   for (Expr loop : summary.kernel.getAllLoops())
     summary.isConstant &= loop->index.getConstant().has_value();
   for (Expr node : getNodes(summary.kernel.stores)) {
     if (node->kind == Node::Apply && !node->free.empty())
-      summary.cost += node->name->getDialectNamespace() == "math" || node->is<arith::DivFOp>()
-                          ? kFunctionCost : 1;
+      summary.cost += node->name->getDialectNamespace() == "math" ||
+                              node->is<arith::DivFOp>()
+                          ? kFunctionCost
+                          : 1;
     summary.hasMma |= node->kind == Node::Mma;
     summary.reduces |= !node->loops.empty();
     summary.asserts |= node->kind == Node::Checked;
-    summary.isConstant &= node->kind != Node::Scalar && node->kind != Node::Size;
+    summary.isConstant &=
+        node->kind != Node::Scalar && node->kind != Node::Size;
     if (node->kind != Node::Load)
       continue;
     loads = true;
     auto *source = summaries.find(node->value.getDefiningOp());
     if (source == summaries.end()) {
-      summary.isConstant &= node->value.getDefiningOp<arith::ConstantOp>() != nullptr;
+      summary.isConstant &=
+          node->value.getDefiningOp<arith::ConstantOp>() != nullptr;
       continue;
     }
     source->second.users.insert(op);
     summary.isConstant &= source->second.isConstant;
     summary.isElementwiseThroughout &= source->second.isElementwiseThroughout;
   }
-  summary.isElementwiseThroughout &= !summary.reduces && !storage.updates.contains(op);
+  summary.isElementwiseThroughout &=
+      !summary.reduces && !storage.updates.contains(op);
 
   unsigned depth = 1;
   op->walk([&](Operation *inner) {
     for (Value operand : inner->getOperands())
-      if (auto *source = summaries.find(operand.getDefiningOp()); source != summaries.end())
+      if (auto *source = summaries.find(operand.getDefiningOp());
+          source != summaries.end())
         depth = std::max(depth, source->second.freeDepth + 1);
   });
   bool isCheap = llvm::all_of(summary.kernel.stores, [&](Expr store) {
     return loads ? isView(store->operands[2]) : summary.cost < kFunctionCost;
   });
-  if (isCheap && !summary.reduces && !summary.asserts && !isStored(op) && depth <= kMaxFreeDepth) {
+  if (isCheap && !summary.reduces && !summary.asserts && !isStored(op) &&
+      depth <= kMaxFreeDepth) {
     summary.freeDepth = depth;
     for (Expr load : summary.kernel.find(Node::Load))
-      if (auto *source = summaries.find(load->value.getDefiningOp()); source != summaries.end())
+      if (auto *source = summaries.find(load->value.getDefiningOp());
+          source != summaries.end())
         source->second.users.remove(op);
   }
   summaries[op] = std::move(summary);
@@ -118,8 +134,10 @@ void Partition::summarize() {
   program.function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<func::FuncOp, scf::ForOp, scf::IfOp, scf::WhileOp>(op))
       return WalkResult::advance();
-    if (op->getNumResults() > 0 && isa<TensorType>(op->getResult(0).getType()) &&
-        !op->use_empty() && !isa<tensor::EmptyOp>(op) && (!isa<arith::ConstantOp>(op) || isStored(op)))
+    if (op->getNumResults() > 0 &&
+        isa<TensorType>(op->getResult(0).getType()) && !op->use_empty() &&
+        !isa<tensor::EmptyOp>(op) &&
+        (!isa<arith::ConstantOp>(op) || isStored(op)))
       summarize(op);
     return WalkResult::skip();
   });
@@ -134,23 +152,28 @@ void Partition::findAttention(Operation *first) {
   between.insert(first);
   Operation *second = nullptr;
   for (size_t next = 0; next < between.size(); ++next) {
-    if (isStored(between[next]) || next > kMaxAttentionOps || attentions.contains(first))
+    if (isStored(between[next]) || next > kMaxAttentionOps ||
+        attentions.contains(first))
       return;
     for (Operation *user : summaries[between[next]].users) {
       if (user->getBlock() != first->getBlock())
         return;
       if (!summaries[user].hasMma)
         between.insert(user);
-      else if (Operation *other = std::exchange(second, user); other && other != user)
+      else if (Operation *other = std::exchange(second, user);
+               other && other != user)
         return;
     }
   }
   if (!second)
     return;
-  Kernel kernel = fuse(second, [&](Operation *op) { return between.contains(op); });
+  Kernel kernel =
+      fuse(second, [&](Operation *op) { return between.contains(op); });
   rescaleOnline(shapes.graph, kernel);
-  SmallVector<Expr> found = kernel.find({Node::Mma, Node::Attention, Node::Reduce, Node::Fold});
-  if (found.size() != 2 || found[0]->kind != Node::Mma || found[1]->kind != Node::Attention)
+  SmallVector<Expr> found =
+      kernel.find({Node::Mma, Node::Attention, Node::Reduce, Node::Fold});
+  if (found.size() != 2 || found[0]->kind != Node::Mma ||
+      found[1]->kind != Node::Attention)
     return;
   Expr scores = found[1]->operands[0];
   Index width = 1;
@@ -164,34 +187,44 @@ void Partition::findAttention(Operation *first) {
 }
 
 /// Whether each element of `op` needs one element of what comes `before` it.
-bool Partition::isEpilogue(Operation *op, const SetVector<Operation *> &before, Operation *mma) {
+bool Partition::isEpilogue(Operation *op, const SetVector<Operation *> &before,
+                           Operation *mma) {
   const Summary &summary = summaries[op];
   if (summary.reduces || summary.asserts || inAttention.contains(op) ||
       op->getBlock() != mma->getBlock() || summary.kernel.stores.size() > 1)
     return false;
   // Two MMAs of one shape share a loop, as in a gated MLP.
-  auto getExtents = [&](Operation *other) { return shapes.getExtents(cast<linalg::GenericOp>(other)); };
+  auto getExtents = [&](Operation *other) {
+    return shapes.getExtents(cast<linalg::GenericOp>(other));
+  };
   if (auto others = epilogues.lookup(op);
-      others.size() > 1 || (!others.empty() && (attentions.contains(mma) || attentions.contains(others[0]) ||
-                                                getExtents(others[0]) != getExtents(mma))))
+      others.size() > 1 ||
+      (!others.empty() &&
+       (attentions.contains(mma) || attentions.contains(others[0]) ||
+        getExtents(others[0]) != getExtents(mma))))
     return false;
   DenseSet<Value> seen;
   return llvm::all_of(summary.kernel.find(Node::Load), [&](Expr load) {
     return !before.contains(load->value.getDefiningOp()) ||
-           (seen.insert(load->value).second && load->free.size() == summary.kernel.loops.size() &&
+           (seen.insert(load->value).second &&
+            load->free.size() == summary.kernel.loops.size() &&
             isBijective(load, getProduct(shapes.getSizes(load->value))));
   });
 }
 
-/// Ends the epilogue in the last of the narrowest tensors that all of it leads to.
+/// Ends the epilogue in the last of the narrowest tensors that all of it leads
+/// to.
 void Partition::findEpilogue(Operation *mma) {
-  auto getBits = [](Operation *op) { return getNodeType(op->getResult(0).getType()).getIntOrFloatBitWidth(); };
+  auto getBits = [](Operation *op) {
+    return getNodeType(op->getResult(0).getType()).getIntOrFloatBitWidth();
+  };
   SetVector<Operation *> chain;
   SetVector<Operation *> waiting;
   size_t length = 1;
   for (Operation *op = mma; chain.size() < kMaxEpilogueOps;) {
     chain.insert(op);
-    if (waiting.empty() && (isStored(op) || getBits(op) <= getBits(chain[length - 1])))
+    if (waiting.empty() &&
+        (isStored(op) || getBits(op) <= getBits(chain[length - 1])))
       length = chain.size();
     waiting.insert_range(summaries[op].users);
     if (isStored(op) || waiting.empty())
@@ -208,11 +241,12 @@ void Partition::findEpilogue(Operation *mma) {
 
   // Attention stores its heads side by side, if that is how they are read.
   Operation *end = chain[length - 1];
-  for (Operation *view = end; attentions.contains(mma) && !isStored(end) && view->hasOneUse();) {
+  for (Operation *view = end;
+       attentions.contains(mma) && !isStored(end) && view->hasOneUse();) {
     view = *view->user_begin();
     auto *summary = summaries.find(view);
-    if (summary == summaries.end() || summary->second.freeDepth == 0 || summary->second.cost > 0 ||
-        !isEpilogue(view, chain, mma))
+    if (summary == summaries.end() || summary->second.freeDepth == 0 ||
+        summary->second.cost > 0 || !isEpilogue(view, chain, mma))
       break;
     end = view;
   }

@@ -27,12 +27,12 @@ class TMTensor_Op<string mnemonic, dag modifiers>
 class TMTensor_OpWithBody<string mnemonic, dag modifiers, string format>
     : TMTensor_Op<mnemonic, modifiers> {
   let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = format # TMTensor_Operands # "$body `->` type($results)";
+  let assemblyFormat = !strconcat(format, TMTensor_Operands, "$body `->` type($results)");
 }
 
 def TMTensor_AttentionOp : TMTensor_Op<"attention", (ins OptionalAttr<F64Attr>:$scale)> {
   let summary = "softmax(query * key^T * scale + mask) * value; the scale is 1 / sqrt(depth) unless given";
-  let assemblyFormat = "attr-dict" # TMTensor_Operands # "`->` type($results)";
+  let assemblyFormat = !strconcat("attr-dict", TMTensor_Operands, "`->` type($results)");
 }
 
 def TMTensor_ScanOp : TMTensor_OpWithBody<"scan", (ins I64Attr:$dimension, BoolAttr:$inclusive),

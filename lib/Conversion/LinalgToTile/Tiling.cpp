@@ -107,17 +107,19 @@ static double estimateStride(Expr access, Expr loop) {
 }
 
 Chooser::Chooser(const Kernel &kernel, Tiling &tiling)
-    : kernel(kernel), tiling(tiling), accesses(kernel.stores) {
+    : kernel(kernel), tiling(tiling), accesses(llvm::to_vector(kernel.stores)) {
   accesses.append(kernel.find(Node::Load));
-  llvm::stable_sort(accesses, [](Expr first, Expr second) {
+  sortStably(accesses, [](Expr first, Expr second) {
     return countPoints(first->free) > countPoints(second->free);
   });
   for (Expr access : accesses)
     for (Expr loop : access->free) {
       // A small array is in the cache, however it is read.
-      bool isLarge = countPoints(access->free) * 4 > countPoints(accesses[0]->free);
+      bool isLarge =
+          countPoints(access->free) * 4 > countPoints(accesses[0]->free);
       if (isLarge || !steps.contains(loop))
-        steps[loop] = std::min(steps.lookup_or(loop, INFINITY), estimateStride(access, loop));
+        steps[loop] = std::min(steps.lookup_or(loop, INFINITY),
+                               estimateStride(access, loop));
     }
   for (Expr node : getNodes(kernel.stores)) {
     Exprs nest = node->free;
@@ -135,17 +137,22 @@ void Chooser::orderLoops() {
   Expr leader = hasMma ? kernel.stores[0] : accesses[0];
   tiling.order = kernel.getAllLoops();
   auto getPlace = [&](Expr loop) {
-    return leader->dependsOn(loop) ? estimateStride(leader, loop) : hasMma ? 0 : INFINITY;
+    return leader->dependsOn(loop) ? estimateStride(leader, loop)
+           : hasMma                ? 0
+                                   : INFINITY;
   };
-  llvm::stable_sort(tiling.order, [&](Expr a, Expr b) { return getPlace(a) > getPlace(b); });
+  sortStably(tiling.order,
+             [&](Expr a, Expr b) { return getPlace(a) > getPlace(b); });
 }
 
 Expr Chooser::pickLoop(ArrayRef<Expr> loops) const {
   auto rate = [&](Expr loop) {
-    return std::tuple(tiling.getSize(loop), std::min<double>(loop->index.estimate(), kRun),
+    return std::tuple(tiling.getSize(loop),
+                      std::min<double>(loop->index.estimate(), kRun),
                       -steps.lookup_or(loop, INFINITY));
   };
-  const Expr *best = llvm::max_element(loops, [&](Expr a, Expr b) { return rate(a) < rate(b); });
+  const Expr *best = llvm::max_element(
+      loops, [&](Expr a, Expr b) { return rate(a) < rate(b); });
   return loops.empty() ? nullptr : *best;
 }
 
@@ -164,7 +171,8 @@ void Chooser::tileAttention(Expr attention) {
   bool isFast = usesTensorCores(attention);
   set(features, width);
   set(tiling.rows, fit(isFast ? 128 : 32, tiling.rows, 16));
-  set(attention->loops[0], fit(isFast ? (width > 128 ? 64 : 128) : 32, attention->loops[0], 16));
+  set(attention->loops[0],
+      fit(isFast ? (width > 128 ? 64 : 128) : 32, attention->loops[0], 16));
   // The queries are loaded once.
   for (Expr mma : getNodes(scores))
     if (mma->kind == Node::Mma && mma->loops[0]->index.getConstant())
@@ -182,7 +190,8 @@ void Chooser::tileAttention(Expr attention) {
 MmaTile Chooser::chooseMmaTile(Expr mma, Expr rows, Expr columns) const {
   if (!usesTensorCores(mma))
     return {64, 64};
-  bool isStatic = llvm::all_of(mma->free, [](Expr x) { return x->index.getConstant(); });
+  bool isStatic =
+      llvm::all_of(mma->free, [](Expr x) { return x->index.getConstant(); });
   if (!isStatic || !rows || !columns)
     return {128, 128};
   size_t accumulators = kernel.find(Node::Mma).size();
@@ -190,12 +199,15 @@ MmaTile Chooser::chooseMmaTile(Expr mma, Expr rows, Expr columns) const {
     if (tile.columns > 128 && accumulators > 1)
       return INFINITY;
     double blocks = countPoints(mma->free);
-    for (auto [loop, side] : {std::pair(rows, tile.rows), std::pair(columns, tile.columns)})
-      blocks *= std::ceil(loop->index.estimate() / side) / loop->index.estimate();
-    return std::ceil(std::round(blocks) / kMultiprocessors) * tile.rows * tile.columns *
-           (countPoints(mma->loops) + tile.overhead) / tile.rate;
+    for (auto [loop, side] :
+         {std::pair(rows, tile.rows), std::pair(columns, tile.columns)})
+      blocks *=
+          std::ceil(loop->index.estimate() / side) / loop->index.estimate();
+    return std::ceil(std::round(blocks) / kMultiprocessors) * tile.rows *
+           tile.columns * (countPoints(mma->loops) + tile.overhead) / tile.rate;
   };
-  return *llvm::min_element(kMmaTiles, [&](auto a, auto b) { return getTime(a) < getTime(b); });
+  return *llvm::min_element(
+      kMmaTiles, [&](auto a, auto b) { return getTime(a) < getTime(b); });
 }
 
 void Chooser::tileMma(Expr mma, ArrayRef<int64_t> wishes) {
@@ -217,7 +229,8 @@ void Chooser::tileMma(Expr mma, ArrayRef<int64_t> wishes) {
   int64_t side = fit(isFast ? kDepthBytes / bytes : 16, depth, 32 / bytes);
   // A short depth is not padded by much.
   while (isFast && side > 32 / bytes &&
-         llvm::alignTo(depth->index.estimate(), side) > 1.15 * depth->index.estimate())
+         llvm::alignTo(depth->index.estimate(), side) >
+             1.15 * depth->index.estimate())
     side /= 2;
   set(depth, side);
   for (Expr loop : llvm::concat<const Expr>(mma->free, mma->loops))
@@ -246,7 +259,8 @@ void Chooser::grow(Expr loop, int64_t limit, int64_t budget) {
   int64_t size = tiling.getSize(loop);
   auto wastes = [&](int64_t larger) {
     std::optional<int64_t> extent = loop->index.getConstant();
-    return extent && budget < kRowElements && (larger > 32 || steps.lookup(loop) != 1) &&
+    return extent && budget < kRowElements &&
+           (larger > 32 || steps.lookup(loop) != 1) &&
            llvm::alignTo(*extent, larger) > 1.35 * *extent;
   };
   while (size < fit(limit, loop) && !wastes(2 * size))
@@ -261,31 +275,41 @@ void Chooser::tileRest() {
     for (Expr loop : fold->loops)
       tiling.sizes[loop] = 1;
   }
-  Exprs open = llvm::filter_to_vector<4>(llvm::reverse(tiling.order),
-                                         [&](Expr x) { return !tiling.sizes.contains(x); });
+  Exprs open =
+      llvm::filter_to_vector<4>(llvm::reverse(tiling.order), [&](Expr x) {
+        return !tiling.sizes.contains(x);
+      });
   auto isContiguous = [&](Expr loop) { return steps.lookup(loop) == 1; };
-  // The steps of a window reach the elements of its neighbours, so its tile would
-  // only repeat those.
+  // The steps of a window reach the elements of its neighbours, so its tile
+  // would only repeat those.
   SmallVector<Expr> reductions = kernel.find(Node::Reduce);
   llvm::erase_if(open, [&](Expr loop) {
-    return loop->index.estimate() < 16 && !llvm::is_contained(kernel.loops, loop) &&
-           llvm::any_of(accesses, [&](Expr access) {
-             return access->dependsOn(loop) && getStride(access, loop) && !isInjective(access);
-           });
+    return loop->index.estimate() < 16 &&
+           !llvm::is_contained(kernel.loops, loop) &&
+           llvm::any_of(
+               accesses,
+               [&](Expr access) {
+                 return access->dependsOn(loop) && getStride(access, loop) &&
+                        !isInjective(access);
+               });
   });
   Exprs contiguous = llvm::filter_to_vector<4>(open, isContiguous);
   Exprs parallel = kernel.getParallelLoops();
-  auto isParallel = [&](Expr loop) { return llvm::is_contained(parallel, loop); };
+  auto isParallel = [&](Expr loop) {
+    return llvm::is_contained(parallel, loop);
+  };
   if (contiguous.size() > 1 && budget == kElements)
     budget = kRun * kRun;
 
   for (Expr loop : contiguous)
-    grow(loop, isParallel(loop) && !reductions.empty() ? kRun / 2 : kRun, budget);
+    grow(loop, isParallel(loop) && !reductions.empty() ? kRun / 2 : kRun,
+         budget);
   for (Expr loop : contiguous)
     if (!isParallel(loop) && budget >= kElements &&
         loop->index.getConstant().value_or(INT64_MAX) <= kRowElements)
       grow(loop, kRowElements, kRowElements);
-  std::ranges::stable_partition(open, isContiguous);
+  sortStably(open,
+             [&](Expr a, Expr b) { return isContiguous(a) > isContiguous(b); });
   for (Expr loop : open) {
     bool isStatic = loop->index.getConstant().has_value();
     if (!isParallel(loop)) {
@@ -297,12 +321,14 @@ void Chooser::tileRest() {
     grow(loop, INT32_MAX, kSequentialElements);
     int64_t limit = isStatic || open.size() == 1 ? budget : kDynamicRow;
     for (int64_t size = 2 * tiling.getSize(loop);
-         size <= limit && (!isStatic || countBlocks() > 3 * kMultiprocessors); size *= 2)
+         size <= limit && (!isStatic || countBlocks() > 3 * kMultiprocessors);
+         size *= 2)
       grow(loop, size, budget);
   }
 }
 
-Tiling from_linalg::chooseTiling(const Kernel &kernel, DenseMap<Expr, int64_t> given,
+Tiling from_linalg::chooseTiling(const Kernel &kernel,
+                                 DenseMap<Expr, int64_t> given,
                                  ArrayRef<int64_t> mmaSizes) {
   Tiling tiling{.sizes = std::move(given)};
   Chooser chooser(kernel, tiling);

@@ -19,7 +19,7 @@ struct Tiling {
   /// Those of `loops` that are axes of tiles, in order.
   Exprs getAxes(ArrayRef<Expr> loops) const;
 
-  DenseMap<Expr, int64_t> sizes;
+  DenseMap<Expr, int64_t> sizes{};
   /// All loops, in the order of the axes of tiles.
   Exprs order;
   /// The loops along the rows and columns of the last MMA, if it has them.
@@ -29,7 +29,7 @@ struct Tiling {
 
 /// `given` sizes stand. `mmaSizes` may ask for the M, N and K of each MMA, with
 /// 0 for no wish.
-Tiling chooseTiling(const Kernel &kernel, DenseMap<Expr, int64_t> given = {},
+Tiling chooseTiling(const Kernel &kernel, DenseMap<Expr, int64_t> given,
                     ArrayRef<int64_t> mmaSizes = {});
 
 /// Of an `Mma` or an `Attention`.

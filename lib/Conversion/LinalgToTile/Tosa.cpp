@@ -32,8 +32,9 @@ LogicalResult from_linalg::lowerTosa(func::FuncOp function) {
     return !isa_and_present<tosa::TosaDialect>(op->getDialect());
   });
   target.addDynamicallyLegalDialect<tosa::TosaDialect>([](Operation *op) {
-    return !isa<tosa::ConstOp, tosa::ApplyScaleOp, tosa::IfOp, tosa::WhileOp, tosa::ScatterOp,
-                tosa::ReshapeOp, tosa::SliceOp, tosa::PadOp, tosa::ConcatOp>(op);
+    return !isa<tosa::ConstOp, tosa::ApplyScaleOp, tosa::IfOp, tosa::WhileOp,
+                tosa::ScatterOp, tosa::ReshapeOp, tosa::SliceOp, tosa::PadOp,
+                tosa::ConcatOp>(op);
   });
   if (failed(applyPartialConversion(function, target, std::move(patterns))))
     return failure();
