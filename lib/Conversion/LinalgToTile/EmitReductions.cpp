@@ -156,9 +156,9 @@ Emitter::Tile Emitter::emitReductions(Expr reduction) {
 /// it is the loop's own.
 std::pair<Value, Value> Emitter::emitKeyRange(Expr attention) {
   Expr keys = attention->loops[0];
-  auto getTile = [&](Expr edge, bool isLast) {
+  auto getTile = [&](const Index &edge, bool isLast) {
     Value key = b.fill(b.getI64Type(), isLast ? tiling.getSize(keys) : 0);
-    for (const Index::Term &term : Index::of(edge).getTerms()) {
+    for (const Index::Term &term : edge.getTerms()) {
       Expr loop = term.atoms.empty() || term.atoms[0]->free.empty()
                       ? nullptr
                       : term.atoms[0];
@@ -178,11 +178,9 @@ std::pair<Value, Value> Emitter::emitKeyRange(Expr attention) {
         key, b.resize(countTiles(keys), key.getType(), Signedness::Signed));
     return b.resize(key, b.getI32Type(), Signedness::Signed);
   };
-  Expr first = attention->operands[2];
-  Expr last = attention->operands[3];
-  return {Index::of(first) == 0 ? Value() : getTile(first, /*isLast=*/false),
-          Index::of(last) == keys->index - 1 ? Value()
-                                             : getTile(last, /*isLast=*/true)};
+  Index first = Index::of(attention->operands[2]);
+Index last = Index::of(attention->operands[3]);
+return {first == 0 ? Value() : getTile(first, /*isLast=*/false), last == keys->index - 1 ? Value() : getTile(last, /*isLast=*/true)};
 }
 
 Emitter::Tiles Emitter::emitAttention(Expr attention) {

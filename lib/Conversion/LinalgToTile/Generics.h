@@ -62,7 +62,7 @@ public:
   Sizes getExtents(linalg::GenericOp op);
   Value extract(Value tensor, ValueRange at);
   Value apply(OperationName name, Value lhs, Value rhs);
-  /// From one float type to another; nothing if it has that type.
+  /// To another type of number. Integers are signed.
   Value convert(Value number, Type type);
 
   Value generate(const Sizes &sizes, Type type,

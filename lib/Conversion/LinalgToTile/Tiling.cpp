@@ -332,7 +332,7 @@ Tiling from_linalg::chooseTiling(const Kernel &kernel,
                                  ArrayRef<int64_t> mmaSizes) {
   Tiling tiling{.sizes = std::move(given)};
   Chooser chooser(kernel, tiling);
-  for (Expr node : llvm::reverse(kernel.find({Node::Mma, Node::Attention})))
+  const SmallVector<Expr> mmas = kernel.find({Node::Mma, Node::Attention}); for (Expr node : llvm::reverse(mmas))
     if (node->kind == Node::Mma)
       chooser.tileMma(node, mmaSizes);
     else
