@@ -22,6 +22,7 @@ static Type getElement(Type type) {
 }
 
 llvm::Error Call::parseArguments(ArrayRef<std::string> words) {
+  function.getContext()->loadDialect<TileDialect>();
   if (words.size() != function.getNumArguments())
     return createStringError(llvm::formatv(
         "`{0}` takes {1} arguments, and {2} were given (see --signature)",

@@ -179,8 +179,9 @@ std::pair<Value, Value> Emitter::emitKeyRange(Expr attention) {
     return b.resize(key, b.getI32Type(), Signedness::Signed);
   };
   Index first = Index::of(attention->operands[2]);
-Index last = Index::of(attention->operands[3]);
-return {first == 0 ? Value() : getTile(first, /*isLast=*/false), last == keys->index - 1 ? Value() : getTile(last, /*isLast=*/true)};
+  Index last = Index::of(attention->operands[3]);
+  return {first == 0 ? Value() : getTile(first, /*isLast=*/false),
+          last == keys->index - 1 ? Value() : getTile(last, /*isLast=*/true)};
 }
 
 Emitter::Tiles Emitter::emitAttention(Expr attention) {

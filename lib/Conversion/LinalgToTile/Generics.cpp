@@ -96,7 +96,9 @@ Value GenericBuilder::apply(OperationName name, Value lhs, Value rhs) {
 }
 
 Value GenericBuilder::convert(Value number, Type type) {
-  if (number.getType().isIndex() != type.isIndex()) return createOrFold<arith::IndexCastOp>(type, number); return convertScalarToDtype(*this, getLoc(), number, type,
+  if (number.getType().isIndex() != type.isIndex())
+    return createOrFold<arith::IndexCastOp>(type, number);
+  return convertScalarToDtype(*this, getLoc(), number, type,
                               /*isUnsignedCast=*/false);
 }
 

@@ -12,7 +12,8 @@ SmallVector<Expr> Kernel::find(ArrayRef<Node::Kind> kinds) const {
 
 Exprs Kernel::getAllLoops() const {
   SetVector<Expr> all(loops.begin(), loops.end());
-  const SmallVector<Expr> nodes = getNodes(stores); for (Expr node : llvm::reverse(nodes))
+  const SmallVector<Expr> nodes = getNodes(stores);
+  for (Expr node : llvm::reverse(nodes))
     all.insert_range(node->loops);
   return Exprs(all.getArrayRef());
 }

@@ -332,7 +332,8 @@ Tiling from_linalg::chooseTiling(const Kernel &kernel,
                                  ArrayRef<int64_t> mmaSizes) {
   Tiling tiling{.sizes = std::move(given)};
   Chooser chooser(kernel, tiling);
-  const SmallVector<Expr> mmas = kernel.find({Node::Mma, Node::Attention}); for (Expr node : llvm::reverse(mmas))
+  const SmallVector<Expr> mmas = kernel.find({Node::Mma, Node::Attention});
+  for (Expr node : llvm::reverse(mmas))
     if (node->kind == Node::Mma)
       chooser.tileMma(node, mmaSizes);
     else
