@@ -30,6 +30,12 @@ bool from_linalg::runsOnHost(OperationName name, ArrayRef<Type> types) {
                             name.stripDialect());
 }
 
+bool from_linalg::isIntegerDivision(OperationName name) {
+  return llvm::is_contained({"divsi", "divui", "remsi", "remui", "ceildivsi",
+                             "ceildivui", "floordivsi"},
+                            name.stripDialect());
+}
+
 template <typename Attr>
 static Attr getAttribute(const Node &op, StringRef name) {
   return cast<DictionaryAttr>(op.attribute).getAs<Attr>(name);

@@ -122,7 +122,7 @@ Emitter::Tile Emitter::emitLoad(Expr load) {
   } else {
     auto [pointers, mask] = makePointers(load, axes);
     Value zeros =
-        mask ? b.zero(getTileType(getShape(axes), load->type)) : Value();
+        mask ? emit(graph.zero(load->type), axes) : Value();
     op = LoadPtrOp::create(b, pointers, mask, zeros, Value(), MemoryOrder::Weak,
                            nullptr, getHints(load, /*isView=*/false));
     value = op->getResult(0);

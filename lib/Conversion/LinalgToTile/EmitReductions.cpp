@@ -94,9 +94,9 @@ Exprs Emitter::findSiblings(Expr reduction) {
   auto isKnown = [&](Expr loop) {
     return tiling.isWhole(loop) || findHome(loop) > 0;
   };
-  for (auto [other, depth] : depths)
+  for (Expr other : reductions)
     if (other != reduction && other->loops == reduction->loops &&
-        depth == depths.lookup(reduction) &&
+        depths.lookup(other) == depths.lookup(reduction) &&
         llvm::all_of(other->free, isKnown) &&
         findHome(other->free) == scopes.size() - 1 &&
         !scopes.back().known.contains(other))
@@ -117,9 +117,7 @@ Emitter::Tile Emitter::emitReductions(Expr reduction) {
     bool isMma = node->kind == Node::Mma;
     axes.push_back(join(node->free, isMma ? Exprs() : loops));
     Type type = getTileType(getShape(axes.back()), node->type);
-    initial.push_back(isMma
-                          ? b.zero(type)
-                          : b.splat(type, getNeutral(*node->name, node->type)));
+    initial.push_back(b.splat(type, isMma ? b.getZeroAttr(node->type) : getNeutral(*node->name, node->type)));
   }
   auto step = [&](const Values &soFar) {
     Values next;
@@ -138,7 +136,7 @@ Emitter::Tile Emitter::emitReductions(Expr reduction) {
     return next;
   };
   bool isWindow = tiling.getAxes(loops).empty() && !holds(all, Node::Mma) &&
-                  depths.lookup(reduction) == 0;
+                  depths.lookup(reduction) == 1;
   Values partials =
       emitLoops(loops, initial, step, isWindow ? kMaxUnrolled : 1);
 

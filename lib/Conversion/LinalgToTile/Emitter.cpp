@@ -38,14 +38,13 @@ Emitter::Emitter(Graph &graph, const Kernel &kernel, const Tiling &tiling,
                  Parameters &parameters, TileBuilder &b)
     : graph(graph), kernel(kernel), tiling(tiling), parameters(parameters),
       b(b), scopes(1, Scope{b.getBlock()}) {
-  DenseMap<Expr, unsigned> all;
   for (Expr node : getNodes(kernel.stores)) {
     unsigned depth = 0;
     for (Expr operand : node->operands)
-      depth = std::max(depth, all.lookup(operand));
-    all[node] = depth + !node->loops.empty();
+      depth = std::max(depth, depths.lookup(operand));
+    depths[node] = depth + !node->loops.empty();
     if (node->kind == Node::Reduce || node->kind == Node::Mma)
-      depths[node] = depth;
+      reductions.push_back(node);
   }
 }
 
@@ -129,8 +128,16 @@ Emitter::Tiles Emitter::emitAll(Expr node) {
 }
 
 Emitter::Tiles Emitter::emitApply(Expr node) {
+  // What is loaded before a loop holds its registers throughout.
+  emit(*llvm::max_element(node->operands, [&](Expr first, Expr second) {
+    return depths.lookup(first) < depths.lookup(second);
+  }));
   Tiles operands =
       llvm::map_to_vector<1>(node->operands, [&](Expr x) { return emit(x); });
+  if (isIntegerDivision(*node->name) &&
+      node->operands[1]->kind != Node::Constant)
+    operands[1] = mask(operands[1], b.getIntegerAttr(node->type, 1),
+                       node->operands[1]->free);
   Exprs axes;
   for (const Tile &operand : operands)
     axes = join(axes, operand.axes);

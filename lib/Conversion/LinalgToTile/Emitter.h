@@ -136,9 +136,10 @@ private:
   Parameters &parameters;
   TileBuilder &b;
   std::vector<Scope> scopes;
-  /// For each reduction, how many it is nested over. Those of one depth cannot
-  /// depend on each other.
-  llvm::MapVector<Expr, unsigned> depths;
+  /// How many reductions each node is nested over, itself included. Those of
+  /// one depth cannot depend on each other.
+  DenseMap<Expr, unsigned> depths;
+  Exprs reductions;
   DenseMap<Value, Values> loadTokens;
   int64_t emittedNodes = 0;
   /// After an error, tiles are zeros.

@@ -87,6 +87,11 @@ Exprs Fuser::run(Operation *op, Context &context) {
                 });
   }
   graph.loc = op->getLoc();
+  // What is not read is 0, which must divide nothing.
+  if (isIntegerDivision(op->getName()) && operands[1]->kind != Node::Constant &&
+      operands[1]->kind != Node::Sum)
+    operands[1] = graph.apply<arith::SelectOp>(
+        {context.guard, operands[1], graph.sum(1, operands[1]->type)});
   return graph.apply(op, operands);
 }
 

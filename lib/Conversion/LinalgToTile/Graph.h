@@ -191,6 +191,7 @@ bool holds(ArrayRef<Expr> roots, ArrayRef<Node::Kind> kinds);
 Type getNodeType(Type type);
 std::optional<double> getReal(Expr node);
 bool isTrue(Expr condition);
+bool isIntegerDivision(OperationName name);
 /// Whether the op `name` on these types is one that a launch sequence has.
 bool runsOnHost(OperationName name, ArrayRef<Type> types);
 

@@ -73,7 +73,7 @@ class Chooser {
 public:
   Chooser(const Kernel &kernel, Tiling &tiling);
 
-  void tileAttention(Expr attention);
+  void tileAttention(Expr attention, ArrayRef<int64_t> wishes);
   void tileMma(Expr mma, ArrayRef<int64_t> wishes);
   void tileRest();
 
@@ -82,7 +82,8 @@ private:
     if (loop)
       tiling.sizes.try_emplace(loop, size);
   }
-  void orderLoops();
+  void grant(const Exprs &loops, ArrayRef<int64_t> wishes) { for (auto [loop, wish] : llvm::zip(loops, wishes)) if (wish > 0) set(loop, fit(wish, loop, 16)); }
+void orderLoops();
   /// The loop of one side of an MMA that its tiles run along.
   Expr pickLoop(ArrayRef<Expr> loops) const;
   MmaTile chooseMmaTile(Expr mma, Expr rows, Expr columns) const;
@@ -156,7 +157,7 @@ Expr Chooser::pickLoop(ArrayRef<Expr> loops) const {
   return loops.empty() ? nullptr : *best;
 }
 
-void Chooser::tileAttention(Expr attention) {
+void Chooser::tileAttention(Expr attention, ArrayRef<int64_t> wishes) {
   Expr scores = attention->operands[0];
   Expr values = attention->operands[1];
   auto getOwn = [&](Expr other) {
@@ -169,7 +170,7 @@ void Chooser::tileAttention(Expr attention) {
   if (features && !features->index.getConstant())
     width = kRun;
   bool isFast = usesTensorCores(attention);
-  set(features, width);
+  grant({tiling.rows, attention->loops[0]}, wishes); set(features, width);
   set(tiling.rows, fit(isFast ? 128 : 32, tiling.rows, 16));
   set(attention->loops[0],
       fit(isFast ? (width > 128 ? 64 : 128) : 32, attention->loops[0], 16));
@@ -217,9 +218,7 @@ void Chooser::tileMma(Expr mma, ArrayRef<int64_t> wishes) {
   if (llvm::find(tiling.order, rows) > llvm::find(tiling.order, columns))
     std::swap(rows, columns);
   Expr depth = pickLoop(loops.summed);
-  for (auto [loop, wish] : llvm::zip(Exprs{rows, columns, depth}, wishes))
-    if (wish > 0)
-      set(loop, fit(wish, loop, 16));
+  grant({rows, columns, depth}, wishes);
 
   MmaTile tile = chooseMmaTile(mma, rows, columns);
   bool isFast = usesTensorCores(mma);
@@ -337,7 +336,7 @@ Tiling from_linalg::chooseTiling(const Kernel &kernel,
     if (node->kind == Node::Mma)
       chooser.tileMma(node, mmaSizes);
     else
-      chooser.tileAttention(node);
+      chooser.tileAttention(node, mmaSizes);
   chooser.tileRest();
   return tiling;
 }
