@@ -121,8 +121,7 @@ Emitter::Tile Emitter::emitLoad(Expr load) {
                     axes);
   } else {
     auto [pointers, mask] = makePointers(load, axes);
-    Value zeros =
-        mask ? emit(graph.zero(load->type), axes) : Value();
+    Value zeros = mask ? emit(graph.zero(load->type), axes) : Value();
     op = LoadPtrOp::create(b, pointers, mask, zeros, Value(), MemoryOrder::Weak,
                            nullptr, getHints(load, /*isView=*/false));
     value = op->getResult(0);
