@@ -25,9 +25,9 @@ Stage tile::getStage(ModuleOp module) {
 }
 
 /// An unknown name is for --tile-set-target to report.
-static bool hasTma(StringRef arch) {
+static bool has(StringRef arch, Feature feature) {
   const Architecture *found = Architecture::find(arch);
-  return !found || found->has(Feature::Tma);
+  return !found || found->has(feature);
 }
 
 static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
@@ -37,7 +37,8 @@ static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
 
 static void addOptimize(OpPassManager &passes,
                         const TileToNVVMOptions &options) {
-  bool usesTma = options.tma && options.stream && hasTma(options.arch);
+  bool usesTma =
+      options.tma && options.stream && has(options.arch, Feature::Tma);
   if (options.optLevel > 0) {
     passes.addPass(createSimplifyPass());
     if (usesTma)
@@ -48,7 +49,9 @@ static void addOptimize(OpPassManager &passes,
     if (options.splitLoops)
       passes.addPass(createSplitLoopsPass({.tma = usesTma}));
   }
-  passes.addPass(createCutTilesPass());
+  bool spreads = options.cluster == 0 && has(options.arch, Feature::Tma);
+  passes.addPass(createCutTilesPass(
+      {.cluster = spreads ? tile_gpu::kMaxClusterBlocks : 1}));
   passes.addPass(createDecomposePass());
   if (options.optLevel > 0)
     passes.addPass(createSimplifyPass());
@@ -65,6 +68,8 @@ static void addSchedule(OpPassManager &passes,
   passes.addPass(createTileSetTarget({options.arch, options.abi}));
   if (optimizes && options.fuseAccumulators)
     passes.addNestedPass<EntryOp>(createFuseAccumulatorsPass());
+  if (optimizes)
+    passes.addNestedPass<EntryOp>(createPadMmasPass());
   passes.addPass(
       createSchedulePass({.warps = options.warps,
                           .stages = options.stages,

@@ -19,7 +19,8 @@ static constexpr double kSharedBytesPerCycle = 128;
 /// The cycles between two instructions of one warp.
 static constexpr double kIssueInterval = 1.5, kSpecialInterval = 8;
 static constexpr double kLoadLatency = 600, kMmaLatency = 60,
-                        kBarrierLatency = 60, kShuffleLatency = 25;
+                        kBarrierLatency = 60, kShuffleLatency = 25,
+                        kClusterLatency = 250;
 
 namespace {
 enum Part : uint8_t { Tensor, Special, Issue, Shared, L2, Latency, Stall };
@@ -199,6 +200,8 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
     if (isa<ConvertLayoutOp>(op))
       useShared(time, countBytes(op->getResult(0)));
     time.cost[Latency] += 2 * kBarrierLatency;
+  } else if (isa<AllGatherOp>(op)) {
+    time.cost[Latency] += kClusterLatency;
   } else if (isa<LoadSharedOp>(op)) {
     useShared(time, countBytes(op->getResult(0)));
   } else if (isa<tile::ReduceOp, tile::ScanOp>(op)) {
@@ -324,6 +327,7 @@ Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
                                 const tile::Target &target, int64_t blocks) {
   CycleModel model(target, getPlan<ResourcesAttr>(kernel).getWarps());
   Cycles cycles = summarize(model.measure(getComputeBlock(kernel)), blocks);
+  cycles.total *= static_cast<double>(getSpread(kernel));
   cycles.fewestStages = model.fewestStages;
   return cycles;
 }

@@ -15,6 +15,7 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
   kernel.addPass(createMapGridPass());
   if (mergesReductions)
     kernel.addPass(createMergeReductionsPass());
+  kernel.addPass(createSpreadBlocksPass());
   kernel.addPass(createSliceMmasPass());
   passes.addPass(createLowerAllocaPass());
 }

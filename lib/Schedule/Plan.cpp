@@ -86,7 +86,7 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
       kernel, resources->getWarps(), resources->getCopyWarps(),
       resources->getRegisters(), resources->getComputeRegisters(),
       resources->getCopyRegisters(), resources->getSharedBudget(),
-      isPaired ? 2 : 1, usesPdl);
+      isPaired ? 2 : getSpread(kernel), usesPdl);
   if (usesPdl)
     tile::remarkPassed(
         kernel, kPlanPass, "launch",
@@ -104,10 +104,15 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
                            : "the atomic sum uses TMA");
   }
   for (auto [number, ring] : llvm::enumerate(rings)) {
+    if (ring.parts > 1)
+      tile::remarkPassed(
+          ring.loads.front(), kPlanPass, "stream",
+          Twine(ring.parts) +
+              " loads fill one buffer, which needs no concatenating");
     for (Operation *load : ring.loads) {
       setPlan<StreamAttr>(load, ring.engine, static_cast<int64_t>(number),
                           ring.stages, ring.innerAxis, ring.roundsToTf32,
-                          ring.isMulticast);
+                          ring.isMulticast, ring.parts);
       tile::remarkPassed(load, kPlanPass, "stream",
                          "the load runs ahead by " +
                              stringifyCopyEngine(ring.engine) + " in " +

@@ -40,7 +40,7 @@ static bool outrunsL2(const tile::Target &target, ArrayRef<PlannedMma> mmas,
   int64_t bytes = 0;
   for (const PlannedRing &ring : rings)
     if (!ring.isReused)
-      bytes += std::ssize(ring.loads) * getBytes(ring.getTile());
+      bytes += std::ssize(ring.loads) / ring.parts * ring.getBytes();
   return bytes * target.wgmmaRate >= work * tile::kL2BytesPerCycle;
 }
 
@@ -63,7 +63,7 @@ static bool markRings(MutableArrayRef<PlannedRing> rings) {
   };
   for (PlannedRing &ring : rings)
     ring.isMulticast =
-        ring.engine == CopyEngine::Tma && !ring.isReused &&
+        ring.engine == CopyEngine::Tma && !ring.isReused && ring.parts == 1 &&
         llvm::all_of(ring.loads, [&](Operation *load) {
           return getTileBlockLoop(load) == loop && canShare(load);
         });

@@ -6,6 +6,7 @@
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
+#include "Transforms/LongAxis.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -59,15 +60,6 @@ private:
 };
 } // namespace
 
-int64_t tile_gpu::getLargestTile(tile::EntryOp kernel) {
-  int64_t largest = 1;
-  kernel.walk([&](Operation *op) {
-    for (Type type : op->getResultTypes())
-      largest = std::max(largest, getNumElements(type));
-  });
-  return largest;
-}
-
 LogicalResult ResourcePlanner::check() const {
   WalkResult result = kernel->walk([&](Operation *op) -> WalkResult {
     for (Type type : op->getResultTypes())
@@ -106,16 +98,14 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
     auto [root, toRoot] = traceOperand(operand.get(), rings);
     bool isInPlace = llvm::any_of(rings, [&](const PlannedRing &ring) {
       return llvm::is_contained(ring.loads, root.getDefiningOp()) &&
-             canReadInPlace(
-                 mma.path, operand,
-                 toRoot.then(getPanelBuffer(ring.getTile(), ring.innerAxis)
-                                 .getOffsetMap()));
+             canReadInPlace(mma.path, operand,
+                            toRoot.then(ring.getBuffer().getOffsetMap()));
     });
     bool isSliced = mma.slices > 1;
     bool isOutside = !isSliced && root.getParentBlock() != mma.op->getBlock();
     if (isOutside == invariant &&
         (isSliced || !(isInPlace || staysInRegisters(mma.path, operand))))
-      bytes += getBytes(root.getType()) / mma.slices;
+      bytes += getBytes(operand.get().getType()) / mma.slices;
   }
   return bytes;
 }
@@ -163,7 +153,7 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   }
   for (PlannedRing &ring : rings) {
     ring.stages = std::min(ring.wantedStages, ring.isReused ? 1 : minStages);
-    bytes += ring.stages * getBytes(ring.getTile());
+    bytes += ring.stages * ring.getBytes();
   }
   // What follows walks the kernel, which is too dear for each ring of hundreds.
   if (bytes > budget)
@@ -172,7 +162,7 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   if (bytes > budget)
     return false;
   for (PlannedRing &ring : rings) {
-    bytes += (ring.wantedStages - ring.stages) * getBytes(ring.getTile());
+    bytes += (ring.wantedStages - ring.stages) * ring.getBytes();
     ring.stages = ring.wantedStages;
   }
   // A second buffer for a reused tile is worth less than a third for the
@@ -188,7 +178,7 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
           return getSurplus(a) < getSurplus(b);
         });
     --deepest->stages;
-    bytes -= getBytes(deepest->getTile());
+    bytes -= deepest->getBytes();
   }
   return true;
 }

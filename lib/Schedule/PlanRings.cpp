@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Concatenation.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
@@ -6,6 +7,7 @@
 #include "Analysis/RareBranches.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Dialect/TileGPU/SharedLayout.h"
 #include "TileDialect/Support/Remarks.h"
 
 using namespace mlir;
@@ -56,9 +58,31 @@ static bool isSideInput(Operation *load, const tile::AxisInfoAnalysis &facts) {
          getHint(load, Hint::Latency) != 1 && !findTmaObstacle(load, facts);
 }
 
-/// How many buffers the load could use; 0 if it should stay in its place.
-static int64_t getWantedStages(Operation *load, int64_t forced, bool isSide) {
-  Value tile = load->getResult(0);
+/// The concatenation that `load` is a part of, if TMA can assemble that.
+static std::optional<Concatenation>
+findConcatenation(Operation *load, const tile::AxisInfoAnalysis &facts) {
+  std::optional<Concatenation> whole = Concatenation::of(load);
+  if (!whole)
+    return std::nullopt;
+  Type tile = load->getResult(0).getType();
+  auto suits = [&](Operation *part) {
+    return getHint(part, Hint::AllowTma) != 0 && padsWithZeroBits(part) &&
+           !findTmaObstacle(part, facts) && !Replay().add(part) &&
+           needsWindow(part, facts) == needsWindow(load, facts);
+  };
+  // Only a part with a whole swizzle pattern lies as it would by itself.
+  if (llvm::all_of(whole->loads, suits) &&
+      Panels(tile::getTileShape(tile), analyzeAccess(load, facts).getAxis(),
+             getElementBytes(tile))
+              .swizzleBytes != 0)
+    return whole;
+  return std::nullopt;
+}
+
+/// How many buffers the load of `tile` could use; 0 if it should stay in its
+/// place.
+static int64_t getWantedStages(Operation *load, Value tile, int64_t forced,
+                               bool isSide) {
   std::optional<int64_t> latency = getHint(load, Hint::Latency);
   if (latency && (*latency < 1 || *latency > kMaxLatency || !isInLoop(load))) {
     remarkMissed(load, isInLoop(load)
@@ -112,8 +136,8 @@ chooseEngine(Operation *load, bool hasTma,
 static bool canShare(const PlannedRing &ring, const PlannedRing &next,
                      const tile::AxisInfoAnalysis &facts) {
   Operation *load = next.loads.front();
-  return ring.getTile() == next.getTile() && ring.engine == next.engine &&
-         ring.innerAxis == next.innerAxis &&
+  return ring.getBuffer() == next.getBuffer() && ring.parts == next.parts &&
+         ring.engine == next.engine && ring.innerAxis == next.innerAxis &&
          ring.roundsToTf32 == next.roundsToTf32 &&
          ring.wantedStages == next.wantedStages &&
          llvm::none_of(ring.loads,
@@ -133,44 +157,51 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
                                              const Schedule &schedule) {
   bool hasTma = target.hasTma() && schedule.copies == CopyMode::Tma;
   tile::AxisInfoAnalysis facts(kernel);
-  SmallVector<std::pair<Operation *, int64_t>> candidates;
+  SmallVector<PlannedRing> candidates;
   kernel.walk([&](Operation *op) {
     if (!tile::isLoad(op)) {
       if (getHint(op, Hint::Latency))
         remarkMissed(op, "the latency hint is dropped: only loads run ahead");
-    } else if (schedule.copies != CopyMode::None && !tile::runsRarely(op)) {
-      if (int64_t stages = getWantedStages(op, schedule.stages,
-                                           hasTma && isSideInput(op, facts)))
-        candidates.emplace_back(op, stages);
+      return;
     }
+    if (schedule.copies == CopyMode::None || tile::runsRarely(op))
+      return;
+    Concatenation whole{op->getResult(0), {op}};
+    if (hasTma)
+      whole = findConcatenation(op, facts).value_or(whole);
+    if (op != whole.loads.front())
+      return;
+    if (int64_t stages = getWantedStages(op, whole.tile, schedule.stages,
+                                         hasTma && isSideInput(op, facts)))
+      candidates.push_back({.loads = whole.loads,
+                            .wantedStages = stages,
+                            .isReused = isReused(op),
+                            .parts = std::ssize(whole.loads)});
   });
   // A role of its own only pays if some load runs a few times.
   constexpr int64_t kMinRuns = 3;
-  if (llvm::none_of(llvm::make_first_range(candidates), [](Operation *load) {
-        return countRuns(load, kMinRuns) == kMinRuns;
+  if (llvm::none_of(candidates, [](const PlannedRing &each) {
+        return countRuns(each.loads.front(), kMinRuns) == kMinRuns;
       }))
     return {};
 
   SmallVector<PlannedRing> rings;
-  for (auto [load, stages] : candidates) {
+  for (PlannedRing &next : candidates) {
+    Operation *load = next.loads.front();
     std::optional<CopyEngine> engine = chooseEngine(load, hasTma, facts);
     if (!engine)
       continue;
-    PlannedRing next{{load},
-                     *engine,
-                     analyzeAccess(load, facts).getAxis(),
-                     stages,
-                     0,
-                     isReused(load),
-                     *engine == CopyEngine::Tma &&
-                         findTf32Rounding(load->getResult(0))};
+    next.engine = *engine;
+    next.innerAxis = analyzeAccess(load, facts).getAxis();
+    next.roundsToTf32 =
+        *engine == CopyEngine::Tma && findTf32Rounding(load->getResult(0));
     auto *shared = llvm::find_if(rings, [&](const PlannedRing &ring) {
       return canShare(ring, next, facts);
     });
     if (shared == rings.end())
       rings.push_back(next);
     else
-      shared->loads.push_back(load);
+      shared->loads.append(next.loads);
   }
   return rings;
 }
@@ -181,5 +212,15 @@ Rearranged tile_gpu::traceOperand(Value operand, ArrayRef<PlannedRing> rings) {
     if (ring.roundsToTf32)
       for (Operation *load : ring.loads)
         roundings.push_back(findTf32Rounding(load->getResult(0)));
-  return Rearranged::of(operand, roundings);
+  Rearranged traced = Rearranged::of(operand, roundings);
+  for (const PlannedRing &ring : rings) {
+    if (ring.parts == 1)
+      continue;
+    for (Operation *load : ring.loads)
+      if (Concatenation whole = *Concatenation::of(load);
+          whole.tile == traced.root)
+        return {load->getResult(0),
+                traced.toRoot.then(whole.getStackedIndex())};
+  }
+  return traced;
 }

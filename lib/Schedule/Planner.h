@@ -32,8 +32,16 @@ struct PlannedRing {
   bool isReused = false;
   bool roundsToTf32 = false;
   bool isMulticast = false;
+  /// So many loads are concatenated into each buffer.
+  int64_t parts = 1;
 
-  Type getTile() const { return loads.front()->getResult(0).getType(); }
+  BufferType getBuffer() const {
+    return getPanelBuffer(loads.front()->getResult(0).getType(), innerAxis,
+                          parts);
+  }
+  int64_t getBytes() const {
+    return parts * tile_gpu::getBytes(loads.front()->getResult(0).getType());
+  }
 };
 
 struct PlannedStore {
@@ -44,9 +52,6 @@ struct PlannedStore {
 
 /// An integer hint of `op`, if it has this one.
 std::optional<int64_t> getHint(Operation *op, tile::Hint hint);
-
-/// In elements.
-int64_t getLargestTile(tile::EntryOp kernel);
 
 /// Picks the instruction for each MMA.
 SmallVector<PlannedMma> planMmas(tile::EntryOp kernel,
@@ -68,7 +73,9 @@ inline int64_t getMaxWarps(ArrayRef<PlannedRing> rings) {
   return tile::kMaxWarps / (rings.empty() ? 1 : 2);
 }
 
-/// Where an operand comes from, once TMA has done its share of the work.
+/// Where an operand comes from, once TMA has done its share of the work. The
+/// root of a concatenation is one of its loads, and stands for the whole
+/// buffer.
 Rearranged traceOperand(Value operand, ArrayRef<PlannedRing> rings);
 
 /// Picks the stores that go on by TMA while their loop runs its next iteration.

@@ -3,6 +3,7 @@
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "Transforms/CutMma.h"
+#include "Transforms/LongAxis.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -19,18 +20,24 @@ struct Sizes {
   int64_t carried = 0;
   /// The most accumulators that one block of IR keeps at a time.
   int64_t accumulators = 0;
+  /// Whether a loop loads, and none reduces: so more warps cost no barrier.
+  bool onlyStreams = false;
 };
 } // namespace
 
 Sizes::Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas)
     : largestTile(getLargestTile(kernel)) {
+  bool reduces = false;
   kernel.walk([&](scf::ForOp loop) {
+    onlyStreams |= tile::holds<tile::LoadViewOp, tile::LoadPtrOp>(loop);
+    reduces |= tile::holds<tile::ReduceOp, tile::ScanOp>(loop);
     int64_t sum = 0;
     for (Type type : loop.getResultTypes())
       if (isa<RankedTensorType>(type))
         sum += getNumElements(type);
     carried = std::max(carried, sum);
   });
+  onlyStreams &= !reduces;
   DenseMap<Block *, int64_t> perBlock;
   for (const PlannedMma &mma : mmas) {
     Operation *earlier = mma.op->getOperand(2).getDefiningOp();
@@ -53,8 +60,10 @@ static int64_t getUsualWarps(const Sizes &sizes, ArrayRef<PlannedMma> mmas,
   bool hasWgmma = uses(mmas, MmaPath::Wgmma);
   if (!hasWgmma && !uses(mmas, MmaPath::MmaSync)) {
     // Fill four warps with one wide access each, then give each thread more
-    // loads in flight, and only then add warps.
+    // loads in flight, and only then add warps. Kernels that loop have few
+    // blocks, and need more warps in each to fill the GPU.
     return std::max({spread(sizes.largestTile, 8, 4),
+                     sizes.onlyStreams ? spread(sizes.largestTile, 16, 8) : 1,
                      spread(std::max(sizes.largestTile, sizes.carried), 32, 16),
                      spread(sizes.largestTile, 64, limit)});
   }
@@ -128,9 +137,17 @@ SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,
   // Where smaller tiles spill, it is for their number, which no cut lowers.
   constexpr int64_t kMinPiece = 2048;
   Schedule cut = schedule;
-  cut.maxElements =
-      (cut.maxElements ? cut.maxElements : getLargestTile(kernel)) / 2;
+  cut.maxElements = std::min(
+      tile::kRegistersPerSM,
+      (cut.maxElements ? cut.maxElements : getLargestTile(kernel)) / 2);
   return SmallVector<Schedule>(cut.maxElements >= kMinPiece ? 1 : 0, cut);
+}
+
+int64_t tile_gpu::proposeSpread(tile::EntryOp kernel) {
+  // Several blocks with such pieces share an SM, and hide each other's waits.
+  constexpr int64_t kPiece = 8192;
+  return std::clamp<int64_t>(getLargestTile(kernel) / kPiece, 2,
+                             kMaxClusterBlocks);
 }
 
 SmallVector<Schedule> tile_gpu::proposeMmaCuts(tile::EntryOp kernel,
@@ -204,6 +221,15 @@ SmallVector<SmallVector<int64_t>> tile_gpu::proposeSwaps(tile::EntryOp kernel,
 
   SmallVector<int64_t> chained;
   SmallVector<int64_t> lowOnRows;
+  SmallVector<int64_t> converted;
+  auto isLoaded = [](Operation *mma, unsigned number) {
+    Value root = Rearranged::of(mma->getOperand(number)).root;
+    if (auto rounding = root.getDefiningOp<tile::FToFOp>();
+        rounding && getElementTypeOrSelf(root).isTF32())
+      root = Rearranged::of(rounding->getOperand(0)).root;
+    return isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp>(
+        root.getDefiningOp());
+  };
   int64_t neededRows = hasWgmma ? fragments::kGroupRows : fragments::kRows;
   for (auto [number, mma] : llvm::enumerate(mmas)) {
     int64_t rows = getSide(mma, tile::MmaAxis::Rows);
@@ -212,9 +238,12 @@ SmallVector<SmallVector<int64_t>> tile_gpu::proposeSwaps(tile::EntryOp kernel,
     if (rows >= fragments::kColumns && rows < neededRows &&
         getSide(mma, tile::MmaAxis::Columns) >= neededRows)
       lowOnRows.push_back(static_cast<int64_t>(number));
+    if (hasWgmma && !votes.contains(mma) && isLoaded(mma, 0) &&
+        !isLoaded(mma, 1) && getSide(mma, tile::MmaAxis::Columns) >= neededRows)
+      converted.push_back(static_cast<int64_t>(number));
   }
   SmallVector<SmallVector<int64_t>> sets;
-  for (const SmallVector<int64_t> &set : {chained, lowOnRows})
+  for (const SmallVector<int64_t> &set : {chained, lowOnRows, converted})
     if (!set.empty() && !llvm::is_contained(sets, set))
       sets.push_back(set);
   return sets;

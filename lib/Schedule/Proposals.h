@@ -25,6 +25,9 @@ struct Proposals {
 Proposals proposeOccupancies(tile::EntryOp kernel, const tile::Target &target,
                              const Schedule &schedule, Occupancy constraint);
 
+/// How many blocks should share a tile block that is too large for one.
+int64_t proposeSpread(tile::EntryOp kernel);
+
 /// The ways to halve what `schedule` leaves of the kernel's MMAs.
 SmallVector<Schedule> proposeMmaCuts(tile::EntryOp kernel,
                                      const Schedule &schedule);
@@ -34,7 +37,8 @@ SmallVector<Schedule> proposeTileCuts(tile::EntryOp kernel,
                                       const Schedule &schedule);
 
 /// Sets of MMAs to run transposed: so that a result stays in registers as the
-/// left operand of the next, and so that a short side leaves wgmma its rows.
+/// left operand of the next, so that a short side leaves wgmma its rows, and so
+/// that weights which threads convert stay in their registers.
 SmallVector<SmallVector<int64_t>> proposeSwaps(tile::EntryOp kernel,
                                                bool hasWgmma);
 

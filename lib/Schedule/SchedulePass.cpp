@@ -1,5 +1,6 @@
 #include "Schedule/SchedulePass.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/LoopInvariance.h"
 #include "Schedule/Lowering.h"
 #include "Schedule/Planner.h"
 #include "Schedule/Search.h"
@@ -131,6 +132,13 @@ SchedulePass::getExtraPasses(raw_ostream &errors) const {
 Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
   std::optional<int64_t> asked =
       cluster > 0 ? cluster : getHint(kernel, Hint::ClusterSize);
+  // With no MMA, there is nothing to multicast.
+  int64_t spread = 1;
+  if (cluster > 1 && !tile::holds<tile::MmaOpInterface>(kernel)) {
+    spread = llvm::bit_floor<uint64_t>(
+        std::min<int64_t>(cluster, kMaxClusterBlocks));
+    asked.reset();
+  }
   if (asked && (*asked < 1 || *asked > 2))
     tile::remarkMissed(kernel, kPass, "hint",
                        "num_cta_in_cga = " + Twine(*asked) +
@@ -138,6 +146,7 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
                                          "share tiles"
                                        : " is dropped"));
   return {.warps = 1,
+          .spread = spread,
           .grid = !mapGrid     ? GridMode::AsWritten
                   : persistent ? GridMode::Persistent
                                : GridMode::Bands,
@@ -168,6 +177,7 @@ SmallVector<Candidate, 0> SchedulePass::search(tile::EntryOp kernel,
                                                ArrayRef<Candidate> assembled,
                                                bool isLastAttempt) const {
   Constraints constraints{getAllowed(kernel)};
+  constraints.maySpread = cluster == 0;
   int64_t askedWarps = getAsked(kernel, Hint::Warps).value_or(0);
   int64_t askedBlocks = getAsked(kernel, Hint::Occupancy).value_or(0);
   if (askedWarps <= tile::kMaxWarps && llvm::isPowerOf2_64(askedWarps))

@@ -1,5 +1,6 @@
 #include "Schedule/Search.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/CutMma.h"
 
 #include <random>
@@ -252,6 +253,13 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
                           const Constraints &constraints,
                           ArrayRef<Candidate> assembled) {
   const Schedule &allowed = constraints.allowed;
+  if (allowed.spread > 1 && !trials.restructure(kernel, allowed)) {
+    tile::remarkMissed(kernel, "tile-gpu-schedule", "cluster",
+                       "the cluster is dropped: " + trials.error);
+    Constraints alone = constraints;
+    alone.allowed.spread = 1;
+    return searchSchedules(kernel, trials, alone, assembled);
+  }
   const int64_t forced = constraints.forcedWarps;
   const Occupancy loosest{forced, 0};
   const Occupancy hinted{forced ? forced : constraints.hinted.warps,
@@ -275,13 +283,19 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   Search search(kernel, trials, assembled);
   std::optional<Candidate> best = search.trySwaps(allowed, loosest);
   if (!best && forced)
-    return searchSchedules(kernel, trials, {allowed, 0, constraints.hinted},
-                           assembled);
+    return searchSchedules(
+        kernel, trials, {allowed, 0, constraints.hinted, constraints.maySpread},
+        assembled);
   // Giving up persistence costs less than a cut, which may repeat an MMA.
   if (!fits(best, 1) && llvm::any_of(assembled, isPersistent)) {
     Schedule bands = allowed;
     bands.grid = GridMode::Bands;
     keepBetter(best, search.trySwaps(bands, loosest));
+  }
+  if (!fits(best, 1) && constraints.maySpread && !tile::findMainMma(kernel)) {
+    Schedule spread = allowed;
+    spread.spread = proposeSpread(kernel);
+    keepBetter(best, search.tryOccupancies(spread, loosest));
   }
   // A copying role takes registers from the others.
   Schedule plain = allowed;
@@ -322,8 +336,10 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
       schedule.columnPieces = pick({1, 1, 2});
       schedule.sliceBytes = pick({0, 0, 0, 1024, 4096, 16384});
     }
-    if (mmas == 0)
+    if (mmas == 0) {
       schedule.maxElements = pick({0, 0, 1024, 4096});
+      schedule.spread = pick({1, 1, 2, 4, 8});
+    }
     schedule.swapped.clear();
     for (size_t number : llvm::seq(mmas))
       if (pick({false, false, true}))

@@ -15,6 +15,8 @@ struct Constraints {
   int64_t forcedWarps = 0;
   /// Kept unless the kernel would spill, or lose its second stage.
   Occupancy hinted;
+  /// Whether a cluster may share a tile block that is too large for an SM.
+  bool maySpread = false;
 };
 
 /// The best comes first. Empty if no schedule lowers the kernel. `assembled`

@@ -42,7 +42,12 @@ struct Candidate {
   /// For a kernel that needs `shortfall` more registers than estimated.
   void estimateSpill(int64_t shortfall);
   bool spills() const {
-    return spillBytes > kHarmlessSpillBytes || isSerialized;
+    // With no MMA, all of a kernel is hot, and more blocks are not worth a
+    // spill.
+    bool isCrowded = !hasMmas && schedule.blocks > 1;
+    return spillBytes >
+               (isCrowded ? 2 * kSpillPerRegister : kHarmlessSpillBytes) ||
+           isSerialized;
   }
   /// With the spills.
   double getCycles() const;

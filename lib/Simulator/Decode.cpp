@@ -537,6 +537,11 @@ static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
       .Case([](NVVM::MapaOp map) {
         return onShared(ptx::mapToBlock(), {map.getA(), map.getB()});
       })
+      .Case([&](tile_nvvm::StoreAsyncOp store) {
+        return Instruction{
+            ptx::storeAsync(getByteSize(store.getValue().getType())),
+            op->getOperands()};
+      })
       .Case([](NVVM::FenceMbarrierInitOp) {
         return Instruction{ptx::fenceMbarrierInit()};
       })

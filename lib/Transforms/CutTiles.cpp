@@ -18,6 +18,7 @@
 #include "Transforms/CarriedSteps.h"
 #include "Transforms/Channels.h"
 #include "Transforms/CutMma.h"
+#include "Transforms/LongAxis.h"
 #include "Transforms/PieceLoop.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/Slicer.h"
@@ -253,6 +254,14 @@ bool tile::cutTiles(EntryOp kernel, uint64_t maxElements) {
   return isCut;
 }
 
+static bool fitsCluster(EntryOp kernel, uint64_t maxElements, int64_t blocks) {
+  if (blocks < 2 ||
+      std::cmp_greater(getLargestTile(kernel) / blocks, maxElements / 2))
+    return false;
+  CutAxis axis(kernel, blocks, /*allowsReductions=*/true);
+  return succeeded(followLongAxis(kernel, axis));
+}
+
 namespace {
 struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
   using Base::Base;
@@ -263,7 +272,8 @@ struct CutTiles final : tile::impl::CutTilesPassBase<CutTiles> {
       return signalPassFailure();
     }
     for (EntryOp kernel : getOperation().getOps<EntryOp>())
-      if (hasOversizedTile(kernel, maxElements))
+      if (hasOversizedTile(kernel, maxElements) &&
+          !fitsCluster(kernel, maxElements, cluster))
         TileCutter(kernel, maxElements).run();
   }
 };

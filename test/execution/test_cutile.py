@@ -5,46 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from .elements import cast, element_of, normal, random_bits, small
-from .kernel import Buffer, filler
+from .cutile import check, ct, given, result
+from .elements import cast, normal, random_bits, small
 from .matmuls import exact, operands
 
-ct = pytest.importorskip("cuda.tile")
-cutile_export = pytest.importorskip("cutile_export")
-
 ZERO = ct.PaddingMode.ZERO
-
-
-def given(data):
-    return Buffer(data, element_of(data), "an input")
-
-
-def result(want, element, start=None, **tolerance):
-    buffer = Buffer(
-        filler(want.shape, element) if start is None else start, element, "a result"
-    )
-    buffer.expect(want, **tolerance)
-    return buffer
-
-
-def check(device, kernel, grid, *arguments):
-    """Like a launch, this tells the compiler which arrays have aligned rows."""
-    parameters, flat = [], []
-    for argument in arguments:
-        if not isinstance(argument, Buffer):
-            parameters.append(ct.int32 if isinstance(argument, int) else ct.float32)
-            flat.append(argument)
-            continue
-        data = argument.data = np.ascontiguousarray(argument.data)
-        dtype = getattr(ct, "bool_" if data.dtype == bool else data.dtype.name)
-        aligned = all(stride % 16 == 0 for stride in data.strides[:-1])
-        parameters.append(cutile_export.array(dtype, data.ndim, aligned=aligned))
-        flat += [
-            argument,
-            *data.shape,
-            *(stride // data.itemsize for stride in data.strides),
-        ]
-    return device.check_program(cutile_export.export(kernel, *parameters), grid, flat)
 
 
 @ct.kernel

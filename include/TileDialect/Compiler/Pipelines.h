@@ -103,9 +103,8 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
       llvm::cl::desc("Let a native kernel start while the one before it ends"),
       llvm::cl::init(true)};
 
-  Option<int> cluster{
-      *this, "cluster",
-      llvm::cl::desc("Blocks in a cluster: 1 or 2 (0: choose)")};
+  Option<int> cluster{*this, "cluster",
+                      llvm::cl::desc("Blocks in a cluster (0: choose)")};
   Option<int> warps{*this, "warps",
                     llvm::cl::desc("Computing warps (0: choose)")};
   Option<int> stages{*this, "stages",

@@ -14,7 +14,7 @@ def SchedulePass : Pass<"tile-gpu-schedule", "::mlir::ModuleOp"> {
     Option<"warps", "warps", "int", "0", "Computing warps (0: choose)">,
     Option<"stages", "stages", "int", "0", "Buffers in each ring (0: choose)">,
     Option<"occupancy", "occupancy", "int", "0", "Blocks on each SM (0: choose)">,
-    Option<"cluster", "cluster", "int", "0", "Blocks in a cluster: 1 or 2 (0: choose)">,
+    Option<"cluster", "cluster", "int", "0", "Blocks in a cluster (0: choose)">,
     Option<"mapGrid", "map-grid", "bool", "true", "Allow tile blocks to be reordered">,
     Option<"mergeReductions", "merge-folds", "bool", "true", "Expect reductions to be merged">,
     Option<"persistent", "persistent", "bool", "true", "Allow persistent grids">,

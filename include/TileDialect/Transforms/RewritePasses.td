@@ -64,6 +64,8 @@ def CutTilesPass : Pass<"tile-cut-tiles", "::mlir::ModuleOp"> {
     `tile.alloca`. If neither works the tile stays whole, and a remark says why.
   }];
   let options = [Option<"maxElements", "max-elements", "uint64_t", "65536",
-                        "The most elements that a tile may have and stay whole">];
+                        "The most elements that a tile may have and stay whole">,
+                 Option<"cluster", "cluster", "int64_t", "1",
+                        "Leave whole what so many blocks could share, with half of that each">];
   let dependentDialects = Tile_RewriteDialects;
 }

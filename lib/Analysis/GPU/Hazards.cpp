@@ -150,9 +150,10 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
       getNumElements(store.getValue().getType()) == 1)
     global = kScalarWrite;
   SmallVector<AllocationAttr> read = getBuffersRead(op);
-  AllocationAttr written = isa<RingOp, TensorMapsOp, TmaStoreOp>(op)
-                               ? nullptr
-                               : getPlan<AllocationAttr>(op);
+  AllocationAttr written =
+      isa<RingOp, TensorMapsOp, TmaStoreOp, AllGatherOp>(op)
+          ? nullptr
+          : getPlan<AllocationAttr>(op);
 
   if (conflict(getHistory(), global) ||
       (written && conflictsInShared(written, kWrite)) ||

@@ -85,6 +85,7 @@ static bool canDescribeToTma(Operation *op, int64_t innerAxis) {
 static bool fits(Operation *op, StreamAttr stream) {
   return tile::isLoad(op) && !op->getParentOfType<RolesOp>() &&
          isWithin(stream.getStages(), 1, kMaxStages) &&
+         isPowerOfTwoUpTo(stream.getParts(), kMaxPieces) &&
          isWithin(stream.getRing(), 0, INT32_MAX) &&
          isAxisOf(op->getResult(0).getType(), stream.getInnerAxis()) &&
          (stream.getEngine() != CopyEngine::Tma ||
@@ -183,6 +184,13 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
   auto roles = op->getParentOfType<RolesOp>();
   if (isa<RestrideOp>(op) && !roles)
     return "must be in a role";
+  if (isa<AllGatherOp>(op) &&
+      (getRole(op) != 0 ||
+       op->getNumResults() != op->getNumOperands() * getSpread(kernel)))
+    return "must be in the computing role, with results for each block that "
+           "shares the tile block";
+  if (op == kernel && !isPowerOfTwoUpTo(getSpread(kernel), kMaxClusterBlocks))
+    return "has a number of blocks in 'tile_gpu.spread' that no cluster has";
   if (isa<WgmmaOp>(op) && roles &&
       roles.getFirstWarp(getRole(op)) % tile::kWarpsPerGroup != 0)
     return "must be in a role that starts with a warp group";

@@ -89,3 +89,10 @@ int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {
       })
       .Default(int64_t{0});
 }
+
+int64_t tile_gpu::getGatheredBytes(AllGatherOp gather) {
+  int64_t bytes = 0;
+  for (Type type : gather.getResultTypes())
+    bytes += getBytes(type);
+  return bytes;
+}

@@ -25,6 +25,13 @@ bool sharesResult(Operation *op);
 /// Whether the combiner of a reduce or scan may take its operands in any order.
 bool isCommutative(Region &combiner);
 
+/// An all-gather takes these in turn, so that a block may send its next tiles
+/// while another still reads the last.
+constexpr int64_t kGatherSlots = 2;
+
+/// The size of one slot.
+int64_t getGatheredBytes(AllGatherOp gather);
+
 } // namespace mlir::tile_gpu
 
 #endif // TILE_ANALYSIS_GPU_SCRATCH_H

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
+#include "Conversion/Protocol/AllGather.h"
 #include "Conversion/Protocol/Ring.h"
 #include "TileDialect/Conversion/Protocol/Passes.h"
 #include "Transforms/Channels.h"
@@ -24,11 +25,13 @@ public:
   LogicalResult run();
 
 private:
-  /// Where a thread is in the rings that its role has used, and the strides
-  /// that each descriptor has there.
+  /// Where a thread is in the rings that its role has used, the strides
+  /// that each descriptor has there, and the round of each all-gather.
   using Places = DenseMap<Value, Ring::Place>;
 
-  void initializeRings();
+  void initializeMbarriers();
+  void lowerWithoutRoles();
+  void lowerRoles();
   void startRole(Block &role, unsigned number);
   void awaitRings(unsigned number);
   void awaitEarlierKernel();
@@ -49,11 +52,14 @@ private:
   ResourcesAttr resources;
   RolesOp roles;
   llvm::MapVector<Value, Ring> rings;
+  SmallVector<AllGatherOp> gathers;
 };
 } // namespace
 
-/// The ring or descriptor whose entry in `Places` this op changes, or null.
+/// The key of the entry in `Places` that this op changes, or null.
 static Value getSubject(Operation *op) {
+  if (isa<AllGatherOp>(op))
+    return op->getResult(0);
   return isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp,
              RestrideOp>(op)
              ? op->getOperand(0)
@@ -69,22 +75,20 @@ static Value findPooledMap(Block &role) {
   return nullptr;
 }
 
-void ProtocolLowering::initializeRings() {
-  b.setInsertionPoint(roles);
-  b.setLoc(roles.getLoc());
+void ProtocolLowering::initializeMbarriers() {
   bool hasCluster = resources.getCluster() > 1;
   b.when(b.equal(b.getThread(), 0), [&] {
     for (Ring &ring : llvm::make_second_range(rings))
       ring.initialize(b);
-    if (target.hasTma())
+    for (AllGatherOp gather : gathers)
+      initializeAllGather(b, gather);
+    if (target.hasTma() && !rings.empty())
       b.fenceSharedForAsync();
     if (hasCluster)
       NVVM::FenceMbarrierInitOp::create(b);
   });
-  if (hasCluster) {
+  if (hasCluster)
     NVVM::ClusterArriveRelaxedOp::create(b, nullptr);
-    NVVM::ClusterWaitOp::create(b, nullptr);
-  }
 }
 
 /// The block's first warp has initialised them, and tells the other roles.
@@ -229,6 +233,8 @@ void ProtocolLowering::lowerRingOps(Block &block, Places &places) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
     if (auto restride = dyn_cast<RestrideOp>(op))
       guardRestride(restride, places);
+    else if (auto gather = dyn_cast<AllGatherOp>(op))
+      lowerAllGather(gather, places[getSubject(&op)].front());
     else if (Value ring = getSubject(&op))
       rings.find(ring)->second.lower(&op, places[ring]);
     else if (tile::hasChannels(&op))
@@ -278,22 +284,29 @@ void ProtocolLowering::finishStores(Block &role) {
   b.when(b.equal(b.getThread(), 0), [&] { FreeTensorMapsOp::create(b, map); });
 }
 
-LogicalResult ProtocolLowering::run() {
-  for (RingOp op : kernel.getOps<RingOp>()) {
-    FailureOr<Ring> ring = Ring::of(op);
-    if (failed(ring))
-      return failure();
-    rings.insert({op, *ring});
-  }
-  kernel.walk(lowerStoreWait);
-  if (kernel.getOps<RolesOp>().empty()) {
-    awaitEarlierKernel();
-    lowerPingPong(kernel.front());
-    return success();
-  }
+void ProtocolLowering::lowerWithoutRoles() {
+  Block &body = kernel.front();
+  if (!gathers.empty())
+    initializeMbarriers();
+  awaitEarlierKernel();
+  lowerPingPong(body);
+  if (gathers.empty())
+    return;
+  Places places;
+  for (AllGatherOp gather : gathers)
+    places[getSubject(gather)].fill(b.i32(0));
+  // The first loads need not wait for the other blocks to start.
+  b.setInsertionPoint(body.findAncestorOpInBlock(*gathers.front()));
+  NVVM::ClusterWaitOp::create(b, nullptr);
+  lowerRingOps(body, places);
+}
 
-  roles = *kernel.getOps<RolesOp>().begin();
-  initializeRings();
+void ProtocolLowering::lowerRoles() {
+  b.setInsertionPoint(roles);
+  b.setLoc(roles.getLoc());
+  initializeMbarriers();
+  if (resources.getCluster() > 1)
+    NVVM::ClusterWaitOp::create(b, nullptr);
   Value zero = b.i32(0);
   for (Region &region : roles.getRoles()) {
     Block &role = region.front();
@@ -304,7 +317,10 @@ LogicalResult ProtocolLowering::run() {
     Places places;
     for (Value ring : llvm::make_first_range(rings))
       places[ring].fill(zero);
-    role.walk([&](RestrideOp op) { places[op.getMap()].fill(zero); });
+    role.walk([&](Operation *op) {
+      if (Value subject = getSubject(op))
+        places[subject].fill(zero);
+    });
     lowerRingOps(role, places);
     b.setInsertionPointToEnd(&role);
     finishLoads(role, number, places);
@@ -312,7 +328,28 @@ LogicalResult ProtocolLowering::run() {
   }
   for (Ring &ring : llvm::make_second_range(rings))
     ring.op.erase();
-  tile::eraseDeadValues(kernel);
+}
+
+LogicalResult ProtocolLowering::run() {
+  for (RingOp op : kernel.getOps<RingOp>()) {
+    FailureOr<Ring> ring = Ring::of(op);
+    if (failed(ring))
+      return failure();
+    rings.insert({op, *ring});
+  }
+  kernel.walk([&](AllGatherOp gather) { gathers.push_back(gather); });
+  for (AllGatherOp gather : gathers)
+    if (!getPlan<AllocationAttr>(gather) || !gather->hasAttr(kBarriersKey))
+      return gather.emitOpError(
+          "has no shared memory; run --tile-gpu-allocate-shared");
+  kernel.walk(lowerStoreWait);
+  if (auto all = kernel.getOps<RolesOp>(); !all.empty())
+    roles = *all.begin();
+  roles ? lowerRoles() : lowerWithoutRoles();
+  for (AllGatherOp gather : gathers)
+    gather.erase();
+  if (roles || !gathers.empty())
+    tile::eraseDeadValues(kernel);
   return success();
 }
 

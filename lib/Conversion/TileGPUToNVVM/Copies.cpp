@@ -1,4 +1,4 @@
-// The copies that fill a buffer: by TMA, and by cp.async.
+// The copies that fill a buffer: by TMA, by cp.async, and from other blocks.
 
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
@@ -62,20 +62,27 @@ static Value isShared(KernelEmitter &b, TmaLoadOp load) {
 
 static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
   BufferType buffer = load.getBuffer().getType();
-  std::optional<TmaAccess> found = TmaAccess::of(b, load, buffer);
-  if (!found)
-    return;
-  const TmaAccess &access = *found;
+  SmallVector<TmaAccess, 1> parts;
+  for (int64_t part : llvm::seq(load.getNumParts())) {
+    std::optional<TmaAccess> found =
+        TmaAccess::of(b, load, load.getTile(), part);
+    if (!found)
+      return;
+    parts.push_back(*found);
+  }
   Value full = b.getScalar(load.getFull());
-  LinearMap boxes{
-      splitBits(getIndexSpace(buffer).getMask() & ~access.getBoxBits())};
+  IndexSpace space = getIndexSpace(load.getTile());
+  LinearMap boxes{splitBits(space.getMask() & ~parts.front().getBoxBits())};
   auto alone = [&] {
-    for (Bits box : llvm::seq(boxes.getNumInputs()))
-      loadBox(b, load, access, b.i32(boxes(box)), /*forBoth=*/false);
+    for (auto [part, access] : llvm::enumerate(parts))
+      for (Bits box : llvm::seq(boxes.getNumInputs()))
+        loadBox(b, load, access,
+                b.i32(Bits(part << space.getNumBits()) | boxes(box)),
+                /*forBoth=*/false);
     return Registers();
   };
   auto together = [&] {
-    loadShare(b, load, access, boxes);
+    loadShare(b, load, parts.front(), boxes);
     return Registers();
   };
   auto byTma = [&] {
@@ -87,14 +94,24 @@ static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
                : alone();
   };
   auto byThread = [&] {
-    access.loadByThread({b.getScalar(load.getBuffer()), buffer.getOffsetMap()});
+    LinearMap offsets = buffer.getOffsetMap();
+    for (auto [part, access] : llvm::enumerate(parts))
+      access.loadByThread({b.addBytes(b.getScalar(load.getBuffer()),
+                                      offsets(part << space.getNumBits())),
+                           offsets});
     NVVM::MBarrierArriveOp::create(b, b.getI64Type(), full, nullptr);
     return Registers();
+  };
+  auto isFar = [&] {
+    Value any = parts.front().isFar();
+    for (const TmaAccess &access : llvm::drop_begin(parts))
+      any = LLVM::OrOp::create(b, any, access.isFar());
+    return any;
   };
   b.when(b.role.numWarps > 1 ? b.equal(b.role.warp, 0) : nullptr, [&] {
     // After `elect.sync`, ptxas knows that only one lane goes on.
     b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), [&] {
-      load.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma) : byTma();
+      load.getMayBeFar() ? b.choose(isFar(), byThread, byTma) : byTma();
     });
   });
 }
@@ -130,6 +147,21 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
   });
 }
 
+static void emitSend(KernelEmitter &b, SendOp send) {
+  Layout layout = b.layoutOf(send.getTile());
+  SharedWindow window{b.getScalar(send.getBuffer()),
+                      send.getBuffer().getType().getOffsetMap()};
+  SharedAddresses addresses(b, window, layout.getThreadMap());
+  Registers words = b.get(send.getTile());
+  b.when(b.isOwner(layout), [&] {
+    for (int64_t rank : llvm::seq(b.resources.getCluster()))
+      for (auto [number, word] : llvm::enumerate(words))
+        tile_nvvm::StoreAsyncOp::create(b, addresses.at(layout.reg(number)),
+                                        word, b.getScalar(send.getFull()),
+                                        b.i32(rank));
+  });
+}
+
 void tile_gpu::addCopyPatterns(EmitPatterns &patterns) {
-  patterns.add(emitTmaLoad).add(emitAsyncCopy);
+  patterns.add(emitTmaLoad).add(emitAsyncCopy).add(emitSend);
 }

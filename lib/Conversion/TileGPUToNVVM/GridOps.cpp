@@ -77,6 +77,30 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
   return b.compare(LLVM::ICmpPredicate::ult, first, step);
 }
 
+/// The launcher's blocks are then clusters.
+void tile_gpu::spreadBlocks(KernelEmitter &b) {
+  auto blocks = static_cast<int32_t>(getSpread(b.kernel));
+  if (blocks == 1)
+    return;
+  b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
+                      b.getDenseI32ArrayAttr({blocks, 1, 1}));
+  b.function->setAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
+                      b.getUnitAttr());
+  b.hasPartner = b.i32(1);
+  b.rank =
+      b.bitAnd(NVVM::BlockIdXOp::create(b, b.getI32Type()), b.i32(blocks - 1));
+}
+
+/// A place or a size of the grid, in tile blocks.
+template <typename X, typename Y, typename Z>
+static void readGrid(KernelEmitter &b, Operation *op) {
+  readRegisters<X, Y, Z>(b, op);
+  if (int64_t blocks = getSpread(b.kernel); blocks > 1)
+    b.set(op->getResult(0),
+          {LLVM::UDivOp::create(b, b.getScalar(op->getResult(0)),
+                                b.i32(blocks))});
+}
+
 void tile_gpu::markTileBlock(KernelEmitter &b) {
   if (!b.kernel->hasAttr(kGridMappedAttr) ||
       tile::holds<LogicalGridOp>(b.kernel))
@@ -181,9 +205,9 @@ void tile_gpu::addGridPatterns(EmitPatterns &patterns) {
   using namespace NVVM;
   patterns
       .addForEach<tile::GetTileBlockIdOp>(
-          readRegisters<BlockIdXOp, BlockIdYOp, BlockIdZOp>)
+          readGrid<BlockIdXOp, BlockIdYOp, BlockIdZOp>)
       .addForEach<tile::GetNumTileBlocksOp>(
-          readRegisters<GridDimXOp, GridDimYOp, GridDimZOp>)
+          readGrid<GridDimXOp, GridDimYOp, GridDimZOp>)
       // It is emitted ahead of the whole kernel.
       .addForEach<LogicalGridOp>([](KernelEmitter &, Operation *) {})
       .addForEach<tile::LaunchDependentsOp, tile::WaitForPrerequisitesOp>(

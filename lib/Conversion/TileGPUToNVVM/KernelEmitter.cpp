@@ -52,9 +52,10 @@ LogicalResult KernelEmitter::emitKernel() {
   Value hasWork;
   kernel.walk(
       [&](LogicalGridOp grid) { hasWork = emitLogicalGrid(*this, grid); });
+  spreadBlocks(*this);
   markTileBlock(*this);
   if (resources.getCluster() > 1 && !hasPartner)
-    fail(kernel, "has a cluster but is not persistent");
+    fail(kernel, "has a cluster but is neither persistent nor spread");
   when(hasWork, [&] { emitBlock(kernel.front()); });
   LLVM::ReturnOp::create(*this, ValueRange());
 

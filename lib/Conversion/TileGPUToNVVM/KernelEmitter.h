@@ -94,7 +94,7 @@ public:
   Value sharedMemory;
 
   /// In a cluster, as i32: which block of its cluster this is, and 1 if
-  /// the two work together, else 0.
+  /// the blocks work together, else 0.
   Value rank;
   Value hasPartner;
 
@@ -125,6 +125,8 @@ void emitElementwise(KernelEmitter &b, Operation *op);
 void abortLaunch(KernelEmitter &b, StringRef message);
 /// Gives whether this block has any work; null if every block has.
 Value emitLogicalGrid(KernelEmitter &b, LogicalGridOp op);
+/// Asks for clusters, if several blocks share each tile block.
+void spreadBlocks(KernelEmitter &b);
 /// Where the grid is mapped, these tell the simulator which tile block runs: at
 /// the kernel's start, and at the start of the body that `op` is lowered to.
 void markTileBlock(KernelEmitter &b);

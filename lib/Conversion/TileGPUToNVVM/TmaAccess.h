@@ -35,7 +35,8 @@ class TmaAccess {
 public:
   /// None, after an error, if the array behind the op's map is not known.
   template <typename Op>
-  static std::optional<TmaAccess> of(KernelEmitter &b, Op op, Type tile) {
+  static std::optional<TmaAccess> of(KernelEmitter &b, Op op, Type tile,
+                                     size_t part = 0) {
     auto map = dyn_cast<OpResult>(op.getMap());
     auto maps = map ? dyn_cast<TensorMapsOp>(map.getOwner()) : nullptr;
     if (!maps || !describesArrays(maps)) {
@@ -44,7 +45,8 @@ public:
     }
     return TmaAccess(
         b, {maps.getViews()[map.getResultNumber()], op.getMap().getType()},
-        tile, op.getTileAxes(), op.getOrigin());
+        tile, op.getTileAxes(),
+        op.getOrigin().drop_front(part * op.getTileAxes().size()));
   }
   static bool describesArrays(TensorMapsOp maps);
 

@@ -1,6 +1,6 @@
-// All of Tile's inline PTX. LLVM has no intrinsic for wgmma.mma_async, lop3 or
-// tensormap.cp_fenceproxy, its fence and wait cannot tie registers, and it
-// drops the scope of an atomic update.
+// All of Tile's inline PTX. LLVM has no intrinsic for wgmma.mma_async, lop3,
+// st.async or tensormap.cp_fenceproxy, its fence and wait cannot tie registers,
+// and it drops the scope of an atomic update.
 
 #include "Dialect/TileNVVM/TileNVVM.h"
 #include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
@@ -203,6 +203,18 @@ static LogicalResult lowerVectorSum(LLVM::AtomicRMWOp op,
   return replaceWithPTX(rewriter, op, ptx, {}, inputs);
 }
 
+static LogicalResult lowerStoreAsync(StoreAsyncOp op,
+                                     PatternRewriter &rewriter) {
+  return replaceWithPTX(
+      rewriter, op,
+      "{ .reg .b32 to, full; mapa.shared::cluster.u32 to, $0, $3; "
+      "mapa.shared::cluster.u32 full, $2, $3; "
+      "st.async.shared::cluster.mbarrier::complete_tx::bytes.b" +
+          Twine(op.getValue().getType().getIntOrFloatBitWidth()) +
+          " [to], $1, [full]; }",
+      {}, op->getOperands());
+}
+
 namespace {
 /// LLVM 22 writes `atom` with no scope, which means this GPU alone.
 struct LowerSystemAtomic final : OpRewritePattern<LLVM::AtomicRMWOp> {
@@ -253,7 +265,7 @@ static LogicalResult checkAvailable(Operation *op, const Target &target) {
   if (isa<WgmmaOp, WgmmaFenceOp, WgmmaWaitOp, NVVM::WgmmaGroupSyncAlignedOp>(
           op))
     available = target.hasWgmma();
-  else if (isa<TensorMapReplaceOp, TensorMapPublishOp,
+  else if (isa<TensorMapReplaceOp, TensorMapPublishOp, StoreAsyncOp,
                NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,
                NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp,
                NVVM::CpAsyncBulkCommitGroupOp, NVVM::CpAsyncBulkWaitGroupOp,
@@ -309,6 +321,7 @@ struct ConvertTileNVVMToLLVM final
     RewritePatternSet patterns(&getContext());
     patterns.add(lowerWgmma).add(lowerFence).add(lowerWait).add(lowerAndXor);
     patterns.add(lowerPublish).add(lowerReplace).add(lowerVectorSum);
+    patterns.add(lowerStoreAsync);
     patterns.add<LowerMbarrierWait, LowerSystemAtomic>(&getContext(), *target);
     populateNVVMToLLVMConversionPatterns(patterns);
     walkAndApplyPatterns(module, std::move(patterns));

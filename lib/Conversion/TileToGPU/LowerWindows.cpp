@@ -111,7 +111,7 @@ static void renumberInnerAxis(Operation *op, int64_t axis) {
   if (auto stream = getPlan<StreamAttr>(op))
     setPlan<StreamAttr>(op, stream.getEngine(), stream.getRing(),
                         stream.getStages(), axis, stream.getRoundsToTf32(),
-                        stream.getMulticast());
+                        stream.getMulticast(), stream.getParts());
   else
     setPlan<BulkStoreAttr>(op, axis);
 }

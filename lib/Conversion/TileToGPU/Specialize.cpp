@@ -1,4 +1,5 @@
 #include "Analysis/Channels.h"
+#include "Analysis/GPU/Concatenation.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
@@ -21,6 +22,23 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 using tile::TileBuilder;
+
+static bool isWholeAsPlanned(Operation *load) {
+  auto stream = getPlan<StreamAttr>(load);
+  std::optional<Concatenation> whole = Concatenation::of(load);
+  return whole && std::ssize(whole->loads) == stream.getParts() &&
+         stream.getEngine() == CopyEngine::Tma && !stream.getMulticast() &&
+         llvm::all_of(whole->loads, [&](Operation *part) {
+           return getPlan<StreamAttr>(part) == stream;
+         });
+}
+
+/// What fills one buffer together with a streamed load.
+static Concatenation getWhole(Operation *load) {
+  return getPlan<StreamAttr>(load).getParts() > 1
+             ? *Concatenation::of(load)
+             : Concatenation{load->getResult(0), {load}};
+}
 
 namespace {
 /// Builds the copying role from the kernel's own ops.
@@ -109,11 +127,16 @@ void CopyRoleBuilder::replayBlock(Block &block) {
       continue;
     Value ring = rings.lookup(&op);
     if (isa<tile::LoadViewOp>(op)) {
-      SmallVector<Value> origin = buildOrigin(b, &op, mapping);
+      Concatenation whole = getWhole(&op);
+      if (&op != whole.getLastLoad())
+        continue;
+      SmallVector<Value> origins;
+      for (Operation *part : whole.loads)
+        origins.append(buildOrigin(b, part, mapping));
       auto empty = RingAcquireOp::create(b, ring);
       TmaLoadOp::create(
           b, empty.getBuffer(), empty.getFull(), tensorMaps.ofAccess.at(&op),
-          origin, getPanels(&op).axes, mayBeFar(*ViewAccess::of(&op), facts));
+          origins, getPanels(&op).axes, mayBeFar(*ViewAccess::of(&op), facts));
     } else {
       AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
                           mapping.lookupOrDefault(getPointers(&op)),
@@ -181,18 +204,29 @@ static void dropRounding(Operation *load) {
   rounding.erase();
 }
 
-static void consumeFromRing(Operation *load, Value ring) {
+/// Moves the first axis of `stacked` to where `whole` has its parts.
+static Value unstack(TileBuilder &b, Value stacked,
+                     const Concatenation &whole) {
+  int64_t parts = std::ssize(whole.loads);
+  if (parts == 1)
+    return stacked;
+  auto type = cast<RankedTensorType>(whole.tile.getType());
+  int64_t inner = splitBits(whole.partBits).front();
+  int64_t outer = type.getNumElements() / (parts * inner);
+  Value moved = tile::PermuteOp::create(
+      b, type.clone({outer, parts, inner}),
+      b.reshape(stacked, {parts, outer, inner}), ArrayRef{1, 0, 2});
+  return b.reshape(moved, type.getShape());
+}
+
+static void consumeFromRing(Concatenation whole, Value ring) {
+  Operation *load = whole.getLastLoad();
   if (getPlan<StreamAttr>(load).getRoundsToTf32())
     dropRounding(load);
   TileBuilder b(load);
-  Value buffer = RingWaitOp::create(b, ring);
-  Value tile =
-      LoadSharedOp::create(b, load->getResult(0).getType(), buffer, nullptr);
-  // Once the wait is over, the read of global memory is too.
-  Value token = tile::getInputToken(load);
-  if (!token)
-    token = tile::MakeTokenOp::create(b);
-  load->replaceAllUsesWith(ValueRange{tile, token});
+  auto wait = RingWaitOp::create(b, ring);
+  Value tile = LoadSharedOp::create(b, wait.getType().getTile(), wait, nullptr);
+  whole.tile.replaceAllUsesWith(unstack(b, tile, whole));
 
   Block *block = load->getBlock();
   if (isa<RolesOp>(block->getParentOp()))
@@ -200,7 +234,16 @@ static void consumeFromRing(Operation *load, Value ring) {
   else
     b.setInsertionPoint(block->getTerminator());
   RingReleaseOp::create(b, ring, 0);
-  load->erase();
+
+  for (Operation *part : whole.loads) {
+    b.setInsertionPoint(part);
+    // Once the wait is over, the read of global memory is too.
+    Value token = b.join(tile::getInputToken(part));
+    if (Value unused = part->getResult(0); !unused.use_empty())
+      unused.replaceAllUsesWith(b.zero(unused.getType()));
+    part->getResult(1).replaceAllUsesWith(token);
+    part->erase();
+  }
 }
 
 /// Also checks that --tile-gpu-lower-views has prepared all of TMA's accesses.
@@ -253,6 +296,9 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       if (stream.getRoundsToTf32() && !findTf32Rounding(op->getResult(0)))
         return emitError(op->getLoc())
                << "the plan rounds this load to tf32, but the kernel does not";
+      if (stream.getParts() > 1 && !isWholeAsPlanned(op))
+        return emitError(op->getLoc())
+               << "the plan concatenates this load, but the kernel does not";
       if (std::optional<StringRef> obstacle = replay.add(op))
         return emitError(op->getLoc())
                << "the plan streams this load, but " << *obstacle;
@@ -280,11 +326,12 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       auto stream = getPlan<StreamAttr>(load);
       Value &ring = numbered[stream.getRing()];
       if (!ring)
-        ring = RingOp::create(
-            b, load->getLoc(),
-            b.getType<RingType>(
-                getPanelBuffer(getStreamedTile(load), stream.getInnerAxis())),
-            stream.getStages(), stream.getEngine(), stream.getMulticast());
+        ring = RingOp::create(b, load->getLoc(),
+                              b.getType<RingType>(getPanelBuffer(
+                                  getStreamedTile(load), stream.getInnerAxis(),
+                                  stream.getParts())),
+                              stream.getStages(), stream.getEngine(),
+                              stream.getMulticast());
       rings[load] = ring;
     }
 
@@ -311,8 +358,12 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     addRestrides(maps, {});
     for (Operation *store : stores)
       storeByTma(store, maps.ofAccess.at(store), facts);
+    SmallVector<std::pair<Concatenation, Value>> consumed;
     for (auto [load, ring] : rings)
-      consumeFromRing(load, ring);
+      if (Concatenation whole = getWhole(load); load == whole.getLastLoad())
+        consumed.emplace_back(whole, ring);
+    for (auto &[whole, ring] : consumed)
+      consumeFromRing(whole, ring);
     // A tile that TMA brings may also be part of another load's address.
     copy.walk([](tile::LoadViewOp load) {
       if (auto widths = getPlan<AccessAttr>(load))

@@ -14,6 +14,13 @@ FailureOr<ResourcesAttr> tile_gpu::requireResources(tile::EntryOp kernel) {
          << "' has no plan; run --tile-gpu-plan first";
 }
 
+int64_t tile_gpu::getSpread(tile::EntryOp kernel) {
+  auto blocks = kernel->getAttrOfType<IntegerAttr>(kSpreadAttr);
+  return blocks ? static_cast<int64_t>(
+                      blocks.getValue().getLimitedValue(INT64_MAX))
+                : 1;
+}
+
 Block &tile_gpu::getComputeBlock(tile::EntryOp kernel) {
   auto roles = kernel.getOps<RolesOp>();
   return roles.empty() ? kernel.front()
@@ -82,8 +89,13 @@ IndexSpace tile_gpu::getIndexSpace(Type type) {
   return IndexSpace(tile::getTileShape(getHeldTile(type)));
 }
 
-BufferType tile_gpu::getPanelBuffer(Type tile, int64_t innerAxis) {
+BufferType tile_gpu::getPanelBuffer(Type tile, int64_t innerAxis,
+                                    int64_t parts) {
   auto tensor = cast<RankedTensorType>(tile);
+  if (parts > 1)
+    return getPanelBuffer(
+        RankedTensorType(RankedTensorType::Builder(tensor).insertDim(parts, 0)),
+        innerAxis + 1);
   Panels panels(tensor.getShape(), innerAxis, getElementBytes(tile));
   return BufferType::get(tile.getContext(), tensor.dropEncoding(),
                          panels.offsets.bases);

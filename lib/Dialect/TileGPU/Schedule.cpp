@@ -12,6 +12,7 @@ Schedule Schedule::of(ScheduleAttr attr) {
           attr.getColumnPieces(),
           attr.getSliceBytes(),
           attr.getMaxElements(),
+          attr.getSpread(),
           SmallVector<int64_t>(swapped ? swapped.asArrayRef()
                                        : ArrayRef<int64_t>()),
           attr.getGrid(),
@@ -29,7 +30,7 @@ Schedule Schedule::of(ScheduleAttr attr) {
 ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
   return ScheduleAttr::get(
       context, warps, blocks, copyRegisters, rowPieces, columnPieces,
-      sliceBytes, maxElements,
+      sliceBytes, maxElements, spread,
       swapped.empty() ? nullptr : DenseI64ArrayAttr::get(context, swapped),
       grid, cluster, copies, stages, tmaStore, prefetch, wgmma, pipeline,
       pingPong, pdl);
@@ -49,7 +50,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    int64_t warps, int64_t blocks,
                                    int64_t copyRegisters, int64_t rowPieces,
                                    int64_t columnPieces, int64_t sliceBytes,
-                                   int64_t maxElements,
+                                   int64_t maxElements, int64_t spread,
                                    DenseI64ArrayAttr swapped, GridMode,
                                    int64_t cluster, CopyMode, int64_t stages,
                                    bool, bool, bool, PipelineMode, bool, bool) {
@@ -75,6 +76,9 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
       return emitError() << "slice_bytes and max_elements must be 0, or a "
                             "power of two from "
                          << kMinCutLimit;
+  if (!isPowerOfTwoUpTo(spread, kMaxClusterBlocks))
+    return emitError() << "spread must be a power of two up to "
+                       << kMaxClusterBlocks;
   if (cluster < 0 || cluster > 2)
     return emitError() << "cluster must be 0 to 2";
   if (stages < 0 || stages > kMaxStages)

@@ -64,8 +64,10 @@ LogicalResult
 ResourcesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                       int64_t warps, int64_t copyWarps, int64_t, int64_t,
                       int64_t, int64_t, int64_t cluster, bool) {
-  if (cluster < 1 || cluster > 2)
-    return emitError() << "cluster must be 1 or 2";
+  if (cluster > kMaxClusterBlocks || !llvm::isPowerOf2_64(cluster) ||
+      cluster < 1)
+    return emitError() << "cluster must be a power of two up to "
+                       << kMaxClusterBlocks;
   if (warps > 0 && copyWarps >= 0 && warps + copyWarps <= tile::kMaxWarps &&
       llvm::isPowerOf2_64(warps) && (copyWarps & (copyWarps - 1)) == 0)
     return success();

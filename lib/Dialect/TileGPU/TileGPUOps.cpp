@@ -89,13 +89,46 @@ static LogicalResult verifyTmaAddress(Op op, RankedTensorType tile,
                           op.getTileAxes().end()))
     return success();
   return op.emitOpError() << "needs a map, "
-                          << (origins == 1 ? "an origin" : "two origins")
+                          << (origins == 1
+                                  ? "an origin"
+                                  : std::to_string(origins) + " origins")
                           << " and tile axes of rank " << axes.size();
 }
 
+RankedTensorType TmaLoadOp::getTile() {
+  RankedTensorType all = getBuffer().getType().getTile();
+  return all.getRank() > std::ssize(getTileAxes())
+             ? all.clone(all.getShape().drop_front())
+             : all;
+}
+
+int64_t TmaLoadOp::getNumParts() {
+  return getNumElements(getBuffer().getType()) / getNumElements(getTile());
+}
+
 LogicalResult TmaLoadOp::verify() {
-  return verifyTmaAddress(*this, getBuffer().getType().getTile(),
-                          isMulticast() ? 2 : 1);
+  int64_t parts = getNumParts();
+  return verifyTmaAddress(*this, getTile(),
+                          parts == 1 && isMulticast() ? 2 : parts);
+}
+
+LogicalResult AllGatherOp::verify() {
+  size_t count = getNumOperands();
+  if (count != 0 && getNumResults() != 0 && getNumResults() % count == 0 &&
+      llvm::all_of(getResults(), [&](OpResult result) {
+        Type sent = getOperand(result.getResultNumber() % count).getType();
+        return result.getType() == sent &&
+               getNumElements(sent) == getNumElements(getOperand(0).getType());
+      }))
+    return success();
+  return emitOpError("needs tiles of one length, and results of their types "
+                     "for each block");
+}
+
+LogicalResult SendOp::verify() {
+  if (getTile().getType().dropEncoding() == getBuffer().getType().getTile())
+    return success();
+  return emitOpError("needs a buffer of its tile's type");
 }
 
 LogicalResult TmaStoreOp::verify() {

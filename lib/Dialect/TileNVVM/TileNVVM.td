@@ -92,6 +92,17 @@ def TileNVVM_MbarrierWaitOp : TileNVVM_Op<"mbarrier_wait"> {
   let assemblyFormat = "$barrier `,` $parity attr-dict";
 }
 
+def TileNVVM_StoreAsyncOp : TileNVVM_Op<"store_async"> {
+  let summary = "st.async to block `rank` of the cluster";
+  let description = [{
+    The value and the count of its bytes go to the places that `address` and
+    `barrier` name in that block.
+  }];
+  let arguments = (ins TileNVVM_SharedPointer:$address, AnyTypeOf<[I32, I64]>:$value,
+                       TileNVVM_SharedPointer:$barrier, I32:$rank);
+  let assemblyFormat = "operands attr-dict `:` type($value)";
+}
+
 def TileNVVM_AndXorOp : TileNVVM_Op<"and_xor"> {
   let summary = "`(value & mask) ^ flip` in one instruction";
   let description = [{

@@ -114,6 +114,32 @@ Behavior ptx::mapToBlock() {
   };
 }
 
+Behavior ptx::storeAsync(uint32_t bytes) {
+  return [=](Thread &thread, Registers registers) {
+    thread.block->maybeYield(thread);
+    Cluster &cluster = thread.block->cluster;
+    auto [block, address] = cluster.locate(
+        thread, cluster.map(registers.getAddress(0), registers.get(3)));
+    Mbarrier &barrier = block->useMbarrier(thread, registers.getAddress(2));
+    Access write{AccessKind::Write, barrier.getPhaseEnd(), thread.site,
+                 /*deferred=*/true};
+    std::byte *to = block->access(Space::Shared, address, bytes, bytes, write,
+                                  {thread.clock, 1});
+    barrier.lastLoad = write;
+    thread.release(barrier.released);
+    uint64_t value = 0;
+    std::memcpy(&value, registers.at(1), bytes);
+    auto land = [=, &barrier] {
+      if (barrier.getPhaseEnd().time != write.event.time)
+        fail("missing wait: the mbarrier's phase completed before this store "
+             "did, so it expected too few bytes");
+      std::memcpy(to, &value, bytes);
+      barrier.addPendingBytes(-int64_t{bytes});
+    };
+    block->pendingWork.push_back({land, &barrier, &thread, thread.site});
+  };
+}
+
 Behavior ptx::fenceMbarrierInit() {
   return [](Thread &thread, Registers) { thread.release(thread.atInitFence); };
 }

@@ -134,6 +134,8 @@ Behavior waitOnMbarrier();
 
 /// shared address, rank -> cluster address
 Behavior mapToBlock();
+/// shared address, value, mbarrier, rank
+Behavior storeAsync(uint32_t bytes);
 Behavior fenceMbarrierInit();
 Behavior arriveAtCluster(bool releases);
 Behavior waitForCluster();

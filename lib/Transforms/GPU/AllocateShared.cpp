@@ -102,6 +102,10 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
       requests.push_back({op, key, stages * getStageBytes(ring.getType()), 0,
                           liveness.getLastUse(ring)});
       requests.push_back({op, kBarriersKey, stages * 2 * kMbarrierBytes});
+    } else if (auto gather = dyn_cast<AllGatherOp>(op)) {
+      // Other blocks write to it while this one does other things.
+      requests.push_back({op, key, kGatherSlots * getGatheredBytes(gather)});
+      requests.push_back({op, kBarriersKey, kGatherSlots * kMbarrierBytes});
     } else if (auto maps = dyn_cast<TensorMapsOp>(op)) {
       if (!maps.getOnHost())
         requests.push_back({op, key, kTensorMapBytes * op->getNumResults()});

@@ -82,7 +82,9 @@ static void chainAccumulators(scf::ForOp loop, ArrayRef<WgmmaOp> mmas) {
 static void pipeline(LoopLikeOpInterface anyLoop, PipelineMode mode) {
   SmallVector<WgmmaOp> mmas;
   anyLoop->walk([&](WgmmaOp mma) {
-    if (mma->getParentOfType<LoopLikeOpInterface>() == anyLoop)
+    // The first and last MMAs of an inner loop that is done lie beside it.
+    if (mma->getParentOfType<LoopLikeOpInterface>() == anyLoop &&
+        !mma->getParentOp()->hasAttr(kPipelinedAttr))
       mmas.push_back(mma);
   });
   if (mmas.empty())

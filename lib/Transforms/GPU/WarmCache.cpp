@@ -149,8 +149,9 @@ static Later skipIteration(tile::TileBuilder &b, scf::ForOp loop) {
   return later;
 }
 
-static Later skipBlocks(tile::TileBuilder &b, Value x) {
-  Value later = arith::AddIOp::create(b, x, b.fill(x.getType(), kBlocksAhead));
+static Later skipBlocks(tile::TileBuilder &b, Value x, int64_t cluster) {
+  Value later =
+      arith::AddIOp::create(b, x, b.fill(x.getType(), kBlocksAhead / cluster));
   return {later,
           arith::CmpIOp::create(b, arith::CmpIPredicate::ult, later,
                                 tile::GetNumTileBlocksOp::create(b).getX())};
@@ -189,8 +190,9 @@ struct WarmCache final : tile_gpu::impl::WarmCachePassBase<WarmCache> {
     kernel.walk([&](tile::GetTileBlockIdOp id) { ids.push_back(id.getX()); });
     if (ids.size() == 1 && ids[0].getParentRegion() == &kernel.getBody() &&
         fillsSM(kernel))
-      warmAhead(ids[0], facts,
-                [&](tile::TileBuilder &b) { return skipBlocks(b, ids[0]); });
+      warmAhead(ids[0], facts, [&](tile::TileBuilder &b) {
+        return skipBlocks(b, ids[0], resources->getCluster());
+      });
   }
 };
 } // namespace

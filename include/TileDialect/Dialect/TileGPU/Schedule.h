@@ -27,6 +27,8 @@ struct Schedule {
   /// For these two, 0 is no limit.
   int64_t sliceBytes = 0;
   int64_t maxElements = 0;
+  /// The blocks of a cluster that share each tile block.
+  int64_t spread = 1;
   SmallVector<int64_t> swapped;
   /// The most that may be done to the grid.
   GridMode grid = GridMode::Persistent;

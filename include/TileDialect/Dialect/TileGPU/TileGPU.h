@@ -32,7 +32,12 @@ constexpr int64_t kMaxStages = 4096;
 /// Along one axis of an MMA.
 constexpr int64_t kMaxPieces = 64;
 
-/// Names the AllocationAttr of a ring's mbarriers.
+/// Larger clusters need the launcher's consent.
+constexpr int64_t kMaxClusterBlocks = 8;
+
+/// On a kernel, the number of blocks that share each tile block.
+constexpr StringLiteral kSpreadAttr = "tile_gpu.spread";
+/// Names the AllocationAttr of an op's mbarriers.
 constexpr StringLiteral kBarriersKey = "tile_gpu.barriers";
 /// Marks a load that is made an iteration ahead, and a kernel that has all
 /// such.
@@ -66,6 +71,9 @@ void setPlan(Operation *op, Fields... fields) {
 /// The kernel's resources; an error that names the missing pass if it has none.
 FailureOr<ResourcesAttr> requireResources(tile::EntryOp kernel);
 
+/// The number of blocks that share each of the kernel's tile blocks.
+int64_t getSpread(tile::EntryOp kernel);
+
 /// The computing role, or the whole kernel if it has no roles.
 Block &getComputeBlock(tile::EntryOp kernel);
 
@@ -91,8 +99,9 @@ int64_t getNumElements(Type type);
 int64_t getBytes(Type type);
 IndexSpace getIndexSpace(Type type);
 
-/// The type of a buffer that holds `tile` as Panels.
-BufferType getPanelBuffer(Type tile, int64_t innerAxis);
+/// The type of a buffer that holds `tile` as Panels. For several `parts`, it
+/// has one more axis in front.
+BufferType getPanelBuffer(Type tile, int64_t innerAxis, int64_t parts = 1);
 
 /// The distance between a ring's buffers.
 inline int64_t getStageBytes(RingType ring) {

@@ -69,6 +69,7 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
       "int64_t":$warps, TileGPU_Count<"1">:$blocks, TileGPU_Count<"40">:$copy_registers,
       TileGPU_Count<"1">:$row_pieces, TileGPU_Count<"1">:$column_pieces,
       TileGPU_Count<"0">:$slice_bytes, TileGPU_Count<"0">:$max_elements,
+      TileGPU_Count<"1">:$spread,
       OptionalParameter<"::mlir::DenseI64ArrayAttr">:$swapped,
       TileGPU_Mode<TileGPU_GridMode, "Persistent">:$grid, TileGPU_Count<"0">:$cluster,
       TileGPU_Mode<TileGPU_CopyMode, "Tma">:$copies, TileGPU_Count<"0">:$stages,
@@ -84,7 +85,8 @@ def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
     `warps` compute, and `copy_warps`, if any, feed the rings. Each thread
     starts with `registers`. Where `copy_registers` is not zero, the copying
     group shrinks to it and the others grow to `compute_registers`.
-    A kernel with several blocks in a `cluster` is persistent. One that uses
+    The blocks of a `cluster` run neighbouring tile blocks if the kernel is
+    persistent, and else one tile block together. A kernel that uses
     `pdl` may start before the kernel ahead of it has ended, and waits for that
     before it touches memory.
   }];
@@ -101,10 +103,14 @@ def TileGPU_CopyEngine : TileGPU_Enum<"CopyEngine", "what fills a ring", [
 
 def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
   let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";
+  let description = [{
+    With several `parts`, so many loads are concatenated, and fill one buffer.
+  }];
   let parameters = (ins EnumParameter<TileGPU_CopyEngine>:$engine, "int64_t":$ring,
                         "int64_t":$stages, "int64_t":$inner_axis,
                         DefaultValuedParameter<"bool", "false">:$rounds_to_tf32,
-                        DefaultValuedParameter<"bool", "false">:$multicast);
+                        DefaultValuedParameter<"bool", "false">:$multicast,
+                        TileGPU_Count<"1">:$parts);
 }
 
 def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {

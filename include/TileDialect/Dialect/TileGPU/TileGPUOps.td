@@ -66,6 +66,25 @@ def TileGPU_PartnerOp : TileGPU_Op<"partner", [Pure]> {
   let assemblyFormat = "$number attr-dict";
 }
 
+def TileGPU_ClusterPlaceOp : TileGPU_Op<"cluster_place", [Pure]> {
+  let summary = "Which block of its cluster this is, and 1 if it works with the others, else 0";
+  let results = (outs I32:$rank, I32:$has_partner);
+  let assemblyFormat = "attr-dict";
+}
+
+def TileGPU_Words : 1DTensorOf<[I32, I64]>;
+
+def TileGPU_AllGatherOp : TileGPU_Op<"all_gather"> {
+  let summary = "Give each block of the cluster the tiles of all";
+  let description = [{
+    The results are block 0's tiles, then block 1's, and so on. All blocks must
+    run the op equally often.
+  }];
+  let arguments = (ins Variadic<TileGPU_Words>:$tiles);
+  let results = (outs Variadic<TileGPU_Words>:$results);
+  let hasVerifier = 1;
+}
+
 def TileGPU_AnchorOp : TileGPU_Op<"anchor", [Pure]> {
   let summary = "An address in global memory that is valid and a multiple of 16";
   let description = [{
@@ -180,12 +199,18 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
 
     For a multicast ring the partner's origin follows. Where the two are equal,
     each block loads a part of the tile for both.
+
+    A buffer with one more axis in front holds several tiles, and takes an
+    origin for each.
   }];
   let arguments = (ins TileGPU_BufferType:$buffer, TileGPU_MbarrierType:$full,
                        TileGPU_TensorMapType:$map, Variadic<I32>:$origin,
                        DenseI64ArrayAttr:$tile_axes, UnitAttr:$may_be_far);
   let extraClassDeclaration = [{
-    bool isMulticast() { return getOrigin().size() > getTileAxes().size(); }
+    int64_t getNumParts();
+    /// The type of one part.
+    RankedTensorType getTile();
+    bool isMulticast() { return getOrigin().size() > getNumParts() * getTileAxes().size(); }
   }];
   let hasVerifier = 1;
 }
@@ -258,10 +283,12 @@ def TileGPU_ThreadIdOp : TileGPU_Op<"thread_id", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
-def TileGPU_ClusterPlaceOp : TileGPU_Op<"cluster_place", [Pure]> {
-  let summary = "Which block of its cluster this is, and 1 if it has a partner, else 0";
-  let results = (outs I32:$rank, I32:$has_partner);
-  let assemblyFormat = "attr-dict";
+def TileGPU_SendOp : TileGPU_Op<"send"> {
+  let summary = "Start to write a tile to this buffer in every block of the cluster";
+  let description = [{ Each block's mbarrier `full` counts the bytes that arrive there. }];
+  let arguments = (ins TileGPU_Words:$tile, TileGPU_BufferType:$buffer,
+                       TileGPU_MbarrierType:$full);
+  let hasVerifier = 1;
 }
 
 def TileGPU_SharedAtOp : TileGPU_Op<"shared_at", [Pure]> {

@@ -14,6 +14,14 @@ def FuseAccumulatorsPass : KernelPass<"tile-gpu-fuse-accumulators"> {
   }];
 }
 
+def PadMmasPass : KernelPass<"tile-gpu-pad-mmas"> {
+  let summary = "Repeat the rows or columns of an MMA that is too thin for the tensor cores";
+  let description = [{
+    A few queries times many keys is still far faster there than as FMAs. The copies of
+    the result are dropped. It skips kernels that have a schedule, and may be left out.
+  }];
+}
+
 def CutBlocksPass : KernelPass<"tile-gpu-cut-blocks"> {
   let summary = "Run a tile block as several, one after another";
   let description = [{
@@ -60,6 +68,18 @@ def MergeReductionsPass : KernelPass<"tile-gpu-merge-reductions"> {
     Reductions of one shape along one axis then share their barrier. It skips
     kernels that have a plan, and those with MMAs, whose tiles differ in layout. It
     may be left out.
+  }];
+}
+
+def SpreadBlocksPass : KernelPass<"tile-gpu-spread-blocks"> {
+  let summary = "Share each tile block among the blocks of a cluster";
+  let description = [{
+    Each block takes a piece of the longest axis, so a row that is too long for one SM
+    is still read only once. A reduction along that axis gathers the partial results
+    of all blocks, and combines them in order. The first block makes the other stores.
+
+    The schedule, which it requires, gives the number of blocks. It is an error if the
+    kernel has an MMA, or if a token would order the accesses of two blocks.
   }];
 }
 
