@@ -105,7 +105,7 @@ static ValueRange buildLoads(tile::TileBuilder &b, scf::ForOp loop,
 }
 
 /// How many iterations should load at once. One that does next to nothing would
-/// only wait for the next one's loads.
+/// only wait for the next one's loads. That is of no use if another load stays.
 static int64_t getBatchSize(scf::ForOp loop, const Prefetch &plan) {
   constexpr int64_t kMaxOps = 100, kMaxThreadElements = 16, kMaxRegisters = 4,
                     kBatch = 8;
@@ -117,6 +117,7 @@ static int64_t getBatchSize(scf::ForOp loop, const Prefetch &plan) {
   int64_t ops = 0;
   bool isHeavy = tile::containsOp(loop, [&](Operation *op) {
     return ++ops > kMaxOps || getPlan<MmaAttr>(op) ||
+           (tile::isLoad(op) && !llvm::is_contained(plan.loads, op)) ||
            isa<StageOp, WarmCacheOp>(op) ||
            llvm::any_of(op->getResultTypes(), [&](Type type) {
              return getNumElements(type) > kMaxThreadElements * threads;
