@@ -4,6 +4,7 @@
 #include "Runtime/Cubin.h"
 #include "Runtime/Errors.h"
 #include "Runtime/LaunchRecord.h"
+#include "Runtime/Sequence.h"
 
 using namespace tilert;
 
@@ -43,6 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     expectThat(cubin.getComputeCapability() >= 0, "a cubin names its GPU");
     if (const auto record = cubin.findGlobal(kLaunchRecordSymbol))
       readRecord(*record);
+    if (holdsSequences(cubin.getTrailer()))
+      decodeSequences(cubin.getTrailer());
   });
   if (!bytes.starts_with(ELFMAG))
     attempt([&] { readRecord(bytes); });

@@ -46,6 +46,8 @@ def seed_cubin(folder):
     """The stored cubins, and the record of each on its own."""
     for cubin in (TESTS / "Stored/Inputs").glob("*.cubin"):
         (folder / cubin.name).write_bytes(cubin.read_bytes())
+        if "sequences" in cubin.name:
+            continue
         objcopy = Path(read_setting("CMAKE_CXX_COMPILER")).with_name("llvm-objcopy")
         record = f".nv.global.init={folder / cubin.stem}"
         subprocess.check_call([objcopy, "--dump-section", record, cubin, os.devnull])

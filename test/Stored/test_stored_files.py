@@ -1,6 +1,6 @@
 """Files that earlier builds wrote still mean the same. Add to Inputs; never edit a file there.
 
-Runtime/mocked/test_stored_cubins.py opens the cubins.
+Runtime/mocked/test_stored_cubins.py and test_functions.py open the cubins.
 """
 
 import re
