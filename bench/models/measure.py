@@ -12,10 +12,9 @@ from multiprocessing.synchronize import Barrier, Lock
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import tile_mlir
 import torch
 from torch.utils._pytree import tree_leaves
-
-import tile_mlir
 
 from .networks import NETWORKS
 from .weights import write_whole

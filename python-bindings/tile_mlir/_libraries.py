@@ -161,7 +161,7 @@ class DeviceCopy:
         reach = 1 + sum((n - 1) * s for n, s in zip(array.shape, strides, strict=True))
         # From its first element to its last.
         self._span = np.lib.stride_tricks.as_strided(
-            array, [reach if array.size else 0], [array.itemsize]
+            array.view(f"u{array.itemsize}"), [reach if array.size else 0], [array.itemsize]
         ).view(np.uint8)
         self._buffer = stream.device.allocate(self._span.size, stream)
         self.address = self._buffer.handle
@@ -176,11 +176,11 @@ class DeviceCopy:
         }
 
     def upload(self) -> "DeviceCopy":
-        self._buffer.copy_from(self._span, self._stream)
+        self._buffer.copy_from(self._span.data, self._stream)
         return self
 
     def download(self) -> Any:
-        self._buffer.copy_to(self._span, self._stream)
+        self._buffer.copy_to(self._span.data, self._stream)
         return self.array
 
 

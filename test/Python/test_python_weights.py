@@ -41,9 +41,7 @@ def test_text(form, tmp_path):
     assert function(12345) == 12345
 
 
-@pytest.mark.parametrize(
-    ("form", "count"), [("dense", SMALL), ("resource", 17 << 20)]
-)
+@pytest.mark.parametrize(("form", "count"), [("dense", SMALL), ("resource", 17 << 20)])
 def test_bytecode(form, count, tmp_path):
     path = tmp_path / "model.mlirbc"
     path.write_bytes(ir.Module(make_model(form, count)).to_bytecode())

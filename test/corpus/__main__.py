@@ -1,19 +1,17 @@
 """Makes the corpus, or runs it and compares the results.
 
-    python -m corpus make DIR [PATTERN...]    needs the packages of requirements.txt
-    python -m corpus run DIR [PATTERN...]     needs NumPy, and tile-run on PATH
+python -m corpus make DIR [PATTERN...]    needs the packages of requirements.txt
+python -m corpus run DIR [PATTERN...]     needs NumPy, and tile-run on PATH
 """
 
 import argparse
 import fnmatch
-import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .program import Program, read_arrays
+from .program import run_program
 
 
 def select(names, patterns):
@@ -32,21 +30,7 @@ def make(options):
 
 def run(options):
     def run_one(name):
-        folder = options.folder / name
-        program = Program.read(folder)
-        arguments = [folder / f"arg{n}.npy" for n in range(len(program.arguments))]
-        with tempfile.TemporaryDirectory() as saved:
-            command = ["tile-run", folder / "program.mlir", "--function=main"]
-            command += [f"--device={options.device}", f"--save={saved}"]
-            done = subprocess.run(
-                [*command, "--", *arguments],
-                capture_output=True,
-                text=True,
-                timeout=options.timeout,
-                check=False,
-            )
-            assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
-            program.check(read_arrays(Path(saved), "result"))
+        run_program(options.folder / name, options.device, options.timeout)
 
     names = select([each.name for each in options.folder.iterdir()], options.patterns)
     with ThreadPoolExecutor(options.jobs) as pool:

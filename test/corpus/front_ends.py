@@ -67,11 +67,15 @@ def export(define, output_type):
         module, *arguments, output_type=output_type, dynamic_shapes=shapes or None
     )
     results = torch.utils._pytree.tree_leaves(module(*arguments))
-    return Program(str(exported), [*map(to_numpy, arguments)], [*map(to_numpy, results)])
+    return Program(
+        str(exported), [*map(to_numpy, arguments)], [*map(to_numpy, results)]
+    )
 
 
 def lower_tosa(program):
-    return program._replace(text=run_passes("mlir-opt-22", TOSA_TO_LINALG, program.text))
+    return program._replace(
+        text=run_passes("mlir-opt-22", TOSA_TO_LINALG, program.text)
+    )
 
 
 @route("torch")

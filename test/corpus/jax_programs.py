@@ -31,7 +31,9 @@ def cross_entropy(logits, labels):
 @from_jax
 def mlp(random):
     w1, b1, w2 = normals(random, (20, 40), (40,), (40, 6))
-    return lambda x: jax.nn.softmax(jax.nn.relu(x @ w1 + b1) @ w2), normals(random, (9, 20))
+    return lambda x: jax.nn.softmax(jax.nn.relu(x @ w1 + b1) @ w2), normals(
+        random, (9, 20)
+    )
 
 
 @from_jax
@@ -69,7 +71,12 @@ def attention_f16(random):
 def rotary_embedding(random):
     def body(x):
         angles = jnp.arange(12.0)[:, None] * 1e4 ** (-jnp.arange(0, 16, 2) / 16)
-        even, odd, cos, sin = x[..., ::2], x[..., 1::2], jnp.cos(angles), jnp.sin(angles)
+        even, odd, cos, sin = (
+            x[..., ::2],
+            x[..., 1::2],
+            jnp.cos(angles),
+            jnp.sin(angles),
+        )
         pairs = jnp.stack([even * cos - odd * sin, even * sin + odd * cos], -1)
         return pairs.reshape(x.shape)
 
@@ -138,7 +145,9 @@ def separable_conv(random):
     def body(x, depthwise, pointwise):
         x = conv(x, depthwise, feature_group_count=6, rhs_dilation=(2, 2))
         x = conv(x, pointwise)
-        return lax.reduce_window(x, 0.0, lax.add, (1, 3, 3, 1), (1, 2, 2, 1), "SAME") / 9
+        return (
+            lax.reduce_window(x, 0.0, lax.add, (1, 3, 3, 1), (1, 2, 2, 1), "SAME") / 9
+        )
 
     return body, normals(random, (2, 9, 9, 6), (3, 3, 1, 6), (1, 1, 6, 10))
 
@@ -173,7 +182,9 @@ def power_iteration(random):
 def heat_steps(random):
     def step(_, u):
         padded = jnp.pad(u, 1)
-        around = padded[2:, 1:-1] + padded[:-2, 1:-1] + padded[1:-1, 2:] + padded[1:-1, :-2]
+        around = (
+            padded[2:, 1:-1] + padded[:-2, 1:-1] + padded[1:-1, 2:] + padded[1:-1, :-2]
+        )
         return u + 0.2 * (around - 4 * u)
 
     return lambda u: lax.fori_loop(0, 3, step, u), normals(random, (11, 13))
@@ -210,3 +221,53 @@ def integer_hash(random):
         return x % 1000, (x >> 31).astype(bool).all(1), x.max()
 
     return body, [random.integers(0, 1 << 32, (40, 3), np.uint32)]
+
+
+@from_jax
+def conv_gradient(random):
+    def loss(filters, x):
+        return (jax.nn.relu(conv(x, filters, 2)) ** 2).mean()
+
+    return jax.grad(loss, (0, 1)), normals(random, (3, 3, 2, 4), (2, 7, 7, 2))
+
+
+@from_jax
+def particle_forces(random):
+    def energy(places):
+        squares = ((places[:, None] - places) ** 2).sum(-1)
+        return jnp.triu(lax.rsqrt(squares + 0.1), 1).sum()
+
+    return jax.vmap(jax.value_and_grad(energy)), normals(random, (3, 10, 3))
+
+
+@from_jax
+def switched_layers(random):
+    def body(x, w):
+        def step(h, layer):
+            branches = (lambda: jnp.tanh(h @ layer)), (lambda: h - layer[0])
+            return lax.cond(h.sum() > 0, *branches), h.mean()
+
+        return lax.scan(step, x, w)
+
+    return body, normals(random, (5, 7), (4, 7, 7))
+
+
+@from_jax
+def dropout(random):
+    def body(x, seed):
+        kept = jax.random.bernoulli(jax.random.key(seed), 0.8, x.shape)
+        return jnp.where(kept, x / 0.8, 0)
+
+    return body, [*normals(random, (6, 11)), np.uint32(7)]
+
+
+@from_jax
+def viterbi(random):
+    def body(moves, evidence):
+        def step(scores, seen):
+            paths = scores[:, None] + moves
+            return paths.max(0) + seen, paths.argmax(0)
+
+        return lax.scan(step, evidence[0], evidence[1:])
+
+    return body, normals(random, (6, 6), (5, 6))

@@ -1,6 +1,8 @@
 """A program on disk: program.mlir, argN.npy and resultN.npy in a folder of its own."""
 
 import itertools
+import subprocess
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,3 +60,17 @@ class Program(NamedTuple):
             np.testing.assert_allclose(
                 got, wanted, rtol=0, atol=tolerance * float(scale), err_msg=what
             )
+
+
+def run_program(folder, device, timeout=300):
+    """Raises an AssertionError unless tile-run gives the front end's results."""
+    program = Program.read(folder)
+    arguments = [folder / f"arg{n}.npy" for n in range(len(program.arguments))]
+    with tempfile.TemporaryDirectory() as saved:
+        command = ["tile-run", folder / "program.mlir", "--function=main"]
+        command += [f"--device={device}", f"--save={saved}", "--", *arguments]
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=timeout, check=False
+        )
+        assert done.returncode == 0, f"status {done.returncode}: {done.stderr}"
+        program.check(read_arrays(Path(saved), "result"))

@@ -115,7 +115,9 @@ def mlp_f16():
 
 @from_torch
 def mlp_dynamic_batch():
-    model = nn.Sequential(nn.Linear(24, 40), nn.SiLU(), nn.Linear(40, 9), nn.Softmax(-1))
+    model = nn.Sequential(
+        nn.Linear(24, 40), nn.SiLU(), nn.Linear(40, 9), nn.Softmax(-1)
+    )
     return model, [randn(13, 24)], [{0: Dim("batch")}]
 
 
@@ -123,7 +125,11 @@ def mlp_dynamic_batch():
 def matmul_dynamic():
     m, k, n = Dim("m"), Dim("k"), Dim("n")
     arguments = [randn(19, 27).half(), randn(27, 21).half(), randn(21).half()]
-    return lambda a, b, c: (a @ b + c).relu(), arguments, [{0: m, 1: k}, {0: k, 1: n}, {0: n}]
+    return (
+        lambda a, b, c: (a @ b + c).relu(),
+        arguments,
+        [{0: m, 1: k}, {0: k, 1: n}, {0: n}],
+    )
 
 
 @from_torch
@@ -299,7 +305,11 @@ def training_step():
         hidden = (x @ w1).relu()
         error = hidden @ w2 - y
         back = error @ w2.T * (hidden > 0)
-        return (error * error).mean(), w1 - 0.01 * x.T @ back, w2 - 0.01 * hidden.T @ error
+        return (
+            (error * error).mean(),
+            w1 - 0.01 * x.T @ back,
+            w2 - 0.01 * hidden.T @ error,
+        )
 
     return body, [randn(24, 10), randn(24, 3), randn(10, 20), randn(20, 3)]
 
@@ -485,3 +495,141 @@ def norms():
 
     model = Layers(body, layer=nn.LayerNorm(50), scale=nn.Parameter(randn(50)))
     return model, [randn(3, 6, 50)]
+
+
+# Other architectures
+
+
+@from_torch
+def gru():
+    return nn.GRU(7, 12, batch_first=True, bidirectional=True), [randn(2, 3, 7)]
+
+
+@from_torch
+def decoder_layer():
+    layer = nn.TransformerDecoderLayer(16, 2, 24, batch_first=True, norm_first=True)
+    return layer, [randn(2, 7, 16), randn(2, 11, 16)]
+
+
+@from_torch
+def window_attention():
+    def body(m, x):
+        shifted = x.roll((-2, -2), (1, 2)).view(1, 2, 4, 2, 4, 16)
+        windows = shifted.permute(0, 1, 3, 2, 4, 5).reshape(4, 16, 16)
+        q, k, v = m.qkv(windows).view(4, 16, 3, 2, 8).permute(2, 0, 3, 1, 4)
+        places = torch.arange(16)
+        bias = m.table[places[:, None] - places + 15].permute(2, 0, 1)
+        return join_heads((q @ k.mT + bias).softmax(-1) @ v)
+
+    model = Layers(body, qkv=nn.Linear(16, 48), table=nn.Parameter(randn(31, 2)))
+    return model, [randn(1, 8, 8, 16)]
+
+
+@from_torch
+@through_tosa
+def mixer():
+    def body(m, x):
+        x = x + m.tokens(m.norm(x).transpose(1, 2)).transpose(1, 2)
+        return (x + m.channels(m.norm(x))).mean(1)
+
+    def block(size):
+        return nn.Sequential(nn.Linear(size, 20), nn.GELU(), nn.Linear(20, size))
+
+    model = Layers(body, norm=nn.LayerNorm(14), tokens=block(9), channels=block(14))
+    return model, [randn(3, 9, 14)]
+
+
+@from_torch
+def convnext_block():
+    def body(m, x):
+        h = m.norm(m.depthwise(x).permute(0, 2, 3, 1))
+        return x + m.down(F.gelu(m.up(h))).permute(0, 3, 1, 2)
+
+    model = Layers(
+        body,
+        depthwise=nn.Conv2d(16, 16, 7, padding=3, groups=16),
+        norm=nn.LayerNorm(16),
+        up=nn.Linear(16, 32),
+        down=nn.Linear(32, 16),
+    )
+    return model.bfloat16(), [randn(2, 16, 6, 6).bfloat16()]
+
+
+@from_torch
+def video_network():
+    layers = nn.Conv3d(2, 5, 3, padding=1), nn.LeakyReLU(0.1), nn.MaxPool3d(2)
+    return nn.Sequential(*layers), [randn(1, 2, 4, 6, 6)]
+
+
+@from_torch
+def style_transfer():
+    up = nn.ConvTranspose2d(4, 3, 3, stride=2, padding=1, output_padding=1)
+    layers = nn.ReflectionPad2d(1), nn.Conv2d(3, 4, 3, 2), nn.InstanceNorm2d(4)
+    return nn.Sequential(*layers, nn.PReLU(4), up), [randn(2, 3, 8, 10)]
+
+
+@from_torch
+def graph_convolution():
+    def body(m, x, sources, targets):
+        summed = torch.zeros_like(x).index_add(0, targets, m.message(x)[sources])
+        return (summed + x).relu()
+
+    edges = [randint(11, (30,)) for _ in range(2)]
+    return Layers(body, message=nn.Linear(6, 6)), [randn(11, 6), *edges]
+
+
+@from_torch
+def nucleus_sampling():
+    def body(logits):
+        values, places = logits.softmax(-1).topk(6)
+        return values * (values.cumsum(-1) < 0.5), places
+
+    return body, [randn(4, 45)]
+
+
+@from_torch
+def box_overlaps():
+    def body(a, b):
+        low = torch.maximum(a[:, None, :2], b[:, :2])
+        high = torch.minimum(a[:, None, :2] + a[:, None, 2:], b[:, :2] + b[:, 2:])
+        shared = (high - low).clamp(min=0).prod(-1)
+        return shared / (a[:, 2:].prod(-1)[:, None] + b[:, 2:].prod(-1) - shared)
+
+    return body, [torch.rand(13, 4), torch.rand(9, 4)]
+
+
+@from_torch
+def quantised_linear():
+    def body(x, packed, scales):
+        weights = torch.stack([packed & 15, packed >> 4], -1).view(24, 2, 32).half() - 8
+        return F.linear(x, (weights * scales).view(24, 64))
+
+    packed = randint(128, (24, 32), dtype=torch.int8)
+    return body, [randn(5, 64).half(), packed, torch.rand(24, 2, 1).half()]
+
+
+@from_torch
+def gpt_dynamic():
+    sizes = ({0: Dim("batch", max=64), 1: Dim("length", max=512)},)
+    return gpt_block(16, 2), [randn(3, 9, 16)], [sizes]
+
+
+@from_torch
+def feature_pyramid():
+    def body(m, fine, coarse):
+        top = F.interpolate(m.lateral(coarse), scale_factor=2)
+        return m.smooth(fine + top).sigmoid(), F.adaptive_avg_pool2d(coarse, 1)
+
+    smooth = nn.Conv2d(4, 3, 3, padding=1)
+    model = Layers(body, lateral=nn.Conv2d(6, 4, 1), smooth=smooth)
+    return model, [randn(1, 4, 8, 8), randn(1, 6, 4, 4)]
+
+
+@through_tosa
+def embedding_classifier():
+    def body(m, tokens):
+        scores = m.head(m.table(tokens).amax(1))
+        return scores, scores.argmax(1)
+
+    model = Layers(body, table=nn.Embedding(20, 8), head=nn.Linear(8, 5))
+    return model, [randint(20, (6, 7))]

@@ -107,6 +107,7 @@ def test_a_wrong_call_queues_nothing(driver, stream, name, arguments, error, mes
 
 def test_the_allocators_error_is_the_calls(driver, stream):
     module = load(driver)
+
     def allocate(result, shape):
         raise KeyError("full")
 
