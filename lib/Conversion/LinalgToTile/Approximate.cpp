@@ -46,6 +46,9 @@ static Expr approximateOp(Graph &graph, Expr op) {
       !isa<Float16Type, BFloat16Type, Float32Type>(op->type))
     return op;
   Exprs wide = llvm::map_to_vector<4>(op->operands, [&](Expr operand) {
+    // Nor need they start from a rounded number.
+    if (operand->is<arith::TruncFOp>() && operand->operands[0]->type.isF32())
+      return operand->operands[0];
     return graph.convert(operand, graph.types.getF32Type());
   });
   Expr result = nullptr;

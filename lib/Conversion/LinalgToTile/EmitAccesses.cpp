@@ -29,14 +29,17 @@ static int64_t getRun(Expr access) {
 }
 
 /// Those of the access's hints that its op takes.
-static DictionaryAttr getHints(Expr load, bool isView) {
+static DictionaryAttr getHints(Expr load, bool isView, bool runsAhead = false) {
+  Builder b(load->type.getContext());
   auto all = dyn_cast_if_present<DictionaryAttr>(load->attribute);
   NamedAttrList hints;
+  if (runsAhead)
+    hints.set(stringifyHint(Hint::Latency), b.getI64IntegerAttr(2));
   for (NamedAttribute hint : all ? all.getValue() : ArrayRef<NamedAttribute>())
     if (Hint kind = *symbolizeHint(hint.getName());
         kind == Hint::Latency || (kind == Hint::AllowTma && isView))
-      hints.push_back(hint);
-  return hints.empty() ? nullptr : hints.getDictionary(all.getContext());
+      hints.set(hint.getName(), hint.getValue());
+  return hints.empty() ? nullptr : hints.getDictionary(b.getContext());
 }
 
 std::optional<Emitter::View> Emitter::makeView(Expr access) {
@@ -112,10 +115,11 @@ Emitter::Tile Emitter::emitLoad(Expr load) {
   Operation *op = nullptr;
   Value value;
   if (std::optional<View> view = makeView(load)) {
-    op = LoadViewOp::create(b, getTileType(getShape(view->loops), load->type),
-                            b.getType<TokenType>(), view->view, view->indices,
-                            view->inbounds, Value(), MemoryOrder::Weak, nullptr,
-                            getHints(load, /*isView=*/true));
+    op = LoadViewOp::create(
+        b, getTileType(getShape(view->loops), load->type),
+        b.getType<TokenType>(), view->view, view->indices, view->inbounds,
+        Value(), MemoryOrder::Weak, nullptr,
+        getHints(load, /*isView=*/true, runAhead.contains(load)));
     Exprs inMemory = view->getAxes(tiling);
     value = arrange({b.reshape(op->getResult(0), getShape(inMemory)), inMemory},
                     axes);

@@ -50,6 +50,8 @@ public:
 
   /// For a tensor that is stored over another, that other.
   DenseMap<Value, Value> overwritten;
+  /// The loads that are to run ahead, though they feed no MMA.
+  DenseSet<Expr> runAhead;
   /// Whether a failed assertion only ends the launch.
   bool isSilent = false;
 

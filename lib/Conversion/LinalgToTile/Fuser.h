@@ -24,7 +24,7 @@ public:
   void addResults(Operation *op, ValueRange results);
   /// Adds the loops and the store that change the destination of `op` in place.
   void addUpdate(Operation *op);
-  /// Stores `tensor` at the one place where it has been computed.
+  /// Stores `tensor` at the first place where it has been computed.
   void addSideStore(Value tensor);
 
   Kernel kernel;

@@ -94,6 +94,34 @@ std::array<Exprs, 3> Launch::mapLoops(const Kernel &kernel,
   return axes;
 }
 
+/// The biases, residuals and masks of a kernel with many tiles of MMAs. Copied
+/// ahead like the operands, they keep the tensor cores waiting less, and arrive
+/// in the accumulator's layout.
+static DenseSet<Expr> findSideInputs(const Kernel &kernel,
+                                     const Tiling &tiling) {
+  SmallVector<Expr> mmas = kernel.find({Node::Mma, Node::Attention});
+  if (mmas.empty() || !llvm::all_of(mmas, usesTensorCores) ||
+      tiling.getSize(tiling.rows) < 128)
+    return {};
+  Exprs operands;
+  for (Expr mma : mmas)
+    operands.append(mma->operands.begin() + (mma->kind == Node::Attention),
+                    mma->operands.begin() + 2);
+  DenseSet<Expr> inputs;
+  for (Expr load : kernel.find(Node::Load)) {
+    Exprs axes = tiling.getAxes(load->free);
+    auto isWide = [&](Expr loop) {
+      return getStride(load, loop) == 1 &&
+             tiling.getSize(loop) * axes.size() >= 128;
+    };
+    if (llvm::any_of(axes, isWide))
+      inputs.insert(load);
+  }
+  for (Expr operand : getNodes(operands))
+    inputs.erase(operand);
+  return inputs;
+}
+
 LogicalResult Launch::emit(EntryOp empty, const Kernel &kernel,
                            const Tiling &tiling,
                            const DenseMap<Value, Value> &overwritten) {
@@ -101,6 +129,10 @@ LogicalResult Launch::emit(EntryOp empty, const Kernel &kernel,
   TileBuilder b(entry.front().getTerminator());
   Emitter emitter(graph, kernel, tiling, *this, b);
   emitter.overwritten = overwritten;
+  emitter.runAhead = findSideInputs(kernel, tiling);
+  if (tiling.avoidsClusters && !entry.getOptimizationHints())
+    entry.setOptimizationHintsAttr(b.getDictionaryAttr(b.getNamedAttr(
+        stringifyHint(Hint::ClusterSize), b.getI64IntegerAttr(1))));
   emitter.isSilent =
       llvm::any_of(kernel.find({Node::Mma, Node::Attention}), usesTensorCores);
   // Under a causal mask the last queries take longest, so they start first.

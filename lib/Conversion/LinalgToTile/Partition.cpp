@@ -19,9 +19,7 @@ static double countPoints(ArrayRef<Expr> loops) {
 }
 
 void Partition::build(Group &group) {
-  group.kernel = fuse(
-      group.root, [&](Operation *op) { return group.fused.contains(op); },
-      group.stored);
+  group.kernel = fuse(group);
   for (Expr load : group.kernel.find(Node::Load))
     readers[load->value.getDefiningOp()].insert(&group);
 }
@@ -131,77 +129,85 @@ StringRef Partition::findObstacle(Operation *op, const Read &read) {
   return {};
 }
 
-void Partition::place(Operation *op) {
+/// Lets the first kernel that reads `op` store it too, if that computes each
+/// element once.
+bool Partition::storeInPassing(Operation *op, ArrayRef<Read> reads) {
   const Summary &summary = summaries[op];
+  auto [group, load] = reads[0];
+  const Kernel &kernel = group->kernel;
+  if (summary.kernel.stores.size() > 1 || group->isConstant ||
+      (reads.size() > 1 && reads[1].group == group) ||
+      llvm::any_of(kernel.find({Node::Mma, Node::Fold}), [&](Expr x) {
+        return llvm::is_contained(getNodes(x), load);
+      }))
+    return false;
+  Group trial = *group;
+  trial.fused.insert(op);
+  trial.stored.push_back(op);
+  Kernel joined = fuse(trial);
+  Expr store = joined.stores.back();
+  if (!isBijective(store, getProduct(shapes.getSizes(store->value))) ||
+      !(std::ranges::is_permutation(store->operands[0]->free, joined.loops) ||
+        std::ranges::is_permutation(store->operands[0]->free,
+                                    joined.getParallelLoops())) ||
+      store->free != store->operands[0]->free)
+    return false;
+  *group = std::move(trial);
+  build(*group);
+  return true;
+}
+
+/// Whether `op` is so cheap, and reads so little that is in memory anyway, that
+/// each reader may as well compute it.
+bool Partition::isRepeatable(Operation *op) {
+  const Summary &summary = summaries[op];
+  auto countBits = [](Expr access) {
+    return countPoints(access->free) *
+           getNodeType(access->value.getType()).getIntOrFloatBitWidth();
+  };
+  double bitsRead = 0;
+  for (Expr load : summary.kernel.find(Node::Load)) {
+    Operation *source = load->value.getDefiningOp();
+    if (summaries.contains(source) && !isStored(source) &&
+        !epilogueEnds.contains(source))
+      return false;
+    bitsRead += countBits(load);
+  }
+  return !summary.reduces && summary.cost <= kCheapCost &&
+         bitsRead <= 1.25 * countBits(summary.kernel.stores[0]);
+}
+
+void Partition::place(Operation *op) {
   SmallVector<Read> reads = findReads(op);
   bool isReturned = storage.returned.contains(op);
   if (storage.pinned.contains(op))
     return addGroup(op, storage.pinned.at(op));
   if (reads.empty())
     return isReturned ? addGroup(op, "it is a result") : void();
-  auto join = [&](ArrayRef<Read> some) {
-    for (const Read &read : some)
-      if (read.group->fused.insert(op))
-        build(*read.group);
-  };
-  if (inAttention.contains(op))
-    return join(reads);
   if (epilogueEnds.contains(op))
     return addGroup(op, "it ends the epilogue of an MMA");
 
-  bool isFirstFusable = false;
+  bool mustBeStored = isReturned;
   for (const Read &read : reads) {
-    StringRef obstacle = findObstacle(op, read);
-    if (obstacle.empty())
-      isFirstFusable = true;
-    else if (!isFirstFusable || read.group == reads[0].group)
+    StringRef obstacle = inAttention.contains(op) ? "" : findObstacle(op, read);
+    if (!obstacle.empty() && read.group == reads[0].group)
       return addGroup(op, obstacle);
-    else
-      isReturned = true;
+    mustBeStored |= !obstacle.empty();
   }
   // Results of one reduction that are read side by side are one read.
   bool isReadOnce = llvm::all_of(reads, [&](const Read &read) {
     return read.group == reads[0].group &&
            read.load->operands == reads[0].load->operands;
   });
-  // Repeating it must not read more than storing it would.
-  double bytesRead = 0;
-  auto countBytes = [](Expr access) {
-    return countPoints(access->free) *
-           getNodeType(access->value.getType()).getIntOrFloatBitWidth();
-  };
-  for (Expr load : summary.kernel.find(Node::Load))
-    bytesRead += summaries.contains(load->value.getDefiningOp()) &&
-                         !isStored(load->value.getDefiningOp()) &&
-                         !epilogueEnds.contains(load->value.getDefiningOp())
-                     ? INFINITY
-                     : countBytes(load);
-  bool isRepeatable = !summary.reduces && summary.cost <= kCheapCost &&
-                      bytesRead <= 1.25 * countBytes(summary.kernel.stores[0]);
-  if (!isReturned && (isReadOnce || isRepeatable))
-    return join(reads);
-
-  // The first kernel that reads it stores it too, if it computes each element
-  // once.
-  Read first = reads[0];
-  const Kernel &kernel = first.group->kernel;
-  Exprs loops =
-      summary.reduces && !summary.hasMma ? first.load->free : kernel.loops;
-  if (summary.kernel.stores.size() > 1 || first.group->isConstant ||
-      (reads.size() > 1 && reads[1].group == first.group) ||
-      !std::ranges::is_permutation(first.load->free, loops) ||
-      !llvm::all_of(
-          loops, [&](Expr x) { return llvm::is_contained(kernel.loops, x); }) ||
-      !isBijective(first.load,
-                   getProduct(shapes.getSizes(first.load->value))) ||
-      llvm::any_of(kernel.find({Node::Mma, Node::Fold}), [&](Expr x) {
-        return llvm::is_contained(getNodes(x), first.load);
-      }))
-    return addGroup(op, storage.returned.contains(op)
-                            ? "it is a result"
-                            : "it is read in several places");
-  first.group->stored.push_back(op);
-  join(first);
+  if (!mustBeStored &&
+      (isReadOnce || inAttention.contains(op) || isRepeatable(op))) {
+    for (const Read &read : reads)
+      if (read.group->fused.insert(op))
+        build(*read.group);
+  } else if (!storeInPassing(op, reads)) {
+    addGroup(op,
+             isReturned ? "it is a result" : "it is read in several places");
+  }
 }
 
 /// Arguments are written last. What would read one too late, or at another

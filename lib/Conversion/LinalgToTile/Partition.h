@@ -67,8 +67,7 @@ private:
   };
 
   // Summaries.cpp
-  Kernel fuse(Operation *root, function_ref<bool(Operation *)> isFused,
-              ArrayRef<Operation *> stored = {});
+  Kernel fuse(const Group &group);
   void summarize();
   void summarize(Operation *op);
   bool isStored(Operation *op) const;
@@ -85,6 +84,8 @@ private:
   StringRef findObstacle(Operation *op, const Read &read);
   StringRef findOperandObstacle(Operation *op, const Read &read);
   StringRef findReductionObstacle(Operation *op, const Read &read);
+  bool storeInPassing(Operation *op, ArrayRef<Read> reads);
+  bool isRepeatable(Operation *op);
   void place(Operation *op);
   bool protectWriteBacks();
 

@@ -18,10 +18,10 @@ InFlightDiagnostic from_linalg::refuse(Location loc) {
 }
 
 bool from_linalg::isInBody(Operation *op) {
-  while ((op = op->getParentOp()))
-    if (!isa<scf::ForOp, scf::IfOp, scf::WhileOp, func::FuncOp>(op))
-      return true;
-  return false;
+  do
+    op = op->getParentOp();
+  while (isa_and_present<scf::ForOp, scf::IfOp, scf::WhileOp>(op));
+  return op && !isa<func::FuncOp>(op);
 }
 
 /// `callers` are the functions whose calls led to `root`.

@@ -19,11 +19,11 @@ constexpr size_t kMaxEpilogueOps = 64;
 /// The widest values whose sums fit in registers beside the scores.
 constexpr int64_t kMaxValueWidth = 256;
 
-Kernel Partition::fuse(Operation *root, function_ref<bool(Operation *)> isFused,
-                       ArrayRef<Operation *> stored) {
+Kernel Partition::fuse(const Group &group) {
+  Operation *root = group.root;
   auto isComputed = [&](Operation *op) {
     const auto *summary = summaries.find(op);
-    return op == root || isFused(op) ||
+    return op == root || group.fused.contains(op) ||
            (summary != summaries.end() && summary->second.freeDepth > 0);
   };
   auto getUsedResults = [](Operation *op) {
@@ -38,7 +38,7 @@ Kernel Partition::fuse(Operation *root, function_ref<bool(Operation *)> isFused,
     fuser.addUpdate(root);
   else
     fuser.addResults(root, getUsedResults(root));
-  for (Operation *op : stored)
+  for (Operation *op : group.stored)
     fuser.addSideStore(getUsedResults(op).front());
   splitLoops(shapes.graph, fuser.kernel);
   return fuser.kernel;
@@ -71,7 +71,7 @@ bool Partition::isStored(Operation *op) const {
 }
 
 void Partition::summarize(Operation *op) {
-  Summary summary{.kernel = fuse(op, [](Operation *) { return false; }),
+  Summary summary{.kernel = fuse({.root = op}),
                   .position = static_cast<unsigned>(summaries.size())};
   summary.isConstant =
       op->getBlock() == &program.getBody() && !storage.exposed.contains(op);
@@ -167,8 +167,7 @@ void Partition::findAttention(Operation *first) {
   }
   if (!second)
     return;
-  Kernel kernel =
-      fuse(second, [&](Operation *op) { return between.contains(op); });
+  Kernel kernel = fuse({.root = second, .fused = between});
   rescaleOnline(shapes.graph, kernel);
   SmallVector<Expr> found =
       kernel.find({Node::Mma, Node::Attention, Node::Reduce, Node::Fold});

@@ -25,17 +25,20 @@ struct MmaTile {
   int64_t rows, columns;
   /// The share of the tensor cores' rate that its loop reaches.
   double rate;
-  /// The depth that takes as long as the rest of a tile block.
-  double overhead;
 };
 } // namespace
 
-/// Two blocks of 128 x 128 share an SM, so each hides the other's epilogue.
-constexpr MmaTile kMmaTiles[] = {{128, 256, 1.0, 256},
-                                 {128, 128, 0.9, 96},
-                                 {128, 64, 0.65, 96},
-                                 {64, 128, 0.65, 96},
-                                 {64, 64, 0.45, 96}};
+constexpr MmaTile kMmaTiles[] = {{128, 256, 1.0},
+                                 {128, 128, 0.92},
+                                 {128, 64, 0.7},
+                                 {64, 128, 0.72},
+                                 {64, 64, 0.5}};
+/// What that rate loses for each halving of the tiles across a gathered
+/// operand, whose addresses are computed anew for each.
+constexpr double kGatherLoss = 0.88;
+/// With so few waves of blocks, pairing them in clusters leaves more idle than
+/// multicast saves.
+constexpr double kFewWaves = 16;
 
 bool Tiling::isWhole(Expr loop) const {
   return loop->index.getConstant().value_or(INT64_MAX) <= getSize(loop);
@@ -82,8 +85,12 @@ private:
     if (loop)
       tiling.sizes.try_emplace(loop, size);
   }
-  void grant(const Exprs &loops, ArrayRef<int64_t> wishes) { for (auto [loop, wish] : llvm::zip(loops, wishes)) if (wish > 0) set(loop, fit(wish, loop, 16)); }
-void orderLoops();
+  void grant(const Exprs &loops, ArrayRef<int64_t> wishes) {
+    for (auto [loop, wish] : llvm::zip(loops, wishes))
+      if (wish > 0)
+        set(loop, fit(wish, loop, 16));
+  }
+  void orderLoops();
   /// The loop of one side of an MMA that its tiles run along.
   Expr pickLoop(ArrayRef<Expr> loops) const;
   MmaTile chooseMmaTile(Expr mma, Expr rows, Expr columns) const;
@@ -170,7 +177,8 @@ void Chooser::tileAttention(Expr attention, ArrayRef<int64_t> wishes) {
   if (features && !features->index.getConstant())
     width = kRun;
   bool isFast = usesTensorCores(attention);
-  grant({tiling.rows, attention->loops[0]}, wishes); set(features, width);
+  grant({tiling.rows, attention->loops[0]}, wishes);
+  set(features, width);
   set(tiling.rows, fit(isFast ? 128 : 32, tiling.rows, 16));
   set(attention->loops[0],
       fit(isFast ? (width > 128 ? 64 : 128) : 32, attention->loops[0], 16));
@@ -196,6 +204,10 @@ MmaTile Chooser::chooseMmaTile(Expr mma, Expr rows, Expr columns) const {
   if (!isStatic || !rows || !columns)
     return {128, 128};
   size_t accumulators = kernel.find(Node::Mma).size();
+  bool gathersRows = llvm::any_of(getNodes(mma->operands), [&](Expr node) {
+    return node->kind == Node::Load && node->dependsOn(rows) &&
+           (!getStride(node, rows) || !isTrue(node->operands[1]));
+  });
   auto getTime = [&](MmaTile tile) -> double {
     if (tile.columns > 128 && accumulators > 1)
       return INFINITY;
@@ -204,8 +216,11 @@ MmaTile Chooser::chooseMmaTile(Expr mma, Expr rows, Expr columns) const {
          {std::pair(rows, tile.rows), std::pair(columns, tile.columns)})
       blocks *=
           std::ceil(loop->index.estimate() / side) / loop->index.estimate();
+    double rate =
+        gathersRows ? tile.rate / std::pow(kGatherLoss, std::log2(tile.columns))
+                    : tile.rate;
     return std::ceil(std::round(blocks) / kMultiprocessors) * tile.rows *
-           tile.columns * (countPoints(mma->loops) + tile.overhead) / tile.rate;
+           tile.columns / rate;
   };
   return *llvm::min_element(
       kMmaTiles, [&](auto a, auto b) { return getTime(a) < getTime(b); });
@@ -234,8 +249,11 @@ void Chooser::tileMma(Expr mma, ArrayRef<int64_t> wishes) {
   set(depth, side);
   for (Expr loop : llvm::concat<const Expr>(mma->free, mma->loops))
     set(loop, 1);
-  if (!tiling.rows)
-    std::tie(tiling.rows, tiling.columns) = std::pair(rows, columns);
+  if (tiling.rows)
+    return;
+  std::tie(tiling.rows, tiling.columns) = std::pair(rows, columns);
+  tiling.avoidsClusters = isFast && tile.rows == 128 && tile.columns == 128 &&
+                          countBlocks() < kFewWaves * kMultiprocessors;
 }
 
 double Chooser::countBlocks() const {
@@ -297,7 +315,9 @@ void Chooser::tileRest() {
   auto isParallel = [&](Expr loop) {
     return llvm::is_contained(parallel, loop);
   };
-  if (contiguous.size() > 1 && budget == kElements)
+  // A transposition needs a square, and a reduction pays for its shuffles once.
+  bool reducesRows = !llvm::all_of(contiguous, isParallel);
+  if ((contiguous.size() > 1 || reducesRows) && budget == kElements)
     budget = kRun * kRun;
 
   for (Expr loop : contiguous)
@@ -313,7 +333,7 @@ void Chooser::tileRest() {
     bool isStatic = loop->index.getConstant().has_value();
     if (!isParallel(loop)) {
       grow(loop, isStatic || parallel.empty() ? INT32_MAX : kDynamicRow,
-           isStatic ? 2 * budget : budget);
+           budget < kElements ? budget : kRun * kRun);
       continue;
     }
     // Smaller tiles fill more of the GPU, down to an element for each thread.

@@ -25,6 +25,7 @@ struct Tiling {
   /// The loops along the rows and columns of the last MMA, if it has them.
   Expr rows = nullptr;
   Expr columns = nullptr;
+  bool avoidsClusters = false;
 };
 
 /// `given` sizes stand. `mmaSizes` may ask for the M, N and K of each MMA, with
