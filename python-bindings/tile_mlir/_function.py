@@ -102,8 +102,8 @@ class Function:
                 values[index] = _to_bits(value, type.type, self.name, index)
             elif not type.shape and isinstance(value, int | float):
                 self._check_unwritten(index, type, value)
-                _to_bits(value, type.type, self.name, index)
-                values[index] = library.fill(type, value)
+                bits = _to_bits(value, type.type, self.name, index)
+                values[index] = library.make_scalar(type, bits)
             elif not type.is_written and not type.is_strided:
                 values[index] = _libraries.make_contiguous(value)
 

@@ -65,6 +65,11 @@ class ValueType(NamedTuple):
 BYTES = ValueType(3, False, True, False, False, (-1,))
 
 
+def get_carrier(type: ValueType) -> ValueType:
+    """The signed integer of the same size."""
+    return BYTES._replace(type=BYTES.type + type.element.bytes.bit_length() - 1)
+
+
 def choose_numpy_dtype(type: ValueType, arguments: tuple[Any, ...]) -> Any:
     """A float that NumPy lacks goes back as it came, and otherwise by ml_dtypes if possible."""
     if not type.element.is_exotic:
@@ -94,28 +99,37 @@ class Torch:
         array = self._torch.empty(shape, dtype=dtype, device=self._device)
         return array, array.data_ptr()
 
-    def fill(self, type: ValueType, number: float) -> Any:
-        return self.allocate(type, ())[0].fill_(number)
+    def make_scalar(self, type: ValueType, bits: int) -> Any:
+        integer = get_carrier(type)
+        array = self.allocate(integer, ())[0].fill_(decode_scalar(integer, bits))
+        return array.view(getattr(self._torch, type.dtype))
 
 
 class CuPy:
-    def __init__(self, first: Any) -> None:
-        self._cupy = sys.modules["cupy"]
+    def __init__(self, first: Any, arguments: tuple[Any, ...]) -> None:
+        self._cupy, self._arguments = sys.modules["cupy"], arguments
         self._device = first.device
         self.ordinal: int = self._device.id
         with self._device:
             self.stream: int = self._cupy.cuda.get_current_stream().ptr
 
     def allocate(self, type: ValueType, shape: tuple[int, ...]) -> tuple[Any, int]:
-        exotic = type.element.is_exotic
         with self._device:
-            array = self._cupy.empty(shape, type.element.code if exotic else type.dtype)
+            array = self._cupy.empty(shape, self._get_dtype(type))
         return array, array.data.ptr
 
-    def fill(self, type: ValueType, number: float) -> Any:
-        array = self.allocate(type, ())[0]
-        array.fill(number)
-        return array
+    def make_scalar(self, type: ValueType, bits: int) -> Any:
+        integer = get_carrier(type)
+        array = self.allocate(integer, ())[0]
+        array.fill(decode_scalar(integer, bits))
+        return array.view(self._get_dtype(type))
+
+    def _get_dtype(self, type: ValueType) -> Any:
+        """A float that NumPy lacks goes back as bits, unless it came as itself."""
+        if not type.element.is_exotic:
+            return type.dtype
+        dtypes = (getattr(each, "dtype", None) for each in self._arguments)
+        return next((t for t in dtypes if str(t) == type.dtype), type.element.code)
 
 
 def find_gpu_library(arguments: tuple[Any, ...]) -> Torch | CuPy | None:
@@ -123,7 +137,7 @@ def find_gpu_library(arguments: tuple[Any, ...]) -> Torch | CuPy | None:
         if _arrays.is_tensor(value) and value.is_cuda:
             return Torch(value)
         if _arrays.is_cupy_array(value):
-            return CuPy(value)
+            return CuPy(value, arguments)
     return None
 
 
@@ -161,7 +175,9 @@ class DeviceCopy:
         reach = 1 + sum((n - 1) * s for n, s in zip(array.shape, strides, strict=True))
         # From its first element to its last.
         self._span = np.lib.stride_tricks.as_strided(
-            array.view(f"u{array.itemsize}"), [reach if array.size else 0], [array.itemsize]
+            array.view(f"u{array.itemsize}"),
+            [reach if array.size else 0],
+            [array.itemsize],
         ).view(np.uint8)
         self._buffer = stream.device.allocate(self._span.size, stream)
         self.address = self._buffer.handle

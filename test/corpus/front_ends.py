@@ -102,6 +102,8 @@ def from_jax(define):
         array = np.asarray(array)
         return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
 
+    # Otherwise the arrays that a function closes over become further arguments.
+    jax.config.update("jax_embedded_constants_max_bytes", 1 << 30)
     function, arguments = define(np.random.default_rng(0))
     jitted = jax.jit(function, keep_unused=True)
     tools = Path(sys.executable).parent

@@ -103,6 +103,19 @@ def test_cupy(compiled):
         np.testing.assert_array_equal(y.get(), 16 * x.get() + 15)
 
 
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_numbers_for_tensors_of_rank_0(torch, compiled, library):
+    types = "memref<bf16>, memref<i64>, memref<i1>"
+    text = f"""func.func @f(%x: memref<f32>, %a: memref<bf16>, %b: memref<i64>, %c: memref<i1>)
+        -> ({types}) attributes {{tile.sequence}} {{ return %a, %b, %c : {types} }}"""
+    function = tile_mlir.compile(text, compiled._options.arch).function()
+    x = torch.zeros((), device="cuda")
+    if library == "cupy":
+        x = pytest.importorskip("cupy").zeros((), np.float32)
+    wanted = [-1.5 if library == "torch" else 0xBFC0, -7, True]
+    assert [each.item() for each in function(x, -1.5, -7, True)] == wanted
+
+
 def test_a_stored_cubin(device):
     if device.compute_capability != (9, 0):
         pytest.skip("needs sm_90")
