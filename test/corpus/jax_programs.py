@@ -271,3 +271,66 @@ def viterbi(random):
         return lax.scan(step, evidence[0], evidence[1:])
 
     return body, normals(random, (6, 6), (5, 6))
+
+
+@from_jax
+def rnn_gradient(random):
+    def loss(w, xs):
+        state, _ = lax.scan(lambda h, x: (jnp.tanh(h @ w + x), None), xs[0], xs)
+        return (state**2).sum()
+
+    return jax.value_and_grad(loss), normals(random, (6, 6), (4, 3, 6))
+
+
+@from_jax
+def nested_loops(random):
+    def body(a, count):
+        def eliminate(row, a):
+            def reduce(other, a):
+                new = a[other] - a[other, row] / a[row, row] * a[row]
+                return lax.dynamic_update_index_in_dim(a, new, other, 0)
+
+            return lax.fori_loop(row + 1, 5, reduce, a)
+
+        return lax.fori_loop(0, count, eliminate, a + 4 * jnp.eye(5))
+
+    return body, [*normals(random, (5, 5)), np.int32(4)]
+
+
+@from_jax
+def greedy_decoding(random):
+    def body(table, w, first):
+        def step(carried):
+            tokens, place = carried
+            token = (jnp.tanh(table[tokens[place]] @ w) @ table.T).argmax()
+            return lax.dynamic_update_slice(tokens, token[None], [place + 1]), place + 1
+
+        def goes_on(carried):
+            return (carried[1] < 5) & (carried[0][carried[1]] != 0)
+
+        return lax.while_loop(goes_on, step, (jnp.full(6, first), 0))
+
+    return body, [*normals(random, (25, 8), (8, 8)), np.int32(3)]
+
+
+@from_jax
+def dilated_input(random):
+    def body(x, filters):
+        up = lax.conv_transpose(x, filters, (2,), "SAME")
+        return up, lax.pad(x, 1.0, [(0, 0, 0), (-1, 2, 2), (1, 0, 0)])
+
+    return body, normals(random, (2, 7, 3), (4, 3, 5))
+
+
+@from_jax
+def integer_matmul(random):
+    def body(a, b, table):
+        sums = lax.dot(a, b, preferred_element_type=jnp.int32)
+        return jnp.clip(sums >> 8, -128, 127).astype(jnp.int8), jnp.take(
+            table, sums % 12, mode="fill"
+        )
+
+    a, b = (
+        random.integers(-128, 128, shape, np.int8) for shape in [(20, 70), (70, 18)]
+    )
+    return body, [a, b, random.integers(0, 99, 10, np.int32)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from .program import run_program
+from .program import Program, run_program
 
 SAMPLE = sorted((Path(__file__).parent / "Inputs").iterdir())
 
@@ -15,3 +15,10 @@ SAMPLE = sorted((Path(__file__).parent / "Inputs").iterdir())
 @pytest.mark.parametrize("folder", SAMPLE, ids=lambda folder: folder.name)
 def test_program(folder):
     run_program(folder, "sim")
+
+
+def test_a_small_error_shows():
+    program = Program.read(SAMPLE[0].with_name("torch_training_step"))
+    program.check(program.results)
+    with pytest.raises(AssertionError, match="result 2"):
+        program.check([*program.results[:2], program.results[2] * 1.001])

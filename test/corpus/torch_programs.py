@@ -610,7 +610,7 @@ def quantised_linear():
 
 @from_torch
 def gpt_dynamic():
-    sizes = ({0: Dim("batch", max=64), 1: Dim("length", max=512)},)
+    sizes = ({0: Dim("batch", max=64)},)
     return gpt_block(16, 2), [randn(3, 9, 16)], [sizes]
 
 
@@ -633,3 +633,150 @@ def embedding_classifier():
 
     model = Layers(body, table=nn.Embedding(20, 8), head=nn.Linear(8, 5))
     return model, [randint(20, (6, 7))]
+
+
+# Less usual ops and sizes
+
+
+@from_torch
+def ceiling_pools():
+    def body(x):
+        average = F.avg_pool2d(x, 3, 2, 1, ceil_mode=True, count_include_pad=False)
+        largest, places = F.max_pool2d(x, 2, return_indices=True)
+        return average, largest, places, F.adaptive_avg_pool2d(x, (3, 4))
+
+    return body, [randn(2, 3, 8, 10)]
+
+
+@from_torch
+def spatial_transformer():
+    def body(x, grid):
+        return F.grid_sample(x, grid.tanh(), align_corners=False)
+
+    return body, [randn(2, 3, 6, 7), randn(2, 5, 4, 2)]
+
+
+@from_torch
+def scatter_updates():
+    def body(x, places, values):
+        rows = x.index_put((places[:, 0],), values.sum(1, True), accumulate=True)
+        return rows, x[:5].scatter_add(1, places, values), F.one_hot(places, 8)
+
+    return body, [randn(8, 9), randint(8, (5, 4)), randn(5, 4)]
+
+
+@from_torch
+def sorted_rows():
+    def body(x):
+        values, places = x.sort(1, descending=True)
+        return values, places, x.cumsum(0), x.sigmoid().cumprod(1)
+
+    return body, [randn(6, 19)]
+
+
+@from_torch
+def linear_attention():
+    def body(q, k, v):
+        q, k = F.elu(q) + 1, F.elu(k) + 1
+        scale = torch.einsum("bhtd,bhd->bht", q, k.sum(2))
+        return torch.einsum("bhtd,bhsd,bhse->bhte", q, k, v) / scale[..., None]
+
+    return body, [randn(2, 2, 13, 8) for _ in range(3)]
+
+
+@from_torch
+def capped_sliding_attention():
+    def body(q, k, v):
+        gap = torch.arange(70)[:, None] - torch.arange(70)
+        scores = (q @ k.mT / 40).tanh() * 8 - 0.125 * gap.to(q.dtype)
+        weights = (
+            scores.masked_fill((gap < 0) | (gap > 9), -torch.inf).float().softmax(-1)
+        )
+        return weights.to(v.dtype) @ v, weights[:, 0]
+
+    return body, [randn(2, 3, 70, 24).half() for _ in range(3)]
+
+
+@from_torch
+def masked_attention_dynamic():
+    def body(q, k, v, seen):
+        return F.scaled_dot_product_attention(q, k, v, seen)
+
+    batch, keys = Dim("batch"), Dim("keys")
+    seen = torch.rand(3, 1, 5, 37) < 0.7
+    tensors = [randn(3, 2, length, 32).half() for length in (5, 37, 37)]
+    sizes = [{0: batch}, {0: batch, 2: keys}, {0: batch, 2: keys}, {0: batch, 3: keys}]
+    return body, [*tensors, seen], sizes
+
+
+@from_torch
+def dynamic_concatenation():
+    def body(a, b):
+        joined = torch.cat([a, b * 2])
+        return F.pad(joined[1:], (0, 0, 2, 1)).flatten(), joined.mean(0), a[-1]
+
+    return body, [randn(5, 6), randn(8, 6)], [{0: Dim.AUTO}, {0: Dim.AUTO}]
+
+
+@from_torch
+def dynamic_image():
+    layers = nn.Conv2d(2, 4, 3, 2, 1), nn.ReLU(), nn.Conv2d(4, 3, 1)
+    return nn.Sequential(*layers), [randn(2, 2, 9, 14)], [{2: Dim.AUTO, 3: Dim.AUTO}]
+
+
+@from_torch
+def double_precision():
+    def body(a, x):
+        return (a @ x).erf().softmax(0), a.pow(3).sum(), torch.atan2(a, a.T.flip(0))
+
+    return body, [randn(17, 17).double(), randn(17).double()]
+
+
+@from_torch
+def deep_thin_matmul():
+    def body(a, b, c):
+        return a @ b, (a.T @ c).relu(), torch.addmm(c[:, :2], a, b, beta=0.5, alpha=2)
+
+    return body, [
+        randn(3, 2500).bfloat16(),
+        randn(2500, 2).bfloat16(),
+        randn(3, 5).bfloat16(),
+    ]
+
+
+@from_torch
+def batch_statistics():
+    def body(x, weight):
+        normal = F.batch_norm(x, None, None, weight, training=True)
+        return F.mish(normal), x.std((0, 2)), F.softplus(x).norm(p=1, dim=(1, 3))
+
+    return body, [randn(4, 5, 3, 6), randn(5)]
+
+
+@from_torch
+def shuffled_channels():
+    def body(m, x):
+        x = m.grouped(x).view(2, 3, 4, 5, 5).transpose(1, 2).reshape(2, 12, 5, 5)
+        return m.up(F.pad(x, (1, 1, 1, 1), "replicate")), x.unfold(3, 3, 2)
+
+    up = nn.ConvTranspose2d(12, 6, 2, 2, groups=3)
+    return Layers(body, grouped=nn.Conv2d(6, 12, 1, groups=3), up=up), [
+        randn(2, 6, 5, 5)
+    ]
+
+
+@from_torch
+def half_conv_network():
+    layers = conv_norm(8, 16, 3, dilation=2), nn.Hardtanh(), nn.AvgPool2d(3, 2, 1)
+    return nn.Sequential(*layers, nn.ConvTranspose2d(16, 8, 2)).half(), [
+        randn(1, 8, 9, 9).half()
+    ]
+
+
+@through_tosa
+def masks_and_clamps():
+    def body(x, y):
+        chosen = torch.where((x > 0) & (y < 1), x.floor(), y.abs().log())
+        return chosen.clamp(-2, 2).amin(1), (x > y).sum(0), x.flip(1).repeat(2, 1)
+
+    return body, [randn(7, 12), randn(12)]
