@@ -205,7 +205,9 @@ FunctionCompiler::run(ArrayRef<func::FuncOp> functions) {
       noteMissing("", "no function is also one kernel: " + error);
     leftOut.assign(functions);
   }
-  if (failed(result) && failed(result = compileRest(leftOut)))
+  if (failed(result))
+    result = compileRest(leftOut);
+  if (failed(result))
     return failure();
 
   llvm::append_range(result->remarks, extra.remarks);

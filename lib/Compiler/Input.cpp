@@ -147,47 +147,10 @@ LogicalResult tile::checkModuleText(llvm::MemoryBufferRef text,
   return module ? checkBeforeVerifier(*module) : success();
 }
 
-/// Text stays in `quoted`, if that is given.
-static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef given,
-                                  MLIRContext &context, StringRef arch,
-                                  llvm::SourceMgr *quoted) {
-  const StringRef name = given.getBufferIdentifier();
-  if (given.getBufferSize() > kMaxModelBytes) {
-    refuseInput(name, context) << describeSizeLimit();
-    return nullptr;
-  }
-  if (isTileIRBytecode(given.getBuffer()))
-    return failed(checkSize(given, context))
-               ? nullptr
-               : importTileIR(*copyInput(given.getBuffer(), name), &context,
-                              arch.empty() ? kDefaultArch : arch);
-
-  StringRef text = given.getBuffer(), bytecode;
-  std::unique_ptr<llvm::MemoryBuffer> converted, input;
-  if (isBytecode(given)) {
-    bytecode = given.getBuffer();
-    if (bytecode.contains("tt.func"))
-      loadTritonDialect(context);
-    if (!(converted = screen(given, context)))
-      return nullptr;
-    text = converted->getBuffer();
-  }
-  if (converted && isBytecode(*converted)) {
-    input = copyInput(std::exchange(text, ""), name);
-  } else if (converted) {
-    input = llvm::MemoryBuffer::getMemBufferCopy(
-        cutWeights(text, /*maxBytes=*/kMaxModelBytes),
-        converted->getBufferIdentifier());
-  } else {
-    input = copyInput(cutWeights(text, kMaxInputBytes), name);
-    if (quoted)
-      quoted->AddNewSourceBuffer(copyInput(input->getBuffer(), name), SMLoc());
-    if (input->getBuffer().contains("tt.func"))
-      loadTritonDialect(context);
-    if (!screen(*input, context))
-      return nullptr;
-  }
-
+/// The weights of `input` have been cut from `text` and from `bytecode`.
+static OwningOpRef<ModuleOp> parse(std::unique_ptr<llvm::MemoryBuffer> input,
+                                   StringRef text, StringRef bytecode,
+                                   MLIRContext &context) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(input), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
@@ -197,6 +160,48 @@ static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef given,
       failed(isTriton(*module) ? importTriton(*module) : verify(*module)))
     return nullptr;
   return module;
+}
+
+static OwningOpRef<ModuleOp> loadBytecode(llvm::MemoryBufferRef given,
+                                          MLIRContext &context) {
+  if (given.getBuffer().contains("tt.func"))
+    loadTritonDialect(context);
+  const std::unique_ptr<llvm::MemoryBuffer> read = screen(given, context);
+  if (!read)
+    return nullptr;
+  const StringRef text = read->getBuffer(), name = read->getBufferIdentifier();
+  if (isBytecode(*read))
+    return parse(copyInput(given.getBuffer(), name), "", "", context);
+  return parse(llvm::MemoryBuffer::getMemBufferCopy(
+                   cutWeights(text, kMaxModelBytes), name),
+               text, given.getBuffer(), context);
+}
+
+/// Text stays in `quoted`, if that is given.
+static OwningOpRef<ModuleOp> load(llvm::MemoryBufferRef given,
+                                  MLIRContext &context, StringRef arch,
+                                  llvm::SourceMgr *quoted) {
+  const StringRef bytes = given.getBuffer(), name = given.getBufferIdentifier();
+  const bool isTileIR = isTileIRBytecode(bytes);
+  if ((isTileIR || bytes.size() > kMaxModelBytes) &&
+      failed(checkSize(given, context)))
+    return nullptr;
+  if (isTileIR)
+    return importTileIR(*copyInput(bytes, name), &context,
+                        arch.empty() ? kDefaultArch : arch);
+  if (isBytecode(given))
+    return loadBytecode(given, context);
+
+  std::unique_ptr<llvm::MemoryBuffer> text =
+      copyInput(cutWeights(bytes, kMaxInputBytes), name);
+  if (quoted)
+    quoted->AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBufferCopy(text->getBuffer(), name), SMLoc());
+  if (text->getBuffer().contains("tt.func"))
+    loadTritonDialect(context);
+  if (!screen(*text, context))
+    return nullptr;
+  return parse(std::move(text), bytes, "", context);
 }
 
 OwningOpRef<ModuleOp> tile::loadModule(llvm::MemoryBufferRef input,

@@ -10,7 +10,7 @@ static_assert(alignof(std::max_align_t) >= tilert::kBufferAlignment);
 
 namespace {
 /// Its diagnostics have been emitted.
-struct KernelFailure {};
+struct KernelFailure : std::exception {};
 } // namespace
 
 /// All ones is a NaN in most float types, so a read before any write shows.
@@ -50,8 +50,9 @@ CpuFunction::simulate(size_t kernel, std::array<uint32_t, 3> grid,
   if (failed(own.kernel)) {
     EntryOp entry = sequence.kernels[kernel].entry;
     own.module = isolateKernel(entry);
-    if (failed(lowerToNVVM(*own.module, options.compile)) ||
-        failed(own.kernel = sim::Kernel::load(*own.module, entry.getName())))
+    if (succeeded(lowerToNVVM(*own.module, options.compile)))
+      own.kernel = sim::Kernel::load(*own.module, entry.getName());
+    if (failed(own.kernel))
       return failure();
   }
   return own.kernel->run(grid, convertOperands<sim::Array, std::byte>(operands),

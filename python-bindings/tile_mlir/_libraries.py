@@ -92,7 +92,8 @@ class Torch:
         self._torch = sys.modules["torch"]
         self._device = first.device
         self.ordinal: int = self._device.index
-        self.stream: int = self._torch.cuda.current_stream(self._device).cuda_stream
+        # As Triton asks for it: the public way takes longer than a launch.
+        self.stream: int = self._torch._C._cuda_getCurrentRawStream(self.ordinal)
 
     def allocate(self, type: ValueType, shape: tuple[int, ...]) -> tuple[Any, int]:
         dtype = getattr(self._torch, type.dtype)

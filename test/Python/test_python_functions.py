@@ -137,7 +137,7 @@ def test_wrong_calls(compiled, name, arguments, error, message):
 
 def test_a_failed_assertion_comes_before_any_launch(get):
     x = count(3)
-    message = r"differ \(size 0 of argument 0 is 3, size 0 of argument 1 is 4\)"
+    message = r"differ, at sequences.mlir:\d+ \(size 0 of argument 0 is 3, .* 1 is 4\)"
     with pytest.raises(ValueError, match=message):
         get("in_place")(x, count(4))
     assert x.tolist() == [0, 1, 2]

@@ -3,11 +3,13 @@
 
 #include "Target/Sequence/HostCode.h"
 #include "Target/Sequence/Assembler.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -409,7 +411,13 @@ void HostCode::translate(func::ReturnOp op) {
 }
 
 void HostCode::translate(cf::AssertOp op) {
-  require(get(op.getArg()), op.getArg(), op.getMsg().str());
+  std::string message = op.getMsg().str();
+  // Without its folder, so that the cubin is the same wherever it is compiled.
+  if (auto at = dyn_cast<FileLineColLoc>(getSourceLocation(op.getLoc())))
+    message += llvm::formatv(", at {0}:{1}",
+                             llvm::sys::path::filename(at.getFilename()),
+                             at.getLine());
+  require(get(op.getArg()), op.getArg(), std::move(message));
 }
 
 void HostCode::translate(memref::LoadOp op) {
