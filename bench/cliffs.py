@@ -32,7 +32,7 @@ HINTS = (
 
 
 def sweep() -> Iterator[tuple[Workload, tuple[int, ...]]]:
-    squares = list(product(SIDES, SIDES))
+    squares = list(product((16, 32, *SIDES), (32, *SIDES)))
     for features, causal in product((*SIDES, 512), (False, True)):
         name = f"attn-d{features}" + "-causal" * causal
         shape = (32, 4096, features)
@@ -50,7 +50,7 @@ def sweep() -> Iterator[tuple[Workload, tuple[int, ...]]]:
         gemms.dequantising_workload(*cube),
         gemms.expert_workload(8, 2048, 2048, 4096),
     ]
-    yield from product(matmuls, product(SIDES[1:], SIDES[1:], (64, 128)))
+    yield from product(matmuls, product(SIDES, SIDES[1:], (64, 128)))
     for width in WIDTHS:
         yield wordings.rms_backward_workload(4096, width, 128), (width,)
         yield rows.backward_workload(str(width), 4096, width, []), (32, width)

@@ -207,7 +207,12 @@ def four_bit_workload(name: str, m: int, n: int, k: int, layers: int) -> Workloa
         "four bits",
         (a, *packed, *scales),
         outputs,
-        tiles((128, 2), (64, 1), (128, 4)),
+        [
+            *tiles((128, 2), (64, 1), (128, 4), (256, 4), (64, 2), (64, 4)),
+            Tile((128, 4), occupancy=2),
+            Tile((64, 2), occupancy=2),
+            Tile((64, 4), occupancy=4),
+        ],
         calls,
         reference=lambda xp, *given: multiply(xp, *dequantise(xp, *given)),
         library=multiply,

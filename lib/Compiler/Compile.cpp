@@ -127,7 +127,8 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
 
   PassManager passes(module.getContext(), ModuleOp::getOperationName());
   passes.addPass(createConvertTileNVVMToLLVM());
-  CodeGenerator generator(*target, options.optLevel, options.lineInfo);
+  CodeGenerator generator(*target, options.optLevel, options.lineInfo,
+                          log.hoists);
   if (failed(run(passes)) || failed(time("Translate to LLVM IR", [&] {
         return generator.translate(module);
       })))
@@ -207,9 +208,16 @@ listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {
   return candidates;
 }
 
+/// Hoisted addresses explain a spill of up to a few hundred bytes.
+static bool mayNeedNoHoisting(const KernelResources &kernel) {
+  constexpr int64_t kMaxBytes = 600;
+  return kernel.spillStoreBytes > tile_gpu::kHarmlessSpillBytes &&
+         kernel.spillStoreBytes <= kMaxBytes;
+}
+
 FailureOr<CompileResult>
 tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
-  constexpr int kMaxAttempts = 5;
+  constexpr int kMaxAttempts = 6;
   tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
   for (int number = 1;; ++number) {
     log.isLastAttempt |= number == kMaxAttempts;
@@ -226,6 +234,11 @@ tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
       if (!silence)
         return failure();
       log.isLastAttempt = true;
+      continue;
+    }
+    if (log.hoists && !isLast &&
+        llvm::any_of(result->resources, mayNeedNoHoisting)) {
+      log.hoists = false;
       continue;
     }
     bool mayImprove = false;

@@ -5,6 +5,7 @@
 #include "Analysis/RareBranches.h"
 #include "Schedule/Estimate.h"
 #include "Schedule/Iteration.h"
+#include "Transforms/GPU/Pipeliner.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -164,6 +165,9 @@ static double countTrips(Operation *op) {
     return 1;
   if (std::optional<APInt> trips = loop.getStaticTripCount())
     return trips->roundToDouble();
+  if (auto size = loop->getAttrOfType<IntegerAttr>(kBatchAttr))
+    return kAssumedTrips / static_cast<double>(std::max<uint64_t>(
+                               size.getValue().getLimitedValue(), 1));
   return kAssumedTrips - (loop->hasAttr(kPeeledAttr) ? 1 : 0);
 }
 

@@ -25,7 +25,6 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
   kernel.addPass(createPlanPass());
   if (warmsCache)
     kernel.addPass(createWarmCachePass());
-  kernel.addPass(createPrefetchPass());
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
   kernel.addPass(createLowerMmaPass());

@@ -145,7 +145,7 @@ SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,
 
 int64_t tile_gpu::proposeSpread(tile::EntryOp kernel) {
   // Several blocks with such pieces share an SM, and hide each other's waits.
-  constexpr int64_t kPiece = 8192;
+  constexpr int64_t kPiece = 4096;
   return std::clamp<int64_t>(getLargestTile(kernel) / kPiece, 2,
                              kMaxClusterBlocks);
 }

@@ -232,11 +232,13 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
   KernelLog &own = log.kernels[kernel.getName().str()];
   if (log.given || log.wantsFingerprints)
     own.fingerprint = takeFingerprint(kernel, *target);
-  Trials trials(kernel.getContext(), *target, mergeReductions,
-                [&](tile::Stage stage, OpPassManager &passes) {
-                  // `initialize` has seen that they parse.
-                  (void)addExtraPassesAfter(stage, passes, llvm::nulls());
-                });
+  Trials trials(
+      kernel.getContext(), *target, mergeReductions,
+      [&](tile::Stage stage, OpPassManager &passes) {
+        // `initialize` has seen that they parse.
+        (void)addExtraPassesAfter(stage, passes, llvm::nulls());
+      },
+      own.trials);
   if (auto given = log.given
                        ? log.given.lookupSymbol<ModuleOp>(kernel.getName())
                        : nullptr) {

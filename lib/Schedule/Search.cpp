@@ -10,8 +10,10 @@ using namespace mlir::tile_gpu;
 
 /// The registers to spare that make a spill unlikely.
 static constexpr int64_t kSlack = 16;
-/// For the usual schedule of a kernel as written, and of one that is reshaped.
-static constexpr double kDiscount = 0.85, kReshapedDiscount = 0.93;
+/// For the usual schedule of a kernel as written, of one that is reshaped, and
+/// of one with no MMA.
+static constexpr double kDiscount = 0.85, kReshapedDiscount = 0.93,
+                        kMemoryDiscount = 0.75;
 
 namespace {
 class Search {
@@ -61,16 +63,10 @@ Search::Search(tile::EntryOp kernel, Trials &trials,
     : kernel(kernel), trials(trials), assembled(assembled),
       hasMmas(tile::findMainMma(kernel)) {}
 
-static bool isPersistent(const Candidate &candidate) {
-  return candidate.used.grid == GridMode::Persistent;
-}
-
 /// By how many registers ptxas has shown the estimate to be too low.
 int64_t Search::getShortfall(const Candidate &candidate) const {
   // A spill's size says little of its cause.
   constexpr int64_t kMaxLacking = 24;
-  // The scalars that a loop over tile blocks keeps for its next trip.
-  constexpr int64_t kPersistenceRegisters = 16;
   int64_t shortfall = 0;
   for (const Candidate &each : assembled) {
     if (!each.spills())
@@ -79,8 +75,6 @@ int64_t Search::getShortfall(const Candidate &candidate) const {
         each.isSerialized
             ? kMaxLacking
             : std::min(kMaxLacking, each.spillBytes / kSpillPerRegister);
-    if (isPersistent(each) && !isPersistent(candidate))
-      lacking -= kPersistenceRegisters;
     shortfall =
         std::max(shortfall, each.registerLimit - each.registers + lacking);
   }
@@ -171,7 +165,8 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
     if (candidate && isUsual) {
       candidate->discount = schedule.cuts() || !schedule.swapped.empty()
                                 ? kReshapedDiscount
-                                : kDiscount;
+                            : hasMmas ? kDiscount
+                                      : kMemoryDiscount;
       for (Candidate &each : llvm::drop_begin(found, before))
         each.discount = candidate->discount;
     }
@@ -179,9 +174,13 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
     if (candidate && isUsual)
       break;
   }
-  // The estimate knows too little of memory to improve on other kernels.
-  if (hasMmas || !fits(best, 1))
-    for (Occupancy occupancy : proposals.others)
+  // The estimate knows too little of memory to improve on other kernels, but it
+  // does know what the barriers between many warps cost.
+  bool triesAll = hasMmas || !fits(best, 1);
+  int64_t usualWarps = best ? best->schedule.warps : 0;
+  for (Occupancy occupancy : proposals.others)
+    if (triesAll || (occupancy.warps < usualWarps &&
+                     occupancy.warps >= tile::kWarpsPerGroup))
       keepBetter(best, tryOccupancy(occupancy));
   return best;
 }
@@ -286,12 +285,6 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     return searchSchedules(
         kernel, trials, {allowed, 0, constraints.hinted, constraints.maySpread},
         assembled);
-  // Giving up persistence costs less than a cut, which may repeat an MMA.
-  if (!fits(best, 1) && llvm::any_of(assembled, isPersistent)) {
-    Schedule bands = allowed;
-    bands.grid = GridMode::Bands;
-    keepBetter(best, search.trySwaps(bands, loosest));
-  }
   if (!fits(best, 1) && constraints.maySpread && !tile::findMainMma(kernel)) {
     Schedule spread = allowed;
     spread.spread = proposeSpread(kernel);

@@ -57,7 +57,11 @@ struct Candidate {
   std::string describe() const;
 };
 
+/// What came of each trial, so that no attempt repeats one.
+using TrialResults = std::vector<std::pair<Schedule, std::optional<Candidate>>>;
+
 struct KernelLog {
+  TrialResults trials;
   /// Of the kernel and its target, if the log wants those.
   std::string fingerprint;
   /// The winner comes first.
@@ -78,6 +82,8 @@ struct SearchLog {
   bool wantsFingerprints = false;
   /// Whether only the candidates that ptxas has seen may win.
   bool isLastAttempt = false;
+  /// Whether LLVM may hoist out of loops. The first spill ends that.
+  bool hoists = true;
   std::map<std::string, KernelLog> kernels;
 
   /// Notes what ptxas made of the winner. Returns whether another may do

@@ -28,8 +28,10 @@ LogicalResult KernelCopy::run(PassManager &passes) {
 }
 
 Trials::Trials(MLIRContext *context, const tile::Target &target,
-               bool mergesReductions, const tile::StageHook &addExtraPasses)
-    : target(target), restructuring(context, ModuleOp::getOperationName()),
+               bool mergesReductions, const tile::StageHook &addExtraPasses,
+               TrialResults &results)
+    : target(target), results(results),
+      restructuring(context, ModuleOp::getOperationName()),
       lowering(context, ModuleOp::getOperationName()) {
   addExtraPasses(tile::Stage::Schedule, restructuring);
   addRestructuringPasses(restructuring, mergesReductions);
@@ -63,6 +65,14 @@ std::optional<KernelCopy> Trials::restructure(tile::EntryOp kernel,
 
 std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
                                        const Schedule &schedule) {
+  for (const auto &[tried, result] : results)
+    if (tried == schedule)
+      return result;
+  return results.emplace_back(schedule, measure(restructured, schedule)).second;
+}
+
+std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
+                                         const Schedule &schedule) {
   KernelCopy copy(restructured.kernel, schedule);
   if (failed(run(lowering, copy)))
     return std::nullopt;
@@ -89,8 +99,6 @@ std::optional<Candidate> Trials::lower(const KernelCopy &restructured,
   };
   Schedule &used = candidate.used;
   used.prefetch &= marks(kPrefetchedAttr);
-  if (!tile::holds<LogicalGridOp>(kernel))
-    used.grid = std::min(used.grid, GridMode::Bands);
   used.copyRegisters = resources.getCopyRegisters();
   if (!marks(kPeeledAttr))
     used.pipeline =

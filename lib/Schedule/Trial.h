@@ -26,7 +26,8 @@ private:
 class Trials {
 public:
   Trials(MLIRContext *context, const tile::Target &target,
-         bool mergesReductions, const tile::StageHook &addExtraPasses);
+         bool mergesReductions, const tile::StageHook &addExtraPasses,
+         TrialResults &results);
 
   /// Cuts, swaps and maps a copy of `kernel`.
   std::optional<KernelCopy> restructure(tile::EntryOp kernel,
@@ -42,7 +43,10 @@ public:
 
 private:
   LogicalResult run(PassManager &passes, KernelCopy &copy);
+  std::optional<Candidate> measure(const KernelCopy &restructured,
+                                   const Schedule &schedule);
 
+  TrialResults &results;
   PassManager restructuring;
   PassManager lowering;
 };

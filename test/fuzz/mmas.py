@@ -38,11 +38,38 @@ def decode(p, c, codes, element):
     return bounded(p.convert("tile.itof", codes, element, "signed"), OPERAND_BOUND)
 
 
+def pages(p, c, shape, element):
+    """Several tiles of one view, side by side."""
+    axis = c.pick("axis", range(len(shape)))
+    count = min(c.pick("pages", [2, 4]), shape[axis])
+    page = tiles.with_side(shape, axis, shape[axis] // count)
+    coordinates = memory.choose_coordinates(p, c, page)
+    view, indices, *promises = memory.make_view(
+        p, c, page, element, coordinates, "zero", False
+    )
+    parts = []
+    for n in range(count):
+        firsts = [
+            p.apply("arith.muli", x, int(c.chance(f"moves{n}.{m}", 0.7)))
+            for m, x in enumerate(map(p.constant, indices))
+        ]
+        parts.append(
+            bounded(memory.read(p, c, [view, firsts, *promises])[0], DATA_BOUND)
+        )
+    while len(parts) > 1:
+        parts = [
+            tiles.join(p, a, b, axis)
+            for a, b in zip(parts[::2], parts[1::2], strict=True)
+        ]
+    return parts[0]
+
+
 def operand(p, c, shape, element):
     kinds = {
         "load": 10,
         "transposed": 3,
         "cast": 2,
+        "pages": 4 * (element not in FOUR_BITS),
         "decoded": 3 * (element in ("f16", "bf16")),
         "invariant": 2,
         "reused": 2,
@@ -83,6 +110,7 @@ def operand(p, c, shape, element):
     else:
         makers = {
             "load": memory.load,
+            "pages": pages,
             "reused": type(p).reuse,
             "cell": memory.read_cell,
             "exchanged": barriers.exchange,

@@ -53,6 +53,9 @@ REMARKED = {
     "merged reductions": "shares a barrier",
     "split loop": "the loop runs as [2-9]",
     "unswitched loop": "copied into each arm",
+    "padded MMA": "is padded to",
+    "concatenated loads": "loads fill one buffer",
+    "spread block": "blocks shares each tile block",
     "cut tile": "cut a tile of",
     "PDL": "starts while the one before",
 }
@@ -63,13 +66,29 @@ PATHS = [*WRITTEN, *REMARKED, LONE_CLUSTER]
 CLUSTERS = ["multicast", LONE_CLUSTER]
 MAPPED_GRIDS = ["persistent grid", "grid in bands", *CLUSTERS]
 RINGS = ["TMA load", "cp.async load", "ring of two", "TMA store", *CLUSTERS]
-RINGS += ["ordered TMA store", "TMA sum", "window", "moving strides"]
+RINGS += [
+    "ordered TMA store",
+    "TMA sum",
+    "window",
+    "moving strides",
+    "concatenated loads",
+]
 WGMMA = [
     "wgmma",
     "MMA in flight",
     "chain that overlaps",
     "MMAs out of order",
     "ping-pong",
+]
+OTHER_MMAS = [
+    "mma.sync",
+    "MMA of FMAs",
+    "padded MMA",
+    "cut MMA",
+    "swapped operands",
+    "skipped MMA",
+    "decoded operand",
+    "reduction of an accumulator",
 ]
 # No path on the left goes with one on the right. The summary says if a program takes both anyway.
 EXCLUSIONS = [
@@ -81,6 +100,19 @@ EXCLUSIONS = [
     (["multicast"], [LONE_CLUSTER]),
     (["prefetch"], RINGS + WGMMA),
     (["warmed cache"], RINGS),
+    (
+        ["spread block"],
+        [
+            *WGMMA,
+            *MAPPED_GRIDS,
+            *OTHER_MMAS,
+            "alloca",
+            "grid barrier",
+            "dependent launch",
+            "ordered TMA store",
+            "tile read back",
+        ],
+    ),
     (["PDL"], ["grid barrier", "dependent launch"]),
 ]
 

@@ -219,7 +219,11 @@ def cat(p, c, shape, element):
     a, b = (
         p.tile(c / x, with_side(shape, axis, shape[axis] // 2), element) for x in "ab"
     )
-    whole = p.fresh(element, shape)
+    return join(p, a, b, axis)
+
+
+def join(p, a, b, axis):
+    whole = p.fresh(a.element, with_side(a.shape, axis, 2 * a.shape[axis]))
     return like(
         p.emit(
             f"tile.cat {a}, {b} dim = {axis} : {a.type}, {b.type} -> {whole.type}",

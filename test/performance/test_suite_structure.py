@@ -200,9 +200,9 @@ def test_attention_backward_overlaps_its_mmas_and_keeps_them_in_registers(call):
     assert re.search(A_IN_REGISTERS, ptx) and "[tile-gpu-pipeline, passed]" in remarks
 
 
-def test_persistence_is_given_up_before_an_mma_is_repeated():
+def test_hoisting_is_given_up_before_an_mma_is_repeated():
     _, remarks, used = compiled("attn-d256-128x128")
-    assert "is cut along" not in remarks and "loops over tile blocks" not in remarks
+    assert "is cut along" not in remarks and "loops over tile blocks" in remarks
     assert used["spill_bytes"] == 0
 
 

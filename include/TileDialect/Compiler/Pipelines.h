@@ -86,9 +86,10 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
                         llvm::cl::init(true)};
   Option<bool> tmaStore{*this, "tma-store", llvm::cl::desc("Allow TMA stores"),
                         llvm::cl::init(true)};
-  Option<bool> prefetch{*this, "prefetch",
-                        llvm::cl::desc("Run --tile-gpu-prefetch"),
-                        llvm::cl::init(true)};
+  Option<bool> prefetch{
+      *this, "prefetch",
+      llvm::cl::desc("Load into registers an iteration ahead"),
+      llvm::cl::init(true)};
   Option<bool> mergeReductions{
       *this, "merge-folds", llvm::cl::desc("Run --tile-gpu-merge-reductions"),
       llvm::cl::init(true)};

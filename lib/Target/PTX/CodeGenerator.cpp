@@ -65,11 +65,12 @@ namespace {
 /// Straight-line strength reduction takes half a minute for 120 masked gathers
 /// in a loop, and shortens the code of none of the benchmarks. Machine sinking
 /// moves a tile's arithmetic down to each masked store, so that all its inputs
-/// are live at once.
+/// are live at once. Machine LICM hoists with no regard for registers.
 struct SkipHarmfulPasses final : llvm::OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef) const override {
-    return pass != "slsr" && pass != "machine-sink";
+    return pass != "slsr" && pass != "machine-sink" &&
+           pass != "early-machinelicm";
   }
 };
 } // namespace
@@ -84,8 +85,8 @@ static void collectError(const llvm::DiagnosticInfo *info, void *errors) {
 }
 
 CodeGenerator::CodeGenerator(const Target &target, unsigned optLevel,
-                             bool lineInfo)
-    : optLevel(optLevel), lineInfo(lineInfo),
+                             bool lineInfo, bool hoists)
+    : optLevel(optLevel), lineInfo(lineInfo), hoists(hoists),
       context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandlerCallBack(collectError, &errors);
   static SkipHarmfulPasses gate;
@@ -183,7 +184,14 @@ LogicalResult CodeGenerator::optimize(Location loc) {
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(machine.get());
+  // What leaves an outer loop would hold a register all through the inner one.
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback([&](StringRef pass,
+                                                      const llvm::Any &unit) {
+    return pass != "LICMPass" ||
+           (hoists && llvm::any_cast<const llvm::Loop *>(unit)->isInnermost());
+  });
+  llvm::PassBuilder builder(machine.get(), {}, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);

@@ -16,7 +16,10 @@ namespace mlir::tile {
 
 class CodeGenerator {
 public:
-  CodeGenerator(const Target &target, unsigned optLevel, bool lineInfo);
+  /// Unless it `hoists`, loop invariants are left to ptxas, which moves only
+  /// those that it has registers for.
+  CodeGenerator(const Target &target, unsigned optLevel, bool lineInfo,
+                bool hoists);
   ~CodeGenerator();
 
   /// Translates the output of `--convert-tile-nvvm-to-llvm`, links what it
@@ -33,6 +36,7 @@ private:
 
   unsigned optLevel;
   bool lineInfo;
+  bool hoists;
   std::string errors;
   std::unique_ptr<llvm::TargetMachine> machine;
   std::unique_ptr<llvm::LLVMContext> context;

@@ -79,7 +79,20 @@ static void chainAccumulators(scf::ForOp loop, ArrayRef<WgmmaOp> mmas) {
   }
 }
 
-static void pipeline(LoopLikeOpInterface anyLoop, PipelineMode mode) {
+static void pipelineLoads(scf::ForOp loop) {
+  SteadyState state{.early = findEarlyLoads(loop)};
+  if (state.early.loads.empty())
+    return;
+  batchLoads(loop, state.early);
+  for (Operation *load : state.early.loads)
+    tile::remarkPassed(load, kPass, "prefetch",
+                       "the load is made an iteration ahead");
+  llvm::append_range(state.order, llvm::make_pointer_range(
+                                      loop.getBody()->without_terminator()));
+  expandLoop(loop, state);
+}
+
+static void pipelineMmas(LoopLikeOpInterface anyLoop, PipelineMode mode) {
   SmallVector<WgmmaOp> mmas;
   anyLoop->walk([&](WgmmaOp mma) {
     // The first and last MMAs of an inner loop that is done lie beside it.
@@ -146,10 +159,14 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
     // Barriers already placed would not fit the new order.
     if (getPlan<AllocationAttr>(kernel) || kernel->hasAttr(kPipelinedAttr))
       return;
+    // Rings, and the operands of wgmma, leave no registers for this.
+    if ((!schedule || schedule.getPrefetch()) &&
+        !tile::holds<RolesOp, WgmmaOp>(kernel))
+      kernel.walk(pipelineLoads);
     kernel.walk([&](LoopLikeOpInterface loop) {
-      pipeline(loop, tile::runsRarely(loop)
-                         ? std::min(mode, PipelineMode::InOrder)
-                         : mode);
+      pipelineMmas(loop, tile::runsRarely(loop)
+                             ? std::min(mode, PipelineMode::InOrder)
+                             : mode);
     });
     if (mode == PipelineMode::None)
       return;

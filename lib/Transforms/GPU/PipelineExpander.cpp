@@ -21,6 +21,7 @@ private:
   SmallVector<Value> buildPeeled();
   SmallVector<Value> buildUnpeeled();
   SmallVector<Value> buildIteration(Value index, ValueRange carried);
+  ValueRange buildEarlyLoads(Value index, Value runs);
   void buildOps(ArrayRef<Operation *> ops);
   void recoverBuffer(Value buffer);
 
@@ -130,10 +131,31 @@ void Expander::buildOps(ArrayRef<Operation *> ops) {
   }
 }
 
+/// Their results for the iteration `index`, which comes only if `runs`.
+ValueRange Expander::buildEarlyLoads(Value index, Value runs) {
+  auto load = [&](OpBuilder &, Location) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), index);
+    state.early.clone(b, mapping);
+    SmallVector<Value> results;
+    for (Operation *op : state.early.loads)
+      llvm::append_range(results, mapping.lookup(op)->getResults());
+    scf::YieldOp::create(b, results);
+  };
+  auto skip = [&](OpBuilder &, Location) {
+    SmallVector<Value> results;
+    for (Operation *op : state.early.loads)
+      results.append(
+          {b.zero(op->getResult(0).getType()), tile::MakeTokenOp::create(b)});
+    scf::YieldOp::create(b, results);
+  };
+  return scf::IfOp::create(b, runs, load, skip).getResults();
+}
+
 /// With no `index`, only the delayed ops run. With no left operand among
 /// `carried`, none of them does.
 SmallVector<Value> Expander::buildIteration(Value index, ValueRange carried) {
-  bool hasPrevious = carried.size() > loop.getNumResults();
+  bool hasPrevious = late && carried.size() > loop.getNumResults();
   current.clear();
   previous.clear();
   current.map(loop.getInductionVar(), index);
@@ -143,7 +165,20 @@ SmallVector<Value> Expander::buildIteration(Value index, ValueRange carried) {
     previous.map(late.getLhs(), carried.back());
     recoverBuffer(late.getRhs());
   }
+  ValueRange loaded;
+  if (!state.early.loads.empty()) {
+    for (auto [number, load] : llvm::enumerate(state.early.loads))
+      current.map(load->getResults(),
+                  carried.drop_front(loop.getNumResults() + 2 * number));
+    Value runsAgain = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::ugt,
+        arith::SubIOp::create(b, loop.getUpperBound(), index), loop.getStep());
+    loaded = buildEarlyLoads(arith::AddIOp::create(b, index, loop.getStep()),
+                             runsAgain);
+  }
   buildOps(llvm::filter_to_vector(state.order, [&](Operation *op) {
+    if (llvm::is_contained(state.early.loads, op))
+      return false;
     return state.delayed.contains(op) ? hasPrevious || !late : index != nullptr;
   }));
 
@@ -155,6 +190,7 @@ SmallVector<Value> Expander::buildIteration(Value index, ValueRange carried) {
   }
   for (Value &value : next)
     value = current.lookupOrDefault(value);
+  llvm::append_range(next, loaded);
   return next;
 }
 
@@ -185,8 +221,12 @@ SmallVector<Value> Expander::buildPeeled() {
 }
 
 SmallVector<Value> Expander::buildUnpeeled() {
-  SmallVector<Value> results =
-      buildLoop(loop.getLowerBound(), loop.getInitArgs());
+  SmallVector<Value> initial(loop.getInitArgs());
+  if (!state.early.loads.empty())
+    llvm::append_range(initial, buildEarlyLoads(loop.getLowerBound(),
+                                                tile::buildHasTrips(b, loop)));
+  SmallVector<Value> results = buildLoop(loop.getLowerBound(), initial);
+  results.truncate(loop.getNumResults());
   SmallVector<Value *> inFlight;
   for (auto [result, yielded] : llvm::zip(results, loop.getYieldedValues()))
     if (state.delayed.contains(yielded.getDefiningOp()))

@@ -1,11 +1,26 @@
-// Software pipelining of a loop of wgmmas: first an order, then its expansion.
+// Software pipelining of a loop: first an order, then its expansion.
 
 #ifndef TILE_TRANSFORMS_GPU_PIPELINER_H
 #define TILE_TRANSFORMS_GPU_PIPELINER_H
 
 #include "TileDialect/Transforms/GPU/Passes.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile_gpu {
+
+/// On a loop over batches of iterations, and on the loop over the rest: the
+/// size of a batch.
+constexpr StringLiteral kBatchAttr = "tile_gpu.batch";
+
+/// Loads into registers whose operands follow from the loop's index alone.
+struct EarlyLoads {
+  SmallVector<Operation *> loads;
+  /// The loads, and the ops of the body that compute their operands.
+  SetVector<Operation *> ops;
+
+  /// For the iteration that `mapping` gives.
+  void clone(OpBuilder &b, IRMapping &mapping) const;
+};
 
 /// What a loop does in its steady state. For attention:
 ///
@@ -19,6 +34,11 @@ namespace mlir::tile_gpu {
 ///   c = a[i] * b[i] + c  becomes   c = a[i] * b[i] + c    (started)
 ///                                  wait for the MMA before it
 ///                                  release a[i-1] and b[i-1]
+///
+/// A loop with no ring loads for the iteration after:
+///
+///   x = load(i)          becomes   y = load(i+1)
+///   f(x)                           f(x);  x = y
 struct SteadyState {
   /// All ops of the body but its terminator.
   SmallVector<Operation *> order;
@@ -26,7 +46,15 @@ struct SteadyState {
   DenseSet<Operation *> delayed;
   /// Whether the ops that are not delayed may have left their order.
   bool isReordered = false;
+  EarlyLoads early;
 };
+
+/// None if a thread has no room for them.
+EarlyLoads findEarlyLoads(scf::ForOp loop);
+
+/// If `loop` is light, takes batches of iterations off its front, each of which
+/// makes all its early loads first.
+void batchLoads(scf::ForOp loop, const EarlyLoads &early);
 
 /// The waits of all MMAs of `loop`, and their buffers' releases, if they can
 /// run one iteration late. If they cannot, says why.

@@ -135,7 +135,7 @@ static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
   });
 }
 
-/// `--tile-gpu-prefetch` loads the next iteration, so this is the one after.
+/// The pipeliner loads the next iteration, so this is the one after.
 static Later skipIteration(tile::TileBuilder &b, scf::ForOp loop) {
   Later later{loop.getInductionVar(), b.fill(b.getI1Type(), 1)};
   for (int trip = 0; trip < 2; ++trip) {

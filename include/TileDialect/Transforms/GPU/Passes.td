@@ -94,18 +94,6 @@ def WarmCachePass : KernelPass<"tile-gpu-warm-cache"> {
   }];
 }
 
-def PrefetchPass : KernelPass<"tile-gpu-prefetch"> {
-  let summary = "Load into registers one iteration ahead";
-  let description = [{
-    Moves the weak loads of an innermost loop whose addresses follow from the index
-    alone, if a thread has room for them. A light loop makes those of eight
-    iterations at once. No load runs that would not have.
-
-    It requires a plan, skips kernels that have a copying role or `wgmma`, and may
-    be left out.
-  }];
-}
-
 def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
   let summary = "Give every tile a register layout";
   let description = [{
@@ -121,12 +109,16 @@ def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
 }
 
 def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
-  let summary = "Overlap the MMAs of a loop with its other work";
+  let summary = "Overlap the MMAs and loads of a loop with its other work";
   let description = [{
     Each ring release moves up to the last read of its buffer. A loop that only
     accumulates MMAs of buffers waits for each one an iteration later. Other loops
     start each MMA early and wait for it late, and may run the last one in the next
     iteration, as far as the schedule allows.
+
+    In a kernel with no ring and no `wgmma`, a weak load whose address follows from
+    the index alone is made an iteration ahead, if a thread has room for it. A light
+    loop makes those of eight iterations at once. No load runs that would not have.
 
     It requires layouts, and may be left out.
   }];

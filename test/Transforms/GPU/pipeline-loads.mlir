@@ -1,7 +1,8 @@
-// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-prefetch --remarks-filter=tile-gpu-prefetch -o %t 2>&1 \
+// RUN: tile-opt %s --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-lower-views \
+// RUN:   --tile-gpu-assign-layouts --tile-gpu-pipeline --remarks-filter=tile-gpu-pipeline -o %t 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: FileCheck %s < %t
-// RUN: tile-opt %t --tile-gpu-prefetch | diff - %t
+// RUN: tile-opt %t --tile-gpu-pipeline | diff - %t
 
 !array = !tile.tensor_view<65536xf32, strides=[1]>
 !tiles = !tile.partition_view<1024, !array>
@@ -9,15 +10,15 @@
 
 // CHECK-LABEL: @ahead
 // CHECK: %[[FIRST:.*]]:2 = scf.if
-// CHECK-NEXT: tile.load_view_tko
+// CHECK: tile.load_ptr_tko
 // CHECK: scf.for %[[I:.*]] = {{.*}} iter_args(%[[TILE:.*]] = %[[FIRST]]#0, %[[TOKEN:.*]] = %[[FIRST]]#1)
 // CHECK: %[[RUNS:.*]] = arith.cmpi ugt
 // CHECK: %[[NEXT_I:.*]] = arith.addi %[[I]]
 // CHECK: %[[NEXT:.*]]:2 = scf.if %[[RUNS]]
-// CHECK-NEXT: tile.load_view_tko weak %{{.*}}[%[[NEXT_I]]]
-// CHECK: tile.store_view_tko weak %[[TILE]], {{.*}} token = %[[TOKEN]]
+// CHECK: arith.extui %[[NEXT_I]]
+// CHECK: tile.load_ptr_tko
+// CHECK: tile.store_ptr_tko weak %{{.*}}, %[[TILE]] {{.*}}token = %[[TOKEN]]
 // CHECK-NEXT: scf.yield %[[NEXT]]#0, %[[NEXT]]#1
-// EXAMPLE: --tile-set-target --tile-gpu-schedule=warps=4 --tile-gpu-plan --tile-gpu-prefetch
 tile.entry @ahead(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
   %array = tile.make_tensor_view %base : !array
   %tiles = tile.make_partition_view %array : !tiles
@@ -33,10 +34,10 @@ tile.entry @ahead(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
 
 // CHECK-LABEL: @in_batches
 // CHECK: %[[FRONT:.*]] = scf.for unsigned
-// CHECK-COUNT-8: tile.load_view_tko
+// CHECK-COUNT-8: tile.load_ptr_tko
 // CHECK-COUNT-8: arith.addf
 // CHECK: scf.for {{.*}} = %[[FRONT]],
-// CHECK: tile.load_view_tko
+// CHECK: tile.load_ptr_tko
 tile.entry @in_batches(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
   %array = tile.make_tensor_view %base : !array
   %tiles = tile.make_partition_view %array : !few
@@ -75,6 +76,7 @@ tile.entry @too_large(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}each thread would hold 256 more bytes
   scf.for %i = %start to %stop step %step : i32 {
     %x, %read = tile.load_view_tko weak %tiles[%i] : !wide[i32] -> tensor<8192xf32>
+    tile.print_tko "%f"(%x : tensor<8192xf32>)
   }
   tile.return
 }
