@@ -238,8 +238,11 @@ SmallVector<SmallVector<int64_t>> tile_gpu::proposeSwaps(tile::EntryOp kernel,
     if (rows >= fragments::kColumns && rows < neededRows &&
         getSide(mma, tile::MmaAxis::Columns) >= neededRows)
       lowOnRows.push_back(static_cast<int64_t>(number));
-    if (hasWgmma && !votes.contains(mma) && isLoaded(mma, 0) &&
-        !isLoaded(mma, 1) && getSide(mma, tile::MmaAxis::Columns) >= neededRows)
+    // wgmma can transpose only 16-bit elements as it reads them.
+    bool mayBeStaged =
+        !isLoaded(mma, 1) || getElementBytes(mma->getOperand(1).getType()) != 2;
+    if (hasWgmma && !votes.contains(mma) && isLoaded(mma, 0) && mayBeStaged &&
+        getSide(mma, tile::MmaAxis::Columns) >= neededRows)
       converted.push_back(static_cast<int64_t>(number));
   }
   SmallVector<SmallVector<int64_t>> sets;

@@ -38,7 +38,7 @@ SmallVector<Schedule> proposeTileCuts(tile::EntryOp kernel,
 
 /// Sets of MMAs to run transposed: so that a result stays in registers as the
 /// left operand of the next, so that a short side leaves wgmma its rows, and so
-/// that weights which threads convert stay in their registers.
+/// that weights which threads convert or transpose stay in their registers.
 SmallVector<SmallVector<int64_t>> proposeSwaps(tile::EntryOp kernel,
                                                bool hasWgmma);
 

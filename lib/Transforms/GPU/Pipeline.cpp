@@ -161,8 +161,10 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
       return;
     // Rings, and the operands of wgmma, leave no registers for this.
     if ((!schedule || schedule.getPrefetch()) &&
-        !tile::holds<RolesOp, WgmmaOp>(kernel))
+        !tile::holds<RolesOp, WgmmaOp>(kernel)) {
       kernel.walk(pipelineLoads);
+      kernel.walk([](Block *block) { gatherSmallLoads(*block); });
+    }
     kernel.walk([&](LoopLikeOpInterface loop) {
       pipelineMmas(loop, tile::runsRarely(loop)
                              ? std::min(mode, PipelineMode::InOrder)

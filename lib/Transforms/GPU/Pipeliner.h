@@ -56,6 +56,10 @@ EarlyLoads findEarlyLoads(scf::ForOp loop);
 /// makes all its early loads first.
 void batchLoads(scf::ForOp loop, const EarlyLoads &early);
 
+/// Moves small loads up to the load before them, so that their waits overlap.
+/// ptxas moves none past a store, a barrier or the branch of a mask.
+void gatherSmallLoads(Block &block);
+
 /// The waits of all MMAs of `loop`, and their buffers' releases, if they can
 /// run one iteration late. If they cannot, says why.
 std::optional<StringRef> findDelayedWaits(scf::ForOp loop,

@@ -80,3 +80,22 @@ tile.entry @too_large(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32
   }
   tile.return
 }
+
+// A small load overtakes a store that no token orders it with, and no other.
+// CHECK-LABEL: @small_loads
+// CHECK: tile.load_ptr_tko weak %arg0
+// CHECK-NEXT: tile.load_ptr_tko weak %arg1
+// CHECK-NEXT: tile.store_ptr_tko
+// CHECK-NEXT: tile.load_ptr_tko weak %arg2
+// CHECK-NEXT: tile.assert
+// CHECK-NEXT: tile.load_ptr_tko weak %arg1
+tile.entry @small_loads(%a: !tile.ptr<i32>, %b: !tile.ptr<i32>, %c: !tile.ptr<i32>, %is_valid: i1) {
+  %x, %t0 = tile.load_ptr_tko weak %a : !tile.ptr<i32>
+  %written = tile.store_ptr_tko weak %c, %x : !tile.ptr<i32>
+  %y, %t1 = tile.load_ptr_tko weak %b : !tile.ptr<i32>
+  %z, %t2 = tile.load_ptr_tko weak %c token = %written : !tile.ptr<i32>
+  tile.assert %is_valid, "b is null" : i1
+  %w, %t3 = tile.load_ptr_tko weak %b : !tile.ptr<i32>
+  tile.print_tko "%d %d %d"(%y, %z, %w : i32, i32, i32)
+  tile.return
+}
