@@ -362,6 +362,17 @@ def matmul_rows(sizes: tuple[int, int, int], blocks: int) -> list[Workload]:
     return [
         *(as_written(base, "", Tile(each)) for each in plain),
         as_written(base, "looping", Tile(plain[0]), calls=loop),
+        # wgmma cannot read the B of "nn" as it lies, unless it has 16 bits.
+        *(
+            as_written(
+                gemms.matmul_workload(f"gemm-{dtype}", GROUP, sizes, layout, dtype),
+                layout,
+                Tile((256, 128, depth)),
+                library=None,
+            )
+            for dtype, depth in (("float32", 32), ("int8", 128))
+            for layout in ("nt", "nn")
+        ),
     ]
 
 

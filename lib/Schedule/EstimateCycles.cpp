@@ -130,7 +130,9 @@ void CycleModel::addMma(Timeline &time, Operation *mma) const {
 }
 
 void CycleModel::addRingWait(Timeline &time, RingWaitOp wait) {
-  if (wait.getHeld())
+  // The staging role's own cost covers what it hands on.
+  if (wait.getHeld() ||
+      wait.getRing().getDefiningOp<RingOp>().getEngine() == CopyEngine::Threads)
     return;
   auto bytes = static_cast<double>(getBytes(wait.getType()));
   time.cost[L2] += bytes / tile::kL2BytesPerCycle;
@@ -199,7 +201,7 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
     issue(time,
           static_cast<double>(shuffle->numSelects + shuffle->numShuffles));
     time.cost[Latency] += kShuffleLatency;
-  } else if (isa<ConvertLayoutOp, StageOp, TmaStoreOp>(op)) {
+  } else if (isa<ConvertLayoutOp, StageOp, StoreSharedOp, TmaStoreOp>(op)) {
     useShared(time, countBytes(op->getOperand(0)));
     if (isa<ConvertLayoutOp>(op))
       useShared(time, countBytes(op->getResult(0)));
@@ -330,7 +332,18 @@ static Cycles summarize(Cost cost, int64_t blocks) {
 Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
                                 const tile::Target &target, int64_t blocks) {
   CycleModel model(target, getPlan<ResourcesAttr>(kernel).getWarps());
-  Cycles cycles = summarize(model.measure(getComputeBlock(kernel)), blocks);
+  Cost cost = model.measure(getComputeBlock(kernel));
+  // The roles after the copying one share its units, but not its waits.
+  for (RolesOp roles : kernel.getOps<RolesOp>()) {
+    for (Region &role : roles.getRoles().drop_front(2)) {
+      Cost own = CycleModel(target, roles.getWarps()[role.getRegionNumber()])
+                     .measure(role.front());
+      for (Part unit : {Tensor, Special, Issue, Shared, L2})
+        cost[unit] += own[unit];
+      cost[Latency] = std::max(cost[Latency], own[Latency]);
+    }
+  }
+  Cycles cycles = summarize(cost, blocks);
   cycles.total *= static_cast<double>(getSpread(kernel));
   cycles.fewestStages = model.fewestStages;
   return cycles;

@@ -28,6 +28,7 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
   kernel.addPass(createLowerMmaPass());
+  kernel.addPass(createAddStagingRolePass());
   kernel.addPass(createAssignLayoutsPass());
   kernel.addPass(createPipelinePass());
 }

@@ -156,6 +156,7 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
                             : CopyMode::CpAsync,
           .stages = std::clamp<int64_t>(stages, 0, kMaxStages),
           .tmaStore = tmaStore,
+          .stagingRole = overlap,
           .prefetch = prefetch,
           .wgmma = wgmma,
           .pipeline = !overlap     ? PipelineMode::None

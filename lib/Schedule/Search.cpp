@@ -104,7 +104,7 @@ std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
   // that lowers the count at launch, so it is done only at need.
   schedule.copyRegisters = schedule.blocks == 1 ? kCopyRegisters : 0;
   std::optional<Candidate> last = tryOne(copy, schedule);
-  if (last && schedule.copyRegisters == 0 &&
+  if (last && schedule.copyRegisters == 0 && !last->used.stagingRole &&
       (last->spills() ||
        last->registers + getShortfall(*last) + kSlack > last->registerLimit)) {
     found.pop_back();
@@ -112,6 +112,12 @@ std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
     last = tryOne(copy, schedule);
   }
   std::optional<Candidate> best = last;
+  // A staging role takes registers and shared memory that may be better spent.
+  if (schedule.stagingRole && (!last || last->used.stagingRole)) {
+    schedule.stagingRole = false;
+    keepBetter(best, tryPipelines(copy, schedule));
+    return best;
+  }
   if (!last && schedule.pipeline > PipelineMode::InOrder) {
     schedule.pipeline = PipelineMode::InOrder;
     best = last = tryOne(copy, schedule);
@@ -322,6 +328,7 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
     schedule.copyRegisters =
         pick({int64_t{0}, kLeanCopyRegisters, kCopyRegisters});
     schedule.prefetch = pick({false, true});
+    schedule.stagingRole = pick({false, true, true});
     schedule.pipeline = pick({PipelineMode::InOrder, PipelineMode::Within,
                               PipelineMode::Across, PipelineMode::Across});
     if (mmas > 0) {

@@ -99,7 +99,8 @@ std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
   };
   Schedule &used = candidate.used;
   used.prefetch &= marks(kPrefetchedAttr);
-  used.copyRegisters = resources.getCopyRegisters();
+  used.stagingRole &= tile::holds<StoreSharedOp>(kernel);
+  used.copyRegisters = used.stagingRole ? 0 : resources.getCopyRegisters();
   if (!marks(kPeeledAttr))
     used.pipeline =
         std::min(used.pipeline, marks(kPipelinedAttr) ? PipelineMode::Within

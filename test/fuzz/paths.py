@@ -53,6 +53,7 @@ REMARKED = {
     "merged reductions": "shares a barrier",
     "split loop": "the loop runs as [2-9]",
     "unswitched loop": "copied into each arm",
+    "staging role": "their own stage",
     "padded MMA": "is padded to",
     "concatenated loads": "loads fill one buffer",
     "spread block": "blocks shares each tile block",
@@ -79,6 +80,7 @@ WGMMA = [
     "chain that overlaps",
     "MMAs out of order",
     "ping-pong",
+    "staging role",
 ]
 OTHER_MMAS = [
     "mma.sync",

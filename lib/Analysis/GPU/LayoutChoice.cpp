@@ -272,9 +272,13 @@ SmallVector<Layout, 1> LayoutChoice::choose(Operation *op, bool isFinal) const {
 
   std::optional<Opinion> opinion = formOpinion(op);
   if (!opinion) {
-    if (auto stage = dyn_cast<StageOp>(op))
-      if (std::optional<Layout> transposing = getTransposingLayout(stage))
+    if (isa<StageOp, StoreSharedOp>(op)) {
+      Value buffer = isa<StageOp>(op) ? op->getResult(0) : op->getOperand(1);
+      if (std::optional<Layout> transposing =
+              getTransposingLayout(working, cast<BufferType>(buffer.getType()),
+                                   tile_gpu::getNumWarps(op)))
         return {*transposing};
+    }
     if (wanted.empty() && isFinal)
       return {getNaturalLayout(working)};
     wanted.truncate(std::min(wanted.size(), isFlexible(op) ? kMaxCopies : 1));

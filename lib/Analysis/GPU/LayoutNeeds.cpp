@@ -156,11 +156,13 @@ Layout tile_gpu::getAccumulatorLayout(Operation *mma,
   return layout;
 }
 
-std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
-  Type tile = stage.getSource().getType();
-  std::optional<SharedSource> source = findSharedSource(stage.getSource());
+std::optional<Layout> tile_gpu::getTransposingLayout(Value value,
+                                                     BufferType buffer,
+                                                     int64_t numWarps) {
+  Type tile = value.getType();
+  std::optional<SharedSource> source = findSharedSource(value);
   if (!source || getElementBytes(source->buffer) > 2 ||
-      getNumElements(stage.getType()) != getNumElements(tile))
+      getNumElements(buffer) != getNumElements(tile))
     return std::nullopt;
 
   // The index bit at each offset within 16 bytes.
@@ -171,7 +173,7 @@ std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
                ? 0
                : Bits{1} << (found - offsets.bases.begin());
   };
-  LinearMap written = stage.getType().getOffsetMap();
+  LinearMap written = buffer.getOffsetMap();
   BitList lanes = {find(written, 4), find(written, 8), find(source->offsets, 2),
                    find(source->offsets, 4), find(source->offsets, 8)};
   LinearMap taken{
@@ -182,7 +184,7 @@ std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
     return std::nullopt;
 
   BitList spare = splitBits(space.getMask() & ~taken.getOutputMask());
-  size_t warpBits = llvm::Log2_64(getNumWarps(stage));
+  size_t warpBits = llvm::Log2_64(numWarps);
   BitList warps(ArrayRef(spare).take_back(warpBits));
   warps.resize(warpBits);
   return Layout::fromThreads(space, lanes, warps);

@@ -29,9 +29,11 @@ Layout adaptToReduction(Operation *reduction, Layout layout);
 /// and 2i + 1, not i and i + 8, as those are what `ldmatrix.trans` gives it.
 Layout getAccumulatorLayout(Operation *mma, fragments::WarpSplit split);
 
-/// If `stage` transposes what was read from another buffer, the layout in
-/// which `ldmatrix.trans` reads the one and `stmatrix` writes the other.
-std::optional<Layout> getTransposingLayout(StageOp stage);
+/// If `value` is read from one buffer and goes transposed to `buffer`, the
+/// layout in which `ldmatrix.trans` reads the one and `stmatrix` writes the
+/// other.
+std::optional<Layout> getTransposingLayout(Value value, BufferType buffer,
+                                           int64_t numWarps);
 
 /// An error that names the missing pass, unless each tile of a kernel with a
 /// plan has a layout over the warps of its role, which suits its MMA if

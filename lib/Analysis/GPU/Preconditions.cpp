@@ -84,6 +84,7 @@ static bool canDescribeToTma(Operation *op, int64_t innerAxis) {
 
 static bool fits(Operation *op, StreamAttr stream) {
   return tile::isLoad(op) && !op->getParentOfType<RolesOp>() &&
+         stream.getEngine() != CopyEngine::Threads &&
          isWithin(stream.getStages(), 1, kMaxStages) &&
          isPowerOfTwoUpTo(stream.getParts(), kMaxPieces) &&
          isWithin(stream.getRing(), 0, INT32_MAX) &&

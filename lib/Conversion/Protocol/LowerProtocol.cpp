@@ -252,7 +252,7 @@ void ProtocolLowering::finishLoads(Block &role, unsigned number,
   for (Ring &ring : llvm::make_second_range(rings)) {
     if (ring.producer != number)
       continue;
-    copiesByThreads |= !ring.isFilledByTma();
+    copiesByThreads |= ring.isFilledByCpAsync();
     if (ring.op.getMulticast() || (map && ring.isFilledByTma()))
       drained.push_back(&ring);
   }

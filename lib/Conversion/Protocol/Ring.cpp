@@ -182,15 +182,21 @@ void Ring::lower(Operation *user, Place &place) {
                    getFull(b, place[Slot], b.getType<MbarrierType>())});
   } else if (isa<RingCommitOp>(user)) {
     // A TMA load arrives by itself.
-    if (!isFilledByTma())
+    if (isFilledByCpAsync()) {
       NVVM::CpAsyncMBarrierArriveOp::create(b, getFull(b, place[Slot]),
                                             /*noinc=*/true);
+    } else if (!isFilledByTma()) {
+      if (isReadByWgmma)
+        b.fenceSharedForAsync();
+      NVVM::MBarrierArriveOp::create(b, b.getI64Type(), getFull(b, place[Slot]),
+                                     nullptr);
+    }
     advance(b, place);
   } else if (wait && wait.getHeld()) {
     wait.replaceAllUsesWith(getBuffer(b, place[OldestHeld]));
   } else if (wait) {
     tile_nvvm::MbarrierWaitOp::create(b, getFull(b, place[Slot]), place[Phase]);
-    if (!isFilledByTma() && isReadByWgmma)
+    if (isFilledByCpAsync() && isReadByWgmma)
       b.fenceSharedForAsync();
     wait.replaceAllUsesWith(getBuffer(b, place[Slot]));
     advance(b, place);

@@ -36,6 +36,7 @@ public:
   void awaitCopies(ProtocolBuilder &b, Place place);
 
   bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
+  bool isFilledByCpAsync() { return op.getEngine() == CopyEngine::CpAsync; }
 
   RingOp op;
   unsigned producer = 0;

@@ -5,10 +5,11 @@
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-/// Narrow floats cross control flow in whole words, which takes fewer
+/// Narrow numbers cross control flow in whole words, which takes fewer
 /// registers.
 static bool travelsPacked(KernelEmitter &b, Type type) {
-  return isa<FloatType>(getElementTypeOrSelf(type)) &&
+  return (isa<FloatType>(getElementTypeOrSelf(type)) ||
+          getElementTypeOrSelf(type).isInteger(8)) &&
          getElementBytes(type) < 4 &&
          getLayout(type, b.role.numWarps).getNumRegisters() *
                  getElementBytes(type) >=

@@ -213,6 +213,12 @@ static void emitStage(KernelEmitter &b, StageOp stage) {
   b.set(stage, {window.base});
 }
 
+static void emitStore(KernelEmitter &b, StoreSharedOp store) {
+  storeShared(b, b.get(store.getTile()), b.layoutOf(store.getTile()),
+              {b.getScalar(store.getBuffer()),
+               store.getBuffer().getType().getOffsetMap()});
+}
+
 static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
   BufferType buffer = load.getSource().getType();
   LinearMap toBuffer = getIndexSpace(load.getType()).wrapTo(buffer.getShape());
@@ -256,6 +262,7 @@ static void emitSharedAt(KernelEmitter &b, SharedAtOp op) {
 void tile_gpu::addSharedAccessPatterns(EmitPatterns &patterns) {
   patterns.add(emitConversion)
       .add(emitStage)
+      .add(emitStore)
       .add(emitLoad)
       .add(emitView)
       .add(emitSharedAt);

@@ -20,6 +20,7 @@ Schedule Schedule::of(ScheduleAttr attr) {
           attr.getCopies(),
           attr.getStages(),
           attr.getTmaStore(),
+          attr.getStagingRole(),
           attr.getPrefetch(),
           attr.getWgmma(),
           attr.getPipeline(),
@@ -32,8 +33,8 @@ ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
       context, warps, blocks, copyRegisters, rowPieces, columnPieces,
       sliceBytes, maxElements, spread,
       swapped.empty() ? nullptr : DenseI64ArrayAttr::get(context, swapped),
-      grid, cluster, copies, stages, tmaStore, prefetch, wgmma, pipeline,
-      pingPong, pdl);
+      grid, cluster, copies, stages, tmaStore, stagingRole, prefetch, wgmma,
+      pipeline, pingPong, pdl);
 }
 
 Schedule Schedule::withCutsOf(const Schedule &other) const {
@@ -46,14 +47,12 @@ Schedule Schedule::withCutsOf(const Schedule &other) const {
   return result;
 }
 
-LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   int64_t warps, int64_t blocks,
-                                   int64_t copyRegisters, int64_t rowPieces,
-                                   int64_t columnPieces, int64_t sliceBytes,
-                                   int64_t maxElements, int64_t spread,
-                                   DenseI64ArrayAttr swapped, GridMode,
-                                   int64_t cluster, CopyMode, int64_t stages,
-                                   bool, bool, bool, PipelineMode, bool, bool) {
+LogicalResult ScheduleAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, int64_t warps, int64_t blocks,
+    int64_t copyRegisters, int64_t rowPieces, int64_t columnPieces,
+    int64_t sliceBytes, int64_t maxElements, int64_t spread,
+    DenseI64ArrayAttr swapped, GridMode, int64_t cluster, CopyMode,
+    int64_t stages, bool, bool, bool, bool, PipelineMode, bool, bool) {
   auto isPowerOfTwoUpTo = [](int64_t value, int64_t most) {
     return value > 0 && value <= most && llvm::isPowerOf2_64(value);
   };

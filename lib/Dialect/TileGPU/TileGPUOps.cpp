@@ -125,11 +125,17 @@ LogicalResult AllGatherOp::verify() {
                      "for each block");
 }
 
-LogicalResult SendOp::verify() {
-  if (getTile().getType().dropEncoding() == getBuffer().getType().getTile())
+template <typename Op>
+static LogicalResult verifyFills(Op op) {
+  if (op.getTile().getType().dropEncoding() ==
+      op.getBuffer().getType().getTile())
     return success();
-  return emitOpError("needs a buffer of its tile's type");
+  return op.emitOpError("needs a buffer of its tile's type");
 }
+
+LogicalResult SendOp::verify() { return verifyFills(*this); }
+
+LogicalResult StoreSharedOp::verify() { return verifyFills(*this); }
 
 LogicalResult TmaStoreOp::verify() {
   return verifyTmaAddress(*this, getTile().getType());

@@ -38,6 +38,7 @@ struct Schedule {
   /// grid is not persistent.
   int64_t stages = 0;
   bool tmaStore = true;
+  bool stagingRole = true;
   bool prefetch = true;
   bool wgmma = true;
   PipelineMode pipeline = PipelineMode::Across;

@@ -73,7 +73,8 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
       OptionalParameter<"::mlir::DenseI64ArrayAttr">:$swapped,
       TileGPU_Mode<TileGPU_GridMode, "Persistent">:$grid, TileGPU_Count<"0">:$cluster,
       TileGPU_Mode<TileGPU_CopyMode, "Tma">:$copies, TileGPU_Count<"0">:$stages,
-      TileGPU_Switch<>:$tma_store, TileGPU_Switch<>:$prefetch, TileGPU_Switch<>:$wgmma,
+      TileGPU_Switch<>:$tma_store, TileGPU_Switch<>:$staging_role,
+      TileGPU_Switch<>:$prefetch, TileGPU_Switch<>:$wgmma,
       TileGPU_Mode<TileGPU_PipelineMode, "Across">:$pipeline, TileGPU_Switch<>:$ping_pong,
       TileGPU_Switch<>:$pdl);
   let genVerifyDecl = 1;
@@ -99,7 +100,8 @@ def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
 }
 
 def TileGPU_CopyEngine : TileGPU_Enum<"CopyEngine", "what fills a ring", [
-  I32EnumAttrCase<"Tma", 0, "tma">, I32EnumAttrCase<"CpAsync", 1, "cp_async">]>;
+  I32EnumAttrCase<"Tma", 0, "tma">, I32EnumAttrCase<"CpAsync", 1, "cp_async">,
+  I32EnumAttrCase<"Threads", 2, "threads">]>;
 
 def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
   let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";

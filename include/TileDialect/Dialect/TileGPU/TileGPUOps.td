@@ -129,6 +129,12 @@ def TileGPU_LoadSharedOp : TileGPU_Op<"load_shared", [MemoryEffects<[MemRead]>]>
   let hasVerifier = 1;
 }
 
+def TileGPU_StoreSharedOp : TileGPU_Op<"store_shared"> {
+  let summary = "Fill a buffer of a ring from registers, for wgmma to read";
+  let arguments = (ins AnyRankedTensor:$tile, TileGPU_BufferType:$buffer);
+  let hasVerifier = 1;
+}
+
 def TileGPU_RingOp : TileGPU_Op<"ring"> {
   let summary = "Make a ring, with a full and an empty mbarrier for each stage";
   let description = [{

@@ -94,6 +94,18 @@ def WarmCachePass : KernelPass<"tile-gpu-warm-cache"> {
   }];
 }
 
+def AddStagingRolePass : KernelPass<"tile-gpu-add-staging-role"> {
+  let summary = "Have warps of their own transpose or convert the operands of wgmma";
+  let description = [{
+    An operand that `wgmma` cannot read as TMA brings it must pass through registers.
+    A third role does that, from one ring to another. The computing warps then need
+    no barrier, so their MMAs can overlap other work.
+
+    It requires MMAs to be lowered, acts only where the operand is made from one
+    buffer alone, and may be left out.
+  }];
+}
+
 def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
   let summary = "Give every tile a register layout";
   let description = [{
