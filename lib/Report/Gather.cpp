@@ -68,6 +68,8 @@ public:
     StringRef name = pass->getArgument();
     if (name == "tile-gpu-plan")
       readPlan(cast<EntryOp>(op));
+    else if (name == "tile-gpu-pipeline")
+      readRoles(cast<EntryOp>(op));
     else if (name == "tile-gpu-allocate-shared")
       readLoops(cast<EntryOp>(op));
     else if (name == "tile-gpu-ping-pong")
@@ -77,15 +79,25 @@ public:
 private:
   void readPlan(EntryOp kernel) {
     KernelPlan &plan = report.getKernel(kernel.getName());
-    auto resources = getPlan<tile_gpu::ResourcesAttr>(kernel);
-    bool trades = resources.getCopyRegisters() > 0;
-    plan.sharedBudget = resources.getSharedBudget();
-    plan.roles.push_back({"compute", resources.getWarps(),
-                          trades ? resources.getComputeRegisters() : 0});
-    if (resources.getCopyWarps() > 0)
-      plan.roles.push_back(
-          {"copy", resources.getCopyWarps(), resources.getCopyRegisters()});
+    plan.sharedBudget =
+        getPlan<tile_gpu::ResourcesAttr>(kernel).getSharedBudget();
     kernel.walk([&](Operation *op) { addStep(op, plan); });
+  }
+
+  void readRoles(EntryOp kernel) {
+    KernelPlan &plan = report.getKernel(kernel.getName());
+    plan.roles = {
+        {"compute", getPlan<tile_gpu::ResourcesAttr>(kernel).getWarps(), 0}};
+    for (auto roles : kernel.getOps<tile_gpu::RolesOp>()) {
+      plan.roles.clear();
+      for (auto [number, warps] : llvm::enumerate(roles.getWarps()))
+        plan.roles.push_back(
+            {number == 0   ? "compute"
+             : number == 1 ? "copy"
+                           : "stage",
+             warps,
+             roles.getRegisters() ? (*roles.getRegisters())[number] : 0});
+    }
   }
 
   void readLoops(EntryOp kernel) {

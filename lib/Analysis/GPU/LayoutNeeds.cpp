@@ -71,7 +71,11 @@ Layout tile_gpu::adaptToReduction(Operation *reduction, Layout layout) {
   for (Type type : reduction->getOperandTypes())
     partialBytes += getPartialBytes(type, layout, axis);
   if (partialBytes > kMaxPartialBytes) {
-    BitList spare = splitBits(layout.reg.getOutputMask() & ~along);
+    // The runs of wide accesses are worth some more scratch.
+    Bits run = partialBytes > 4 * kMaxPartialBytes
+                   ? 0
+                   : kMaxAccessBytes / getElementBytes(input) - 1;
+    BitList spare = splitBits(layout.reg.getOutputMask() & ~along & ~run);
     for (Bits &base : layout.warp.bases)
       if ((base & along) && !spare.empty())
         base = spare.pop_back_val();
