@@ -25,10 +25,10 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
   kernel.addPass(createPlanPass());
   if (warmsCache)
     kernel.addPass(createWarmCachePass());
-  kernel.addPass(createPrefetchPass());
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
   kernel.addPass(createLowerMmaPass());
+  kernel.addPass(createAddStagingRolePass());
   kernel.addPass(createAssignLayoutsPass());
   kernel.addPass(createPipelinePass());
 }

@@ -145,7 +145,7 @@ SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,
 
 int64_t tile_gpu::proposeSpread(tile::EntryOp kernel) {
   // Several blocks with such pieces share an SM, and hide each other's waits.
-  constexpr int64_t kPiece = 8192;
+  constexpr int64_t kPiece = 4096;
   return std::clamp<int64_t>(getLargestTile(kernel) / kPiece, 2,
                              kMaxClusterBlocks);
 }
@@ -238,8 +238,11 @@ SmallVector<SmallVector<int64_t>> tile_gpu::proposeSwaps(tile::EntryOp kernel,
     if (rows >= fragments::kColumns && rows < neededRows &&
         getSide(mma, tile::MmaAxis::Columns) >= neededRows)
       lowOnRows.push_back(static_cast<int64_t>(number));
-    if (hasWgmma && !votes.contains(mma) && isLoaded(mma, 0) &&
-        !isLoaded(mma, 1) && getSide(mma, tile::MmaAxis::Columns) >= neededRows)
+    // wgmma can transpose only 16-bit elements as it reads them.
+    bool mayBeStaged =
+        !isLoaded(mma, 1) || getElementBytes(mma->getOperand(1).getType()) != 2;
+    if (hasWgmma && !votes.contains(mma) && isLoaded(mma, 0) && mayBeStaged &&
+        getSide(mma, tile::MmaAxis::Columns) >= neededRows)
       converted.push_back(static_cast<int64_t>(number));
   }
   SmallVector<SmallVector<int64_t>> sets;

@@ -156,6 +156,7 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
                             : CopyMode::CpAsync,
           .stages = std::clamp<int64_t>(stages, 0, kMaxStages),
           .tmaStore = tmaStore,
+          .stagingRole = overlap,
           .prefetch = prefetch,
           .wgmma = wgmma,
           .pipeline = !overlap     ? PipelineMode::None
@@ -232,11 +233,13 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
   KernelLog &own = log.kernels[kernel.getName().str()];
   if (log.given || log.wantsFingerprints)
     own.fingerprint = takeFingerprint(kernel, *target);
-  Trials trials(kernel.getContext(), *target, mergeReductions,
-                [&](tile::Stage stage, OpPassManager &passes) {
-                  // `initialize` has seen that they parse.
-                  (void)addExtraPassesAfter(stage, passes, llvm::nulls());
-                });
+  Trials trials(
+      kernel.getContext(), *target, mergeReductions,
+      [&](tile::Stage stage, OpPassManager &passes) {
+        // `initialize` has seen that they parse.
+        (void)addExtraPassesAfter(stage, passes, llvm::nulls());
+      },
+      own.trials);
   if (auto given = log.given
                        ? log.given.lookupSymbol<ModuleOp>(kernel.getName())
                        : nullptr) {

@@ -71,7 +71,11 @@ Layout tile_gpu::adaptToReduction(Operation *reduction, Layout layout) {
   for (Type type : reduction->getOperandTypes())
     partialBytes += getPartialBytes(type, layout, axis);
   if (partialBytes > kMaxPartialBytes) {
-    BitList spare = splitBits(layout.reg.getOutputMask() & ~along);
+    // The runs of wide accesses are worth some more scratch.
+    Bits run = partialBytes > 4 * kMaxPartialBytes
+                   ? 0
+                   : kMaxAccessBytes / getElementBytes(input) - 1;
+    BitList spare = splitBits(layout.reg.getOutputMask() & ~along & ~run);
     for (Bits &base : layout.warp.bases)
       if ((base & along) && !spare.empty())
         base = spare.pop_back_val();
@@ -156,11 +160,13 @@ Layout tile_gpu::getAccumulatorLayout(Operation *mma,
   return layout;
 }
 
-std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
-  Type tile = stage.getSource().getType();
-  std::optional<SharedSource> source = findSharedSource(stage.getSource());
+std::optional<Layout> tile_gpu::getTransposingLayout(Value value,
+                                                     BufferType buffer,
+                                                     int64_t numWarps) {
+  Type tile = value.getType();
+  std::optional<SharedSource> source = findSharedSource(value);
   if (!source || getElementBytes(source->buffer) > 2 ||
-      getNumElements(stage.getType()) != getNumElements(tile))
+      getNumElements(buffer) != getNumElements(tile))
     return std::nullopt;
 
   // The index bit at each offset within 16 bytes.
@@ -171,7 +177,7 @@ std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
                ? 0
                : Bits{1} << (found - offsets.bases.begin());
   };
-  LinearMap written = stage.getType().getOffsetMap();
+  LinearMap written = buffer.getOffsetMap();
   BitList lanes = {find(written, 4), find(written, 8), find(source->offsets, 2),
                    find(source->offsets, 4), find(source->offsets, 8)};
   LinearMap taken{
@@ -182,7 +188,7 @@ std::optional<Layout> tile_gpu::getTransposingLayout(StageOp stage) {
     return std::nullopt;
 
   BitList spare = splitBits(space.getMask() & ~taken.getOutputMask());
-  size_t warpBits = llvm::Log2_64(getNumWarps(stage));
+  size_t warpBits = llvm::Log2_64(numWarps);
   BitList warps(ArrayRef(spare).take_back(warpBits));
   warps.resize(warpBits);
   return Layout::fromThreads(space, lanes, warps);

@@ -200,8 +200,22 @@ static Expr simplifyTruncation(Graph &graph, const Node &op) {
   return graph.constant(FloatAttr::get(op.type, number));
 }
 
+/// Upstream folds functions only in f32 and f64. The GPU computes them in f32
+/// too.
+static Expr foldNarrowFunction(Graph &graph, const Node &op) {
+  if (op.name->getDialectNamespace() != "math" ||
+      !isa<Float16Type, BFloat16Type>(op.type) || op.operands.size() != 1 ||
+      !getReal(op.operands[0]))
+    return nullptr;
+  Type f32 = graph.types.getF32Type();
+  Expr wide = graph.apply(*op.name, f32, {graph.convert(op.operands[0], f32)});
+  return getReal(wide) ? graph.convert(wide, op.type) : nullptr;
+}
+
 static Expr simplify(Graph &graph, const Node &op) {
   if (Expr folded = fold(graph, op))
+    return folded;
+  if (Expr folded = foldNarrowFunction(graph, op))
     return folded;
   Expr first = op.operands.front();
   Expr last = op.operands.back();
