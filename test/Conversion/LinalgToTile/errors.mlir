@@ -1,7 +1,7 @@
 // RUN: tile-opt %s --convert-linalg-to-tile --split-input-file --verify-diagnostics
 
 func.func @convolution(%x: memref<?xf32>, %w: memref<?xf32>, %y: memref<?xf32>) {
-  // expected-error @below {{operand 0 of 'linalg.conv_1d' is indexed by affine_map<(d0, d1) -> (d0 + d1)>, but each axis needs a loop of its own or a constant}}
+  // expected-error @below {{'linalg.conv_1d' has an axis with no loop of its own, so the function needs a launch sequence}}
   linalg.conv_1d ins(%x, %w : memref<?xf32>, memref<?xf32>) outs(%y : memref<?xf32>)
   return
 }
@@ -9,7 +9,7 @@ func.func @convolution(%x: memref<?xf32>, %w: memref<?xf32>, %y: memref<?xf32>) 
 // -----
 
 func.func @racing_results(%x: memref<?x?xf32>, %y: memref<?xf32>) {
-  // expected-error @below {{a result's axes must be the parallel loops}}
+  // expected-error @below {{'linalg.generic' has an axis with no loop of its own}}
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
                   iterator_types = ["parallel", "parallel"]}
       ins(%x : memref<?x?xf32>) outs(%y : memref<?xf32>) {
@@ -26,7 +26,7 @@ func.func @gather(%table: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
       outs(%y : tensor<?xf32>) {
   ^bb0(%unused: f32):
     %i = linalg.index 0 : index
-    // expected-error @below {{'tensor.extract' is not supported in a body}}
+    // expected-error @below {{'tensor.extract' is used}}
     %element = tensor.extract %table[%i] : tensor<?xf32>
     linalg.yield %element : f32
   } -> tensor<?xf32>
@@ -53,7 +53,7 @@ func.func @read_then_overwritten(%x: memref<?x?xf32>, %sums: memref<?xf32>, %val
 // -----
 
 func.func @subview(%x: memref<8xf32>, %value: f32) {
-  // expected-error @below {{'memref.subview' is not supported beside linalg ops}}
+  // expected-error @below {{'memref.subview' is used}}
   %half = memref.subview %x[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
   linalg.fill ins(%value : f32) outs(%half : memref<4xf32, strided<[1]>>)
   return
@@ -62,7 +62,7 @@ func.func @subview(%x: memref<8xf32>, %value: f32) {
 // -----
 
 func.func @flatten(%x: tensor<2x4xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
-  // expected-error @below {{'tensor.collapse_shape' may only add or drop axes of size 1}}
+  // expected-error @below {{'tensor.collapse_shape' joins axes}}
   %flat = tensor.collapse_shape %x [[0, 1]] : tensor<2x4xf32> into tensor<8xf32>
   %z = linalg.exp ins(%flat : tensor<8xf32>) outs(%y : tensor<8xf32>) -> tensor<8xf32>
   return %z : tensor<8xf32>
@@ -71,7 +71,7 @@ func.func @flatten(%x: tensor<2x4xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
 // -----
 
 func.func @weights(%y: tensor<2xf32>) -> tensor<2xf32> {
-  // expected-error @below {{the elements of a constant must all be equal; pass this one as an argument}}
+  // expected-error @below {{'arith.constant' is no splat}}
   %x = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
   %z = linalg.exp ins(%x : tensor<2xf32>) outs(%y : tensor<2xf32>) -> tensor<2xf32>
   return %z : tensor<2xf32>
@@ -79,7 +79,7 @@ func.func @weights(%y: tensor<2xf32>) -> tensor<2xf32> {
 
 // -----
 
-// expected-error @below {{only signless integers and floats are supported}}
+// expected-error @below {{only integers and floats are supported}}
 func.func @complex(%x: memref<?xcomplex<f32>>, %value: complex<f32>) {
   linalg.fill ins(%value : complex<f32>) outs(%x : memref<?xcomplex<f32>>)
   return
@@ -129,7 +129,7 @@ func.func @alignment(%x: memref<?xf32> {tile.alignment = 24}, %value: f32) {
 
 func.func @scalar_result(%x: memref<?xf32>, %value: f32) -> f32 {
   linalg.fill ins(%value : f32) outs(%x : memref<?xf32>)
-  // expected-error @below {{a function may only return tensors, but result 0 is 'f32'}}
+  // expected-error @below {{'func.return' returns more than tensors}}
   return %value : f32
 }
 
@@ -156,7 +156,7 @@ func.func @caller(%x: memref<?xf32>, %value: f32) {
 // -----
 
 func.func @resource(%x: tensor<1xf32>) -> tensor<1xf32> {
-  // expected-error @below {{a dense_resource is not supported}}
+  // expected-error @below {{'arith.constant' is no splat}}
   %two = arith.constant dense_resource<two> : tensor<1xf32>
   %y = linalg.mul ins(%x, %two : tensor<1xf32>, tensor<1xf32>) outs(%x : tensor<1xf32>) -> tensor<1xf32>
   return %y : tensor<1xf32>

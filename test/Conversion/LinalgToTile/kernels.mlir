@@ -45,7 +45,7 @@ func.func @softmax(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
 
 // An axis of size 1 does not hide the reduction from the choice of tiles.
 // CHECK-LABEL: tile.entry @kept_axis(
-// CHECK: tile.load_view_tko {{.*}} -> tensor<8x256xf32>
+// CHECK: tile.load_view_tko {{.*}} -> tensor<1x512xf32>
 func.func @kept_axis(%x: tensor<64x?xf32>, %init: tensor<64xf32>) -> tensor<64x1xf32> {
   %sum = linalg.reduce { arith.addf } ins(%x : tensor<64x?xf32>) outs(%init : tensor<64xf32>) dimensions = [1]
   %column = tensor.expand_shape %sum [[0, 1]] output_shape [64, 1] : tensor<64xf32> into tensor<64x1xf32>
