@@ -2,6 +2,7 @@
 
 #include "../Calls.h"
 #include "Arguments.h"
+#include "KeepAlive.h"
 
 #include <nanobind/stl/string.h>
 
@@ -100,7 +101,16 @@ void tilert::python::bindFunction(nb::module_ &module) {
       .def_prop_ro(
           "signature",
           [](const GpuFunction &self) { return describe(self.signature); })
-      .def("call", call, "stream"_a, "arguments"_a, "allocate"_a);
+      .def("call", call, "stream"_a, "arguments"_a, "allocate"_a)
+      .def(
+          "keep",
+          [](const GpuFunction &self, nb::handle stream, nb::handle object) {
+            keepAlive(toStream(stream, self.device).stream,
+                      std::make_shared<nb::object>(nb::borrow(object)));
+          },
+          "stream"_a, "object"_a,
+          "Keep `object` for the stream's work, or for the graph that captures "
+          "it.");
   module.def("_to_bits", toBits, "number"_a.none(), "type"_a, "function"_a,
              "argument"_a, "A Python number as a value of a TileRtType.");
 }

@@ -107,12 +107,18 @@ class Function:
             elif not type.is_written and not type.is_strided:
                 values[index] = _libraries.make_contiguous(value)
 
+        kept = [values]
+
         def allocate(result: int, shape: tuple[int, ...]) -> tuple[Any, int]:
-            return library.allocate(
-                loaded.results[result] if result >= 0 else BYTES, shape
-            )
+            type = loaded.results[result] if result >= 0 else BYTES
+            array, address = library.allocate(type, shape)
+            if library.needs_keeping:
+                kept.append(array)
+            return array, address
 
         results: list[Any] = loaded.function.call(library.stream, values, allocate)
+        if library.needs_keeping:
+            loaded.function.keep(library.stream, kept)
         return results
 
     def _check_unwritten(self, index: int, type: ValueType, value: Any) -> None:

@@ -90,6 +90,7 @@ class Torch:
 
     def __init__(self, first: Any) -> None:
         self._torch = sys.modules["torch"]
+        self.needs_keeping = False
         self._device = first.device
         self.ordinal: int = self._device.index
         # As Triton asks for it: the public way takes longer than a launch.
@@ -112,7 +113,10 @@ class CuPy:
         self._device = first.device
         self.ordinal: int = self._device.id
         with self._device:
-            self.stream: int = self._cupy.cuda.get_current_stream().ptr
+            current = self._cupy.cuda.get_current_stream()
+        self.stream: int = current.ptr
+        # CuPy's pool knows nothing of graphs, and would hand their temporaries out again.
+        self.needs_keeping: bool = bool(self.stream) and current.is_capturing()
 
     def allocate(self, type: ValueType, shape: tuple[int, ...]) -> tuple[Any, int]:
         with self._device:

@@ -103,6 +103,20 @@ def test_cupy(compiled):
         np.testing.assert_array_equal(y.get(), 16 * x.get() + 15)
 
 
+def test_a_graph_keeps_its_temporaries_from_cupy(compiled):
+    cupy, chain = pytest.importorskip("cupy"), compiled.function("chain")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.asarray(np.ones(1024, np.float32))
+        chain(x)
+        stream.begin_capture()
+        y = chain(x)
+        graph = stream.end_capture()
+        others = [cupy.zeros(2048, np.float32) for _ in range(8)]
+        graph.launch()
+        assert (y.get() == 31).all()
+        assert not any(each.get().any() for each in others)
+
+
 @pytest.mark.parametrize("library", ["torch", "cupy"])
 def test_numbers_for_tensors_of_rank_0(torch, compiled, library):
     types = "memref<bf16>, memref<i64>, memref<i1>"
@@ -150,3 +164,12 @@ def test_host_time(torch, compiled):
         f"{one:.1f} us for a call, and {(many - one) / 200:.2f} us for each launch more"
     )
     assert torch.equal(measure(201)[1], x + 201)
+
+
+def test_another_launcher_loads_a_cubin_with_sequences(compiled, examples, tmp_path):
+    cupy = pytest.importorskip("cupy")
+    both = tile_mlir.compile(examples / "linalg_matmul.mlir", compiled._options.arch)
+    assert b"TILESEQ" in both.cubin
+    (tmp_path / "layer.cubin").write_bytes(both.cubin)
+    kernel = cupy.RawModule(path=str(tmp_path / "layer.cubin")).get_function("layer")
+    assert kernel.num_regs == both.resources["layer"].registers

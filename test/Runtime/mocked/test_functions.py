@@ -5,8 +5,11 @@ import gc
 import os
 import struct
 import subprocess
+import sys
+import weakref
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -155,6 +158,34 @@ def test_a_graph_keeps_the_weights(driver, stream):
     assert not driver.take_log("cuMemFreeAsync")
     destroy_graph()
     assert eventually(lambda: driver.count_alive() <= alive)
+
+
+def test_a_graph_keeps_what_cupy_would_reuse(driver, stream, monkeypatch):
+    alive = weakref.WeakSet()
+
+    class Array:
+        flags = SimpleNamespace(c_contiguous=True)
+
+        def __init__(self, shape, dtype):
+            alive.add(self)
+            self.device = mock.MagicMock(id=0)
+            self.data = SimpleNamespace(ptr=len(alive) << 32)
+            vars(self).update(vars(array(self.data.ptr, *shape)))
+
+    current = SimpleNamespace(
+        ptr=stream.handle, is_capturing=lambda: stream.is_capturing
+    )
+    cuda = SimpleNamespace(get_current_stream=lambda: current)
+    cupy = SimpleNamespace(ndarray=Array, empty=Array, cuda=cuda)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    chain, x = load(driver).get_function("chain"), Array([9], "float32")
+    chain(x)
+    assert len(alive) == 1
+    with driver.capture(stream) as destroy_graph:
+        chain(x)
+    assert len(alive) == 3
+    destroy_graph()
+    assert eventually(lambda: len(alive) == 1)
 
 
 def test_a_graph_refuses_to_read_back(driver, stream):
