@@ -37,9 +37,13 @@ def check(device, text, arguments, results, bound=0):
         np.testing.assert_allclose(got.astype(float), wanted, rtol=0, atol=bound)
 
 
+def partition(text):
+    command = [TOOLS / "tile-opt", "--tile-partition-linalg"]
+    return subprocess.check_output(command, input=text, text=True)
+
+
 def list_kernels(text):
     """What kind each kernel of the sequence is."""
-    command = [TOOLS / "tile-opt", "--tile-partition-linalg"]
-    lines = subprocess.check_output(command, input=text, text=True).splitlines()
+    lines = partition(text).splitlines()
     names = [line.split("@")[1].split("(")[0] for line in lines if "tile.entry" in line]
     return [name.split("_")[1] for name in names if not name.endswith("aligned")]

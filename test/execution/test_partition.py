@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from .elements import normal, small
-from .functions import check, launch, list_kernels, type_of
+from .functions import check, launch, list_kernels, partition, type_of
 from .linalg import generic
 
 
@@ -507,3 +507,27 @@ def test_a_quotient_that_is_rounded_down_stays_exact(device):
       %r0 = arith.truncf %whole : {kind} to {half}"""
     text = function([kind, kind], [half], body)
     check(device, text, [3 * y, y], [np.full(699, 3)])
+
+
+@pytest.mark.parametrize("element", ["i1", "f32"])
+@pytest.mark.parametrize("flaw", [False, True], ids=["triangle", "near_miss"])
+def test_a_constant_triangle_needs_no_memory(device, element, flaw):
+    mask = np.tri(20, 17, -2, dtype=int)
+    mask[19, 16] -= flaw
+    x = small(mask.shape, "f32")
+    kind, flags = type_of(x), "tensor<20x17xi1>"
+    body = f"""
+      %zeros = arith.constant dense<0.0> : {kind}
+      %mask = arith.constant dense<{(mask * 1.0).tolist()}> : {kind}
+      %shows = arith.cmpf one, %mask, %zeros : {kind}"""
+    if element == "i1":
+        body = f"""
+      %zeros = arith.constant dense<0.0> : {kind}
+      %shows = arith.constant dense<{mask.tolist()}> : {flags}"""
+    text = function(
+        [kind],
+        [kind],
+        f"{body}\n%r0 = arith.select %shows, %a, %zeros : {flags}, {kind}",
+    )
+    assert ("memref.global" in partition(text)) == flaw
+    check(device, text, [x], [x * mask])

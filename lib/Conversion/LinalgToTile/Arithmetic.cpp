@@ -212,6 +212,42 @@ static Expr foldNarrowFunction(Graph &graph, const Node &op) {
   return getReal(wide) ? graph.convert(wide, op.type) : nullptr;
 }
 
+/// Masks pass through casts and arithmetic on their way to a select. Each of
+/// those is a choice between two constants again.
+static Expr keepChoice(Graph &graph, const Node &op) {
+  auto varies = [](Expr node) { return node->kind != Node::Constant; };
+  if (op.is<arith::SelectOp>() || isa<TupleType>(op.type) ||
+      llvm::count_if(op.operands, varies) != 1)
+    return nullptr;
+  size_t place = llvm::find_if(op.operands, varies) - op.operands.begin();
+  Expr choice = op.operands[place];
+  Exprs parts = choice->operands;
+  if (choice->kind == Node::NonNegative)
+    parts = {choice, graph.boolean(true), graph.boolean(false)};
+  else if (!choice->is<arith::SelectOp>() || varies(parts[1]) ||
+           varies(parts[2]))
+    return nullptr;
+  for (Expr &outcome : llvm::drop_begin(parts)) {
+    Exprs operands = op.operands;
+    operands[place] = outcome;
+    outcome = graph.apply(*op.name, op.type, operands,
+                          cast<DictionaryAttr>(op.attribute));
+    if (varies(outcome))
+      return nullptr;
+  }
+  return graph.apply<arith::SelectOp>(parts);
+}
+
+static Expr simplifySelect(Graph &graph, const Node &op) {
+  Expr condition = op.operands[0];
+  if (op.operands[1] == op.operands[2])
+    return op.operands[1];
+  if (op.operands[1] == graph.boolean(false) &&
+      op.operands[2] == graph.boolean(true))
+    return graph.negate(condition);
+  return simplifyBroadcast(graph, op);
+}
+
 static Expr simplify(Graph &graph, const Node &op) {
   if (Expr folded = fold(graph, op))
     return folded;
@@ -225,7 +261,9 @@ static Expr simplify(Graph &graph, const Node &op) {
       isTrue(last))
     return graph.nonNegative(Index(-1) - Index::of(first->operands[0]));
   if (op.is<arith::SelectOp>())
-    return op.operands[1] == last ? last : simplifyBroadcast(graph, op);
+    return simplifySelect(graph, op);
+  if (Expr choice = keepChoice(graph, op))
+    return choice;
   if (op.is<math::PowFOp, math::FPowIOp>())
     return unrollPower(graph, op);
   if (op.is<arith::TruncFOp>())

@@ -100,6 +100,7 @@ static void normalize(func::FuncOp function) {
   populateDecompositions(patterns);
   populateTMTensorDecompositions(patterns);
   populateCounterPatterns(patterns);
+  populateTrianglePattern(patterns);
   const FrozenRewritePatternSet decompositions(std::move(patterns));
   RewritePatternSet argMax(context);
   populateArgMaxDecomposition(argMax);

@@ -56,6 +56,7 @@ void populateDecompositions(RewritePatternSet &patterns);
 void populateTMTensorDecompositions(RewritePatternSet &patterns);
 void populateArgMaxDecomposition(RewritePatternSet &patterns);
 void populateCounterPatterns(RewritePatternSet &patterns);
+void populateTrianglePattern(RewritePatternSet &patterns);
 void registerTosa(DialectRegistry &registry);
 
 /// Replaces `op` with tensors whose types may be more or less static.

@@ -203,13 +203,19 @@ MmaTile Chooser::chooseMmaTile(Expr mma, Expr rows, Expr columns) const {
       llvm::all_of(mma->free, [](Expr x) { return x->index.getConstant(); });
   if (!isStatic || !rows || !columns)
     return {128, 128};
+  // Narrow stores take long, and only smaller blocks can share an SM to hide
+  // them.
+  Expr store = kernel.stores[0];
+  bool storesWide = getStride(store, rows).value_or(0).getDivisor() *
+                        getStorageBits(store->operands[2]->type) % 128 ==
+                    0;
   size_t accumulators = kernel.find(Node::Mma).size();
   bool gathersRows = llvm::any_of(getNodes(mma->operands), [&](Expr node) {
     return node->kind == Node::Load && node->dependsOn(rows) &&
            (!getStride(node, rows) || !isTrue(node->operands[1]));
   });
   auto getTime = [&](MmaTile tile) -> double {
-    if (tile.columns > 128 && accumulators > 1)
+    if (tile.columns > 128 && (accumulators > 1 || !storesWide))
       return INFINITY;
     double blocks = countPoints(mma->free);
     for (auto [loop, side] :
