@@ -18,7 +18,7 @@ struct CpuFunction {
 };
 } // namespace
 
-static void create(CpuFunction *self, const nb::bytes &source, const char *name,
+static void create(CpuFunction *self, nb::handle source, const char *name,
                    const Options &given, const char *function,
                    bool interprets) {
   TileCompileOptions options = toOptions(given);

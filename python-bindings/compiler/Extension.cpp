@@ -51,10 +51,16 @@ void tilec::python::raiseDiagnostics() {
   throw nb::python_error();
 }
 
-SharedModule tilec::python::loadModule(const nb::bytes &source,
-                                       const char *name, const char *arch) {
-  const void *bytes = source.data();
-  const size_t size = source.size();
+SharedModule tilec::python::loadModule(nb::handle source, const char *name,
+                                       const char *arch) {
+  Py_ssize_t size = 0;
+  const char *bytes = nullptr;
+  if (PyUnicode_Check(source.ptr()))
+    bytes = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
+  else
+    PyBytes_AsStringAndSize(source.ptr(), const_cast<char **>(&bytes), &size);
+  if (!bytes)
+    throw nb::python_error();
   return {check(withoutGil(
               [&] { return tileModuleLoad(bytes, size, name, arch); })),
           tileModuleDestroy};
@@ -101,7 +107,7 @@ static nb::list collect(TileCompilation compilation,
   return list;
 }
 
-static nb::tuple compile(const nb::bytes &source, const char *name,
+static nb::tuple compile(nb::handle source, const char *name,
                          const Options &given) {
   const TileCompileOptions options = toOptions(given);
   SharedModule module = loadModule(source, name, options.arch);
@@ -158,8 +164,8 @@ static TileArgument toArgument(nb::handle value) {
           .bufferBytes = size};
 }
 
-static void runOnCpu(const nb::bytes &source, const char *name,
-                     const Options &given, bool interprets, const char *kernel,
+static void runOnCpu(nb::handle source, const char *name, const Options &given,
+                     bool interprets, const char *kernel,
                      std::array<uint32_t, 3> grid, const nb::list &values,
                      std::optional<uint64_t> seed) {
   const TileCompileOptions options = toOptions(given);
@@ -191,7 +197,7 @@ NB_MODULE(_compiler, module) {
   });
   module.def(
       "list_kernels",
-      [](const nb::bytes &source, const char *name) {
+      [](nb::handle source, const char *name) {
         return listKernels(loadModule(source, name, nullptr).get());
       },
       "source"_a, "name"_a);

@@ -282,13 +282,13 @@ void tilec::python::bindIR(nb::module_ &module) {
              [] { return getRoot({tileModuleCreate(), tileModuleDestroy}); });
   module.def(
       "load_module",
-      [](const nb::bytes &source, const char *name, const char *arch) {
+      [](nb::handle source, const char *name, const char *arch) {
         return getRoot(loadModule(source, name, arch));
       },
       "source"_a, "name"_a, "arch"_a);
   module.def(
       "run_passes",
-      [](const nb::bytes &source, const char *pipeline) {
+      [](nb::handle source, const char *pipeline) {
         const SharedModule result = loadModule(source, "", nullptr);
         check(withoutGil(
             [&] { return tileModuleRunPasses(result.get(), pipeline); }));

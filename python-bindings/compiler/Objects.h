@@ -44,8 +44,8 @@ inline void writeString(const char *bytes, size_t size, void *string) {
 }
 
 /// A module that no other thread can reach, so the GIL need not guard it.
-SharedModule loadModule(const nb::bytes &source, const char *name,
-                        const char *arch);
+/// `source` is `bytes` or a `str`.
+SharedModule loadModule(nb::handle source, const char *name, const char *arch);
 
 /// The fields of TileCompileOptions.
 using Options = std::tuple<std::string, std::string, std::string, unsigned,

@@ -94,7 +94,7 @@ def _compile_or_load(source: Source, options: Options, cache: bool) -> _Output:
     # What comes from the cache would not be dumped.
     if cache and not os.environ.get("TILE_DUMP_DIR"):
         settings = json.dumps([_compiler.describe_compiler(), source.name, options])
-        key = _cache.make_key(_ENTRY_FORMAT, settings.encode(), source.data)
+        key = _cache.make_key(_ENTRY_FORMAT, settings.encode(), source.encode())
         entry = _cache.find_entry(key)
     if entry and (payload := _cache.load(entry)):
         encoded, *rest = json.loads(payload)

@@ -35,9 +35,18 @@ _FILE_NAME = re.compile(r"[^\n{}]*\.(mlir|mlirbc|tileirbc|bc|bytecode)")
 
 
 class Source(NamedTuple):
-    data: bytes
+    # The text of a large model stays a `str`, which the compiler reads in place.
+    data: bytes | str
     # The file name in locations.
     name: str
+
+    @classmethod
+    def of_text(cls, text: str, name: str) -> "Source":
+        is_model = len(text) > MAX_TEXT_BYTES and text.isascii()
+        return cls(text if is_model else text.encode(errors="surrogateescape"), name)
+
+    def encode(self) -> bytes:
+        return self.data.encode() if isinstance(self.data, str) else self.data
 
     @contextlib.contextmanager
     def quoted(self) -> Iterator[None]:
@@ -45,8 +54,8 @@ class Source(NamedTuple):
         try:
             yield
         except DiagnosticError as error:
-            if b"\0" not in self.data:
-                error._texts[self.name] = self.data
+            if b"\0" not in (text := self.encode()):
+                error._texts[self.name] = text
             raise
 
 
@@ -68,7 +77,7 @@ def read_source(source: SourceLike | Source) -> Source:
     if isinstance(source, str):
         if _FILE_NAME.fullmatch(source):
             raise TypeError(f"a str is MLIR text: for a file, pass Path({source!r})")
-        return Source(source.encode(errors="surrogateescape"), "<string>")
+        return Source.of_text(source, "<string>")
     if isinstance(source, bytes | bytearray | memoryview):
         return Source(bytes(source), "<bytes>")
     if isinstance(source, os.PathLike):
@@ -78,7 +87,7 @@ def read_source(source: SourceLike | Source) -> Source:
     # Packages built on MLIR's own bindings. Their text suits more versions of MLIR than
     # their bytecode does.
     if print_it := getattr(getattr(source, "operation", None), "get_asm", None):
-        return Source(print_it(enable_debug_info=True).encode(), "<module>")
+        return Source.of_text(print_it(enable_debug_info=True), "<module>")
     raise TypeError(
         f"expected MLIR text, bytecode, a Path or a module, not {type(source).__name__}"
     )

@@ -37,7 +37,7 @@ class Winners:
             options.opt_level,
         ]
         self._key = _cache.make_key(
-            _ENTRY_FORMAT, json.dumps(settings).encode(), source.data
+            _ENTRY_FORMAT, json.dumps(settings).encode(), source.encode()
         )
         self._entry = _cache.find_entry(self._key)
 

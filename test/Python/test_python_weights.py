@@ -37,8 +37,8 @@ def test_text(form, tmp_path):
     for source, piped in (tmp_path / "model.mlir", None), ("-", text):
         printed = output_of(["tile-run", source, *CALL, last], input=piped)
         assert printed.split() == [b"result0", b"=", last.encode()]
-    function = tile_mlir.compile(tmp_path / "model.mlir").function(device="interp")
-    assert function(12345) == 12345
+    source = tmp_path / "model.mlir" if form == "dense" else text.decode()
+    assert tile_mlir.compile(source).function(device="interp")(12345) == 12345
 
 
 @pytest.mark.parametrize(("form", "count"), [("dense", SMALL), ("resource", 17 << 20)])
