@@ -93,9 +93,35 @@ def test_small_tiles_are_multicast_and_two_blocks_share_an_sm():
 
 
 def test_dequantised_weights_are_made_under_the_mma_before():
-    ptx, remarks, _ = compiled("dequantising")
-    assert "the MMA stays in flight" in remarks
+    ptx, remarks, _ = compiled(
+        "dequantising",
+        tile=[x.sizes[0] for x in WORKLOADS["dequantising"].sweep].index(256),
+    )
+    assert "the MMA overlaps the next" in remarks and re.search(A_IN_REGISTERS, ptx)
     assert not re.search(r"cvt\.rn\.\w+\.s(8|16)", ptx)
+
+
+@pytest.mark.parametrize(
+    "name", ["gemm-int8-nn-256x128x128", "gemm-float32-nn-256x128x32"]
+)
+def test_an_operand_that_lies_the_wrong_way_stays_in_registers(name):
+    ptx, _, _ = compiled(name)
+    assert re.search(A_IN_REGISTERS, ptx) and ptx.count("prmt.b32") <= 200
+
+
+def test_fp8_attention_transposes_its_values_beside_the_mmas():
+    _, remarks, used = compiled("attn-fp8")
+    assert "their own stage" in remarks and "groups ping-pong" in remarks
+    assert used["spill_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "tile"), [("softmax-back-32768", 1), ("rms-norm-262144", 2)]
+)
+def test_long_rows_are_read_once(name, tile):
+    _, remarks, used = compiled(name, tile=tile)
+    assert "a cluster of 8 blocks" in remarks and "cut a tile" not in remarks
+    assert used["spill_bytes"] == 0
 
 
 def check_tensor_core_pipeline(
