@@ -19,9 +19,7 @@ static constexpr int64_t kMaxThreadRegisters = 255;
 /// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
-/// For a copying role that computes tiles.
-static constexpr int64_t kBusyCopyRegisters = 88;
-/// What one needs more if it rewrites descriptors.
+/// What a copying role needs more if it rewrites descriptors.
 static constexpr int64_t kRestrideRegisters = 16;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.

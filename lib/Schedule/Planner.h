@@ -13,6 +13,8 @@ namespace mlir::tile_gpu {
 constexpr StringLiteral kPlanPass = "tile-gpu-plan";
 /// More would only spill, and take ptxas half a minute.
 constexpr int64_t kMaxThreadElements = 256;
+/// For a copying role that computes tiles.
+constexpr int64_t kBusyCopyRegisters = 88;
 
 struct PlannedMma {
   Operation *op;

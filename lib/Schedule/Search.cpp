@@ -1,5 +1,6 @@
 #include "Schedule/Search.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Schedule/Planner.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/CutMma.h"
 
@@ -110,6 +111,17 @@ std::optional<Candidate> Search::tryPipelines(const KernelCopy &copy,
     found.pop_back();
     schedule.copyRegisters = kCopyRegisters;
     last = tryOne(copy, schedule);
+  }
+  // A copying role that computes addresses can use what the others do not need.
+  if (last && last->used.copyRegisters >= kBusyCopyRegisters) {
+    Schedule even = schedule;
+    even.copyRegisters = 0;
+    if (std::optional<Candidate> other = trials.lower(copy, even);
+        other && other->registers + getShortfall(*other) + 2 * kSlack <=
+                     other->registerLimit) {
+      found.pop_back();
+      last = tryOne(copy, schedule = even);
+    }
   }
   std::optional<Candidate> best = last;
   // A staging role takes registers and shared memory that may be better spent.
