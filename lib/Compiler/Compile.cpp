@@ -39,7 +39,7 @@ public:
   }
 
   LogicalResult lower();
-  FailureOr<CompileResult> generate(OutputKind kind);
+  FailureOr<CompileResult> generate(OutputKind kind, bool hoists);
   /// The remarks, unless `status` or the dump is a failure.
   FailureOr<std::vector<CompileRemark>> finish(LogicalResult status);
   std::vector<CompileStage> takeStages() { return dump.takeStages(); }
@@ -117,7 +117,7 @@ Compilation::getAssemblerGPU(const Target &target) const {
   return gpu->getName();
 }
 
-FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
+FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
   FailureOr<Target> target = Target::of(module);
   if (failed(target))
     return failure();
@@ -127,8 +127,7 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
 
   PassManager passes(module.getContext(), ModuleOp::getOperationName());
   passes.addPass(createConvertTileNVVMToLLVM());
-  CodeGenerator generator(*target, options.optLevel, options.lineInfo,
-                          log.hoists);
+  CodeGenerator generator(*target, options.optLevel, options.lineInfo, hoists);
   if (failed(run(passes)) || failed(time("Translate to LLVM IR", [&] {
         return generator.translate(module);
       })))
@@ -180,13 +179,13 @@ tile::lowerToNVVM(ModuleOp module, const CompileOptions &options) {
 static FailureOr<CompileResult> attempt(ModuleOp module,
                                         const CompileOptions &options,
                                         OutputKind kind,
-                                        tile_gpu::SearchLog &log) {
+                                        tile_gpu::SearchLog &log, bool hoists) {
   const OwningOpRef<ModuleOp> copy = module.clone();
   Compilation compilation(*copy, options, log);
   FailureOr<CompileResult> result = failure();
   const LogicalResult status = runOnLargeStack([&]() -> LogicalResult {
     if (succeeded(compilation.lower()))
-      result = compilation.generate(kind);
+      result = compilation.generate(kind, hoists);
     return result;
   });
   FailureOr<std::vector<CompileRemark>> remarks = compilation.finish(status);
@@ -208,16 +207,34 @@ listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {
   return candidates;
 }
 
-/// Hoisted addresses explain a spill of up to a few hundred bytes.
-static bool mayNeedNoHoisting(const KernelResources &kernel) {
-  constexpr int64_t kMaxBytes = 600;
-  return kernel.spillStoreBytes > tile_gpu::kHarmlessSpillBytes &&
-         kernel.spillStoreBytes <= kMaxBytes;
+static int64_t countSpills(const CompileResult &result) {
+  int64_t most = 0;
+  for (const KernelResources &kernel : result.resources)
+    most = std::max<int64_t>(most, kernel.spillStoreBytes);
+  return most;
+}
+
+/// Addresses that LLVM has hoisted explain a spill of up to a few hundred
+/// bytes.
+static FailureOr<CompileResult>
+attemptWithFewestSpills(ModuleOp module, const CompileOptions &options,
+                        OutputKind kind, tile_gpu::SearchLog &log) {
+  constexpr int64_t kMaxHoistedBytes = 600;
+  FailureOr<CompileResult> first =
+      attempt(module, options, kind, log, /*hoists=*/true);
+  if (failed(first) || countSpills(*first) <= tile_gpu::kHarmlessSpillBytes ||
+      countSpills(*first) > kMaxHoistedBytes)
+    return first;
+  FailureOr<CompileResult> second =
+      attempt(module, options, kind, log, /*hoists=*/false);
+  return succeeded(second) && countSpills(*first) <= countSpills(*second)
+             ? std::move(first)
+             : std::move(second);
 }
 
 FailureOr<CompileResult>
 tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
-  constexpr int kMaxAttempts = 6;
+  constexpr int kMaxAttempts = 5;
   tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
   for (int number = 1;; ++number) {
     log.isLastAttempt |= number == kMaxAttempts;
@@ -229,16 +246,12 @@ tile::compile(ModuleOp module, const CompileOptions &options, OutputKind kind) {
       silence.emplace(module.getContext(), [](Diagnostic &message) {
         return success(message.getSeverity() == DiagnosticSeverity::Error);
       });
-    FailureOr<CompileResult> result = attempt(module, options, kind, log);
+    FailureOr<CompileResult> result =
+        attemptWithFewestSpills(module, options, kind, log);
     if (failed(result)) {
       if (!silence)
         return failure();
       log.isLastAttempt = true;
-      continue;
-    }
-    if (log.hoists && !isLast &&
-        llvm::any_of(result->resources, mayNeedNoHoisting)) {
-      log.hoists = false;
       continue;
     }
     bool mayImprove = false;

@@ -49,9 +49,13 @@ static void addOptimize(OpPassManager &passes,
     if (options.splitLoops)
       passes.addPass(createSplitLoopsPass({.tma = usesTma}));
   }
-  bool spreads = options.cluster == 0 && has(options.arch, Feature::Tma);
-  passes.addPass(createCutTilesPass(
-      {.cluster = spreads ? tile_gpu::kMaxClusterBlocks : 1}));
+  // The search cannot count on spreading if it must keep the warps.
+  bool spreads = options.warps == 0 && has(options.arch, Feature::Tma);
+  int64_t cluster =
+      options.cluster > 0
+          ? std::min<int64_t>(options.cluster, tile_gpu::kMaxClusterBlocks)
+          : tile_gpu::kMaxClusterBlocks;
+  passes.addPass(createCutTilesPass({.cluster = spreads ? cluster : 1}));
   passes.addPass(createDecomposePass());
   if (options.optLevel > 0)
     passes.addPass(createSimplifyPass());

@@ -178,7 +178,8 @@ SmallVector<Candidate, 0> SchedulePass::search(tile::EntryOp kernel,
                                                ArrayRef<Candidate> assembled,
                                                bool isLastAttempt) const {
   Constraints constraints{getAllowed(kernel)};
-  constraints.maySpread = cluster == 0;
+  constraints.maySpread =
+      cluster == 0 && getHint(kernel, Hint::ClusterSize) != 1;
   int64_t askedWarps = getAsked(kernel, Hint::Warps).value_or(0);
   int64_t askedBlocks = getAsked(kernel, Hint::Occupancy).value_or(0);
   if (askedWarps <= tile::kMaxWarps && llvm::isPowerOf2_64(askedWarps))

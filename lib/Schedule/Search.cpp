@@ -3,6 +3,7 @@
 #include "Schedule/Planner.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/CutMma.h"
+#include "Transforms/LongAxis.h"
 
 #include <random>
 
@@ -316,7 +317,10 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     keepBetter(best, search.tryOccupancies(plain, loosest));
   }
   if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1))
-    search.tryCuts(plain, best, proposeTileCuts);
+    // A tile that was left whole for a cluster says nothing about the role.
+    search.tryCuts(
+        tile::getLargestTile(kernel) > tile::kRegistersPerSM ? allowed : plain,
+        best, proposeTileCuts);
   return rank(search.found);
 }
 

@@ -82,8 +82,6 @@ struct SearchLog {
   bool wantsFingerprints = false;
   /// Whether only the candidates that ptxas has seen may win.
   bool isLastAttempt = false;
-  /// Whether LLVM may hoist out of loops. The first spill ends that.
-  bool hoists = true;
   std::map<std::string, KernelLog> kernels;
 
   /// Notes what ptxas made of the winner. Returns whether another may do

@@ -255,7 +255,8 @@ bool tile::cutTiles(EntryOp kernel, uint64_t maxElements) {
 }
 
 static bool fitsCluster(EntryOp kernel, uint64_t maxElements, int64_t blocks) {
-  if (blocks < 2 ||
+  if (blocks < 2 || !llvm::isPowerOf2_64(blocks) ||
+      cast<HintedOpInterface>(*kernel).getHint(Hint::ClusterSize) == 1 ||
       std::cmp_greater(getLargestTile(kernel) / blocks, maxElements / 2))
     return false;
   CutAxis axis(kernel, blocks, /*allowsReductions=*/true);

@@ -395,9 +395,28 @@ static bool hasDistinctAddresses(Operation *store) {
   });
 }
 
+/// Views that differ only in their padding have the same tiles.
+static bool hasSameTiles(Value first, Value second) {
+  auto one = dyn_cast<TileViewType>(first.getType());
+  auto other = dyn_cast<TileViewType>(second.getType());
+  Operation *maker = first.getDefiningOp(),
+            *otherMaker = second.getDefiningOp();
+  if (!one || !other ||
+      !isa_and_present<MakePartitionViewOp, MakeStridedViewOp>(maker) ||
+      !isa_and_present<MakePartitionViewOp, MakeStridedViewOp>(otherMaker))
+    return first == second;
+  return maker->getOperand(0) == otherMaker->getOperand(0) &&
+         one.getTileShape() == other.getTileShape() &&
+         llvm::all_of(
+             llvm::seq(std::ssize(one.getTileShape())), [&](int64_t axis) {
+               return one.getStep(axis) == other.getStep(axis) &&
+                      one.getTensorAxis(axis) == other.getTensorAxis(axis);
+             });
+}
+
 bool tile::writesInPlace(Operation *store, Operation *load) {
   if (getMemoryOrder(store) != MemoryOrder::Weak ||
-      getAddress(store) != getAddress(load))
+      !llvm::equal(getAddress(store), getAddress(load), hasSameTiles))
     return false;
   auto scatter = dyn_cast<StorePtrOp>(store);
   return (!scatter || !scatter.getMask() ||

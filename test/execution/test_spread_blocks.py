@@ -96,7 +96,7 @@ def test_a_loop_takes_the_slots_in_turn(device, latency):
 
 @ct.kernel
 def in_place(x, FROM_FIRST: ct.Constant[bool]):
-    row = ct.load(x, (ct.bid(0), 0), (1, 512))
+    row = ct.load(x, (ct.bid(0), 0), (1, 512), padding_mode=ZERO)
     base = ct.load(x, (ct.bid(0), 0), ()) if FROM_FIRST else ct.sum(row)
     ct.store(x, (ct.bid(0), 0), row + base)
 

@@ -32,9 +32,10 @@ static Value fromWords(TileBuilder &b, Value words, Type type) {
   return b.reshape(b.fromBits(bits, element), tile::getTileShape(type));
 }
 
-/// Applies the combiner of `reduce` to tiles, element by element.
-static SmallVector<Value> combine(TileBuilder &b, tile::ReduceOp reduce,
-                                  ValueRange earlier, ValueRange later) {
+/// Applies the combiner of `reduce` to tiles, op by op, which keeps their
+/// layout.
+static SmallVector<Value> applyCombiner(TileBuilder &b, tile::ReduceOp reduce,
+                                        ValueRange earlier, ValueRange later) {
   ArrayRef<int64_t> shape = tile::getShapeOf(later.front());
   Block &body = reduce.getCombiner().front();
   IRMapping tiles;
@@ -75,7 +76,8 @@ static void finishAcrossBlocks(tile::ReduceOp reduce, int64_t blocks) {
     SmallVector<Value> partials;
     for (auto [words, type] : llvm::zip(received, reduce.getResultTypes()))
       partials.push_back(fromWords(b, words, type));
-    totals = totals.empty() ? partials : combine(b, reduce, totals, partials);
+    totals =
+        totals.empty() ? partials : applyCombiner(b, reduce, totals, partials);
   }
   for (OpOperand *use : uses)
     use->set(totals[cast<OpResult>(use->get()).getResultNumber()]);
