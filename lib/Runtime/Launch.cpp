@@ -218,6 +218,16 @@ void Launch::makeDependent() {
 }
 
 void Launch::start(const TileRtArgument *arguments) {
+  const auto passes = [&](const TestRecord &test) {
+    return (readInteger(arguments[test.parameter]) & test.mask) ==
+           (test.wanted >= 0 ? test.wanted
+                             : readInteger(arguments[~test.wanted]));
+  };
+  if (record)
+    for (const CheckRecord &check : record->checks)
+      if (std::ranges::none_of(check.tests, passes))
+        refuse("`", kernel.name, "`: ", check.message);
+
   const size_t given = kernel.parameters.size();
   const size_t maps = record ? record->tensorMaps.size() : 0;
   const size_t total = given + maps + logicalGrid.size();

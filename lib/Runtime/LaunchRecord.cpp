@@ -6,7 +6,7 @@
 
 using namespace tilert;
 
-constexpr int64_t kOldestVersion = 2, kVersion = 3;
+constexpr int64_t kOldestVersion = 2, kVersion = 4;
 
 namespace tilert {
 template <typename Coder>
@@ -23,6 +23,16 @@ static void transferFields(Coder &coder, TensorMapRecord &map) {
 }
 
 template <typename Coder>
+static void transferFields(Coder &coder, TestRecord &test) {
+  coder(test.parameter, test.mask, test.wanted);
+}
+
+template <typename Coder>
+static void transferFields(Coder &coder, CheckRecord &check) {
+  coder(check.message, check.tests);
+}
+
+template <typename Coder>
 static void transferFields(Coder &coder, KernelRecord &kernel) {
   kernel.version = coder.version;
   coder(kernel.name, kernel.threads, kernel.dynamicSharedBytes,
@@ -30,6 +40,8 @@ static void transferFields(Coder &coder, KernelRecord &kernel) {
         kernel.tensorMaps, kernel.clusterBlocks, kernel.usesPdl);
   if (coder.version >= 3)
     coder(kernel.maxBlocks);
+  if (coder.version >= 4)
+    coder(kernel.checks);
 }
 } // namespace tilert
 
@@ -104,6 +116,15 @@ const char *KernelRecord::findFault() const {
     return "the limit on the grid is negative";
   if (!std::ranges::all_of(parameters, isSound))
     return "a parameter has an unknown type or the wrong size";
+  const auto isNumber = [&](int64_t number) {
+    return number >= 0 && number < std::ssize(parameters) &&
+           parameters[number].bytes <= 8;
+  };
+  for (const CheckRecord &check : checks)
+    for (const TestRecord &test : check.tests)
+      if (!isNumber(test.parameter) ||
+          (test.wanted < 0 && !isNumber(~test.wanted)))
+        return "a check names no parameter";
   for (const TensorMapRecord &map : tensorMaps)
     if (const char *fault = findMapFault(map, parameters))
       return fault;
@@ -112,7 +133,11 @@ const char *KernelRecord::findFault() const {
 
 std::string tilert::encodeLaunchRecord(std::vector<KernelRecord> kernels) {
   std::string bytes;
-  Writer(bytes, kVersion)(kernels);
+  const bool hasChecks =
+      std::ranges::any_of(kernels, [](const KernelRecord &kernel) {
+        return !kernel.checks.empty();
+      });
+  Writer(bytes, hasChecks ? kVersion : 3)(kernels);
   return bytes;
 }
 

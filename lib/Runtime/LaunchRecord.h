@@ -6,11 +6,14 @@
 //   record:     version, list of kernels
 //   kernel:     name, threads, dynamicSharedBytes, cooperative, persistent,
 //               list of parameters, list of tensor maps, clusterBlocks,
-//               usesPdl, maxBlocks
+//               usesPdl, maxBlocks, list of checks
 //   parameter:  type, pointee, bytes, written
 //   tensor map: elementType, swizzleBytes, base, lists box, sizes and strides
+//   check:      message, list of tests
+//   test:       parameter, mask, wanted
 //
-// Version 2 lacks the last field of a kernel and of a parameter, so any
+// Version 3 lacks the checks, and is written where no kernel has any. Version 2
+// also lacks maxBlocks and the last field of a parameter, so any
 // parameter may be written. Its kernels give TMA only sizes below 2^31.
 
 #ifndef TILE_RUNTIME_LAUNCHRECORD_H
@@ -51,6 +54,19 @@ struct TensorMapRecord {
   int64_t getElementBytes() const;
 };
 
+/// Whether the bits of a parameter under `mask` are `wanted`, which is a
+/// constant or a parameter as in a tensor map.
+struct TestRecord {
+  int64_t parameter = 0, mask = 0, wanted = 0;
+};
+
+/// An assertion on the arguments that the kernel could only trap on. One of its
+/// tests must pass.
+struct CheckRecord {
+  std::string message;
+  std::vector<TestRecord> tests;
+};
+
 /// After `parameters` the kernel takes each tensor map and then, if it is
 /// persistent, the three sides of the logical grid as i32.
 struct KernelRecord {
@@ -68,6 +84,8 @@ struct KernelRecord {
   int64_t usesPdl = 0;
   /// From version 3. The largest grid whose allocas fit; 0 if any grid's do.
   int64_t maxBlocks = 0;
+  /// From version 4.
+  std::vector<CheckRecord> checks;
   /// Of the record that this was read from.
   int64_t version = 0;
 

@@ -37,8 +37,7 @@ struct HashMapKey {
 };
 } // namespace
 
-/// Sizes and strides are unsigned, as in `tile.make_tensor_view`.
-static int64_t readInteger(const TileRtArgument &argument) {
+int64_t tilert::readInteger(const TileRtArgument &argument) {
   int64_t integer = 0;
   // The usual width gets a copy of constant size, which is one instruction.
   if (argument.bytes == sizeof(uint32_t))

@@ -173,8 +173,9 @@ static LogicalResult checkOverwrites(const Nest &nest,
   return success();
 }
 
-/// An array that is added to an MMA would be held beside its sum in the end. With no promise that it
-/// can be copied ahead, it is better loaded as the start of that sum.
+/// An array that is added to an MMA would be held beside its sum in the end.
+/// With no promise that it can be copied ahead, it is better loaded as the
+/// start of that sum.
 static void startFromAddends(Graph &graph, Kernel &kernel) {
   DenseMap<Expr, int> uses;
   for (Expr node : getNodes(kernel.stores))
@@ -187,9 +188,12 @@ static void startFromAddends(Graph &graph, Kernel &kernel) {
     Expr mma = node->operands[0];
     Expr addend = node->operands[1];
     Expr load = addend->is<arith::ExtFOp>() ? addend->operands[0] : addend;
-    if (mma->kind != Node::Mma || mma->operands.size() > 2 || uses[old->operands[0]] > 1 || load->kind != Node::Load || load->free != mma->free)
+    if (mma->kind != Node::Mma || mma->operands.size() > 2 ||
+        uses[old->operands[0]] > 1 || load->kind != Node::Load ||
+        load->free != mma->free)
       return node;
-    return graph.rebuild(mma, {mma->operands[0], mma->operands[1], addend}, mma->loops);
+    return graph.rebuild(mma, {mma->operands[0], mma->operands[1], addend},
+                         mma->loops);
   };
   kernel.stores = rewriter(kernel.stores);
 }
@@ -226,7 +230,8 @@ struct ConvertLinalgToTile final
       nest.kernel = fuser.kernel;
       if (failed(checkOverwrites(nest, outputs)))
         return failure();
-      rescaleOnline(shapes.graph, nest.kernel); startFromAddends(shapes.graph, nest.kernel);
+      rescaleOnline(shapes.graph, nest.kernel);
+      startFromAddends(shapes.graph, nest.kernel);
       nest.tiling = chooseTiling(nest.kernel, assignSizes(fuser, *tileSizes));
     }
     return nests;

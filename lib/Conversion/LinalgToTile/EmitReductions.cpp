@@ -117,7 +117,11 @@ Emitter::Tile Emitter::emitReductions(Expr reduction) {
     bool isMma = node->kind == Node::Mma;
     axes.push_back(join(node->free, isMma ? Exprs() : loops));
     Type type = getTileType(getShape(axes.back()), node->type);
-    initial.push_back(node->operands.size() > 2 ? emit(node->operands[2], axes.back()) : b.splat(type, isMma ? b.getZeroAttr(node->type) : getNeutral(*node->name, node->type)));
+    initial.push_back(
+        node->operands.size() > 2
+            ? emit(node->operands[2], axes.back())
+            : b.splat(type, isMma ? b.getZeroAttr(node->type)
+                                  : getNeutral(*node->name, node->type)));
   }
   auto step = [&](const Values &soFar) {
     Values next;

@@ -52,7 +52,8 @@ struct Node : llvm::FoldingSetNode {
     Checked,
     /// (term), combined along `loops` in any order by the op `name`.
     Reduce,
-    /// The sum of the products of (lhs, rhs) along `loops`. Bits 0 and 1 of
+    /// The sum of the products of (lhs, rhs) along `loops`, from 0 or a third
+    /// operand. Bits 0 and 1 of
     /// `number` say which is unsigned.
     Mma,
     /// (scores, values, first key, last key) along one loop. With the scale

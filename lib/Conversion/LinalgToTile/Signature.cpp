@@ -68,10 +68,56 @@ LogicalResult Signature::describeArrays() {
   return success();
 }
 
+static std::optional<int64_t> findParameter(Value value) {
+  while (isa_and_present<AssumeOp, PtrToIntOp, arith::ExtSIOp>(
+      value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  auto parameter = dyn_cast<BlockArgument>(value);
+  if (!parameter ||
+      !(value.getType().isInteger(32) || isa<PointerType>(value.getType())))
+    return std::nullopt;
+  return parameter.getArgNumber();
+}
+
+/// Restates `condition` as the tests of a launch record, if it has their form.
+static bool describeTests(Value condition, SmallVector<int64_t> &tests) {
+  if (auto either = condition.getDefiningOp<arith::OrIOp>())
+    return describeTests(either.getLhs(), tests) &&
+           describeTests(either.getRhs(), tests);
+  auto comparison = condition.getDefiningOp<arith::CmpIOp>();
+  if (!comparison)
+    return false;
+  Value tested = comparison.getLhs();
+  std::optional<int64_t> mask = -1;
+  std::optional<int64_t> wanted = getConstantIntValue(comparison.getRhs());
+  if (auto bits = tested.getDefiningOp<arith::AndIOp>())
+    std::tie(tested, mask) =
+        std::pair(bits.getLhs(), getConstantIntValue(bits.getRhs()));
+  if (comparison.getPredicate() == CmpIPredicate::ule && mask == -1 &&
+      (wanted == 0 || wanted == 1))
+    std::tie(mask, wanted) = std::pair(~*wanted, 0);
+  else if (comparison.getPredicate() != CmpIPredicate::eq ||
+           wanted.value_or(0) < 0)
+    return false;
+  if (std::optional<int64_t> other = findParameter(comparison.getRhs()))
+    wanted = ~*other;
+  std::optional<int64_t> parameter = findParameter(tested);
+  if (!parameter || !mask || !wanted)
+    return false;
+  tests.append({*parameter, *mask, *wanted});
+  return true;
+}
+
 void Signature::require(TileBuilder &b, Value condition, const Twine &message) {
   auto assertion = AssertOp::create(b, condition, message.str());
-  if (isSilent)
-    assertion->setDiscardableAttr(kSilentAttr, b.getUnitAttr());
+  if (!isSilent)
+    return;
+  assertion->setDiscardableAttr(kSilentAttr, b.getUnitAttr());
+  // Tile's runtime can still say what is wrong.
+  if (SmallVector<int64_t> tests; describeTests(condition, tests))
+    checks.push_back(b.getDictionaryAttr(
+        {b.getNamedAttr("message", assertion.getMessageAttr()),
+         b.getNamedAttr("tests", b.getDenseI64ArrayAttr(tests))}));
 }
 
 /// `value`, known to be a multiple of `divisor`.
@@ -199,4 +245,6 @@ void Signature::emitPrologue(EntryOp entry, TileBuilder &b, bool silent) {
           b, numbers.at(row), bytes * 8 / getStorageBits(type.getElementType()),
           name);
   }
+  if (!checks.empty())
+    entry->setAttr("tile.checks", b.getArrayAttr(checks));
 }

@@ -62,6 +62,7 @@ private:
   Shapes &shapes;
   int64_t alignment;
   bool isSilent = false;
+  SmallVector<Attribute> checks;
   DenseMap<Value, Array> arrays;
   DenseMap<Expr, Value> numbers;
   DenseMap<Value, Value> pointers;

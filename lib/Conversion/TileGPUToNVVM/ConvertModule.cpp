@@ -70,6 +70,8 @@ static LLVM::LLVMFuncOp declareKernel(tile::EntryOp kernel) {
                     b.getDenseBoolArrayAttr(findWrittenParameters(kernel)));
   if (Attribute limit = kernel->getAttr(kMaxBlocksAttr))
     function->setAttr("tile.max_blocks", limit);
+  if (Attribute checks = kernel->getAttr("tile.checks"))
+    function->setAttr("tile.checks", checks);
   return function;
 }
 

@@ -84,6 +84,25 @@ static bool read(Attribute attribute,
          });
 }
 
+static bool read(Attribute attribute,
+                 std::vector<tilert::CheckRecord> &checks) {
+  auto list = dyn_cast<ArrayAttr>(attribute);
+  return list && llvm::all_of(list, [&](Attribute entry) {
+           auto fields = dyn_cast<DictionaryAttr>(entry);
+           auto message =
+               fields ? fields.getAs<StringAttr>("message") : nullptr;
+           std::vector<int64_t> numbers;
+           if (!message || !read(fields.get("tests"), numbers) ||
+               numbers.size() % 3 != 0)
+             return false;
+           checks.push_back({message.str()});
+           for (size_t at = 0; at < numbers.size(); at += 3)
+             checks.back().tests.push_back(
+                 {numbers[at], numbers[at + 1], numbers[at + 2]});
+           return true;
+         });
+}
+
 static bool isAlongX(DenseI32ArrayAttr sides) {
   return !sides.empty() && llvm::all_of(sides.asArrayRef().drop_front(),
                                         [](int32_t side) { return side == 1; });
@@ -145,6 +164,10 @@ static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
   const Attribute maps = kernel->getAttr("tile.tensor_maps");
   if (maps && !read(maps, record.tensorMaps))
     return refuse("`tile.tensor_maps` is malformed");
+
+  const Attribute checks = kernel->getAttr("tile.checks");
+  if (checks && !read(checks, record.checks))
+    return refuse("`tile.checks` is malformed");
 
   if (const char *fault = record.findFault())
     return refuse(fault);

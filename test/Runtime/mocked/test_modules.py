@@ -84,8 +84,8 @@ def with_map(*fields):
     ("record", "message"),
     [
         (
-            words(4) + RECORD[8:],
-            "has version 4, and this runtime reads versions 2 to 3",
+            words(5) + RECORD[8:],
+            "has version 5, and this runtime reads versions 2 to 4",
         ),
         (words(1) + RECORD[8:], "has version 1"),
         (make_record(TYPES, cluster=0), "cluster size"),
