@@ -207,8 +207,12 @@ Emitter::Tiles Emitter::compute(Expr node) {
 
 Value Emitter::countTiles(Expr loop) {
   int64_t size = tiling.getSize(loop);
-  return b.resize(getUniform(graph.quotient(loop->index + (size - 1), size), 1),
-                  b.getI32Type(), Signedness::Signed);
+  OpBuilder::InsertionGuard guard(b);
+  while (b.getBlock() != scopes.front().block)
+    b.setInsertionPoint(b.getBlock()->getParentOp());
+  Value padded =
+      b.createOrFold<arith::AddIOp>(getExtent(loop), getConstant(size - 1));
+  return b.createOrFold<arith::DivUIOp>(padded, getConstant(size));
 }
 
 void Emitter::enter(ArrayRef<Expr> loops, Value number, bool mayOverrun) {

@@ -3,7 +3,6 @@
 import ctypes
 
 import pytest
-
 import tile_mlir
 
 PRODUCT = """
