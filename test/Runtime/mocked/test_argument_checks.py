@@ -15,11 +15,6 @@ func.func @product(%a: !m {tile.alignment = 16}, %b: !m, %c: !m) -> !m {
 SQUARE = (0x10000, 64, 64, 64, 1)
 
 
-@pytest.fixture(scope="module")
-def compiled():
-    return tile_mlir.compile(PRODUCT, cache=False)
-
-
 @pytest.mark.parametrize(
     ("a", "b", "message"),
     [
@@ -29,8 +24,9 @@ def compiled():
     ],
     ids=["size", "stride", "alignment"],
 )
-def test_wrong_arguments_are_refused(driver, compiled, a, b, message):
+def test_wrong_arguments_are_refused(driver, a, b, message):
     ctypes.CDLL("libcuda.so.1").mockSetKernels(b"product" + b" 8 4 4 4 4" * 4)
+    compiled = tile_mlir.compile(PRODUCT, cache=False)
     compiled.launch(1, *SQUARE * 4)
     # Nothing steps along the axes of an empty array.
     compiled.launch(1, 0x10000, 64, 0, 64, 9, 0x10000, 0, 64, 9, 9, *SQUARE * 2)
