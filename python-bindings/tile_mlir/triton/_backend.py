@@ -29,6 +29,8 @@ class Options(CUDAOptions):
     # A portable kernel suits any launcher that follows Triton's metadata, such as Inductor's
     # static and C++ ones. The driver ignores the two scratch pointers that they add.
     tile_abi: str = "portable"
+    # As `--pipeline-options` of tile-translate.
+    tile_options: str = ""
     # Whether a host descriptor may ask for NaN as padding, which costs a test at each load.
     tile_nan_padding: bool = False
     # Only for the cache's key, which would let a copy of a file report faults in the original.
@@ -43,7 +45,8 @@ def make_options(options: Any) -> _source.Options:
     """From Triton's options, or from a kernel's metadata, which repeats them."""
     abi = "native" if options.tile_abi == NO_CODE else options.tile_abi
     flags = 0 if knobs.compilation.disable_line_info else _compiler.LINE_INFO
-    return _source.make_options(options.arch.replace("sm", "sm_"), abi, "", 3, flags)
+    arch = options.arch.replace("sm", "sm_")
+    return _source.make_options(arch, abi, options.tile_options, 3, flags)
 
 
 def _refuse(reason: str) -> DiagnosticError:
@@ -149,6 +152,7 @@ class Backend(CUDABackend):
         return Options(
             **stock,
             tile_abi=abi,
+            tile_options=opts.get("tile_options", ""),
             tile_nan_padding=bool(opts.get("tile_nan_padding")),
             tile_file=opts.get("tile_file", ""),
         )

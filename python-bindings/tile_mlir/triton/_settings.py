@@ -8,7 +8,7 @@ STRICT = "TILE_TRITON_STRICT"
 CPU = "TILE_TRITON_CPU"
 
 # Raise it when this package changes what it leaves in the caches of Triton and Inductor.
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 def is_strict() -> bool:

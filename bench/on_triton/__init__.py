@@ -1,0 +1,1 @@
+"""Triton and torch.compile on Tile, beside stock Triton. See run.py."""
