@@ -15,7 +15,6 @@ from typing import Any, TypeAlias
 import torch
 import triton
 from outside.compare import Memory, difference
-from suite.trials import describe
 from triton.runtime import KernelInterface, driver
 
 from .compilers import Contender
@@ -28,6 +27,10 @@ GRAPH_MILLISECONDS, MAX_LAUNCHES_PER_GRAPH = 0.5, 30
 TOLERANCE, REFERENCE_TOLERANCE = 2e-2, 3e-2
 
 Start: TypeAlias = Callable[[], Any]
+
+
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"[:300]
 
 
 def time_once(work: Start) -> float:
@@ -78,8 +81,8 @@ def summarise(value: Any) -> Any:
 @dataclass(frozen=True)
 class Settings:
     records: Records
-    # Options of --tile-to-nvvm, each for one more contender.
-    variants: list[str]
+    # A kind of kernel and options of --tile-to-nvvm, each for one more contender.
+    variants: list[tuple[str, str]]
     max_configs: int
     compile_only: bool
 
@@ -141,7 +144,9 @@ class Referee:
                 with self.records.turn():
                     start(name)
                 memory.take_changes()
-            kernels[name] = start(name)
+            with self.records.turn():
+                kernels[name] = start(name)
+                torch.cuda.synchronize()
             self.note(row, contender, kernels[name])
             changes[name] = memory.take_changes()
         row.error = memory.difference(changes[OURS], changes[THEIRS])
@@ -149,7 +154,9 @@ class Referee:
             row.failure = f"differs from Triton by {row.error:.2g}"
 
         starts: dict[str, Start] = {x: functools.partial(start, x) for x in sides}
-        for variant in self.settings.variants:
+        for kind, variant in self.settings.variants:
+            if kind != row.kind:
+                continue
             options = variant.format(**kernels[THEIRS].metadata._asdict())
             try:
                 compiled = start(OURS, tile_options=options, warmup=True)

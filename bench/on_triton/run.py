@@ -38,8 +38,9 @@ def parse() -> argparse.Namespace:
         "--variant",
         action="append",
         default=[],
-        metavar="OPTIONS",
-        help="also time Tile with these pipeline options; {num_warps} is Triton's",
+        nargs=2,
+        metavar=("dot|other", "OPTIONS"),
+        help="also time such kernels with these pipeline options; {num_warps} is Triton's",
     )
     add("--max-configs", type=int, default=sys.maxsize, help="of each autotune")
     add("--compile-only", action="store_true", help="needs no GPU; skips the steps")
@@ -54,7 +55,7 @@ def run_job(number: int, options: argparse.Namespace) -> None:
     import tile_mlir.triton
     import torch
 
-    tile_mlir.triton.install(strict=True)
+    tile_mlir.triton.install(strict=True, cpu="simulator" if options.compile_only else None)
     if options.compile_only:
         from outside.pretend import be_hopper
 

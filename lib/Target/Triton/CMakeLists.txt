@@ -7,4 +7,5 @@ tile_tablegen(TritonOps.td
   TritonEnums.cpp.inc -gen-enum-defs
   TritonTypes.h.inc -gen-typedef-decls,-typedefs-dialect=tt
   TritonTypes.cpp.inc -gen-typedef-defs,-typedefs-dialect=tt)
-tile_add_library(TileTritonImport PCH Light DEPENDS TileDialect TileTransforms)
+tile_add_library(TileTritonImport PCH Light
+  DEPENDS TileDialect TileGPUAnalysis TileTransforms)

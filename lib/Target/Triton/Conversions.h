@@ -4,6 +4,7 @@
 #define TILE_TARGET_TRITON_CONVERSIONS_H
 
 #include "Target/Triton/TritonOps.h"
+#include "TileDialect/Analysis/AxisInfo.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -54,8 +55,24 @@ LogicalResult convertFunctions(ModuleOp module);
 /// drops the other attributes of Triton.
 void convertFacts(EntryOp kernel);
 
+/// Completes the hints that give a tile only a divisor, once its ops are
+/// converted and `facts` can tell where its runs start.
+void placeDivisors(EntryOp kernel, const AxisInfoAnalysis &facts);
+
+/// Persistent kernels count their tiles a second time for the stores, to help
+/// Triton's pipeliner. That would hide that loads and stores have the same
+/// rows.
+void mergeCounters(EntryOp kernel);
+
+/// Keeps the runs in addresses such as `(start + iota) % width`, which a
+/// negative dividend would break.
+void assumeSignsOfDividends(EntryOp kernel, const AxisInfoAnalysis &facts);
+
 /// Lets `value` be known as a multiple of `divisor` from the builder's place.
 void assumeMultiple(TileBuilder &b, Value value, Attribute divisor);
+
+/// Lets an integer be known as a usual argument from the builder's place.
+void assumeUsual(TileBuilder &b, Value value);
 
 /// Allows the contraction of products and sums, as Triton does by default.
 void allowContraction(EntryOp kernel);
@@ -63,9 +80,12 @@ void allowContraction(EntryOp kernel);
 /// Comes after the other conversions, as it analyses their integers.
 LogicalResult convertDescriptors(EntryOp kernel);
 
-/// Lets descriptor loads pass the writes through other parameters. It comes
-/// after --tile-order-memory.
-void relaxDescriptorLoads(EntryOp kernel);
+/// Lets the loads that Triton would run ahead pass the writes through other
+/// parameters. It comes after --tile-order-memory.
+void relaxLoads(EntryOp kernel);
+
+/// `value`, known to count a multiple of the 16 bytes that TMA works in.
+Value assumeAligned(TileBuilder &b, Value value, int64_t unitBytes);
 
 /// A descriptor as `convertDescriptors` takes it. Sizes are i32, strides i64.
 Value buildDescriptor(TileBuilder &b, tt::DescriptorType type, Value base,

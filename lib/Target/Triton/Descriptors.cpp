@@ -3,8 +3,10 @@
 // converted, a cast holds those parts together.
 //
 // A view cannot pad before the start of an array, nor choose its padding as the
-// kernel runs. A load that may need either is tested, and uses pointers if so.
+// kernel runs. A load that may need either uses pointers, and
+// --tile-raise-pointers can then test for it ahead of any loop.
 
+#include "Analysis/IndexSigns.h"
 #include "Target/Triton/Conversions.h"
 #include "TileDialect/Analysis/AxisInfo.h"
 #include "Transforms/Views.h"
@@ -57,7 +59,7 @@ static bool isConstant(Value value) {
   return matchPattern(value, m_Constant());
 }
 
-static Value assumeAligned(TileBuilder &b, Value value, int64_t unitBytes) {
+Value triton::assumeAligned(TileBuilder &b, Value value, int64_t unitBytes) {
   if (isConstant(value))
     return value;
   return AssumeOp::create(b, value.getType(),
@@ -256,14 +258,16 @@ std::pair<Value, Value> Access::buildPointers() {
   };
   Value pointers = b.broadcast(layout.front(), shape);
   Value mask = b.fill(getMaskType(offsetType), 1);
-  for (auto [axis, index] : llvm::enumerate(indices)) {
+  for (auto [axis, index] : llvm::enumerate(getViewIndices())) {
     Value offsets = spread(index);
     if (!picksRows || axis > 0)
       offsets =
           arith::AddIOp::create(b, offsets, b.coordinates(shape, axis, i64));
-    Value isInside = arith::CmpIOp::create(b, CmpIPredicate::ult, offsets,
-                                           spread(layout[1 + axis]));
-    mask = b.createOrFold<arith::AndIOp>(isInside, mask);
+    for (auto [predicate, limit] :
+         {std::pair(CmpIPredicate::sge, b.zero(offsetType)),
+          std::pair(CmpIPredicate::slt, spread(layout[1 + axis]))})
+      mask = b.createOrFold<arith::AndIOp>(
+          arith::CmpIOp::create(b, predicate, offsets, limit), mask);
     if (axis + 1 < shape.size())
       offsets = arith::MulIOp::create(b, offsets,
                                       spread(layout[1 + shape.size() + axis]));
@@ -284,31 +288,19 @@ Value Access::loadPointers() {
 }
 
 Value Access::load(const AxisInfoAnalysis &facts) {
-  const bool isNaN = matchPattern(padsWithNaN, m_One());
-  const Padding padding = isNaN ? Padding::NaN : Padding::Zero;
-  Value needsPointers = isNaN ? b.zero(b.getI1Type()) : padsWithNaN;
-  for (auto [index, side] :
-       llvm::drop_begin(llvm::zip(indices, shape), picksRows ? 1 : 0)) {
-    // A view reads a negative index as a huge one, which is right for a tile
-    // that lies wholly before the array.
-    if (facts.getDivisibility(index) >= side ||
-        facts.getFacts(index).range.isAllNonNegative())
-      continue;
-    Value straddles = arith::CmpIOp::create(b, CmpIPredicate::ugt, index,
-                                            b.fill(index.getType(), -side));
-    needsPointers = b.createOrFold<arith::OrIOp>(straddles, needsPointers);
-  }
-  if (matchPattern(needsPointers, m_Zero()))
-    return loadView(padding);
-
-  auto branch = scf::IfOp::create(b, getTileType(shape, type.getElement()),
-                                  needsPointers, /*withElseRegion=*/true);
-  const OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(b, loadPointers());
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, loadView(padding));
-  return branch.getResult(0);
+  // A view reads a negative index as a huge one, which is right for a tile that
+  // lies wholly before the array.
+  const bool mayStraddleZero = llvm::any_of(
+      llvm::drop_begin(llvm::zip(indices, shape), picksRows ? 1 : 0),
+      [&](auto axis) {
+        auto [index, side] = axis;
+        return facts.getDivisibility(index) < side &&
+               !isNegativeOnlyByOverflow(index, facts);
+      });
+  if (mayStraddleZero || !isConstant(padsWithNaN))
+    return loadPointers();
+  return loadView(matchPattern(padsWithNaN, m_One()) ? Padding::NaN
+                                                     : Padding::Zero);
 }
 
 void Access::storeView(Value tile) {

@@ -9,6 +9,8 @@ using namespace mlir::tile::triton;
 
 using arith::CmpIPredicate;
 
+constexpr StringLiteral kDivisibility = "tt.divisibility";
+
 /// Has the ops after the builder's place use `value` with `predicate`.
 static Value assume(TileBuilder &b, Value value, Attribute predicate) {
   auto assumption = AssumeOp::create(b, value.getType(), predicate, value);
@@ -48,6 +50,14 @@ void triton::assumeMultiple(TileBuilder &b, Value value, Attribute divisor) {
     assume(b, value, b.getAttr<DivByAttr>(power, std::nullopt, std::nullopt));
 }
 
+void triton::assumeUsual(TileBuilder &b, Value value) {
+  constexpr int64_t kLargestUsualI32 = INT32_MAX - (1 << 20);
+  std::optional<int64_t> largest;
+  if (value.getType().isInteger(32))
+    largest = kLargestUsualI32;
+  assume(b, value, b.getAttr<BoundedAttr>(0, largest));
+}
+
 /// Whether some elements of `tile` may have been wrapped or clamped.
 static bool mayBeClamped(Value tile) {
   SetVector<Value> sources;
@@ -71,14 +81,21 @@ static void convertHints(Operation *op) {
   ArrayRef<int64_t> shape = getShapeOf(value);
   TileBuilder b(op);
   b.setInsertionPointAfter(op);
-  Attribute divisibility = op->getDiscardableAttr("tt.divisibility");
+  Attribute divisibility = op->getDiscardableAttr(kDivisibility);
   assumeMultiple(b, value, divisibility);
   // Kernels commonly call `rows % M` or `where(rows < M, rows, 0)` contiguous
   // whatever M is. Triton survives that, and the analysis finds what is true.
+  const bool hasRuns = op->hasAttr("tt.contiguity");
   if (shape.empty() || !isCountable(value) ||
-      !(op->hasAttr("tt.contiguity") || op->hasAttr("tt.constancy")) ||
+      !(divisibility || hasRuns || op->hasAttr("tt.constancy")) ||
       mayBeClamped(value))
     return;
+  // It says nothing until `placeDivisors`.
+  if (divisibility && !hasRuns) {
+    value =
+        assume(b, value, b.getAttr<DivByAttr>(1, std::nullopt, std::nullopt));
+    value.getDefiningOp()->setDiscardableAttr(kDivisibility, divisibility);
+  }
 
   auto readRuns = [&](StringRef name) {
     SmallVector<int64_t> runs =
@@ -96,6 +113,23 @@ static void convertHints(Operation *op) {
   const SmallVector<int64_t> equalRuns = readRuns("tt.constancy");
   if (ShapedType::getNumElements(equalRuns) > 1)
     assume(b, value, b.getAttr<SameElementsAttr>(equalRuns));
+}
+
+void triton::placeDivisors(EntryOp kernel, const AxisInfoAnalysis &facts) {
+  kernel.walk([&](AssumeOp op) {
+    Attribute hint = op->removeDiscardableAttr(kDivisibility);
+    if (!hint)
+      return;
+    auto pointer = dyn_cast<PointerType>(getElementTypeOrSelf(op.getType()));
+    const int64_t unit = pointer ? getStorageBits(pointer.getPointee()) / 8 : 1;
+    for (auto [axis, divisor] :
+         llvm::enumerate(readHint(hint, getShapeOf(op).size()))) {
+      const auto along = static_cast<int64_t>(axis);
+      if (const int64_t run = facts.getContiguity(op, along); run > 1)
+        op.setPredicateAttr(Builder(op).getAttr<DivByAttr>(
+            std::min(divisor, run * std::max<int64_t>(unit, 1)), run, along));
+    }
+  });
 }
 
 /// Keeps bounds and divisors that are constants. Tile can state no other fact.
@@ -140,7 +174,7 @@ void triton::convertFacts(EntryOp kernel) {
     } else if (op->getName().getStringRef() == "gpu.barrier") {
       // It asks for program order, which every access gets.
       op->erase();
-    } else if (!op->getRawDictionaryAttrs().empty()) {
+    } else if (!op->getRawDictionaryAttrs().empty() && !isa<AssumeOp>(op)) {
       if (op->getNumResults() == 1)
         convertHints(op);
       op->setDiscardableAttrs(ArrayRef<NamedAttribute>());

@@ -1,5 +1,6 @@
 // Kernels, calls and branches.
 
+#include "Analysis/IndexSigns.h"
 #include "Target/Triton/Conversions.h"
 #include "TileDialect/Transforms/Pointers/Passes.h"
 #include "Transforms/Rewrites.h"
@@ -74,6 +75,11 @@ static DictionaryAttr getParameterAttrs(tt::FuncOp function,
              : DictionaryAttr::get(function.getContext());
 }
 
+static bool hasUsualArguments(Operation *kernel) {
+  return kernel->getParentOp()->getAttr("tile.usual_arguments") ==
+         BoolAttr::get(kernel->getContext(), true);
+}
+
 /// Takes the sizes from the i32 parameters in `following`, as the host can
 /// build a TMA descriptor only from parameters that need no cast.
 static Value addDescriptorParameters(TileBuilder &b, EntryOp kernel,
@@ -83,8 +89,9 @@ static Value addDescriptorParameters(TileBuilder &b, EntryOp kernel,
     return kernel.front().addArgument(part, kernel.getLoc());
   };
   Value base = add(PointerType::get(type.getElement()));
-  const ValueRange sizes = following.take_front(type.getRank());
-  if (llvm::count(sizes.getTypes(), b.getI32Type()) != type.getRank()) {
+  Values sizes(following.take_front(type.getRank()));
+  if (llvm::count(ValueRange(sizes).getTypes(), b.getI32Type()) !=
+      type.getRank()) {
     emitError(kernel.getLoc(),
               "a descriptor parameter must be followed by its sizes, as i32");
     return {};
@@ -95,9 +102,11 @@ static Value addDescriptorParameters(TileBuilder &b, EntryOp kernel,
   for (Value &stride : strides)
     stride = add(b.getI64Type());
   Value padsWithNaN = add(b.getI1Type());
-  if (kernel->getParentOp()->getAttr("tile.nan_padding") ==
-      b.getBoolAttr(false))
+  if (hasUsualArguments(kernel)) {
     padsWithNaN = b.zero(b.getI1Type());
+    sizes.back() =
+        assumeAligned(b, sizes.back(), getStorageBits(type.getElement()) / 8);
+  }
   return buildDescriptor(b, type, base, sizes, strides, padsWithNaN);
 }
 
@@ -109,6 +118,7 @@ static LogicalResult convertKernel(tt::FuncOp function) {
   TileBuilder b(function);
   auto kernel = EntryOp::create(b, function.getSymName(), TypeRange());
   kernel->setAttr(kRaisePointersAttr, b.getUnitAttr());
+  kernel->setAttr(kExactIndicesAttr, b.getUnitAttr());
   Block &block = kernel.front();
   b.setInsertionPointToStart(&block);
   SmallVector<std::pair<unsigned, Attribute>> aliasMarks;
@@ -154,15 +164,24 @@ static LogicalResult convertFunction(tt::FuncOp function) {
     return function.emitOpError("must end in 'tt.return'");
   TileBuilder b(function);
   b.setInsertionPointToStart(&body);
-  for (BlockArgument parameter : body.getArguments())
+  const bool isKernel =
+      function.getSymVisibility().value_or("public") == "public";
+  for (BlockArgument parameter : body.getArguments()) {
     assumeMultiple(
         b, parameter,
         getParameterAttrs(function, parameter).get("tt.divisibility"));
+    Type type = parameter.getType();
+    if (isKernel && hasUsualArguments(function) &&
+        (type.isInteger(32) || type.isInteger(64))) {
+      TileBuilder first(&body.front());
+      assumeUsual(first, parameter);
+    }
+  }
   function.walk([](tt::CallOp call) {
     IRRewriter(call).replaceOpWithNewOp<func::CallOp>(
         call, call.getCalleeAttr(), call.getResultTypes(), call.getArgs());
   });
-  if (function.getSymVisibility().value_or("public") != "public")
+  if (!isKernel)
     convertHelper(function);
   else if (failed(convertKernel(function)))
     return failure();

@@ -159,11 +159,16 @@ static LogicalResult convertModule(ModuleOp module) {
         }))
       withoutBarriers.push_back(kernel);
     strengthenUncachedLoads(kernel);
+    mergeCounters(kernel);
     convertFacts(kernel);
     if (!fuses || fuses.getValue())
       allowContraction(kernel);
-    if (failed(conversions.apply(kernel)) || failed(verify(kernel)) ||
-        failed(convertDescriptors(kernel)))
+    if (failed(conversions.apply(kernel)) || failed(verify(kernel)))
+      return failure();
+    const AxisInfoAnalysis facts(kernel);
+    assumeSignsOfDividends(kernel, facts);
+    placeDivisors(kernel, facts);
+    if (failed(convertDescriptors(kernel)))
       return failure();
   }
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
@@ -172,7 +177,7 @@ static LogicalResult convertModule(ModuleOp module) {
   passes.addPass(createOrderMemoryPass());
   if (failed(passes.run(module)))
     return failure();
-  llvm::for_each(withoutBarriers, relaxDescriptorLoads);
+  llvm::for_each(withoutBarriers, relaxLoads);
   return success();
 }
 

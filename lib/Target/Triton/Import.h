@@ -8,9 +8,12 @@
 //
 // Attributes of the module say what TTIR does not record:
 //
-//   tile.fp_fusion = false     Products and sums are not contracted.
-//   tile.nan_padding = false   No descriptor parameter asks for NaN. Their
-//                              loads then need no test, and can be pipelined.
+//   tile.fp_fusion = false        Products and sums are not contracted.
+//   tile.usual_arguments = true   No i32 or i64 argument is negative, and no
+//   i32
+//                                 is within 2^20 of overflow. No descriptor
+//                                 argument asks for NaN, and its rows end on 16
+//                                 bytes. TMA then needs no test.
 
 #ifndef TILE_TARGET_TRITON_IMPORT_H
 #define TILE_TARGET_TRITON_IMPORT_H
@@ -26,9 +29,10 @@ void loadTritonDialect(MLIRContext &context);
 bool isTriton(ModuleOp module);
 
 /// Verifies TTIR as it was parsed, and rewrites it to verified kernels of the
-/// `tile` dialect whose accesses act in program order. The exception is a
-/// descriptor load from a parameter that the kernel never writes through: it
-/// does not wait for writes through others, as Triton's TMA does not.
+/// `tile` dialect whose accesses act in program order. The exceptions are
+/// loads of descriptors and of MMA operands, from a parameter that the kernel
+/// never writes through: as in Triton, they do not wait for writes through
+/// others.
 LogicalResult importTriton(ModuleOp module);
 
 } // namespace mlir::tile

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/RareBranches.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
 #include "Transforms/Rewrites.h"
@@ -108,22 +109,36 @@ void MmaSlicer::run() {
   mma.erase();
 }
 
+/// A rare arm loads its operands through registers. In thin slices it leaves
+/// those, and shared memory, to the schedule of the usual arm.
+static bool mayBeSlow(tile::MmaOpInterface mma) {
+  return tile::runsRarely(mma) &&
+         llvm::all_of(mma->getOperands().take_front(2), [](Value operand) {
+           while (isa_and_present<tile::FToFOp, tile::PermuteOp>(
+               operand.getDefiningOp()))
+             operand = operand.getDefiningOp()->getOperand(0);
+           return operand.getDefiningOp<tile::LoadPtrOp>();
+         });
+}
+
 static LogicalResult sliceMmas(tile::EntryOp kernel, const Schedule &schedule) {
-  if (schedule.sliceBytes == 0)
-    return success();
+  bool hasSliced = false;
   for (Operation *op : getMmas(kernel)) {
     auto mma = cast<tile::MmaOpInterface>(op);
-    int64_t slices = std::min(getOperandBytes(mma) / schedule.sliceBytes,
-                              getMostSlices(mma));
+    int64_t bytes = mayBeSlow(mma) ? 1 : schedule.sliceBytes;
+    int64_t slices =
+        bytes ? std::min(getOperandBytes(mma) / bytes, getMostSlices(mma)) : 1;
     if (slices <= 1)
       continue;
+    hasSliced = true;
     tile::remarkPassed(
         mma, "tile-gpu-slice-mmas", "cut",
         "the MMA is cut along its depth into " + Twine(slices) + " slices of " +
             Twine(tile::getShapeOf(mma.getLhs()).back() / slices));
     MmaSlicer(mma, slices).run();
   }
-  tile::simplify(kernel);
+  if (hasSliced)
+    tile::simplify(kernel);
   return success();
 }
 

@@ -75,6 +75,10 @@ ConstantRange IndexReader::getRange(const Symbol &symbol) const {
     ConstantRange range = facts.getFacts(value).range;
     if (range.isEmptySet())
       range = ConstantRange::getFull(range.getBitWidth());
+    if (isExact && range.getBitWidth() >= 32 && !range.isAllNonNegative() &&
+        isNegativeOnlyByOverflow(value, facts))
+      range = {APInt::getZero(range.getBitWidth()),
+               APInt::getSignedMinValue(range.getBitWidth())};
     return isSigned ? range.signExtend(kRangeBits)
                     : range.zeroExtend(kRangeBits);
   };
@@ -173,14 +177,28 @@ Reading IndexReader::read(Value value) {
   return readings[value] = reading;
 }
 
+void IndexReader::requireFit(Reading &reading, unsigned width,
+                             bool isSigned) const {
+  int64_t limit = int64_t{1} << std::min(width - isSigned, kWideBits - 1);
+  require(reading, reading.value + (isSigned ? limit : 0));
+  require(reading, Polynomial(limit - 1) - reading.value);
+}
+
 Reading IndexReader::readExactly(Value value, bool isSigned) {
   unsigned width = getWidth(value);
   if (width == 1)
     return {.obstacle = kIrregular};
   Reading reading = read(value);
-  int64_t limit = int64_t{1} << std::min(width - isSigned, kWideBits - 1);
-  require(reading, reading.value + (isSigned ? limit : 0));
-  require(reading, Polynomial(limit - 1) - reading.value);
+  if (!isExact || !isSigned || width < 32)
+    requireFit(reading, width, isSigned);
+  return reading;
+}
+
+Reading IndexReader::readTruncation(Value source, unsigned width) {
+  if (!isTile(source))
+    return {.obstacle = kIrregular};
+  Reading reading = read(source);
+  requireFit(reading, width, /*isSigned=*/true);
   return reading;
 }
 
@@ -217,6 +235,9 @@ Reading IndexReader::readDefinition(Value value) {
   }
   if (isa<TruncIOp, ExtSIOp, ExtUIOp, IndexCastOp, IndexCastUIOp>(op)) {
     Value source = op->getOperand(0);
+    // A truncation is no overflow, and nothing would test for it.
+    if (isExact && getWidth(source) > getWidth(value))
+      return readTruncation(source, getWidth(value));
     if (getWidth(source) >= getWidth(value))
       return read(source);
     // Narrow scalars, as from packed fields, often mean to wrap.

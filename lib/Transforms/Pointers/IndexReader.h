@@ -3,7 +3,7 @@
 #ifndef TILE_TRANSFORMS_POINTERS_INDEXREADER_H
 #define TILE_TRANSFORMS_POINTERS_INDEXREADER_H
 
-#include "TileDialect/Analysis/AxisInfo.h"
+#include "Analysis/IndexSigns.h"
 #include "Transforms/Pointers/Polynomial.h"
 
 namespace mlir::tile {
@@ -36,7 +36,8 @@ std::optional<SmallVector<int64_t>> getAxisMoves(Operation *op);
 
 class IndexReader {
 public:
-  explicit IndexReader(Operation *kernel) : facts(kernel) {}
+  explicit IndexReader(Operation *kernel)
+      : facts(kernel), isExact(kernel->hasAttr(kExactIndicesAttr)) {}
 
   /// An integer, a pointer or a mask, or a tile of them.
   Reading read(Value value);
@@ -54,6 +55,8 @@ private:
 
   /// Like `read`, but equal and not just congruent.
   Reading readExactly(Value value, bool isSigned);
+  void requireFit(Reading &reading, unsigned width, bool isSigned) const;
+  Reading readTruncation(Value source, unsigned width);
   Reading readOpaque(Value scalar);
   bool isWorthOpening(Value scalar, const Reading &opened);
   Reading readDefinition(Value value);
@@ -67,6 +70,7 @@ private:
   Reading readAdvance(Value value, Value from);
 
   AxisInfoAnalysis facts;
+  bool isExact;
   DenseMap<Value, Reading> readings;
   DenseMap<Value, Reading> steps;
   DenseMap<Value, int64_t> numbers;

@@ -136,6 +136,13 @@ LogicalResult Raiser::placeTest(const ViewPlan &plan) {
   if (guard == guards.end()) {
     if (!first)
       return keepPointers(plan.access, "its test needs a later value");
+    // A store gains too little to have loops of MMAs copied for it.
+    if (onlyForTma && isa<StorePtrOp>(plan.access)) {
+      first = plan.access;
+      if (std::any_of(first->getIterator(), first->getBlock()->end(),
+                      [](Operation &op) { return holds<MmaOpInterface>(&op); }))
+        return keepPointers(plan.access, "its test would copy an MMA");
+    }
     auto loop = first->getParentOfType<LoopLikeOpInterface>();
     if (onlyForTma && loop && !containsOp(loop, [&](Operation *op) {
           return op != loop && isa<LoopLikeOpInterface>(op);

@@ -74,7 +74,7 @@ static bool resolveWraps(Operation *access, ArrayRef<int64_t> shape,
 /// `i < size - start` suggests the array that the author had in mind. With it
 /// the base often stays fixed from tile to tile, and one descriptor serves all.
 static void findArray(ViewPlan::Axis &axis, Operation *access, Reading &address,
-                      const IndexReader &reader) {
+                      const IndexReader &reader, bool mayTest) {
   if (axis.limits.empty())
     axis.size = axis.side;
   if (axis.limits.size() != 1)
@@ -89,13 +89,15 @@ static void findArray(ViewPlan::Axis &axis, Operation *access, Reading &address,
   auto loop = access->getParentOfType<scf::ForOp>();
   if ((loop && !Evaluator(loop).canTest(fits.conditions) &&
        Evaluator(loop).canTest(address.conditions)) ||
-      size == Polynomial() ||
+      size == Polynomial() || (!mayTest && !fits.conditions.empty()) ||
       llvm::any_of(fits.conditions, [&](const Polynomial &gap) {
         return reader.neverHolds(gap);
       }))
     return;
   address.dependOn(fits);
-  axis = {axis.side, axis.stride, start, size};
+  axis.start = start;
+  axis.size = size;
+  axis.limits.clear();
 }
 
 /// Pointers may repeat in a store, but the elements of a view may not. So each
@@ -118,7 +120,11 @@ static void requireDistinctPlaces(ArrayRef<ViewPlan::Axis> axes,
   }
 }
 
-FailureOr<ViewPlan> ViewPlan::of(Operation *access, IndexReader &reader) {
+/// Unless `mayTest`, the view is one that adds no conditions where there is a
+/// choice.
+static FailureOr<ViewPlan> makePlan(Operation *access, IndexReader &reader,
+                                    bool mayTest) {
+  using Axis = ViewPlan::Axis;
   auto pointers = cast<PointerAccessOpInterface>(access);
   ArrayRef<int64_t> shape = getShapeOf(pointers.getPtr());
   if (cast<AccessOpInterface>(access).getOrder() != MemoryOrder::Weak)
@@ -165,8 +171,11 @@ FailureOr<ViewPlan> ViewPlan::of(Operation *access, IndexReader &reader) {
     if (reader.neverHolds(axis.stride - 1))
       return keepPointers(access, "a stride is zero or negative");
     reader.require(address, axis.stride);
-    reader.require(address, Polynomial(INT32_MAX) - axis.stride);
-    findArray(axis, access, address, reader);
+    axis.hasWideStride =
+        !mayTest && !reader.alwaysHolds(Polynomial(INT32_MAX) - axis.stride);
+    if (!axis.hasWideStride)
+      reader.require(address, Polynomial(INT32_MAX) - axis.stride);
+    findArray(axis, access, address, reader, mayTest);
     plan.offset = plan.offset - (axis.start + i) * axis.stride;
     plan.axes.push_back(axis);
   }
@@ -180,6 +189,19 @@ FailureOr<ViewPlan> ViewPlan::of(Operation *access, IndexReader &reader) {
     return keepPointers(access, "its test would always fail");
   plan.conditions = address.conditions;
   return plan;
+}
+
+/// A test copies the kernel. That is worth it for an array that the host can
+/// describe, but one that moves from block to block needs a window anyway.
+FailureOr<ViewPlan> ViewPlan::of(Operation *access, IndexReader &reader) {
+  FailureOr<ViewPlan> tested = makePlan(access, reader, /*mayTest=*/true);
+  if (failed(tested) || tested->conditions.empty() ||
+      (tested->offset == Polynomial() &&
+       tile_gpu::getParameterNumber(tested->base)))
+    return tested;
+  FailureOr<ViewPlan> untested = makePlan(access, reader, /*mayTest=*/false);
+  return succeeded(untested) && untested->conditions.empty() ? untested
+                                                             : tested;
 }
 
 //===----------------------------------------------------------------------===//
@@ -236,7 +258,8 @@ static Value buildPlannedView(Evaluator &at, const ViewPlan &plan) {
       dynamicSizes.push_back(buildSize(at, axis));
     strides.push_back(axis.stride.getConstant().value_or(ShapedType::kDynamic));
     if (!axis.stride.getConstant())
-      dynamicStrides.push_back(at.build(axis.stride, 32));
+      dynamicStrides.push_back(
+          at.build(axis.stride, axis.hasWideStride ? 64 : 32));
   }
   Value base = at.build(plan.base);
   base = b.createOrFold<OffsetOp>(base, at.build(plan.offset, 64));

@@ -17,6 +17,7 @@ struct ViewPlan {
     /// If there are any, the size is instead the least of these, within 0 and
     /// `side`. Such an array starts at the tile.
     SmallVector<Polynomial, 0> limits;
+    bool hasWideStride = false;
   };
 
   /// For a `load_ptr_tko` or `store_ptr_tko`. A remark gives the reason for a

@@ -1,10 +1,16 @@
 """Turns the arguments of a Triton kernel into those of its TTIR function."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 Flatten: TypeAlias = Callable[[tuple[Any, ...]], tuple[Any, ...]]
 
+# Of lib/Target/Triton/Import.h, where integers have no sign.
+USUAL_LIMITS = {
+    **dict.fromkeys(("i32", "u32"), 2**31 - 2**20),
+    **dict.fromkeys(("i64", "u64"), 2**63),
+}
 # From here on, a double rounds to an infinite f32.
 _F32_OVERFLOW = float(2**128 - 2**103)
 
@@ -33,22 +39,24 @@ def _spell(type: str, value: str) -> str:
     return value
 
 
-def _make_function(items: Iterable[str], **names: object) -> Flatten:
-    """It runs at every launch, so it is written out as one expression."""
-    listed = "".join(f"{item}, " for item in items)
-    function: Flatten = eval(f"lambda given: ({listed})", names)
-    return function
-
-
 def make_flatten(kernel: Any, pointer: Callable[[Any], object]) -> Flatten:
-    """`pointer` converts each array."""
+    """`pointer` converts each array. It runs at every launch, so it is one expression."""
     leaves = _list_leaves(tuple(kernel.src.signature.values()))
-    items = (_spell(type, x) for type, x in leaves if type != "constexpr")
-    return _make_function(items, pointer=pointer)
+    items = "".join(f"{_spell(type, x)}, " for type, x in leaves if type != "constexpr")
+    return eval(f"lambda given: ({items})", {"pointer": pointer})  # type: ignore[no-any-return]
 
 
-def make_list_paddings(kernel: Any) -> Flatten | None:
-    """None if the kernel takes no descriptors."""
+def _spell_is_usual(type: str, value: str) -> str | None:
+    if limit := USUAL_LIMITS.get(type):
+        return f"0 <= {value} < {limit}"
+    if element := re.match(r"tensordesc<[a-z]+(\d+)", type):
+        row_bits = f"{value}.shape[-1] * {element[1]}"
+        return f"{value}.padding != 'nan' and not {row_bits} % 128"
+    return None
+
+
+def make_are_usual(kernel: Any) -> Callable[[tuple[Any, ...]], bool]:
+    """The test for `tile.usual_arguments` of lib/Target/Triton/Import.h."""
     leaves = _list_leaves(tuple(kernel.src.signature.values()))
-    items = [f"{x}.padding" for type, x in leaves if type.startswith("tensordesc")]
-    return _make_function(items) if items else None
+    tests = filter(None, (_spell_is_usual(type, x) for type, x in leaves))
+    return eval(f"lambda given: {' and '.join(tests) or True}")  # type: ignore[no-any-return]

@@ -31,8 +31,8 @@ class Options(CUDAOptions):
     tile_abi: str = "portable"
     # As `--pipeline-options` of tile-translate.
     tile_options: str = ""
-    # Whether a host descriptor may ask for NaN as padding, which costs a test at each load.
-    tile_nan_padding: bool = False
+    # As lib/Target/Triton/Import.h defines them. Only our launcher checks it.
+    tile_usual_arguments: bool = False
     # Only for the cache's key, which would let a copy of a file report faults in the original.
     tile_file: str = ""
 
@@ -153,7 +153,7 @@ class Backend(CUDABackend):
             **stock,
             tile_abi=abi,
             tile_options=opts.get("tile_options", ""),
-            tile_nan_padding=bool(opts.get("tile_nan_padding")),
+            tile_usual_arguments=bool(opts.get("tile_usual_arguments")),
             tile_file=opts.get("tile_file", ""),
         )
 
@@ -163,7 +163,8 @@ class Backend(CUDABackend):
         module = super().make_ttir(module, metadata, options, capability)
         to_attribute = ir.builder(module.context).get_bool_attr
         module.set_attr("tile.fp_fusion", to_attribute(options.enable_fp_fusion))
-        module.set_attr("tile.nan_padding", to_attribute(options.tile_nan_padding))
+        usual = options.tile_usual_arguments
+        module.set_attr("tile.usual_arguments", to_attribute(usual))
         return module
 
     def add_stages(

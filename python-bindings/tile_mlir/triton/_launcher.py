@@ -97,27 +97,27 @@ class _OnGpu:
         launch(stream, config, self._code, *self._flatten(given))
 
 
-def _honour_padding(kernel: Any, start: _Start) -> _Start:
-    """Triton does not specialise on the padding of host descriptors, so this does."""
-    list_paddings = _arguments.make_list_paddings(kernel)
-    if not list_paddings or kernel.metadata.tile_nan_padding:
+def _check_arguments(kernel: Any, start: _Start) -> _Start:
+    """Triton specialises on neither signs nor the padding of host descriptors, so this does."""
+    if not kernel.metadata.tile_usual_arguments:
         return start
+    are_usual = _arguments.make_are_usual(kernel)
 
     @functools.cache
-    def compile_for_nan() -> Any:
+    def compile_for_any() -> Any:
         # The metadata repeats the options, but has been through JSON and has Tile's warps.
         options = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in kernel.metadata._asdict().items()
         }
-        options.update(num_warps=None, tile_nan_padding=True)
+        options.update(num_warps=None, tile_usual_arguments=False)
         return triton.compile(kernel.src, kernel.metadata.target, options)
 
     def choose(grid: _Grid, stream: int, given: tuple[Any, ...]) -> None:
-        if "nan" in list_paddings(given):
-            compile_for_nan()[grid](*given, stream=stream)
-        else:
+        if are_usual(given):
             start(grid, stream, given)
+        else:
+            compile_for_any()[grid](*given, stream=stream)
 
     return choose
 
@@ -128,7 +128,7 @@ def load(kernel: Any) -> None:
     if hook := knobs.runtime.kernel_load_start_hook:
         hook(None, None, *about)
     start = _prepare_cpu(kernel) if _host.is_active() else _OnGpu(kernel).start
-    start = _honour_padding(kernel, start)
+    start = _check_arguments(kernel, start)
 
     def run(
         x: int,

@@ -41,15 +41,25 @@ def _create_driver() -> Any:
     return _stock_create_driver()
 
 
-def _pack_args(self: Any, backend: Any, kwargs: dict[str, Any], *rest: Any) -> Any:
+def _pack_args(
+    self: Any, backend: Any, kwargs: dict[str, Any], given: dict[str, Any], *rest: Any
+) -> Any:
     """What `kernel[grid]` compiles is sure to meet our launcher, and so can be native."""
-    options, *others = _stock_pack_args(self, backend, kwargs, *rest)
+    options, signature, *others = _stock_pack_args(self, backend, kwargs, given, *rest)
     if isinstance(options, _backend.Options) and "tile_abi" not in kwargs:
         interprets = _host.is_active() and _settings.get_executor() == "interpreter"
         abi = _backend.NO_CODE if interprets else "native"
         file = self.fn.__code__.co_filename if _host.is_active() else ""
-        options = dataclasses.replace(options, tile_abi=abi, tile_file=file)
-    return options, *others
+        # The launcher checks each launch. This only saves compiling twice.
+        is_usual = not any(
+            isinstance(given[name], int) and given[name] < 0
+            for name, type in signature.items()
+            if type != "constexpr"
+        )
+        options = dataclasses.replace(
+            options, tile_abi=abi, tile_file=file, tile_usual_arguments=is_usual
+        )
+    return options, signature, *others
 
 
 def _init_handles(self: Any) -> None:

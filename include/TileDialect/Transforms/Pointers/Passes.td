@@ -11,6 +11,8 @@ def RaisePointersPass : Pass<"tile-raise-pointers", "::mlir::ModuleOp"> {
     What must hold at run time, such as that no offset wraps and no stride is
     negative, is tested once, ahead of as many loops as possible. The rest of that
     block of IR goes into both arms of an `scf.if`, with views in the first.
+    A kernel's attribute `tile.exact_indices` promises that no signed sum or
+    product in an address or a mask overflows, which often leaves nothing to test.
 
     An index that is wrapped or clamped, as by `% M`, becomes a bound of the view if
     the elements beyond it reach only stores that mask them out. Otherwise it joins
