@@ -18,7 +18,8 @@ from triton.runtime import Autotuner, JITFunction
 from .records import OURS, THEIRS
 
 BACKENDS = {OURS: Backend, THEIRS: CUDABackend}
-COMPILE_THREADS = 4
+# Threads would miss Tile's cache for configurations that differ only in warps and stages.
+COMPILE_THREADS = {OURS: 1, THEIRS: 4}
 
 
 def find_processor_seconds() -> float:
@@ -78,7 +79,7 @@ class Contender:
         winners, started = dict(self.winners), find_processor_seconds()
         self.tune_by(lambda call: call() or 1.0)
         with (
-            ThreadPoolExecutor(COMPILE_THREADS) as threads,
+            ThreadPoolExecutor(COMPILE_THREADS[self.compiler]) as threads,
             contextlib.redirect_stdout(None),
             # `autotune` passes over configurations that fail, and we meet any other error again.
             triton.AsyncCompileMode(threads, ignore_errors=True),

@@ -150,6 +150,12 @@ class Referee:
             self.note(row, contender, kernels[name])
             changes[name] = memory.take_changes()
         row.error = memory.difference(changes[OURS], changes[THEIRS])
+        if row.error > TOLERANCE and sides[OURS].tuner:
+            # Where partial results go may depend on the tile size.
+            winners, sides[THEIRS].winners = sides[THEIRS].winners, sides[OURS].winners
+            start(THEIRS)
+            sides[THEIRS].winners = winners
+            row.error = memory.difference(changes[OURS], memory.take_changes())
         if row.error > TOLERANCE:
             row.failure = f"differs from Triton by {row.error:.2g}"
 

@@ -236,6 +236,14 @@ std::optional<Candidate> Search::tryCuts(Schedule schedule,
   return best;
 }
 
+/// Cutting every tile takes MMAs off wgmma, and costs many times more than a
+/// few spills. So a kernel that nearly fits goes to ptxas as it is.
+static bool isWorthAssembling(const std::optional<Candidate> &candidate) {
+  constexpr int64_t kMaxLacking = 40;
+  return candidate && candidate->hasWgmma && candidate->isResident &&
+         candidate->registers <= candidate->registerLimit + kMaxLacking;
+}
+
 static SmallVector<Candidate, 0> rank(ArrayRef<Candidate> found) {
   SmallVector<Candidate, 0> ranking;
   for (const Candidate &candidate : found)
@@ -304,7 +312,8 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     plain.copies = CopyMode::None;
     keepBetter(best, search.tryOccupancies(plain, loosest));
   }
-  if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1))
+  if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1) &&
+      !isWorthAssembling(best))
     search.tryCuts(plain, best, proposeTileCuts);
   return rank(search.found);
 }

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Hazards.h"
 #include "Analysis/Channels.h"
+#include "Analysis/GPU/Conflicts.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -8,14 +9,12 @@ using namespace mlir::tile_gpu;
 namespace {
 constexpr unsigned kRead = 1;
 constexpr unsigned kWrite = 2;
-/// By the first thread alone, whose own order holds anyway.
-constexpr unsigned kScalarWrite = 4;
 
 /// The accesses since the last barrier.
 struct Unsynchronized {
   DenseMap<AllocationAttr, unsigned> shared;
-  /// For each token, the kinds of such accesses in its history.
-  DenseMap<Value, unsigned> global;
+  /// For each token, the classes of such accesses in its history.
+  DenseMap<Value, Conflicts::Classes> global;
 
   /// Adds those of `other`, and returns whether any was new.
   bool merge(const Unsynchronized &other) {
@@ -34,7 +33,7 @@ struct Unsynchronized {
 
 class HazardFinder {
 public:
-  explicit HazardFinder(tile::EntryOp kernel) {
+  explicit HazardFinder(tile::EntryOp kernel) : conflicts(kernel) {
     kernel.walk([&](WgmmaOp mma) {
       llvm::append_range(readByWgmma, getBuffersRead(mma));
     });
@@ -50,6 +49,7 @@ private:
   void visitControlFlow(Operation *op, Unsynchronized &state);
   void visitAccess(Operation *op, Unsynchronized &state);
 
+  Conflicts conflicts;
   SmallVector<AllocationAttr> readByWgmma;
   /// Kept between visits, so that nested loops do not take exponential time.
   DenseMap<Operation *, Unsynchronized> atLoopHead;
@@ -57,8 +57,7 @@ private:
 } // namespace
 
 static bool conflict(unsigned earlier, unsigned later) {
-  unsigned both = earlier | later;
-  return earlier != 0 && later != 0 && both != kRead && both != kScalarWrite;
+  return earlier != 0 && (earlier | later) != kRead;
 }
 
 static bool overlap(AllocationAttr a, AllocationAttr b) {
@@ -69,7 +68,7 @@ static bool overlap(AllocationAttr a, AllocationAttr b) {
 /// Hands the history of the tokens among `op`'s operands to where they flow.
 static void carryTokens(Operation *op, ArrayRef<tile::Channel> carried,
                         Unsynchronized &state) {
-  SmallVector<std::pair<Value, unsigned>> updates;
+  SmallVector<std::pair<Value, Conflicts::Classes>> updates;
   for (const tile::Channel &value : carried)
     for (OpOperand *source : value.sources)
       if (source->getOwner() == op &&
@@ -127,7 +126,7 @@ void HazardFinder::visitControlFlow(Operation *op, Unsynchronized &state) {
 
 void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
   auto getHistory = [&] {
-    unsigned kinds = 0;
+    Conflicts::Classes kinds = 0;
     for (Value operand : op->getOperands())
       kinds |= state.global.lookup(operand);
     return kinds;
@@ -140,22 +139,13 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
 
   bool givesToken =
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<tile::TokenType>);
-  unsigned global = 0;
-  // Every thread waits for the kernels before, so that hides no write.
-  if (givesToken && !isMemoryEffectFree(op) &&
-      !isa<tile::WaitForPrerequisitesOp>(op))
-    global = hasEffect<MemoryEffects::Write>(op) ? kWrite : kRead;
-  if (auto store = dyn_cast<tile::StorePtrOp>(op);
-      store && store.getOrder() == tile::MemoryOrder::Weak &&
-      getNumElements(store.getValue().getType()) == 1)
-    global = kScalarWrite;
   SmallVector<AllocationAttr> read = getBuffersRead(op);
   AllocationAttr written =
       isa<RingOp, TensorMapsOp, TmaStoreOp, AllGatherOp>(op)
           ? nullptr
           : getPlan<AllocationAttr>(op);
 
-  if (conflict(getHistory(), global) ||
+  if ((getHistory() & conflicts.getEarlier(op)) != 0 ||
       (written && conflictsInShared(written, kWrite)) ||
       llvm::any_of(read, [&](AllocationAttr bytes) {
         return conflictsInShared(bytes, kRead);
@@ -171,7 +161,7 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
   for (AllocationAttr bytes : isa<WgmmaWaitOp>(op) ? readByWgmma : read)
     state.shared[bytes] |= kRead;
   if (givesToken) {
-    unsigned kinds = getHistory() | global;
+    Conflicts::Classes kinds = getHistory() | conflicts.getClass(op);
     state.global[op->getResults().back()] = kinds;
   }
 }

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/LoopInvariance.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -47,10 +48,31 @@ static int64_t countLines(Operation *access, const Layout &layout) {
          << llvm::popcount(layout.lane.getOutputMask() & ~withinLine);
 }
 
+/// Whether each instruction takes single elements, and only parts of sectors.
+static bool isTransposed(Operation *access, const Layout &layout,
+                         const Layout &coalesced) {
+  constexpr int64_t kSectorBytes = 32;
+  Type tile = tile::getPointeeTile(getPointers(access).getType());
+  IndexSpace space = getIndexSpace(tile);
+  int64_t axis = getPlan<AccessAttr>(access).getAxis();
+  Bits sector = space.getMask(axis) &
+                space.at(axis, kSectorBytes / getElementBytes(tile) - 1);
+  return getAccessWidth(access, layout) == 1 &&
+         getAccessWidth(access, coalesced) >= 4 &&
+         (sector & ~layout.lane.getOutputMask()) != 0;
+}
+
 bool tile_gpu::suitsAccess(Operation *access, const Layout &layout) {
   Layout coalesced = getCoalescedLayout(access);
   if (isa<AsyncCopyOp>(access))
     return layout == coalesced;
+  if (access->hasAttr(kScatteredAttr))
+    return true;
+  // Beside MMAs, shared memory is scarce and a barrier stalls them.
+  if (isTransposed(access, layout, coalesced) &&
+      !tile::holds<WgmmaOp, MmaSyncOp>(
+          access->getParentOfType<tile::EntryOp>()))
+    return false;
   // A conversion costs a write and a read of shared memory, and a barrier.
   constexpr int64_t kBarrierCost = 8;
   return countLines(access, layout) <= 4 * countLines(access, coalesced) +

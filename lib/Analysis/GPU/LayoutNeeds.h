@@ -7,6 +7,10 @@
 
 namespace mlir::tile_gpu {
 
+/// On a load whose neighbouring elements are not neighbours in memory. Any
+/// layout suits it.
+constexpr StringLiteral kScatteredAttr = "tile_gpu.scattered";
+
 /// For a tile of which nothing is known.
 Layout getDefaultLayout(Type tile, int64_t numWarps);
 

@@ -1,5 +1,6 @@
 #include "Target/PTX/CodeGenerator.h"
 #include "Target/PTX/Libdevice.h"
+#include "Target/PTX/PredicateStores.h"
 #include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SymbolNames.h"
 #include "TileDialect/Support/Remarks.h"
@@ -173,6 +174,8 @@ LogicalResult CodeGenerator::translate(ModuleOp module) {
         global && !(isa<llvm::Function>(global) && global->isDeclaration()))
       global->setName(escapeSymbol(symbol.getName()));
   markAssemblyConvergent(*code);
+  if (optLevel > 0)
+    llvm::for_each(*code, predicateStores);
   if (failed(linkLibdevice(*code, module)))
     return failure();
   return optimize(module.getLoc());

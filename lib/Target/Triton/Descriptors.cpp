@@ -297,10 +297,11 @@ Value Access::load(const AxisInfoAnalysis &facts) {
         return facts.getDivisibility(index) < side &&
                !isNegativeOnlyByOverflow(index, facts);
       });
-  if (mayStraddleZero || !isConstant(padsWithNaN))
+  const AxisFacts padding = facts.getFacts(padsWithNaN);
+  if (mayStraddleZero || !padding.getConstant())
     return loadPointers();
-  return loadView(matchPattern(padsWithNaN, m_One()) ? Padding::NaN
-                                                     : Padding::Zero);
+  return loadView(padding.getConstant()->isOne() ? Padding::NaN
+                                                 : Padding::Zero);
 }
 
 void Access::storeView(Value tile) {

@@ -1,4 +1,5 @@
 #include "Target/Triton/Import.h"
+#include "Analysis/GPU/Conflicts.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/LargeStack.h"
 #include "Target/Triton/Conversions.h"
@@ -156,8 +157,15 @@ static LogicalResult convertModule(ModuleOp module) {
   for (EntryOp kernel : module.getOps<EntryOp>()) {
     if (!containsOp(kernel, [](Operation *op) {
           return op->getName().getStringRef() == "gpu.barrier";
-        }))
+        })) {
       withoutBarriers.push_back(kernel);
+      kernel->setAttr(tile_gpu::kAliasesInPlaceAttr,
+                      UnitAttr::get(module.getContext()));
+    }
+    if (auto warps = module->getAttrOfType<IntegerAttr>("tile.warps"))
+      kernel.setOptimizationHintsAttr(DictionaryAttr::get(
+          module.getContext(),
+          NamedAttribute(stringifyHint(Hint::Warps), warps)));
     strengthenUncachedLoads(kernel);
     mergeCounters(kernel);
     convertFacts(kernel);

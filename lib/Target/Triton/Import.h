@@ -9,6 +9,7 @@
 // Attributes of the module say what TTIR does not record:
 //
 //   tile.fp_fusion = false        Products and sums are not contracted.
+//   tile.warps = 8                A hint for the number of warps.
 //   tile.usual_arguments = true   No i32 or i64 argument is negative, and no
 //   i32
 //                                 is within 2^20 of overflow. No descriptor

@@ -1,7 +1,10 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/LayoutChoice.h"
+#include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/IndexSigns.h"
+#include "Analysis/LoopInvariance.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
@@ -122,12 +125,37 @@ static bool isVectorSum(Operation *op) {
 
 static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
   AccessAttr access = analyzeAccess(op, facts);
+  // Where an index may wrap, a run can be there and yet be unknown.
+  if (isa<tile::LoadPtrOp>(op) && !getPlan<AccessAttr>(op) &&
+      op->getParentOfType<tile::EntryOp>()->hasAttr(tile::kExactIndicesAttr) &&
+      facts.getContiguity(getPointers(op), access.getAxis()) == 1)
+    op->setDiscardableAttr(kScatteredAttr, UnitAttr::get(op->getContext()));
   int64_t width = access.getWidth();
   if (!isa<AsyncCopyOp>(op) && !isVectorSum(op) &&
       tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)
     width = 1;
   setPlan<AccessAttr>(op, access.getAxis(), width,
                       std::min(width, access.getMaskRun()));
+}
+
+/// In runs of 8, a thread would write its f32s as two halves of a sector, which
+/// L2 takes at half the rate. So the narrower tiles around such a write come in
+/// runs of 4 as well.
+static void fitRunsToWrites(ArrayRef<Operation *> accesses) {
+  constexpr int64_t kWordRun = kMaxAccessBytes / 4;
+  auto getGroup = [](Operation *op) {
+    return std::pair(op->getBlock(), getNumElements(getPointers(op).getType()));
+  };
+  DenseSet<std::pair<Block *, int64_t>> groups;
+  for (Operation *op : accesses)
+    if (!tile::isLoad(op) && getPlan<AccessAttr>(op).getWidth() == kWordRun &&
+        getElementBytes(tile::getPointeeTile(getPointers(op).getType())) == 4)
+      groups.insert(getGroup(op));
+  for (Operation *op : accesses)
+    if (auto access = getPlan<AccessAttr>(op);
+        access.getWidth() > kWordRun && groups.contains(getGroup(op)))
+      setPlan<AccessAttr>(op, access.getAxis(), kWordRun,
+                          std::min(kWordRun, access.getMaskRun()));
 }
 
 namespace {
@@ -164,6 +192,8 @@ struct AssignLayouts final
     tile::AxisInfoAnalysis facts(kernel);
     for (Operation *access : accesses)
       recordAccess(access, facts);
+    if (!tile::holds<AsyncCopyOp, MmaSyncOp, WgmmaOp>(kernel))
+      fitRunsToWrites(accesses);
     LayoutWriter{kernel};
   }
 };

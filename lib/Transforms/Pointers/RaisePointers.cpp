@@ -80,6 +80,9 @@ void Raiser::makePlans() {
   bool loopsOverMmas = containsOp(kernel, [](Operation *op) {
     return tile_gpu::isMma(op) && isInLoop(op);
   });
+  // A scalar can stand for itself, however unevenly a loop advances it.
+  if (onlyForTma && loopsOverMmas)
+    carryStepsAsScalars(kernel, /*maxElements=*/1);
   IndexReader reader(kernel);
   kernel.walk([&](Operation *op) {
     if (!isa<LoadPtrOp, StorePtrOp>(op) || runsRarely(op))
@@ -239,10 +242,6 @@ void Raiser::run() {
     buildBranch(*guard);
   for (const ViewPlan &plan : plans)
     plan.apply();
-  // A carried tile of pointers in a second arm would claim registers, and so
-  // spoil the schedule of the first.
-  if (onlyForTma)
-    carryStepsAsScalars(kernel, /*maxElements=*/1);
   simplify(kernel);
   sinkAddresses(kernel);
 }

@@ -31,6 +31,8 @@ class Options(CUDAOptions):
     tile_abi: str = "portable"
     # As `--pipeline-options` of tile-translate.
     tile_options: str = ""
+    # The program's `num_warps`, or 0 if it gave none.
+    tile_warps: int = 0
     # As lib/Target/Triton/Import.h defines them. Only our launcher checks it.
     tile_usual_arguments: bool = False
     # Only for the cache's key, which would let a copy of a file report faults in the original.
@@ -152,6 +154,7 @@ class Backend(CUDABackend):
         return Options(
             **stock,
             tile_abi=abi,
+            tile_warps=opts.get("tile_warps", opts.get("num_warps") or 0),
             tile_options=opts.get("tile_options", ""),
             tile_usual_arguments=bool(opts.get("tile_usual_arguments")),
             tile_file=opts.get("tile_file", ""),
@@ -165,6 +168,11 @@ class Backend(CUDABackend):
         module.set_attr("tile.fp_fusion", to_attribute(options.enable_fp_fusion))
         usual = options.tile_usual_arguments
         module.set_attr("tile.usual_arguments", to_attribute(usual))
+        # Around MMAs Tile has roles and registers of its own, and knows better. Elsewhere the
+        # author knew what Tile cannot: how many blocks there will be.
+        if options.tile_warps and "tt.dot" not in module.str_nodebug():
+            warps = ir.builder(module.context).get_int32_attr(options.tile_warps)
+            module.set_attr("tile.warps", warps)
         return module
 
     def add_stages(
