@@ -116,14 +116,14 @@ class Referee:
         return Row(name + (f".{self.names[name]}" if self.names[name] > 1 else ""))
 
     def note(self, row: Row, contender: Contender, compiled: Any) -> None:
-        row.kind = "dot" if "tt.dot" in compiled.asm["ttir"] else "other"
         config = contender.tuner.best_config.kwargs if contender.tuner else ""
         row.notes[contender.compiler] = (
             f"{config} {compiled.metadata.num_warps} warps, {compiled.n_regs} registers, "
             f"{compiled.n_spills} spills"
         )
-        stage = "ttir" if contender.compiler == OURS else "ttgir"
-        self.records.keep(f"{row.name}.{stage}", compiled.asm[stage])
+        if contender.compiler == OURS:
+            row.kind = "dot" if "tt.dot" in compiled.asm["ttir"] else "other"
+            self.records.keep(f"{row.name}.ttir", compiled.asm["ttir"])
 
     def contest(
         self, row: Row, sides: dict[str, Contender], run: Any, memory: Memory

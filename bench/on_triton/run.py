@@ -44,6 +44,7 @@ def parse() -> argparse.Namespace:
     )
     add("--max-configs", type=int, default=sys.maxsize, help="of each autotune")
     add("--compile-only", action="store_true", help="needs no GPU; skips the steps")
+    add("--warm", action="store_true", help="keep the caches; spoils compile times")
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--seconds", type=float, default=3600, help="give up what is left by then")
     return parser.parse_args()
@@ -104,8 +105,8 @@ def main() -> int:
     options = parse()
     deadline = time.monotonic() + options.seconds
     records = Records(options.out)
-    # Compile times are of empty caches.
-    shutil.rmtree(options.out / "cache", ignore_errors=True)
+    if not options.warm:
+        shutil.rmtree(options.out / "cache", ignore_errors=True)
     options.out.mkdir(parents=True, exist_ok=True)
     records.file.write_text("")
     os.environ["TRITON_CACHE_DIR"] = str(options.out / "cache/triton")

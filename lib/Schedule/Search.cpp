@@ -75,6 +75,16 @@ int64_t Search::getShortfall(const Candidate &candidate) const {
   for (const Candidate &each : assembled) {
     if (!each.spills())
       continue;
+    // With no MMA, what was missed grows with a thread's share of the tiles.
+    // Fewer warps would only spill again, and take ptxas ever longer.
+    if (!hasMmas) {
+      int64_t needed =
+          each.registerLimit +
+          std::min(each.registerLimit / 2, each.spillBytes / kSpillPerRegister);
+      shortfall = std::max(shortfall, (needed - each.registers) *
+                                          candidate.registers / each.registers);
+      continue;
+    }
     int64_t lacking =
         each.isSerialized
             ? kMaxLacking

@@ -96,6 +96,16 @@ def test_unsigned_arguments_wrap(install):
     assert y == 44 + 1
 
 
+def test_warps_and_stages_do_not_compile_a_matmul_again(simulator, cache):
+    types = triton.language.float16, triton.language.float16, triton.language.float32
+    arguments = *types, 80, 96, 144, 64, 64, 32
+    for warps, stages in (4, 2), (8, 2), (8, 4):
+        kernels.matmul.warmup(*arguments, grid=(1,), num_warps=warps, num_stages=stages)
+    assert len(list(cache.glob("*/*"))) == 1
+    plain = kernels.matmul.warmup(*arguments, grid=(1,), tile_options="wgmma=false")
+    assert "wgmma" not in plain.asm["ptx"]
+
+
 def test_matmul(simulator):
     a, b, c = make_operands()
     compiled = kernels.matmul[2, 2](a, b, c, 80, 96, 144, 64, 64, 32)
@@ -176,10 +186,10 @@ def test_wrong_arrays(install):
 
 
 def test_metadata_suits_a_launcher_that_is_not_ours(simulator):
-    compiled = compile_scale(num_warps=32)
+    compiled = compile_scale(num_warps=2)
     ptx = compiled.asm["ptx"]
     threads = int(re.search(r"\.reqntid (\d+)", ptx)[1])
-    assert compiled.metadata.num_warps * 32 == threads != 1024
+    assert compiled.metadata.num_warps * 32 == threads == 64
     assert compiled.metadata.shared == 0 and ".extern .shared" not in ptx
     assert len(re.findall(r"\.param .* scale_param_\d", ptx)) == 4
 
@@ -258,6 +268,9 @@ def test_the_runner(run_python, tmp_path):
 
 def test_a_descriptor_pads_before_the_start(executor):
     x, out = np.ones((32, 16), "f4"), np.full((8, 16), 5, "f4")
+    # The kernel is compiled for a shift that is not negative, and then again.
+    kernels.halo[(1,)](x, out, 32, 2)
+    assert out.all()
     kernels.halo[(1,)](x, out, 32, -2)
     assert out[:, 0].tolist() == [0] * 4 + [1] * 4
 

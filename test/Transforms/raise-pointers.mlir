@@ -243,3 +243,38 @@ tile.entry @near_misses(%p: !p, %n: i32) {
   }
   tile.return
 }
+
+// With exact indices, a row that moves with the block needs no test.
+// CHECK-LABEL: @exact(
+// CHECK-NOT: scf.if
+// CHECK: tile.store_view_tko
+tile.entry @exact(%p: !p, %n: i32) attributes {tile.exact_indices} {
+  %block, %y, %z = tile.get_tile_block_id
+  %ones = arith.constant dense<1.0> : !fs
+  %start = arith.muli %block, %n : i32
+  %starts = tile.broadcast %start : i32 -> !is
+  %iota = tile.iota : !is
+  %i = arith.addi %starts, %iota : !is
+  %ns = tile.broadcast %n : i32 -> !is
+  %mask = arith.cmpi slt, %iota, %ns : !is
+  %ps = tile.broadcast %p : !p -> !ps
+  %to = tile.offset %ps, %i : !ps, !is
+  %done = tile.store_ptr_tko weak %to, %ones mask = %mask : !ps
+  tile.return
+}
+
+// The promise does not cover a truncation.
+// CHECK-LABEL: @truncated(
+// CHECK: scf.if
+// CHECK: tile.store_view_tko
+tile.entry @truncated(%p: !p, %packed: i64) attributes {tile.exact_indices} {
+  %ones = arith.constant dense<1.0> : !fs
+  %starts = tile.broadcast %packed : i64 -> tensor<8xi64>
+  %iota = tile.iota : tensor<8xi64>
+  %wide = arith.addi %starts, %iota : tensor<8xi64>
+  %i = arith.trunci %wide : tensor<8xi64> to !is
+  %ps = tile.broadcast %p : !p -> !ps
+  %to = tile.offset %ps, %i : !ps, !is
+  %done = tile.store_ptr_tko weak %to, %ones : !ps
+  tile.return
+}

@@ -7,7 +7,7 @@ from typing import Any
 
 from outside.drivers import Checks
 
-MODULES = ("tutorials", "liger", "attention")
+MODULES = ("attention", "liger", "tutorials")
 
 
 @dataclass(frozen=True)

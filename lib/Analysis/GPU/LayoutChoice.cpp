@@ -175,7 +175,8 @@ LayoutChoice::formOpinion(Operation *op) const {
 
   std::optional<Opinion> inherited = getWeightiest(op->getOperands());
   if (getPointers(op)) {
-    if (inherited && suitsAccess(op, inherited->layout))
+    if (inherited ? suitsAccess(op, inherited->layout)
+                  : op->hasAttr(kScatteredAttr))
       return inherited;
     // Among loads of one shape the longest runs win, since they suit them all.
     return Opinion{avoidCrossings(op, getCoalescedLayout(op)),

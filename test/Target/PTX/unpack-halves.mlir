@@ -1,7 +1,7 @@
 // ptxas can miscompile `mov.b32 {low, high}`, so the high half comes from a shift.
 // RUN: tile-translate --tile-to-ptx %s | FileCheck %s --implicit-check-not='mov.b32 {{[{].*[}]}},'
 
-// CHECK: ld.global.v4.b32 {[[WORD:%r[0-9]+]],
+// CHECK: ld.global.v2.b32 {[[WORD:%r[0-9]+]],
 // CHECK-DAG: cvt.u16.u32 %rs{{[0-9]+}}, [[WORD]];
 // CHECK-DAG: shr.u32 high, [[WORD]], 16;
 !halves = !tile.tensor_view<256xf16, strides=[1]>

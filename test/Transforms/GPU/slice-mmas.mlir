@@ -55,3 +55,23 @@ tile.entry @small_enough() attributes {tile_gpu.schedule = #tile_gpu.schedule<wa
   tile.print_tko "%f"(%square : !tile)
   tile.return
 }
+
+// A rare arm is sliced as thinly as can be, whatever the schedule says.
+// CHECK-LABEL: @rare
+// CHECK: tile.mmaf {{.*}} : tensor<64x64xf16>, tensor<64x64xf16>
+// CHECK: } else {
+// CHECK: tile.mmaf {{.*}} : tensor<64x16xf16>, tensor<16x64xf16>
+tile.entry @rare(%p: !tile.ptr<f16>, %usual: i1) attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 4>} {
+  %zeros = arith.constant dense<0.0> : !sums
+  %ps = tile.broadcast %p : !tile.ptr<f16> -> tensor<64x64x!tile.ptr<f16>>
+  scf.if %usual {
+    %x, %t = tile.load_ptr_tko weak %ps : tensor<64x64x!tile.ptr<f16>>
+    %square = tile.mmaf %x, %x, %zeros : !tile, !tile, !sums
+    tile.print_tko "%f"(%square : !sums)
+  } else {
+    %x, %t = tile.load_ptr_tko weak %ps : tensor<64x64x!tile.ptr<f16>>
+    %square = tile.mmaf %x, %x, %zeros : !tile, !tile, !sums
+    tile.print_tko "%f"(%square : !sums)
+  } {tile.rare_else}
+  tile.return
+}
