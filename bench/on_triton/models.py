@@ -52,6 +52,10 @@ def resnet() -> Step:
         config = transformers.ResNetConfig(num_labels=1000)
         model = transformers.ResNetForImageClassification(config)
         images, labels = torch.randn(128, 3, 224, 224), torch.randint(1000, (128,))
+    # With full residual branches the gradients are chaotic, and no two runs would agree.
+    for name, module in model.named_modules():
+        if name.endswith("layer.2.normalization"):
+            torch.nn.init.constant_(module.weight, 0.01)
     return train(model, False, pixel_values=images, labels=labels)
 
 

@@ -15,7 +15,7 @@ from . import models
 from .records import OURS, THEIRS, Records, Row
 
 ROUNDS, STEPS_PER_ROUND, PROFILED_STEPS = 7, 2, 3
-TOLERANCE = 3e-2
+TOLERANCE, MAX_TOLERANCE = 0.03, 0.3
 # Of each gradient, this many numbers are compared.
 SAMPLE = 4096
 
@@ -87,18 +87,22 @@ def ask(pipe: Connection, for_a_round: bool) -> Any:
 
 
 def measure(a: Any, b: Any) -> float:
-    return float(torch.dist(*map(torch.from_numpy, (a, b))) / torch.from_numpy(b).norm())
+    return float(
+        torch.dist(*map(torch.from_numpy, (a, b))) / torch.from_numpy(b).norm()
+    )
 
 
 def contest(name: str, pipes: dict[str, Connection], records: Records) -> None:
     row = Row(name, "step")
-    seconds, results, eager = zip(*(pipes[x].recv() for x in (OURS, THEIRS)), strict=True)
+    seconds, results, eager = zip(
+        *(pipes[x].recv() for x in (OURS, THEIRS)), strict=True
+    )
     row.compile_seconds = dict(zip((OURS, THEIRS), seconds, strict=True))
     row.error = measure(*results)
     # Rounding grows through a deep network. Inductor's distance from eager shows how much.
     noise = 0.0 if eager[1] is None else measure(results[1], eager[1])
     row.notes[THEIRS] = f"differs from eager by {noise:.2g}" if noise else ""
-    if not row.error <= max(TOLERANCE, 1.5 * noise):
+    if not row.error <= min(max(TOLERANCE, noise), MAX_TOLERANCE):
         row.failure = f"differs from Triton by {row.error:.2g}"
     rounds = [{x: ask(pipe, True) for x, pipe in pipes.items()} for _ in range(ROUNDS)]
     row.microseconds = {x: 1e6 * statistics.median(r[x] for r in rounds) for x in pipes}

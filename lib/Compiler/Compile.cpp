@@ -1,4 +1,5 @@
 #include "TileDialect/Compiler/Compile.h"
+#include "Analysis/LoopInvariance.h"
 #include "Compiler/Dump.h"
 #include "Compiler/InputLimits.h"
 #include "Compiler/RemarkCollector.h"
@@ -10,6 +11,7 @@
 #include "Target/PTX/Ptxas.h"
 #include "TileDialect/Compiler/Pipelines.h"
 #include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
+#include "TileDialect/Dialect/Tile/TileOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -25,6 +27,14 @@ LogicalResult tile::writeFile(StringRef path, StringRef contents,
   return replaceFile(path, contents, UnknownLoc::get(&context));
 }
 
+/// A kernel that asks for its warps leaves the search no say in how many blocks
+/// share an SM. With no MMA, only more of them hide its loads.
+static bool wantsOccupancy(EntryOp kernel) {
+  auto hinted = cast<HintedOpInterface>(*kernel);
+  return hinted.getHint(Hint::Warps) && !hinted.getHint(Hint::Occupancy) &&
+         !holds<MmaOpInterface>(kernel);
+}
+
 namespace {
 /// One attempt of `compile`, or a call of `lowerToNVVM`. It changes the module
 /// it is given.
@@ -33,7 +43,8 @@ public:
   Compilation(ModuleOp module, const CompileOptions &options,
               tile_gpu::SearchLog &log)
       : module(module), options(options), log(log),
-        nowhere(UnknownLoc::get(module.getContext())), dump(module, options) {
+        nowhere(UnknownLoc::get(module.getContext())), dump(module, options),
+        seeksOccupancy(llvm::any_of(module.getOps<EntryOp>(), wantsOccupancy)) {
     if (options.collectRemarks)
       collector.emplace(*module.getContext());
   }
@@ -61,6 +72,7 @@ private:
   const Location nowhere;
   std::optional<RemarkCollector> collector;
   Dump dump;
+  const bool seeksOccupancy;
 };
 } // namespace
 
@@ -147,8 +159,9 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind) {
     return CompileResult{.output = *ptx, .ptx = *ptx};
 
   FailureOr<Cubin> cubin = time("ptxas", [&] {
-    return assemblePTX(*ptx, {*gpu, options.optLevel, options.lineInfo},
-                       module);
+    return assemblePTX(
+        *ptx, {*gpu, options.optLevel, options.lineInfo, seeksOccupancy},
+        module);
   });
   if (failed(cubin))
     return failure();

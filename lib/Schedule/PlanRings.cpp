@@ -5,6 +5,7 @@
 #include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/RareBranches.h"
+#include "Analysis/TripCounts.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
@@ -23,19 +24,6 @@ static void remarkMissed(Operation *load, const Twine &message) {
 
 static bool isInLoop(Operation *op) {
   return op->getParentOfType<LoopLikeOpInterface>() != nullptr;
-}
-
-/// How often a block runs `op` at most, up to `limit`.
-static int64_t countRuns(Operation *op, int64_t limit) {
-  int64_t runs = 1;
-  for (auto loop = op->getParentOfType<LoopLikeOpInterface>(); loop;
-       loop = loop->getParentOfType<LoopLikeOpInterface>()) {
-    std::optional<APInt> trips = loop.getStaticTripCount();
-    runs = std::min(limit, runs * (trips ? static_cast<int64_t>(
-                                               trips->getLimitedValue(limit))
-                                         : limit));
-  }
-  return std::max<int64_t>(runs, 1);
 }
 
 /// Whether `load` runs once for many steps of a loop that uses its tile, or
@@ -105,7 +93,7 @@ static int64_t getWantedStages(Operation *load, Value tile, int64_t forced,
                       ? kUsualStages
                       : std::clamp(kModestRingBytes / getBytes(tile.getType()),
                                    kUsualStages / 2, kUsualStages);
-  return countRuns(load, latency ? *latency + 1 : usual);
+  return tile::countRuns(load, latency ? *latency + 1 : usual);
 }
 
 static std::optional<CopyEngine>
@@ -179,9 +167,8 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
                             .parts = std::ssize(whole.loads)});
   });
   // A role of its own only pays if some load runs a few times.
-  constexpr int64_t kMinRuns = 3;
   if (llvm::none_of(candidates, [](const PlannedRing &each) {
-        return countRuns(each.loads.front(), kMinRuns) == kMinRuns;
+        return tile::mayRunOften(each.loads.front());
       }))
     return {};
 

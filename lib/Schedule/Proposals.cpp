@@ -117,7 +117,7 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   bool isWideAndLight =
       mmas.empty() &&
       (warps == 16 || (warps == 8 && sizes.carried > sizes.largestTile)) &&
-      sizes.largestTile <= (constraint.warps ? 32 : 16) * warps * kWarpSize;
+      sizes.largestTile <= 16 * warps * kWarpSize;
   if (!constraint.blocks && (!rings.empty() || isWideAndLight))
     add(proposals.usual, {warps, 2});
   int64_t blocks = std::max<int64_t>(constraint.blocks, 1);

@@ -1,5 +1,6 @@
 #include "Analysis/LoopMemory.h"
 #include "Analysis/RareBranches.h"
+#include "Analysis/TripCounts.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Passes.h"
@@ -83,6 +84,13 @@ static void eraseUnusedBetween(Operation *before, Operation *after) {
     if (isOpTriviallyDead(current))
       current->erase();
   }
+}
+
+/// A split would save next to nothing, and hide the trip count from the schedule.
+static bool hasFewMmas(Operation *nest) {
+  return holds<MmaOpInterface>(nest) && !containsOp(nest, [](Operation *op) {
+    return isa<MmaOpInterface>(op) && mayRunOften(op);
+  });
 }
 
 namespace {
@@ -446,7 +454,7 @@ struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
     if (tma)
       getOperation()->walk(markTmaLoads);
     for (CountedLoop nest : getOutermostLoops(getOperation())) {
-      if (runsRarely(nest))
+      if (runsRarely(nest) || hasFewMmas(nest))
         continue;
       if (DataLayout::closest(nest).getTypeSizeInBits(
               IndexType::get(&getContext())) == 64)

@@ -137,8 +137,10 @@ bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
       return user->hasTrait<OpTrait::IsTerminator>();
     });
   };
+  // A tile from memory would pass through shared memory anyway, for its layout.
   if (!loop)
-    return true;
+    return !isa_and_nonnull<tile::LoadPtrOp, tile::LoadViewOp>(
+        root.getDefiningOp());
   if (isYielded(root) || isYielded(operand.get()))
     return false;
   // The common case needs no walk of the loop.

@@ -1,5 +1,6 @@
 // Loads, stores and atomics on global memory.
 
+#include "Analysis/AccessHints.h"
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
@@ -102,14 +103,15 @@ Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
                                       b.toBits(values[run[0]]), ordering,
                                       ordering, scope),
         0);
+  bool streams = op->hasAttr(tile::kStreamingAttr);
   if (values.empty())
     return LLVM::LoadOp::create(
         b,
         run.size() > 1 ? b.getPackedType(bytes) : b.getIntegerType(8 * bytes),
-        pointer, bytes, false, false, false, false, ordering, scope);
+        pointer, bytes, false, streams, false, false, ordering, scope);
   LLVM::StoreOp::create(
       b, run.size() > 1 ? b.pack(pick(values, run)) : b.toBits(values[run[0]]),
-      pointer, bytes, false, false, false, ordering, scope);
+      pointer, bytes, false, streams, false, ordering, scope);
   return nullptr;
 }
 

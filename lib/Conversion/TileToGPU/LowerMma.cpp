@@ -1,3 +1,4 @@
+#include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
@@ -15,13 +16,34 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 using tile::TileBuilder;
 
+/// The axis along which threads hold runs of the tile that `operand`
+/// rearranges, if a load decides that.
+static std::optional<int64_t>
+findLoadedAxis(Value operand, const tile::AxisInfoAnalysis &facts) {
+  SetVector<Value> reached;
+  reached.insert(Rearranged::of(operand).root);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Operation *op = reached[next].getDefiningOp();
+    if (isa_and_nonnull<tile::LoadPtrOp>(op))
+      return analyzeAccess(op, facts).getAxis();
+    if (op && op->hasTrait<OpTrait::Elementwise>())
+      reached.insert_range(
+          llvm::make_filter_range(op->getOperands(), [](Value each) {
+            return isa<RankedTensorType>(each.getType());
+          }));
+  }
+  return std::nullopt;
+}
+
 namespace {
 class MmaLowering {
 public:
-  MmaLowering(Operation *mma, MmaAttr plan)
+  MmaLowering(Operation *mma, MmaAttr plan, const tile::AxisInfoAnalysis &facts)
       : b(mma), mma(mma), path(plan.getPath()), slices(plan.getSlices()),
         inRegisters{staysInRegisters(path, mma->getOpOperand(0)),
-                    staysInRegisters(path, mma->getOpOperand(1))} {}
+                    staysInRegisters(path, mma->getOpOperand(1))},
+        loadedAxes{findLoadedAxis(mma->getOperand(0), facts),
+                   findLoadedAxis(mma->getOperand(1), facts)} {}
 
   void lower();
 
@@ -43,6 +65,7 @@ private:
   MmaPath path;
   int64_t slices;
   std::array<bool, 2> inRegisters;
+  std::array<std::optional<int64_t>, 2> loadedAxes;
 };
 } // namespace
 
@@ -105,10 +128,10 @@ Value MmaLowering::stage(OpOperand &operand, int64_t slice) {
   OpBuilder::InsertionGuard guard(b);
   if (!followsOtherMma(mma, root))
     b.setInsertionPointAfterValue(root);
+  int64_t rowAxis = loadedAxes[operand.getOperandNumber()].value_or(
+      getIndexSpace(root.getType()).getRank() - 1);
   LinearMap offsets =
-      toRoot.then(getPanelBuffer(root.getType(),
-                                 getIndexSpace(root.getType()).getRank() - 1)
-                      .getOffsetMap());
+      toRoot.then(getPanelBuffer(root.getType(), rowAxis).getOffsetMap());
   if (!canReadInPlace(path, operand, offsets))
     offsets = getPanelBuffer(type, depthAxis).getOffsetMap();
   auto rootBuffer =
@@ -293,13 +316,16 @@ struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
       return signalPassFailure();
     // Operands are placed as the plan saw them, before any MMA is a loop.
     SmallVector<MmaLowering, 4> mmas;
+    std::optional<tile::AxisInfoAnalysis> facts;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
       if (!isMma(op))
         return WalkResult::advance();
       auto plan = getPlan<MmaAttr>(op);
       if (!plan)
         return emitError(op->getLoc()) << "run --tile-gpu-plan first";
-      mmas.emplace_back(op, plan);
+      if (!facts)
+        facts.emplace(getOperation());
+      mmas.emplace_back(op, plan, *facts);
       return WalkResult::advance();
     });
     if (result.wasInterrupted())

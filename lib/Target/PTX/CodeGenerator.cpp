@@ -1,6 +1,6 @@
 #include "Target/PTX/CodeGenerator.h"
+#include "Target/PTX/InlineAccesses.h"
 #include "Target/PTX/Libdevice.h"
-#include "Target/PTX/PredicateStores.h"
 #include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SymbolNames.h"
 #include "TileDialect/Support/Remarks.h"
@@ -176,7 +176,7 @@ LogicalResult CodeGenerator::translate(ModuleOp module) {
       global->setName(escapeSymbol(symbol.getName()));
   markAssemblyConvergent(*code);
   if (optLevel > 0)
-    llvm::for_each(*code, predicateStores);
+    llvm::for_each(*code, inlineAccesses);
   if (failed(linkLibdevice(*code, module)))
     return failure();
   return optimize(module.getLoc());

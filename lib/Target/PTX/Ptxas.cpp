@@ -98,10 +98,15 @@ static FailureOr<unsigned> getTimeLimit(Location loc) {
   return seconds;
 }
 
-FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
-                                   const AssemblerOptions &options,
-                                   ModuleOp module) {
-  const Location loc = getSourceLocation(module.getLoc());
+namespace {
+struct Assembly {
+  Cubin cubin;
+  std::string log;
+};
+} // namespace
+
+static FailureOr<Assembly>
+runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
   FailureOr<std::string> ptxas = findPtxas(loc);
   FailureOr<unsigned> seconds = getTimeLimit(loc);
   if (failed(ptxas) || failed(seconds))
@@ -127,14 +132,49 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
   const std::string log = llvm::join(
       llvm::split(logFile.read(), input.getPath() + ","), "module.ptx,");
   Cubin cubin{output.read(), readResources(log)};
-  if (end->isSuccess() && succeeded(unescapeCubinSymbols(cubin.bytes))) {
-    emitRemarks(log, cubin.resources, module);
-    return cubin;
-  }
+  if (end->isSuccess() && succeeded(unescapeCubinSymbols(cubin.bytes)))
+    return Assembly{std::move(cubin), log};
   std::string how = end->isSuccess() ? "it wrote no cubin" : end->describe();
   if (end->ranOutOfTime())
     how += " after " + std::to_string(*seconds) +
            " s; TILE_PTXAS_TIMEOUT sets the limit";
   reportFailure(loc, *ptxas, how, log);
   return failure();
+}
+
+/// Left alone, ptxas often takes some registers more than let 32 or 16 warps
+/// share an SM. This gives the PTX that holds it to that count, if there is
+/// one.
+static std::optional<std::string>
+limitRegisters(StringRef ptx, ArrayRef<KernelResources> used) {
+  const size_t place = ptx.find(".reqntid");
+  if (used.size() != 1 || place == StringRef::npos || ptx.contains(".maxnreg"))
+    return std::nullopt;
+  for (const auto [limit, most] : {std::pair(64, 112), std::pair(128, 176)})
+    if (used.front().registers > limit && used.front().registers <= most)
+      return (ptx.take_front(place) + ".maxnreg " + Twine(limit) + "\n" +
+              ptx.drop_front(place))
+          .str();
+  return std::nullopt;
+}
+
+FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
+                                   const AssemblerOptions &options,
+                                   ModuleOp module) {
+  constexpr int64_t kMaxSpillBytes = 32;
+  const Location loc = getSourceLocation(module.getLoc());
+  FailureOr<Assembly> best = runPtxas(ptx, options, loc);
+  if (failed(best))
+    return failure();
+  if (std::optional<std::string> limited =
+          limitRegisters(ptx, best->cubin.resources);
+      limited && options.seeksOccupancy) {
+    FailureOr<Assembly> leaner = runPtxas(*limited, options, loc);
+    if (failed(leaner))
+      return failure();
+    if (leaner->cubin.resources.front().spillStoreBytes <= kMaxSpillBytes)
+      best = std::move(leaner);
+  }
+  emitRemarks(best->log, best->cubin.resources, module);
+  return std::move(best->cubin);
 }

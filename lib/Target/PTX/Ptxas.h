@@ -11,6 +11,8 @@ struct AssemblerOptions {
   std::string gpuName;
   unsigned optLevel = 3;
   bool lineInfo = false;
+  /// Whether to try again with fewer registers, if that fits more blocks.
+  bool seeksOccupancy = false;
 };
 
 struct Cubin {

@@ -1,6 +1,7 @@
 // Accesses through pointers, and the ops that need memory of their own. They
 // have no tokens yet: --tile-order-memory adds those.
 
+#include "Analysis/AccessHints.h"
 #include "Target/Triton/Conversions.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -107,6 +108,14 @@ Value triton::buildHalfUpdate(TileBuilder &b, Value pointers, Value mask,
   return b.fromBits(getHalf(loop.getResult(0)), element);
 }
 
+/// For the access that was just built for `op`. Other hints for the caches go.
+template <typename Op>
+static void keepStreamingHint(TileBuilder &b, Op op) {
+  if (op.getEvict() == tt::Eviction::First ||
+      op.getCache() == tt::Cache::Streaming)
+    op->getPrevNode()->setAttr(kStreamingAttr, b.getUnitAttr());
+}
+
 static Replacement convertLoad(TileBuilder &b, tt::LoadOp op) {
   // Triton promises nothing without `other`, but gives zeros, and kernels have
   // come to rely on that.
@@ -114,6 +123,7 @@ static Replacement convertLoad(TileBuilder &b, tt::LoadOp op) {
   if (op.getMask())
     padding = op.getOther() ? op.getOther() : b.zero(op.getType());
   Value loaded = buildLoad(b, op.getPtr(), op.getMask(), padding);
+  keepStreamingHint(b, op);
   if (op.getIsVolatile() || op.getCache() == tt::Cache::Volatile) {
     auto load = loaded.getDefiningOp<LoadPtrOp>();
     load.setOrder(MemoryOrder::Relaxed);
@@ -124,6 +134,7 @@ static Replacement convertLoad(TileBuilder &b, tt::LoadOp op) {
 
 static Replacement convertStore(TileBuilder &b, tt::StoreOp op) {
   buildStore(b, op.getPtr(), op.getValue(), op.getMask());
+  keepStreamingHint(b, op);
   return Values();
 }
 

@@ -4,6 +4,7 @@
 
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/RareBranches.h"
+#include "Analysis/TripCounts.h"
 #include "Support/Assertions.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
@@ -245,7 +246,7 @@ static void mapGrid(tile::EntryOp kernel, const tile::Target &target,
   kernel.walk([&](Operation *op) {
     if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
       ids.push_back(id);
-    loopsOverMmas |= isMma(op) && op->getParentOfType<LoopLikeOpInterface>();
+    loopsOverMmas |= isMma(op) && tile::mayRunOften(op);
     if (observesOtherBlocks(op))
       observer = op;
   });

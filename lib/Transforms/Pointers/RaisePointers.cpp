@@ -5,6 +5,7 @@
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/RareBranches.h"
+#include "Analysis/TripCounts.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Pointers/Passes.h"
 #include "Transforms/CarriedSteps.h"
@@ -78,7 +79,7 @@ static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
 
 void Raiser::makePlans() {
   bool loopsOverMmas = containsOp(kernel, [](Operation *op) {
-    return tile_gpu::isMma(op) && isInLoop(op);
+    return tile_gpu::isMma(op) && mayRunOften(op);
   });
   // A scalar can stand for itself, however unevenly a loop advances it.
   if (onlyForTma && loopsOverMmas)

@@ -4,8 +4,7 @@
 // CHECK-LABEL: .entry divide(
 // CHECK: @{{.*}} bra
 // CHECK: ld.global
-// CHECK: @{{.*}} bra
-// CHECK: st.global
+// CHECK: @%p{{[0-9]+}} st.global
 tile.entry @divide(%p: !tile.ptr<i32>, %q: !tile.ptr<i32>, %inside: i1, %x: i32) {
   %y, %t = tile.load_ptr_tko weak %p mask = %inside : !tile.ptr<i32>
   %z = arith.divsi %x, %y : i32

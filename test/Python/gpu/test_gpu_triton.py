@@ -70,6 +70,16 @@ def test_matmul_with_autotune(operands):
     assert all(0 < times[0] < 100 for times in tuned.configs_timings.values())
 
 
+def test_tile_tune(operands, monkeypatch, cache):
+    monkeypatch.setenv("TILE_TUNE", "1")
+    a, b, c, expected = operands
+    for _ in range(2):
+        kernels.matmul[4, 3](a, b, c.zero_(), 400, 272, 336, 128, 128, 32)
+        assert c.equal(expected)
+    # The chosen schedule, a runner-up and the winner's entry.
+    assert len(list(cache.glob("*/*"))) >= 3
+
+
 def test_descriptors(torch, operands):
     a, b, c, expected = operands
     given = (TensorDescriptor.from_tensor(x, [64, 64]) for x in (a, b, c))

@@ -21,10 +21,10 @@
 // REMARK-DAG: mlir:[[@LINE+3]]:{{.*}}each block loops over tile blocks
 // EXAMPLE: --tile-set-target=abi=native --tile-gpu-schedule --tile-gpu-map-grid
 // EXAMPLE-SHOW: block_id|logical_grid|mmaf|_tko|divui|remui
-tile.entry @mapped(%out: !tile.ptr<i32>, %n: i32) {
+tile.entry @mapped(%out: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %first to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   %t = tile.store_ptr_tko weak %out, %y : !tile.ptr<i32>
@@ -33,10 +33,10 @@ tile.entry @mapped(%out: !tile.ptr<i32>, %n: i32) {
 
 // CHECK-LABEL: @with_an_atomic
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32) {
+tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %first to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed]
@@ -49,10 +49,10 @@ tile.entry @with_an_atomic(%out: !tile.ptr<i32>, %n: i32) {
 // A relaxed update that returns nothing observes nothing.
 // CHECK-LABEL: @with_a_blind_atomic
 // CHECK-SAME: tile_gpu.grid_mapped
-tile.entry @with_a_blind_atomic(%out: !tile.ptr<i32>, %n: i32) {
+tile.entry @with_a_blind_atomic(%out: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %first to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   %old, %t = tile.atomic_rmw_tko relaxed device add %out, %y : !tile.ptr<i32>
@@ -61,10 +61,10 @@ tile.entry @with_a_blind_atomic(%out: !tile.ptr<i32>, %n: i32) {
 
 // CHECK-LABEL: @with_a_release
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @with_a_release(%out: !tile.ptr<i32>, %n: i32) {
+tile.entry @with_a_release(%out: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %first to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   // AMPERE: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}observe each other
@@ -74,9 +74,9 @@ tile.entry @with_a_release(%out: !tile.ptr<i32>, %n: i32) {
 
 // CHECK-LABEL: @with_a_grid_barrier
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @with_a_grid_barrier(%n: i32) {
+tile.entry @with_a_grid_barrier(%n: i32, %first: i32) {
   %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %first to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}this op lets tile blocks observe each other
@@ -98,7 +98,7 @@ tile.entry @without_mmas(%out: !tile.ptr<i32>) {
 // LOOP: arith.select
 // LOOP: scf.for
 // AMPERE: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}depends on its position
-tile.entry @uneven(%n: i32) {
+tile.entry @uneven(%n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %ones = arith.constant dense<1.0> : !tile
   scf.for %i = %n to %y step %n : i32 {
@@ -109,7 +109,7 @@ tile.entry @uneven(%n: i32) {
 
 // CHECK-LABEL: @by_data
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32) {
+tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32, %first: i32) {
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
   %stop, %t = tile.load_ptr_tko weak %length : !tile.ptr<i32>
   %ones = arith.constant dense<1.0> : !tile
@@ -121,13 +121,13 @@ tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32) {
 
 // CHECK-LABEL: @cut_off_by_a_count
 // CHECK-SAME: tile_gpu.grid_mapped
-tile.entry @cut_off_by_a_count(%count: !tile.ptr<i32>, %n: i32) {
+tile.entry @cut_off_by_a_count(%count: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %live, %t = tile.load_ptr_tko weak %count : !tile.ptr<i32>
   %runs = arith.cmpi slt, %y, %live : i32
   scf.if %runs {
     %ones = arith.constant dense<1.0> : !tile
-    scf.for %i = %n to %n step %n : i32 {
+    scf.for %i = %first to %n step %n : i32 {
       %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
     }
   }
@@ -136,7 +136,7 @@ tile.entry @cut_off_by_a_count(%count: !tile.ptr<i32>, %n: i32) {
 
 // CHECK-LABEL: @each_row_cut_off
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32) {
+tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %row = tile.offset %count, %y : !tile.ptr<i32>, i32
   // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed] {{.*}}depends on its data
@@ -145,7 +145,7 @@ tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32) {
   %runs = arith.cmpi slt, %x, %live : i32
   scf.if %runs {
     %ones = arith.constant dense<1.0> : !tile
-    scf.for %i = %n to %n step %n : i32 {
+    scf.for %i = %first to %n step %n : i32 {
       %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
     }
   }
@@ -154,7 +154,7 @@ tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32) {
 
 // CHECK-LABEL: @each_with_its_own_flag
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @each_with_its_own_flag(%flags: !tile.ptr<i32>, %n: i32) {
+tile.entry @each_with_its_own_flag(%flags: !tile.ptr<i32>, %n: i32, %first: i32) {
   %x, %y, %z = tile.get_tile_block_id
   %own = tile.offset %flags, %y : !tile.ptr<i32>, i32
   // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed] {{.*}}depends on its data
@@ -163,7 +163,7 @@ tile.entry @each_with_its_own_flag(%flags: !tile.ptr<i32>, %n: i32) {
   %runs = arith.cmpi slt, %n, %flag : i32
   scf.if %runs {
     %ones = arith.constant dense<1.0> : !tile
-    scf.for %i = %n to %n step %n : i32 {
+    scf.for %i = %first to %n step %n : i32 {
       %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
     }
   }
@@ -186,9 +186,9 @@ tile.entry @in_a_while(%again: i1) {
 
 // CHECK-LABEL: @with_a_print
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @with_a_print(%n: i32) {
+tile.entry @with_a_print(%n: i32, %first: i32) {
   %ones = arith.constant dense<1.0> : !tile
-  scf.for %i = %n to %n step %n : i32 {
+  scf.for %i = %first to %n step %n : i32 {
     %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
   }
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}would show the order of the tile blocks
