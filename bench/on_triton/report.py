@@ -27,7 +27,9 @@ def describe(row: Row) -> str:
 
 
 def make_table(rows: list[Row]) -> str:
-    timed = sorted((x for x in rows if x.microseconds and not x.failure), key=find_ratio)
+    timed = sorted(
+        (x for x in rows if x.microseconds and not x.failure), key=find_ratio
+    )
     lines = []
     for kind in (*KINDS, "step"):
         lines += ["", f"ratio   Tile us Triton us  {KINDS.get(kind, 'steps')}"]
@@ -40,7 +42,9 @@ def make_table(rows: list[Row]) -> str:
                 f"worst {min(ratios):.2f}, {sum(x < SLOW for x in ratios)} under {SLOW}"
             )
     compiled = [x for x in rows if x.kind != "step" and len(x.compile_seconds) == 2]
-    if seconds := [(x.compile_seconds[OURS], x.compile_seconds[THEIRS]) for x in compiled]:
+    if seconds := [
+        (x.compile_seconds[OURS], x.compile_seconds[THEIRS]) for x in compiled
+    ]:
         ours, theirs = map(sum, zip(*seconds, strict=True))
         lines.append(
             f"compiling {len(seconds)} kernels: {ours:.0f} s against {theirs:.0f} s, "

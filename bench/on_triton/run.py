@@ -56,7 +56,9 @@ def run_job(number: int, options: argparse.Namespace) -> None:
     import tile_mlir.triton
     import torch
 
-    tile_mlir.triton.install(strict=True, cpu="simulator" if options.compile_only else None)
+    tile_mlir.triton.install(
+        strict=True, cpu="simulator" if options.compile_only else None
+    )
     if options.compile_only:
         from outside.pretend import be_hopper
 
@@ -91,7 +93,9 @@ def time_kernels(options: argparse.Namespace, deadline: float) -> None:
         process.start()
         process.join(max(deadline - time.monotonic(), 0))
         if process.exitcode != 0:
-            reason = f"exit status {process.exitcode}" if process.exitcode else "out of time"
+            reason = (
+                f"exit status {process.exitcode}" if process.exitcode else "out of time"
+            )
             Records(options.out).add(Row(" ".join(names), failure=reason))
             process.kill()
 

@@ -1,6 +1,7 @@
 """Whole steps, each in two processes: one on Tile and one on stock Triton, which take turns."""
 
 import os
+import random
 import statistics
 import time
 from collections import defaultdict
@@ -14,7 +15,7 @@ from torch._inductor.runtime.triton_heuristics import CachingAutotuner
 from . import models
 from .records import OURS, THEIRS, Records, Row
 
-ROUNDS, STEPS_PER_ROUND, PROFILED_STEPS = 7, 2, 3
+ROUNDS, STEPS_PER_ROUND, PROFILED_STEPS = 7, 3, 3
 TOLERANCE, MAX_TOLERANCE = 0.03, 0.3
 # Of each gradient, this many numbers are compared.
 SAMPLE = 4096
@@ -104,7 +105,8 @@ def contest(name: str, pipes: dict[str, Connection], records: Records) -> None:
     row.notes[THEIRS] = f"differs from eager by {noise:.2g}" if noise else ""
     if not row.error <= min(max(TOLERANCE, noise), MAX_TOLERANCE):
         row.failure = f"differs from Triton by {row.error:.2g}"
-    rounds = [{x: ask(pipe, True) for x, pipe in pipes.items()} for _ in range(ROUNDS)]
+    orders = (random.sample(list(pipes), len(pipes)) for _ in range(ROUNDS))
+    rounds = [{x: ask(pipes[x], True) for x in order} for order in orders]
     row.microseconds = {x: 1e6 * statistics.median(r[x] for r in rounds) for x in pipes}
     records.add(row)
     kernels = {x: ask(pipe, False) for x, pipe in pipes.items()}

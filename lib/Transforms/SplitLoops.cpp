@@ -86,11 +86,12 @@ static void eraseUnusedBetween(Operation *before, Operation *after) {
   }
 }
 
-/// A split would save next to nothing, and hide the trip count from the schedule.
+/// A split would save next to nothing, and hide the trip count from the
+/// schedule.
 static bool hasFewMmas(Operation *nest) {
   return holds<MmaOpInterface>(nest) && !containsOp(nest, [](Operation *op) {
-    return isa<MmaOpInterface>(op) && mayRunOften(op);
-  });
+           return isa<MmaOpInterface>(op) && mayRunOften(op);
+         });
 }
 
 namespace {

@@ -86,7 +86,16 @@ def coefficients() -> tuple[Any, ...]:
 def policy() -> tuple[Any, ...]:
     old, reference = (uniform(-12.5, -12, 4, 128) for _ in range(2))
     inputs = trained(4, 129, WORDS), old, reference, integers(0, WORDS, 4, 128)
-    return *inputs, normal(4, dtype=F32), integers(1, 2, 4, 128), 0.9, 0.04, 0.2, 0.4, False
+    return (
+        *inputs,
+        normal(4, dtype=F32),
+        integers(1, 2, 4, 128),
+        0.9,
+        0.04,
+        0.2,
+        0.4,
+        False,
+    )
 
 
 def packed() -> tuple[Tensor, Tensor]:

@@ -29,7 +29,9 @@ def load(number: int) -> Any:
     for node in tree.body:
         text = ast.unparse(node)
         is_definition = isinstance(node, ast.FunctionDef | ast.ClassDef)
-        has_begun |= not is_definition and bool(re.search(r"torch.rand|test_\w+\(", text))
+        has_begun |= not is_definition and bool(
+            re.search(r"torch.rand|test_\w+\(", text)
+        )
         if "triton.testing" not in text and (is_definition or not has_begun):
             body.append(node)
     tree.body = body
