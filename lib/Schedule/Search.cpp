@@ -309,6 +309,16 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     return searchSchedules(
         kernel, trials, {allowed, 0, constraints.hinted, constraints.maySpread},
         assembled);
+  // A persistent grid's buffers can leave an epilogue too little scratch.
+  constexpr int64_t kHeavySpillBytes = 512;
+  if (llvm::any_of(assembled, [](const Candidate &each) {
+        return each.used.grid == GridMode::Persistent &&
+               each.spillBytes > kHeavySpillBytes;
+      })) {
+    Schedule bands = allowed;
+    bands.grid = GridMode::Bands;
+    keepBetter(best, search.trySwaps(bands, loosest));
+  }
   if (!fits(best, 1) && constraints.maySpread && !tile::findMainMma(kernel)) {
     Schedule spread = allowed;
     spread.spread = proposeSpread(kernel);

@@ -97,8 +97,15 @@ def test_unsigned_arguments_wrap(install):
 
 
 def test_warps_and_stages_do_not_compile_a_matmul_again(simulator, cache):
-    types = triton.language.float16, triton.language.float16, triton.language.float32
-    arguments = *types, 80, 96, 144, 64, 64, 32
+    arguments = (
+        *map(tile_mlir.triton._host.adapt, make_operands()),
+        80,
+        96,
+        144,
+        64,
+        64,
+        32,
+    )
     for warps, stages in (4, 2), (8, 2), (8, 4):
         kernels.matmul.warmup(*arguments, grid=(1,), num_warps=warps, num_stages=stages)
     assert len(list(cache.glob("*/*"))) == 1

@@ -109,7 +109,7 @@ def grouped(tutorial: Any, uses_descriptors: bool) -> Checks:
 
 
 def persistent(tutorial: Any, name: str, dtype: object = F16) -> Checks:
-    checks = []
+    checks: list[tuple[Tensor, Callable[[], Tensor]]] = []
     for k in 512, 4096:
         a, b = (normal(rows, k, dtype=dtype, deviation=0.5) for rows in (8192, 4096))
         function = getattr(tutorial, name)

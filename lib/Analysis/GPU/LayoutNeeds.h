@@ -8,7 +8,7 @@
 namespace mlir::tile_gpu {
 
 /// On a load whose neighbouring elements are not neighbours in memory. Any
-/// layout suits it.
+/// layout suits it. It counts how many of them in a row are the same element.
 constexpr StringLiteral kScatteredAttr = "tile_gpu.scattered";
 
 /// For a tile of which nothing is known.

@@ -20,6 +20,7 @@ public:
 
 private:
   Registers emitAll(int64_t width, bool isMasked);
+  int64_t countRepeats() const;
   Value emitOne(ArrayRef<unsigned> run);
   Value emitAtomic(tile::AtomicRMWOp atomic, Value pointer, Value value);
 
@@ -115,13 +116,24 @@ Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
   return nullptr;
 }
 
+/// How many of a thread's registers one load of one element serves.
+int64_t AccessEmitter::countRepeats() const {
+  auto repeats = op->getAttrOfType<IntegerAttr>(kScatteredAttr);
+  if (!repeats || repeats.getInt() <= 1)
+    return 1;
+  return std::min(repeats.getInt(),
+                  layout.getRunLength(getIndexSpace(getPointers(op).getType()),
+                                      getPlan<AccessAttr>(op).getAxis()));
+}
+
 Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
   bool givesValues =
       !isa<tile::StorePtrOp>(op) && !op->getResult(0).use_empty();
-  auto runs = groupRuns(op, layout, width);
+  auto runs = groupRuns(op, layout, width > 1 ? width : countRepeats());
   // Everything is issued before anything is unpacked.
   Registers packed;
   for (ArrayRef<unsigned> run : runs) {
+    run = run.take_front(width);
     Value condition = b.both(isOwner, isMasked ? masks[run[0]] : nullptr);
     if (!givesValues) {
       b.when(condition, [&] { emitOne(run); });
@@ -137,9 +149,11 @@ Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
   }
 
   Registers result(givesValues ? layout.getNumRegisters() : 0);
-  for (auto [run, value] : llvm::zip(runs, packed))
-    for (auto [number, each] : llvm::zip(run, b.unpack(value, element)))
-      result[number] = each;
+  for (auto [run, value] : llvm::zip(runs, packed)) {
+    Registers elements = b.unpack(value, element);
+    for (auto [place, number] : llvm::enumerate(run))
+      result[number] = elements[place % width];
+  }
   return result;
 }
 

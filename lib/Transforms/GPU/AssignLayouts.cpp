@@ -123,13 +123,27 @@ static bool isVectorSum(Operation *op) {
   return succeeded(target) && target->has(tile::Feature::WideAtomics);
 }
 
+/// How many neighbours along `axis` are sure to load the same value.
+static int64_t countRepeats(Operation *load, int64_t axis,
+                            const tile::AxisInfoAnalysis &facts) {
+  if (!tile::isWeakLoad(load))
+    return 1;
+  int64_t repeats = facts.getConstancy(getPointers(load), axis);
+  for (Value operand : load->getOperands())
+    if (isa<RankedTensorType>(operand.getType()))
+      repeats = std::min(repeats, facts.getConstancy(operand, axis));
+  return repeats;
+}
+
 static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
   AccessAttr access = analyzeAccess(op, facts);
   // Where an index may wrap, a run can be there and yet be unknown.
   if (isa<tile::LoadPtrOp>(op) && !getPlan<AccessAttr>(op) &&
       op->getParentOfType<tile::EntryOp>()->hasAttr(tile::kExactIndicesAttr) &&
       facts.getContiguity(getPointers(op), access.getAxis()) == 1)
-    op->setDiscardableAttr(kScatteredAttr, UnitAttr::get(op->getContext()));
+    op->setDiscardableAttr(kScatteredAttr,
+                           Builder(op).getI64IntegerAttr(
+                               countRepeats(op, access.getAxis(), facts)));
   int64_t width = access.getWidth();
   if (!isa<AsyncCopyOp>(op) && !isVectorSum(op) &&
       tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)

@@ -195,3 +195,19 @@ tile.entry @with_a_print(%n: i32, %first: i32) {
   %t = tile.print_tko "done"
   tile.return
 }
+
+// Two steps are too few for a persistent grid to pay.
+// CHECK-LABEL: @two_steps
+// CHECK-NOT: tile_gpu.grid_mapped
+tile.entry @two_steps(%out: !tile.ptr<i32>) {
+  %x, %y, %z = tile.get_tile_block_id
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %c0 to %c2 step %c1 : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  %t = tile.store_ptr_tko weak %out, %y : !tile.ptr<i32>
+  tile.return
+}
