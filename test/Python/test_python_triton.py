@@ -298,3 +298,12 @@ def test_a_load_that_passes_l1_by_can_poll(simulator):
     source = triton.compiler.ASTSource(kernels.poll, {"flag": "*i32", "out": "*i32"})
     ptx = triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
     assert "ld.relaxed" in ptx and not re.search(r"ld\.global", ptx)
+
+
+@pytest.mark.parametrize("row", [-70, -5, 0, 9, 200])
+def test_a_descriptor_keeps_tma_at_a_loaded_offset(simulator, row):
+    a, b, c = make_operands(256, 64, 64)
+    compiled = kernels.sum_of_products[(1,)](a, b, c, np.array([row], "i4"), 3)
+    taken = np.pad(a, [(256, 256), (0, 0)])[256 + row :][:192]
+    assert (c[:64] == taken.reshape(3, 64, 64).astype("f4").sum(0) @ b).all()
+    assert "cp.async.bulk.tensor" in compiled.asm["ptx"]

@@ -10,10 +10,10 @@ import triton.language as tl
 from triton._C.libtriton import ir
 from triton.backends.compiler import GPUTarget
 
+from .cutile import ct, cutile_export, given, result
 from .device import TOOLS
 from .elements import normal
 from .matmuls import exact, operands
-from .test_cutile import ct, cutile_export, given, result
 
 SIDE, DEPTH, HEAD = tl.constexpr(128), tl.constexpr(64), tl.constexpr(64)
 

@@ -140,3 +140,15 @@ def poll(flag, out):
     while seen == 0:
         seen = tl.load(flag, cache_modifier=".cg")
     tl.store(out, seen)
+
+
+@triton.jit
+def sum_of_products(a, b, c, first_row, steps):
+    """Each step takes the next 64 rows of `a`, from a row that is loaded."""
+    lefts = tl.make_tensor_descriptor(a, [256, 64], [64, 1], [64, 64])
+    places = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+    right, row = tl.load(b + places), tl.load(first_row)
+    total = tl.zeros([64, 64], tl.float32)
+    for step in range(steps):
+        total = tl.dot(lefts.load([row + step * 64, 0]), right, total)
+    tl.store(c + places, total)
