@@ -73,6 +73,16 @@ int64_t Search::getShortfall(const Candidate &candidate) const {
   for (const Candidate &each : assembled) {
     if (!each.spills())
       continue;
+    // With no MMA, what was missed grows with a thread's share of the tiles.
+    // Fewer warps would only spill again, and take ptxas ever longer.
+    if (!hasMmas) {
+      int64_t needed =
+          each.registerLimit +
+          std::min(each.registerLimit / 2, each.spillBytes / kSpillPerRegister);
+      shortfall = std::max(shortfall, (needed - each.registers) *
+                                          candidate.registers / each.registers);
+      continue;
+    }
     int64_t lacking =
         each.isSerialized
             ? kMaxLacking
@@ -254,6 +264,14 @@ std::optional<Candidate> Search::tryCuts(Schedule schedule,
   return best;
 }
 
+/// Cutting every tile takes MMAs off wgmma, and costs many times more than a
+/// few spills. So a kernel that nearly fits goes to ptxas as it is.
+static bool isWorthAssembling(const std::optional<Candidate> &candidate) {
+  constexpr int64_t kMaxLacking = 40;
+  return candidate && candidate->hasWgmma && candidate->isResident &&
+         candidate->registers <= candidate->registerLimit + kMaxLacking;
+}
+
 static SmallVector<Candidate, 0> rank(ArrayRef<Candidate> found) {
   SmallVector<Candidate, 0> ranking;
   for (const Candidate &candidate : found)
@@ -304,6 +322,16 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     return searchSchedules(
         kernel, trials, {allowed, 0, constraints.hinted, constraints.maySpread},
         assembled);
+  // A persistent grid's buffers can leave an epilogue too little scratch.
+  constexpr int64_t kHeavySpillBytes = 512;
+  if (llvm::any_of(assembled, [](const Candidate &each) {
+        return each.used.grid == GridMode::Persistent &&
+               each.spillBytes > kHeavySpillBytes;
+      })) {
+    Schedule bands = allowed;
+    bands.grid = GridMode::Bands;
+    keepBetter(best, search.trySwaps(bands, loosest));
+  }
   if (!fits(best, 1) && constraints.maySpread && !tile::findMainMma(kernel)) {
     Schedule spread = allowed;
     spread.spread = proposeSpread(kernel);
@@ -316,7 +344,8 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     plain.copies = CopyMode::None;
     keepBetter(best, search.tryOccupancies(plain, loosest));
   }
-  if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1))
+  if (!forced && !fits(search.tryCuts(plain, best, proposeMmaCuts), 1) &&
+      !isWorthAssembling(best))
     // A tile that was left whole for a cluster says nothing about the role.
     search.tryCuts(
         tile::getLargestTile(kernel) > tile::kRegistersPerSM ? allowed : plain,

@@ -1,5 +1,6 @@
 // Loads, stores and atomics on global memory.
 
+#include "Analysis/AccessHints.h"
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
@@ -19,6 +20,7 @@ public:
 
 private:
   Registers emitAll(int64_t width, bool isMasked);
+  int64_t countRepeats() const;
   Value emitOne(ArrayRef<unsigned> run);
   Value emitAtomic(tile::AtomicRMWOp atomic, Value pointer, Value value);
 
@@ -102,24 +104,36 @@ Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
                                       b.toBits(values[run[0]]), ordering,
                                       ordering, scope),
         0);
+  bool streams = op->hasAttr(tile::kStreamingAttr);
   if (values.empty())
     return LLVM::LoadOp::create(
         b,
         run.size() > 1 ? b.getPackedType(bytes) : b.getIntegerType(8 * bytes),
-        pointer, bytes, false, false, false, false, ordering, scope);
+        pointer, bytes, false, streams, false, false, ordering, scope);
   LLVM::StoreOp::create(
       b, run.size() > 1 ? b.pack(pick(values, run)) : b.toBits(values[run[0]]),
-      pointer, bytes, false, false, false, ordering, scope);
+      pointer, bytes, false, streams, false, ordering, scope);
   return nullptr;
+}
+
+/// How many of a thread's registers one load of one element serves.
+int64_t AccessEmitter::countRepeats() const {
+  auto repeats = op->getAttrOfType<IntegerAttr>(kScatteredAttr);
+  if (!repeats || repeats.getInt() <= 1)
+    return 1;
+  return std::min(repeats.getInt(),
+                  layout.getRunLength(getIndexSpace(getPointers(op).getType()),
+                                      getPlan<AccessAttr>(op).getAxis()));
 }
 
 Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
   bool givesValues =
       !isa<tile::StorePtrOp>(op) && !op->getResult(0).use_empty();
-  auto runs = groupRuns(op, layout, width);
+  auto runs = groupRuns(op, layout, width > 1 ? width : countRepeats());
   // Everything is issued before anything is unpacked.
   Registers packed;
   for (ArrayRef<unsigned> run : runs) {
+    run = run.take_front(width);
     Value condition = b.both(isOwner, isMasked ? masks[run[0]] : nullptr);
     if (!givesValues) {
       b.when(condition, [&] { emitOne(run); });
@@ -135,9 +149,11 @@ Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
   }
 
   Registers result(givesValues ? layout.getNumRegisters() : 0);
-  for (auto [run, value] : llvm::zip(runs, packed))
-    for (auto [number, each] : llvm::zip(run, b.unpack(value, element)))
-      result[number] = each;
+  for (auto [run, value] : llvm::zip(runs, packed)) {
+    Registers elements = b.unpack(value, element);
+    for (auto [place, number] : llvm::enumerate(run))
+      result[number] = elements[place % width];
+  }
   return result;
 }
 

@@ -1,4 +1,5 @@
 #include "Target/PTX/CodeGenerator.h"
+#include "Target/PTX/InlineAccesses.h"
 #include "Target/PTX/Libdevice.h"
 #include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SymbolNames.h"
@@ -174,6 +175,8 @@ LogicalResult CodeGenerator::translate(ModuleOp module) {
         global && !(isa<llvm::Function>(global) && global->isDeclaration()))
       global->setName(escapeSymbol(symbol.getName()));
   markAssemblyConvergent(*code);
+  if (optLevel > 0)
+    llvm::for_each(*code, inlineAccesses);
   if (failed(linkLibdevice(*code, module)))
     return failure();
   return optimize(module.getLoc());

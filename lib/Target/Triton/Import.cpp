@@ -1,4 +1,5 @@
 #include "Target/Triton/Import.h"
+#include "Analysis/GPU/Conflicts.h"
 #include "Analysis/LoopInvariance.h"
 #include "Support/LargeStack.h"
 #include "Target/Triton/Conversions.h"
@@ -156,14 +157,26 @@ static LogicalResult convertModule(ModuleOp module) {
   for (EntryOp kernel : module.getOps<EntryOp>()) {
     if (!containsOp(kernel, [](Operation *op) {
           return op->getName().getStringRef() == "gpu.barrier";
-        }))
+        })) {
       withoutBarriers.push_back(kernel);
+      kernel->setAttr(tile_gpu::kAliasesInPlaceAttr,
+                      UnitAttr::get(module.getContext()));
+    }
+    if (auto warps = module->getAttrOfType<IntegerAttr>("tile.warps"))
+      kernel.setOptimizationHintsAttr(DictionaryAttr::get(
+          module.getContext(),
+          NamedAttribute(stringifyHint(Hint::Warps), warps)));
     strengthenUncachedLoads(kernel);
+    mergeCounters(kernel);
     convertFacts(kernel);
     if (!fuses || fuses.getValue())
       allowContraction(kernel);
-    if (failed(conversions.apply(kernel)) || failed(verify(kernel)) ||
-        failed(convertDescriptors(kernel)))
+    if (failed(conversions.apply(kernel)) || failed(verify(kernel)))
+      return failure();
+    const AxisInfoAnalysis facts(kernel);
+    assumeSignsOfDividends(kernel, facts);
+    placeDivisors(kernel, facts);
+    if (failed(convertDescriptors(kernel)))
       return failure();
   }
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
@@ -172,7 +185,7 @@ static LogicalResult convertModule(ModuleOp module) {
   passes.addPass(createOrderMemoryPass());
   if (failed(passes.run(module)))
     return failure();
-  llvm::for_each(withoutBarriers, relaxDescriptorLoads);
+  llvm::for_each(withoutBarriers, relaxLoads);
   return success();
 }
 

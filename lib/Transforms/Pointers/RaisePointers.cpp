@@ -5,6 +5,7 @@
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/RareBranches.h"
+#include "Analysis/TripCounts.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/Pointers/Passes.h"
 #include "Transforms/CarriedSteps.h"
@@ -78,8 +79,11 @@ static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
 
 void Raiser::makePlans() {
   bool loopsOverMmas = containsOp(kernel, [](Operation *op) {
-    return tile_gpu::isMma(op) && isInLoop(op);
+    return tile_gpu::isMma(op) && mayRunOften(op);
   });
+  // A scalar can stand for itself, however unevenly a loop advances it.
+  if (onlyForTma && loopsOverMmas)
+    carryStepsAsScalars(kernel, /*maxElements=*/1);
   IndexReader reader(kernel);
   kernel.walk([&](Operation *op) {
     if (!isa<LoadPtrOp, StorePtrOp>(op) || runsRarely(op))
@@ -136,6 +140,13 @@ LogicalResult Raiser::placeTest(const ViewPlan &plan) {
   if (guard == guards.end()) {
     if (!first)
       return keepPointers(plan.access, "its test needs a later value");
+    // A store gains too little to have loops of MMAs copied for it.
+    if (onlyForTma && isa<StorePtrOp>(plan.access)) {
+      first = plan.access;
+      if (std::any_of(first->getIterator(), first->getBlock()->end(),
+                      [](Operation &op) { return holds<MmaOpInterface>(&op); }))
+        return keepPointers(plan.access, "its test would copy an MMA");
+    }
     auto loop = first->getParentOfType<LoopLikeOpInterface>();
     if (onlyForTma && loop && !containsOp(loop, [&](Operation *op) {
           return op != loop && isa<LoopLikeOpInterface>(op);
@@ -232,10 +243,6 @@ void Raiser::run() {
     buildBranch(*guard);
   for (const ViewPlan &plan : plans)
     plan.apply();
-  // A carried tile of pointers in a second arm would claim registers, and so
-  // spoil the schedule of the first.
-  if (onlyForTma)
-    carryStepsAsScalars(kernel, /*maxElements=*/1);
   simplify(kernel);
   sinkAddresses(kernel);
 }

@@ -29,8 +29,12 @@ class Options(CUDAOptions):
     # A portable kernel suits any launcher that follows Triton's metadata, such as Inductor's
     # static and C++ ones. The driver ignores the two scratch pointers that they add.
     tile_abi: str = "portable"
-    # Whether a host descriptor may ask for NaN as padding, which costs a test at each load.
-    tile_nan_padding: bool = False
+    # As `--pipeline-options` of tile-translate.
+    tile_options: str = ""
+    # The program's `num_warps`, or 0 if it gave none.
+    tile_warps: int = 0
+    # As lib/Target/Triton/Import.h defines them. Only our launcher checks it.
+    tile_usual_arguments: bool = False
     # Only for the cache's key, which would let a copy of a file report faults in the original.
     tile_file: str = ""
 
@@ -43,7 +47,8 @@ def make_options(options: Any) -> _source.Options:
     """From Triton's options, or from a kernel's metadata, which repeats them."""
     abi = "native" if options.tile_abi == NO_CODE else options.tile_abi
     flags = 0 if knobs.compilation.disable_line_info else _compiler.LINE_INFO
-    return _source.make_options(options.arch.replace("sm", "sm_"), abi, "", 3, flags)
+    arch = options.arch.replace("sm", "sm_")
+    return _source.make_options(arch, abi, options.tile_options, 3, flags)
 
 
 def _refuse(reason: str) -> DiagnosticError:
@@ -149,7 +154,9 @@ class Backend(CUDABackend):
         return Options(
             **stock,
             tile_abi=abi,
-            tile_nan_padding=bool(opts.get("tile_nan_padding")),
+            tile_warps=opts.get("tile_warps", opts.get("num_warps") or 0),
+            tile_options=opts.get("tile_options", ""),
+            tile_usual_arguments=bool(opts.get("tile_usual_arguments")),
             tile_file=opts.get("tile_file", ""),
         )
 
@@ -159,7 +166,13 @@ class Backend(CUDABackend):
         module = super().make_ttir(module, metadata, options, capability)
         to_attribute = ir.builder(module.context).get_bool_attr
         module.set_attr("tile.fp_fusion", to_attribute(options.enable_fp_fusion))
-        module.set_attr("tile.nan_padding", to_attribute(options.tile_nan_padding))
+        usual = options.tile_usual_arguments
+        module.set_attr("tile.usual_arguments", to_attribute(usual))
+        # Around MMAs Tile has roles and registers of its own, and knows better. Elsewhere the
+        # author knew what Tile cannot: how many blocks there will be.
+        if options.tile_warps and "tt.dot" not in module.str_nodebug():
+            warps = ir.builder(module.context).get_int32_attr(options.tile_warps)
+            module.set_attr("tile.warps", warps)
         return module
 
     def add_stages(
