@@ -19,8 +19,9 @@ static constexpr int64_t kMaxThreadRegisters = 255;
 /// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
-/// What a copying role needs more if it rewrites descriptors.
-static constexpr int64_t kRestrideRegisters = 16;
+/// What a copying role needs more if it rewrites descriptors, or keeps the
+/// counters of more loops than usual.
+static constexpr int64_t kExtraCopyRegisters = 16, kUsualLoops = 3;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.
 static constexpr int64_t kControlBytes = 1024;
@@ -215,16 +216,24 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
   }
 }
 
+static int64_t countLoopsAround(Operation *op) {
+  int64_t loops = 0;
+  while ((op = op->getParentOfType<LoopLikeOpInterface>()))
+    ++loops;
+  return loops;
+}
+
 ResourcesAttr ResourcePlanner::makeResources() const {
   int64_t warps = schedule.warps;
   Replay replay;
-  bool copiesByThreads = false, restrides = false;
+  bool copiesByThreads = false, needsMore = false;
   for (const PlannedRing &ring : rings) {
     copiesByThreads |= ring.engine == CopyEngine::CpAsync;
     for (Operation *load : ring.loads) {
       (void)replay.add(load);
-      restrides |=
-          ring.engine == CopyEngine::Tma && !findMovingStrides(load).empty();
+      needsMore |=
+          countLoopsAround(load) > kUsualLoops ||
+          (ring.engine == CopyEngine::Tma && !findMovingStrides(load).empty());
     }
   }
   bool isBusy = copiesByThreads || replay.hasTiles();
@@ -253,7 +262,7 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   int64_t atLaunch = getShare(warps + kWarpsPerGroup);
   int64_t copy =
       isBusy ? kBusyCopyRegisters
-             : schedule.copyRegisters + (restrides ? kRestrideRegisters : 0);
+             : schedule.copyRegisters + (needsMore ? kExtraCopyRegisters : 0);
   int64_t compute = roundDown(
       std::min(kMaxThreadRegisters,
                atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));

@@ -201,6 +201,16 @@ def test_metadata_suits_a_launcher_that_is_not_ours(simulator):
     assert len(re.findall(r"\.param .* scale_param_\d", ptx)) == 4
 
 
+@pytest.mark.parametrize("abi", ["portable", "native"])
+def test_only_our_launcher_gets_clusters(simulator, abi):
+    types = {"x": "*bf16", "BLOCK": "constexpr"}
+    source = triton.compiler.ASTSource(
+        kernels.center, types, {"BLOCK": 2**17}, {(0,): [["tt.divisibility", 16]]}
+    )
+    compiled = triton.compile(source, GPUTarget("cuda", 90, 32), {"tile_abi": abi})
+    assert (".blocksareclusters" in compiled.asm["ptx"]) == (abi == "native")
+
+
 def test_a_launcher_that_is_not_ours_gets_no_host_descriptors(install):
     install(cpu="simulator", strict=True)
     types = {"source": "tensordesc<fp32[16]>", "y": "*fp32"}

@@ -112,6 +112,27 @@ void LayoutWriter::rewriteCarried(Operation *op, Operation *controlFlow) {
   }
 }
 
+/// Widening after the trip through shared memory halves its bytes, and the
+/// registers that wait for their turn.
+static void convertBeforeWidening(ConvertLayoutOp convert) {
+  auto widen = convert->getOperand(0).getDefiningOp<arith::ExtFOp>();
+  if (!widen || LayoutShuffle::of(convert) ||
+      getElementBytes(widen.getIn().getType()) < 2)
+    return;
+  auto type = cast<RankedTensorType>(convert.getType());
+  OpBuilder builder(convert);
+  Operation *late = builder.clone(*widen);
+  late->getResult(0).setType(type);
+  late->moveAfter(convert);
+  convert->replaceAllUsesWith(late);
+  late->setOperand(0, convert);
+  convert->setOperand(0, widen.getIn());
+  convert->getResult(0).setType(
+      type.clone(getElementTypeOrSelf(widen.getIn())));
+  if (widen->use_empty())
+    widen.erase();
+}
+
 /// Whether `op` is an atomic sum of floats that may go as vectors.
 static bool isVectorSum(Operation *op) {
   auto atomic = dyn_cast<tile::AtomicRMWOp>(op);
@@ -209,6 +230,7 @@ struct AssignLayouts final
     if (!tile::holds<AsyncCopyOp, MmaSyncOp, WgmmaOp>(kernel))
       fitRunsToWrites(accesses);
     LayoutWriter{kernel};
+    kernel.walk(convertBeforeWidening);
   }
 };
 } // namespace

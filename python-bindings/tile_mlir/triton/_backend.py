@@ -48,7 +48,11 @@ def make_options(options: Any) -> _source.Options:
     abi = "native" if options.tile_abi == NO_CODE else options.tile_abi
     flags = 0 if knobs.compilation.disable_line_info else _compiler.LINE_INFO
     arch = options.arch.replace("sm", "sm_")
-    return _source.make_options(arch, abi, options.tile_options, 3, flags)
+    pipeline = options.tile_options
+    if abi == "portable":
+        # Triton's launchers count blocks of threads, where a kernel with clusters counts those.
+        pipeline += " cluster=1"
+    return _source.make_options(arch, abi, pipeline, 3, flags)
 
 
 def _refuse(reason: str) -> DiagnosticError:

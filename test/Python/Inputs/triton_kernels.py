@@ -152,3 +152,10 @@ def sum_of_products(a, b, c, first_row, steps):
     for step in range(steps):
         total = tl.dot(lefts.load([row + step * 64, 0]), right, total)
     tl.store(c + places, total)
+
+
+@triton.jit
+def center(x, BLOCK: tl.constexpr):
+    at = x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    row = tl.load(at).to(tl.float32)
+    tl.store(at, row - tl.sum(row) / BLOCK)

@@ -39,6 +39,13 @@ def test_version_2_leaves_every_tile_to_tma(driver, stream):
         launch(stream, LaunchConfig(1), kernel, 0x7000, 2**31, *MATRICES[2:])
 
 
+def test_version_4_checks_arguments(driver, stream):
+    kernel = load(driver, "v4-checked-sum.cubin", "sum", [8, 4, 4] * 3)
+    launch(stream, LaunchConfig(1), kernel, *(0x7000, 64, 1) * 3)
+    with pytest.raises(ValueError, match="size 0 of operand 1 must equal"):
+        launch(stream, LaunchConfig(1), kernel, 0x7000, 32, 1, *(0x7000, 64, 1) * 2)
+
+
 def test_blocks_that_are_clusters(driver, stream):
     kernel = load(driver, "v2-portable-matmul.cubin", "matmul", MATMUL_SIZES)
     launch(stream, LaunchConfig((3, 3)), kernel, *MATRICES)

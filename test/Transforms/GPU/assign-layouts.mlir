@@ -124,3 +124,22 @@ tile.entry @walk_in_while_loop(%base: !ptr, %stop: i32) {
   }
   tile.return
 }
+
+// A loaded accumulator changes layout while it is still narrow.
+// CHECK-LABEL: @widened_accumulator
+// CHECK: %[[NARROW:.*]] = tile_gpu.convert_layout {{.*}}tensor<64x64xf16
+// CHECK-NEXT: arith.extf %[[NARROW]]
+tile.entry @widened_accumulator(%base: !ptr, %i: i32) {
+  %p = tile.assume div_by<16>, %base : !ptr
+  %array = tile.make_tensor_view %p : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %x, %t0 = tile.load_view_tko weak %tiles[%i, %i] : !tiles[i32, i32] -> !tile
+  %start = arith.extf %x : !tile to tensor<64x64xf32>
+  %ones = arith.constant dense<1.0> : !tile
+  %sum = scf.for %k = %i to %i step %i iter_args(%acc = %start) -> tensor<64x64xf32> : i32 {
+    %next = tile.mmaf %ones, %ones, %acc : !tile, !tile, tensor<64x64xf32>
+    scf.yield %next : tensor<64x64xf32>
+  }
+  tile.print_tko "%f"(%sum : tensor<64x64xf32>)
+  tile.return
+}

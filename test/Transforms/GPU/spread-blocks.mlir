@@ -39,7 +39,7 @@ tile.entry @scan(%base: !tile.ptr<f32>, %out: !tile.ptr<f32>, %i: i32)
   %array = tile.make_tensor_view %base : !array
   %row = tile.make_partition_view %array : !row
   %x, %read = tile.load_view_tko weak %row[%i] : !row[i32] -> tensor<1024xf32>
-  %sums = tile.scan %x dim = 0 identities = [0.0 : f32] : tensor<1024xf32> {
+  %sums = tile.scan %x dim = 0 identities = [0.0 : f32] : tensor<1024xf32> -> tensor<1024xf32> {
   ^bb0(%a: f32, %b: f32):
     %c = arith.addf %a, %b : f32
     tile.yield %c : f32
