@@ -13,6 +13,16 @@ def type_of(array, dynamic=False):
     return f"tensor<{''.join(f'{size}x' for size in sizes)}{element_of(array)}>"
 
 
+def function(arguments, results, body):
+    """The arguments are %a, %b, ..., the results %r0, %r1, ..."""
+    named = ", ".join(f"%{name}: {kind}" for name, kind in zip("abcdef", arguments))
+    names = ", ".join(f"%r{number}" for number in range(len(results)))
+    kinds = ", ".join(results)
+    return (
+        f"func.func @f({named}) -> ({kinds}) {{\n{body}\nreturn {names} : {kinds}\n}}"
+    )
+
+
 def launch(device, text, arguments):
     path = device.folder / "program.mlir"
     path.write_text(text)

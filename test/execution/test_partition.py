@@ -6,18 +6,8 @@ import numpy as np
 import pytest
 
 from .elements import normal, small
-from .functions import check, launch, list_kernels, partition, type_of
+from .functions import check, function, launch, list_kernels, partition, type_of
 from .linalg import generic
-
-
-def function(arguments, results, body):
-    """The arguments are %a, %b, ..., the results %r0, %r1, ..."""
-    named = ", ".join(f"%{name}: {kind}" for name, kind in zip("abcdef", arguments))
-    names = ", ".join(f"%r{number}" for number in range(len(results)))
-    kinds = ", ".join(results)
-    return (
-        f"func.func @f({named}) -> ({kinds}) {{\n{body}\nreturn {names} : {kinds}\n}}"
-    )
 
 
 class Views:
@@ -313,7 +303,7 @@ def test_scatter_leaves_its_argument_alone(device, op):
 
 def test_sort_is_stable(device):
     x = small((3, 45), "f32")
-    x[1, 7] = np.nan
+    x[1, 7], x[1, 9] = np.nan, np.inf
     places = np.tile(np.arange(45), (3, 1))
     kinds = [type_of(x), type_of(places)]
     body = f"""

@@ -12,9 +12,17 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::from_linalg;
 
-/// Masks use the lowest finite number as often as -inf. This is below every
-/// score that f16 can tell from its own lowest.
-constexpr double kMasked = -6e4;
+static double getLowest(Type type) {
+  return APFloat::getLargest(cast<FloatType>(type).getFloatSemantics(),
+                             /*Negative=*/true)
+      .convertToDouble();
+}
+
+/// Masks use a finite number as often as -inf. Scores that are as low as this
+/// are too far apart for a softmax.
+static bool isMask(double value, Type type) {
+  return value <= (type.isF16() ? -6e4 : -1e9);
+}
 
 static Expr skipCasts(Expr node) {
   while (node->is<arith::ExtFOp, arith::TruncFOp>())
@@ -53,8 +61,9 @@ private:
   }
   Expr multiplyOut(const Scores &scores);
   bool showsFirstKey(Expr condition, bool shows);
-  Scores mask(Expr condition, bool shows, const Scores &shown, double hidden);
-  Scores widen(Expr scores);
+  Scores mask(Expr condition, bool shows, const Scores &shown, double hidden,
+              bool mayHide);
+  Scores widen(Expr scores, bool keepsFirstKey);
   std::pair<Index, Index> findVisibleKeys(Expr core);
 
   Graph &graph;
@@ -93,7 +102,7 @@ bool Rescaler::matchPower() {
   scores = shifted->operands[0];
   top = skipCasts(shifted->operands[1]);
   while (top->is<arith::MaximumFOp, arith::MaxNumFOp>() &&
-         getReal(top->operands[1]).value_or(0) <= kMasked)
+         getReal(top->operands[1]).value_or(0) <= getLowest(top->type))
     top = skipCasts(top->operands[0]);
   return isReduction<arith::MaximumFOp, arith::MaxNumFOp>(top, keys, scores);
 }
@@ -110,9 +119,9 @@ bool Rescaler::showsFirstKey(Expr condition, bool shows) {
 
 /// The scores are `shown` where `condition` equals `shows`.
 Scores Rescaler::mask(Expr condition, bool shows, const Scores &shown,
-                      double hidden) {
+                      double hidden, bool mayHide) {
   // Beside a plain product, a masked score has no weight, finite or not.
-  if (hidden <= kMasked && shown.core->kind == Node::Mma &&
+  if (mayHide && shown.core->kind == Node::Mma &&
       showsFirstKey(condition, shows))
     hidden = -INFINITY;
   Scores result = std::isinf(hidden) ? shown : Scores{multiplyOut(shown)};
@@ -123,37 +132,45 @@ Scores Rescaler::mask(Expr condition, bool shows, const Scores &shown,
 }
 
 /// Leaves out the roundings on the way from the first MMA, and takes its scale
-/// out, which then costs no instruction of its own.
-Scores Rescaler::widen(Expr node) {
+/// out, which then costs no instruction of its own. `keepsFirstKey` says
+/// that nothing after `node` lowers the first key's score.
+Scores Rescaler::widen(Expr node, bool keepsFirstKey) {
   if (node->is<arith::ExtFOp, arith::TruncFOp>() &&
       !node->operands[0]->type.isF64())
-    return widen(node->operands[0]);
+    return widen(node->operands[0], keepsFirstKey);
   if (node->is<arith::MulFOp, arith::DivFOp>())
     if (double by = getReal(node->operands[1]).value_or(0);
         by > 0 && std::isfinite(by)) {
-      Scores inner = widen(node->operands[0]);
+      Scores inner = widen(node->operands[0], keepsFirstKey);
       return {inner.core,
               inner.scale * (node->is<arith::MulFOp>() ? by : 1 / by)};
     }
   if (node->is<arith::SelectOp>())
     for (unsigned side : {1, 2})
-      if (std::optional<double> hidden = getReal(node->operands[3 - side]))
-        return mask(node->operands[0], side == 1, widen(node->operands[side]),
-                    *hidden);
+      if (std::optional<double> hidden = getReal(node->operands[3 - side])) {
+        bool keeps =
+            keepsFirstKey && showsFirstKey(node->operands[0], side == 1);
+        return mask(node->operands[0], side == 1,
+                    widen(node->operands[side], keeps), *hidden,
+                    keepsFirstKey && isMask(*hidden, node->type));
+      }
   if (node->is<arith::AddFOp>())
     for (unsigned side : {0, 1}) {
       Expr bias = node->operands[1 - side];
       if (holds(bias, Node::Mma))
         continue;
-      Scores inner = widen(node->operands[side]);
+      Scores inner =
+          widen(node->operands[side], keepsFirstKey && getReal(bias) == 0);
       if (getReal(bias) == 0)
         return inner;
       if (Expr choice = skipCasts(bias); choice->is<arith::SelectOp>())
         for (unsigned shown : {1, 2}) {
           double hidden = getReal(choice->operands[3 - shown]).value_or(0);
-          if (getReal(choice->operands[shown]) != 0 || hidden > kMasked)
+          if (getReal(choice->operands[shown]) != 0 ||
+              !isMask(hidden, node->type))
             continue;
-          Scores masked = mask(choice->operands[0], shown == 1, inner, hidden);
+          Scores masked = mask(choice->operands[0], shown == 1, inner, hidden,
+                               keepsFirstKey);
           if (llvm::is_contained(masked.core->operands, real(-INFINITY)))
             return masked;
         }
@@ -195,7 +212,7 @@ std::pair<Index, Index> Rescaler::findVisibleKeys(Expr core) {
 void Rescaler::rewrite(Kernel &kernel, Expr mma, Expr values) {
   graph.loc = mma->loc;
   Type f32 = graph.types.getF32Type();
-  Scores wide = widen(scores);
+  Scores wide = widen(scores, /*keepsFirstKey=*/true);
   auto [first, last] = findVisibleKeys(wide.core);
   graph.loc = mma->loc;
   Expr attention = graph.intern(

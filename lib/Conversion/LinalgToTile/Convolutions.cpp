@@ -70,9 +70,23 @@ void Layouts::stage(OpOperand &operand, unsigned axis, int64_t extraChannels) {
                   : tensor);
 }
 
+/// Only then do channels of zeros change nothing.
+static bool isSumOfProducts(Block &body) {
+  return llvm::all_of(body.without_terminator(),
+                      [](Operation &op) {
+                        return isa<arith::ExtFOp, arith::TruncFOp,
+                                   arith::MulFOp, arith::AddFOp>(op);
+                      }) &&
+         linalg::detail::isContractionBody(
+             body, [](Operation *product, Operation *sum) {
+               return isa<arith::MulFOp>(product) && isa<arith::AddFOp>(sum);
+             });
+}
+
 bool Layouts::layOutConvolution(linalg::GenericOp op) {
   if (op.getNumDpsInputs() != 2 || op.getNumResults() != 1 ||
-      op.getNumReductionLoops() < 2 || !linalg::isaConvolutionOpInterface(op))
+      op.getNumReductionLoops() < 2 || !linalg::isaConvolutionOpInterface(op) ||
+      !isSumOfProducts(*op.getBlock()))
     return false;
   FailureOr<linalg::ConvolutionDimensions> loops =
       linalg::inferConvolutionDims(op);

@@ -207,19 +207,27 @@ static LogicalResult decomposeSort(tm_tensor::SortOp op,
   auto axis = static_cast<int64_t>(op.getDimension());
   Sizes sizes = b.getSizes(op.getOutputs()[0]);
   Type i32 = b.getI32Type();
-  // A NaN is in no order, so it stands in as the greatest number.
-  auto read = [&](Value tensor, const Values &at) -> Value {
-    Value element = b.extract(tensor, at);
-    if (!isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(
-            element.getType()))
-      return element;
-    return arith::MinNumFOp::create(
-        b, element, b.constant(b.getFloatAttr(element.getType(), INFINITY)));
+  // A NaN is in no order, so it compares with a number as 1 does with 0.
+  auto readPair = [&](Value tensor, const Values &first, const Values &second) {
+    Values pair{b.extract(tensor, first), b.extract(tensor, second)};
+    Type type = pair[0].getType();
+    if (!isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type))
+      return pair;
+    auto holdsNaN = [&](Value x, Value y) -> Value {
+      return arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, x, y);
+    };
+    Value isUnordered = holdsNaN(pair[0], pair[1]);
+    for (Value &element : pair)
+      element = arith::SelectOp::create(
+          b, isUnordered,
+          arith::UIToFPOp::create(b, type, holdsNaN(element, element)),
+          element);
+    return pair;
   };
   auto areInOrder = [&](const Values &first, const Values &second) {
     Values elements;
     for (Value output : op.getOutputs())
-      elements.append({read(output, first), read(output, second)});
+      elements.append(readPair(output, first, second));
     return b.inlineBody(op.getBody().front(), elements)[0];
   };
   Value places = b.reduce<arith::AddIOp>(

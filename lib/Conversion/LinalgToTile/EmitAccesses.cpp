@@ -94,7 +94,9 @@ std::optional<Emitter::View> Emitter::makeView(Expr access) {
   return view;
 }
 
-std::pair<Value, Value> Emitter::makePointers(Expr access, const Exprs &axes) {
+std::pair<Value, Value> Emitter::makePointers(Expr access,
+                                              ArrayRef<Expr> loops) {
+  Exprs axes = tiling.getAxes(loops);
   Index none;
   Index offset = Index::of(access->operands[0]);
   Value pointers = b.createOrFold<OffsetOp>(
@@ -103,7 +105,7 @@ std::pair<Value, Value> Emitter::makePointers(Expr access, const Exprs &axes) {
   for (Expr loop : access->free)
     if (getStride(access, loop) == 1)
       getExtent(loop, getRun(access));
-  Tile inside = isWithin(access->free);
+  Tile inside = isWithin(loops);
   if (Expr guard = access->operands[1]; !isTrue(guard))
     inside = inside.value ? combine<arith::AndIOp>(emit(guard), inside)
                           : emit(guard);
@@ -124,7 +126,7 @@ Emitter::Tile Emitter::emitLoad(Expr load) {
     value = arrange({b.reshape(op->getResult(0), getShape(inMemory)), inMemory},
                     axes);
   } else {
-    auto [pointers, mask] = makePointers(load, axes);
+    auto [pointers, mask] = makePointers(load, load->free);
     Value zeros = mask ? emit(graph.zero(load->type), axes) : Value();
     op = LoadPtrOp::create(b, pointers, mask, zeros, Value(), MemoryOrder::Weak,
                            nullptr, getHints(load, /*isView=*/false));
@@ -147,9 +149,10 @@ void Emitter::emitStore(Expr store) {
                         token, MemoryOrder::Weak, nullptr, nullptr);
     return;
   }
-  Exprs axes = tiling.getAxes(store->free);
-  auto [pointers, mask] = makePointers(store, axes);
-  Value value = arrange(element, axes);
+  // An update counts each time, even if it is the same each time.
+  ArrayRef<Expr> loops = mode ? ArrayRef<Expr>(kernel.loops) : store->free;
+  auto [pointers, mask] = makePointers(store, loops);
+  Value value = arrange(element, tiling.getAxes(loops));
   MemoryOrder order = mode ? MemoryOrder::Relaxed : MemoryOrder::Weak;
   auto scope = mode ? b.getAttr<MemoryScopeAttr>(MemoryScope::Device) : nullptr;
   if (mode && mode.getValue() != AtomicMode::Exchange)

@@ -152,6 +152,9 @@ Emitter::Tile Emitter::emitQuotient(Expr node) {
   Type type = getIndexType({dividend, divisor});
   Tile lhs = emitIndex(dividend, type);
   Tile rhs = emitIndex(divisor, type);
+  // Past the end of a loop, a positive divisor need not stay so.
+  if (!node->operands[1]->free.empty())
+    rhs = combine<arith::MaxSIOp>(rhs, {b.fill(type, 1)});
   return dividend.isNonNegative() ? combine<arith::DivUIOp>(lhs, rhs)
                                   : combine<arith::FloorDivSIOp>(lhs, rhs);
 }

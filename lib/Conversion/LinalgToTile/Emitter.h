@@ -116,8 +116,8 @@ private:
   // EmitAccesses.cpp
   struct View;
   std::optional<View> makeView(Expr access);
-  /// The pointers and the mask, which may be null.
-  std::pair<Value, Value> makePointers(Expr access, const Exprs &axes);
+  /// The pointers and the mask, which may be null, for each step of `loops`.
+  std::pair<Value, Value> makePointers(Expr access, ArrayRef<Expr> loops);
   Tile emitLoad(Expr load);
   void emitStore(Expr store);
 

@@ -32,7 +32,10 @@ void Fuser::addStore(Value target, Value source, ArrayRef<Index> at) {
 }
 
 void Fuser::addSideStore(Value tensor) {
-  addStore(tensor, tensor, Indices(places.at(tensor)));
+  // A read through a pad may be outside.
+  Indices at = places.at(tensor);
+  Expr inside = isInside(tensor, at);
+  store(tensor, at, inside, getElement(tensor, at, inside));
 }
 
 void Fuser::addResults(Operation *op, ValueRange results) {

@@ -135,7 +135,9 @@ bool Partition::storeInPassing(Operation *op, ArrayRef<Read> reads) {
   const Summary &summary = summaries[op];
   auto [group, load] = reads[0];
   const Kernel &kernel = group->kernel;
-  if (summary.kernel.stores.size() > 1 || group->isConstant ||
+  // Constant groups run at load, before all others.
+  if (summary.kernel.stores.size() > 1 ||
+      llvm::any_of(reads, [](const Read &x) { return x.group->isConstant; }) ||
       (reads.size() > 1 && reads[1].group == group) ||
       llvm::any_of(kernel.find({Node::Mma, Node::Fold}), [&](Expr x) {
         return llvm::is_contained(getNodes(x), load);

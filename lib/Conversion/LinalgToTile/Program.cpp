@@ -102,6 +102,20 @@ static void normalize(func::FuncOp function) {
   populateCounterPatterns(patterns);
   populateTrianglePattern(patterns);
   const FrozenRewritePatternSet decompositions(std::move(patterns));
+  // Upstream folds `x ^ x` to a constant even if its shape is dynamic.
+  SmallVector<Operation *> dynamic;
+  function.walk([&](Operation *op) {
+    if (op->hasTrait<OpTrait::Elementwise>() &&
+        llvm::any_of(op->getResultTypes(), [](Type type) {
+          return isa<TensorType>(type) &&
+                 !cast<TensorType>(type).hasStaticShape();
+        }))
+      dynamic.push_back(op);
+  });
+  (void)applyOpPatternsGreedily(
+      dynamic, decompositions,
+      GreedyRewriteConfig().enableFolding(false).setStrictness(
+          GreedyRewriteStrictness::ExistingOps));
   RewritePatternSet argMax(context);
   populateArgMaxDecomposition(argMax);
   // Decompositions make named ops, and an arg-max shows only once it is folded.

@@ -289,6 +289,21 @@ void Shapes::findEqualities(Operation *op, Equate equate) {
                "the tensor", "its type");
 }
 
+/// The steps of the loops at which `index` is lowest, and highest.
+static std::array<Indices, 2>
+findExtremeCorners(Shapes &shapes, AffineExpr index, ArrayRef<Index> extents) {
+  constexpr int64_t kFar = 1 << 20;
+  const Indices origin(extents.size());
+  std::array corners{origin, origin};
+  for (auto [loop, extent] : llvm::enumerate(extents)) {
+    Indices far = origin;
+    far[loop] = kFar;
+    Index rise = shapes.evaluate(index, far) - shapes.evaluate(index, origin);
+    corners[rise.isNonNegative() ? 1 : 0][loop] = extent - 1;
+  }
+  return corners;
+}
+
 SmallVector<Requirement> Shapes::getRequirements(Operation *op) {
   SmallVector<Requirement> requirements;
   auto require = [&](Expr condition, const Twine &message) {
@@ -324,19 +339,25 @@ SmallVector<Requirement> Shapes::getRequirements(Operation *op) {
 
   if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
     Indices extents = getExtents(generic);
-    Indices last =
-        llvm::map_to_vector<4>(extents, [](auto &x) { return x - 1; });
-    // Upstream's verifier makes the same test of static shapes.
+    // Upstream's verifier makes such a test of static shapes.
     if (generic.hasDynamicShape())
       for (OpOperand &operand : op->getOpOperands())
         for (auto [axis, index] : llvm::enumerate(
                  generic.getMatchingIndexingMap(&operand).getResults()))
           if (!isa<AffineDimExpr>(index))
-            requireInside(extents, evaluate(index, last),
-                          getSizes(operand.get())[axis],
-                          "size " + Twine(axis) + " of operand " +
-                              Twine(operand.getOperandNumber()) +
-                              " is too small for the indices that are read");
+            for (const Indices &corner :
+                 findExtremeCorners(*this, index, extents))
+              requireInside(extents, evaluate(index, corner),
+                            getSizes(operand.get())[axis],
+                            "size " + Twine(axis) + " of operand " +
+                                Twine(operand.getOperandNumber()) +
+                                " is too small for the indices that are read");
+  } else if (auto insert = dyn_cast<tensor::InsertOp>(op)) {
+    for (auto [index, size] :
+         llvm::zip_equal(insert.getIndices(), getSizes(insert.getDest())))
+      if (Expr known = getScalar(index); known && known->isOnHost)
+        require(graph.isBelow(Index::of(known), size),
+                "the index must lie inside its tensor");
   } else if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op)) {
     Value whole =
         isa<tensor::InsertSliceOp>(op) ? op->getOperand(1) : op->getOperand(0);

@@ -40,10 +40,11 @@ def test_version_2_leaves_every_tile_to_tma(driver, stream):
 
 
 def test_version_4_checks_arguments(driver, stream):
-    kernel = load(driver, "v4-checked-sum.cubin", "sum", [8, 4, 4] * 3)
-    launch(stream, LaunchConfig(1), kernel, *(0x7000, 64, 1) * 3)
+    kernel = load(driver, "v4-product.cubin", "product", [8, 4, 4, 4, 4] * 4)
+    square, flat = (0x7000, 64, 64, 64, 1), (0x7000, 32, 64, 64, 1)
+    launch(stream, LaunchConfig(1), kernel, *square * 4)
     with pytest.raises(ValueError, match="size 0 of operand 1 must equal"):
-        launch(stream, LaunchConfig(1), kernel, 0x7000, 32, 1, *(0x7000, 64, 1) * 2)
+        launch(stream, LaunchConfig(1), kernel, *square, *flat, *square * 2)
 
 
 def test_blocks_that_are_clusters(driver, stream):
