@@ -208,16 +208,18 @@ void ReductionEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
                                       unsigned indexBits) {
   SmallVector<SharedWindow> windows;
   Value base = b.getShared(op);
+  // With many totals in each thread, neighbouring lanes would share banks.
+  constexpr int64_t kManyWritten = 8, kManyRead = 16;
+  bool isDense =
+      written.getNumRegisters() < kManyWritten &&
+      (read.getNumRegisters() < kManyRead || !read.lane.getOutputMask());
   for (auto [type, ofInput] : llvm::zip(op->getOperandTypes(), partials)) {
-    // With many totals in each thread, neighbouring lanes would share banks.
-    constexpr int64_t kMany = 8;
     int64_t bytes = getElementBytes(type);
     windows.push_back(
-        {base,
-         written.getNumRegisters() < kMany
-             ? getDenseOffsets(indexBits, bytes)
-             : chooseExchangeLayout(written, read, bytes,
-                                    b.target.has(tile::Feature::MatrixStore))});
+        {base, isDense ? getDenseOffsets(indexBits, bytes)
+                       : chooseExchangeLayout(
+                             written, read, bytes,
+                             b.target.has(tile::Feature::MatrixStore))});
     storeShared(b, std::exchange(ofInput, {}), written, windows.back());
     base = b.addBytes(base, getPartialBytes(type, layout, axis));
   }

@@ -83,3 +83,25 @@ tile.entry @ticket(%counter: !tile.ptr<i32>, %out: !ptr) {
   func.call @store(%all, %out) : (!tile, !ptr) -> ()
   tile.return
 }
+
+// Warps exchange their sums of columns as vectors. Side by side, the totals of
+// one column would put all lanes in one bank.
+// CHECK-LABEL: .entry column_sums(
+// CHECK: st.shared.v4
+// CHECK-NOT: st.shared
+// CHECK: bar.sync
+tile.entry @column_sums(%base: !tile.ptr<f32>, %i: i32) {
+  %p = tile.assume div_by<16>, %base : !tile.ptr<f32>
+  %array = tile.make_tensor_view %p : !tile.tensor_view<32x128xf32, strides=[128, 1]>
+  %tiles = tile.make_partition_view %array : !tile.partition_view<32x128, <32x128xf32, strides=[128, 1]>>
+  %x, %t = tile.load_view_tko weak %tiles[%i, %i] : !tile.partition_view<32x128, <32x128xf32, strides=[128, 1]>>[i32, i32] -> tensor<32x128xf32>
+  %sums = tile.reduce %x dim = 0 identities = [0.0 : f32] : tensor<32x128xf32> -> tensor<128xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    tile.yield %sum : f32
+  }
+  %row = tile.reshape %sums : tensor<128xf32> -> tensor<1x128xf32>
+  %wide = tile.broadcast %row : tensor<1x128xf32> -> tensor<32x128xf32>
+  tile.store_view_tko weak %wide, %tiles[%i, %i] token = %t : tensor<32x128xf32>, !tile.partition_view<32x128, <32x128xf32, strides=[128, 1]>>[i32, i32]
+  tile.return
+}
