@@ -246,6 +246,7 @@ LogicalResult Kernel::run(std::array<uint32_t, 3> grid,
   auto &[kernel, host, code] = *loaded;
   DenseMap<Location, Site> firstSites;
   std::vector<Site> lines;
+  lines.reserve(host.locations.size());
   for (Location location : host.locations)
     lines.push_back(
         firstSites.try_emplace(location, lines.size()).first->second);

@@ -95,13 +95,16 @@ CLUES = {
     "warmed cache": "x2048xi32",
     "merged reductions": "x2048xi32",
 }
+# Too few programs loop over long rows to wait for one.
+ROWS = {"/program/no products": 1, "/program/folds rows": 1}
 
 
 def test_every_path_is_reached(tmp_path, runner):
     """This fails if a remark changes its words. The first program on each rare path also runs."""
     missing = set(PATHS)
     for seed in range(3000):
-        case = Case(seed, "sim")
+        only_rows_lack = missing <= {"warmed cache", "merged reductions"}
+        case = Case(seed, "sim", ROWS if only_rows_lack else None)
         clues = (CLUES.get(path, "") for path in missing)
         if not any(re.search(x, case.program.text(), re.DOTALL) for x in clues):
             continue

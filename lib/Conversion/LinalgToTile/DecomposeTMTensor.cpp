@@ -51,8 +51,8 @@ static LogicalResult decomposeAttention(tm_tensor::AttentionOp op,
   else if (!scale)
     scale = math::RsqrtOp::create(
         b, b.convert(b.convert(b.index(depth), b.getI64Type()), wide));
-  Value products =
-      b.reduce<arith::AddFOp>(square, {depth}, wide, [&](auto at, auto along) {
+  Value products = b.reduce<arith::AddFOp>(
+      square, {depth}, wide, [&](const Values &at, const Values &along) {
         Value lhs = read(query, with(at, -1, along[0]));
         return arith::MulFOp::create(
             b, lhs, read(key, with(with(at, -2, at.back()), -1, along[0])));
@@ -67,7 +67,7 @@ static LogicalResult decomposeAttention(tm_tensor::AttentionOp op,
     return arith::AddFOp::create(b, score, b.convert(mask, wide));
   });
   Value top = b.reduce<arith::MaximumFOp>(
-      column, {keys}, wide, [&](auto at, auto along) {
+      column, {keys}, wide, [&](const Values &at, const Values &along) {
         return read(scores, with(at, -1, along[0]));
       });
   Value powers = b.generate(square, wide, [&](const Values &at) {
@@ -75,8 +75,8 @@ static LogicalResult decomposeAttention(tm_tensor::AttentionOp op,
     return math::ExpOp::create(
         b, arith::SubFOp::create(b, score, read(top, with(at, -1, first))));
   });
-  Value total =
-      b.reduce<arith::AddFOp>(column, {keys}, wide, [&](auto at, auto along) {
+  Value total = b.reduce<arith::AddFOp>(
+      column, {keys}, wide, [&](const Values &at, const Values &along) {
         return read(powers, with(at, -1, along[0]));
       });
   // A row with no key to see gives zeros, as in PyTorch.
@@ -92,8 +92,8 @@ static LogicalResult decomposeAttention(tm_tensor::AttentionOp op,
                          getElementTypeOrSelf(value));
       });
   sizes.back() = b.getSizes(value).back();
-  Value mixed =
-      b.reduce<arith::AddFOp>(sizes, {keys}, wide, [&](auto at, auto along) {
+  Value mixed = b.reduce<arith::AddFOp>(
+      sizes, {keys}, wide, [&](const Values &at, const Values &along) {
         Value lhs = read(weights, with(at, -1, along[0]));
         return arith::MulFOp::create(b, lhs,
                                      read(value, with(at, -2, along[0])));
@@ -145,7 +145,7 @@ static LogicalResult decomposeScan(tm_tensor::ScanOp op,
               b.constant(getNeutral(combiner->getName(), wide)));
         });
   }
-  Value all = b.generate(sizes, element, [&](auto at) {
+  Value all = b.generate(sizes, element, [&](const Values &at) {
     return b.convert(b.extract(sums, at), element);
   });
   Value last =

@@ -37,7 +37,8 @@ std::optional<SmallVector<unsigned>> getResultLoops(linalg::LinalgOp op,
 
 /// The indices of the loops that give the element `at`; 0 for reduction loops.
 template <typename T>
-SmallVector<T, 4> getLoopIndices(OpResult result, ArrayRef<T> at, T zero = {}) {
+SmallVector<T, 4> getLoopIndices(OpResult result, ArrayRef<T> at,
+                                 const T &zero = {}) {
   auto op = cast<linalg::GenericOp>(result.getOwner());
   SmallVector<T, 4> loops(op.getNumLoops(), zero);
   for (auto [expr, index] : llvm::zip_equal(

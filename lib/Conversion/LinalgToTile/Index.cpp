@@ -22,7 +22,7 @@ bool Bounds::fitsIn(unsigned signedBits) const {
 
 Index::Index(int64_t constant) { add({constant, {}}); }
 
-Index::Index(Term term) { add(term); }
+Index::Index(const Term &term) { add(term); }
 
 Index Index::of(Expr integer) {
   if (integer->kind == Node::Sum)

@@ -34,7 +34,7 @@ public:
   };
 
   Index(int64_t constant = 0);
-  explicit Index(Term term);
+  explicit Index(const Term &term);
   /// The value of any integer node.
   static Index of(Expr integer);
 

@@ -30,7 +30,8 @@ void Shapes::unify(const Index &first, const Index &second,
   };
   Index one = update(first);
   Index other = update(second);
-  for (auto [size, equal] : {std::pair(one, other), std::pair(other, one)}) {
+  for (const auto &[size, equal] :
+       {std::pair(one, other), std::pair(other, one)}) {
     SmallVector<Expr> atoms = equal.getAtoms();
     if (!isArgumentSize(size.getAtom()) ||
         !llvm::all_of(atoms, isArgumentSize) ||

@@ -37,7 +37,7 @@ static int64_t countParts(Expr reduction, bool isAlongRows) {
                    [](Expr x) { return !x->index.getConstant(); }))
     length = kDynamicLength;
   // A block takes one row, or a run of columns.
-  double results = isAlongRows ? 1 : std::min<double>(blocks, kSide / 2);
+  double results = isAlongRows ? 1 : std::min(blocks, kSide / 2.0);
   blocks /= results;
   if (blocks > (isAlongRows ? kMultiprocessors / 4 : kMultiprocessors))
     return 1;

@@ -13,6 +13,14 @@ static float narrow(From value) {
   return std::bit_cast<float>(static_cast<uint32_t>(encode(value, To)));
 }
 
+/// The host widens a bf16 just to hold it, so what is one keeps its bits, even
+/// a signalling NaN.
+static float narrowToBf16(float value) {
+  auto bits = std::bit_cast<uint32_t>(value);
+  return bits & 0xffff ? narrow<float, NumberType::BF16>(value)
+                       : std::bit_cast<float>(bits >> 16);
+}
+
 template <typename To>
 static To widenHalf(float bits) {
   return static_cast<To>(
@@ -25,7 +33,7 @@ std::vector<HostFunction> sim::getHostSupportFunctions() {
   };
   return {{"__truncsfhf2", erase(&narrow<float, NumberType::F16>)},
           {"__truncdfhf2", erase(&narrow<double, NumberType::F16>)},
-          {"__truncsfbf2", erase(&narrow<float, NumberType::BF16>)},
+          {"__truncsfbf2", erase(&narrowToBf16)},
           {"__truncdfbf2", erase(&narrow<double, NumberType::BF16>)},
           {"__extendhfsf2", erase(&widenHalf<float>)},
           {"__extendhfdf2", erase(&widenHalf<double>)}};

@@ -229,7 +229,7 @@ struct AssignLayouts final
       recordAccess(access, facts);
     if (!tile::holds<AsyncCopyOp, MmaSyncOp, WgmmaOp>(kernel))
       fitRunsToWrites(accesses);
-    LayoutWriter{kernel};
+    const LayoutWriter writer(kernel);
     kernel.walk(convertBeforeWidening);
   }
 };
