@@ -75,13 +75,7 @@ LogicalResult SequenceWriter::describeArguments() {
       return failure();
     if (!memref || memref.getLayout().isIdentity())
       continue;
-    Indices strides;
-    for (auto [axis, stride] : llvm::enumerate(*fixed))
-      strides.push_back(
-          ShapedType::isStatic(stride)
-              ? stride
-              : Index::of(shapes.getGiven(Node::Stride, argument, axis)));
-    shapes.setStrides(argument, strides);
+    shapes.setGivenStrides(argument, *fixed);
     alignments[argument] = *alignment;
   }
   return success();

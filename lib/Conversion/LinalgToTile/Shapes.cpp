@@ -168,6 +168,15 @@ void Shapes::setStrides(Value tensor, Indices given) {
   strides[tensor] = std::move(given);
 }
 
+void Shapes::setGivenStrides(Value argument, ArrayRef<int64_t> fixed) {
+  Indices given;
+  for (auto [axis, stride] : llvm::enumerate(fixed))
+    given.push_back(ShapedType::isStatic(stride)
+                        ? stride
+                        : Index::of(getGiven(Node::Stride, argument, axis)));
+  setStrides(argument, given);
+}
+
 void Shapes::setInnermost(Value tensor, unsigned axis) {
   Indices moved = getSizes(tensor);
   std::rotate(moved.begin() + axis, moved.begin() + axis + 1, moved.end());

@@ -27,6 +27,8 @@ public:
   /// Whether `offset` is provably in the memory of `tensor`.
   bool isInside(Value tensor, const Index &offset);
   void setStrides(Value tensor, Indices strides);
+  /// Those that `fixed` leaves dynamic come with the call.
+  void setGivenStrides(Value argument, ArrayRef<int64_t> fixed);
   /// Row-major, but with `axis` moved to the end.
   void setInnermost(Value tensor, unsigned axis);
   /// The size or stride of an array, as the launch gives it.

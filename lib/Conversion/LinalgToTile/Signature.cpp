@@ -29,13 +29,7 @@ LogicalResult Signature::describe(Value argument, std::string name, Type type,
   FailureOr<int64_t> bytes = getAlignment(stated, alignment, loc);
   if (failed(bytes))
     return failure();
-  Indices strides;
-  for (auto [axis, stride] : llvm::enumerate(*fixed))
-    strides.push_back(
-        ShapedType::isStatic(stride)
-            ? stride
-            : Index::of(shapes.getGiven(Node::Stride, argument, axis)));
-  shapes.setStrides(argument, strides);
+  shapes.setGivenStrides(argument, *fixed);
   arrays[argument] = {std::move(name), shaped, *fixed, *bytes};
   return success();
 }

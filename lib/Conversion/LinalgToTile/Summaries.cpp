@@ -3,6 +3,7 @@
 
 #include "Conversion/LinalgToTile/Fuser.h"
 #include "Conversion/LinalgToTile/Partition.h"
+#include "Conversion/LinalgToTile/Tiling.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -16,8 +17,6 @@ constexpr int64_t kFunctionCost = 16;
 constexpr unsigned kMaxFreeDepth = 64;
 constexpr size_t kMaxAttentionOps = 32;
 constexpr size_t kMaxEpilogueOps = 64;
-/// The widest values whose sums fit in registers beside the scores.
-constexpr int64_t kMaxValueWidth = 256;
 
 Kernel Partition::fuse(const Group &group) {
   Operation *root = group.root;
@@ -178,7 +177,7 @@ void Partition::findAttention(Operation *first) {
   Index width = 1;
   for (Expr loop : found[1]->free)
     width = scores->dependsOn(loop) ? width : width * loop->index;
-  if (width.getConstant().value_or(INT64_MAX) > kMaxValueWidth ||
+  if (width.getConstant().value_or(INT64_MAX) > kMaxHead ||
       holds(found[1]->operands[1], Node::Mma))
     return;
   inAttention.insert_range(between);

@@ -18,7 +18,6 @@ constexpr int64_t kSequentialElements = 128;
 constexpr int64_t kRun = 64;
 constexpr int64_t kDynamicRow = 512;
 constexpr int64_t kDepthBytes = 128;
-constexpr int64_t kMaxHead = 256;
 
 namespace {
 struct MmaTile {

@@ -9,6 +9,8 @@ namespace mlir::tile::from_linalg {
 
 /// Of an H100 or H200. Other GPUs get the same tiles.
 constexpr int64_t kMultiprocessors = 132;
+/// The widest head whose sums fit in registers beside the scores.
+constexpr int64_t kMaxHead = 256;
 
 struct Tiling {
   int64_t getSize(Expr loop) const { return sizes.lookup_or(loop, 1); }
