@@ -89,6 +89,20 @@ def test_padding_hides_all_that_a_finite_causal_mask_shows(device, floor, least)
     check(device, attend(score, floor), [q, k, v, bias], [wanted], bound=1e-4)
 
 
+def test_a_finite_mask_can_outweigh_the_scores(device):
+    score = """%i = linalg.index 0 : index
+      %j = linalg.index 1 : index
+      %shows = arith.cmpi sle, %j, %i : index
+      %hidden = arith.constant -1.0e9 : f32
+      %x = arith.select %shows, %in0, %hidden : f32
+      linalg.yield %x : f32"""
+    q, k = np.ones((40, 16), "f4"), np.full((16, 40), -(2**28), "f4")
+    v = normal((40, 16), "f32")
+    wanted = [v[row + 1 :].mean(0) for row in range(39)] + [v.mean(0)]
+    arguments = [q, k, v, np.zeros(40, "f4")]
+    check(device, attend(score, "0xFF800000"), arguments, [wanted + q], bound=1e-4)
+
+
 def test_windows_of_sums_are_no_convolution(device):
     x, w = np.full((1, 4, 4, 3), -1, "f2"), np.full((2, 2, 3, 2), -2, "f2")
     start = np.full((1, 3, 3, 2), -9, "f2")

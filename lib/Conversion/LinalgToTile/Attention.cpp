@@ -18,10 +18,10 @@ static double getLowest(Type type) {
       .convertToDouble();
 }
 
-/// Masks use a finite number as often as -inf. Scores that are as low as this
-/// are too far apart for a softmax.
+/// Masks use the lowest finite number as often as -inf, and bf16's in f32. Any
+/// higher one could outweigh a score.
 static bool isMask(double value, Type type) {
-  return value <= (type.isF16() ? -6e4 : -1e9);
+  return value <= 0.99 * getLowest(type);
 }
 
 static Expr skipCasts(Expr node) {
