@@ -76,7 +76,8 @@ bool tile_gpu::planCluster(tile::EntryOp kernel, tile::Target target,
   // In the portable convention a cluster doubles the blocks that only exit.
   bool isWanted =
       asked ? asked > 1 : target.native && outrunsL2(target, mmas, rings);
-  bool isPaired = isWanted && !rings.empty() && markRings(rings);
+  bool isPaired = isWanted && target.has(tile::Feature::Multicast) &&
+                  !rings.empty() && markRings(rings);
   if (asked > 1 && !isPaired)
     tile::remarkMissed(kernel, kPlanPass, "hint",
                        "num_cta_in_cga = 2 is dropped: a cluster needs a "

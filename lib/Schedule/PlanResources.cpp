@@ -254,7 +254,8 @@ ResourcesAttr ResourcePlanner::makeResources() const {
                               compute, copy, getSharedBudget(), 1, false);
   };
   int64_t even = getShare(warps + copyWarps);
-  if (rings.empty() || !target.hasWgmma() || warps < kWarpsPerGroup)
+  if (rings.empty() || !target.has(tile::Feature::RegisterTransfer) ||
+      warps < kWarpsPerGroup)
     return make(even, even, 0);
 
   // Moving registers takes a whole copying group, which may lower the count at

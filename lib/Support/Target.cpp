@@ -7,20 +7,27 @@ using namespace mlir::tile;
 static constexpr Feature kSinceHopper =
     Feature::Fp8Casts | Feature::Tf32Nearest | Feature::MatrixStore |
     Feature::WideAtomics | Feature::Pdl | Feature::Clusters |
-    Feature::SpecificName;
+    Feature::SpecificName | Feature::Tma | Feature::RegisterTransfer;
+static constexpr Feature kHopper =
+    kSinceHopper | Feature::Multicast | Feature::Wgmma;
+static constexpr Feature kDataCenterBlackwell =
+    kSinceHopper | Feature::Multicast | Feature::Fp4Casts | Feature::Tcgen05;
+static constexpr Feature kGeForceBlackwell = kSinceHopper | Feature::Fp4Casts |
+                                             Feature::Fp8MmaSync |
+                                             Feature::ScaledMmaSync;
 
 static constexpr Architecture kArchitectures[] = {
     {80, Feature::None, 164, 64, 2048},
     {86, Feature::None, 100, 48, 1024},
     {87, Feature::None, 164, 48, 2048},
     {88, Feature::None, 100, 48, 1024},
-    {89, Feature::Fp8Casts, 100, 48, 1024},
-    {90, kSinceHopper | Feature::Tma | Feature::Wgmma, 228, 64, 2560, 4096},
-    {100, kSinceHopper, 228, 64, 2560},
-    {103, kSinceHopper, 228, 64, 2560},
-    {110, kSinceHopper, 228, 48, 2560},
-    {120, kSinceHopper, 100, 48, 1024},
-    {121, kSinceHopper, 100, 48, 1024},
+    {89, Feature::Fp8Casts | Feature::Fp8MmaSync, 100, 48, 1024},
+    {90, kHopper, 228, 64, 2560, 4096},
+    {100, kDataCenterBlackwell | Feature::Tcgen05Int8, 228, 64, 2560, 0, 8192},
+    {103, kDataCenterBlackwell, 228, 64, 2560, 0, 8192},
+    {110, kDataCenterBlackwell | Feature::Tcgen05Int8, 228, 48, 2560, 0, 8192},
+    {120, kGeForceBlackwell, 100, 48, 1024},
+    {121, kGeForceBlackwell, 100, 48, 1024},
 };
 
 const Architecture *Architecture::find(StringRef name) {
