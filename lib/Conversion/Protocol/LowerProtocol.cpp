@@ -29,6 +29,7 @@ private:
   /// that each descriptor has there, and the round of each all-gather.
   using Places = DenseMap<Value, Ring::Place>;
 
+  Value getSubject(Operation *op) const;
   void initializeMbarriers();
   void lowerWithoutRoles();
   void lowerRoles();
@@ -52,18 +53,18 @@ private:
   ResourcesAttr resources;
   RolesOp roles;
   llvm::MapVector<Value, Ring> rings;
+  DenseMap<Value, Value> firstOfGroup;
   SmallVector<AllGatherOp> gathers;
 };
 } // namespace
 
 /// The key of the entry in `Places` that this op changes, or null.
-static Value getSubject(Operation *op) {
+Value ProtocolLowering::getSubject(Operation *op) const {
   if (isa<AllGatherOp>(op))
     return op->getResult(0);
-  return isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp,
-             RestrideOp>(op)
-             ? op->getOperand(0)
-             : nullptr;
+  if (isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp>(op))
+    return firstOfGroup.at(op->getOperand(0));
+  return isa<RestrideOp>(op) ? op->getOperand(0) : nullptr;
 }
 
 /// A descriptor for `Use`s that `role` builds in a slot of the pool, or null.
@@ -223,7 +224,7 @@ void ProtocolLowering::guardRestride(RestrideOp op, Places &places) {
     // A ring whose loads have moving strides is never multicast.
     for (Ring &ring : llvm::make_second_range(rings))
       if (ring.producer == getRole(op) && ring.isFilledByTma() &&
-          !ring.op.getMulticast())
+          !ring.isMulticast)
         ring.awaitCopies(b, places.at(ring.op));
     op->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
   });
@@ -253,7 +254,7 @@ void ProtocolLowering::finishLoads(Block &role, unsigned number,
     if (ring.producer != number)
       continue;
     copiesByThreads |= ring.isFilledByCpAsync();
-    if (ring.op.getMulticast() || (map && ring.isFilledByTma()))
+    if (ring.isMulticast || (map && ring.isFilledByTma()))
       drained.push_back(&ring);
   }
   if (copiesByThreads) {
@@ -308,6 +309,9 @@ void ProtocolLowering::lowerRoles() {
   if (resources.getCluster() > 1)
     NVVM::ClusterWaitOp::create(b, nullptr);
   Value zero = b.i32(0);
+  Ring::Place start;
+  start.fill(b.i32(-1));
+  start[Ring::Slot] = start[Ring::Phase] = zero;
   for (Region &region : roles.getRoles()) {
     Block &role = region.front();
     unsigned number = region.getRegionNumber();
@@ -315,27 +319,29 @@ void ProtocolLowering::lowerRoles() {
     if (number == 0)
       lowerPingPong(role);
     Places places;
-    for (Value ring : llvm::make_first_range(rings))
-      places[ring].fill(zero);
     role.walk([&](Operation *op) {
       if (Value subject = getSubject(op))
         places[subject].fill(zero);
     });
+    for (Value ring : llvm::make_first_range(rings))
+      places[ring] = start;
     lowerRingOps(role, places);
     b.setInsertionPointToEnd(&role);
     finishLoads(role, number, places);
     finishStores(role);
   }
-  for (Ring &ring : llvm::make_second_range(rings))
-    ring.op.erase();
+  for (Value ring : llvm::make_first_range(firstOfGroup))
+    ring.getDefiningOp()->erase();
 }
 
 LogicalResult ProtocolLowering::run() {
-  for (RingOp op : kernel.getOps<RingOp>()) {
-    FailureOr<Ring> ring = Ring::of(op);
+  for (RingGroup &group : groupRings(kernel)) {
+    FailureOr<Ring> ring = Ring::of(std::move(group));
     if (failed(ring))
       return failure();
-    rings.insert({op, *ring});
+    rings.insert({ring->op, *ring});
+    for (RingOp op : ring->group.rings)
+      firstOfGroup[op] = ring->op;
   }
   kernel.walk([&](AllGatherOp gather) { gathers.push_back(gather); });
   for (AllGatherOp gather : gathers)

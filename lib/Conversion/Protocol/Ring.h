@@ -1,4 +1,4 @@
-// A ring as mbarriers.
+// A group of rings as mbarriers.
 //
 // Each stage has two. The producer waits for `empty`, and its copies complete
 // `full`; consumers wait for `full`, and each of their warps arrives at
@@ -12,18 +12,24 @@
 #define TILE_CONVERSION_PROTOCOL_RING_H
 
 #include "Conversion/Protocol/ProtocolBuilder.h"
+#include "Conversion/Protocol/RingGroups.h"
 
 namespace mlir::tile_gpu {
 
 class Ring {
 public:
   /// A thread's place: the next stage with the parity of its lap, and for a
-  /// consumer the buffers that it holds.
-  enum Part : uint8_t { Slot, Phase, OldestHeld, NumHeld, NumParts };
+  /// consumer the stages that it took last, by age, or -1 once given back.
+  enum Part : uint8_t {
+    Slot,
+    Phase,
+    Held,
+    NumParts = Held + RingGroup::kMaxAge + 1
+  };
   using Place = std::array<Value, NumParts>;
 
   /// Reports a ring that is not filled by one role and emptied by others.
-  static FailureOr<Ring> of(RingOp op);
+  static FailureOr<Ring> of(RingGroup group);
 
   /// For one thread to run, before any role uses the ring.
   void initialize(ProtocolBuilder &b);
@@ -38,21 +44,24 @@ public:
   bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
   bool isFilledByCpAsync() { return op.getEngine() == CopyEngine::CpAsync; }
 
+  /// The first ring. Its mbarriers serve all, and it stands for them.
   RingOp op;
+  RingGroup group;
   unsigned producer = 0;
+  bool isMulticast = false;
 
 private:
-  explicit Ring(RingOp op) : op(op) {}
+  explicit Ring(RingGroup group)
+      : op(group.rings.front()), group(std::move(group)) {}
 
-  Value getBuffer(ProtocolBuilder &b, Value slot);
   Value getFull(ProtocolBuilder &b, Value slot, Type type = {});
   Value getEmpty(ProtocolBuilder &b, Value slot);
-  /// Steps `slot` to the next stage, and gives whether it wrapped round.
-  Value step(ProtocolBuilder &b, Value &slot);
   void advance(ProtocolBuilder &b, Place &place);
   void waitUntilEmpty(ProtocolBuilder &b, const Place &place);
   void arriveAtEmpty(ProtocolBuilder &b, Value slot);
-  void release(ProtocolBuilder &b, int64_t keep, Place &place);
+  void commit(ProtocolBuilder &b, Place &place);
+  void take(ProtocolBuilder &b, Place &place);
+  void release(ProtocolBuilder &b, RingStep step, Place &place);
 
   int64_t producerWarps = 0;
   int64_t consumerWarps = 0;

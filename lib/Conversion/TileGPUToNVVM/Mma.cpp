@@ -135,6 +135,22 @@ struct SharedOperand {
 };
 } // namespace
 
+/// Where `buffer` starts within its block's shared memory, in units of 16
+/// bytes. Only a ring's slot changes in a loop, and it then takes one
+/// instruction.
+static Value getDescriptorStart(KernelEmitter &b, Value buffer) {
+  auto convert = [&](Value pointer) -> Value {
+    Value address = LLVM::PtrToIntOp::create(b, b.getI32Type(), pointer);
+    return LLVM::LShrOp::create(b, b.bitAnd(address, b.i32(0x3FFFF)), b.i32(4));
+  };
+  auto slot = dyn_cast_or_null<SharedAtOp>(getOwner(buffer));
+  if (!slot)
+    return convert(b.getScalar(buffer));
+  return b.add(
+      convert(b.addBytes(b.sharedMemory, slot.getOffset())),
+      b.multiply(b.getScalar(slot.getSlot()), b.i32(slot.getStride() >> 4)));
+}
+
 std::optional<SharedOperand> SharedOperand::describe(KernelEmitter &b,
                                                      const Operand &operand,
                                                      const Layout &acc) {
@@ -148,18 +164,15 @@ std::optional<SharedOperand> SharedOperand::describe(KernelEmitter &b,
 
   LinearMap groupOffsets = acc.warp.then(operand.fromAcc).then(fields->starts);
   groupOffsets.bases[0] = groupOffsets.bases[1] = 0;
-  Value address =
-      LLVM::PtrToIntOp::create(b, b.getI32Type(),
-                               b.addBytes(b.getScalar(operand.value),
-                                          b.apply(groupOffsets, b.role.warp)));
   // Bits 0-13: start, 16-29: leading offset, 32-45: stride, all in units of 16
   // bytes. Bits 62-63: 1, 2 or 3 for a swizzle of 128, 64 or 32 bytes.
   uint64_t mode = 1 + llvm::Log2_64(kMaxSwizzleBytes / fields->swizzleBytes);
   uint64_t fixed = static_cast<uint64_t>(fields->leadingBytes >> 4) << 16 |
                    static_cast<uint64_t>(fields->strideBytes >> 4) << 32 |
                    mode << 62;
-  Value start =
-      LLVM::LShrOp::create(b, b.bitAnd(address, b.i32(0x3FFFF)), b.i32(4));
+  Value start = b.add(
+      getDescriptorStart(b, operand.value),
+      LLVM::LShrOp::create(b, b.apply(groupOffsets, b.role.warp), b.i32(4)));
   return SharedOperand{*fields, start, static_cast<int64_t>(fixed)};
 }
 

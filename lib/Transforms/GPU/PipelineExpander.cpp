@@ -23,6 +23,8 @@ private:
   SmallVector<Value> buildIteration(Value index, ValueRange carried);
   ValueRange buildEarlyLoads(Value index, Value runs);
   void buildOps(ArrayRef<Operation *> ops);
+  unsigned countLaterWaits(RingReleaseOp release,
+                           ArrayRef<Operation *> ops) const;
   void recoverBuffer(Value buffer);
 
   tile::TileBuilder b;
@@ -48,7 +50,8 @@ Expander::Expander(scf::ForOp loop, const SteadyState &state)
     position = getWait(late)->use_begin()->getOperandNumber();
 }
 
-/// A buffer that the iteration before waited for is the oldest of its ring.
+/// A buffer that the iteration before waited for is the last that its ring
+/// gave.
 void Expander::recoverBuffer(Value buffer) {
   Operation *op = buffer.getDefiningOp();
   if (loop.isDefinedOutsideOfLoop(buffer) || !isa<BufferType>(buffer.getType()))
@@ -60,6 +63,18 @@ void Expander::recoverBuffer(Value buffer) {
     wait.setHeld(true);
 }
 
+/// How many of `ops` take a buffer of a later iteration than `release` is for.
+unsigned Expander::countLaterWaits(RingReleaseOp release,
+                                   ArrayRef<Operation *> ops) const {
+  if (!state.delayed.contains(release))
+    return release.getKeep();
+  return llvm::count_if(ops, [&](Operation *op) {
+    auto wait = dyn_cast<RingWaitOp>(op);
+    return wait && wait.getRing() == release.getRing() &&
+           !state.delayed.contains(op);
+  });
+}
+
 void Expander::buildOps(ArrayRef<Operation *> ops) {
   auto isAsync = llvm::IsaPred<WgmmaOp, WgmmaWaitOp>;
   SmallVector<Operation *> started;
@@ -69,16 +84,9 @@ void Expander::buildOps(ArrayRef<Operation *> ops) {
   SmallVector<Operation *> releases;
   for (auto [number, op] : llvm::enumerate(ops)) {
     IRMapping &mapping = state.delayed.contains(op) ? previous : current;
-    if (!late && state.delayed.contains(op)) {
-      // These leave alone what this iteration has started or taken so far.
-      if (auto release = dyn_cast<RingReleaseOp>(op))
-        cast<RingReleaseOp>(b.clone(*op))
-            .setKeep(
-                llvm::count_if(ops.take_front(number), [&](Operation *each) {
-                  auto wait = dyn_cast<RingWaitOp>(each);
-                  return wait && wait.getRing() == release.getRing();
-                }));
-      else if (number == 0 || !isa<WgmmaWaitOp>(ops[number - 1]))
+    if (!late && isa<WgmmaWaitOp>(op) && state.delayed.contains(op)) {
+      // It leaves alone what this iteration has started so far.
+      if (number == 0 || !isa<WgmmaWaitOp>(ops[number - 1]))
         WgmmaWaitOp::create(b, op->getLoc(), TypeRange(), ValueRange(),
                             started.size());
       continue;
@@ -86,8 +94,13 @@ void Expander::buildOps(ArrayRef<Operation *> ops) {
     const auto *next = llvm::find_if(ops.drop_front(number), isAsync);
     bool isBetweenWaits =
         next != ops.end() && isa<WgmmaWaitOp>(*next) && pending > 0;
-    if (isa<RingReleaseOp>(op) && isBetweenWaits) {
-      releases.push_back(op);
+    if (auto release = dyn_cast<RingReleaseOp>(op)) {
+      auto copy = release.clone();
+      copy.setKeep(countLaterWaits(release, ops.take_front(number)));
+      if (isBetweenWaits && (late || !state.delayed.contains(op)))
+        releases.push_back(copy);
+      else
+        b.insert(copy);
       continue;
     }
     // ptxas would lift a wait above the work that it is meant to follow. That
@@ -101,7 +114,7 @@ void Expander::buildOps(ArrayRef<Operation *> ops) {
                                               tiles, pending)
                               .getResults());
       for (Operation *release : std::exchange(releases, {}))
-        b.clone(*release);
+        b.insert(release);
     }
     Operation *copy = b.clone(*op, mapping);
 

@@ -4,8 +4,8 @@ def LowerProtocolPass : Pass<"tile-gpu-lower-protocol", "::mlir::tile::EntryOp">
   let summary = "Write out how roles, blocks and kernels wait for each other";
   let description = [{
     Rings become mbarriers, and control flow carries each thread's place in them.
-    Ping-pong becomes named barriers. Each role gets its start, with the wait of
-    PDL, and its end. It requires barriers.
+    Rings that move in step share theirs. Ping-pong becomes named barriers. Each
+    role gets its start, with the wait of PDL, and its end. It requires barriers.
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect",
                            "::mlir::scf::SCFDialect", "::mlir::tile_nvvm::TileNVVMDialect"];

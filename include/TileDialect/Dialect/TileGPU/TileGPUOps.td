@@ -165,14 +165,14 @@ def TileGPU_RingCommitOp : TileGPU_Op<"ring_commit"> {
 def TileGPU_RingWaitOp : TileGPU_Op<"ring_wait", [TypesMatchWith<"gives the ring's buffer",
     "ring", "result", "::llvm::cast<RingType>($_self).getBuffer()">]> {
   let summary = "Wait for the next buffer to be full, and hold it";
-  let description = [{ With `held`, gives the oldest buffer that is held already. }];
+  let description = [{ With `held`, gives the last buffer again. }];
   let arguments = (ins TileGPU_RingType:$ring, UnitAttr:$held);
   let results = (outs TileGPU_BufferType:$result);
   let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
 }
 
 def TileGPU_RingReleaseOp : TileGPU_Op<"ring_release"> {
-  let summary = "Give back the oldest buffer held, if more than `keep` are";
+  let summary = "Give back the buffer of the last wait but `keep`, if it is held";
   let arguments = (ins TileGPU_RingType:$ring, I32Attr:$keep);
   let assemblyFormat = "$ring `keep` $keep attr-dict `:` qualified(type($ring))";
 }
