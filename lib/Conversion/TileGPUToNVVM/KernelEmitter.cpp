@@ -111,7 +111,9 @@ Value KernelEmitter::isOwner(const Layout &layout) {
 }
 
 void KernelEmitter::barrier() {
-  if (role.barrierId == 0)
+  if (role.numWarps == 1)
+    syncWarp();
+  else if (role.barrierId == 0)
     NVVM::BarrierOp::create(*this, getLoc());
   else
     NVVM::BarrierOp::create(*this, Type(), i32(role.barrierId),

@@ -3,6 +3,7 @@
 #include "Target/PTX/Libdevice.h"
 #include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SymbolNames.h"
+#include "Target/PTX/WidenHalves.h"
 #include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
@@ -206,11 +207,14 @@ LogicalResult CodeGenerator::optimize(Location loc) {
   if (optLevel > 0)
     llvm::cantFail(builder.parsePassPipeline(passes, kOptimizingPasses));
   passes.run(*code, modules);
-  for (llvm::Function &function : *code)
-    if (!function.isDeclaration())
-      countWideLoopsFromZero(
-          functions.getResult<llvm::LoopAnalysis>(function),
-          functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
+  for (llvm::Function &function : *code) {
+    if (function.isDeclaration())
+      continue;
+    countWideLoopsFromZero(
+        functions.getResult<llvm::LoopAnalysis>(function),
+        functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
+    widenHalves(function);
+  }
   return takeErrors(loc);
 }
 
