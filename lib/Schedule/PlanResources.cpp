@@ -47,6 +47,9 @@ private:
   int64_t getStagedBytes() const;
   int64_t getSpareBytes() const;
   bool fitStages(int64_t budget, int64_t minStages);
+  void dropRing(PlannedRing *ring);
+  void dropOptionalRings(int64_t budget, int64_t minStages,
+                         function_ref<bool(const PlannedRing &)> mayDrop);
   void shrinkToFit(int64_t budget);
   ResourcesAttr makeResources() const;
 
@@ -182,17 +185,42 @@ bool ResourcePlanner::fitStages(int64_t budget, int64_t minStages) {
   return true;
 }
 
+void ResourcePlanner::dropRing(PlannedRing *ring) {
+  for (Operation *load : ring->loads)
+    tile::remarkMissed(load, kPlanPass, "stream",
+                       "the load cannot run ahead: its buffer does not fit in "
+                       "shared memory");
+  rings.erase(ring);
+}
+
+/// Drops the largest until the others have `minStages`.
+void ResourcePlanner::dropOptionalRings(
+    int64_t budget, int64_t minStages,
+    function_ref<bool(const PlannedRing &)> mayDrop) {
+  auto getGain = [&](const PlannedRing &ring) {
+    return ring.isOptional && mayDrop(ring) ? ring.getBytes() : 0;
+  };
+  while (!rings.empty()) {
+    PlannedRing *largest = std::ranges::max_element(rings, {}, getGain);
+    if (getGain(*largest) == 0 || fitStages(budget, minStages))
+      return;
+    dropRing(largest);
+  }
+}
+
 void ResourcePlanner::shrinkToFit(int64_t budget) {
+  // Every step gains more from a third stage than an epilogue from its ring.
+  dropOptionalRings(budget, /*minStages=*/3, [](const PlannedRing &ring) {
+    return ring.isReused && ring.getBytes() > kSmallTileBytes;
+  });
+  dropOptionalRings(budget, /*minStages=*/2,
+                    [](const PlannedRing &) { return true; });
   while (!fitStages(budget, /*minStages=*/2) && !stores.empty())
     tile::remarkMissed(
         stores.pop_back_val().op, kPlanPass, "stream",
         "the store does not use TMA: its buffer does not fit in shared memory");
-  while (!fitStages(budget, /*minStages=*/1) && !rings.empty()) {
-    for (Operation *load : rings.pop_back_val().loads)
-      tile::remarkMissed(load, kPlanPass, "stream",
-                         "the load cannot run ahead: its buffer does not fit "
-                         "in shared memory");
-  }
+  while (!fitStages(budget, /*minStages=*/1) && !rings.empty())
+    dropRing(&rings.back());
   while (!mmas.empty() && getSpareBytes() + getStagedBytes() > budget) {
     auto getTotal = [&](const PlannedMma &mma) {
       return getStagedBytes(mma, true) + getStagedBytes(mma, false);

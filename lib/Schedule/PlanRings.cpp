@@ -29,21 +29,25 @@ static bool isInLoop(Operation *op) {
 /// Whether `load` runs once for many steps of a loop that uses its tile, or
 /// only once at all.
 static bool isReused(Operation *load) {
-  return !isInLoop(load) ||
-         llvm::any_of(load->getBlock()->getOps<LoopLikeOpInterface>(),
-                      tile::holds<tile::MmaOpInterface>);
+  auto loop = load->getParentOfType<LoopLikeOpInterface>();
+  auto loopsOverMmas = [](Operation *op) {
+    return isa<LoopLikeOpInterface>(op) &&
+           tile::holds<tile::MmaOpInterface>(op);
+  };
+  return !loop ||
+         llvm::any_of(llvm::make_pointer_range(*load->getBlock()),
+                      loopsOverMmas) ||
+         (isSideInput(load) && tile::containsOp(loop, [&](Operation *op) {
+            return op != loop && loopsOverMmas(op);
+          }));
 }
 
-/// Whether `load` brings scales, biases or the like to a loop of MMAs, by TMA.
-/// In a ring they wait for no memory and hold no registers.
-static bool isSideInput(Operation *load, const tile::AxisInfoAnalysis &facts) {
-  return isa<scf::ForOp>(load->getParentOp()) && isa<tile::LoadViewOp>(load) &&
-         getBytes(load->getResult(0).getType()) <= kSmallTileBytes &&
-         !isReused(load) &&
-         llvm::any_of(*load->getBlock(),
-                      [](Operation &op) { return isMma(&op); }) &&
-         getHint(load, Hint::AllowTma) != 0 &&
-         getHint(load, Hint::Latency) != 1 && !findTmaObstacle(load, facts);
+/// A side input is not worth the warps that `cp.async` would take.
+static bool isSideInputByTma(Operation *load,
+                             const tile::AxisInfoAnalysis &facts) {
+  return isa<tile::LoadViewOp>(load) && isSideInput(load) &&
+         getHint(load, Hint::AllowTma) != 0 && !getHint(load, Hint::Latency) &&
+         !findTmaObstacle(load, facts) && !Replay().add(load);
 }
 
 /// The concatenation that `load` is a part of, if TMA can assemble that.
@@ -128,6 +132,7 @@ static bool canShare(const PlannedRing &ring, const PlannedRing &next,
          ring.engine == next.engine && ring.innerAxis == next.innerAxis &&
          ring.roundsToTf32 == next.roundsToTf32 &&
          ring.wantedStages == next.wantedStages &&
+         ring.isOptional == next.isOptional &&
          llvm::none_of(ring.loads,
                        [&](Operation *other) {
                          return other->getParentRegion()->isAncestor(
@@ -159,16 +164,18 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
       whole = findConcatenation(op, facts).value_or(whole);
     if (op != whole.loads.front())
       return;
-    if (int64_t stages = getWantedStages(op, whole.tile, schedule.stages,
-                                         hasTma && isSideInput(op, facts)))
+    bool isSide = hasTma && isSideInputByTma(op, facts);
+    if (int64_t stages =
+            getWantedStages(op, whole.tile, schedule.stages, isSide))
       candidates.push_back({.loads = whole.loads,
                             .wantedStages = stages,
                             .isReused = isReused(op),
+                            .isOptional = isSide,
                             .parts = std::ssize(whole.loads)});
   });
   // A role of its own only pays if some load runs a few times.
   if (llvm::none_of(candidates, [](const PlannedRing &each) {
-        return tile::mayRunOften(each.loads.front());
+        return !each.isOptional && tile::mayRunOften(each.loads.front());
       }))
     return {};
 
@@ -190,6 +197,8 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
     else
       shared->loads.append(next.loads);
   }
+  if (llvm::all_of(rings, std::mem_fn(&PlannedRing::isOptional)))
+    return {};
   return rings;
 }
 

@@ -32,6 +32,8 @@ struct PlannedRing {
   int64_t stages = 0;
   /// Whether each tile serves a whole loop, or the whole kernel.
   bool isReused = false;
+  /// Whether it must make way for the rings of MMA operands.
+  bool isOptional = false;
   bool roundsToTf32 = false;
   bool isMulticast = false;
   /// So many loads are concatenated into each buffer.

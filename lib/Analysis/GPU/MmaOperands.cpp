@@ -179,6 +179,29 @@ bool tile_gpu::feedsMma(Value tile) {
   return false;
 }
 
+bool tile_gpu::isSideInput(Operation *load) {
+  Value tile = load->getResult(0);
+  if (!isa<RankedTensorType>(tile.getType()) || feedsMma(tile))
+    return false;
+  auto loop = load->getParentOfType<LoopLikeOpInterface>();
+  bool isInStep =
+      llvm::any_of(*load->getBlock(), [](Operation &op) { return isMma(&op); });
+  if (loop && isInStep)
+    return true;
+  // Integers there are mostly indices, which a copying role loads for itself.
+  if (getElementTypeOrSelf(tile).isInteger())
+    return false;
+  if (loop)
+    return tile::holds<tile::MmaOpInterface>(loop);
+  // What comes before the first loop has nothing to run ahead of.
+  for (Operation *op = load; !isa<tile::EntryOp>(op); op = op->getParentOp())
+    for (Operation *earlier = op; (earlier = earlier->getPrevNode());)
+      if (earlier->getNumRegions() != 0 &&
+          tile::holds<tile::MmaOpInterface>(earlier))
+        return true;
+  return false;
+}
+
 SmallVector<Operation *> tile_gpu::getReaders(Value memory) {
   SmallVector<Operation *> readers;
   SmallVector<Value> aliases = {memory};

@@ -52,6 +52,10 @@ bool staysInRegisters(MmaPath path, OpOperand &operand);
 /// Whether `tile` reaches operand 0 or 1 of an MMA, as elements or as codes.
 bool feedsMma(Value tile);
 
+/// Whether `load` brings scales, a bias, a residual or the like to the ops in
+/// or around a loop of MMAs. In a ring, those would wait for no memory.
+bool isSideInput(Operation *load);
+
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);
 

@@ -64,6 +64,10 @@ static bool isInLoop(Operation *op) {
   return op->getParentOfType<LoopLikeOpInterface>() != nullptr;
 }
 
+static bool isSideInput(Operation *access) {
+  return isa<LoadPtrOp>(access) && tile_gpu::isSideInput(access);
+}
+
 /// Only a kernel with a loop of MMAs gets a role that copies. The others run at
 /// the speed of memory with pointers too.
 static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
@@ -72,8 +76,8 @@ static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
     return "the kernel has no loop of MMAs";
   if (!isa<LoadPtrOp>(access))
     return std::nullopt;
-  if (!tile_gpu::feedsMma(access->getResult(0)))
-    return "it feeds no MMA";
+  if (!tile_gpu::feedsMma(access->getResult(0)) && !isSideInput(access))
+    return "no MMA is near it";
   return tile_gpu::Replay().add(access);
 }
 
@@ -119,7 +123,8 @@ void Raiser::dropPlansWithoutTma() {
     op->erase();
 
   if (llvm::none_of(plans, [](const ViewPlan &plan) {
-        return isa<LoadPtrOp>(plan.access) && isInLoop(plan.access);
+        return isa<LoadPtrOp>(plan.access) && isInLoop(plan.access) &&
+               !isSideInput(plan.access);
       }))
     for (const ViewPlan &plan : std::exchange(plans, {}))
       (void)keepPointers(plan.access, "no load in a loop would use TMA");
@@ -137,6 +142,10 @@ LogicalResult Raiser::placeTest(const ViewPlan &plan) {
     return guard.covers(plan.access) &&
            Evaluator(guard.first).canTest(plan.conditions);
   });
+  // It gains too little to take MMAs off their fast path, or to copy them.
+  if (onlyForTma && isSideInput(plan.access) &&
+      (guard == guards.end() || plan.failsAtEdges))
+    return keepPointers(plan.access, "it would need a test of its own");
   if (guard == guards.end()) {
     if (!first)
       return keepPointers(plan.access, "its test needs a later value");
@@ -216,8 +225,11 @@ static void sinkAddresses(EntryOp kernel) {
 
 void Raiser::run() {
   makePlans();
-  if (onlyForTma && !plans.empty())
+  if (onlyForTma && !plans.empty()) {
     dropPlansWithoutTma();
+    std::ranges::stable_partition(
+        plans, [](const ViewPlan &plan) { return !isSideInput(plan.access); });
+  }
   for (const ViewPlan &plan : std::exchange(plans, {})) {
     if (failed(placeTest(plan)))
       continue;
