@@ -75,6 +75,8 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
                    llvm::cl::init(true)};
   Option<bool> wgmma{*this, "wgmma", llvm::cl::desc("Allow wgmma"),
                      llvm::cl::init(true)};
+  Option<bool> tcgen05{*this, "tcgen05",
+                       llvm::cl::desc("Use tcgen05, which no GPU has tested")};
   Option<bool> overlap{*this, "overlap",
                        llvm::cl::desc("Run --tile-gpu-pipeline"),
                        llvm::cl::init(true)};

@@ -23,6 +23,7 @@ def SchedulePass : Pass<"tile-gpu-schedule", "::mlir::ModuleOp"> {
     Option<"tmaStore", "tma-store", "bool", "true", "Allow TMA stores">,
     Option<"prefetch", "prefetch", "bool", "true", "Allow loads into registers an iteration ahead">,
     Option<"wgmma", "wgmma", "bool", "true", "Allow wgmma">,
+    Option<"tcgen05", "tcgen05", "bool", "false", "Use tcgen05">,
     Option<"overlap", "overlap", "bool", "true", "Allow MMAs to stay in flight">,
     Option<"interleave", "interleave", "bool", "true", "Allow the MMAs of a loop to be reordered">,
     Option<"pingPong", "take-turns", "bool", "true", "Allow ping-pong">,

@@ -25,7 +25,8 @@ Schedule Schedule::of(ScheduleAttr attr) {
           attr.getWgmma(),
           attr.getPipeline(),
           attr.getPingPong(),
-          attr.getPdl()};
+          attr.getPdl(),
+          attr.getTcgen05()};
 }
 
 ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
@@ -34,7 +35,7 @@ ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
       sliceBytes, maxElements, spread,
       swapped.empty() ? nullptr : DenseI64ArrayAttr::get(context, swapped),
       grid, cluster, copies, stages, tmaStore, stagingRole, prefetch, wgmma,
-      pipeline, pingPong, pdl);
+      pipeline, pingPong, pdl, tcgen05);
 }
 
 Schedule Schedule::withCutsOf(const Schedule &other) const {
@@ -52,7 +53,7 @@ LogicalResult ScheduleAttr::verify(
     int64_t copyRegisters, int64_t rowPieces, int64_t columnPieces,
     int64_t sliceBytes, int64_t maxElements, int64_t spread,
     DenseI64ArrayAttr swapped, GridMode, int64_t cluster, CopyMode,
-    int64_t stages, bool, bool, bool, bool, PipelineMode, bool, bool) {
+    int64_t stages, bool, bool, bool, bool, PipelineMode, bool, bool, bool) {
   auto isPowerOfTwoUpTo = [](int64_t value, int64_t most) {
     return value > 0 && value <= most && llvm::isPowerOf2_64(value);
   };

@@ -49,7 +49,8 @@ Panels::Panels(ArrayRef<int64_t> shape, int64_t innerAxis, int64_t elementBytes)
 
 std::optional<MatrixDescriptor>
 MatrixDescriptor::derive(const LinearMap &offsets, ArrayRef<int64_t> shape,
-                         int64_t depthAxis, int64_t elementBytes) {
+                         int64_t depthAxis, int64_t elementBytes,
+                         bool transposesBytes) {
   IndexSpace space(shape);
   int64_t otherAxis = 2 * space.getRank() - 3 - depthAxis;
   int64_t depth = fragments::kDepthBytes / elementBytes;
@@ -76,14 +77,15 @@ MatrixDescriptor::derive(const LinearMap &offsets, ArrayRef<int64_t> shape,
         isEven(otherAxis, kSwizzleRows, extent, stride))
       return MatrixDescriptor{false, rowBytes, kMaxAccessBytes, stride, plain};
 
-    // Only 16-bit operands can be transposed.
     int64_t rowLength = rowBytes / elementBytes;
     int64_t leading = offset(otherAxis, rowLength);
-    if (elementBytes == 2 && isEven(otherAxis, 1, rowLength, elementBytes) &&
+    stride = offset(depthAxis, kSwizzleRows);
+    if ((elementBytes == 2 || (elementBytes == 1 && transposesBytes)) &&
+        isEven(otherAxis, 1, rowLength, elementBytes) &&
         isEven(otherAxis, rowLength, extent, leading) &&
-        isEven(depthAxis, 1, kSwizzleRows, rowBytes))
-      return MatrixDescriptor{true, rowBytes, leading,
-                              offset(depthAxis, kSwizzleRows), plain};
+        isEven(depthAxis, 1, kSwizzleRows, rowBytes) &&
+        isEven(depthAxis, kSwizzleRows, depth, stride))
+      return MatrixDescriptor{true, rowBytes, leading, stride, plain};
   }
   return std::nullopt;
 }

@@ -1,6 +1,6 @@
 // The dialect with its attributes and types.
 
-#include "TileDialect/Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -78,9 +78,15 @@ ResourcesAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 
 LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError,
                                  RankedTensorType tile,
-                                 ArrayRef<uint32_t> offsets) {
+                                 ArrayRef<uint32_t> offsets,
+                                 MemorySpace space) {
   if (!tile::isScalarOrTile(tile))
     return emitError() << tile << " is not a tile";
+  if (space == MemorySpace::Tensor)
+    return tmem::isLayoutOf(tile, offsets) ? success()
+                                           : emitError()
+                                                 << "tensor memory cannot hold "
+                                                 << tile << " at these offsets";
   LinearMap map{BitList(offsets)};
   if (map.getNumBits() == getIndexSpace(tile).getNumBits() &&
       map.getRank() == map.getNumBits() &&

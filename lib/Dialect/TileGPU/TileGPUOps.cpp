@@ -1,4 +1,4 @@
-#include "TileDialect/Dialect/TileGPU/TileGPU.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -137,19 +137,35 @@ LogicalResult SendOp::verify() { return verifyFills(*this); }
 
 LogicalResult StoreSharedOp::verify() { return verifyFills(*this); }
 
+LogicalResult TmemLoadOp::verify() { return verifyFills(*this); }
+
+LogicalResult TmemStoreOp::verify() { return verifyFills(*this); }
+
+LogicalResult TmemAllocOp::verify() {
+  if (getColumns() >= tmem::kMinColumns &&
+      getColumns() <= tile::kTensorMemoryColumns &&
+      llvm::isPowerOf2_32(getColumns()))
+    return success();
+  return emitOpError() << "needs a power of two of columns, from "
+                       << tmem::kMinColumns << " to "
+                       << tile::kTensorMemoryColumns;
+}
+
 LogicalResult TmaStoreOp::verify() {
   return verifyTmaAddress(*this, getTile().getType());
 }
 
-static LogicalResult verifyMma(Operation *op, int64_t minRows) {
+static LogicalResult verifyMma(Operation *op, int64_t minRows,
+                               int64_t blocks = 1) {
   Type lhsType = op->getOperand(0).getType();
   ArrayRef<int64_t> lhs = tile::getTileShape(getHeldTile(lhsType));
   ArrayRef<int64_t> rhs =
       tile::getTileShape(getHeldTile(op->getOperand(1).getType()));
-  ArrayRef<int64_t> acc = tile::getTileShape(op->getOperand(2).getType());
+  ArrayRef<int64_t> acc =
+      tile::getTileShape(getHeldTile(op->getOperand(2).getType()));
   size_t rank = acc.size();
   if (rank < 2 || lhs.size() != rank || rhs.size() != rank ||
-      lhs.drop_back() != acc.drop_back() || rhs.back() != acc.back() ||
+      lhs.drop_back() != acc.drop_back() || rhs.back() * blocks != acc.back() ||
       lhs.back() != rhs[rank - 2])
     return op->emitOpError(
         "operand shapes do not make a matrix multiplication");
@@ -163,4 +179,34 @@ LogicalResult MmaSyncOp::verify() { return verifyMma(*this, fragments::kRows); }
 
 LogicalResult WgmmaOp::verify() {
   return verifyMma(*this, fragments::kGroupRows);
+}
+
+LogicalResult PairMmaOp::verify() {
+  return verifyMma(*this, tmem::kMaxRows, /*blocks=*/2);
+}
+
+LogicalResult Tcgen05MmaOp::verify() {
+  BufferType rhs = getRhs().getType(), acc = getAcc().getType();
+  bool isPair = getIndexSpace(rhs).getRank() >= 2 &&
+                rhs.getShape().back() < acc.getShape().back();
+  bool isScaled = !getScales().empty();
+  if (failed(verifyMma(*this,
+                       isPair || isScaled ? tmem::kMaxRows : tmem::kMinRows,
+                       isPair ? 2 : 1)))
+    return failure();
+  if (rhs.isInTensorMemory() || getElementBytes(acc) != tmem::kColumnBytes ||
+      getElementBytes(rhs) > tmem::kColumnBytes ||
+      getElementBytes(rhs) != getElementBytes(getLhs().getType()))
+    return emitOpError("needs 32-bit sums, operands of one width up to that, "
+                       "and its right operand in shared memory");
+  if (isScaled && (getScales().size() != 2 || getElementBytes(rhs) != 1 ||
+                   !llvm::is_contained({16U, 32U}, getScaleRun()) ||
+                   llvm::any_of(getScales().getTypes(), [&](Type type) {
+                     auto scales = cast<BufferType>(type);
+                     return !tmem::holdsScales(scales) ||
+                            scales.getShape().size() != acc.getShape().size();
+                   })))
+    return emitOpError("needs scales for both operands, which are bytes, in "
+                       "runs of 16 or 32");
+  return success();
 }

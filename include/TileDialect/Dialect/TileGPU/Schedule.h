@@ -44,6 +44,7 @@ struct Schedule {
   PipelineMode pipeline = PipelineMode::Across;
   bool pingPong = true;
   bool pdl = true;
+  bool tcgen05 = false;
 
   static Schedule of(ScheduleAttr attr);
   ScheduleAttr getAttr(MLIRContext *context) const;

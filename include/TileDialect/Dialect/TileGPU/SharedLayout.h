@@ -40,11 +40,11 @@ struct MatrixDescriptor {
   /// From the index of an instruction's first element to its start address.
   LinearMap starts;
 
-  /// Describes the operand of a batch of matrices, if `wgmma` can read it.
-  static std::optional<MatrixDescriptor> derive(const LinearMap &offsets,
-                                                ArrayRef<int64_t> shape,
-                                                int64_t depthAxis,
-                                                int64_t elementBytes);
+  /// Describes the operand of a batch of matrices, if `wgmma` can read it. That
+  /// transposes only 16-bit elements, while `tcgen05` also `transposesBytes`.
+  static std::optional<MatrixDescriptor>
+  derive(const LinearMap &offsets, ArrayRef<int64_t> shape, int64_t depthAxis,
+         int64_t elementBytes, bool transposesBytes = false);
 };
 
 } // namespace mlir::tile_gpu

@@ -76,7 +76,7 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
       TileGPU_Switch<>:$tma_store, TileGPU_Switch<>:$staging_role,
       TileGPU_Switch<>:$prefetch, TileGPU_Switch<>:$wgmma,
       TileGPU_Mode<TileGPU_PipelineMode, "Across">:$pipeline, TileGPU_Switch<>:$ping_pong,
-      TileGPU_Switch<>:$pdl);
+      TileGPU_Switch<>:$pdl, DefaultValuedParameter<"bool", "false">:$tcgen05);
   let genVerifyDecl = 1;
 }
 
@@ -101,7 +101,7 @@ def TileGPU_ResourcesAttr : TileGPU_Attr<"Resources", "resources"> {
 
 def TileGPU_CopyEngine : TileGPU_Enum<"CopyEngine", "what fills a ring", [
   I32EnumAttrCase<"Tma", 0, "tma">, I32EnumAttrCase<"CpAsync", 1, "cp_async">,
-  I32EnumAttrCase<"Threads", 2, "threads">]>;
+  I32EnumAttrCase<"Threads", 2, "threads">, I32EnumAttrCase<"Mma", 3, "mma">]>;
 
 def TileGPU_StreamAttr : TileGPU_Attr<"Stream", "stream"> {
   let summary = "A load runs ahead, through ring number `ring` of `stages` buffers";
@@ -126,7 +126,7 @@ def TileGPU_AccessAttr : TileGPU_Attr<"Access", "access"> {
 
 def TileGPU_MmaPath : TileGPU_Enum<"MmaPath", "what computes an MMA", [
   I32EnumAttrCase<"Wgmma", 0, "wgmma">, I32EnumAttrCase<"MmaSync", 1, "mma_sync">,
-  I32EnumAttrCase<"Fma", 2, "fma">]>;
+  I32EnumAttrCase<"Fma", 2, "fma">, I32EnumAttrCase<"Tcgen05", 3, "tcgen05">]>;
 
 def TileGPU_MmaAttr : TileGPU_Attr<"Mma", "mma"> {
   let summary = "An MMA's instruction, and how many slices of K are staged in turn";
@@ -143,16 +143,27 @@ def TileGPU_AllocationAttr : TileGPU_Attr<"Allocation", "allocation"> {
   let parameters = (ins "int64_t":$offset, "int64_t":$bytes);
 }
 
+def TileGPU_MemorySpace : TileGPU_Enum<"MemorySpace", "where a buffer lies", [
+  I32EnumAttrCase<"Shared", 0, "shared">, I32EnumAttrCase<"Tensor", 1, "tmem">]>;
+
 def TileGPU_BufferType : TypeDef<TileGPU_Dialect, "Buffer"> {
   let mnemonic = "buffer";
-  let summary = "tile in shared memory";
-  let description = [{ `offsets` are the bases of its layout; see SharedLayout.h. }];
-  let parameters = (ins "::mlir::RankedTensorType":$tile, TileGPU_Bases:$offsets);
-  let assemblyFormat = "`<` $tile `,` `offsets` custom<Bases>($offsets) `>`";
+  let summary = "tile in shared or tensor memory";
+  let description = [{
+    `offsets` are the bases of its layout; see SharedLayout.h and TensorMemory.h.
+  }];
+  let parameters = (ins "::mlir::RankedTensorType":$tile, TileGPU_Bases:$offsets,
+                        TileGPU_Mode<TileGPU_MemorySpace, "Shared">:$space);
+  let assemblyFormat = "`<` $tile `,` `offsets` custom<Bases>($offsets) (`,` $space^)? `>`";
+  let builders = [TypeBuilder<(ins "::mlir::RankedTensorType":$tile,
+                                   "::llvm::ArrayRef<uint32_t>":$offsets), [{
+    return $_get($_ctxt, tile, offsets, MemorySpace::Shared);
+  }]>];
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     ::llvm::ArrayRef<int64_t> getShape() const { return getTile().getShape(); }
     LinearMap getOffsetMap() const { return {BitList(getOffsets())}; }
+    bool isInTensorMemory() const { return getSpace() == MemorySpace::Tensor; }
   }];
 }
 

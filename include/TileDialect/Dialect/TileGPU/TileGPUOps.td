@@ -130,7 +130,7 @@ def TileGPU_LoadSharedOp : TileGPU_Op<"load_shared", [MemoryEffects<[MemRead]>]>
 }
 
 def TileGPU_StoreSharedOp : TileGPU_Op<"store_shared"> {
-  let summary = "Fill a buffer of a ring from registers, for wgmma to read";
+  let summary = "Fill a buffer of a ring from registers, for an MMA to read";
   let arguments = (ins AnyRankedTensor:$tile, TileGPU_BufferType:$buffer);
   let hasVerifier = 1;
 }
@@ -280,6 +280,60 @@ def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
   let assemblyFormat = "`pending` $pending attr-dict (`(` $tiles^ `:` type($tiles) `)`)?";
 }
 
+def TileGPU_PairMmaOp : TileGPU_Op<"pair_mma",
+    [Pure, Tile_MmaOpInterface, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "An MMA whose right operand is divided between the two blocks of a cluster";
+  let description = [{
+    The first block's `rhs` has the first half of the columns. Both blocks must run the op.
+  }];
+  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, RankedTensorOf<[F32]>:$acc);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmemBuffer : Type<And<[TileGPU_BufferType.predicate,
+    CPred<"::llvm::cast<::mlir::tile_gpu::BufferType>($_self).isInTensorMemory()">]>,
+    "tile in tensor memory", "::mlir::tile_gpu::BufferType">;
+
+def TileGPU_TmemAllocOp : TileGPU_Op<"tmem_alloc"> {
+  let summary = "Give the block its columns of tensor memory, until the roles have ended";
+  let arguments = (ins I32Attr:$columns);
+  let results = (outs I32:$address);
+  let assemblyFormat = "$columns attr-dict";
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmemLoadOp : TileGPU_Op<"tmem_load", [MemoryEffects<[MemRead]>]> {
+  let summary = "Read a buffer of tensor memory into registers";
+  let arguments = (ins TileGPU_TmemBuffer:$buffer);
+  let results = (outs AnyRankedTensor:$tile);
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmemStoreOp : TileGPU_Op<"tmem_store"> {
+  let summary = "Fill a buffer of tensor memory from registers";
+  let arguments = (ins AnyRankedTensor:$tile, TileGPU_TmemBuffer:$buffer);
+  let hasVerifier = 1;
+}
+
+def TileGPU_Tcgen05MmaOp : TileGPU_Op<"tcgen05_mma"> {
+  let summary = "Have one thread start an MMA into tensor memory";
+  let description = [{
+    Unless `accumulates`, the product replaces what `acc` held. The role's later ring
+    commits and releases take effect once the MMA has ended.
+
+    `scales`, if any, are those of the rows of `lhs` and the columns of `rhs`, one for each
+    `scale_run` elements along K. With them, an i8 operand holds pairs of fp4. In a pair of blocks, `rhs` is
+    that of a `pair_mma`.
+  }];
+  let arguments = (ins TileGPU_BufferType:$lhs, TileGPU_BufferType:$rhs,
+                       TileGPU_TmemBuffer:$acc, I1:$accumulates,
+                       Variadic<TileGPU_TmemBuffer>:$scales,
+                       DefaultValuedAttr<I32Attr, "0">:$scale_run,
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating);
+  let hasVerifier = 1;
+}
+
 // --tile-gpu-lower-protocol leaves these, beside the ops of `nvvm`. From then on
 // a scalar may differ between threads.
 
@@ -302,6 +356,19 @@ def TileGPU_SharedAtOp : TileGPU_Op<"shared_at", [Pure]> {
   let arguments = (ins I32Attr:$offset, I32:$slot, I32Attr:$stride);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$offset `+` $slot `*` $stride attr-dict `:` type($result)";
+}
+
+def TileGPU_TmemAtOp : TileGPU_Op<"tmem_at", [Pure]> {
+  let summary = "The buffer at an address of tensor memory";
+  let arguments = (ins I32:$address);
+  let results = (outs TileGPU_TmemBuffer:$result);
+  let assemblyFormat = "$address attr-dict `:` qualified(type($result))";
+}
+
+def TileGPU_TmemFreeOp : TileGPU_Op<"tmem_free"> {
+  let summary = "Wait for all threads that may use the block's tensor memory, and free it";
+  let arguments = (ins I32:$address, I32Attr:$columns);
+  let assemblyFormat = "$address `,` $columns attr-dict";
 }
 
 def TileGPU_FreeTensorMapsOp : TileGPU_Op<"free_tensor_maps"> {
