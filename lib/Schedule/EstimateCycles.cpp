@@ -1,4 +1,5 @@
 #include "Analysis/GPU/LayoutShuffle.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
@@ -68,6 +69,7 @@ private:
   void issue(Timeline &time, double instructions) const;
   void useShared(Timeline &time, double bytes) const;
   void addMma(Timeline &time, Operation *mma) const;
+  void addTcgen05(Timeline &time, Tcgen05MmaOp mma) const;
   void addRingWait(Timeline &time, RingWaitOp wait);
   void addControlFlow(Timeline &time, Operation *op);
   void addTileOp(Timeline &time, Operation *op) const;
@@ -129,10 +131,27 @@ void CycleModel::addMma(Timeline &time, Operation *mma) const {
   time.lastMmaCycles = own;
 }
 
+/// The issuing warp goes no faster than its MMAs.
+void CycleModel::addTcgen05(Timeline &time, Tcgen05MmaOp mma) const {
+  BufferType lhs = mma.getLhs().getType(), acc = mma.getAcc().getType();
+  // 64 rows take as long as 128.
+  int64_t sums = tmem::countColumns(acc) * tile::kTensorMemoryLanes;
+  double cycles =
+      static_cast<double>(sums * lhs.getShape().back() * getElementBytes(lhs)) /
+      static_cast<double>(target.tcgen05Rate);
+  int64_t passes = llvm::divideCeilSigned(acc.getShape().end()[-2], tmem::kMaxRows);
+  double reading = static_cast<double>(passes * getBytes(mma.getRhs().getType()) +
+                                       (lhs.isInTensorMemory() ? 0 : getBytes(lhs))) /
+                   kSharedBytesPerCycle;
+  time.cost[Tensor] += cycles;
+  time.cost[Shared] += reading;
+  time.cost[Latency] += std::max(cycles, reading);
+}
+
 void CycleModel::addRingWait(Timeline &time, RingWaitOp wait) {
-  // The staging role's own cost covers what it hands on.
+  // The cost of a staging or issuing role covers what it hands on.
   if (wait.getHeld() ||
-      wait.getRing().getDefiningOp<RingOp>().getEngine() == CopyEngine::Threads)
+      wait.getRing().getDefiningOp<RingOp>().getEngine() >= CopyEngine::Threads)
     return;
   auto bytes = static_cast<double>(getBytes(wait.getType()));
   time.cost[L2] += bytes / tile::kL2BytesPerCycle;
@@ -154,7 +173,7 @@ void CycleModel::addRingWait(Timeline &time, RingWaitOp wait) {
   auto loop = dyn_cast<scf::ForOp>(wait->getParentOp());
   if (loop && llvm::none_of(loop.getOps(), [](Operation &op) {
         return tile::holds<scf::ForOp>(&op) &&
-               tile::holds<WgmmaOp, MmaSyncOp>(&op);
+               tile::holds<WgmmaOp, MmaSyncOp, Tcgen05MmaOp, TmemLoadOp>(&op);
       }))
     fewestStages = std::min(fewestStages, stages);
 }
@@ -206,6 +225,9 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
     if (isa<ConvertLayoutOp>(op))
       useShared(time, countBytes(op->getResult(0)));
     time.cost[Latency] += 2 * kBarrierLatency;
+  } else if (isa<TmemLoadOp, TmemStoreOp>(op)) {
+    time.cost[Latency] +=
+        kMmaLatency + countRegisters(isa<TmemLoadOp>(op) ? op->getResult(0) : op->getOperand(0));
   } else if (isa<AllGatherOp>(op)) {
     time.cost[Latency] += kClusterLatency;
   } else if (isa<LoadSharedOp>(op)) {
@@ -292,6 +314,8 @@ Cost CycleModel::measure(Block &block, Spans *spans, double origin) {
   for (Operation &op : block) {
     if (isa<WgmmaOp, MmaSyncOp>(op))
       addMma(time, &op);
+    else if (auto mma = dyn_cast<Tcgen05MmaOp>(op))
+      addTcgen05(time, mma);
     else if (auto wait = dyn_cast<WgmmaWaitOp>(op))
       finishAllBut(wait.getPending());
     else if (auto wait = dyn_cast<RingWaitOp>(op))
@@ -334,13 +358,20 @@ Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
   CycleModel model(target, getPlan<ResourcesAttr>(kernel).getWarps());
   Cost cost = model.measure(getComputeBlock(kernel));
   // The roles after the copying one share its units, but not its waits.
+  bool copies = getPlan<ResourcesAttr>(kernel).getCopyWarps() != 0;
+  // With one buffer for its sums, an issuer and the computing role take turns.
+  bool takesTurns = llvm::any_of(kernel.getOps<RingOp>(), [](RingOp ring) {
+    return ring.getEngine() == CopyEngine::Mma && ring.getStages() == 1;
+  });
   for (RolesOp roles : kernel.getOps<RolesOp>()) {
-    for (Region &role : roles.getRoles().drop_front(2)) {
-      Cost own = CycleModel(target, roles.getWarps()[role.getRegionNumber()])
-                     .measure(role.front());
+    for (Region &role : roles.getRoles().drop_front(copies ? 2 : 1)) {
+      CycleModel other(target, roles.getWarps()[role.getRegionNumber()]);
+      Cost own = other.measure(role.front());
+      if (tile::holds<Tcgen05MmaOp>(roles))
+        model.fewestStages = std::min(model.fewestStages, other.fewestStages);
       for (Part unit : {Tensor, Special, Issue, Shared, L2})
         cost[unit] += own[unit];
-      cost[Latency] = std::max(cost[Latency], own[Latency]);
+      cost[Latency] = takesTurns ? cost[Latency] + own[Latency] : std::max(cost[Latency], own[Latency]);
     }
   }
   Cycles cycles = summarize(cost, blocks);

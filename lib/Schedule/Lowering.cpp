@@ -27,6 +27,7 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
     kernel.addPass(createWarmCachePass());
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
+  kernel.addPass(createAddIssuingRolesPass());
   kernel.addPass(createLowerMmaPass());
   kernel.addPass(createAddStagingRolePass());
   kernel.addPass(createAssignLayoutsPass());

@@ -1,4 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
+#include "Analysis/RareBranches.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
@@ -36,6 +38,26 @@ static std::pair<MmaPath, StringRef> choosePath(Operation *mma, bool hasWgmma) {
   return {MmaPath::Wgmma, ""};
 }
 
+/// For an MMA that `mma.sync` could make.
+static std::optional<StringRef> findTcgen05Obstacle(Operation *mma,
+                                                    const tile::Target &target,
+                                                    int64_t warps) {
+  Type sums = tile::withElementType(mma->getResult(0).getType(),
+                                    Float32Type::get(mma->getContext()));
+  if (!tmem::getMatrixBuffer(sums))
+    return "tcgen05 needs at least 64 rows and 16 columns, and sums that fit in "
+           "tensor memory";
+  if (isa<tile::MmaIOp>(mma) && !target.has(tile::Feature::Tcgen05Int8))
+    return "tcgen05 takes no integers on this target";
+  if (!tmem::suitsWarps(warps))
+    return "tcgen05 needs 4 or 8 computing warps";
+  if (tile::runsRarely(mma))
+    return "it runs too rarely to be given tensor memory";
+  if (Replay replay; replay.add(mma, {}) || replay.hasTiles())
+    return "the warp that would issue tcgen05 cannot tell how often it runs";
+  return std::nullopt;
+}
+
 SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
                                            const tile::Target &target,
                                            const Schedule &schedule) {
@@ -45,6 +67,10 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
     if (!isMma(op))
       return;
     auto [path, obstacle] = choosePath(op, hasWgmma);
+    if (path == MmaPath::MmaSync && schedule.tcgen05) {
+      obstacle = findTcgen05Obstacle(op, target, schedule.warps).value_or("");
+      path = obstacle.empty() ? MmaPath::Tcgen05 : path;
+    }
     mmas.push_back({op, path});
     std::string decision = ("the MMA uses " + stringifyMmaPath(path)).str();
     if (obstacle.empty())
@@ -53,6 +79,15 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
       tile::remarkMissed(op, kPlanPass, "mma", decision + ": " + obstacle);
   });
   return mmas;
+}
+
+LogicalResult tile_gpu::checkTcgen05(tile::EntryOp kernel,
+                                     const tile::Target &target, bool isAsked) {
+  if (!isAsked || target.hasTcgen05())
+    return success();
+  return emitError(kernel.getLoc())
+         << "tcgen05=true needs sm_100, sm_103 or sm_110, but the target is "
+         << target.getName();
 }
 
 /// Only our own launcher knows to launch a kernel with PDL. One that may say
@@ -68,6 +103,8 @@ static bool canUsePdl(tile::EntryOp kernel, tile::Target target) {
 static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   FailureOr<tile::Target> target = tile::Target::of(kernel);
   if (failed(target))
+    return failure();
+  if (failed(checkTcgen05(kernel, *target, schedule.tcgen05)))
     return failure();
   SmallVector<PlannedMma> mmas = planMmas(kernel, *target, schedule);
   SmallVector<PlannedRing> rings = planRings(kernel, *target, schedule);

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/MmaOperands.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/GPU/Window.h"
@@ -48,6 +49,7 @@ private:
   int64_t getSpareBytes() const;
   bool fitStages(int64_t budget, int64_t minStages);
   void shrinkToFit(int64_t budget);
+  int64_t countIssuers() const;
   ResourcesAttr makeResources() const;
 
   tile::EntryOp kernel;
@@ -100,6 +102,12 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
              canReadInPlace(mma.path, operand,
                             toRoot.then(ring.getBuffer().getOffsetMap()));
     });
+    // The rings in which an issuer gets its operands last for the whole kernel.
+    if (mma.path == MmaPath::Tcgen05) {
+      if (invariant && !isInPlace && !goesToTensorMemory(operand))
+        bytes += countHandOverStages(operand) * getBytes(operand.get().getType());
+      continue;
+    }
     bool isSliced = mma.slices > 1;
     bool isOutside = !isSliced && root.getParentBlock() != mma.op->getBlock();
     if (isOutside == invariant &&
@@ -203,6 +211,13 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
         });
     Type lhs = largest.op->getOperand(0).getType();
     int64_t depth = tile::getTileShape(lhs).back() / largest.slices;
+    if (largest.path == MmaPath::Tcgen05) {
+      largest.path = MmaPath::MmaSync;
+      tile::remarkMissed(largest.op, kPlanPass, "mma",
+                         "the MMA uses mma_sync after all: the operands of "
+                         "tcgen05 do not fit in shared memory");
+      continue;
+    }
     if (largest.path == MmaPath::Wgmma &&
         depth * getElementBytes(lhs) == fragments::kDepthBytes)
       largest = {largest.op, MmaPath::MmaSync};
@@ -221,6 +236,13 @@ static int64_t countLoopsAround(Operation *op) {
   while ((op = op->getParentOfType<LoopLikeOpInterface>()))
     ++loops;
   return loops;
+}
+
+/// At most, since MMAs may share one.
+int64_t ResourcePlanner::countIssuers() const {
+  return std::min<int64_t>(
+      tmem::kMaxIssuers,
+      std::ranges::count(mmas, MmaPath::Tcgen05, &PlannedMma::path));
 }
 
 ResourcesAttr ResourcePlanner::makeResources() const {
@@ -253,6 +275,11 @@ ResourcesAttr ResourcePlanner::makeResources() const {
     return ResourcesAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
                               compute, copy, getSharedBudget(), 1, false);
   };
+  // With the sums in tensor memory, no registers are moved.
+  if (int64_t issuers = countIssuers()) {
+    int64_t share = getShare(warps + copyWarps + issuers);
+    return make(share, share, 0);
+  }
   int64_t even = getShare(warps + copyWarps);
   if (rings.empty() || !target.has(tile::Feature::RegisterTransfer) ||
       warps < kWarpsPerGroup)
@@ -277,17 +304,18 @@ FailureOr<ResourcesAttr> ResourcePlanner::run() {
     return failure();
   shrinkToFit(getSharedBudget());
   ResourcesAttr resources = makeResources();
-  int64_t warps = schedule.warps + (resources.getCopyRegisters()
+  int64_t warps = schedule.warps + countIssuers() + (resources.getCopyRegisters()
                                         ? kWarpsPerGroup
                                         : resources.getCopyWarps());
   if (schedule.blocks * warps > target.maxResidentWarps)
     return emitError(kernel.getLoc()) << "an SM cannot hold " << schedule.blocks
                                       << " blocks of " << warps << " warps";
   // ptxas cannot spill what one instruction takes.
-  if (uses(mmas, MmaPath::Wgmma) &&
+  for (MmaPath path : {MmaPath::Wgmma, MmaPath::Tcgen05})
+  if (uses(mmas, path) &&
       resources.getRegisters() < kMinWgmmaRegisters)
     return emitError(kernel.getLoc())
-           << "wgmma needs " << kMinWgmmaRegisters
+           << stringifyMmaPath(path) << " needs " << kMinWgmmaRegisters
            << " registers a thread, but " << schedule.blocks << " blocks leave "
            << resources.getRegisters();
   return resources;

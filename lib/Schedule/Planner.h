@@ -55,6 +55,10 @@ struct PlannedStore {
 /// An integer hint of `op`, if it has this one.
 std::optional<int64_t> getHint(Operation *op, tile::Hint hint);
 
+/// Reports it if tcgen05 is asked of a target that has none.
+LogicalResult checkTcgen05(tile::EntryOp kernel, const tile::Target &target,
+                           bool isAsked);
+
 /// Picks the instruction for each MMA.
 SmallVector<PlannedMma> planMmas(tile::EntryOp kernel,
                                  const tile::Target &target,

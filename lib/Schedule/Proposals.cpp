@@ -16,6 +16,7 @@ struct Sizes {
   Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas);
 
   int64_t largestTile;
+  int64_t largestSum = 0;
   /// The most that one loop carries.
   int64_t carried = 0;
   /// The most accumulators that one block of IR keeps at a time.
@@ -46,6 +47,7 @@ Sizes::Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas)
     int64_t &sum = perBlock[mma.op->getBlock()];
     sum += copies * getNumElements(mma.op->getResult(0).getType());
     accumulators = std::max(accumulators, sum);
+    largestSum = std::max(largestSum, getNumElements(mma.op->getResult(0).getType()));
   }
 }
 
@@ -57,6 +59,9 @@ static int64_t getUsualWarps(const Sizes &sizes, ArrayRef<PlannedMma> mmas,
                                    elements, share * kWarpSize)),
                                1, most);
   };
+  // Sums stay in tensor memory, but for the one that is being read.
+  if (uses(mmas, MmaPath::Tcgen05))
+    return std::max(kWarpsPerGroup, spread(sizes.largestSum, 64, 8));
   bool hasWgmma = uses(mmas, MmaPath::Wgmma);
   if (!hasWgmma && !uses(mmas, MmaPath::MmaSync)) {
     // Fill four warps with one wide access each, then give each thread more
@@ -85,7 +90,10 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
                                        const tile::Target &target,
                                        const Schedule &schedule,
                                        Occupancy constraint) {
-  SmallVector<PlannedMma> mmas = planMmas(kernel, target, schedule);
+  // The warps are still to be chosen, and should rule out no instruction.
+  Schedule open = schedule;
+  open.warps = constraint.warps ? constraint.warps : kWarpsPerGroup;
+  SmallVector<PlannedMma> mmas = planMmas(kernel, target, open);
   SmallVector<PlannedRing> rings = planRings(kernel, target, schedule);
   Sizes sizes(kernel, mmas);
   int64_t warps = constraint.warps
@@ -118,7 +126,9 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
       mmas.empty() &&
       (warps == 16 || (warps == 8 && sizes.carried > sizes.largestTile)) &&
       sizes.largestTile <= 16 * warps * kWarpSize;
-  if (!constraint.blocks && (!rings.empty() || isWideAndLight))
+  // A persistent block of tcgen05 does that itself, with all of tensor memory.
+  bool overlapsItself = uses(mmas, MmaPath::Tcgen05) && tile::holds<LogicalGridOp>(kernel);
+  if (!constraint.blocks && !overlapsItself && (!rings.empty() || isWideAndLight))
     add(proposals.usual, {warps, 2});
   int64_t blocks = std::max<int64_t>(constraint.blocks, 1);
   add(proposals.usual, {warps, blocks});

@@ -163,7 +163,8 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
                       : interleave ? PipelineMode::Across
                                    : PipelineMode::InOrder,
           .pingPong = pingPong,
-          .pdl = pdl};
+          .pdl = pdl,
+ .tcgen05 = tcgen05};
 }
 
 /// The option if it is set, else the hint.
@@ -226,7 +227,7 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
   if (failed(checkPreconditions(kernel)))
     return failure();
   FailureOr<tile::Target> target = tile::Target::of(kernel);
-  if (failed(target))
+  if (failed(target) || failed(checkTcgen05(kernel, *target, tcgen05)))
     return failure();
   if (getPlan<ScheduleAttr>(kernel) || getPlan<ResourcesAttr>(kernel))
     return success();

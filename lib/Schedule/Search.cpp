@@ -218,7 +218,7 @@ std::optional<Candidate> Search::trySwaps(Schedule schedule,
                                           Occupancy constraint) {
   std::optional<Candidate> best = tryOccupancies(schedule, constraint);
   for (const SmallVector<int64_t> &swapped :
-       proposeSwaps(kernel, trials.target.hasWgmma() && schedule.wgmma)) {
+       proposeSwaps(kernel, (trials.target.hasWgmma() && schedule.wgmma) || schedule.tcgen05)) {
     schedule.swapped = swapped;
     keepBetter(best, tryOccupancies(schedule, constraint));
   }
@@ -350,6 +350,22 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     search.tryCuts(
         tile::getLargestTile(kernel) > tile::kRegistersPerSM ? allowed : plain,
         best, proposeTileCuts);
+  // The sums of all MMAs may not fit in tensor memory.
+  if (allowed.tcgen05 && tile::findMainMma(kernel) &&
+      llvm::none_of(search.found, [](const Candidate &each) {
+        return each.used.tcgen05 && fits(each, 1);
+      })) {
+    std::string reason = trials.error;
+    Constraints without = constraints;
+    without.allowed.tcgen05 = false;
+    search.found.append(searchSchedules(kernel, trials, without, assembled));
+    SmallVector<Candidate, 0> ranking = rank(search.found);
+    if (!ranking.empty() && !ranking.front().schedule.tcgen05)
+      tile::remarkMissed(kernel, "tile-gpu-schedule", "mma",
+                         "tcgen05 is dropped: " +
+                             (reason.empty() ? "the kernel would spill" : reason));
+    return ranking;
+  }
   return rank(search.found);
 }
 

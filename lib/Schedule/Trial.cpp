@@ -88,8 +88,8 @@ std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
   candidate.isResident = candidate.sharedBytes <= resources.getSharedBudget();
   candidate.cycles =
       estimateCycles(kernel, target, estimateBlocksPerSM(kernel, target));
-  candidate.hasMmas = tile::holds<WgmmaOp, MmaSyncOp>(kernel);
-  candidate.hasWgmma = tile::holds<WgmmaOp>(kernel);
+  candidate.hasMmas = tile::holds<WgmmaOp, MmaSyncOp, Tcgen05MmaOp>(kernel);
+  candidate.hasWgmma = tile::holds<WgmmaOp, Tcgen05MmaOp>(kernel);
   candidate.estimateSpill(0);
 
   auto marks = [&](StringRef name) {
@@ -99,7 +99,8 @@ std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
   };
   Schedule &used = candidate.used;
   used.prefetch &= marks(kPrefetchedAttr);
-  used.stagingRole &= tile::holds<StoreSharedOp>(kernel);
+  used.tcgen05 &= tile::holds<Tcgen05MmaOp>(kernel);
+  used.stagingRole &= !used.tcgen05 && tile::holds<StoreSharedOp>(kernel);
   used.copyRegisters = used.stagingRole ? 0 : resources.getCopyRegisters();
   if (!marks(kPeeledAttr))
     used.pipeline =

@@ -173,6 +173,9 @@ LayoutChoice::formOpinion(Operation *op) const {
         kMmaWeight};
   }
 
+  if (isa<TmemLoadOp, TmemStoreOp>(op))
+    return Opinion{getTensorMemoryLayout(op), kMmaWeight};
+
   std::optional<Opinion> inherited = getWeightiest(op->getOperands());
   if (getPointers(op)) {
     if (inherited ? suitsAccess(op, inherited->layout)

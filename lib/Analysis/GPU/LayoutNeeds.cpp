@@ -1,4 +1,5 @@
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
 #include "llvm/ADT/MapVector.h"
@@ -70,7 +71,7 @@ bool tile_gpu::suitsAccess(Operation *access, const Layout &layout) {
     return true;
   // Beside MMAs, shared memory is scarce and a barrier stalls them.
   if (isTransposed(access, layout, coalesced) &&
-      !tile::holds<WgmmaOp, MmaSyncOp>(
+      !tile::holds<WgmmaOp, MmaSyncOp, Tcgen05MmaOp>(
           access->getParentOfType<tile::EntryOp>()))
     return false;
   // A conversion costs a write and a read of shared memory, and a barrier.
@@ -182,6 +183,12 @@ Layout tile_gpu::getAccumulatorLayout(Operation *mma,
   return layout;
 }
 
+Layout tile_gpu::getTensorMemoryLayout(Operation *access) {
+  return tmem::getRegisterLayout(
+      cast<BufferType>(access->getOperands().back().getType()),
+      getNumWarps(access));
+}
+
 std::optional<Layout> tile_gpu::getTransposingLayout(Value value,
                                                      BufferType buffer,
                                                      int64_t numWarps) {
@@ -214,6 +221,13 @@ std::optional<Layout> tile_gpu::getTransposingLayout(Value value,
   BitList warps(ArrayRef(spare).take_back(warpBits));
   warps.resize(warpBits);
   return Layout::fromThreads(space, lanes, warps);
+}
+
+static bool suitsTensorMemory(Operation *access) {
+  Value tile =
+      isa<TmemLoadOp>(access) ? access->getResult(0) : access->getOperand(0);
+  return getLayout(tile.getType(), getNumWarps(access)) ==
+         getTensorMemoryLayout(access);
 }
 
 /// Whether the threads hold the parts that an MMA's instructions take.
@@ -255,7 +269,7 @@ LogicalResult tile_gpu::requireLayouts(tile::EntryOp kernel) {
                << type << " has no layout over " << getNumWarps(op)
                << " warps; run --tile-gpu-assign-layouts";
     }
-    if (isa<WgmmaOp, MmaSyncOp>(op) && !holdsFragments(op))
+    if ((isa<WgmmaOp, MmaSyncOp>(op) && !holdsFragments(op)) || (isa<TmemLoadOp, TmemStoreOp>(op) && !suitsTensorMemory(op)))
       return emitError(op->getLoc())
              << "'" << op->getName()
              << "' has layouts that its instruction does not take";

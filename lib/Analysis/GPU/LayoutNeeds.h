@@ -33,6 +33,9 @@ Layout adaptToReduction(Operation *reduction, Layout layout);
 /// and 2i + 1, not i and i + 8, as those are what `ldmatrix.trans` gives it.
 Layout getAccumulatorLayout(Operation *mma, fragments::WarpSplit split);
 
+/// The only layout in which a `tmem_load` or `tmem_store` works.
+Layout getTensorMemoryLayout(Operation *access);
+
 /// If `value` is read from one buffer and goes transposed to `buffer`, the
 /// layout in which `ldmatrix.trans` reads the one and `stmatrix` writes the
 /// other.

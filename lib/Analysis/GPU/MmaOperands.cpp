@@ -1,4 +1,5 @@
 #include "Analysis/GPU/MmaOperands.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/Channels.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
@@ -71,10 +72,10 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
   Type type = operand.get().getType();
   return path == MmaPath::Fma ||
          (path == MmaPath::MmaSync && !isFloat8(type)) ||
-         (path == MmaPath::Wgmma &&
+         (path != MmaPath::MmaSync &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
                                    getDepthAxis(operand),
-                                   getElementBytes(type)));
+                                   getElementBytes(type), path == MmaPath::Tcgen05));
 }
 
 static bool makesFreshTile(Operation *op) {
@@ -121,6 +122,26 @@ static bool isTransposedLhs(Value lhs) {
          llvm::any_of(permute->getOperand(0).getUses(), [](OpOperand &use) {
            return isMma(use.getOwner()) && use.getOperandNumber() == 0;
          });
+}
+
+bool tile_gpu::goesToTensorMemory(OpOperand &operand) {
+  // Wider operands would crowd out the sums.
+  constexpr int64_t kMaxColumns = 128;
+  BufferType buffer = tmem::getMatrixBuffer(operand.get().getType());
+  // A tile from memory would pass through shared memory anyway, for its layout.
+  return operand.getOperandNumber() == 0 && buffer &&
+         tmem::countColumns(buffer) <= kMaxColumns &&
+         !isTransposedLhs(operand.get()) &&
+         !isa_and_nonnull<tile::LoadPtrOp, tile::LoadViewOp>(
+             Rearranged::of(operand.get()).root.getDefiningOp());
+}
+
+int64_t tile_gpu::countHandOverStages(OpOperand &operand) {
+  Operation *mma = operand.getOwner();
+  return Rearranged::of(operand.get()).root.getParentBlock() == mma->getBlock() &&
+                 mma->getParentOfType<LoopLikeOpInterface>()
+             ? 2
+             : 1;
 }
 
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
@@ -186,7 +207,7 @@ SmallVector<Operation *> tile_gpu::getReaders(Value memory) {
     for (Operation *user : aliases.pop_back_val().getUsers()) {
       if (isa<ViewOp, RingWaitOp>(user))
         aliases.push_back(user->getResult(0));
-      else if (isa<LoadSharedOp, MmaSyncOp, WgmmaOp>(user))
+      else if (isa<LoadSharedOp, TmemLoadOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(user))
         readers.push_back(user);
     }
   }

@@ -49,6 +49,11 @@ bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);
 /// in registers. If not, it is staged.
 bool staysInRegisters(MmaPath path, OpOperand &operand);
 
+/// Whether an operand of tcgen05 that is not in a buffer already is handed over
+/// in tensor memory. If not, that is in shared memory, in so many stages.
+bool goesToTensorMemory(OpOperand &operand);
+int64_t countHandOverStages(OpOperand &operand);
+
 /// Whether `tile` reaches operand 0 or 1 of an MMA, as elements or as codes.
 bool feedsMma(Value tile);
 

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Preconditions.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/StoreOrder.h"
@@ -84,7 +85,7 @@ static bool canDescribeToTma(Operation *op, int64_t innerAxis) {
 
 static bool fits(Operation *op, StreamAttr stream) {
   return tile::isLoad(op) && !op->getParentOfType<RolesOp>() &&
-         stream.getEngine() != CopyEngine::Threads &&
+         stream.getEngine() <= CopyEngine::CpAsync &&
          isWithin(stream.getStages(), 1, kMaxStages) &&
          isPowerOfTwoUpTo(stream.getParts(), kMaxPieces) &&
          isWithin(stream.getRing(), 0, INT32_MAX) &&
@@ -146,7 +147,8 @@ static LogicalResult checkPlan(Operation *op) {
                   succeeded(checkPart<AccessAttr>(op)) &&
                   succeeded(checkPart<MmaAttr>(op)) &&
                   succeeded(checkPart<AllocationAttr>(op)) &&
-                  succeeded(checkPart<AllocationAttr>(op, kBarriersKey))));
+                  succeeded(checkPart<AllocationAttr>(op, kBarriersKey)) &&
+ succeeded(checkPart<AllocationAttr>(op, tmem::kColumnsKey))));
 }
 
 namespace {
@@ -179,7 +181,7 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
     if (rings.try_emplace(stream.getRing(), buffers).first->second != buffers)
       return "shares a ring with a load of another type or plan";
   }
-  if (isa<RolesOp, RingOp, LogicalGridOp>(op) &&
+  if (isa<RolesOp, RingOp, LogicalGridOp, TmemAllocOp>(op) &&
       (op->getParentOp() != kernel || hasRoles))
     return "must be at the top level of the kernel, with no roles before it";
   auto roles = op->getParentOfType<RolesOp>();
@@ -195,6 +197,17 @@ std::optional<StringRef> PlaceChecker::findBrokenRule(Operation *op) {
   if (isa<WgmmaOp>(op) && roles &&
       roles.getFirstWarp(getRole(op)) % tile::kWarpsPerGroup != 0)
     return "must be in a role that starts with a warp group";
+  if (isa<TmemLoadOp, TmemStoreOp>(op) &&
+      (!roles || getRole(op) != 0 || !tmem::suitsWarps(roles.getWarps()[0])))
+    return "must be in a computing role of 4 or 8 warps";
+  if (isa<Tcgen05MmaOp>(op) && (getRole(op) == 0 || getNumWarps(op) != 1))
+    return "must be in a further role of one warp";
+  if (!isa<TmemLoadOp, TmemStoreOp, Tcgen05MmaOp>(op) &&
+      llvm::any_of(op->getOperandTypes(), [](Type type) {
+        auto buffer = dyn_cast<BufferType>(type);
+        return buffer && buffer.isInTensorMemory();
+      }))
+    return "cannot reach tensor memory";
   if (auto ring = dyn_cast<RingOp>(op); ring && ring.getStages() > kMaxStages)
     return "has too many stages";
   if (isa<RolesOp>(op)) {

@@ -82,8 +82,12 @@ void Replay::requireControl(Operation *op) {
 std::optional<StringRef> Replay::add(Operation *load) {
   if (std::optional<StringRef> reason = checkLoad(load))
     return reason;
-  requireControl(load->getParentOp());
-  for (Value operand : load->getOperands())
+  return add(load, load->getOperands());
+}
+
+std::optional<StringRef> Replay::add(Operation *user, ValueRange operands) {
+  requireControl(user->getParentOp());
+  for (Value operand : operands)
     require(operand);
 
   while (!pending.empty()) {

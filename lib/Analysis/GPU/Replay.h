@@ -1,4 +1,5 @@
-// What a copying role must run again to issue a load ahead of its place.
+// What another role must run again to issue a load or an MMA for the computing
+// one.
 
 #ifndef TILE_ANALYSIS_GPU_REPLAY_H
 #define TILE_ANALYSIS_GPU_REPLAY_H
@@ -16,6 +17,9 @@ public:
   /// Adds the address of `load` and the control flow around it. If another role
   /// could not run those, returns why not; the slice is then of no use.
   std::optional<StringRef> add(Operation *load);
+
+  /// The same for any op, and just these of its operands.
+  std::optional<StringRef> add(Operation *user, ValueRange operands);
 
   bool contains(Operation *op) const { return ops.contains(op); }
   bool contains(Value value) const { return values.contains(value); }

@@ -243,7 +243,7 @@ void ProtocolLowering::lowerRingOps(Block &block, Places &places) {
 }
 
 /// Once every buffer has been given back, no load needs its descriptor, and the
-/// partner is done with this block.
+/// partner and the tensor cores are done with this block.
 void ProtocolLowering::finishLoads(Block &role, unsigned number,
                                    const Places &places) {
   Value map = findPooledMap<TmaLoadOp>(role);
@@ -253,7 +253,7 @@ void ProtocolLowering::finishLoads(Block &role, unsigned number,
     if (ring.producer != number)
       continue;
     copiesByThreads |= ring.isFilledByCpAsync();
-    if (ring.op.getMulticast() || (map && ring.isFilledByTma()))
+    if (ring.op.getMulticast() || ring.isReadByIssuers() || (map && ring.isFilledByTma()))
       drained.push_back(&ring);
   }
   if (copiesByThreads) {
@@ -307,6 +307,12 @@ void ProtocolLowering::lowerRoles() {
   initializeMbarriers();
   if (resources.getCluster() > 1)
     NVVM::ClusterWaitOp::create(b, nullptr);
+  for (TmemAllocOp alloc : llvm::to_vector(kernel.getOps<TmemAllocOp>())) {
+    // A pair allocates together, so both blocks must have started.
+    alloc->moveBefore(roles);
+    OpBuilder after(kernel.front().getTerminator());
+    TmemFreeOp::create(after, alloc.getLoc(), alloc, alloc.getColumns());
+  }
   Value zero = b.i32(0);
   for (Region &region : roles.getRoles()) {
     Block &role = region.front();

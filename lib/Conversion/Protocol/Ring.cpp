@@ -1,8 +1,13 @@
 #include "Conversion/Protocol/Ring.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
+#include "Analysis/LoopInvariance.h"
 #include "Analysis/GPU/MmaOperands.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+
+static constexpr auto kBefore = NVVM::Tcgen05FenceKind::BEFORE_THREAD_SYNC;
+static constexpr auto kAfter = NVVM::Tcgen05FenceKind::AFTER_THREAD_SYNC;
 
 static Type getPointerType(ProtocolBuilder &b, NVVM::NVVMMemorySpace space) {
   return b.getType<LLVM::LLVMPointerType>(static_cast<unsigned>(space));
@@ -15,19 +20,37 @@ static bool isUsedInEveryStep(Operation *user) {
   });
 }
 
+static bool isInIssuingRole(Operation *op) {
+  return getRole(op) != 0 &&
+         llvm::any_of(llvm::make_pointer_range(op->getParentOfType<RolesOp>()
+                                                   ->getRegion(getRole(op))
+                                                   .front()),
+                      tile::holds<Tcgen05MmaOp>);
+}
+
 FailureOr<Ring> Ring::of(RingOp op) {
-  if (!getPlan<AllocationAttr>(op) || !op->hasAttr(kBarriersKey))
+  Ring ring(op);
+  auto kernel = op->getParentOfType<tile::EntryOp>();
+  for (TmemAllocOp alloc : kernel.getOps<TmemAllocOp>())
+    ring.tensorMemory = alloc;
+  if (ring.isInTensorMemory() &&
+      !(ring.tensorMemory && op->hasAttr(tmem::kColumnsKey)))
+    return op.emitOpError("has no columns of tensor memory");
+  if (!(ring.isInTensorMemory() || getPlan<AllocationAttr>(op)) ||
+      !op->hasAttr(kBarriersKey))
     return op.emitOpError(
         "has no shared memory; run --tile-gpu-allocate-shared");
-  Ring ring(op);
+  ring.isInPair = getSpread(kernel) == 2;
   llvm::SmallSetVector<unsigned, 2> producers;
   llvm::SmallSetVector<unsigned, 2> consumers;
   for (Operation *user : op->getUsers()) {
     if (!user->getParentOfType<RolesOp>())
       return user->emitOpError("must be in a role");
     bool fills = isa<RingAcquireOp, RingCommitOp>(user);
-    if ((fills ? producers : consumers).insert(getRole(user)))
-      (fills ? ring.producerWarps : ring.consumerWarps) += getNumWarps(user);
+    if (!(fills ? producers : consumers).insert(getRole(user)))
+      continue;
+    (fills ? ring.producerWarps : ring.consumerWarps) += getNumWarps(user);
+    ring.issuingConsumers += !fills && isInIssuingRole(user) ? 1 : 0;
   }
   if (producers.size() != 1 || consumers.empty() ||
       consumers.contains(producers.front()))
@@ -38,18 +61,27 @@ FailureOr<Ring> Ring::of(RingOp op) {
   ring.producer = producers.front();
 
   SmallVector<Operation *> readers = getReaders(op);
-  ring.isReadByWgmma = llvm::any_of(readers, llvm::IsaPred<WgmmaOp>);
-  ring.isReadByThreads = !llvm::all_of(readers, llvm::IsaPred<WgmmaOp>);
+  ring.isReadByTensorCores = llvm::any_of(readers, llvm::IsaPred<WgmmaOp, Tcgen05MmaOp>);
+  ring.isReadByThreads = !llvm::all_of(readers, llvm::IsaPred<WgmmaOp, Tcgen05MmaOp>);
   // Arrivals in another block are dear, and one warp's wait for an MMA speaks
   // for its group. Where a step can skip the MMA, nothing holds the group
   // together, and each warp must speak for itself.
-  if (op.getMulticast() && !ring.isReadByThreads &&
+  if (op.getMulticast() && !ring.isReadByThreads && !ring.isReadByIssuers() &&
       llvm::all_of(op->getUsers(), isUsedInEveryStep))
     ring.warpsPerArrival = tile::kWarpsPerGroup;
   return ring;
 }
 
 Value Ring::getBuffer(ProtocolBuilder &b, Value slot) {
+  if (auto columns = op->getAttrOfType<AllocationAttr>(tmem::kColumnsKey);
+      isInTensorMemory()) {
+    BufferType buffer = op.getType().getBuffer();
+    Value column = b.apply<arith::AddIOp>(
+        b.apply<arith::MulIOp>(slot, tmem::countColumns(buffer)),
+        columns.getOffset());
+    return TmemAtOp::create(b, buffer,
+                            b.createOrFold<arith::AddIOp>(tensorMemory, column));
+  }
   return SharedAtOp::create(b, op.getType().getBuffer(),
                             getPlan<AllocationAttr>(op).getOffset(), slot,
                             getStageBytes(op.getType()));
@@ -83,8 +115,12 @@ void Ring::advance(ProtocolBuilder &b, Place &place) {
 }
 
 void Ring::initialize(ProtocolBuilder &b) {
-  Value fillers = b.i32(isFilledByTma() ? 1 : producerWarps * tile::kWarpSize);
-  Value readers = b.i32(consumerWarps / warpsPerArrival);
+  Value fillers = b.i32(isFilledByTma() || isFilledByMmas() ? 1 : producerWarps * tile::kWarpSize);
+  Value readers = b.i32(consumerWarps / warpsPerArrival * (isInPair && isFilledByMmas() ? 2 : 1));
+  if (isInPair && isReadByIssuers())
+    fillers = arith::SelectOp::create(
+        b, b.isFirstBlock(), b.apply<arith::AddIOp>(fillers, issuingConsumers),
+        fillers);
   if (op.getMulticast())
     readers = arith::ShLIOp::create(b, readers,
                                     ClusterPlaceOp::create(b).getHasPartner());
@@ -126,6 +162,8 @@ void Ring::awaitCopies(ProtocolBuilder &b, Place place) {
 /// returned, and a wider release would wait for all its earlier stores.
 void Ring::arriveAtEmpty(ProtocolBuilder &b, Value slot) {
   Value empty = getEmpty(b, slot);
+  if (isInPair && isFilledByMmas())
+    return arriveAtFirstBlock(b, empty);
   Value lane = b.getLane(warpsPerArrival);
   if (!op.getMulticast()) {
     // Before sm_90 the instruction must have a result.
@@ -145,21 +183,64 @@ void Ring::arriveAtEmpty(ProtocolBuilder &b, Value slot) {
          });
 }
 
-void Ring::release(ProtocolBuilder &b, int64_t keep, Place &place) {
+void Ring::arriveAtFirstBlock(ProtocolBuilder &b, Value barrier) {
+  b.when(b.equal(b.getLane(), 0), [&] {
+    Value remote = NVVM::MapaOp::create(
+        b, getPointerType(b, NVVM::NVVMMemorySpace::SharedCluster), barrier,
+        b.i32(0));
+    NVVM::MBarrierArriveOp::create(b, Type(), remote, nullptr);
+  });
+}
+
+/// A commit follows only the MMAs of its own thread, which `elect.sync` picks
+/// every time.
+void Ring::arriveAfterMmas(ProtocolBuilder &b, Value barrier) {
+  Value blocks;
+  if (isInPair || op.getMulticast()) {
+    auto cluster = ClusterPlaceOp::create(b);
+    Value partner = b.apply<arith::XOrIOp>(cluster.getRank(), 1);
+    blocks = arith::TruncIOp::create(
+        b, b.getI16Type(),
+        arith::OrIOp::create(
+            b, arith::ShLIOp::create(b, b.i32(1), cluster.getRank()),
+            arith::ShLIOp::create(b, cluster.getHasPartner(), partner)));
+  }
+  b.when(isInPair ? b.isFirstBlock() : nullptr, [&] {
+    b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), [&] {
+      NVVM::Tcgen05CommitOp::create(b, barrier, blocks,
+                                    isInPair ? NVVM::CTAGroupKind::CTA_2
+                                             : NVVM::CTAGroupKind::CTA_1);
+    });
+  });
+}
+
+void Ring::fenceTensorMemory(ProtocolBuilder &b, NVVM::Tcgen05FenceKind kind) {
+  if (isInTensorMemory())
+    NVVM::Tcgen05FenceOp::create(b, kind);
+}
+
+void Ring::release(ProtocolBuilder &b, RingReleaseOp user, Place &place) {
   Value oldest = place[OldestHeld];
   Value held = place[NumHeld];
   auto giveBack = [&](OpBuilder &, Location) {
+    if (isReadByIssuers() && isInIssuingRole(user)) {
+      // The other lanes must have seen the buffer full before it can be refilled.
+      NVVM::SyncWarpOp::create(b, b.i32(-1));
+      arriveAfterMmas(b, getEmpty(b, oldest));
+    } else {
     // Ordinary reads must be over before TMA may write.
     if (isFilledByTma() && isReadByThreads)
       b.fenceSharedForAsync();
+    fenceTensorMemory(b, kBefore);
     NVVM::SyncWarpOp::create(b, b.i32(-1));
     arriveAtEmpty(b, oldest);
+    }
     Value next = oldest;
     step(b, next);
     scf::YieldOp::create(b, ValueRange{next, b.apply<arith::AddIOp>(held, -1)});
   };
   auto branch = scf::IfOp::create(
-      b, arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, held, b.i32(keep)),
+      b, arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, held, b.i32(user.getKeep())),
       giveBack, [&](OpBuilder &, Location) {
         scf::YieldOp::create(b, ValueRange{oldest, held});
       });
@@ -174,9 +255,13 @@ void Ring::lower(Operation *user, Place &place) {
     // Only the first warp issues TMA, and nothing would keep another within a
     // lap of it. If all its lanes wait, ptxas keeps the place in uniform
     // registers.
-    b.when(isFilledByTma() && producerWarps > 1 ? b.equal(b.getWarp(), 0)
-                                                : nullptr,
-           [&] { waitUntilEmpty(b, place); });
+    Value waits;
+    if (isFilledByTma() && producerWarps > 1)
+      waits = b.equal(b.getWarp(), 0);
+    if (isFilledByMmas() && isInPair)
+      waits = b.isFirstBlock();
+    b.when(waits, [&] { waitUntilEmpty(b, place); });
+    fenceTensorMemory(b, kAfter);
     user->replaceAllUsesWith(
         ValueRange{getBuffer(b, place[Slot]),
                    getFull(b, place[Slot], b.getType<MbarrierType>())});
@@ -185,8 +270,11 @@ void Ring::lower(Operation *user, Place &place) {
     if (isFilledByCpAsync()) {
       NVVM::CpAsyncMBarrierArriveOp::create(b, getFull(b, place[Slot]),
                                             /*noinc=*/true);
+    } else if (isFilledByMmas()) {
+      arriveAfterMmas(b, getFull(b, place[Slot]));
     } else if (!isFilledByTma()) {
-      if (isReadByWgmma)
+      fenceTensorMemory(b, kBefore);
+      if (isReadByTensorCores && !isInTensorMemory())
         b.fenceSharedForAsync();
       NVVM::MBarrierArriveOp::create(b, b.getI64Type(), getFull(b, place[Slot]),
                                      nullptr);
@@ -196,13 +284,22 @@ void Ring::lower(Operation *user, Place &place) {
     wait.replaceAllUsesWith(getBuffer(b, place[OldestHeld]));
   } else if (wait) {
     tile_nvvm::MbarrierWaitOp::create(b, getFull(b, place[Slot]), place[Phase]);
-    if (isFilledByCpAsync() && isReadByWgmma)
+    if (isFilledByCpAsync() && isReadByTensorCores)
       b.fenceSharedForAsync();
+    bool issues = isReadByIssuers() && isInIssuingRole(user);
+    if (issues || isInTensorMemory())
+      NVVM::Tcgen05FenceOp::create(b, kAfter);
+    if (issues && isInPair)
+      b.when(b.equal(ClusterPlaceOp::create(b).getRank(), 1), [&] {
+        NVVM::Tcgen05FenceOp::create(b, kBefore);
+        NVVM::SyncWarpOp::create(b, b.i32(-1));
+        arriveAtFirstBlock(b, getFull(b, place[Slot]));
+      });
     wait.replaceAllUsesWith(getBuffer(b, place[Slot]));
     advance(b, place);
     place[NumHeld] = b.apply<arith::AddIOp>(place[NumHeld], 1);
   } else {
-    release(b, cast<RingReleaseOp>(user).getKeep(), place);
+    release(b, cast<RingReleaseOp>(user), place);
   }
   user->erase();
 }

@@ -7,6 +7,11 @@
 // In a multicast ring the warps arrive at `empty` in both blocks of the
 // cluster. So whoever finds a buffer empty may fill the partner's too, and a
 // block that has seen all its buffers empty is no longer addressed and may end.
+//
+// A role that issues tcgen05 arrives by `tcgen05.commit`, once its MMAs have
+// ended. In a pair of blocks, only the first one's does, at both blocks. So the
+// second one's tells it of each full buffer, and the readers of sums in both
+// blocks arrive at the first one's `empty`.
 
 #ifndef TILE_CONVERSION_PROTOCOL_RING_H
 #define TILE_CONVERSION_PROTOCOL_RING_H
@@ -38,6 +43,9 @@ public:
   bool isFilledByTma() { return op.getEngine() == CopyEngine::Tma; }
   bool isFilledByCpAsync() { return op.getEngine() == CopyEngine::CpAsync; }
 
+  /// Whether its releases may still be on their way when the roles end.
+  bool isReadByIssuers() const { return issuingConsumers != 0; }
+
   RingOp op;
   unsigned producer = 0;
 
@@ -52,13 +60,24 @@ private:
   void advance(ProtocolBuilder &b, Place &place);
   void waitUntilEmpty(ProtocolBuilder &b, const Place &place);
   void arriveAtEmpty(ProtocolBuilder &b, Value slot);
-  void release(ProtocolBuilder &b, int64_t keep, Place &place);
+  void arriveAtFirstBlock(ProtocolBuilder &b, Value barrier);
+  void arriveAfterMmas(ProtocolBuilder &b, Value barrier);
+  void fenceTensorMemory(ProtocolBuilder &b, NVVM::Tcgen05FenceKind kind);
+  void release(ProtocolBuilder &b, RingReleaseOp user, Place &place);
+
+  bool isFilledByMmas() { return op.getEngine() == CopyEngine::Mma; }
+  bool isInTensorMemory() { return op.getType().getBuffer().isInTensorMemory(); }
 
   int64_t producerWarps = 0;
   int64_t consumerWarps = 0;
   int64_t warpsPerArrival = 1;
   bool isReadByThreads = false;
-  bool isReadByWgmma = false;
+  bool isReadByTensorCores = false;
+  int64_t issuingConsumers = 0;
+  /// Whether two blocks make each MMA together.
+  bool isInPair = false;
+  /// Where the block's tensor memory starts.
+  Value tensorMemory;
 };
 
 } // namespace mlir::tile_gpu

@@ -79,7 +79,7 @@ static EmitPatterns gatherPatterns() {
   EmitPatterns patterns;
   for (auto add :
        {addControlFlowPatterns, addElementPatterns, addGlobalAccessPatterns,
-        addSharedAccessPatterns, addReductionPatterns, addMmaPatterns,
+        addSharedAccessPatterns, addReductionPatterns, addMmaPatterns, addTcgen05Patterns,
         addCopyPatterns, addTensorMapPatterns, addTmaStorePatterns,
         addOutputPatterns, addGridPatterns})
     add(patterns);

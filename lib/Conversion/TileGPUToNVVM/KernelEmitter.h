@@ -113,6 +113,7 @@ void addGlobalAccessPatterns(EmitPatterns &patterns);
 void addSharedAccessPatterns(EmitPatterns &patterns);
 void addReductionPatterns(EmitPatterns &patterns);
 void addMmaPatterns(EmitPatterns &patterns);
+void addTcgen05Patterns(EmitPatterns &patterns);
 void addCopyPatterns(EmitPatterns &patterns);
 void addTensorMapPatterns(EmitPatterns &patterns);
 void addTmaStorePatterns(EmitPatterns &patterns);

@@ -152,15 +152,9 @@ std::optional<SharedOperand> SharedOperand::describe(KernelEmitter &b,
       LLVM::PtrToIntOp::create(b, b.getI32Type(),
                                b.addBytes(b.getScalar(operand.value),
                                           b.apply(groupOffsets, b.role.warp)));
-  // Bits 0-13: start, 16-29: leading offset, 32-45: stride, all in units of 16
-  // bytes. Bits 62-63: 1, 2 or 3 for a swizzle of 128, 64 or 32 bytes.
-  uint64_t mode = 1 + llvm::Log2_64(kMaxSwizzleBytes / fields->swizzleBytes);
-  uint64_t fixed = static_cast<uint64_t>(fields->leadingBytes >> 4) << 16 |
-                   static_cast<uint64_t>(fields->strideBytes >> 4) << 32 |
-                   mode << 62;
   Value start =
       LLVM::LShrOp::create(b, b.bitAnd(address, b.i32(0x3FFFF)), b.i32(4));
-  return SharedOperand{*fields, start, static_cast<int64_t>(fixed)};
+  return SharedOperand{*fields, start, fields->getFixedBits()};
 }
 
 /// As wide as the group's share, unless that leaves too few other registers.

@@ -265,6 +265,8 @@ static LogicalResult checkAvailable(Operation *op, const Target &target) {
   if (isa<WgmmaOp, WgmmaFenceOp, WgmmaWaitOp, NVVM::WgmmaGroupSyncAlignedOp>(
           op))
     available = target.hasWgmma();
+  else if (op->getName().getStringRef().starts_with("nvvm.tcgen05."))
+    available = target.hasTcgen05();
   else if (isa<TensorMapReplaceOp, TensorMapPublishOp, StoreAsyncOp,
                NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp,
                NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp,

@@ -323,6 +323,8 @@ struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
       auto plan = getPlan<MmaAttr>(op);
       if (!plan)
         return emitError(op->getLoc()) << "run --tile-gpu-plan first";
+      if (plan.getPath() == MmaPath::Tcgen05 || isa<PairMmaOp>(op))
+        return emitError(op->getLoc()) << "run --tile-gpu-add-issuing-roles first";
       if (!facts)
         facts.emplace(getOperation());
       mmas.emplace_back(op, plan, *facts);

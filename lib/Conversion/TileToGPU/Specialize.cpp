@@ -1,4 +1,3 @@
-#include "Analysis/Channels.h"
 #include "Analysis/GPU/Concatenation.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
@@ -8,6 +7,7 @@
 #include "Analysis/GPU/Window.h"
 #include "Conversion/TileToGPU/Descriptors.h"
 #include "Conversion/TileToGPU/LowerViews.h"
+#include "Conversion/TileToGPU/Replayer.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
@@ -52,10 +52,7 @@ public:
   void build(Block &original, bool isNative);
 
 private:
-  void replayBlock(Block &block);
-  void replayControlFlow(Operation *op);
-
-  SmallVector<Value> getReplayedOperands(Operation *op) const;
+  void addCopy(Operation *op);
 
   TileBuilder &b;
   const Replay &replay;
@@ -72,80 +69,33 @@ void CopyRoleBuilder::build(Block &original, bool isNative) {
       makeTensorMaps(b, loads, isNative, replay.waitsForPrerequisites());
   if (replay.waitsForPrerequisites())
     waitForPrerequisites(b);
-  replayBlock(original);
+  replayInto(b, original, replay, mapping, [&](Operation *op) { addCopy(op); });
   addRestrides(tensorMaps, mapping);
 }
 
-/// The operands of a control-flow op or terminator, less the carried values
-/// that the role has no use for.
-SmallVector<Value> CopyRoleBuilder::getReplayedOperands(Operation *op) const {
-  SmallVector<Value> operands;
-  for (OpOperand &operand : op->getOpOperands()) {
-    std::optional<tile::Channel> carried = tile::getChannelFrom(operand);
-    if (!carried || replay.contains(carried->sinks.front()))
-      operands.push_back(mapping.lookupOrDefault(operand.get()));
-  }
-  return operands;
-}
-
-void CopyRoleBuilder::replayControlFlow(Operation *op) {
-  auto results = llvm::filter_to_vector(
-      op->getResults(), [&](Value result) { return replay.contains(result); });
-  OperationState state(
-      op->getLoc(), op->getName(), getReplayedOperands(op),
-      llvm::map_to_vector(results, std::mem_fn(&Value::getType)),
-      op->getAttrDictionary().getValue());
-  for (Region &region : op->getRegions()) {
-    Region *copy = state.addRegion();
-    if (region.empty())
-      continue;
-    OpBuilder::InsertionGuard guard(b);
-    Block *block = &copy->emplaceBlock();
-    b.setInsertionPointToStart(block);
-    for (BlockArgument argument : region.getArguments())
-      if (replay.contains(argument) || !tile::getChannelInto(argument))
-        mapping.map(argument,
-                    block->addArgument(argument.getType(), argument.getLoc()));
-    replayBlock(region.front());
-    Operation *end = region.front().getTerminator();
-    b.OpBuilder::create(end->getLoc(), end->getName().getIdentifier(),
-                        getReplayedOperands(end));
-  }
-  mapping.map(results, b.OpBuilder::create(state)->getResults());
-}
-
-void CopyRoleBuilder::replayBlock(Block &block) {
-  for (Operation &op : block) {
-    b.setLoc(op.getLoc());
-    if (tile::hasChannels(&op)) {
-      if (replay.contains(&op))
-        replayControlFlow(&op);
-    } else if (replay.contains(&op) && !isa<LogicalGridOp>(op)) {
-      cloneUnordered(b, &op, mapping);
-    }
-    if (!rings.contains(&op))
-      continue;
-    Value ring = rings.lookup(&op);
+void CopyRoleBuilder::addCopy(Operation *op) {
+    if (!rings.contains(op))
+      return;
+    Value ring = rings.lookup(op);
     if (isa<tile::LoadViewOp>(op)) {
-      Concatenation whole = getWhole(&op);
-      if (&op != whole.getLastLoad())
-        continue;
+      Concatenation whole = getWhole(op);
+      if (op != whole.getLastLoad())
+        return;
       SmallVector<Value> origins;
       for (Operation *part : whole.loads)
         origins.append(buildOrigin(b, part, mapping));
       auto empty = RingAcquireOp::create(b, ring);
       TmaLoadOp::create(
-          b, empty.getBuffer(), empty.getFull(), tensorMaps.ofAccess.at(&op),
-          origins, getPanels(&op).axes, mayBeFar(*ViewAccess::of(&op), facts));
+          b, empty.getBuffer(), empty.getFull(), tensorMaps.ofAccess.at(op),
+          origins, getPanels(op).axes, mayBeFar(*ViewAccess::of(op), facts));
     } else {
       AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
-                          mapping.lookupOrDefault(getPointers(&op)),
-                          mapping.lookupOrDefault(getMask(&op)))
-          ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(&op));
+                          mapping.lookupOrDefault(getPointers(op)),
+                          mapping.lookupOrDefault(getMask(op)))
+          ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(op));
     }
     RingCommitOp::create(b, ring);
   }
-}
 
 /// Gives each load of a multicast ring the origin that it has in the cluster's
 /// other block. Each op on the way there is repeated in its place.

@@ -47,6 +47,14 @@ Panels::Panels(ArrayRef<int64_t> shape, int64_t innerAxis, int64_t elementBytes)
       swizzleBytes);
 }
 
+/// Bits 0-13: start, 16-29: leading offset, 32-45: stride, all in units of 16
+/// bytes. Bits 62-63: 1, 2 or 3 for a swizzle of 128, 64 or 32 bytes.
+int64_t MatrixDescriptor::getFixedBits() const {
+  uint64_t mode = 1 + llvm::Log2_64(kMaxSwizzleBytes / swizzleBytes);
+  return leadingBytes >> 4 << 16 | strideBytes >> 4 << 32 |
+         static_cast<int64_t>(mode << 62);
+}
+
 std::optional<MatrixDescriptor>
 MatrixDescriptor::derive(const LinearMap &offsets, ArrayRef<int64_t> shape,
                          int64_t depthAxis, int64_t elementBytes,

@@ -89,6 +89,10 @@ private:
 };
 } // namespace
 
+static bool isInTensorMemory(RingOp ring) {
+  return ring.getType().getBuffer().isInTensorMemory();
+}
+
 static SmallVector<Request> collectRequests(tile::EntryOp kernel,
                                             const Liveness &liveness,
                                             int64_t scratchLimit) {
@@ -99,9 +103,13 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
     int64_t position = liveness.getPosition(op);
     if (auto ring = dyn_cast<RingOp>(op)) {
       int64_t stages = ring.getStages();
-      requests.push_back({op, key, stages * getStageBytes(ring.getType()), 0,
+      if (!isInTensorMemory(ring))
+        requests.push_back({op, key, stages * getStageBytes(ring.getType()), 0,
                           liveness.getLastUse(ring)});
       requests.push_back({op, kBarriersKey, stages * 2 * kMbarrierBytes});
+    } else if (isa<TmemAllocOp>(op)) {
+      // The instruction writes its address there.
+      requests.push_back({op, key, sizeof(uint32_t)});
     } else if (auto gather = dyn_cast<AllGatherOp>(op)) {
       // Other blocks write to it while this one does other things.
       requests.push_back({op, key, kGatherSlots * getGatheredBytes(gather)});
@@ -171,7 +179,7 @@ static int64_t place(MutableArrayRef<Request> requests) {
 /// Takes a buffer from the deepest ring, if that has more than `minStages`.
 /// Returns the bytes that this frees.
 static int64_t shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
-  auto rings = kernel.getOps<RingOp>();
+  auto rings = llvm::filter_to_vector(kernel.getOps<RingOp>(), std::not_fn(isInTensorMemory));
   auto deepest = llvm::max_element(
       rings, [](RingOp a, RingOp b) { return a.getStages() < b.getStages(); });
   if (rings.empty() || (*deepest).getStages() <= minStages)
@@ -182,6 +190,17 @@ static int64_t shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
                      "the ring is cut to " + Twine(ring.getStages()) +
                          " stages, to make room for scratch");
   return getStageBytes(ring.getType());
+}
+
+/// A GPU starts blocks with no regard to tensor memory. One that waited for its
+/// columns could keep a cluster or a grid barrier waiting for ever, so a block
+/// takes enough shared memory to keep out those that would not get theirs.
+static int64_t getLeastBytes(tile::EntryOp kernel, const tile::Target &target) {
+  for (TmemAllocOp alloc : kernel.getOps<TmemAllocOp>())
+    return target.getSharedBytesPerSM() /
+           (tile::kTensorMemoryColumns / alloc.getColumns() + 1) /
+           kMaxAlignment * kMaxAlignment;
+  return 0;
 }
 
 namespace {
@@ -253,6 +272,7 @@ struct AllocateShared final
       for (Operation *op : request.sharers)
         setPlan<AllocationAttr>(op, request.offset, request.bytes);
     }
+    total = std::max(total, getLeastBytes(kernel, *target));
     setPlan<AllocationAttr>(kernel, 0, total);
     tile::remarkPassed(kernel, kPass, "shared",
                        "the kernel uses " + Twine(total) +

@@ -227,7 +227,7 @@ struct AssignLayouts final
     tile::AxisInfoAnalysis facts(kernel);
     for (Operation *access : accesses)
       recordAccess(access, facts);
-    if (!tile::holds<AsyncCopyOp, MmaSyncOp, WgmmaOp>(kernel))
+    if (!tile::holds<AsyncCopyOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(kernel))
       fitRunsToWrites(accesses);
     const LayoutWriter writer(kernel);
     kernel.walk(convertBeforeWidening);

@@ -34,6 +34,19 @@ def SpecializePass : ConversionPass<"tile-gpu-specialize"> {
   }];
 }
 
+def AddIssuingRolesPass : ConversionPass<"tile-gpu-add-issuing-roles"> {
+  let summary = "Move the MMAs that the plan gives to tcgen05 into warps of their own";
+  let description = [{
+    Each sum gets a ring in tensor memory, where it stays for as long as only MMAs add to
+    it, and a warp that replays the control flow and issues those MMAs. That warp reads
+    loaded operands in their rings, and gets computed ones through new rings. The computing
+    role waits for a sum only where it needs it, so it overlaps the MMAs that follow.
+
+    It requires a plan, and the copying role if there is to be one. It is an error if the
+    rings do not fit in the block's share of tensor memory.
+  }];
+}
+
 def LowerMmaPass : ConversionPass<"tile-gpu-lower-mma"> {
   let summary = "Turn each MMA into wgmma, mma.sync or a loop of FMAs";
   let description = [{

@@ -40,6 +40,9 @@ struct MatrixDescriptor {
   /// From the index of an instruction's first element to its start address.
   LinearMap starts;
 
+  /// All but the start address, which goes in the low 14 bits.
+  int64_t getFixedBits() const;
+
   /// Describes the operand of a batch of matrices, if `wgmma` can read it. That
   /// transposes only 16-bit elements, while `tcgen05` also `transposesBytes`.
   static std::optional<MatrixDescriptor>

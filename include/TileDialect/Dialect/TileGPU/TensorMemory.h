@@ -20,6 +20,9 @@ constexpr int64_t kMinRows = 64, kMaxRows = 128, kMinSums = 16, kMaxSums = 256;
 /// So many scales of one row share a word.
 constexpr int64_t kScalesPerWord = 4;
 
+/// With a copying warp, the warps that issue MMAs fill one group at most.
+constexpr int64_t kMaxIssuers = 3;
+
 /// Names the AllocationAttr of a ring in tensor memory, which counts columns.
 constexpr StringLiteral kColumnsKey = "tile_gpu.columns";
 

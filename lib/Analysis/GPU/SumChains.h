@@ -1,0 +1,29 @@
+// The stretches of a program over which a sum can stay in tensor memory.
+
+#ifndef TILE_ANALYSIS_GPU_SUMCHAINS_H
+#define TILE_ANALYSIS_GPU_SUMCHAINS_H
+
+#include "TileDialect/Dialect/TileGPU/TileGPU.h"
+
+namespace mlir::tile_gpu {
+
+/// A tile that goes from one MMA's result to the next one's accumulator, maybe
+/// round loops and through branches, and that nothing else reads on the way. It
+/// starts and ends in one block, at an MMA, a loop or a branch.
+struct SumChain {
+  OpOperand *start = nullptr;
+  Value end;
+  SmallVector<Operation *> mmas;
+  /// The arguments and results of control flow that it passes through.
+  SmallVector<Value> carried;
+};
+
+/// Whether the plan gives `op` to tcgen05.
+bool usesTcgen05(Operation *op);
+
+/// Each such MMA is in just one of these, which are in program order.
+SmallVector<SumChain, 0> findSumChains(tile::EntryOp kernel);
+
+} // namespace mlir::tile_gpu
+
+#endif // TILE_ANALYSIS_GPU_SUMCHAINS_H
