@@ -30,6 +30,10 @@ static bool has(StringRef arch, Feature feature) {
   return !found || found->has(feature);
 }
 
+static bool hasScaledMmas(const TileToNVVMOptions &options) {
+  return has(options.arch, Feature::ScaledMmaSync);
+}
+
 static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
   passes.addPass(createConvertLinalgToTilePass());
   passes.addPass(createInlinePass());
@@ -56,7 +60,8 @@ static void addOptimize(OpPassManager &passes,
           ? std::min<int64_t>(options.cluster, tile_gpu::kMaxClusterBlocks)
           : tile_gpu::kMaxClusterBlocks;
   passes.addPass(createCutTilesPass({.cluster = spreads ? cluster : 1}));
-  passes.addPass(createDecomposePass());
+  passes.addPass(
+      createDecomposePass({.keepsScaledMmas = hasScaledMmas(options)}));
   if (options.optLevel > 0)
     passes.addPass(createSimplifyPass());
 }
@@ -70,6 +75,8 @@ static void addSchedule(OpPassManager &passes,
   using namespace tile_gpu;
   bool optimizes = options.optLevel > 0;
   passes.addPass(createTileSetTarget({options.arch, options.abi}));
+  if (hasScaledMmas(options))
+    passes.addNestedPass<EntryOp>(createPackScaledMmasPass());
   if (optimizes && options.fuseAccumulators)
     passes.addNestedPass<EntryOp>(createFuseAccumulatorsPass());
   if (optimizes)

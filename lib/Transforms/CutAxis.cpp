@@ -42,8 +42,11 @@ static SmallVector<SharedAxis> getSharedAxes(Operation *op,
     SharedAxis each = llvm::map_to_vector<4>(
         values, [&](Value value) { return isTile(value) ? axis : kNoAxis; });
     if (isa<MmaOpInterface>(op)) {
+      // Scales, if any, follow the accumulator in the operands' order.
       if (axis >= rank - 2)
-        each[rank - 1 - axis] = kNoAxis;
+        for (int64_t number = rank - 1 - axis; number < op->getNumOperands();
+             number += 3)
+          each[number] = kNoAxis;
     } else if (auto permute = dyn_cast<PermuteOp>(op)) {
       each[0] = permute.getPermutation()[axis];
     } else if (isa<BroadcastOp>(op)) {

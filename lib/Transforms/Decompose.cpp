@@ -63,14 +63,15 @@ static void useCoreTypes(EntryOp kernel) {
   });
 }
 
-static LogicalResult decompose(EntryOp kernel, SymbolTable &symbols) {
+static LogicalResult decompose(EntryOp kernel, SymbolTable &symbols,
+                               bool keepsScaledMmas) {
   if (failed(decomposeUpstreamOps(kernel)) ||
       failed(checkEach(kernel, verifyKnownOp)))
     return failure();
   useCoreTypes(kernel);
   if (failed(resolveViews(kernel)) || failed(accessNibblesAsBytes(kernel)))
     return failure();
-  decomposeCompositeOps(kernel);
+  decomposeCompositeOps(kernel, keepsScaledMmas);
   expandConstants(kernel, symbols);
   eraseDeadValues(kernel);
   return verifyLowerable(kernel);
@@ -78,6 +79,8 @@ static LogicalResult decompose(EntryOp kernel, SymbolTable &symbols) {
 
 namespace {
 struct Decompose final : tile::impl::DecomposePassBase<Decompose> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(inlineCalls(module)))
@@ -90,7 +93,7 @@ struct Decompose final : tile::impl::DecomposePassBase<Decompose> {
         return signalPassFailure();
       }
       auto kernel = dyn_cast<EntryOp>(op);
-      if (kernel && failed(decompose(kernel, symbols)))
+      if (kernel && failed(decompose(kernel, symbols, keepsScaledMmas)))
         return signalPassFailure();
     }
   }

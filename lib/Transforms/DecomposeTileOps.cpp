@@ -67,14 +67,15 @@ static LogicalResult expandPacking(PackingOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-void tile::decomposeCompositeOps(EntryOp kernel) {
+void tile::decomposeCompositeOps(EntryOp kernel, bool keepsScaledMmas) {
   RewritePatternSet patterns(kernel.getContext());
   patterns.add(expandCat);
   patterns.add(expandInsert);
   patterns.add(expandExtract);
   patterns.add(expandPacking<PackOp>);
   patterns.add(expandPacking<UnpackOp>);
-  patterns.add(expandScaledMma);
+  if (!keepsScaledMmas)
+    patterns.add(expandScaledMma);
   applyWithFolds(kernel, std::move(patterns));
 }
 

@@ -31,7 +31,7 @@ LogicalResult inlineCalls(ModuleOp module);
 LogicalResult decomposeUpstreamOps(EntryOp kernel);
 
 /// Rewrites cat, extract, insert, pack, unpack and mmaf_scaled.
-void decomposeCompositeOps(EntryOp kernel);
+void decomposeCompositeOps(EntryOp kernel, bool keepsScaledMmas = false);
 LogicalResult expandScaledMma(MmaFScaledOp op, PatternRewriter &rewriter);
 
 /// Ensures that each view comes straight from a `make_*_view` op, and that

@@ -186,13 +186,14 @@ Value Slicer::sliceShapeOp(Operation *op, const TilePiece &piece) {
 
 /// Rows come from the lhs and columns from the rhs, with all of K.
 Operation *Slicer::sliceMma(Operation *op, const TilePiece &piece) {
-  TilePiece::Axis depth =
-      TilePiece::wholeAxis(getShapeOf(op->getOperand(0)).back());
-  TilePiece rows = piece;
-  TilePiece columns = piece;
-  rows.axes.back() = depth;
-  columns.axes[piece.axes.size() - 2] = depth;
-  return copy(op, {&rows, &columns, &piece}, piece.getShape());
+  SmallVector<TilePiece, 5> pieces(op->getNumOperands(), piece);
+  // Scales, if any, follow the accumulator in the operands' order.
+  for (size_t lhs = 0; lhs < pieces.size(); lhs += 3)
+    pieces[lhs].axes.back() = pieces[lhs + 1].axes[piece.axes.size() - 2] =
+        TilePiece::wholeAxis(getShapeOf(op->getOperand(lhs)).back());
+  return copy(op,
+              SmallVector<const TilePiece *>(llvm::make_pointer_range(pieces)),
+              piece.getShape());
 }
 
 Operation *Slicer::sliceCombining(Operation *op, const TilePiece &piece) {

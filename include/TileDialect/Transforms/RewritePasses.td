@@ -38,6 +38,8 @@ def DecomposePass : Pass<"tile-decompose", "::mlir::ModuleOp"> {
     Afterwards the module holds only globals and kernels. An op or type that has no
     such form is an error.
   }];
+  let options = [Option<"keepsScaledMmas", "keep-scaled-mmas", "bool", "false",
+                        "Leave `mmaf_scaled` to --tile-gpu-pack-scaled-mmas">];
   let dependentDialects = Tile_RewriteDialects;
 }
 

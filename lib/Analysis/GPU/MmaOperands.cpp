@@ -20,7 +20,7 @@ SmallVector<Operation *> tile_gpu::getMmas(tile::EntryOp kernel) {
 
 int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
   return getIndexSpace(operand.get().getType()).getRank() - 1 -
-         operand.getOperandNumber();
+         operand.getOperandNumber() % 3;
 }
 
 int64_t tile_gpu::getOperandBytes(tile::MmaOpInterface mma) {
@@ -169,7 +169,7 @@ bool tile_gpu::feedsMma(Value tile) {
   for (size_t next = 0; next < reached.size(); ++next) {
     for (OpOperand &use : reached[next].getUses()) {
       Operation *user = use.getOwner();
-      if (isMma(user) && use.getOperandNumber() < 2)
+      if (isMma(user) && use.getOperandNumber() != 2)
         return true;
       if (user->hasTrait<OpTrait::Elementwise>() ||
           isa<tile::ReshapeOp, tile::PermuteOp>(user) || unpacks(user))

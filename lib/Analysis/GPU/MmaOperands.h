@@ -7,7 +7,7 @@
 
 namespace mlir::tile_gpu {
 
-/// An MMA of the `tile` dialect, which has no instruction yet.
+/// An MMA that has no instruction yet.
 inline bool isMma(Operation *op) { return isa<tile::MmaOpInterface>(op); }
 
 /// In program order, which is how a schedule numbers them.
@@ -17,7 +17,8 @@ inline bool isFloat8(Type tile) {
   return isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(tile));
 }
 
-/// The axis along which operand 0 or 1 of an MMA is summed.
+/// The axis along which operand 0 or 1 of an MMA is summed, or that of their
+/// scales, which are operands 3 and 4.
 int64_t getDepthAxis(OpOperand &operand);
 
 /// Those of the larger of the two operands.
@@ -49,7 +50,7 @@ bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);
 /// in registers. If not, it is staged.
 bool staysInRegisters(MmaPath path, OpOperand &operand);
 
-/// Whether `tile` reaches operand 0 or 1 of an MMA, as elements or as codes.
+/// Whether `tile` reaches a factor of an MMA, as elements, codes or scales.
 bool feedsMma(Value tile);
 
 /// The ops that read the memory of a buffer or ring.

@@ -281,8 +281,8 @@ Value MmaLowering::multiply(Value lhs, Value rhs, Value acc) {
   if (path == MmaPath::Fma)
     return multiplyByFma(lhs, rhs, acc);
   if (path == MmaPath::MmaSync)
-    return MmaSyncOp::create(b, lhs, rhs, acc, isUnsigned(0), isUnsigned(1),
-                             saturates());
+    return MmaSyncOp::create(b, lhs, rhs, acc, ValueRange(), false,
+                             isUnsigned(0), isUnsigned(1), saturates());
 
   // A sum that starts at zero has nothing to be added to.
   bool promotes = needsPromotion(mma) && !matchPattern(acc, m_PosZeroFloat());

@@ -159,7 +159,44 @@ static LogicalResult verifyMma(Operation *op, int64_t minRows) {
   return success();
 }
 
-LogicalResult MmaSyncOp::verify() { return verifyMma(*this, fragments::kRows); }
+/// The scales are the operands from the fourth on.
+static LogicalResult verifyScales(Operation *op) {
+  Type lhs = getHeldTile(op->getOperand(0).getType());
+  Type rhs = getHeldTile(op->getOperand(1).getType());
+  auto isFp8 = [](Type tile) {
+    return isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(tile));
+  };
+  bool isPacked = getElementTypeOrSelf(lhs).isInteger(8) &&
+                  getElementTypeOrSelf(rhs).isInteger(8);
+  Type scale = getElementTypeOrSelf(op->getOperands().back());
+  bool isE4M3 = isa<Float8E4M3FNType>(scale);
+  int64_t runs = tile::getTileShape(lhs).back() / fragments::kDepthBytes *
+                 (isPacked ? (isE4M3 ? 4 : 2) : 1);
+  auto scales = [&](unsigned number) {
+    Type type = op->getOperand(3 + number).getType();
+    SmallVector<int64_t> shape(tile::getTileShape(number == 0 ? lhs : rhs));
+    shape[shape.size() - 1 - number] = runs;
+    return getElementTypeOrSelf(type) == scale &&
+           tile::getTileShape(type) == ArrayRef(shape);
+  };
+  if (op->getNumOperands() == 5 && (isPacked || (isFp8(lhs) && isFp8(rhs))) &&
+      (isa<Float8E8M0FNUType>(scale) || (isPacked && isE4M3)) &&
+      getElementTypeOrSelf(op->getResult(0)).isF32() && scales(0) && scales(1))
+    return success();
+  return op->emitOpError("has operands and scales that no instruction takes");
+}
+
+LogicalResult ScaledMmaOp::verify() {
+  return failed(verifyMma(*this, 1)) ? failure() : verifyScales(*this);
+}
+
+LogicalResult MmaSyncOp::verify() {
+  if (failed(verifyMma(*this, fragments::kRows)))
+    return failure();
+  if (getPromotes() && !getType().getElementType().isF32())
+    return emitOpError("promotes only sums of floats");
+  return getScales().empty() ? success() : verifyScales(*this);
+}
 
 LogicalResult WgmmaOp::verify() {
   return verifyMma(*this, fragments::kGroupRows);

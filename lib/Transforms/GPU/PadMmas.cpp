@@ -1,8 +1,8 @@
+#include "Transforms/GPU/PadMmas.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
-#include "Transforms/CutMma.h"
 #include "Transforms/Rewrites.h"
 #include "Transforms/TileBuilder.h"
 
@@ -16,13 +16,17 @@ using namespace mlir::tile_gpu;
 using tile::MmaAxis;
 
 /// Copies, unlike zeros, are the same registers under another name.
-static void repeat(Operation *mma, MmaAxis axis, int64_t side) {
+void tile_gpu::padMma(Operation *mma, MmaAxis axis, int64_t side) {
+  if (getSide(mma, axis) >= side)
+    return;
   tile::TileBuilder b(mma);
   Value result = mma->getResult(0);
   Type wanted = result.getType();
   size_t rank = tile::getShapeOf(result).size();
   bool isRows = axis == MmaAxis::Rows;
-  for (unsigned number : {isRows ? 0 : 1, 2}) {
+  for (unsigned number : {isRows ? 0 : 1, 2, isRows ? 3 : 4}) {
+    if (number >= mma->getNumOperands())
+      continue;
     SmallVector<int64_t> shape(tile::getShapeOf(mma->getOperand(number)));
     shape[rank - (isRows ? 2 : 1)] = side;
     mma->setOperand(number, b.repeatTile(mma->getOperand(number), shape));
@@ -49,9 +53,9 @@ static bool pad(tile::MmaOpInterface mma) {
   int64_t neededRows =
       columns >= fragments::kGroupRows ? fragments::kColumns : fragments::kRows;
   if (rows < neededRows && columns >= fragments::kRows)
-    repeat(mma, MmaAxis::Rows, neededRows);
+    padMma(mma, MmaAxis::Rows, neededRows);
   else if (columns < fragments::kColumns && rows >= fragments::kRows)
-    repeat(mma, MmaAxis::Columns, fragments::kColumns);
+    padMma(mma, MmaAxis::Columns, fragments::kColumns);
   else
     return false;
   return true;

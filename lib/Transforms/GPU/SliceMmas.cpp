@@ -92,9 +92,11 @@ void MmaSlicer::run() {
   Value initial[] = {convert(mma.getAcc(), wide), b.join({})};
   auto loop = scf::ForOp::create(b, bounds[0], bounds[1], bounds[2], initial);
   b.setInsertionPointToStart(loop.getBody());
-  Value operands[] = {slice(mma->getOpOperand(0), loop.getInductionVar()),
-                      slice(mma->getOpOperand(1), loop.getInductionVar()),
-                      loop.getRegionIterArg(0)};
+  SmallVector<Value> operands;
+  for (OpOperand &operand : mma->getOpOperands())
+    operands.push_back(operand.getOperandNumber() == 2
+                           ? loop.getRegionIterArg(0)
+                           : slice(operand, loop.getInductionVar()));
   Operation *step = b.clone(*mma);
   step->setOperands(operands);
   step->getResult(0).setType(wide);

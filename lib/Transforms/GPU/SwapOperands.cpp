@@ -52,9 +52,11 @@ static void swapOperands(Operation *mma) {
   if (result.hasOneUse() && isa<scf::ForOp>(mma->getParentOp()))
     carried = tile::getChannelFrom(*result.use_begin());
 
-  Value lhs = mma->getOperand(0);
-  mma->setOperand(0, mma->getOperand(1));
-  mma->setOperand(1, lhs);
+  SmallVector<Value> operands(mma->getOperands());
+  std::swap(operands[0], operands[1]);
+  if (isa<ScaledMmaOp>(mma))
+    std::swap(operands[3], operands[4]);
+  mma->setOperands(operands);
   for (OpOperand &operand : mma->getOpOperands())
     transpose(operand);
   holdTransposed(result, mma);

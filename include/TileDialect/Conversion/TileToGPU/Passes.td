@@ -29,6 +29,7 @@ def SpecializePass : ConversionPass<"tile-gpu-specialize"> {
     This is warp specialization. The copying role replays the addresses and control
     flow of those loads, and fills rings of buffers in shared memory. In the
     computing role each load becomes a wait, a read of the buffer, and a release.
+    If the plan has no copying warps, each load fills its ring in its own place.
 
     It requires a plan, and views lowered.
   }];

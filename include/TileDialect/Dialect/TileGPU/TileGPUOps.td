@@ -140,6 +140,9 @@ def TileGPU_RingOp : TileGPU_Op<"ring"> {
   let description = [{
     Both blocks of a cluster fill a `multicast` ring equally often, and a buffer
     of it is empty once both have given theirs back.
+
+    In a kernel with no roles, the same warps fill a ring by cp.async and empty it.
+    That takes commit groups and barriers, and no mbarriers.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages, TileGPU_CopyEngine:$engine,
                        UnitAttr:$multicast);
@@ -248,10 +251,25 @@ def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy", [Tile_PointerAccessOpInterfac
   let arguments = (ins TileGPU_BufferType:$buffer, Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask);
 }
 
-class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = []>
+def TileGPU_ScaledMmaOp : TileGPU_Op<"scaled_mma",
+    [Pure, Tile_MmaOpInterface, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "A `tile.mmaf_scaled` in a form that tensor cores take";
+  let description = [{
+    The operands are both fp8, or both bytes that hold two fp4 neighbours along K, the
+    first in the low half. For each 32 bytes of depth, fp8 has one E8M0 scale, and fp4 two
+    of those or four E4M3.
+  }];
+  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, RankedTensorOf<[F32]>:$acc,
+                       AnyRankedTensor:$lhs_scale, AnyRankedTensor:$rhs_scale);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+  let hasVerifier = 1;
+}
+
+class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = [],
+                    dag more = (ins)>
     : TileGPU_Op<mnemonic, !listconcat([AllTypesMatch<["acc", "result"]>], traits)> {
-  let arguments = (ins lhsType:$lhs, rhsType:$rhs, RankedTensorOf<[F32, I32]>:$acc,
-                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating);
+  let arguments = !con((ins lhsType:$lhs, rhsType:$rhs, RankedTensorOf<[F32, I32]>:$acc), more,
+                       (ins UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating));
   let results = (outs RankedTensorOf<[F32, I32]>:$result);
   let hasVerifier = 1;
 }
@@ -259,8 +277,12 @@ class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> tra
 def TileGPU_TileOrBuffer : AnyTypeOf<[AnyRankedTensor, TileGPU_BufferType]>;
 
 def TileGPU_MmaSyncOp : TileGPU_MmaOp<"mma_sync", TileGPU_TileOrBuffer, TileGPU_TileOrBuffer,
-                                      [MemoryEffects<[MemRead]>]> {
+    [MemoryEffects<[MemRead]>], (ins Variadic<AnyRankedTensor>:$scales, UnitAttr:$promotes)> {
   let summary = "An MMA of fragments in registers, or of buffers that it reads step by step";
+  let description = [{
+    With two `scales`, the operands are those of a `scaled_mma`. One that `promotes` adds
+    each instruction's sums to the accumulator outside the tensor cores.
+  }];
 }
 
 def TileGPU_WgmmaOp : TileGPU_MmaOp<"wgmma", TileGPU_TileOrBuffer, TileGPU_BufferType> {

@@ -14,6 +14,15 @@ def FuseAccumulatorsPass : KernelPass<"tile-gpu-fuse-accumulators"> {
   }];
 }
 
+def PackScaledMmasPass : KernelPass<"tile-gpu-pack-scaled-mmas"> {
+  let summary = "Give block-scaled MMAs the form that tensor cores take";
+  let description = [{
+    A `tile.mmaf_scaled` becomes a `tile_gpu.scaled_mma`. Its fp4 operands become bytes,
+    and where they were unpacked from bytes along K, those very ones. An MMA whose runs
+    or depth are too short for any instruction is rewritten as `--tile-decompose` would.
+  }];
+}
+
 def PadMmasPass : KernelPass<"tile-gpu-pad-mmas"> {
   let summary = "Repeat the rows or columns of an MMA that is too thin for the tensor cores";
   let description = [{
@@ -127,6 +136,10 @@ def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
     accumulates MMAs of buffers waits for each one an iteration later. Other loops
     start each MMA early and wait for it late, and may run the last one in the next
     iteration, as far as the schedule allows.
+
+    Where warps fill their own rings, each copy moves as many iterations ahead as its
+    ring allows. A loop that only accumulates also reads the fragments of each step of
+    `mma.sync` during the step before, across its barrier.
 
     In a kernel with no ring and no `wgmma`, a weak load whose address follows from
     the index alone is made an iteration ahead, if a thread has room for it. A light
