@@ -17,6 +17,7 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
     kernel.addPass(createMergeReductionsPass());
   kernel.addPass(createSpreadBlocksPass());
   kernel.addPass(createSliceMmasPass());
+  kernel.addPass(createFitScaledMmasPass());
   passes.addPass(createLowerAllocaPass());
 }
 

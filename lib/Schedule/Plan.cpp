@@ -1,6 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "TileDialect/Dialect/TileGPU/TensorMemory.h"
-#include "Analysis/RareBranches.h"
+#include "Analysis/GPU/SumChains.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
@@ -38,26 +38,6 @@ static std::pair<MmaPath, StringRef> choosePath(Operation *mma, bool hasWgmma) {
   return {MmaPath::Wgmma, ""};
 }
 
-/// For an MMA that `mma.sync` could make.
-static std::optional<StringRef> findTcgen05Obstacle(Operation *mma,
-                                                    const tile::Target &target,
-                                                    int64_t warps) {
-  Type sums = tile::withElementType(mma->getResult(0).getType(),
-                                    Float32Type::get(mma->getContext()));
-  if (!tmem::getMatrixBuffer(sums))
-    return "tcgen05 needs at least 64 rows and 16 columns, and sums that fit in "
-           "tensor memory";
-  if (isa<tile::MmaIOp>(mma) && !target.has(tile::Feature::Tcgen05Int8))
-    return "tcgen05 takes no integers on this target";
-  if (!tmem::suitsWarps(warps))
-    return "tcgen05 needs 4 or 8 computing warps";
-  if (tile::runsRarely(mma))
-    return "it runs too rarely to be given tensor memory";
-  if (Replay replay; replay.add(mma, {}) || replay.hasTiles())
-    return "the warp that would issue tcgen05 cannot tell how often it runs";
-  return std::nullopt;
-}
-
 SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
                                            const tile::Target &target,
                                            const Schedule &schedule) {
@@ -68,7 +48,8 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
       return;
     auto [path, obstacle] = choosePath(op, hasWgmma);
     if (path == MmaPath::MmaSync && schedule.tcgen05) {
-      obstacle = findTcgen05Obstacle(op, target, schedule.warps).value_or("");
+      obstacle = findTcgen05Obstacle(op, target).value_or(
+          tmem::suitsWarps(schedule.warps) ? "" : "tcgen05 needs 4 or 8 computing warps");
       path = obstacle.empty() ? MmaPath::Tcgen05 : path;
     }
     mmas.push_back({op, path});
@@ -88,6 +69,11 @@ LogicalResult tile_gpu::checkTcgen05(tile::EntryOp kernel,
   return emitError(kernel.getLoc())
          << "tcgen05=true needs sm_100, sm_103 or sm_110, but the target is "
          << target.getName();
+}
+
+static bool needsTcgen05(Operation *mma, const tile::Target &target) {
+  return isa<PairMmaOp>(mma) ||
+         (isa<ScaledMmaOp>(mma) && !target.has(tile::Feature::ScaledMmaSync));
 }
 
 /// Only our own launcher knows to launch a kernel with PDL. One that may say
@@ -117,7 +103,14 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   if (failed(resources))
     return failure();
 
-  bool isPaired = planCluster(kernel, *target, schedule.cluster, mmas, rings);
+  for (const PlannedMma &mma : mmas)
+    if ((mma.path != MmaPath::Tcgen05 && needsTcgen05(mma.op, *target)) ||
+        isa<PairMmaOp>(mma.op) != (getSpread(kernel) > 1))
+      return emitError(mma.op->getLoc(),
+                       "no instruction makes this MMA under this schedule");
+
+  bool isPaired = getSpread(kernel) == 1 &&
+                  planCluster(kernel, *target, schedule.cluster, mmas, rings);
   bool usesPdl = schedule.pdl && canUsePdl(kernel, *target);
   setPlan<ResourcesAttr>(
       kernel, resources->getWarps(), resources->getCopyWarps(),

@@ -5,6 +5,8 @@
 #include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <random>
 
 using namespace mlir;
@@ -217,6 +219,12 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
 std::optional<Candidate> Search::trySwaps(Schedule schedule,
                                           Occupancy constraint) {
   std::optional<Candidate> best = tryOccupancies(schedule, constraint);
+  if (Schedule pair = schedule; pair.tcgen05 && hasMmas && pair.cluster != 1) {
+    pair.spread = 2;
+    // That most kernels cannot run in pairs is no reason for anything else.
+    llvm::SaveAndRestore error(trials.error);
+    keepBetter(best, tryOccupancies(pair, constraint));
+  }
   for (const SmallVector<int64_t> &swapped :
        proposeSwaps(kernel, (trials.target.hasWgmma() && schedule.wgmma) || schedule.tcgen05)) {
     schedule.swapped = swapped;
@@ -397,6 +405,8 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
       schedule.columnPieces = pick({1, 1, 2});
       schedule.sliceBytes = pick({0, 0, 0, 1024, 4096, 16384});
     }
+    if (mmas > 0 && schedule.tcgen05)
+      schedule.spread = pick({1, 2});
     if (mmas == 0) {
       schedule.maxElements = pick({0, 0, 1024, 4096});
       schedule.spread = pick({1, 1, 2, 4, 8});

@@ -16,6 +16,9 @@ int64_t getLargestTile(EntryOp kernel);
 /// show, or if a token orders the accesses of two blocks.
 LogicalResult followLongAxis(EntryOp kernel, CutAxis &axis);
 
+/// The same for the rows of all its MMAs.
+LogicalResult followRows(EntryOp kernel, CutAxis &axis);
+
 } // namespace mlir::tile
 
 #endif // TILE_TRANSFORMS_LONGAXIS_H

@@ -21,7 +21,7 @@ SmallVector<Operation *> tile_gpu::getMmas(tile::EntryOp kernel) {
 
 int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
   return getIndexSpace(operand.get().getType()).getRank() - 1 -
-         operand.getOperandNumber();
+         operand.getOperandNumber() % 3;
 }
 
 int64_t tile_gpu::getOperandBytes(tile::MmaOpInterface mma) {
@@ -70,12 +70,15 @@ Rearranged Rearranged::of(Value tile, ArrayRef<Operation *> skipped) {
 bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                               const LinearMap &offsets) {
   Type type = operand.get().getType();
+  // Pairs of fp4 cannot be transposed.
+  bool transposesBytes = path == MmaPath::Tcgen05 &&
+                         (isFloat8(type) || isa<tile::MmaIOp>(operand.getOwner()));
   return path == MmaPath::Fma ||
          (path == MmaPath::MmaSync && !isFloat8(type)) ||
          (path != MmaPath::MmaSync &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
                                    getDepthAxis(operand),
-                                   getElementBytes(type), path == MmaPath::Tcgen05));
+                                   getElementBytes(type), transposesBytes));
 }
 
 static bool makesFreshTile(Operation *op) {
@@ -129,7 +132,7 @@ bool tile_gpu::goesToTensorMemory(OpOperand &operand) {
   constexpr int64_t kMaxColumns = 128;
   BufferType buffer = tmem::getMatrixBuffer(operand.get().getType());
   // A tile from memory would pass through shared memory anyway, for its layout.
-  return operand.getOperandNumber() == 0 && buffer &&
+  return operand.getOperandNumber() == 0 && buffer && !isa<ScaledMmaOp>(operand.getOwner()) &&
          tmem::countColumns(buffer) <= kMaxColumns &&
          !isTransposedLhs(operand.get()) &&
          !isa_and_nonnull<tile::LoadPtrOp, tile::LoadViewOp>(
@@ -190,7 +193,7 @@ bool tile_gpu::feedsMma(Value tile) {
   for (size_t next = 0; next < reached.size(); ++next) {
     for (OpOperand &use : reached[next].getUses()) {
       Operation *user = use.getOwner();
-      if (isMma(user) && use.getOperandNumber() < 2)
+      if (isMma(user) && use.getOperandNumber() != 2)
         return true;
       if (user->hasTrait<OpTrait::Elementwise>() ||
           isa<tile::ReshapeOp, tile::PermuteOp>(user) || unpacks(user))

@@ -1,8 +1,28 @@
 #include "Analysis/GPU/SumChains.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "Analysis/GPU/Replay.h"
+#include "Analysis/RareBranches.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+
+std::optional<StringRef>
+tile_gpu::findTcgen05Obstacle(Operation *mma, const tile::Target &target) {
+  BufferType sums = tmem::getMatrixBuffer(tile::withElementType(
+      mma->getResult(0).getType(), Float32Type::get(mma->getContext())));
+  if (!sums)
+    return "tcgen05 needs at least 64 rows and 16 columns, and sums that fit "
+           "in tensor memory";
+  if (isa<ScaledMmaOp>(mma) && sums.getShape().end()[-2] < tmem::kMaxRows)
+    return "tcgen05 needs at least 128 rows for scales";
+  if (isa<tile::MmaIOp>(mma) && !target.has(tile::Feature::Tcgen05Int8))
+    return "tcgen05 takes no integers on this target";
+  if (tile::runsRarely(mma))
+    return "it runs too rarely to be given tensor memory";
+  if (Replay replay; replay.add(mma, {}) || replay.hasTiles())
+    return "the warp that would issue tcgen05 cannot tell how often it runs";
+  return std::nullopt;
+}
 
 bool tile_gpu::usesTcgen05(Operation *op) {
   auto plan = getPlan<MmaAttr>(op);

@@ -1,4 +1,4 @@
-// The stretches of a program over which a sum can stay in tensor memory.
+// Which MMAs can sum in tensor memory, and how long their sums can stay there.
 
 #ifndef TILE_ANALYSIS_GPU_SUMCHAINS_H
 #define TILE_ANALYSIS_GPU_SUMCHAINS_H
@@ -17,6 +17,10 @@ struct SumChain {
   /// The arguments and results of control flow that it passes through.
   SmallVector<Value> carried;
 };
+
+/// Why tcgen05 cannot make an MMA that `mma.sync` could, with any warps.
+std::optional<StringRef> findTcgen05Obstacle(Operation *mma,
+                                             const tile::Target &target);
 
 /// Whether the plan gives `op` to tcgen05.
 bool usesTcgen05(Operation *op);

@@ -61,7 +61,7 @@ private:
   Value handOver(Value tile, BufferType buffer, int64_t stages, Operation *mma,
                  unsigned issuer);
   Value getOperand(OpOperand &operand, const Sum &sum);
-  void issue(Operation *mma, const Sum &sum);
+  LogicalResult issue(Operation *mma, const Sum &sum);
   LogicalResult buildRole(const Issuer &issuer, Region &role);
   void dropNeedlessWaits();
 
@@ -307,12 +307,42 @@ Value IssuingRoles::getOperand(OpOperand &operand, const Sum &sum) {
   return buffer;
 }
 
-void IssuingRoles::issue(Operation *mma, const Sum &sum) {
+/// Tensor memory has a row of scales for each row or column of the sums, and
+/// takes no fewer than fill a word in each lane.
+static Value shapeScales(OpOperand &operand) {
+  Value scales = operand.get();
+  TileBuilder b(operand.getOwner());
+  b.setInsertionPointAfterValue(scales);
+  auto type = cast<RankedTensorType>(scales.getType());
+  SmallVector<int64_t> shape(type.getShape());
+  int64_t row = type.getRank() - 2;
+  if (getDepthAxis(operand) == row) {
+    auto order = llvm::to_vector(llvm::seq<int32_t>(type.getRank()));
+    std::swap(order[row], order.back());
+    std::swap(shape[row], shape.back());
+    scales = tile::PermuteOp::create(b, type.clone(shape), scales, order);
+  }
+  shape[row] = std::max(shape[row], tmem::kMaxRows);
+  shape.back() = std::max(shape.back(), tmem::kScalesPerWord);
+  return b.repeatTile(scales, shape);
+}
+
+LogicalResult IssuingRoles::issue(Operation *mma, const Sum &sum) {
   Value lhs = getOperand(mma->getOpOperand(0), sum);
   Value rhs = getOperand(mma->getOpOperand(1), sum);
+  SmallVector<Value> scales;
+  for (OpOperand &operand : mma->getOpOperands().drop_front(3)) {
+    Value tile = shapeScales(operand);
+    BufferType buffer = tmem::getScaleBuffer(tile.getType());
+    if (!buffer)
+      return emitError(mma->getLoc(), "the scales do not fit in tensor memory");
+    scales.push_back(handOver(tile, buffer, 1, mma, sum.issuer));
+  }
   TileBuilder b(mma);
   auto op = Tcgen05MmaOp::create(b, lhs, rhs, sum.take->getResult(0),
-                                 mma->getOperand(2), ValueRange());
+                                 mma->getOperand(2), scales);
+  if (auto scaled = dyn_cast<ScaledMmaOp>(mma))
+    op.setScaleRun(isFloat8(scaled.getLhsScale().getType()) ? 16 : 32);
   if (auto integers = dyn_cast<tile::MmaIOp>(mma)) {
     op.setLhsUnsigned(integers.getLhsSignedness() == tile::Signedness::Unsigned);
     op.setRhsUnsigned(integers.getRhsSignedness() == tile::Signedness::Unsigned);
@@ -320,6 +350,7 @@ void IssuingRoles::issue(Operation *mma, const Sum &sum) {
   }
   issuers[sum.issuer].ops.insert(op);
   mma->erase();
+  return success();
 }
 
 LogicalResult IssuingRoles::buildRole(const Issuer &issuer, Region &role) {
@@ -376,7 +407,8 @@ LogicalResult IssuingRoles::run(ArrayRef<SumChain> chains, int64_t columns) {
   assignIssuers(sums);
   for (const Sum &sum : sums)
     for (Operation *mma : sum.mmas)
-      issue(mma, sum);
+      if (failed(issue(mma, sum)))
+ return failure();
   rings.share(Use::Operand);
   if (failed(rings.allocate(columns)))
     return failure();

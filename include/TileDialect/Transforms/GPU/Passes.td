@@ -14,6 +14,15 @@ def FuseAccumulatorsPass : KernelPass<"tile-gpu-fuse-accumulators"> {
   }];
 }
 
+def PackScaledMmasPass : KernelPass<"tile-gpu-pack-scaled-mmas"> {
+  let summary = "Give block-scaled MMAs the form that tensor cores take";
+  let description = [{
+    A `tile.mmaf_scaled` becomes a `tile_gpu.scaled_mma`. Its fp4 operands become bytes,
+    and where they were unpacked from bytes along K, those very ones. An MMA whose runs
+    or depth are too short for any instruction is rewritten as `--tile-decompose` would.
+  }];
+}
+
 def PadMmasPass : KernelPass<"tile-gpu-pad-mmas"> {
   let summary = "Repeat the rows or columns of an MMA that is too thin for the tensor cores";
   let description = [{
@@ -50,6 +59,15 @@ def SliceMmasPass : KernelPass<"tile-gpu-slice-mmas"> {
   }];
 }
 
+def FitScaledMmasPass : KernelPass<"tile-gpu-fit-scaled-mmas"> {
+  let summary = "Leave only the block-scaled MMAs that tcgen05 can make";
+  let description = [{
+    It acts on targets whose `mma.sync` knows no scales, and requires a schedule. An MMA that
+    will not go by tcgen05 is rewritten as `--tile-decompose` would. For the others, E4M3
+    scales give their signs to the operands, as the instruction takes none.
+  }];
+}
+
 def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
   let summary = "Choose which block runs which tile block, and in what order";
   let description = [{
@@ -78,8 +96,11 @@ def SpreadBlocksPass : KernelPass<"tile-gpu-spread-blocks"> {
     is still read only once. A reduction along that axis gathers the partial results
     of all blocks, and combines them in order. The first block makes the other stores.
 
+    With `tcgen05`, a pair of blocks can share MMAs. Each takes half of the rows, and
+    makes half of each right operand for both.
+
     The schedule, which it requires, gives the number of blocks. It is an error if the
-    kernel has an MMA, or if a token would order the accesses of two blocks.
+    kernel has other MMAs, or if a token would order the accesses of two blocks.
   }];
 }
 
@@ -127,6 +148,10 @@ def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
     accumulates MMAs of buffers waits for each one an iteration later. Other loops
     start each MMA early and wait for it late, and may run the last one in the next
     iteration, as far as the schedule allows.
+
+    Where warps fill their own rings, each copy moves as many iterations ahead as its
+    ring allows. A loop that only accumulates also reads the fragments of each step of
+    `mma.sync` during the step before, across its barrier.
 
     In a kernel with no ring and no `wgmma`, a weak load whose address follows from
     the index alone is made an iteration ahead, if a thread has room for it. A light
