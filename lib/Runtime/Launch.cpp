@@ -185,7 +185,8 @@ void Launch::makePersistent() {
            "persistent kernel `",
            kernel.name, "` allows at most ", INT32_MAX);
   const uint64_t size = getClusterBlocks();
-  const uint64_t wanted = (blocks + size - 1) / size * size;
+  const uint64_t wanted =
+      (blocks * record->persistent + size - 1) / size * size;
   config.grid = {static_cast<uint32_t>(std::min(wanted, countResidentBlocks())),
                  1, 1};
 }

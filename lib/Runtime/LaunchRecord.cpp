@@ -106,7 +106,9 @@ const char *KernelRecord::findFault() const {
     return "the thread count is outside 1 to 1024";
   if (dynamicSharedBytes < 0 || dynamicSharedBytes > INT32_MAX)
     return "the shared memory size is out of range";
-  if (((cooperative | persistent | usesPdl) & ~1) != 0)
+  if (((cooperative | (persistent == clusterBlocks ? 0 : persistent) |
+        usesPdl) &
+       ~1) != 0)
     return "a flag is neither 0 nor 1";
   if (cooperative && persistent)
     return "a kernel is both cooperative and persistent";

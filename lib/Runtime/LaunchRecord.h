@@ -73,8 +73,10 @@ struct KernelRecord {
   std::string name;
   int64_t threads = 0;
   int64_t dynamicSharedBytes = 0;
-  /// Each 0 or 1.
-  int64_t cooperative = 0, persistent = 0;
+  /// 0 or 1.
+  int64_t cooperative = 0;
+  /// If not 0, so many blocks run each tile block: one, or a whole cluster.
+  int64_t persistent = 0;
   std::vector<ParameterRecord> parameters;
   std::vector<TensorMapRecord> tensorMaps;
   /// The blocks in a cluster, along x. Unless the kernel is

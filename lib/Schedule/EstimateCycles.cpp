@@ -1,11 +1,11 @@
 #include "Analysis/GPU/LayoutShuffle.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/RareBranches.h"
 #include "Schedule/Estimate.h"
 #include "Schedule/Iteration.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Transforms/GPU/Pipeliner.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -139,10 +139,12 @@ void CycleModel::addTcgen05(Timeline &time, Tcgen05MmaOp mma) const {
   double cycles =
       static_cast<double>(sums * lhs.getShape().back() * getElementBytes(lhs)) /
       static_cast<double>(target.tcgen05Rate);
-  int64_t passes = llvm::divideCeilSigned(acc.getShape().end()[-2], tmem::kMaxRows);
-  double reading = static_cast<double>(passes * getBytes(mma.getRhs().getType()) +
-                                       (lhs.isInTensorMemory() ? 0 : getBytes(lhs))) /
-                   kSharedBytesPerCycle;
+  int64_t passes =
+      llvm::divideCeilSigned(acc.getShape().end()[-2], tmem::kMaxRows);
+  double reading =
+      static_cast<double>(passes * getBytes(mma.getRhs().getType()) +
+                          (lhs.isInTensorMemory() ? 0 : getBytes(lhs))) /
+      kSharedBytesPerCycle;
   time.cost[Tensor] += cycles;
   time.cost[Shared] += reading;
   time.cost[Latency] += std::max(cycles, reading);
@@ -227,7 +229,8 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
     time.cost[Latency] += 2 * kBarrierLatency;
   } else if (isa<TmemLoadOp, TmemStoreOp>(op)) {
     time.cost[Latency] +=
-        kMmaLatency + countRegisters(isa<TmemLoadOp>(op) ? op->getResult(0) : op->getOperand(0));
+        kMmaLatency + countRegisters(isa<TmemLoadOp>(op) ? op->getResult(0)
+                                                         : op->getOperand(0));
   } else if (isa<AllGatherOp>(op)) {
     time.cost[Latency] += kClusterLatency;
   } else if (isa<LoadSharedOp>(op)) {
@@ -371,7 +374,8 @@ Cycles tile_gpu::estimateCycles(tile::EntryOp kernel,
         model.fewestStages = std::min(model.fewestStages, other.fewestStages);
       for (Part unit : {Tensor, Special, Issue, Shared, L2})
         cost[unit] += own[unit];
-      cost[Latency] = takesTurns ? cost[Latency] + own[Latency] : std::max(cost[Latency], own[Latency]);
+      cost[Latency] = takesTurns ? cost[Latency] + own[Latency]
+                                 : std::max(cost[Latency], own[Latency]);
     }
   }
   Cycles cycles = summarize(cost, blocks);

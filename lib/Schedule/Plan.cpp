@@ -1,9 +1,9 @@
 #include "Analysis/GPU/MmaOperands.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
-#include "Analysis/GPU/SumChains.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/GPU/SumChains.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "TileDialect/Schedule/Passes.h"
 #include "TileDialect/Support/Remarks.h"
 
@@ -48,8 +48,10 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
       return;
     auto [path, obstacle] = choosePath(op, hasWgmma);
     if (path == MmaPath::MmaSync && schedule.tcgen05) {
-      obstacle = findTcgen05Obstacle(op, target).value_or(
-          tmem::suitsWarps(schedule.warps) ? "" : "tcgen05 needs 4 or 8 computing warps");
+      obstacle = findTcgen05Obstacle(op, target)
+                     .value_or(tmem::suitsWarps(schedule.warps)
+                                   ? ""
+                                   : "tcgen05 needs 4 or 8 computing warps");
       path = obstacle.empty() ? MmaPath::Tcgen05 : path;
     }
     mmas.push_back({op, path});

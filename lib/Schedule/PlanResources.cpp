@@ -1,11 +1,11 @@
 #include "Analysis/GPU/MmaOperands.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/GPU/Window.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/LongAxis.h"
 
@@ -105,7 +105,8 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
     // The rings in which an issuer gets its operands last for the whole kernel.
     if (mma.path == MmaPath::Tcgen05) {
       if (invariant && !isInPlace && !goesToTensorMemory(operand))
-        bytes += countHandOverStages(operand) * getBytes(operand.get().getType());
+        bytes +=
+            countHandOverStages(operand) * getBytes(operand.get().getType());
       continue;
     }
     bool isSliced = mma.slices > 1;
@@ -304,20 +305,19 @@ FailureOr<ResourcesAttr> ResourcePlanner::run() {
     return failure();
   shrinkToFit(getSharedBudget());
   ResourcesAttr resources = makeResources();
-  int64_t warps = schedule.warps + countIssuers() + (resources.getCopyRegisters()
-                                        ? kWarpsPerGroup
-                                        : resources.getCopyWarps());
+  int64_t warps = schedule.warps + countIssuers() +
+                  (resources.getCopyRegisters() ? kWarpsPerGroup
+                                                : resources.getCopyWarps());
   if (schedule.blocks * warps > target.maxResidentWarps)
     return emitError(kernel.getLoc()) << "an SM cannot hold " << schedule.blocks
                                       << " blocks of " << warps << " warps";
   // ptxas cannot spill what one instruction takes.
   for (MmaPath path : {MmaPath::Wgmma, MmaPath::Tcgen05})
-  if (uses(mmas, path) &&
-      resources.getRegisters() < kMinWgmmaRegisters)
-    return emitError(kernel.getLoc())
-           << stringifyMmaPath(path) << " needs " << kMinWgmmaRegisters
-           << " registers a thread, but " << schedule.blocks << " blocks leave "
-           << resources.getRegisters();
+    if (uses(mmas, path) && resources.getRegisters() < kMinWgmmaRegisters)
+      return emitError(kernel.getLoc())
+             << stringifyMmaPath(path) << " needs " << kMinWgmmaRegisters
+             << " registers a thread, but " << schedule.blocks
+             << " blocks leave " << resources.getRegisters();
   return resources;
 }
 

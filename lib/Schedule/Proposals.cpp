@@ -47,7 +47,8 @@ Sizes::Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas)
     int64_t &sum = perBlock[mma.op->getBlock()];
     sum += copies * getNumElements(mma.op->getResult(0).getType());
     accumulators = std::max(accumulators, sum);
-    largestSum = std::max(largestSum, getNumElements(mma.op->getResult(0).getType()));
+    largestSum =
+        std::max(largestSum, getNumElements(mma.op->getResult(0).getType()));
   }
 }
 
@@ -127,8 +128,10 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
       (warps == 16 || (warps == 8 && sizes.carried > sizes.largestTile)) &&
       sizes.largestTile <= 16 * warps * kWarpSize;
   // A persistent block of tcgen05 does that itself, with all of tensor memory.
-  bool overlapsItself = uses(mmas, MmaPath::Tcgen05) && tile::holds<LogicalGridOp>(kernel);
-  if (!constraint.blocks && !overlapsItself && (!rings.empty() || isWideAndLight))
+  bool overlapsItself =
+      uses(mmas, MmaPath::Tcgen05) && tile::holds<LogicalGridOp>(kernel);
+  if (!constraint.blocks && !overlapsItself &&
+      (!rings.empty() || isWideAndLight))
     add(proposals.usual, {warps, 2});
   int64_t blocks = std::max<int64_t>(constraint.blocks, 1);
   add(proposals.usual, {warps, blocks});

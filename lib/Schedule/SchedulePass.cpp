@@ -164,7 +164,7 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
                                    : PipelineMode::InOrder,
           .pingPong = pingPong,
           .pdl = pdl,
- .tcgen05 = tcgen05};
+          .tcgen05 = tcgen05};
 }
 
 /// The option if it is set, else the hint.

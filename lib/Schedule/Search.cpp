@@ -226,7 +226,8 @@ std::optional<Candidate> Search::trySwaps(Schedule schedule,
     keepBetter(best, tryOccupancies(pair, constraint));
   }
   for (const SmallVector<int64_t> &swapped :
-       proposeSwaps(kernel, (trials.target.hasWgmma() && schedule.wgmma) || schedule.tcgen05)) {
+       proposeSwaps(kernel, (trials.target.hasWgmma() && schedule.wgmma) ||
+                                schedule.tcgen05)) {
     schedule.swapped = swapped;
     keepBetter(best, tryOccupancies(schedule, constraint));
   }
@@ -369,9 +370,10 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     search.found.append(searchSchedules(kernel, trials, without, assembled));
     SmallVector<Candidate, 0> ranking = rank(search.found);
     if (!ranking.empty() && !ranking.front().schedule.tcgen05)
-      tile::remarkMissed(kernel, "tile-gpu-schedule", "mma",
-                         "tcgen05 is dropped: " +
-                             (reason.empty() ? "the kernel would spill" : reason));
+      tile::remarkMissed(
+          kernel, "tile-gpu-schedule", "mma",
+          "tcgen05 is dropped: " +
+              (reason.empty() ? "the kernel would spill" : reason));
     return ranking;
   }
   return rank(search.found);

@@ -92,7 +92,8 @@ LogicalResult tile::followRows(EntryOp kernel, CutAxis &axis) {
   return failure(followed.wasInterrupted() ||
                  kernel.getBody()
                      .walk([&](Operation *op) -> WalkResult {
-                       return isa<MmaOpInterface>(op) ? success() : check(op, axis);
+                       return isa<MmaOpInterface>(op) ? success()
+                                                      : check(op, axis);
                      })
                      .wasInterrupted());
 }

@@ -1,7 +1,7 @@
 #include "Analysis/GPU/LayoutNeeds.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -269,7 +269,8 @@ LogicalResult tile_gpu::requireLayouts(tile::EntryOp kernel) {
                << type << " has no layout over " << getNumWarps(op)
                << " warps; run --tile-gpu-assign-layouts";
     }
-    if ((isa<WgmmaOp, MmaSyncOp>(op) && !holdsFragments(op)) || (isa<TmemLoadOp, TmemStoreOp>(op) && !suitsTensorMemory(op)))
+    if ((isa<WgmmaOp, MmaSyncOp>(op) && !holdsFragments(op)) ||
+        (isa<TmemLoadOp, TmemStoreOp>(op) && !suitsTensorMemory(op)))
       return emitError(op->getLoc())
              << "'" << op->getName()
              << "' has layouts that its instruction does not take";

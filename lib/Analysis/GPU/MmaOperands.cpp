@@ -1,8 +1,8 @@
 #include "Analysis/GPU/MmaOperands.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/Channels.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -71,14 +71,15 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                               const LinearMap &offsets) {
   Type type = operand.get().getType();
   // Pairs of fp4 cannot be transposed.
-  bool transposesBytes = path == MmaPath::Tcgen05 &&
-                         (isFloat8(type) || isa<tile::MmaIOp>(operand.getOwner()));
+  bool transposesBytes =
+      path == MmaPath::Tcgen05 &&
+      (isFloat8(type) || isa<tile::MmaIOp>(operand.getOwner()));
   return path == MmaPath::Fma ||
          (path == MmaPath::MmaSync && !isFloat8(type)) ||
          (path != MmaPath::MmaSync &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
-                                   getDepthAxis(operand),
-                                   getElementBytes(type), transposesBytes));
+                                   getDepthAxis(operand), getElementBytes(type),
+                                   transposesBytes));
 }
 
 static bool makesFreshTile(Operation *op) {
@@ -132,7 +133,8 @@ bool tile_gpu::goesToTensorMemory(OpOperand &operand) {
   constexpr int64_t kMaxColumns = 128;
   BufferType buffer = tmem::getMatrixBuffer(operand.get().getType());
   // A tile from memory would pass through shared memory anyway, for its layout.
-  return operand.getOperandNumber() == 0 && buffer && !isa<ScaledMmaOp>(operand.getOwner()) &&
+  return operand.getOperandNumber() == 0 && buffer &&
+         !isa<ScaledMmaOp>(operand.getOwner()) &&
          tmem::countColumns(buffer) <= kMaxColumns &&
          !isTransposedLhs(operand.get()) &&
          !isa_and_nonnull<tile::LoadPtrOp, tile::LoadViewOp>(
@@ -141,7 +143,8 @@ bool tile_gpu::goesToTensorMemory(OpOperand &operand) {
 
 int64_t tile_gpu::countHandOverStages(OpOperand &operand) {
   Operation *mma = operand.getOwner();
-  return Rearranged::of(operand.get()).root.getParentBlock() == mma->getBlock() &&
+  return Rearranged::of(operand.get()).root.getParentBlock() ==
+                     mma->getBlock() &&
                  mma->getParentOfType<LoopLikeOpInterface>()
              ? 2
              : 1;
@@ -210,7 +213,8 @@ SmallVector<Operation *> tile_gpu::getReaders(Value memory) {
     for (Operation *user : aliases.pop_back_val().getUsers()) {
       if (isa<ViewOp, RingWaitOp>(user))
         aliases.push_back(user->getResult(0));
-      else if (isa<LoadSharedOp, TmemLoadOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(user))
+      else if (isa<LoadSharedOp, TmemLoadOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(
+                   user))
         readers.push_back(user);
     }
   }

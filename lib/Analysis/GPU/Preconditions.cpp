@@ -1,10 +1,10 @@
 #include "Analysis/GPU/Preconditions.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/KernelChecks.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -148,7 +148,7 @@ static LogicalResult checkPlan(Operation *op) {
                   succeeded(checkPart<MmaAttr>(op)) &&
                   succeeded(checkPart<AllocationAttr>(op)) &&
                   succeeded(checkPart<AllocationAttr>(op, kBarriersKey)) &&
- succeeded(checkPart<AllocationAttr>(op, tmem::kColumnsKey))));
+                  succeeded(checkPart<AllocationAttr>(op, tmem::kColumnsKey))));
 }
 
 namespace {

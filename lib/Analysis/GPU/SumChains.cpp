@@ -33,9 +33,10 @@ bool tile_gpu::usesTcgen05(Operation *op) {
 /// Instructions").
 static bool areOfOneKind(Operation *a, Operation *b) {
   return a->getName() == b->getName() &&
-         llvm::all_of_zip(a->getOperands(), b->getOperands(), [](Value x, Value y) {
-           return getElementTypeOrSelf(x) == getElementTypeOrSelf(y);
-         });
+         llvm::all_of_zip(
+             a->getOperands(), b->getOperands(), [](Value x, Value y) {
+               return getElementTypeOrSelf(x) == getElementTypeOrSelf(y);
+             });
 }
 
 static SmallVector<OpOperand *> getUsesIn(Block *block, Value sum) {
@@ -88,7 +89,8 @@ static Value passBranch(Value sum, scf::IfOp branch, SumChain &chain) {
       first->getOperandNumber() != second->getOperandNumber())
     return nullptr;
   chain = longer;
-  return chain.carried.emplace_back(branch.getResult(first->getOperandNumber()));
+  return chain.carried.emplace_back(
+      branch.getResult(first->getOperandNumber()));
 }
 
 /// The last value of the chain in `block`.
@@ -101,7 +103,8 @@ static Value follow(Value sum, Block *block, SumChain &chain) {
     Value next;
     if (uses.size() == 1 && uses[0]->getOwner() == users[0])
       next = passUse(*uses[0], chain);
-    else if (!users.empty() && llvm::all_equal(users) && isa<scf::IfOp>(users[0]))
+    else if (!users.empty() && llvm::all_equal(users) &&
+             isa<scf::IfOp>(users[0]))
       next = passBranch(sum, cast<scf::IfOp>(users[0]), chain);
     if (!next)
       return sum;

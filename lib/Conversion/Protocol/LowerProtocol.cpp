@@ -253,7 +253,8 @@ void ProtocolLowering::finishLoads(Block &role, unsigned number,
     if (ring.producer != number)
       continue;
     copiesByThreads |= ring.isFilledByCpAsync();
-    if (ring.op.getMulticast() || ring.isReadByIssuers() || (map && ring.isFilledByTma()))
+    if (ring.op.getMulticast() || ring.isReadByIssuers() ||
+        (map && ring.isFilledByTma()))
       drained.push_back(&ring);
   }
   if (copiesByThreads) {

@@ -33,7 +33,9 @@ public:
     return apply<arith::AndIOp>(getThread(), warps * tile::kWarpSize - 1);
   }
 
-  Value isFirstBlock() { return equal(ClusterPlaceOp::create(*this).getRank(), 0); }
+  Value isFirstBlock() {
+    return equal(ClusterPlaceOp::create(*this).getRank(), 0);
+  }
 
   /// Runs `body` if `condition` is true or null.
   void when(Value condition, function_ref<void()> body) {

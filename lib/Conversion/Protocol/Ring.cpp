@@ -1,7 +1,7 @@
 #include "Conversion/Protocol/Ring.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
-#include "Analysis/LoopInvariance.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/LoopInvariance.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -61,8 +61,10 @@ FailureOr<Ring> Ring::of(RingOp op) {
   ring.producer = producers.front();
 
   SmallVector<Operation *> readers = getReaders(op);
-  ring.isReadByTensorCores = llvm::any_of(readers, llvm::IsaPred<WgmmaOp, Tcgen05MmaOp>);
-  ring.isReadByThreads = !llvm::all_of(readers, llvm::IsaPred<WgmmaOp, Tcgen05MmaOp>);
+  ring.isReadByTensorCores =
+      llvm::any_of(readers, llvm::IsaPred<WgmmaOp, Tcgen05MmaOp>);
+  ring.isReadByThreads =
+      !llvm::all_of(readers, llvm::IsaPred<WgmmaOp, Tcgen05MmaOp>);
   // Arrivals in another block are dear, and one warp's wait for an MMA speaks
   // for its group. Where a step can skip the MMA, nothing holds the group
   // together, and each warp must speak for itself.
@@ -79,8 +81,8 @@ Value Ring::getBuffer(ProtocolBuilder &b, Value slot) {
     Value column = b.apply<arith::AddIOp>(
         b.apply<arith::MulIOp>(slot, tmem::countColumns(buffer)),
         columns.getOffset());
-    return TmemAtOp::create(b, buffer,
-                            b.createOrFold<arith::AddIOp>(tensorMemory, column));
+    return TmemAtOp::create(
+        b, buffer, b.createOrFold<arith::AddIOp>(tensorMemory, column));
   }
   return SharedAtOp::create(b, op.getType().getBuffer(),
                             getPlan<AllocationAttr>(op).getOffset(), slot,
@@ -115,8 +117,11 @@ void Ring::advance(ProtocolBuilder &b, Place &place) {
 }
 
 void Ring::initialize(ProtocolBuilder &b) {
-  Value fillers = b.i32(isFilledByTma() || isFilledByMmas() ? 1 : producerWarps * tile::kWarpSize);
-  Value readers = b.i32(consumerWarps / warpsPerArrival * (isInPair && isFilledByMmas() ? 2 : 1));
+  Value fillers = b.i32(isFilledByTma() || isFilledByMmas()
+                            ? 1
+                            : producerWarps * tile::kWarpSize);
+  Value readers = b.i32(consumerWarps / warpsPerArrival *
+                        (isInPair && isFilledByMmas() ? 2 : 1));
   if (isInPair && isReadByIssuers())
     fillers = arith::SelectOp::create(
         b, b.isFirstBlock(), b.apply<arith::AddIOp>(fillers, issuingConsumers),
@@ -224,26 +229,29 @@ void Ring::release(ProtocolBuilder &b, RingReleaseOp user, Place &place) {
   Value held = place[NumHeld];
   auto giveBack = [&](OpBuilder &, Location) {
     if (isReadByIssuers() && isInIssuingRole(user)) {
-      // The other lanes must have seen the buffer full before it can be refilled.
+      // The other lanes must have seen the buffer full before it can be
+      // refilled.
       NVVM::SyncWarpOp::create(b, b.i32(-1));
       arriveAfterMmas(b, getEmpty(b, oldest));
     } else {
-    // Ordinary reads must be over before TMA may write.
-    if (isFilledByTma() && isReadByThreads)
-      b.fenceSharedForAsync();
-    fenceTensorMemory(b, kBefore);
-    NVVM::SyncWarpOp::create(b, b.i32(-1));
-    arriveAtEmpty(b, oldest);
+      // Ordinary reads must be over before TMA may write.
+      if (isFilledByTma() && isReadByThreads)
+        b.fenceSharedForAsync();
+      fenceTensorMemory(b, kBefore);
+      NVVM::SyncWarpOp::create(b, b.i32(-1));
+      arriveAtEmpty(b, oldest);
     }
     Value next = oldest;
     step(b, next);
     scf::YieldOp::create(b, ValueRange{next, b.apply<arith::AddIOp>(held, -1)});
   };
-  auto branch = scf::IfOp::create(
-      b, arith::CmpIOp::create(b, arith::CmpIPredicate::sgt, held, b.i32(user.getKeep())),
-      giveBack, [&](OpBuilder &, Location) {
-        scf::YieldOp::create(b, ValueRange{oldest, held});
-      });
+  auto branch =
+      scf::IfOp::create(b,
+                        arith::CmpIOp::create(b, arith::CmpIPredicate::sgt,
+                                              held, b.i32(user.getKeep())),
+                        giveBack, [&](OpBuilder &, Location) {
+                          scf::YieldOp::create(b, ValueRange{oldest, held});
+                        });
   place[OldestHeld] = branch.getResult(0);
   place[NumHeld] = branch.getResult(1);
 }

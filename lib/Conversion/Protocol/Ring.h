@@ -66,7 +66,9 @@ private:
   void release(ProtocolBuilder &b, RingReleaseOp user, Place &place);
 
   bool isFilledByMmas() { return op.getEngine() == CopyEngine::Mma; }
-  bool isInTensorMemory() { return op.getType().getBuffer().isInTensorMemory(); }
+  bool isInTensorMemory() {
+    return op.getType().getBuffer().isInTensorMemory();
+  }
 
   int64_t producerWarps = 0;
   int64_t consumerWarps = 0;

@@ -37,7 +37,8 @@ static void pairBlocks(KernelEmitter &b, LogicalGridOp op) {
   // Or else they run the same ones.
   if (int64_t blocks = getSpread(b.kernel); blocks > 1) {
     for (Value count : {op.getFirst(), op.getStep()})
-      b.set(count, {LLVM::UDivOp::create(b, b.getScalar(count), b.i64(blocks))});
+      b.set(count,
+            {LLVM::UDivOp::create(b, b.getScalar(count), b.i64(blocks))});
     return;
   }
   b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
@@ -90,8 +91,9 @@ void tile_gpu::spreadBlocks(KernelEmitter &b) {
     return;
   b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
                       b.getDenseI32ArrayAttr({blocks, 1, 1}));
-  if (!b.function->hasAttr("tile.persistent"))
-  b.function->setAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
+  b.function->setAttr(b.function->hasAttr("tile.persistent")
+                          ? "tile.spread"
+                          : NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
                       b.getUnitAttr());
   b.hasPartner = b.i32(1);
   b.rank =

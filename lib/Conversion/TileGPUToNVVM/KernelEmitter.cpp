@@ -79,9 +79,9 @@ static EmitPatterns gatherPatterns() {
   EmitPatterns patterns;
   for (auto add :
        {addControlFlowPatterns, addElementPatterns, addGlobalAccessPatterns,
-        addSharedAccessPatterns, addReductionPatterns, addMmaPatterns, addTcgen05Patterns,
-        addCopyPatterns, addTensorMapPatterns, addTmaStorePatterns,
-        addOutputPatterns, addGridPatterns})
+        addSharedAccessPatterns, addReductionPatterns, addMmaPatterns,
+        addTcgen05Patterns, addCopyPatterns, addTensorMapPatterns,
+        addTmaStorePatterns, addOutputPatterns, addGridPatterns})
     add(patterns);
   return patterns;
 }

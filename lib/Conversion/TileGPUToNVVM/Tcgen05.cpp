@@ -49,7 +49,8 @@ static void emitFree(KernelEmitter &b, TmemFreeOp op) {
   }
   b.when(b.equal(b.role.warp, 0), [&] {
     NVVM::Tcgen05FenceOp::create(b, Tcgen05FenceKind::AFTER_THREAD_SYNC);
-    NVVM::Tcgen05DeallocOp::create(b, toPointer(b, b.getScalar(op.getAddress())),
+    NVVM::Tcgen05DeallocOp::create(b,
+                                   toPointer(b, b.getScalar(op.getAddress())),
                                    b.i32(op.getColumns()), getGroup(b));
   });
 }
@@ -155,8 +156,8 @@ namespace {
 struct Operand {
   Operand(Value buffer, int64_t depthAxis, BufferType acc)
       : buffer(buffer), type(cast<BufferType>(buffer.getType())),
-        depthAxis(depthAxis),
-        fromAcc(fragments::toOperand(acc.getShape(), type.getShape(), depthAxis)) {
+        depthAxis(depthAxis), fromAcc(fragments::toOperand(
+                                  acc.getShape(), type.getShape(), depthAxis)) {
     if (!type.isInTensorMemory())
       fields = MatrixDescriptor::derive(type.getOffsetMap(), type.getShape(),
                                         depthAxis, getElementBytes(type),
@@ -177,13 +178,14 @@ struct Operand {
 
 Value Operand::at(KernelEmitter &b, Bits piece, int64_t step) const {
   Bits index = fromAcc(piece) |
-               getIndexSpace(type).at(
-                   depthAxis, step * fragments::kDepthBytes / getElementBytes(type));
+               getIndexSpace(type).at(depthAxis, step * fragments::kDepthBytes /
+                                                     getElementBytes(type));
   if (!fields)
     return toPointer(b, b.getScalar(buffer), type.getOffsetMap()(index));
   // The descriptor is that of wgmma, with a one in bit 46.
   int64_t fixed = fields->getFixedBits() | int64_t{1} << 46;
-  Value address = LLVM::PtrToIntOp::create(b, b.getI32Type(), b.getScalar(buffer));
+  Value address =
+      LLVM::PtrToIntOp::create(b, b.getI32Type(), b.getScalar(buffer));
   Value start =
       LLVM::LShrOp::create(b, b.bitAnd(address, b.i32(0x3FFFF)), b.i32(4));
   // Nothing carries into the high half, which so stays a constant.
@@ -256,13 +258,14 @@ static void emitMma(KernelEmitter &b, Tcgen05MmaOp op) {
                       "blocks, and else all");
   LinearMap pieces{splitBits(space.getMask() & ~space.at(row, rows - 1) &
                              ~space.at(row + 1, columns - 1))};
-  int64_t steps =
-      lhs.type.getShape().back() * getElementBytes(lhs.type) / fragments::kDepthBytes;
+  int64_t steps = lhs.type.getShape().back() * getElementBytes(lhs.type) /
+                  fragments::kDepthBytes;
   Bits descriptor = describe(op, lhs, rhs, rows * blocks, columns);
   Type element = lhs.type.getTile().getElementType();
 
   auto issue = [&](Bits piece, int64_t step) {
-    Value sums = toPointer(b, b.getScalar(op.getAcc()), acc.getOffsetMap()(piece));
+    Value sums =
+        toPointer(b, b.getScalar(op.getAcc()), acc.getOffsetMap()(piece));
     Value left = lhs.at(b, piece, step), right = rhs.at(b, piece, step);
     Value adds = step == 0 ? b.getScalar(op.getAccumulates())
                            : b.integer(b.getI1Type(), 1);
@@ -275,11 +278,15 @@ static void emitMma(KernelEmitter &b, Tcgen05MmaOp op) {
     }
     using Kind = NVVM::MMABlockScaleKind;
     bool isPacked = element.isInteger(), isFine = op.getScaleRun() == 16;
-    int64_t run = step * fragments::kDepthBytes * (isPacked ? 2 : 1) / op.getScaleRun();
+    int64_t run =
+        step * fragments::kDepthBytes * (isPacked ? 2 : 1) / op.getScaleRun();
     Bits byte = run % tmem::kScalesPerWord;
     Value lhsScales = getScales(b, op, 0, piece, run);
     NVVM::Tcgen05MMABlockScaleOp::create(
-        b, !isPacked ? Kind::MXF8F6F4 : isFine ? Kind::MXF4NVF4 : Kind::MXF4,
+        b,
+        !isPacked ? Kind::MXF8F6F4
+        : isFine  ? Kind::MXF4NVF4
+                  : Kind::MXF4,
         getGroup(b),
         isFine ? NVVM::Tcgen05MMABlockScale::BLOCK16
                : NVVM::Tcgen05MMABlockScale::BLOCK32,

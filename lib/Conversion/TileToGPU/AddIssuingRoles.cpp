@@ -99,7 +99,8 @@ static void moveToFirstUser(TileBuilder &b, OpResult tile) {
 /// empty once the issuer is done with it.
 static Operation *readBack(TileBuilder &b, RingOp ring, Value sum) {
   auto await = RingAcquireOp::create(b, ring);
-  sum.replaceAllUsesWith(TmemLoadOp::create(b, sum.getType(), await.getBuffer()));
+  sum.replaceAllUsesWith(
+      TmemLoadOp::create(b, sum.getType(), await.getBuffer()));
   return await;
 }
 
@@ -135,7 +136,8 @@ static Value carryFlag(const SumChain &chain, bool isFilled) {
 }
 
 /// A sum that starts at zero goes from the issuer to the computing role. Any
-/// other goes the opposite way first, and comes back when the issuer releases it.
+/// other goes the opposite way first, and comes back when the issuer releases
+/// it.
 Sum IssuingRoles::place(const SumChain &chain) {
   Operation *first = chain.start->getOwner(), *last = chain.end.getDefiningOp();
   Type type = chain.end.getType();
@@ -248,7 +250,8 @@ Value IssuingRoles::readInPlace(OpOperand &operand, const Sum &sum) {
   if (isAwaitedInTime(wait, sum))
     delegated.insert(wait);
   TileBuilder b(operand.getOwner());
-  return ViewOp::create(b,
+  return ViewOp::create(
+      b,
       b.getType<BufferType>(cast<RankedTensorType>(operand.get().getType()),
                             offsets.bases),
       wait);
@@ -299,9 +302,11 @@ Value IssuingRoles::getOperand(OpOperand &operand, const Sum &sum) {
       offsets = getPanelBuffer(type, getDepthAxis(operand)).getOffsetMap();
     TileBuilder b(mma);
     Value whole = handOver(
-        root, b.getType<BufferType>(rootType, toRoot.invert().then(offsets).bases),
+        root,
+        b.getType<BufferType>(rootType, toRoot.invert().then(offsets).bases),
         countHandOverStages(operand), mma, sum.issuer);
-    buffer = ViewOp::create(b, b.getType<BufferType>(type, offsets.bases), whole);
+    buffer =
+        ViewOp::create(b, b.getType<BufferType>(type, offsets.bases), whole);
   }
   issuers[sum.issuer].ops.insert(buffer.getDefiningOp());
   return buffer;
@@ -344,8 +349,10 @@ LogicalResult IssuingRoles::issue(Operation *mma, const Sum &sum) {
   if (auto scaled = dyn_cast<ScaledMmaOp>(mma))
     op.setScaleRun(isFloat8(scaled.getLhsScale().getType()) ? 16 : 32);
   if (auto integers = dyn_cast<tile::MmaIOp>(mma)) {
-    op.setLhsUnsigned(integers.getLhsSignedness() == tile::Signedness::Unsigned);
-    op.setRhsUnsigned(integers.getRhsSignedness() == tile::Signedness::Unsigned);
+    op.setLhsUnsigned(integers.getLhsSignedness() ==
+                      tile::Signedness::Unsigned);
+    op.setRhsUnsigned(integers.getRhsSignedness() ==
+                      tile::Signedness::Unsigned);
     op.setSaturating(integers.getSaturating());
   }
   issuers[sum.issuer].ops.insert(op);
@@ -355,8 +362,9 @@ LogicalResult IssuingRoles::issue(Operation *mma, const Sum &sum) {
 
 LogicalResult IssuingRoles::buildRole(const Issuer &issuer, Region &role) {
   auto isOwn = [&](Operation *op) {
-    return issuer.ops.contains(op) || (isa<RingWaitOp, RingReleaseOp>(op) &&
-                                       issuer.loads.contains(op->getOperand(0)));
+    return issuer.ops.contains(op) ||
+           (isa<RingWaitOp, RingReleaseOp>(op) &&
+            issuer.loads.contains(op->getOperand(0)));
   };
   Replay replay;
   WalkResult result = compute.walk([&](Operation *op) -> WalkResult {
@@ -408,7 +416,7 @@ LogicalResult IssuingRoles::run(ArrayRef<SumChain> chains, int64_t columns) {
   for (const Sum &sum : sums)
     for (Operation *mma : sum.mmas)
       if (failed(issue(mma, sum)))
- return failure();
+        return failure();
   rings.share(Use::Operand);
   if (failed(rings.allocate(columns)))
     return failure();
@@ -435,9 +443,9 @@ LogicalResult IssuingRoles::run(ArrayRef<SumChain> chains, int64_t columns) {
   dropNeedlessWaits();
   tile::eraseDeadValues(all);
   tile::remarkPassed(all, kPass, "mma",
-                     issuers.size() == 1
-                         ? "1 warp issues the MMAs"
-                         : std::to_string(issuers.size()) + " warps issue the MMAs");
+                     issuers.size() == 1 ? "1 warp issues the MMAs"
+                                         : std::to_string(issuers.size()) +
+                                               " warps issue the MMAs");
   return success();
 }
 
@@ -449,15 +457,17 @@ static void widenSum(Operation *mma) {
     return;
   TileBuilder b(mma);
   sum.setType(tile::withElementType(narrow, b.getF32Type()));
-  mma->setOperand(2, matchPattern(mma->getOperand(2), m_PosZeroFloat())
-                         ? b.zero(sum.getType())
-                         : tile::FToFOp::create(b, sum.getType(), mma->getOperand(2)));
+  mma->setOperand(
+      2, matchPattern(mma->getOperand(2), m_PosZeroFloat())
+             ? b.zero(sum.getType())
+             : tile::FToFOp::create(b, sum.getType(), mma->getOperand(2)));
   b.setInsertionPointAfter(mma);
   auto rounded = tile::FToFOp::create(b, narrow, sum);
   sum.replaceAllUsesExcept(rounded, rounded);
 }
 
-/// Gives a kernel that has no roles the computing one, for the time being alone.
+/// Gives a kernel that has no roles the computing one, for the time being
+/// alone.
 static RolesOp ensureRoles(tile::EntryOp kernel, int64_t warps) {
   if (auto all = kernel.getOps<RolesOp>(); !all.empty())
     return *all.begin();
@@ -484,11 +494,12 @@ static LogicalResult addIssuingRoles(tile::EntryOp kernel) {
     widenSum(mma);
     if (getRole(mma) != 0 || tile::holds<TmemAllocOp>(kernel) ||
         !tmem::getMatrixBuffer(mma->getResult(0).getType()))
-      return emitError(mma->getLoc())
-             << "the plan gives this MMA to tcgen05, but its sums cannot have a "
-                "place in tensor memory";
+      return emitError(mma->getLoc()) << "the plan gives this MMA to tcgen05, "
+                                         "but its sums cannot have a "
+                                         "place in tensor memory";
   }
-  if (tile::containsOp(kernel, [](Operation *op) { return op->hasAttr(StreamAttr::kKey); }))
+  if (tile::containsOp(
+          kernel, [](Operation *op) { return op->hasAttr(StreamAttr::kKey); }))
     return emitError(kernel.getLoc(), "run --tile-gpu-specialize first");
   auto schedule = getPlan<ScheduleAttr>(kernel);
   return IssuingRoles(ensureRoles(kernel, resources->getWarps()))

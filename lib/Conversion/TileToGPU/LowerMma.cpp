@@ -324,7 +324,8 @@ struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
       if (!plan)
         return emitError(op->getLoc()) << "run --tile-gpu-plan first";
       if (plan.getPath() == MmaPath::Tcgen05 || isa<PairMmaOp>(op))
-        return emitError(op->getLoc()) << "run --tile-gpu-add-issuing-roles first";
+        return emitError(op->getLoc())
+               << "run --tile-gpu-add-issuing-roles first";
       if (!facts)
         facts.emplace(getOperation());
       mmas.emplace_back(op, plan, *facts);

@@ -17,7 +17,8 @@ RingOp MmaRings::add(Location loc, Use use, BufferType buffer,
 
 void MmaRings::share(Use use) {
   DenseMap<Operation *, size_t> positions;
-  roles.walk([&](Operation *op) { positions.try_emplace(op, positions.size()); });
+  roles.walk(
+      [&](Operation *op) { positions.try_emplace(op, positions.size()); });
   // From the first to the last op that touches the ring or its buffers.
   DenseMap<Operation *, std::pair<size_t, size_t>> spans;
   for (const Entry &entry : entries) {

@@ -74,28 +74,28 @@ void CopyRoleBuilder::build(Block &original, bool isNative) {
 }
 
 void CopyRoleBuilder::addCopy(Operation *op) {
-    if (!rings.contains(op))
+  if (!rings.contains(op))
+    return;
+  Value ring = rings.lookup(op);
+  if (isa<tile::LoadViewOp>(op)) {
+    Concatenation whole = getWhole(op);
+    if (op != whole.getLastLoad())
       return;
-    Value ring = rings.lookup(op);
-    if (isa<tile::LoadViewOp>(op)) {
-      Concatenation whole = getWhole(op);
-      if (op != whole.getLastLoad())
-        return;
-      SmallVector<Value> origins;
-      for (Operation *part : whole.loads)
-        origins.append(buildOrigin(b, part, mapping));
-      auto empty = RingAcquireOp::create(b, ring);
-      TmaLoadOp::create(
-          b, empty.getBuffer(), empty.getFull(), tensorMaps.ofAccess.at(op),
-          origins, getPanels(op).axes, mayBeFar(*ViewAccess::of(op), facts));
-    } else {
-      AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
-                          mapping.lookupOrDefault(getPointers(op)),
-                          mapping.lookupOrDefault(getMask(op)))
-          ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(op));
-    }
-    RingCommitOp::create(b, ring);
+    SmallVector<Value> origins;
+    for (Operation *part : whole.loads)
+      origins.append(buildOrigin(b, part, mapping));
+    auto empty = RingAcquireOp::create(b, ring);
+    TmaLoadOp::create(b, empty.getBuffer(), empty.getFull(),
+                      tensorMaps.ofAccess.at(op), origins, getPanels(op).axes,
+                      mayBeFar(*ViewAccess::of(op), facts));
+  } else {
+    AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
+                        mapping.lookupOrDefault(getPointers(op)),
+                        mapping.lookupOrDefault(getMask(op)))
+        ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(op));
   }
+  RingCommitOp::create(b, ring);
+}
 
 /// Gives each load of a multicast ring the origin that it has in the cluster's
 /// other block. Each op on the way there is repeated in its place.

@@ -146,11 +146,13 @@ static FailureOr<tilert::KernelRecord> describeKernel(LLVM::LLVMFuncOp kernel) {
           NVVM::NVVMDialect::getClusterDimAttrName())) {
     if (!isAlongX(cluster))
       return refuse("`nvvm.cluster_dim` is not of the form N, 1, 1");
-    if (record.persistent ==
+    if ((record.persistent != 0) ==
         kernel->hasAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName()))
       return refuse("a kernel with clusters needs one of `tile.persistent` and "
                     "`nvvm.blocksareclusters`");
     record.clusterBlocks = cluster[0];
+    if (kernel->hasAttr("tile.spread"))
+      record.persistent *= record.clusterBlocks;
   }
 
   const FailureOr<Target> target = Target::of(kernel);

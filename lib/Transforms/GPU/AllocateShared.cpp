@@ -105,7 +105,7 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
       int64_t stages = ring.getStages();
       if (!isInTensorMemory(ring))
         requests.push_back({op, key, stages * getStageBytes(ring.getType()), 0,
-                          liveness.getLastUse(ring)});
+                            liveness.getLastUse(ring)});
       requests.push_back({op, kBarriersKey, stages * 2 * kMbarrierBytes});
     } else if (isa<TmemAllocOp>(op)) {
       // The instruction writes its address there.
@@ -179,7 +179,8 @@ static int64_t place(MutableArrayRef<Request> requests) {
 /// Takes a buffer from the deepest ring, if that has more than `minStages`.
 /// Returns the bytes that this frees.
 static int64_t shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
-  auto rings = llvm::filter_to_vector(kernel.getOps<RingOp>(), std::not_fn(isInTensorMemory));
+  auto rings = llvm::filter_to_vector(kernel.getOps<RingOp>(),
+                                      std::not_fn(isInTensorMemory));
   auto deepest = llvm::max_element(
       rings, [](RingOp a, RingOp b) { return a.getStages() < b.getStages(); });
   if (rings.empty() || (*deepest).getStages() <= minStages)

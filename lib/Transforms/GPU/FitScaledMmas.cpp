@@ -28,7 +28,8 @@ static void unpack(ScaledMmaOp mma) {
       operands[operand.getOperandNumber()] = b.fromBits(
           b.regroupBits(operand.get(), getDepthAxis(operand), kNibbleBits),
           b.getType<Float4E2M1FNType>());
-  mma->replaceAllUsesWith(tile::MmaFScaledOp::create(b, mma.getType(), operands));
+  mma->replaceAllUsesWith(
+      tile::MmaFScaledOp::create(b, mma.getType(), operands));
   mma.erase();
 }
 
@@ -43,15 +44,18 @@ static void moveSigns(ScaledMmaOp mma) {
     Value flips = arith::AndIOp::create(
         b, arith::ShRSIOp::create(b, bits, b.fill(type, 7)),
         b.fill(type, kBothSigns));
-    mma->setOperand(number, arith::XOrIOp::create(
-                                b, bytes, b.repeatElements(flips, tile::getShapeOf(bytes))));
-    mma->setOperand(3 + number,
-                    b.fromBits(arith::AndIOp::create(b, bits, b.fill(type, ~kSign)),
-                               getElementTypeOrSelf(scales)));
+    mma->setOperand(
+        number,
+        arith::XOrIOp::create(
+            b, bytes, b.repeatElements(flips, tile::getShapeOf(bytes))));
+    mma->setOperand(3 + number, b.fromBits(arith::AndIOp::create(
+                                               b, bits, b.fill(type, ~kSign)),
+                                           getElementTypeOrSelf(scales)));
   }
-  tile::remarkMissed(mma, kPass, "mma",
-                     "the operands pass through registers, to take the signs of "
-                     "their E4M3 scales");
+  tile::remarkMissed(
+      mma, kPass, "mma",
+      "the operands pass through registers, to take the signs of "
+      "their E4M3 scales");
 }
 
 static LogicalResult fit(tile::EntryOp kernel, const Schedule &schedule) {
@@ -60,12 +64,13 @@ static LogicalResult fit(tile::EntryOp kernel, const Schedule &schedule) {
       !tile::holds<ScaledMmaOp>(kernel))
     return target;
   kernel.walk([&](ScaledMmaOp mma) {
-    std::optional<StringRef> obstacle =
-        schedule.tcgen05 ? findTcgen05Obstacle(mma, *target)
-                         : "the schedule has no tcgen05";
+    std::optional<StringRef> obstacle = schedule.tcgen05
+                                            ? findTcgen05Obstacle(mma, *target)
+                                            : "the schedule has no tcgen05";
     if (obstacle) {
       tile::remarkMissed(mma, kPass, "mma",
-                         "the tensor cores do not take the scales: " + *obstacle);
+                         "the tensor cores do not take the scales: " +
+                             *obstacle);
       unpack(mma);
     } else if (isFloat8(mma.getLhsScale().getType())) {
       moveSigns(mma);

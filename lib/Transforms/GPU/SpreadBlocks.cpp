@@ -1,13 +1,13 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
-#include "Transforms/CutMma.h"
-#include "Transforms/Slicer.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
+#include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
 #include "Transforms/Rewrites.h"
+#include "Transforms/Slicer.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -95,11 +95,12 @@ static void runInFirstBlock(Operation *write, Value rank) {
       scf::IfOp::create(b, isFirst, /*withElseRegion=*/false).thenYield());
 }
 
-/// Each block needs a whole instruction's rows, and the columns must be those of
-/// one instruction.
+/// Each block needs a whole instruction's rows, and the columns must be those
+/// of one instruction.
 static LogicalResult checkPairable(Operation *mma, tile::CutAxis &axis) {
   int64_t columns = getSide(mma, tile::MmaAxis::Columns);
-  if (!isa<tile::MmaFOp>(mma) || !getElementTypeOrSelf(mma->getResult(0)).isF32() ||
+  if (!isa<tile::MmaFOp>(mma) ||
+      !getElementTypeOrSelf(mma->getResult(0)).isF32() ||
       getMostSlices(cast<tile::MmaOpInterface>(mma)) == 0 ||
       getSide(mma, tile::MmaAxis::Rows) < 2 * tmem::kMaxRows ||
       columns < 2 * tmem::kMinSums || columns > tmem::kMaxSums)
@@ -113,13 +114,15 @@ static void pairMma(Operation *mma, Value rank) {
   Value rhs = mma->getOperand(1);
   SmallVector<int64_t> half(tile::getShapeOf(rhs));
   half.back() /= 2;
-  tile::Cut cut{mma, tile::TilePiece::inRowMajorOrder(tile::getShapeOf(rhs), half),
+  tile::Cut cut{mma,
+                tile::TilePiece::inRowMajorOrder(tile::getShapeOf(rhs), half),
                 UINT64_MAX, rank};
   TileBuilder b(mma), early(mma);
   early.setInsertionPointAfterValue(rhs);
   Value own = tile::Slicer(cut, early).slice(rhs, cut.piece);
   mma->replaceAllUsesWith(PairMmaOp::create(b, mma->getResult(0).getType(),
-                                            mma->getOperand(0), own, mma->getOperand(2)));
+                                            mma->getOperand(0), own,
+                                            mma->getOperand(2)));
   mma->erase();
 }
 
@@ -135,9 +138,12 @@ static LogicalResult spread(tile::EntryOp kernel, const Schedule &schedule) {
   if (!target->hasTma())
     return emitError(kernel.getLoc())
            << "no cluster is used on " << target->getName();
-  auto isPairable = [&](Operation *mma) { return succeeded(checkPairable(mma, axis)); };
-  if (pairs ? !llvm::all_of(mmas, isPairable) || failed(followRows(kernel, axis))
-            : failed(followLongAxis(kernel, axis)))
+  auto isPairable = [&](Operation *mma) {
+    return succeeded(checkPairable(mma, axis));
+  };
+  if (pairs
+          ? !llvm::all_of(mmas, isPairable) || failed(followRows(kernel, axis))
+          : failed(followLongAxis(kernel, axis)))
     return emitError(kernel.getLoc())
            << "a cluster cannot share the tile block: " << axis.obstacle;
 
