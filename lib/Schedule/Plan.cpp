@@ -1,7 +1,9 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/GPU/SumChains.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "TileDialect/Schedule/Passes.h"
 #include "TileDialect/Support/Remarks.h"
 
@@ -45,6 +47,13 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
     if (!isMma(op))
       return;
     auto [path, obstacle] = choosePath(op, hasWgmma);
+    if (path == MmaPath::MmaSync && schedule.tcgen05) {
+      obstacle = findTcgen05Obstacle(op, target)
+                     .value_or(tmem::suitsWarps(schedule.warps)
+                                   ? ""
+                                   : "tcgen05 needs 4 or 8 computing warps");
+      path = obstacle.empty() ? MmaPath::Tcgen05 : path;
+    }
     mmas.push_back({op, path});
     std::string decision = ("the MMA uses " + stringifyMmaPath(path)).str();
     if (obstacle.empty())
@@ -53,6 +62,20 @@ SmallVector<PlannedMma> tile_gpu::planMmas(tile::EntryOp kernel,
       tile::remarkMissed(op, kPlanPass, "mma", decision + ": " + obstacle);
   });
   return mmas;
+}
+
+LogicalResult tile_gpu::checkTcgen05(tile::EntryOp kernel,
+                                     const tile::Target &target, bool isAsked) {
+  if (!isAsked || target.hasTcgen05())
+    return success();
+  return emitError(kernel.getLoc())
+         << "tcgen05=true needs sm_100, sm_103 or sm_110, but the target is "
+         << target.getName();
+}
+
+static bool needsTcgen05(Operation *mma, const tile::Target &target) {
+  return isa<PairMmaOp>(mma) ||
+         (isa<ScaledMmaOp>(mma) && !target.has(tile::Feature::ScaledMmaSync));
 }
 
 /// Only our own launcher knows to launch a kernel with PDL. One that may say
@@ -69,6 +92,8 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   FailureOr<tile::Target> target = tile::Target::of(kernel);
   if (failed(target))
     return failure();
+  if (failed(checkTcgen05(kernel, *target, schedule.tcgen05)))
+    return failure();
   SmallVector<PlannedMma> mmas = planMmas(kernel, *target, schedule);
   SmallVector<PlannedRing> rings = planRings(kernel, *target, schedule);
   SmallVector<PlannedStore> stores;
@@ -80,7 +105,14 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   if (failed(resources))
     return failure();
 
-  bool isPaired = planCluster(kernel, *target, schedule.cluster, mmas, rings);
+  for (const PlannedMma &mma : mmas)
+    if ((mma.path != MmaPath::Tcgen05 && needsTcgen05(mma.op, *target)) ||
+        isa<PairMmaOp>(mma.op) != (getSpread(kernel) > 1))
+      return emitError(mma.op->getLoc(),
+                       "no instruction makes this MMA under this schedule");
+
+  bool isPaired = getSpread(kernel) == 1 &&
+                  planCluster(kernel, *target, schedule.cluster, mmas, rings);
   bool usesPdl = schedule.pdl && canUsePdl(kernel, *target);
   setPlan<ResourcesAttr>(
       kernel, resources->getWarps(), resources->getCopyWarps(),

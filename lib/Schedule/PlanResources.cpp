@@ -5,6 +5,7 @@
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/LongAxis.h"
 
@@ -51,6 +52,7 @@ private:
   void dropOptionalRings(int64_t budget, int64_t minStages,
                          function_ref<bool(const PlannedRing &)> mayDrop);
   void shrinkToFit(int64_t budget);
+  int64_t countIssuers() const;
   ResourcesAttr makeResources() const;
 
   tile::EntryOp kernel;
@@ -103,6 +105,13 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
              canReadInPlace(mma.path, operand,
                             toRoot.then(ring.getBuffer().getOffsetMap()));
     });
+    // The rings in which an issuer gets its operands last for the whole kernel.
+    if (mma.path == MmaPath::Tcgen05) {
+      if (invariant && !isInPlace && !goesToTensorMemory(operand))
+        bytes +=
+            countHandOverStages(operand) * getBytes(operand.get().getType());
+      continue;
+    }
     bool isSliced = mma.slices > 1;
     bool isOutside = !isSliced && root.getParentBlock() != mma.op->getBlock();
     if (isOutside == invariant &&
@@ -231,6 +240,13 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
         });
     Type lhs = largest.op->getOperand(0).getType();
     int64_t depth = tile::getTileShape(lhs).back() / largest.slices;
+    if (largest.path == MmaPath::Tcgen05) {
+      largest.path = MmaPath::MmaSync;
+      tile::remarkMissed(largest.op, kPlanPass, "mma",
+                         "the MMA uses mma_sync after all: the operands of "
+                         "tcgen05 do not fit in shared memory");
+      continue;
+    }
     if (largest.path == MmaPath::Wgmma &&
         depth * getElementBytes(lhs) == fragments::kDepthBytes)
       largest = {largest.op, MmaPath::MmaSync};
@@ -249,6 +265,13 @@ static int64_t countLoopsAround(Operation *op) {
   while ((op = op->getParentOfType<LoopLikeOpInterface>()))
     ++loops;
   return loops;
+}
+
+/// At most, since MMAs may share one.
+int64_t ResourcePlanner::countIssuers() const {
+  return std::min<int64_t>(
+      tmem::kMaxIssuers,
+      std::ranges::count(mmas, MmaPath::Tcgen05, &PlannedMma::path));
 }
 
 ResourcesAttr ResourcePlanner::makeResources() const {
@@ -281,6 +304,11 @@ ResourcesAttr ResourcePlanner::makeResources() const {
     return ResourcesAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
                               compute, copy, getSharedBudget(), 1, false);
   };
+  // With the sums in tensor memory, no registers are moved.
+  if (int64_t issuers = countIssuers()) {
+    int64_t share = getShare(warps + copyWarps + issuers);
+    return make(share, share, 0);
+  }
   int64_t even = getShare(warps + copyWarps);
   if (rings.empty() || !target.has(tile::Feature::RegisterTransfer) ||
       warps < kWarpsPerGroup)
@@ -305,19 +333,19 @@ FailureOr<ResourcesAttr> ResourcePlanner::run() {
     return failure();
   shrinkToFit(getSharedBudget());
   ResourcesAttr resources = makeResources();
-  int64_t warps = schedule.warps + (resources.getCopyRegisters()
-                                        ? kWarpsPerGroup
-                                        : resources.getCopyWarps());
+  int64_t warps = schedule.warps + countIssuers() +
+                  (resources.getCopyRegisters() ? kWarpsPerGroup
+                                                : resources.getCopyWarps());
   if (schedule.blocks * warps > target.maxResidentWarps)
     return emitError(kernel.getLoc()) << "an SM cannot hold " << schedule.blocks
                                       << " blocks of " << warps << " warps";
   // ptxas cannot spill what one instruction takes.
-  if (uses(mmas, MmaPath::Wgmma) &&
-      resources.getRegisters() < kMinWgmmaRegisters)
-    return emitError(kernel.getLoc())
-           << "wgmma needs " << kMinWgmmaRegisters
-           << " registers a thread, but " << schedule.blocks << " blocks leave "
-           << resources.getRegisters();
+  for (MmaPath path : {MmaPath::Wgmma, MmaPath::Tcgen05})
+    if (uses(mmas, path) && resources.getRegisters() < kMinWgmmaRegisters)
+      return emitError(kernel.getLoc())
+             << stringifyMmaPath(path) << " needs " << kMinWgmmaRegisters
+             << " registers a thread, but " << schedule.blocks
+             << " blocks leave " << resources.getRegisters();
   return resources;
 }
 

@@ -5,6 +5,8 @@
 #include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <random>
 
 using namespace mlir;
@@ -217,8 +219,15 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
 std::optional<Candidate> Search::trySwaps(Schedule schedule,
                                           Occupancy constraint) {
   std::optional<Candidate> best = tryOccupancies(schedule, constraint);
+  if (Schedule pair = schedule; pair.tcgen05 && hasMmas && pair.cluster != 1) {
+    pair.spread = 2;
+    // That most kernels cannot run in pairs is no reason for anything else.
+    llvm::SaveAndRestore error(trials.error);
+    keepBetter(best, tryOccupancies(pair, constraint));
+  }
   for (const SmallVector<int64_t> &swapped :
-       proposeSwaps(kernel, trials.target.hasWgmma() && schedule.wgmma)) {
+       proposeSwaps(kernel, (trials.target.hasWgmma() && schedule.wgmma) ||
+                                schedule.tcgen05)) {
     schedule.swapped = swapped;
     keepBetter(best, tryOccupancies(schedule, constraint));
   }
@@ -350,6 +359,23 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     search.tryCuts(
         tile::getLargestTile(kernel) > tile::kRegistersPerSM ? allowed : plain,
         best, proposeTileCuts);
+  // The sums of all MMAs may not fit in tensor memory.
+  if (allowed.tcgen05 && tile::findMainMma(kernel) &&
+      llvm::none_of(search.found, [](const Candidate &each) {
+        return each.used.tcgen05 && fits(each, 1);
+      })) {
+    std::string reason = trials.error;
+    Constraints without = constraints;
+    without.allowed.tcgen05 = false;
+    search.found.append(searchSchedules(kernel, trials, without, assembled));
+    SmallVector<Candidate, 0> ranking = rank(search.found);
+    if (!ranking.empty() && !ranking.front().schedule.tcgen05)
+      tile::remarkMissed(
+          kernel, "tile-gpu-schedule", "mma",
+          "tcgen05 is dropped: " +
+              (reason.empty() ? "the kernel would spill" : reason));
+    return ranking;
+  }
   return rank(search.found);
 }
 
@@ -381,6 +407,8 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
       schedule.columnPieces = pick({1, 1, 2});
       schedule.sliceBytes = pick({0, 0, 0, 1024, 4096, 16384});
     }
+    if (mmas > 0 && schedule.tcgen05)
+      schedule.spread = pick({1, 2});
     if (mmas == 0) {
       schedule.maxElements = pick({0, 0, 1024, 4096});
       schedule.spread = pick({1, 1, 2, 4, 8});

@@ -83,3 +83,17 @@ LogicalResult tile::followLongAxis(EntryOp kernel, CutAxis &axis) {
           .walk([&](Operation *op) -> WalkResult { return check(op, axis); })
           .wasInterrupted());
 }
+
+LogicalResult tile::followRows(EntryOp kernel, CutAxis &axis) {
+  WalkResult followed = kernel.walk([&](MmaOpInterface mma) -> WalkResult {
+    return axis.follow(mma, mma->getNumOperands(),
+                       std::ssize(getShapeOf(mma.getAcc())) - 2);
+  });
+  return failure(followed.wasInterrupted() ||
+                 kernel.getBody()
+                     .walk([&](Operation *op) -> WalkResult {
+                       return isa<MmaOpInterface>(op) ? success()
+                                                      : check(op, axis);
+                     })
+                     .wasInterrupted());
+}

@@ -2,6 +2,7 @@
 #include "Analysis/Channels.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -20,7 +21,7 @@ SmallVector<Operation *> tile_gpu::getMmas(tile::EntryOp kernel) {
 
 int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
   return getIndexSpace(operand.get().getType()).getRank() - 1 -
-         operand.getOperandNumber();
+         operand.getOperandNumber() % 3;
 }
 
 int64_t tile_gpu::getOperandBytes(tile::MmaOpInterface mma) {
@@ -69,12 +70,16 @@ Rearranged Rearranged::of(Value tile, ArrayRef<Operation *> skipped) {
 bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                               const LinearMap &offsets) {
   Type type = operand.get().getType();
+  // Pairs of fp4 cannot be transposed.
+  bool transposesBytes =
+      path == MmaPath::Tcgen05 &&
+      (isFloat8(type) || isa<tile::MmaIOp>(operand.getOwner()));
   return path == MmaPath::Fma ||
          (path == MmaPath::MmaSync && !isFloat8(type)) ||
-         (path == MmaPath::Wgmma &&
+         (path != MmaPath::MmaSync &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
-                                   getDepthAxis(operand),
-                                   getElementBytes(type)));
+                                   getDepthAxis(operand), getElementBytes(type),
+                                   transposesBytes));
 }
 
 static bool makesFreshTile(Operation *op) {
@@ -123,6 +128,28 @@ static bool isTransposedLhs(Value lhs) {
          });
 }
 
+bool tile_gpu::goesToTensorMemory(OpOperand &operand) {
+  // Wider operands would crowd out the sums.
+  constexpr int64_t kMaxColumns = 128;
+  BufferType buffer = tmem::getMatrixBuffer(operand.get().getType());
+  // A tile from memory would pass through shared memory anyway, for its layout.
+  return operand.getOperandNumber() == 0 && buffer &&
+         !isa<ScaledMmaOp>(operand.getOwner()) &&
+         tmem::countColumns(buffer) <= kMaxColumns &&
+         !isTransposedLhs(operand.get()) &&
+         !isa_and_nonnull<tile::LoadPtrOp, tile::LoadViewOp>(
+             Rearranged::of(operand.get()).root.getDefiningOp());
+}
+
+int64_t tile_gpu::countHandOverStages(OpOperand &operand) {
+  Operation *mma = operand.getOwner();
+  return Rearranged::of(operand.get()).root.getParentBlock() ==
+                     mma->getBlock() &&
+                 mma->getParentOfType<LoopLikeOpInterface>()
+             ? 2
+             : 1;
+}
+
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
   if (path != MmaPath::Wgmma)
     return path == MmaPath::MmaSync;
@@ -169,7 +196,7 @@ bool tile_gpu::feedsMma(Value tile) {
   for (size_t next = 0; next < reached.size(); ++next) {
     for (OpOperand &use : reached[next].getUses()) {
       Operation *user = use.getOwner();
-      if (isMma(user) && use.getOperandNumber() < 2)
+      if (isMma(user) && use.getOperandNumber() != 2)
         return true;
       if (user->hasTrait<OpTrait::Elementwise>() ||
           isa<tile::ReshapeOp, tile::PermuteOp>(user) || unpacks(user))
@@ -209,7 +236,8 @@ SmallVector<Operation *> tile_gpu::getReaders(Value memory) {
     for (Operation *user : aliases.pop_back_val().getUsers()) {
       if (isa<ViewOp, RingWaitOp>(user))
         aliases.push_back(user->getResult(0));
-      else if (isa<LoadSharedOp, MmaSyncOp, WgmmaOp>(user))
+      else if (isa<LoadSharedOp, TmemLoadOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(
+                   user))
         readers.push_back(user);
     }
   }

@@ -244,7 +244,7 @@ void ProtocolLowering::lowerRingOps(Block &block, Places &places) {
 }
 
 /// Once every buffer has been given back, no load needs its descriptor, and the
-/// partner is done with this block.
+/// partner and the tensor cores are done with this block.
 void ProtocolLowering::finishLoads(Block &role, unsigned number,
                                    const Places &places) {
   Value map = findPooledMap<TmaLoadOp>(role);
@@ -254,7 +254,8 @@ void ProtocolLowering::finishLoads(Block &role, unsigned number,
     if (ring.producer != number)
       continue;
     copiesByThreads |= ring.isFilledByCpAsync();
-    if (ring.isMulticast || (map && ring.isFilledByTma()))
+    if (ring.isMulticast || ring.isReadByIssuers() ||
+        (map && ring.isFilledByTma()))
       drained.push_back(&ring);
   }
   if (copiesByThreads) {
@@ -308,6 +309,12 @@ void ProtocolLowering::lowerRoles() {
   initializeMbarriers();
   if (resources.getCluster() > 1)
     NVVM::ClusterWaitOp::create(b, nullptr);
+  for (TmemAllocOp alloc : llvm::to_vector(kernel.getOps<TmemAllocOp>())) {
+    // A pair allocates together, so both blocks must have started.
+    alloc->moveBefore(roles);
+    OpBuilder after(kernel.front().getTerminator());
+    TmemFreeOp::create(after, alloc.getLoc(), alloc, alloc.getColumns());
+  }
   Value zero = b.i32(0);
   Ring::Place start;
   start.fill(b.i32(-1));

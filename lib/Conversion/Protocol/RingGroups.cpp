@@ -107,7 +107,8 @@ static bool tryToJoin(RingGroup &group, RingOp ring) {
   RingGroup joined{group.rings,
                    std::min<int64_t>(group.stages, ring.getStages())};
   joined.rings.push_back(ring);
-  if (ring.getEngine() == CopyEngine::Threads ||
+  if (!llvm::is_contained({CopyEngine::Tma, CopyEngine::CpAsync},
+                          ring.getEngine()) ||
       ring.getEngine() != joined.rings.front().getEngine() ||
       getProducer(ring) != getProducer(joined.rings.front()) ||
       joined.stages < 2 || !findSteps(joined))

@@ -80,8 +80,8 @@ static EmitPatterns gatherPatterns() {
   for (auto add :
        {addControlFlowPatterns, addElementPatterns, addGlobalAccessPatterns,
         addSharedAccessPatterns, addReductionPatterns, addMmaPatterns,
-        addCopyPatterns, addTensorMapPatterns, addTmaStorePatterns,
-        addOutputPatterns, addGridPatterns})
+        addTcgen05Patterns, addCopyPatterns, addTensorMapPatterns,
+        addTmaStorePatterns, addOutputPatterns, addGridPatterns})
     add(patterns);
   return patterns;
 }
