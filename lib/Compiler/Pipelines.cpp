@@ -107,8 +107,9 @@ static void addSchedule(OpPassManager &passes,
 
 static void addLower(OpPassManager &passes, const TileToNVVMOptions &options) {
   tile_gpu::addRestructuringPasses(passes, mergesReductions(options));
-  tile_gpu::addLoweringPasses(passes,
-                              options.optLevel > 0 && options.warmCache);
+  bool optimizes = options.optLevel > 0;
+  tile_gpu::addLoweringPasses(passes, optimizes && options.warmCache,
+                              optimizes && options.fuseAccumulators);
 }
 
 static void addSynchronize(OpPassManager &passes, const TileToNVVMOptions &) {

@@ -21,7 +21,7 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
   passes.addPass(createLowerAllocaPass());
 }
 
-void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
+void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache, bool sinksReductions) {
   OpPassManager &kernel = passes.nest<tile::EntryOp>();
   kernel.addPass(createPlanPass());
   if (warmsCache)
@@ -32,6 +32,8 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
   kernel.addPass(createLowerMmaPass());
   kernel.addPass(createAddStagingRolePass());
   kernel.addPass(createAssignLayoutsPass());
+  if (sinksReductions)
+ kernel.addPass(createSinkReductionsPass());
   kernel.addPass(createPipelinePass());
 }
 

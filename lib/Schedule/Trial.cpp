@@ -35,7 +35,7 @@ Trials::Trials(MLIRContext *context, const tile::Target &target,
       lowering(context, ModuleOp::getOperationName()) {
   addExtraPasses(tile::Stage::Schedule, restructuring);
   addRestructuringPasses(restructuring, mergesReductions);
-  addLoweringPasses(lowering, /*warmsCache=*/false);
+  addLoweringPasses(lowering, /*warmsCache=*/false, /*sinksReductions=*/true);
   addExtraPasses(tile::Stage::Lower, lowering);
   lowering.addNestedPass<tile::EntryOp>(createAllocateSharedPass());
   restructuring.enableVerifier(false);

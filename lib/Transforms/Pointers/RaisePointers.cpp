@@ -227,8 +227,9 @@ void Raiser::run() {
   makePlans();
   if (onlyForTma && !plans.empty()) {
     dropPlansWithoutTma();
-    std::ranges::stable_partition(
-        plans, [](const ViewPlan &plan) { return !isSideInput(plan.access); });
+    llvm::stable_sort(plans, [](const ViewPlan &one, const ViewPlan &other) {
+      return isSideInput(one.access) < isSideInput(other.access);
+    });
   }
   for (const ViewPlan &plan : std::exchange(plans, {})) {
     if (failed(placeTest(plan)))

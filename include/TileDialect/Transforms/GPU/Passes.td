@@ -141,6 +141,17 @@ def AssignLayoutsPass : KernelPass<"tile-gpu-assign-layouts"> {
   }];
 }
 
+def SinkReductionsPass : KernelPass<"tile-gpu-sink-reductions"> {
+  let summary = "Have threads combine a running sum only after its loop";
+  let description = [{
+    Where each iteration only adds `sum(x)` to a carried value, each thread keeps a sum
+    of its own elements instead. That takes the shuffles and barriers out of the loop,
+    and adds in another order, so it is done only for integers, f32 and f64.
+
+    It requires layouts, and may be left out.
+  }];
+}
+
 def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
   let summary = "Overlap the MMAs and loads of a loop with its other work";
   let description = [{
