@@ -1,13 +1,14 @@
 """Runs each test that takes `device` on the interpreter, the simulator and the GPU.
 
 Choose among them with `-m interp`, `-m sim` or `-m gpu`. TILE_BIN names the folder of the tools,
-and TILE_SEED the simulator's random seed.
+and TILE_SEED the simulator's random seed. TILE_SIM_FLAGS holds further flags for the leg "sim".
 """
 
 import contextlib
 import ctypes
 import os
 import random
+import shlex
 from functools import cache
 
 import numpy as np
@@ -18,7 +19,7 @@ from .device import Device, Runner
 # The flags of each leg. Its name starts with its device.
 LEGS = {
     "interp": [],
-    "sim": [],
+    "sim": shlex.split(os.environ.get("TILE_SIM_FLAGS", "")),
     "gpu": [],
     "gpu_native": ["--abi=native"],
     "gpu_sm80": ["--arch=sm_80"],
@@ -26,6 +27,7 @@ LEGS = {
 EXTRA_LEGS = {
     "sim_sm80": ["--arch=sm_80"],
     "sim_sm120": ["--arch=sm_120"],
+    "sim_tcgen05": ["--arch=sm_100", "--pipeline-options=tcgen05=true"],
     "sim_native": ["--abi=native"],
     "sim_seed": [],
     "sim_o0": ["-O0"],

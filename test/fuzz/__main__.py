@@ -64,6 +64,7 @@ def run_share(options, folder, job, taken, deadline):
     runner = Runner(work / "stderr", options.step_seconds)
     if options.sanitizer:
         runner = SanitizedRunner(runner.log, options.step_seconds, options.sanitizer)
+    forced = {name: getattr(options, name) for name in ("arch", "tcgen05", "assembles")}
     steering, journal = Steering(options.steer), Journal(folder / "journal")
     with (work / "log").open("w", buffering=1) as log:
         for seed in take_seeds(taken, options, deadline):
@@ -73,7 +74,7 @@ def run_share(options, folder, job, taken, deadline):
                 case, aim = options.replay, None
             else:
                 case, aim = steering.make_case(
-                    seed, options.device, in_order=options.in_order
+                    seed, options.device, in_order=options.in_order, forced=forced
                 )
             # Written first, since a steered program that never ends could not be made again.
             recipe = folder / f"fuzz/{seed}.json"
@@ -147,6 +148,18 @@ def read_case(name):
 def main():
     parser = argparse.ArgumentParser("python -m fuzz", description=__doc__)
     parser.add_argument("--device", choices=["sim", "gpu"], default="sim")
+    parser.add_argument("--arch", help="compile every program for this target")
+    parser.add_argument(
+        "--tcgen05",
+        action="store_true",
+        help="compile every program with tcgen05=true; needs --arch",
+    )
+    parser.add_argument(
+        "--assemble",
+        dest="assembles",
+        action="store_true",
+        help="give every simulated program to ptxas, and not one in ten",
+    )
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="the number of seeds")
     parser.add_argument("--jobs", type=int, default=1, help="the number of processes")
@@ -196,6 +209,8 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if options.jobs < 1 or options.count < 1 or options.first < 0:
         parser.error("--jobs and --count must be positive, and --first not negative")
+    if options.tcgen05 and not options.arch:
+        parser.error("--tcgen05 needs --arch")
     if not 0 <= options.steer <= 1:
         parser.error("--steer must be from 0 to 1")
     if case := options.replay:

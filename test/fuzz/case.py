@@ -131,14 +131,17 @@ class Failure(Exception):
 class Case:
     """A program, and the way to compile it for `device`, which is "sim" or "gpu".
 
-    The simulator's warps interleave at random, unless `in_order`. See Choices for the other arguments.
+    The simulator's warps interleave at random, unless `in_order`. `forced` may give the "arch",
+    and say that the case always uses "tcgen05" or "assembles". See Choices for the other arguments.
     """
 
-    def __init__(self, seed, device, fixed=None, examples=(), in_order=False):
+    def __init__(
+        self, seed, device, fixed=None, examples=(), in_order=False, forced=None
+    ):
         self.choices = Choices(
             seed, fixed or {}, muted=choose_muted(seed), examples=examples
         )
-        self.device, self.in_order = device, in_order
+        self.device, self.in_order, self.forced = device, in_order, forced or {}
         self.program = Program(self.choices / "program")
         # Any part of the grid may run alone. The simulator's persistent blocks loop anyway.
         self.grid = self.program.grid
@@ -155,8 +158,17 @@ class Case:
                 if c.chance(f"has{n}", 0.7)
             ]
         arch = c.pick(
-            "arch", {"sm_90a": 14, "sm_80": 3, "sm_86": 1, "sm_89": 1, "sm_120": 1}
+            "arch",
+            {
+                "sm_90a": 14,
+                "sm_80": 3,
+                "sm_86": 1,
+                "sm_89": 1,
+                "sm_120": 1,
+                "sm_100": 2,
+            },
         )
+        arch = self.forced.get("arch") or arch
         if device == "gpu" and arch != "sm_80":
             arch = gpu_architecture()
         options = [f"{name}=false" for name in SWITCHES if c.chance(name, 0.07)]
@@ -165,6 +177,13 @@ class Case:
             for name, counts in COUNTS.items()
             if (n := c.pick(name, counts))
         ]
+        if self.forced.get("tcgen05") or (
+            device == "sim"
+            and not self.forced.get("arch")
+            and arch == "sm_100"
+            and c.chance("tcgen05", 0.8)
+        ):
+            options.append("tcgen05=true")
         if c.chance("random schedule", 0.5):
             options.append(f"schedule-seed={c.pick('schedule', range(1, 64))}")
         abi = c.pick("abi", ["portable", "native"])
@@ -179,7 +198,9 @@ class Case:
             self.run_flags += [f"--seed={seed}"] * (not in_order)
         elif arch == "sm_80":
             self.flags += ["--arch=sm_80", f"--assemble-for={gpu_architecture()}"]
-        self.assembles = device == "sim" and c.chance("assembles", 0.1)
+        self.assembles = device == "sim" and (
+            c.chance("assembles", 0.1) or self.forced.get("assembles")
+        )
 
     def recipe(self):
         """JSON from which `from_recipe` makes this case again, however it was steered or shrunk."""
@@ -188,6 +209,7 @@ class Case:
                 "seed": self.choices.seed,
                 "device": self.device,
                 "in_order": self.in_order,
+                "forced": self.forced,
                 "fixed": self.choices.made,
             }
         )
@@ -198,7 +220,13 @@ class Case:
 
     def changed(self, decisions):
         fixed = self.choices.made | decisions
-        return Case(self.choices.seed, self.device, fixed, in_order=self.in_order)
+        return Case(
+            self.choices.seed,
+            self.device,
+            fixed,
+            in_order=self.in_order,
+            forced=self.forced,
+        )
 
     def identity(self):
         return (

@@ -28,6 +28,7 @@ WRITTEN = [
 # Those that the compiler chooses, with the words of its remark.
 REMARKED = {
     "wgmma": "uses wgmma",
+    "tcgen05": "issues? the MMAs",
     "mma.sync": "uses mma_sync",
     "MMA of FMAs": "uses fma",
     "TMA load": "runs ahead by tma",
@@ -102,6 +103,7 @@ EXCLUSIONS = [
     (["multicast"], [LONE_CLUSTER]),
     (["prefetch"], RINGS + WGMMA),
     (["warmed cache"], RINGS),
+    (["tcgen05"], [*WGMMA, "prefetch", "spread block"]),
     (
         ["spread block"],
         [

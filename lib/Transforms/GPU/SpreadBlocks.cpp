@@ -169,7 +169,7 @@ static LogicalResult spread(tile::EntryOp kernel, const Schedule &schedule) {
     runInFirstBlock(write, rank);
   kernel->setAttr(kSpreadAttr, b.getI64IntegerAttr(schedule.spread));
   tile::remarkPassed(kernel, "tile-gpu-spread-blocks", "cluster",
-                     "a cluster of " + Twine(schedule.spread) +
+                     pairs ? "a pair of blocks makes each MMA" : "a cluster of " + std::to_string(schedule.spread) +
                          " blocks shares each tile block");
   tile::decomposeCompositeOps(kernel);
   tile::simplify(kernel);
