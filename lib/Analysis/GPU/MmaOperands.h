@@ -58,6 +58,10 @@ int64_t countHandOverStages(OpOperand &operand);
 /// Whether `tile` reaches a factor of an MMA, as elements, codes or scales.
 bool feedsMma(Value tile);
 
+/// Whether `load` brings scales, a bias, a residual or the like to the ops in
+/// or around a loop of MMAs. In a ring, those would wait for no memory.
+bool isSideInput(Operation *load);
+
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);
 
