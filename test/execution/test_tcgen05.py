@@ -30,8 +30,8 @@ def check(tmp_path, runner):
             text=True,
             check=True,
         ).stderr
-        assert "ptxas" not in remarks.replace("ptxas: ", "") or "spill" not in remarks
-        assert "warning" not in remarks
+        assert "registers ran out" not in remarks
+        assert "warning" not in remarks.lower()
         return remarks + ptx
 
     return run
