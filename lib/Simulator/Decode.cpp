@@ -12,8 +12,10 @@ using ptx::AsyncWork;
 using Decoded = std::optional<Instruction>;
 
 uint32_t sim::getByteSize(Type type) {
-  if (isa<LLVM::LLVMPointerType>(type))
-    return sizeof(uint64_t);
+  if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(type))
+    return pointer.getAddressSpace() == NVVM::NVVMMemorySpace::Tensor
+               ? sizeof(uint32_t)
+               : sizeof(uint64_t);
   return DataLayout().getTypeSize(type);
 }
 
@@ -50,6 +52,7 @@ static std::optional<NumberType> parseNumberType(StringRef name) {
       .Case("tf32", NumberType::TF32)
       .Case("e4m3", NumberType::E4M3)
       .Case("e5m2", NumberType::E5M2)
+      .Case("e2m1", NumberType::E2M1)
       .Case("f32", NumberType::F32)
       .Case("s8", NumberType::S8)
       .Case("u8", NumberType::U8)
@@ -256,6 +259,34 @@ static Instruction decodeMma(NVVM::MmaOp op) {
   return instruction;
 }
 
+static Instruction decodeScaledMma(NVVM::MmaBlockScaleOp op) {
+  auto getType = [](std::optional<NVVM::MMATypes> type) {
+    return type ? parseNumberType(stringifyEnum(*type)) : std::nullopt;
+  };
+  auto a = getType(op.getMultiplicandAPtxType());
+  auto b = getType(op.getMultiplicandBPtxType());
+  NVVM::MMAShapeAttr shape = op.getShapeAttr();
+  if (!a || !b || shape.getM() != 16 || op.getOperandA().size() != 4 ||
+      op.getOperandB().size() != 2 || op.getOperandC().size() != 4)
+    return refuse();
+  Instruction instruction{
+      ptx::scaledMma({*a, *b,
+                      getElementNumberType(op.getOperandC()[0].getType()),
+                      static_cast<unsigned>(shape.getN()),
+                      static_cast<unsigned>(shape.getK())},
+                     {op.getBlockScaleFormat() == NVVM::BlockScaleFormat::UE8M0
+                          ? NumberType::E8M0
+                          : NumberType::E4M3,
+                      1U << static_cast<unsigned>(op.getScaleVecSize())}),
+      op.getOperandC()};
+  llvm::append_range(instruction.operands, op.getOperandA());
+  llvm::append_range(instruction.operands, op.getOperandB());
+  instruction.operands.append({op.getScaleAData(), op.getByteIdA(),
+                               op.getThreadIdA(), op.getScaleBData(),
+                               op.getByteIdB(), op.getThreadIdB()});
+  return instruction;
+}
+
 static Instruction decodeWgmma(tile_nvvm::WgmmaOp op) {
   auto getType = [](tile_nvvm::MmaType type) {
     return parseNumberType(stringifyEnum(type)).value_or(NumberType::F64);
@@ -297,6 +328,7 @@ static Decoded decodeMatrixOp(Operation *op) {
             store->getOperands()};
       })
       .Case(decodeMma)
+      .Case(decodeScaledMma)
       .Case(decodeWgmma)
       .Case<tile_nvvm::WgmmaFenceOp, NVVM::WgmmaFenceAlignedOp>(
           [](auto) { return Instruction{ptx::fenceWgmma()}; })
@@ -337,20 +369,25 @@ static Instruction onShared(Behavior behavior, SmallVector<Value> operands,
   return guard(predicate, {std::move(behavior), std::move(operands)});
 }
 
+static unsigned countBlocks(std::optional<NVVM::CTAGroupKind> group) {
+  return group == NVVM::CTAGroupKind::CTA_2 ? 2 : 1;
+}
+
 static Instruction
 decodeTensorLoad(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op) {
-  if (op.getMode() != NVVM::TMALoadMode::TILE || op.getGroup())
+  if (op.getMode() != NVVM::TMALoadMode::TILE)
     return refuse();
   SmallVector<Value> operands{op.getDstMem(), op.getTmaDescriptor(),
                               op.getMbar()};
   llvm::append_range(operands, op.getCoordinates());
-  if (Value mask = op.getMulticastMask()) {
+  Value mask = op.getMulticastMask();
+  if (mask)
     operands.push_back(mask);
-    return guard(op.getPredicate(),
-                 {ptx::multicastTensor(op.getCoordinates().size()), operands});
-  }
-  return onShared(ptx::loadTensor(op.getCoordinates().size()), operands,
-                  op.getPredicate());
+  return guard(
+      op.getPredicate(),
+      {ptx::loadTensor({static_cast<unsigned>(op.getCoordinates().size()),
+                        countBlocks(op.getGroup()), mask != nullptr}),
+       operands});
 }
 
 static Instruction
@@ -557,6 +594,124 @@ static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
       .Default([](Operation *) { return std::nullopt; });
 }
 
+//===----------------------------------------------------------------------===//
+// Tensor memory
+//===----------------------------------------------------------------------===//
+
+static ptx::TensorTransfer describeTransfer(NVVM::Tcgen05LdStShape shape,
+                                            Type registers, bool isPacked) {
+  using From = NVVM::Tcgen05LdStShape;
+  using To = ptx::TensorShape;
+  static const DenseMap<From, To> shapes = {
+      {From::SHAPE_32X32B, To::L32x32b},
+      {From::SHAPE_16X32BX2, To::L16x32bx2},
+      {From::SHAPE_16X64B, To::L16x64b},
+      {From::SHAPE_16X128B, To::L16x128b},
+      {From::SHAPE_16X256B, To::L16x256b}};
+  return {shapes.at(shape), getByteSize(registers) / 4, isPacked};
+}
+
+static Instruction decodeTensorCopy(NVVM::Tcgen05CpOp op) {
+  using enum NVVM::Tcgen05CpShape;
+  NVVM::Tcgen05CpShape shape = op.getShape();
+  if (shape == SHAPE_4x256b || op.getSrcFormat())
+    return refuse();
+  unsigned rows = shape == SHAPE_32x128b   ? 32
+                  : shape == SHAPE_64x128b ? 64
+                                           : 128;
+  return {ptx::copyToTensorMemory(
+              {rows, shape == SHAPE_128x256b ? 2U : 1U,
+               op.getMulticast() == NVVM::Tcgen05CpMulticast::WARPX2_01_23,
+               countBlocks(op.getGroup())}),
+          op->getOperands()};
+}
+
+template <typename Op>
+static Instruction decodeTcgen05Mma(Op op, ptx::MmaKind kind,
+                                    unsigned scalesPerRow) {
+  if (op.getCollectorOp() != NVVM::Tcgen05MMACollectorOp::DISCARD)
+    return refuse();
+  return {
+      ptx::tcgen05Mma({kind, countBlocks(op.getCtaGroup()),
+                       !op.getMatrixA().getType().isInteger(), scalesPerRow}),
+      op->getOperands()};
+}
+
+static Instruction decodePlainTcgen05Mma(NVVM::Tcgen05MMAOp op) {
+  using From = NVVM::Tcgen05MMAKind;
+  using To = ptx::MmaKind;
+  static const DenseMap<From, To> kinds = {{From::F16, To::F16},
+                                           {From::TF32, To::TF32},
+                                           {From::F8F6F4, To::F8F6F4},
+                                           {From::I8, To::I8}};
+  if (op.getAShift() || op.getScaleInputD() || op.getDisableOutputLane())
+    return refuse();
+  return decodeTcgen05Mma(op, kinds.at(op.getKind()), 0);
+}
+
+static Instruction decodeScaledTcgen05Mma(NVVM::Tcgen05MMABlockScaleOp op) {
+  using enum NVVM::MMABlockScaleKind;
+  bool isBlock16 = op.getBlockScale() == NVVM::Tcgen05MMABlockScale::BLOCK16;
+  if (op.getKind() == MXF4NVF4)
+    return decodeTcgen05Mma(op, ptx::MmaKind::MxF4NvF4, isBlock16 ? 4 : 2);
+  if (isBlock16)
+    return refuse();
+  return op.getKind() == MXF4 ? decodeTcgen05Mma(op, ptx::MmaKind::MxF4, 2)
+                              : decodeTcgen05Mma(op, ptx::MmaKind::MxF8F6F4, 1);
+}
+
+static Decoded decodeTensorMemoryOp(Operation *op, OpBuilder &builder) {
+  auto withOperands = [&](Behavior behavior) {
+    return Instruction{std::move(behavior), op->getOperands()};
+  };
+  return TypeSwitch<Operation *, Decoded>(op)
+      .Case([&](NVVM::Tcgen05AllocOp alloc) {
+        return withOperands(
+            ptx::allocateTensorMemory(countBlocks(alloc.getGroup())));
+      })
+      .Case([&](NVVM::Tcgen05DeallocOp dealloc) {
+        return withOperands(
+            ptx::freeTensorMemory(countBlocks(dealloc.getGroup())));
+      })
+      .Case([&](NVVM::Tcgen05RelinquishAllocPermitOp permit) {
+        return withOperands(
+            ptx::relinquishTensorMemory(countBlocks(permit.getGroup())));
+      })
+      .Case([&](NVVM::Tcgen05LdOp load) {
+        return Instruction{
+            ptx::loadTensorMemory(describeTransfer(
+                load.getShape(), load.getType(), load.getPack())),
+            {load.getTmemAddr(),
+             getOrConstant(builder, op, load.getOffset(), 0)}};
+      })
+      .Case([&](NVVM::Tcgen05StOp store) {
+        return Instruction{
+            ptx::storeTensorMemory(describeTransfer(
+                store.getShape(), store.getVal().getType(), store.getUnpack())),
+            {store.getTmemAddr(),
+             getOrConstant(builder, op, store.getOffset(), 0), store.getVal()}};
+      })
+      .Case([&](NVVM::Tcgen05WaitOp wait) {
+        return withOperands(ptx::waitForTensorMemory(
+            wait.getKind() == NVVM::Tcgen05WaitKind::STORE));
+      })
+      .Case([&](NVVM::Tcgen05FenceOp fence) {
+        return withOperands(fence.getKind() ==
+                                    NVVM::Tcgen05FenceKind::BEFORE_THREAD_SYNC
+                                ? ptx::fenceBeforeThreadSync()
+                                : ptx::fenceAfterThreadSync());
+      })
+      .Case([&](NVVM::Tcgen05CommitOp commit) {
+        return withOperands(
+            ptx::commitToMbarrier(countBlocks(commit.getGroup()),
+                                  commit.getMulticastMask() != nullptr));
+      })
+      .Case(decodeTensorCopy)
+      .Case(decodePlainTcgen05Mma)
+      .Case(decodeScaledTcgen05Mma)
+      .Default([](Operation *) { return std::nullopt; });
+}
+
 Decoded sim::decodeOp(Operation *op, OpBuilder &builder) {
   if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
     return decodeLLVM(op);
@@ -576,5 +731,7 @@ Decoded sim::decodeOp(Operation *op, OpBuilder &builder) {
     return matrix;
   if (Decoded copy = decodeCopyOp(op, builder))
     return copy;
+  if (Decoded tensor = decodeTensorMemoryOp(op, builder))
+    return tensor;
   return decodeSyncOp(op, builder).value_or(refuse());
 }

@@ -61,9 +61,9 @@ class Value:
 class Kernel:
     """A kernel with one byte pointer for each of `arrays`."""
 
-    def __init__(self, *arrays, threads=32, shared=1024):
+    def __init__(self, *arrays, threads=32, shared=1024, arch="sm_90a"):
         self.arrays = [np.ascontiguousarray(array) for array in arrays]
-        self.threads, self.shared_bytes = threads, shared
+        self.threads, self.shared_bytes, self.arch = threads, shared, arch
         self.lines, self.declarations, self.attributes = [], [], []
         self.args = [Value(self, f"%arg{n}", GLOBAL) for n in range(len(arrays))]
         self.parameters = [f"{arg}: {GLOBAL}" for arg in self.args]
@@ -289,7 +289,7 @@ class Kernel:
         ]
         return "\n".join(
             [
-                f'module attributes {{tile_gpu.arch = "sm_90a", tile_gpu.abi = "{abi}"}} {{',
+                f'module attributes {{tile_gpu.arch = "{self.arch}", tile_gpu.abi = "{abi}"}} {{',
                 (
                     "llvm.mlir.global internal @shared() {addr_space = 3 : i32, alignment = 1024 : i64}"
                     f" : !llvm.array<{self.shared_bytes} x i8>"

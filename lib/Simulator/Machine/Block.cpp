@@ -193,6 +193,10 @@ void Block::finish() {
   for (auto &[agent, arrival] : remoteArrivals)
     if (!isAwaited(arrival.event))
       report(agent, arrival.site);
+  for (const PendingWork &work : pendingWork)
+    if (work.barrier && work.thread->block != this)
+      report(work.thread->agent, work.site);
+  tensorMemory.checkFreed();
   for (Thread &thread : threads) {
     for (auto work : {ptx::AsyncWork::BulkReads, ptx::AsyncWork::Wgmma}) {
       const AsyncQueue &queue = thread.getQueue(work);

@@ -6,7 +6,7 @@
 
 #include "Simulator/Machine/Device.h"
 #include "Simulator/Machine/Mbarrier.h"
-#include "Simulator/Machine/Thread.h"
+#include "Simulator/Machine/TensorMemory.h"
 
 #include <deque>
 #include <map>
@@ -143,8 +143,10 @@ public:
   std::vector<WarpGroup> groups;
   std::array<NamedBarrier, kNamedBarriers> namedBarriers;
   std::unordered_map<uint64_t, Mbarrier> mbarriers;
+  TensorMemory tensorMemory{*this};
   std::deque<PendingWork> pendingWork;
-  /// The last arrival here of each thread of another block.
+  /// The last arrival here of each thread of another block, and the last TMA
+  /// load to here that signals each mbarrier of another block.
   std::map<Agent, Access> remoteArrivals;
   /// By the global address of the tensor map.
   std::unordered_map<uint64_t, MapAcquisition> mapAcquisitions;

@@ -50,10 +50,23 @@ std::string Cluster::describe(Agent agent, const Block &reader) const {
   return llvm::formatv("{0} in block {1} of the cluster", name, rank);
 }
 
-uint64_t Cluster::map(uint64_t address, uint32_t rank) const {
+void Cluster::checkRank(uint32_t rank) const {
   if (rank >= blocks.size())
     fail("out of bounds: a cluster of {0} has no block {1}", blocks.size(),
          rank);
+}
+
+Block &Cluster::getBlock(uint32_t rank) {
+  checkRank(rank);
+  if (blocks[rank].hasEnded())
+    fail("missing wait: block {0} of the cluster has ended, and its shared "
+         "memory is gone",
+         rank);
+  return blocks[rank];
+}
+
+uint64_t Cluster::map(uint64_t address, uint32_t rank) const {
+  checkRank(rank);
   return address % (1U << kOffsetBits) + (uint64_t{rank + 1} << kOffsetBits);
 }
 
@@ -62,11 +75,7 @@ std::pair<Block *, uint64_t> Cluster::locate(const Thread &thread,
   uint64_t tag = address >> kOffsetBits;
   if (tag == 0 || tag > blocks.size())
     return {thread.block, address};
-  if (blocks[tag - 1].hasEnded())
-    fail("missing wait: block {0} of the cluster has ended, and its shared "
-         "memory is gone",
-         tag - 1);
-  return {&blocks[tag - 1], address % (1U << kOffsetBits)};
+  return {&getBlock(tag - 1), address % (1U << kOffsetBits)};
 }
 
 void Cluster::arrive(Thread &thread, const Clock &released) {
@@ -141,13 +150,13 @@ Behavior ptx::storeAsync(uint32_t bytes) {
 }
 
 Behavior ptx::fenceMbarrierInit() {
-  return [](Thread &thread, Registers) { thread.release(thread.atInitFence); };
+  return [](Thread &thread, Registers) { thread.release(thread.fenced); };
 }
 
 Behavior ptx::arriveAtCluster(bool releases) {
   return [=](Thread &thread, Registers) {
     thread.block->cluster.arrive(thread,
-                                 releases ? *thread.clock : thread.atInitFence);
+                                 releases ? *thread.clock : thread.fenced);
   };
 }
 

@@ -21,6 +21,8 @@ public:
   /// What the block `reader` calls `agent` in a message.
   std::string describe(Agent agent, const Block &reader) const;
 
+  /// Faults if the block has ended.
+  Block &getBlock(uint32_t rank);
   /// The address that byte `address` of block `rank` has for the whole cluster.
   uint64_t map(uint64_t address, uint32_t rank) const;
   /// The block that such an address is in, and the address there. An ordinary
@@ -36,6 +38,7 @@ public:
   const ClusterId id;
 
 private:
+  void checkRank(uint32_t rank) const;
   void releaseIfComplete();
 
   std::deque<Block> blocks;

@@ -162,12 +162,11 @@ static TensorMap readMap(Thread &thread, uint64_t address, Access copy) {
   return map;
 }
 
-/// Checks a copy between the box at operand 0, in `block`, and the map at
+/// Checks a copy between the box at `boxAddress` in `block` and the map at
 /// operand 1.
-static BoxCopy beginBoxCopy(Thread &thread, Block &block, unsigned rank,
-                            Registers coordinates, const Access &onShared,
-                            const Access &onGlobal) {
-  uint64_t boxAddress = thread.registers.getAddress(0);
+static BoxCopy beginBoxCopy(Thread &thread, Block &block, uint64_t boxAddress,
+                            unsigned rank, Registers coordinates,
+                            const Access &onShared, const Access &onGlobal) {
   uint64_t mapAddress = thread.registers.getAddress(1);
   bool loads = isWrite(onShared.kind);
   TensorMap map = readMap(thread, mapAddress, onGlobal);
@@ -232,10 +231,18 @@ static void roundToTf32(std::span<std::byte> floats) {
   }
 }
 
-/// A load into `block`, which signals the mbarrier there.
-static void startLoad(Thread &thread, Block &block, unsigned rank) {
+/// A load to the cluster address `to`, which signals the mbarrier at `signal`.
+static void startLoad(Thread &thread, uint64_t to, uint64_t signal,
+                      ptx::TensorLoad form) {
   Registers registers = thread.registers;
-  Mbarrier &barrier = block.useMbarrier(thread, registers.getAddress(2));
+  auto [target, boxAddress] = thread.block->cluster.locate(thread, to);
+  auto [owner, barrierAddress] = thread.block->cluster.locate(thread, signal);
+  Block &block = *target;
+  if (block.getRank() / form.groupBlocks != owner->getRank() / form.groupBlocks)
+    fail("out of bounds: a TMA load with cta_group::{0} to block {1} of the "
+         "cluster cannot signal an mbarrier of block {2}",
+         form.groupBlocks, block.getRank(), owner->getRank());
+  Mbarrier &barrier = owner->useMbarrier(thread, barrierAddress);
   Access write{AccessKind::Write, barrier.getPhaseEnd(), thread.site,
                /*deferred=*/true, /*asyncProxy=*/true};
   Access read = write;
@@ -245,9 +252,11 @@ static void startLoad(Thread &thread, Block &block, unsigned rank) {
       thread.round,
       block.device.order.getTileBlock(thread.tileBlock).coordinates);
   barrier.lastLoad = write;
+  if (owner != target)
+    block.remoteArrivals[write.event.agent] = write;
   auto land = [&barrier, phaseEnd = write.event.time,
-               copy = beginBoxCopy(thread, block, rank, {registers.at(3)},
-                                   write, read)] {
+               copy = beginBoxCopy(thread, block, boxAddress, form.rank,
+                                   {registers.at(3)}, write, read)] {
     if (barrier.getPhaseEnd().time != phaseEnd)
       fail("missing wait: the mbarrier's phase completed before this copy "
            "did, so it expected too few bytes");
@@ -258,24 +267,26 @@ static void startLoad(Thread &thread, Block &block, unsigned rank) {
       roundToTf32(copy.box);
     barrier.addPendingBytes(-std::ssize(copy.box));
   };
-  block.pendingWork.push_back(
+  owner->pendingWork.push_back(
       {std::move(land), &barrier, &thread, thread.site});
 }
 
-Behavior ptx::loadTensor(unsigned rank) {
-  return [=](Thread &thread, Registers) {
-    startLoad(thread, *thread.block, rank);
-  };
-}
-
-Behavior ptx::multicastTensor(unsigned rank) {
+Behavior ptx::loadTensor(TensorLoad form) {
   return [=](Thread &thread, Registers registers) {
+    uint64_t to = registers.getAddress(0), signal = registers.getAddress(2);
+    if (!form.multicasts)
+      return startLoad(thread, to, signal, form);
+    // In each pair, the block with the parity of the mbarrier's gets the
+    // signal.
     Cluster &cluster = thread.block->cluster;
-    for (unsigned mask = registers.get<uint16_t>(3 + rank); mask;
+    unsigned parity =
+        cluster.locate(thread, signal).first->getRank() % form.groupBlocks;
+    for (unsigned mask = registers.get<uint16_t>(3 + form.rank); mask;
          mask &= mask - 1) {
-      uint64_t box =
-          cluster.map(registers.getAddress(0), std::countr_zero(mask));
-      startLoad(thread, *cluster.locate(thread, box).first, rank);
+      unsigned rank = std::countr_zero(mask);
+      startLoad(thread, cluster.map(to, rank),
+                cluster.map(signal, rank - rank % form.groupBlocks + parity),
+                form);
     }
   };
 }
@@ -314,7 +325,7 @@ Behavior ptx::storeTensor(unsigned rank, bool adds) {
   return [=](Thread &thread, Registers registers) {
     Device &device = thread.block->device;
     auto copy = std::make_shared<BoxCopy>(beginBoxCopy(
-        thread, *thread.block, rank, {registers.at(2)},
+        thread, *thread.block, registers.getAddress(0), rank, {registers.at(2)},
         beginAccess(thread, AsyncWork::BulkReads, AccessKind::Read),
         beginAccess(thread, AsyncWork::BulkWrites,
                     adds ? AccessKind::AtomicWrite : AccessKind::Write)));

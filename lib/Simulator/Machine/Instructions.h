@@ -156,6 +156,13 @@ enum class MapField : uint8_t {
   Fill
 };
 
+struct TensorLoad {
+  unsigned rank;
+  /// PTX's `cta_group`, here and below: 2 for a pair of blocks.
+  unsigned groupBlocks;
+  bool multicasts;
+};
+
 /// destination, source, source bytes
 Behavior copyAsync(uint32_t bytes);
 /// mbarrier
@@ -163,10 +170,8 @@ Behavior arriveAfterCopies(bool increments);
 /// `BulkWrites` commits the reads of the same stores too.
 Behavior commitGroup(AsyncWork work);
 Behavior waitForGroups(AsyncWork work, uint32_t pending);
-/// destination, map, mbarrier, coordinates
-Behavior loadTensor(unsigned rank);
-/// destination, map, mbarrier, coordinates, mask of blocks
-Behavior multicastTensor(unsigned rank);
+/// destination, map, mbarrier, coordinates, and a mask of blocks to multicast
+Behavior loadTensor(TensorLoad form);
 /// address, bytes
 Behavior prefetchBytes();
 /// source, map, coordinates
@@ -179,6 +184,12 @@ Behavior publishMap();
 Behavior acquireMap();
 
 // Tensor cores: MatrixInstructions.cpp.
+
+/// Each row of A and column of B has `count` scales, for equal blocks of K.
+struct BlockScales {
+  NumberType type;
+  unsigned count;
+};
 
 struct MmaForm {
   NumberType a, b, accumulator;
@@ -196,9 +207,75 @@ Behavior loadMatrices(unsigned count, bool transposes);
 Behavior storeMatrices(unsigned count, bool transposes);
 /// accumulator, a, b -> accumulator. M is 16.
 Behavior mma(MmaForm form);
+/// The same, with three more operands for each of a and b: its scales, and the
+/// selectors of their bytes and threads.
+Behavior scaledMma(MmaForm form, BlockScales scales);
 /// accumulator, a, b, use accumulator -> accumulator. M is 64.
 Behavior wgmma(MmaForm form);
 Behavior fenceWgmma();
+
+// Tensor memory: TensorMemoryInstructions.cpp and Tcgen05Mma.cpp.
+
+/// Lanes by bits.
+enum class TensorShape : uint8_t {
+  L32x32b,
+  L16x32bx2,
+  L16x64b,
+  L16x128b,
+  L16x256b
+};
+
+struct TensorTransfer {
+  TensorShape shape;
+  unsigned registers;
+  /// Whether a register stands for 16 bits of each of two columns.
+  bool isPacked;
+};
+
+struct TensorCopy {
+  /// Fewer than 128 rows are repeated. A chunk has 16 bytes.
+  unsigned rows, chunks;
+  /// Whether warps 0 and 1 get the same of 64 rows, rather than 0 and 2.
+  bool pairsNeighbours;
+  unsigned groupBlocks;
+};
+
+enum class MmaKind : uint8_t {
+  F16,
+  TF32,
+  F8F6F4,
+  I8,
+  MxF8F6F4,
+  MxF4,
+  MxF4NvF4
+};
+
+struct Tcgen05Form {
+  MmaKind kind;
+  unsigned groupBlocks;
+  bool aInTensorMemory;
+  unsigned scalesPerRow = 0;
+};
+
+/// shared address for the result, columns
+Behavior allocateTensorMemory(unsigned groupBlocks);
+/// address, columns
+Behavior freeTensorMemory(unsigned groupBlocks);
+Behavior relinquishTensorMemory(unsigned groupBlocks);
+/// address, offset of the second half -> vector
+Behavior loadTensorMemory(TensorTransfer form);
+/// address, offset of the second half, vector
+Behavior storeTensorMemory(TensorTransfer form);
+Behavior waitForTensorMemory(bool stores);
+Behavior fenceBeforeThreadSync();
+Behavior fenceAfterThreadSync();
+/// mbarrier, and a mask of blocks to multicast
+Behavior commitToMbarrier(unsigned groupBlocks, bool multicasts);
+/// address, matrix descriptor
+Behavior copyToTensorMemory(TensorCopy form);
+/// accumulator, a, b, instruction descriptor, use accumulator, and for the
+/// scaled kinds the addresses of a's and of b's scales
+Behavior tcgen05Mma(Tcgen05Form form);
 
 // Arithmetic that the host lacks: MathInstructions.cpp.
 

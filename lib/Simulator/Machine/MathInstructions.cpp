@@ -132,7 +132,7 @@ static Behavior widenPair(NumberType from) {
       return encode(decode(bits, from), NumberType::F16);
     };
     uint32_t pair = registers.get(0);
-    registers.set(0, widen(pair >> 8) << 16 | widen(pair));
+    registers.set(0, widen(pair >> getBits(from)) << 16 | widen(pair));
   };
 }
 
@@ -168,6 +168,8 @@ Behavior ptx::callIntrinsic(std::string_view name) {
       {"ff2bf16x2.rn", packPair(NumberType::BF16)},
       {"e4m3x2.to.f16x2.rn", widenPair(NumberType::E4M3)},
       {"e5m2x2.to.f16x2.rn", widenPair(NumberType::E5M2)},
+      {"ff.to.e2m1x2.rn.satfinite", packPair(NumberType::E2M1)},
+      {"e2m1x2.to.f16x2.rn", widenPair(NumberType::E2M1)},
       {"prmt", permuteBytes},
       {"f2i.rz", truncateTo<int32_t>},
       {"f2ui.rz", truncateTo<uint32_t>},

@@ -4,7 +4,7 @@
 // bytes of one row, and lane 4g + t holds bytes 4t to 4t + 3 of a 16-byte chunk
 // of row g. The registers of a fragment differ in which 8 rows and which chunk.
 
-#include "Simulator/Machine/Block.h"
+#include "Simulator/Machine/MatrixOperand.h"
 #include "Simulator/Machine/TensorMap.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -12,10 +12,8 @@
 using namespace mlir::tile::sim;
 using ptx::MmaForm;
 
-static constexpr unsigned kCoreRows = 8, kWarpRows = 16;
+static constexpr unsigned kWarpRows = 16;
 static constexpr unsigned kLanesPerRow = 4, kRegisterBytes = 4;
-/// The most that an instruction takes along K, and along N.
-static constexpr unsigned kMaxKBytes = 32, kMaxN = 256;
 
 /// Calls `move(host, lane, half)` for each 16-bit element of one 8x8 matrix.
 template <typename Mover>
@@ -77,45 +75,16 @@ Behavior ptx::storeMatrices(unsigned count, bool transposes) {
   };
 }
 
-namespace {
-/// A's 16 rows for one warp, or B's N columns, by k and then by row or column.
-/// Floats hold the 8-bit integers, and sums of 32 products of them, exactly.
-class Operand {
-public:
-  Operand(NumberType type, unsigned extent)
-      : type(type), elementBytes(getBits(type) / 8), extent(extent),
-        values(size_t{extent} * kMaxKBytes / elementBytes) {}
+/// An MMA of 4-bit operands with this K gives each a byte.
+static constexpr unsigned kPaddedK = 32;
 
-  /// Takes `bytes` that run along K, from byte `kByte` of row or column `mn`.
-  void setAlongK(unsigned mn, unsigned kByte, const std::byte *from,
-                 unsigned bytes) {
-    set(kByte / elementBytes * extent + mn, extent, from, bytes);
-  }
-  void setAlongMN(unsigned mn, unsigned k, const std::byte *from,
-                  unsigned bytes) {
-    set(k * extent + mn, 1, from, bytes);
-  }
-  const float *at(unsigned k) const { return &values[size_t{k} * extent]; }
-  unsigned getExtent() const { return extent; }
-
-private:
-  void set(size_t index, size_t stride, const std::byte *from, unsigned bytes) {
-    for (unsigned at = 0; at < bytes; at += elementBytes, index += stride) {
-      uint32_t bits = 0;
-      for (unsigned byte = 0; byte < elementBytes; ++byte)
-        bits |= std::to_integer<uint32_t>(from[at + byte]) << (8 * byte);
-      values[index] = static_cast<float>(decode(bits, type));
-    }
-  }
-
-  NumberType type;
-  unsigned elementBytes, extent;
-  std::vector<float> values;
-};
-} // namespace
+static Packing getPacking(const MmaForm &form) {
+  return form.k == kPaddedK ? Packing::Bytes : Packing::Dense;
+}
 
 static unsigned getKBytes(const MmaForm &form) {
-  return form.k * getBits(form.a) / 8;
+  unsigned bits = getBits(form.a);
+  return form.k * (form.k == kPaddedK ? std::max(bits, 8U) : bits) / 8;
 }
 
 static unsigned countAccumulators(const MmaForm &form) {
@@ -127,10 +96,10 @@ static unsigned countFragmentRegisters(const MmaForm &form, unsigned extent) {
 }
 
 /// Registers step through the groups of 8 rows first, then along K.
-static Operand readFragment(std::span<Thread> lanes, unsigned firstSlot,
-                            const MmaForm &form, NumberType type,
-                            unsigned extent) {
-  Operand operand(type, extent);
+static MatrixOperand readFragment(std::span<Thread> lanes, unsigned firstSlot,
+                                  const MmaForm &form, NumberType type,
+                                  unsigned extent) {
+  MatrixOperand operand(type, extent, getPacking(form), getKBytes(form));
   unsigned rowGroups = extent / kCoreRows;
   unsigned count = countFragmentRegisters(form, extent);
   for (Thread &lane : lanes)
@@ -144,41 +113,30 @@ static Operand readFragment(std::span<Thread> lanes, unsigned firstSlot,
 }
 
 /// Adds `sum` to element `index` of a thread's accumulator.
-static void accumulate(const MmaForm &form, Registers registers, unsigned index,
-                       float sum, bool keeps) {
-  if (form.accumulator == NumberType::F32) {
-    registers.set(index, keeps ? registers.get<float>(index) + sum : sum);
-  } else if (form.accumulator == NumberType::S32) {
-    int64_t total =
-        static_cast<int64_t>(sum) + (keeps ? registers.get<int32_t>(index) : 0);
-    if (form.saturates)
-      total = std::clamp<int64_t>(total, INT32_MIN, INT32_MAX);
-    registers.set(index, static_cast<uint32_t>(total));
-  } else {
-    Registers half{registers.at(index / 2) + index % 2 * sizeof(uint16_t)};
-    double old = keeps ? decode(half.get<uint16_t>(0), NumberType::F16) : 0;
-    half.set(0, static_cast<uint16_t>(encode(old + sum, NumberType::F16)));
-  }
+static void addToElement(const MmaForm &form, Registers registers,
+                         unsigned index, float sum, bool keeps) {
+  auto add = [&](uint32_t old) {
+    return accumulate(form.accumulator, keeps ? old : 0, sum, form.saturates);
+  };
+  if (form.accumulator != NumberType::F16)
+    return registers.set(index, add(registers.get(index)));
+  Registers half{registers.at(index / 2) + index % 2 * sizeof(uint16_t)};
+  half.set(0, static_cast<uint16_t>(add(half.get<uint16_t>(0))));
 }
 
 /// A thread holds two neighbours of row g, then the same of row g + 8, for each
 /// group of 8 columns in turn.
 static void multiply(std::span<Thread> lanes, const MmaForm &form,
-                     const Operand &a, const Operand &b, bool keeps) {
+                     const MatrixOperand &a, const MatrixOperand &b,
+                     bool keeps) {
   for (unsigned row = 0; row < kWarpRows; ++row) {
     std::array<float, kMaxN> sums;
-    std::fill_n(sums.begin(), form.n, 0.0F);
-    for (unsigned k = 0; k < form.k; ++k) {
-      float left = a.at(k)[row];
-      const float *right = b.at(k);
-      for (unsigned column = 0; column < form.n; ++column)
-        sums[column] += left * right[column];
-    }
+    a.multiply(row, b, sums.data());
     for (unsigned column = 0; column < form.n; ++column) {
       Thread &lane = lanes[row % kCoreRows * kLanesPerRow + column % 8 / 2];
-      accumulate(form, lane.registers,
-                 column / 8 * 4 + row / kCoreRows * 2 + column % 2,
-                 sums[column], keeps);
+      addToElement(form, lane.registers,
+                   column / 8 * 4 + row / kCoreRows * 2 + column % 2,
+                   sums[column], keeps);
     }
   }
 }
@@ -198,10 +156,24 @@ static bool hasValidTypes(const MmaForm &form) {
          form.accumulator == F32;
 }
 
-Behavior ptx::mma(MmaForm form) {
-  if (!hasValidTypes(form) || form.n != kCoreRows ||
-      (getKBytes(form) != kChunkBytes && getKBytes(form) != kMaxKBytes))
-    return nullptr;
+/// In each quad of lanes, the selected pair has the scales of A's rows g and
+/// g + 8, and the selected lane those of B's column g.
+static void readScales(std::span<Thread> lanes, unsigned firstSlot,
+                       ptx::BlockScales scales, MatrixOperand &operand) {
+  unsigned sources = operand.extent / kCoreRows;
+  auto byte = lanes[0].registers.get<uint16_t>(firstSlot + 1);
+  auto selector = lanes[0].registers.get<uint16_t>(firstSlot + 2);
+  if (selector * sources >= kLanesPerRow)
+    fail("bad scales: the thread selector is {0}, not below {1}", selector,
+         kLanesPerRow / sources);
+  for (unsigned mn = 0; mn < operand.extent; ++mn) {
+    Thread &source = lanes[mn % kCoreRows * kLanesPerRow + selector * sources +
+                           mn / kCoreRows];
+    operand.setScales(mn, scales, source.registers.get(firstSlot), byte);
+  }
+}
+
+static Behavior runMma(MmaForm form, std::optional<ptx::BlockScales> scales) {
   return [=](Thread &thread, Registers) {
     Block &block = *thread.block;
     if (!block.meetFullWarp(thread))
@@ -209,73 +181,37 @@ Behavior ptx::mma(MmaForm form) {
     std::span<Thread> lanes = block.getLanes(thread.getWarp());
     unsigned aSlot = countAccumulators(form);
     unsigned bSlot = aSlot + countFragmentRegisters(form, kWarpRows);
-    multiply(lanes, form, readFragment(lanes, aSlot, form, form.a, kWarpRows),
-             readFragment(lanes, bSlot, form, form.b, kCoreRows),
-             /*keeps=*/true);
+    MatrixOperand a = readFragment(lanes, aSlot, form, form.a, kWarpRows);
+    MatrixOperand b = readFragment(lanes, bSlot, form, form.b, kCoreRows);
+    if (scales) {
+      unsigned slot = bSlot + countFragmentRegisters(form, kCoreRows);
+      readScales(lanes, slot, *scales, a);
+      readScales(lanes, slot + 3, *scales, b);
+    }
+    multiply(lanes, form, a, b, /*keeps=*/true);
     block.dismissWarp(thread);
   };
 }
 
-namespace {
-/// PTX ISA, "Matrix Descriptor Format" and "Canonical Layouts".
-struct Descriptor {
-  explicit Descriptor(uint64_t bits)
-      : start(getField(bits, 0)), leadingBytes(getField(bits, 16)),
-        strideBytes(getField(bits, 32)),
-        swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : kChunkBytes) {
-    if (bits >> 49 & 7)
-      fail("the simulator does not model a matrix descriptor's base offset");
-  }
-  static uint64_t getField(uint64_t bits, int first) {
-    return (bits >> first & 0x3fff) * kChunkBytes;
-  }
+Behavior ptx::mma(MmaForm form) {
+  if (!hasValidTypes(form) || form.n != kCoreRows ||
+      (getKBytes(form) != kChunkBytes && getKBytes(form) != kMaxKBytes))
+    return nullptr;
+  return runMma(form, std::nullopt);
+}
 
-  uint64_t locateKMajor(uint64_t mn, uint64_t kChunk) const {
-    uint64_t kStep = swizzleBytes == kChunkBytes ? leadingBytes : kChunkBytes;
-    return swizzle(start + mn % kCoreRows * swizzleBytes +
-                       mn / kCoreRows * strideBytes + kChunk * kStep,
-                   swizzleBytes);
-  }
-
-  /// Without a swizzle, the two offsets trade places.
-  uint64_t locateMnMajor(uint64_t mnChunk, uint64_t k) const {
-    bool isPlain = swizzleBytes == kChunkBytes;
-    uint64_t mnByte = mnChunk * kChunkBytes;
-    return swizzle(start + mnByte % swizzleBytes +
-                       mnByte / swizzleBytes *
-                           (isPlain ? strideBytes : leadingBytes) +
-                       k % kCoreRows * swizzleBytes +
-                       k / kCoreRows * (isPlain ? leadingBytes : strideBytes),
-                   swizzleBytes);
-  }
-
-  uint64_t start, leadingBytes, strideBytes, swizzleBytes;
-};
-} // namespace
-
-/// Reads `operand`'s extent of rows or columns, from `first` on.
-static void readShared(Block &block, Operand &operand, Descriptor descriptor,
-                       bool mnMajor, unsigned first, const Access &access,
-                       Issuers issuers) {
-  auto read = [&](uint64_t address) {
-    return block.access(Space::Shared, address, kChunkBytes, kChunkBytes,
-                        access, issuers);
+Behavior ptx::scaledMma(MmaForm form, BlockScales scales) {
+  using enum NumberType;
+  auto isValid = [&](NumberType type) {
+    return type == E2M1 ||
+           (form.k == kPaddedK && (type == E4M3 || type == E5M2));
   };
-  if (mnMajor) {
-    constexpr unsigned kChunkElements = kChunkBytes / sizeof(uint16_t);
-    for (unsigned k = 0; k < kMaxKBytes / sizeof(uint16_t); ++k)
-      for (unsigned mn = 0; mn < operand.getExtent(); mn += kChunkElements)
-        operand.setAlongMN(
-            mn, k,
-            read(descriptor.locateMnMajor((first + mn) / kChunkElements, k)),
-            kChunkBytes);
-    return;
-  }
-  for (unsigned mn = 0; mn < operand.getExtent(); ++mn)
-    for (unsigned chunk = 0; chunk < kMaxKBytes / kChunkBytes; ++chunk)
-      operand.setAlongK(mn, chunk * kChunkBytes,
-                        read(descriptor.locateKMajor(first + mn, chunk)),
-                        kChunkBytes);
+  if (!isValid(form.a) || !isValid(form.b) || form.accumulator != F32 ||
+      form.n != kCoreRows || getKBytes(form) != kMaxKBytes ||
+      (form.k == kPaddedK) != (scales.count == 1) ||
+      (scales.type == E4M3 && scales.count != 4))
+    return nullptr;
+  return runMma(form, scales);
 }
 
 /// Computes the product at once, and marks its operands in shared memory as
@@ -320,17 +256,19 @@ static void runWgmma(Thread &leader, const MmaForm &form) {
                 leader.site,
                 /*deferred=*/true,
                 /*asyncProxy=*/true};
-  Operand a(form.a, kWarpRows), b(form.b, form.n);
-  readShared(block, b, Descriptor(operands.get<uint64_t>(bSlot)), form.bMnMajor,
-             0, access, block.getClocks(firstWarp, kGroupWarps));
+  MatrixOperand b(form.b, form.n, Packing::Dense);
+  MatrixDescriptor::forWgmma(operands.get<uint64_t>(bSlot))
+      .read(block, b, form.bMnMajor, 0, access,
+            block.getClocks(firstWarp, kGroupWarps));
   for (unsigned rank = 0; rank < kGroupWarps; ++rank) {
     std::span<Thread> lanes = block.getLanes(firstWarp + rank);
-    if (form.aInRegisters)
-      a = readFragment(lanes, aSlot, form, form.a, kWarpRows);
-    else
-      readShared(block, a, Descriptor(operands.get<uint64_t>(aSlot)),
-                 form.aMnMajor, rank * kWarpRows, access,
-                 block.getClocks(firstWarp + rank));
+    MatrixOperand a = form.aInRegisters
+                          ? readFragment(lanes, aSlot, form, form.a, kWarpRows)
+                          : MatrixOperand(form.a, kWarpRows, Packing::Dense);
+    if (!form.aInRegisters)
+      MatrixDescriptor::forWgmma(operands.get<uint64_t>(aSlot))
+          .read(block, a, form.aMnMajor, rank * kWarpRows, access,
+                block.getClocks(firstWarp + rank));
     multiply(lanes, form, a, b, keeps);
   }
 }

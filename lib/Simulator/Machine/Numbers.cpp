@@ -24,6 +24,10 @@ static const llvm::fltSemantics &getSemantics(NumberType type) {
     return APFloat::Float8E4M3FN();
   case NumberType::E5M2:
     return APFloat::Float8E5M2();
+  case NumberType::E2M1:
+    return APFloat::Float4E2M1FN();
+  case NumberType::E8M0:
+    return APFloat::Float8E8M0FNU();
   default:
     llvm_unreachable("the host handles the other types");
   }
@@ -35,6 +39,8 @@ unsigned sim::getBits(NumberType type) {
     return 64;
   if (type == F32 || type == TF32 || type == S32)
     return 32;
+  if (type == E2M1)
+    return 4;
   return type == F16 || type == BF16 ? 16 : 8;
 }
 
@@ -60,6 +66,10 @@ double sim::decode(uint64_t bits, NumberType type) {
     return lookUp<NumberType::E4M3>(bits);
   case NumberType::E5M2:
     return lookUp<NumberType::E5M2>(bits);
+  case NumberType::E2M1:
+    return lookUp<NumberType::E2M1>(bits);
+  case NumberType::E8M0:
+    return lookUp<NumberType::E8M0>(bits);
   case NumberType::BF16:
     return std::bit_cast<float>(word << 16);
   case NumberType::TF32:

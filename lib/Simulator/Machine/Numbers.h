@@ -13,6 +13,8 @@ enum class NumberType : uint8_t {
   TF32,
   E4M3,
   E5M2,
+  E2M1,
+  E8M0,
   F32,
   F64,
   S8,
@@ -26,7 +28,7 @@ unsigned getBits(NumberType type);
 /// Exact. The low 13 bits of a tf32 are ignored, as tensor cores do.
 double decode(uint64_t bits, NumberType type);
 
-/// Rounds to the nearest value of a float type, ties to even. The 8-bit types
+/// Rounds to the nearest value of a float type, ties to even. The narrow types
 /// saturate, since PTX converts to them only with `.satfinite`.
 uint64_t encode(double value, NumberType type);
 

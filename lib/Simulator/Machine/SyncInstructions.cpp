@@ -170,8 +170,9 @@ static void overwriteMbarrier(Thread &thread, uint64_t address) {
   for (const PendingWork &work : block.pendingWork)
     if (auto found = block.mbarriers.find(address);
         found != block.mbarriers.end() && work.barrier == &found->second)
-      throw Fault{"missing wait: a copy has yet to signal this mbarrier",
-                  {{work.site, "the copy"}}};
+      throw Fault{
+          "missing wait: a copy or commit has yet to signal this mbarrier",
+          {{work.site, "the instruction that will"}}};
 }
 
 Behavior ptx::initMbarrier() {
@@ -207,6 +208,8 @@ Behavior ptx::arriveOnMbarrier(bool releases) {
           thread.makeAccess(AccessKind::AtomicRead);
     if (releases)
       thread.release(barrier.released);
+    else
+      barrier.released.join(thread.fenced);
     barrier.addPendingBytes(registers.get(2));
     barrier.arrive(registers.get(1));
   };

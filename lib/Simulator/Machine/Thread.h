@@ -147,9 +147,13 @@ struct Thread {
   /// The last release that an access made, which holds for its address alone.
   Node lastRelease = 0;
   uint64_t lastReleaseAddress = 0;
-  /// What a relaxed arrival at the cluster's barrier publishes.
-  Clock atInitFence;
-  /// The phase of that barrier in which it has arrived and not yet waited.
+  /// What a relaxed arrival publishes: the work of `fence.mbarrier_init` and of
+  /// `tcgen05.fence::before_thread_sync`.
+  Clock fenced;
+  /// What the thread knew at its last `tcgen05.fence::after_thread_sync`.
+  Clock atTensorFence;
+  /// The phase of the cluster's barrier in which it has arrived and not yet
+  /// waited.
   std::optional<uint32_t> clusterPhase;
 
   PollLoop polls;

@@ -28,6 +28,8 @@ Behavior ptx::readSpecialRegister(std::string_view name) {
     return produce([](Thread &thread) { return thread.getLane(); });
   if (name == "lanemask.eq")
     return produce([](Thread &thread) { return 1U << thread.getLane(); });
+  if (name == "cluster.ctarank")
+    return produce([](Thread &thread) { return thread.block->getRank(); });
   if (name == "warpsize")
     return produce([](Thread &) { return kLanes; });
   if (name == "envreg1" || name == "envreg2")
