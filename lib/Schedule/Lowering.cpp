@@ -17,6 +17,7 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
     kernel.addPass(createMergeReductionsPass());
   kernel.addPass(createSpreadBlocksPass());
   kernel.addPass(createSliceMmasPass());
+  kernel.addPass(createFitScaledMmasPass());
   passes.addPass(createLowerAllocaPass());
 }
 
@@ -27,6 +28,7 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache) {
     kernel.addPass(createWarmCachePass());
   kernel.addPass(createLowerViewsPass());
   kernel.addPass(createSpecializePass());
+  kernel.addPass(createAddIssuingRolesPass());
   kernel.addPass(createLowerMmaPass());
   kernel.addPass(createAddStagingRolePass());
   kernel.addPass(createAssignLayoutsPass());

@@ -32,6 +32,8 @@ struct PlannedRing {
   int64_t stages = 0;
   /// Whether each tile serves a whole loop, or the whole kernel.
   bool isReused = false;
+  /// Whether it must make way for the rings of MMA operands.
+  bool isOptional = false;
   bool roundsToTf32 = false;
   bool isMulticast = false;
   /// So many loads are concatenated into each buffer.
@@ -54,6 +56,10 @@ struct PlannedStore {
 
 /// An integer hint of `op`, if it has this one.
 std::optional<int64_t> getHint(Operation *op, tile::Hint hint);
+
+/// Reports it if tcgen05 is asked of a target that has none.
+LogicalResult checkTcgen05(tile::EntryOp kernel, const tile::Target &target,
+                           bool isAsked);
 
 /// Picks the instruction for each MMA.
 SmallVector<PlannedMma> planMmas(tile::EntryOp kernel,

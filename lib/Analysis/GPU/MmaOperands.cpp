@@ -2,6 +2,7 @@
 #include "Analysis/Channels.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -20,7 +21,7 @@ SmallVector<Operation *> tile_gpu::getMmas(tile::EntryOp kernel) {
 
 int64_t tile_gpu::getDepthAxis(OpOperand &operand) {
   return getIndexSpace(operand.get().getType()).getRank() - 1 -
-         operand.getOperandNumber();
+         operand.getOperandNumber() % 3;
 }
 
 int64_t tile_gpu::getOperandBytes(tile::MmaOpInterface mma) {
@@ -69,12 +70,16 @@ Rearranged Rearranged::of(Value tile, ArrayRef<Operation *> skipped) {
 bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
                               const LinearMap &offsets) {
   Type type = operand.get().getType();
+  // Pairs of fp4 cannot be transposed.
+  bool transposesBytes =
+      path == MmaPath::Tcgen05 &&
+      (isFloat8(type) || isa<tile::MmaIOp>(operand.getOwner()));
   return path == MmaPath::Fma ||
          (path == MmaPath::MmaSync && !isFloat8(type)) ||
-         (path == MmaPath::Wgmma &&
+         (path != MmaPath::MmaSync &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
-                                   getDepthAxis(operand),
-                                   getElementBytes(type)));
+                                   getDepthAxis(operand), getElementBytes(type),
+                                   transposesBytes));
 }
 
 static bool makesFreshTile(Operation *op) {
@@ -123,6 +128,28 @@ static bool isTransposedLhs(Value lhs) {
          });
 }
 
+bool tile_gpu::goesToTensorMemory(OpOperand &operand) {
+  // Wider operands would crowd out the sums.
+  constexpr int64_t kMaxColumns = 128;
+  BufferType buffer = tmem::getMatrixBuffer(operand.get().getType());
+  // A tile from memory would pass through shared memory anyway, for its layout.
+  return operand.getOperandNumber() == 0 && buffer &&
+         !isa<ScaledMmaOp>(operand.getOwner()) &&
+         tmem::countColumns(buffer) <= kMaxColumns &&
+         !isTransposedLhs(operand.get()) &&
+         !isa_and_nonnull<tile::LoadPtrOp, tile::LoadViewOp>(
+             Rearranged::of(operand.get()).root.getDefiningOp());
+}
+
+int64_t tile_gpu::countHandOverStages(OpOperand &operand) {
+  Operation *mma = operand.getOwner();
+  return Rearranged::of(operand.get()).root.getParentBlock() ==
+                     mma->getBlock() &&
+                 mma->getParentOfType<LoopLikeOpInterface>()
+             ? 2
+             : 1;
+}
+
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
   if (path != MmaPath::Wgmma)
     return path == MmaPath::MmaSync;
@@ -169,13 +196,36 @@ bool tile_gpu::feedsMma(Value tile) {
   for (size_t next = 0; next < reached.size(); ++next) {
     for (OpOperand &use : reached[next].getUses()) {
       Operation *user = use.getOwner();
-      if (isMma(user) && use.getOperandNumber() < 2)
+      if (isMma(user) && use.getOperandNumber() != 2)
         return true;
       if (user->hasTrait<OpTrait::Elementwise>() ||
           isa<tile::ReshapeOp, tile::PermuteOp>(user) || unpacks(user))
         reached.insert_range(user->getResults());
     }
   }
+  return false;
+}
+
+bool tile_gpu::isSideInput(Operation *load) {
+  Value tile = load->getResult(0);
+  if (!isa<RankedTensorType>(tile.getType()) || feedsMma(tile))
+    return false;
+  auto loop = load->getParentOfType<LoopLikeOpInterface>();
+  bool isInStep =
+      llvm::any_of(*load->getBlock(), [](Operation &op) { return isMma(&op); });
+  if (loop && isInStep)
+    return true;
+  // Integers there are mostly indices, which a copying role loads for itself.
+  if (getElementTypeOrSelf(tile).isInteger())
+    return false;
+  if (loop)
+    return tile::holds<tile::MmaOpInterface>(loop);
+  // What comes before the first loop has nothing to run ahead of.
+  for (Operation *op = load; !isa<tile::EntryOp>(op); op = op->getParentOp())
+    for (Operation *earlier = op; (earlier = earlier->getPrevNode());)
+      if (earlier->getNumRegions() != 0 &&
+          tile::holds<tile::MmaOpInterface>(earlier))
+        return true;
   return false;
 }
 
@@ -186,7 +236,8 @@ SmallVector<Operation *> tile_gpu::getReaders(Value memory) {
     for (Operation *user : aliases.pop_back_val().getUsers()) {
       if (isa<ViewOp, RingWaitOp>(user))
         aliases.push_back(user->getResult(0));
-      else if (isa<LoadSharedOp, MmaSyncOp, WgmmaOp>(user))
+      else if (isa<LoadSharedOp, TmemLoadOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(
+                   user))
         readers.push_back(user);
     }
   }

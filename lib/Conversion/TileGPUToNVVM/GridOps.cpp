@@ -34,6 +34,13 @@ static Value readWide(KernelEmitter &b) {
 static void pairBlocks(KernelEmitter &b, LogicalGridOp op) {
   if (b.resources.getCluster() == 1)
     return;
+  // Or else they run the same ones.
+  if (int64_t blocks = getSpread(b.kernel); blocks > 1) {
+    for (Value count : {op.getFirst(), op.getStep()})
+      b.set(count,
+            {LLVM::UDivOp::create(b, b.getScalar(count), b.i64(blocks))});
+    return;
+  }
   b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
                       b.getDenseI32ArrayAttr({2, 1, 1}));
   Value isOdd = b.i32(1);
@@ -77,14 +84,16 @@ Value tile_gpu::emitLogicalGrid(KernelEmitter &b, LogicalGridOp op) {
   return b.compare(LLVM::ICmpPredicate::ult, first, step);
 }
 
-/// The launcher's blocks are then clusters.
+/// The launcher's blocks are then clusters, unless it starts a persistent grid.
 void tile_gpu::spreadBlocks(KernelEmitter &b) {
   auto blocks = static_cast<int32_t>(getSpread(b.kernel));
   if (blocks == 1)
     return;
   b.function->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
                       b.getDenseI32ArrayAttr({blocks, 1, 1}));
-  b.function->setAttr(NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
+  b.function->setAttr(b.function->hasAttr("tile.persistent")
+                          ? "tile.spread"
+                          : NVVM::NVVMDialect::getBlocksAreClustersAttrName(),
                       b.getUnitAttr());
   b.hasPartner = b.i32(1);
   b.rank =
@@ -112,6 +121,9 @@ void tile_gpu::markTileBlock(KernelEmitter &b) {
   Coordinates counts{NVVM::GridDimXOp::create(b, i32),
                      NVVM::GridDimYOp::create(b, i32),
                      NVVM::GridDimZOp::create(b, i32)};
+  if (int64_t blocks = getSpread(b.kernel); blocks > 1)
+    for (Coordinates *each : {&block, &counts})
+      each->front() = LLVM::UDivOp::create(b, each->front(), b.i32(blocks));
   auto [x, y, z] = findTileBlock(b, block, counts);
   tile_nvvm::TileBlockOp::create(b, x, y, z);
 }

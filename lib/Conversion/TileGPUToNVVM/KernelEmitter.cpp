@@ -80,8 +80,8 @@ static EmitPatterns gatherPatterns() {
   for (auto add :
        {addControlFlowPatterns, addElementPatterns, addGlobalAccessPatterns,
         addSharedAccessPatterns, addReductionPatterns, addMmaPatterns,
-        addCopyPatterns, addTensorMapPatterns, addTmaStorePatterns,
-        addOutputPatterns, addGridPatterns})
+        addTcgen05Patterns, addCopyPatterns, addTensorMapPatterns,
+        addTmaStorePatterns, addOutputPatterns, addGridPatterns})
     add(patterns);
   return patterns;
 }
@@ -111,7 +111,9 @@ Value KernelEmitter::isOwner(const Layout &layout) {
 }
 
 void KernelEmitter::barrier() {
-  if (role.barrierId == 0)
+  if (role.numWarps == 1)
+    syncWarp();
+  else if (role.barrierId == 0)
     NVVM::BarrierOp::create(*this, getLoc());
   else
     NVVM::BarrierOp::create(*this, Type(), i32(role.barrierId),

@@ -1,9 +1,13 @@
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
+#include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
 #include "Transforms/Rewrites.h"
+#include "Transforms/Slicer.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -91,17 +95,55 @@ static void runInFirstBlock(Operation *write, Value rank) {
       scf::IfOp::create(b, isFirst, /*withElseRegion=*/false).thenYield());
 }
 
+/// Each block needs a whole instruction's rows, and the columns must be those
+/// of one instruction.
+static LogicalResult checkPairable(Operation *mma, tile::CutAxis &axis) {
+  int64_t columns = getSide(mma, tile::MmaAxis::Columns);
+  if (!isa<tile::MmaFOp>(mma) ||
+      !getElementTypeOrSelf(mma->getResult(0)).isF32() ||
+      getMostSlices(cast<tile::MmaOpInterface>(mma)) == 0 ||
+      getSide(mma, tile::MmaAxis::Rows) < 2 * tmem::kMaxRows ||
+      columns < 2 * tmem::kMinSums || columns > tmem::kMaxSums)
+    return axis.refuse(mma, "needs f32 sums of floats, with 256 rows or more "
+                            "and 32 to 256 columns, to run in a pair");
+  return success();
+}
+
+/// Has each block make only its half of the right operand.
+static void pairMma(Operation *mma, Value rank) {
+  Value rhs = mma->getOperand(1);
+  SmallVector<int64_t> half(tile::getShapeOf(rhs));
+  half.back() /= 2;
+  tile::Cut cut{mma,
+                tile::TilePiece::inRowMajorOrder(tile::getShapeOf(rhs), half),
+                UINT64_MAX, rank};
+  TileBuilder b(mma), early(mma);
+  early.setInsertionPointAfterValue(rhs);
+  Value own = tile::Slicer(cut, early).slice(rhs, cut.piece);
+  mma->replaceAllUsesWith(PairMmaOp::create(b, mma->getResult(0).getType(),
+                                            mma->getOperand(0), own,
+                                            mma->getOperand(2)));
+  mma->erase();
+}
+
 static LogicalResult spread(tile::EntryOp kernel, const Schedule &schedule) {
   if (schedule.spread == 1 || kernel->hasAttr(kSpreadAttr))
     return success();
   FailureOr<tile::Target> target = tile::Target::of(kernel);
   if (failed(target))
     return failure();
-  tile::CutAxis axis(kernel, schedule.spread, /*allowsReductions=*/true);
+  SmallVector<Operation *> mmas = getMmas(kernel);
+  bool pairs = schedule.tcgen05 && schedule.spread == 2 && !mmas.empty();
+  tile::CutAxis axis(kernel, schedule.spread, /*allowsReductions=*/!pairs);
   if (!target->hasTma())
     return emitError(kernel.getLoc())
            << "no cluster is used on " << target->getName();
-  if (failed(followLongAxis(kernel, axis)))
+  auto isPairable = [&](Operation *mma) {
+    return succeeded(checkPairable(mma, axis));
+  };
+  if (pairs
+          ? !llvm::all_of(mmas, isPairable) || failed(followRows(kernel, axis))
+          : failed(followLongAxis(kernel, axis)))
     return emitError(kernel.getLoc())
            << "a cluster cannot share the tile block: " << axis.obstacle;
 
@@ -119,6 +161,8 @@ static LogicalResult spread(tile::EntryOp kernel, const Schedule &schedule) {
   TileBuilder b(&kernel.front().front());
   Value rank = ClusterPlaceOp::create(b).getRank();
   axis.narrow(rank);
+  for (Operation *mma : mmas)
+    pairMma(mma, rank);
   for (tile::ReduceOp reduce : reductions)
     finishAcrossBlocks(reduce, schedule.spread);
   for (Operation *write : writes)

@@ -130,7 +130,7 @@ def TileGPU_LoadSharedOp : TileGPU_Op<"load_shared", [MemoryEffects<[MemRead]>]>
 }
 
 def TileGPU_StoreSharedOp : TileGPU_Op<"store_shared"> {
-  let summary = "Fill a buffer of a ring from registers, for wgmma to read";
+  let summary = "Fill a buffer of a ring from registers, for an MMA to read";
   let arguments = (ins AnyRankedTensor:$tile, TileGPU_BufferType:$buffer);
   let hasVerifier = 1;
 }
@@ -140,6 +140,9 @@ def TileGPU_RingOp : TileGPU_Op<"ring"> {
   let description = [{
     Both blocks of a cluster fill a `multicast` ring equally often, and a buffer
     of it is empty once both have given theirs back.
+
+    In a kernel with no roles, the same warps fill a ring by cp.async and empty it.
+    That takes commit groups and barriers, and no mbarriers.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages, TileGPU_CopyEngine:$engine,
                        UnitAttr:$multicast);
@@ -165,14 +168,14 @@ def TileGPU_RingCommitOp : TileGPU_Op<"ring_commit"> {
 def TileGPU_RingWaitOp : TileGPU_Op<"ring_wait", [TypesMatchWith<"gives the ring's buffer",
     "ring", "result", "::llvm::cast<RingType>($_self).getBuffer()">]> {
   let summary = "Wait for the next buffer to be full, and hold it";
-  let description = [{ With `held`, gives the oldest buffer that is held already. }];
+  let description = [{ With `held`, gives the last buffer again. }];
   let arguments = (ins TileGPU_RingType:$ring, UnitAttr:$held);
   let results = (outs TileGPU_BufferType:$result);
   let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
 }
 
 def TileGPU_RingReleaseOp : TileGPU_Op<"ring_release"> {
-  let summary = "Give back the oldest buffer held, if more than `keep` are";
+  let summary = "Give back the buffer of the last wait but `keep`, if it is held";
   let arguments = (ins TileGPU_RingType:$ring, I32Attr:$keep);
   let assemblyFormat = "$ring `keep` $keep attr-dict `:` qualified(type($ring))";
 }
@@ -248,10 +251,25 @@ def TileGPU_AsyncCopyOp : TileGPU_Op<"async_copy", [Tile_PointerAccessOpInterfac
   let arguments = (ins TileGPU_BufferType:$buffer, Tile_Pointer:$ptr, Optional<Tile_Bool>:$mask);
 }
 
-class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = []>
+def TileGPU_ScaledMmaOp : TileGPU_Op<"scaled_mma",
+    [Pure, Tile_MmaOpInterface, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "A `tile.mmaf_scaled` in a form that tensor cores take";
+  let description = [{
+    The operands are both fp8, or both bytes that hold two fp4 neighbours along K, the
+    first in the low half. For each 32 bytes of depth, fp8 has one E8M0 scale, and fp4 two
+    of those or four E4M3.
+  }];
+  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, RankedTensorOf<[F32]>:$acc,
+                       AnyRankedTensor:$lhs_scale, AnyRankedTensor:$rhs_scale);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+  let hasVerifier = 1;
+}
+
+class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> traits = [],
+                    dag more = (ins)>
     : TileGPU_Op<mnemonic, !listconcat([AllTypesMatch<["acc", "result"]>], traits)> {
-  let arguments = (ins lhsType:$lhs, rhsType:$rhs, RankedTensorOf<[F32, I32]>:$acc,
-                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating);
+  let arguments = !con((ins lhsType:$lhs, rhsType:$rhs, RankedTensorOf<[F32, I32]>:$acc), more,
+                       (ins UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating));
   let results = (outs RankedTensorOf<[F32, I32]>:$result);
   let hasVerifier = 1;
 }
@@ -259,8 +277,12 @@ class TileGPU_MmaOp<string mnemonic, Type lhsType, Type rhsType, list<Trait> tra
 def TileGPU_TileOrBuffer : AnyTypeOf<[AnyRankedTensor, TileGPU_BufferType]>;
 
 def TileGPU_MmaSyncOp : TileGPU_MmaOp<"mma_sync", TileGPU_TileOrBuffer, TileGPU_TileOrBuffer,
-                                      [MemoryEffects<[MemRead]>]> {
+    [MemoryEffects<[MemRead]>], (ins Variadic<AnyRankedTensor>:$scales, UnitAttr:$promotes)> {
   let summary = "An MMA of fragments in registers, or of buffers that it reads step by step";
+  let description = [{
+    With two `scales`, the operands are those of a `scaled_mma`. One that `promotes` adds
+    each instruction's sums to the accumulator outside the tensor cores.
+  }];
 }
 
 def TileGPU_WgmmaOp : TileGPU_MmaOp<"wgmma", TileGPU_TileOrBuffer, TileGPU_BufferType> {
@@ -278,6 +300,60 @@ def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
   let arguments = (ins Variadic<AnyRankedTensor>:$tiles, I32Attr:$pending);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = "`pending` $pending attr-dict (`(` $tiles^ `:` type($tiles) `)`)?";
+}
+
+def TileGPU_PairMmaOp : TileGPU_Op<"pair_mma",
+    [Pure, Tile_MmaOpInterface, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "An MMA whose right operand is divided between the two blocks of a cluster";
+  let description = [{
+    The first block's `rhs` has the first half of the columns. Both blocks must run the op.
+  }];
+  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, RankedTensorOf<[F32]>:$acc);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmemBuffer : Type<And<[TileGPU_BufferType.predicate,
+    CPred<"::llvm::cast<::mlir::tile_gpu::BufferType>($_self).isInTensorMemory()">]>,
+    "tile in tensor memory", "::mlir::tile_gpu::BufferType">;
+
+def TileGPU_TmemAllocOp : TileGPU_Op<"tmem_alloc"> {
+  let summary = "Give the block its columns of tensor memory, until the roles have ended";
+  let arguments = (ins I32Attr:$columns);
+  let results = (outs I32:$address);
+  let assemblyFormat = "$columns attr-dict";
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmemLoadOp : TileGPU_Op<"tmem_load", [MemoryEffects<[MemRead]>]> {
+  let summary = "Read a buffer of tensor memory into registers";
+  let arguments = (ins TileGPU_TmemBuffer:$buffer);
+  let results = (outs AnyRankedTensor:$tile);
+  let hasVerifier = 1;
+}
+
+def TileGPU_TmemStoreOp : TileGPU_Op<"tmem_store"> {
+  let summary = "Fill a buffer of tensor memory from registers";
+  let arguments = (ins AnyRankedTensor:$tile, TileGPU_TmemBuffer:$buffer);
+  let hasVerifier = 1;
+}
+
+def TileGPU_Tcgen05MmaOp : TileGPU_Op<"tcgen05_mma"> {
+  let summary = "Have one thread start an MMA into tensor memory";
+  let description = [{
+    Unless `accumulates`, the product replaces what `acc` held. The role's later ring
+    commits and releases take effect once the MMA has ended.
+
+    `scales`, if any, are those of the rows of `lhs` and the columns of `rhs`, one for each
+    `scale_run` elements along K. With them, an i8 operand holds pairs of fp4. In a pair of blocks, `rhs` is
+    that of a `pair_mma`.
+  }];
+  let arguments = (ins TileGPU_BufferType:$lhs, TileGPU_BufferType:$rhs,
+                       TileGPU_TmemBuffer:$acc, I1:$accumulates,
+                       Variadic<TileGPU_TmemBuffer>:$scales,
+                       DefaultValuedAttr<I32Attr, "0">:$scale_run,
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned, UnitAttr:$saturating);
+  let hasVerifier = 1;
 }
 
 // --tile-gpu-lower-protocol leaves these, beside the ops of `nvvm`. From then on
@@ -302,6 +378,19 @@ def TileGPU_SharedAtOp : TileGPU_Op<"shared_at", [Pure]> {
   let arguments = (ins I32Attr:$offset, I32:$slot, I32Attr:$stride);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$offset `+` $slot `*` $stride attr-dict `:` type($result)";
+}
+
+def TileGPU_TmemAtOp : TileGPU_Op<"tmem_at", [Pure]> {
+  let summary = "The buffer at an address of tensor memory";
+  let arguments = (ins I32:$address);
+  let results = (outs TileGPU_TmemBuffer:$result);
+  let assemblyFormat = "$address attr-dict `:` qualified(type($result))";
+}
+
+def TileGPU_TmemFreeOp : TileGPU_Op<"tmem_free"> {
+  let summary = "Wait for all threads that may use the block's tensor memory, and free it";
+  let arguments = (ins I32:$address, I32Attr:$columns);
+  let assemblyFormat = "$address `,` $columns attr-dict";
 }
 
 def TileGPU_FreeTensorMapsOp : TileGPU_Op<"free_tensor_maps"> {
