@@ -155,10 +155,29 @@ static Decoded decodeCall(LLVM::CallOp op) {
   return Instruction{ptx::callLibdevice(name), op.getArgOperands()};
 }
 
+/// NVVM's own op takes no fp8. `types` are those of D, A, B and C.
+static Instruction decodeFp8Mma(LLVM::CallIntrinsicOp op, StringRef types) {
+  constexpr size_t kFactors = 6, kSums = 4;
+  SmallVector<StringRef> names;
+  types.split(names, '.');
+  if (names.size() != 4 || names[0] != "f32" || names[3] != "f32" ||
+      !parseNumberType(names[1]) || !parseNumberType(names[2]) ||
+      op.getArgs().size() != kFactors + kSums)
+    return refuse();
+  Instruction instruction{
+      ptx::mma({*parseNumberType(names[1]), *parseNumberType(names[2]),
+                NumberType::F32, /*n=*/8, /*k=*/32}),
+      op.getArgs().take_back(kSums)};
+  llvm::append_range(instruction.operands, op.getArgs().take_front(kFactors));
+  return instruction;
+}
+
 static Decoded decodeIntrinsic(LLVM::CallIntrinsicOp op) {
   StringRef name = op.getIntrin();
   if (!name.consume_front("llvm.nvvm."))
     return std::nullopt;
+  if (name.consume_front("mma.m16n8k32.row.col."))
+    return decodeFp8Mma(op, name);
   // An overloaded name does not tell the type, and only f32 is modelled.
   if (name.starts_with("ex2") && !op->getResult(0).getType().isF32())
     return refuse();
