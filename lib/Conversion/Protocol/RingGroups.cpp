@@ -102,7 +102,7 @@ static bool tryToJoin(RingGroup &group, RingOp ring) {
   auto getProducer = [](RingOp each) -> Block * {
     auto users =
         llvm::make_filter_range(each->getUsers(), llvm::IsaPred<RingAcquireOp>);
-    return users.empty() ? nullptr : users.begin()->getBlock();
+    return users.empty() ? nullptr : (*users.begin())->getBlock();
   };
   RingGroup joined{group.rings,
                    std::min<int64_t>(group.stages, ring.getStages())};

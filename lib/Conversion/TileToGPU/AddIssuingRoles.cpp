@@ -156,7 +156,7 @@ Sum IssuingRoles::place(const SumChain &chain) {
     auto branch = scf::IfOp::create(b, type, b.fill(b.getI1Type(), 1),
                                     /*withElseRegion=*/true);
     RingReleaseOp::create(b, ring, 0);
-    chain.end.replaceAllUsesWith(branch.getResult(0));
+    Value(chain.end).replaceAllUsesWith(branch.getResult(0));
     branch.getConditionMutable().set(carryFlag(chain, /*isFilled=*/false));
     b.setInsertionPointToStart(branch.thenBlock());
     auto load = TmemLoadOp::create(b, type, sum.await->getResult(0));

@@ -8,7 +8,7 @@ using namespace llvm::PatternMatch;
 
 void mlir::tile::widenHalves(Function &function) {
   for (Instruction &each : make_early_inc_range(instructions(function))) {
-    Value *pair = nullptr;
+    llvm::Value *pair = nullptr;
     uint64_t half = 0;
     if (!each.getType()->isFloatTy() ||
         !match(&each,
@@ -17,7 +17,7 @@ void mlir::tile::widenHalves(Function &function) {
     IRBuilder<> b(&each);
     if (pair->getType() != FixedVectorType::get(b.getBFloatTy(), 2))
       continue;
-    Value *word = b.CreateBitCast(pair, b.getInt32Ty());
+    llvm::Value *word = b.CreateBitCast(pair, b.getInt32Ty());
     word = half == 0 ? b.CreateShl(word, 16) : b.CreateAnd(word, 0xffff0000);
     each.replaceAllUsesWith(b.CreateBitCast(word, each.getType()));
     each.eraseFromParent();
