@@ -227,9 +227,11 @@ void Raiser::run() {
   makePlans();
   if (onlyForTma && !plans.empty()) {
     dropPlansWithoutTma();
-    llvm::stable_sort(plans, [](const ViewPlan &one, const ViewPlan &other) {
-      return isSideInput(one.access) < isSideInput(other.access);
-    });
+    // Side inputs go last, to join the tests that the others have placed.
+    auto isSide = [](const ViewPlan &plan) { return isSideInput(plan.access); };
+    auto sides = llvm::filter_to_vector<0>(plans, isSide);
+    llvm::erase_if(plans, isSide);
+    plans.append(sides);
   }
   for (const ViewPlan &plan : std::exchange(plans, {})) {
     if (failed(placeTest(plan)))
