@@ -288,9 +288,10 @@ void Ring::take(ProtocolBuilder &b, bool issues, Place &place) {
 void Ring::release(ProtocolBuilder &b, RingStep step, bool issues,
                    Place &place) {
   Value slot = std::exchange(place[Held + step.age], b.i32(-1));
-  Value isHeld = step.isHeld ? nullptr
-                             : b.createOrFold<arith::CmpIOp>(
-                                   arith::CmpIPredicate::sge, slot, b.i32(0));
+  // The branch stays where its outcome is known. It keeps ptxas from lifting a
+  // later wait for an MMA above the work that should hide that MMA.
+  Value isHeld =
+      b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, slot, b.i32(0));
   b.when(isHeld, [&] {
     // Ordinary reads must be over before TMA may write.
     if (!issues && isFilledByTma() && isReadByThreads)

@@ -83,7 +83,7 @@ static bool addSteps(const Run &run, RingGroup &group) {
     int64_t age = front - 1 - stage;
     isInStep &= age <= RingGroup::kMaxAge && age < group.stages &&
                 (age == 0 || wait || release);
-    group.steps[op] = {acts, age, stage >= 0};
+    group.steps[op] = {acts, age};
   }
   return isInStep && ending.empty() &&
          llvm::all_of(group.rings,

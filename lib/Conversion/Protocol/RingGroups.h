@@ -16,8 +16,6 @@ struct RingStep {
   bool acts;
   /// How many stages the group has taken after the one that it is about.
   int64_t age;
-  /// Whether that stage is sure to be held, as it was taken in the same run.
-  bool isHeld;
 };
 
 struct RingGroup {

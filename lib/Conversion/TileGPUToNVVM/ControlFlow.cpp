@@ -48,7 +48,28 @@ static void distribute(KernelEmitter &b, ValueRange values,
   }
 }
 
+/// If the lanes of a warp met again only at an edge of `op`, ptxas would take
+/// all that it carries to differ between them. The places in the rings, and the
+/// descriptors made of them, would then leave the uniform registers.
+static void reconverge(KernelEmitter &b, Operation *op) {
+  if (op->getNumResults() == 0 && !isa<LoopLikeOpInterface>(op))
+    return;
+  // In a combiner, the lanes may take different ways.
+  if (!op->getParentOfType<RolesOp>() ||
+      op->getParentOfType<tile::ReduceOp>() ||
+      op->getParentOfType<tile::ScanOp>())
+    return;
+  for (Operation &last : llvm::reverse(*b.getInsertionBlock())) {
+    if (isa<scf::IfOp>(last) && last.getNumResults() == 0)
+      return b.syncWarp();
+    if (!isMemoryEffectFree(&last))
+      return;
+  }
+}
+
 static void emitControlFlow(KernelEmitter &b, Operation *op) {
+  if (isa<LoopLikeOpInterface>(op))
+    reconverge(b, op);
   OperationState state(b.getLoc(), op->getName(), flatten(b, op->getOperands()),
                        getCarriedTypes(b, op->getResultTypes()),
                        op->getAttrDictionary().getValue());
@@ -63,6 +84,7 @@ static void emitControlFlow(KernelEmitter &b, Operation *op) {
       block->addArgument(type, op->getLoc());
     distribute(b, region.getArguments(), block->getArguments());
     b.emitBlock(region.front());
+    reconverge(b, op);
     Operation *end = region.front().getTerminator();
     b.OpBuilder::create(end->getLoc(), end->getName().getIdentifier(),
                         flatten(b, end->getOperands()));

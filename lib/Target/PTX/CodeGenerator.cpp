@@ -2,6 +2,7 @@
 #include "Target/PTX/InlineAccesses.h"
 #include "Target/PTX/Libdevice.h"
 #include "Target/PTX/PtxasFaults.h"
+#include "Target/PTX/SharedBase.h"
 #include "Target/PTX/SymbolNames.h"
 #include "Target/PTX/WidenHalves.h"
 #include "TileDialect/Support/Remarks.h"
@@ -214,6 +215,7 @@ LogicalResult CodeGenerator::optimize(Location loc) {
         functions.getResult<llvm::LoopAnalysis>(function),
         functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
     widenHalves(function);
+    readSharedBaseOnce(function);
   }
   return takeErrors(loc);
 }
