@@ -164,7 +164,8 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
       whole = findConcatenation(op, facts).value_or(whole);
     if (op != whole.loads.front())
       return;
-    bool isSide = hasTma && isSideInputByTma(op, facts);
+    bool isSide =
+        hasTma && !feedsMma(whole.tile) && isSideInputByTma(op, facts);
     if (int64_t stages =
             getWantedStages(op, whole.tile, schedule.stages, isSide))
       candidates.push_back({.loads = whole.loads,
