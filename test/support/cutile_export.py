@@ -2,11 +2,14 @@
 
 import io
 import sys
+from unittest import mock
 
 import cuda.tile as ct
-from cuda.tile import compilation
+from cuda.tile import _compile, compilation
 
-VERSIONS = ["13.1", "13.2", "13.3", "13.4", "13.5"]
+VERSIONS = ["13.1", "13.2", "13.3", "13.4", "13.5", "13.6"]
+# cuTile writes a later one only in its developers' builds.
+RELEASED = "13.5"
 
 
 def array(dtype, rank, *, aligned=True, index_dtype=ct.int32):
@@ -28,7 +31,7 @@ def array(dtype, rank, *, aligned=True, index_dtype=ct.int32):
 
 
 def export(
-    kernel, *parameters, version=VERSIONS[-1], arch="sm_90", output="tileir_bytecode"
+    kernel, *parameters, version=RELEASED, arch="sm_90", output="tileir_bytecode"
 ):
     """The bytecode of `kernel`, under its Python name.
 
@@ -44,14 +47,17 @@ def export(
         symbol=kernel._pyfunc.__name__,
     )
     file = io.BytesIO()
-    compilation.export_kernel(
-        kernel,
-        [signature],
-        file,
-        gpu_code=arch,
-        output_format=output,
-        bytecode_version=version,
-    )
+    with mock.patch.object(
+        _compile, "dev_features_enabled", lambda: version != RELEASED
+    ):
+        compilation.export_kernel(
+            kernel,
+            [signature],
+            file,
+            gpu_code=arch,
+            output_format=output,
+            bytecode_version=version,
+        )
     return file.getvalue()
 
 

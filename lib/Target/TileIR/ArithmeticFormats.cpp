@@ -264,6 +264,8 @@ ArrayRef<OpFormat> tileir::getArithmeticFormats() {
       {18, "cos", unary, importAs<math::CosOp>},
       {19, "cosh", unary, importAs<math::CoshOp>},
       {105, "tan", unary, importAs<math::TanOp>},
+      {126, "erf", unary, importAs<math::ErfOp>},
+      {127, "erfc", unary, importAs<math::ErfcOp>},
       {84, "pow", binary, importAs<math::PowFOp>},
       {121, "fpowi", binary, importAs<math::FPowIOp>},
       {110, "atan2", binary, importAs<math::Atan2Op>},

@@ -7,10 +7,10 @@
 
 namespace mlir::tile::tileir {
 
-/// The versions that can be read: 13.1 to 13.5.
+/// The versions that can be read: 13.1 to 13.6.
 constexpr unsigned kMajorVersion = 13;
 constexpr unsigned kOldestMinorVersion = 1;
-constexpr unsigned kNewestMinorVersion = 5;
+constexpr unsigned kNewestMinorVersion = 6;
 
 /// A file cut into its parts, which point into the file's bytes.
 struct Container {

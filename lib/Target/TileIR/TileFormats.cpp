@@ -36,7 +36,9 @@ static ValueRange importPrint(PendingOp &op) {
 
 // Up to version 13.5 it cannot be asked to wrap.
 static ValueRange importMmaI(PendingOp &op) {
-  op.state.addAttribute("saturating", op.builder.getUnitAttr());
+  constexpr int64_t kWraps = 0;
+  if (op.takeEnum("overflow") != kWraps)
+    op.state.addAttribute("saturating", op.builder.getUnitAttr());
   return op.create();
 }
 
@@ -75,7 +77,7 @@ ArrayRef<OpFormat> tileir::getTileFormats() {
       {74,
        "mmai",
        {kType, enumField("lhs_signedness", 2), enumField("rhs_signedness", 2),
-        kOperand, kOperand, kOperand},
+        enumField("overflow", 2).since(6), kOperand, kOperand, kOperand},
        importMmaI},
       {114,
        "mmaf_scaled",

@@ -3,6 +3,7 @@
 # RUN: %python %s 13.3 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3
 # RUN: %python %s 13.4 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3,SINCE4
 # RUN: %python %s 13.5 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3,SINCE4
+# RUN: %python %s 13.6 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3,SINCE4,SINCE6
 
 from cuda.tile import _bytecode as bc
 from tileir_writer import write_to_stdout
@@ -65,6 +66,9 @@ def floats(module):
             k.Exp("f32", a, Round.APPROX)  # SINCE3-NEXT: tile.exp {{.*}}approx>
         if module.minor >= 4:
             k.FPowI("f32", a, n)  # SINCE4-NEXT: math.fpowi %[[A]], %[[N]]
+        if module.minor >= 6:
+            k.Erf("f32", a)  # SINCE6-NEXT: math.erf %[[A]]
+            k.Erfc("f32", a)  # SINCE6-NEXT: math.erfc %[[A]]
 
 
 # CHECK-LABEL: @integers(

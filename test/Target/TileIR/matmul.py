@@ -3,6 +3,7 @@
 # RUN: %python %s 13.3 | %import | FileCheck %s
 # RUN: %python %s 13.4 | %import | FileCheck %s
 # RUN: %python %s 13.5 | %import | FileCheck %s
+# RUN: %python %s 13.6 | %import | FileCheck %s
 #
 # An f32 matmul that stores inside its loop, under each combination of hints.
 # RUN: %python %s 13.5 both | %import | FileCheck %s --check-prefix=BOTH
@@ -10,7 +11,7 @@
 # RUN: %python %s 13.5 latency | %import | FileCheck %s --check-prefix=LATENCY
 # RUN: %python %s 13.5 allow_tma | %import | FileCheck %s --check-prefix=TMA
 # RUN: %python %s 13.5 | %import | FileCheck %s --check-prefix=NONE
-# RUN: %python %s 13.5 | %import --mlir-print-debuginfo --mlir-print-local-scope \
+# RUN: %python %s 13.6 | %import --mlir-print-debuginfo --mlir-print-local-scope \
 # RUN:   | FileCheck %s --check-prefix=LOC
 
 import sys

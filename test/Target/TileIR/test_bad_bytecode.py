@@ -193,8 +193,8 @@ SAMPLE = with_body(sample)
     ("data", "message"),
     [
         (b"module {}", "not Tile IR bytecode"),
-        (SAMPLE[:8] + bytes([13, 6]) + SAMPLE[10:], "version 13.6 is not supported"),
-        (SAMPLE[:8] + bytes([13, 0]) + SAMPLE[10:], "write 13.1 to 13.5"),
+        (SAMPLE[:8] + bytes([13, 7]) + SAMPLE[10:], "version 13.7 is not supported"),
+        (SAMPLE[:8] + bytes([13, 0]) + SAMPLE[10:], "write 13.1 to 13.6"),
         (SAMPLE[:8] + bytes([14, 1]) + SAMPLE[10:], "version 14.1 is not supported"),
         (SAMPLE[:10] + b"\1" + SAMPLE[11:], "uses preview features"),
         (SAMPLE + b"\r\n", "the file has 2 bytes too many"),

@@ -3,6 +3,7 @@
 # RUN: %python %s 13.3 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3
 # RUN: %python %s 13.4 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3,SINCE4
 # RUN: %python %s 13.5 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3,SINCE4
+# RUN: %python %s 13.6 | %import | FileCheck %s --check-prefixes=CHECK,SINCE2,SINCE3,SINCE4,SINCE6
 
 from cuda.tile import _bytecode as bc
 from cuda.tile._bytecode import attribute, basic
@@ -55,6 +56,9 @@ def products(module):
         signs = bc.Signedness.Signed, bc.Signedness.Unsigned
         # CHECK-NEXT: tile.mmai {{.*}} signed unsigned saturating :
         k.MmaI("32x32xi32", ints, ints, int_acc, *signs, bc.AccumOverflow.SATURATE)
+        if module.minor >= 6:
+            # SINCE6-NEXT: tile.mmai {{.*}} signed unsigned :
+            k.MmaI("32x32xi32", ints, ints, int_acc, *signs, bc.AccumOverflow.WRAP)
         if module.minor >= 3:
             # SINCE3-NEXT: tile.mmaf {{.*}} fast_acc
             k.MmaF("32x32xf32", floats, floats, acc, True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import cuda.tile as ct
 import pytest
 from cuda.tile import _compile
-from cutile_export import VERSIONS, array, export
+from cutile_export import RELEASED, VERSIONS, array, export
 from tileir_writer import write_module
 
 TILEIRAS = Path(shutil.which("tile-translate")).parents[1] / "libexec/tile/tileiras"
@@ -52,9 +52,12 @@ def cubin_of(*arguments, **variables):
 
 
 @pytest.mark.parametrize("gpu", ["sm_120", "sm_100"])
-@pytest.mark.parametrize("version", [*VERSIONS, "13.6"])
+@pytest.mark.parametrize("version", [*VERSIONS, "13.7"])
 def test_probe_with_an_empty_module(version, gpu):
-    Path("in.bc").write_bytes(write_module(lambda module: None, version, functions=0))
+    written = version if version in VERSIONS else VERSIONS[-1]
+    module = bytearray(write_module(lambda module: None, written, functions=0))
+    module[8:10] = map(int, version.split("."))
+    Path("in.bc").write_bytes(module)
     Path("out.cubin").touch()
     result = tileiras("in.bc", "-o", "out.cubin", "--gpu-name", gpu)
     assert (result.returncode == 0) == (version in VERSIONS), result.stderr
@@ -183,7 +186,7 @@ def test_the_link_asks_for_a_build_id():
 
 
 def test_cutile_probes_compiles_and_caches():
-    assert _compile._get_max_supported_bytecode_version(".").as_string() == VERSIONS[-1]
+    assert _compile._get_max_supported_bytecode_version(".").as_string() == RELEASED
     assert b".text.copy_tiles\0" in export(
         copy_tiles, *VECTORS, version=None, output="cubin"
     )
