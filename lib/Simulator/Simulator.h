@@ -15,17 +15,20 @@
 // - A proxy fence counts anywhere on the chain from a write to the asynchronous
 //   access. TMA needs none to overwrite bytes that were only read.
 // - One thread's wgmma wait speaks for its warp group.
+// - A tcgen05.commit passes on all that its thread knew when it committed.
 // - The compiler's own locks order its pools, and none of the program's memory.
 //
 // What goes unchecked:
 // - Every atomic reads the newest value.
 // - No proxy fence is demanded between `mbarrier.init` and a TMA load.
 // - wgmma computes when it is issued. --tile-check-wgmma guards its registers.
+// - A block has the SM's tensor memory to itself, so it never waits for some.
 // - A thread's own uninitialised variables read as bytes of 0xff.
 //
 // Tensor maps with element strides, interleave, NaN fill or a box narrower than
-// its swizzle are refused, as are a matrix descriptor with a base offset, and
-// plain accesses to another block's shared memory.
+// its swizzle are refused, as are a swizzled matrix descriptor with a base
+// offset, and plain accesses to another block's shared memory. Of tcgen05, so
+// are sparse and weight-stationary MMAs, 6-bit floats, collectors and shifts.
 
 #ifndef TILE_SIMULATOR_SIMULATOR_H
 #define TILE_SIMULATOR_SIMULATOR_H

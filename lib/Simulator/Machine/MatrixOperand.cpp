@@ -83,7 +83,7 @@ MatrixDescriptor::MatrixDescriptor(uint64_t bits, unsigned swizzleMode)
     : start(getAddressField(bits, 0)), leadingBytes(getAddressField(bits, 16)),
       strideBytes(getAddressField(bits, 32)),
       swizzleBytes(swizzleMode ? 256 >> swizzleMode : kChunkBytes) {
-  if (bits >> 49 & 7)
+  if (swizzleMode && (bits >> 49 & 7))
     fail("the simulator does not model a matrix descriptor's base offset");
 }
 
