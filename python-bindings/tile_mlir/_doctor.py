@@ -24,7 +24,7 @@ tile.entry @probe(%out: !tile.ptr<f32>, %angle: f32) {
 """
 
 
-class _Problem(Exception):
+class Problem(Exception):
     pass
 
 
@@ -47,19 +47,18 @@ def _get_identity(name: str) -> str:
 def _find_in_toolkit(name: str) -> str:
     value = _get_identity(name)
     if value == "not found":
-        raise _Problem(value)
+        raise Problem(value)
     # The size and the time follow the path.
     return value.rsplit(", ", 2)[0]
 
 
-def _describe_compiler() -> str:
+def describe_build() -> str:
     version = _find_version(TILEIRAS, "Tile").removeprefix("tileiras from ")
-    return f"{version}, build {_get_identity('build')[:12]}, in {Path(__file__).parent}"
+    return f"{version}, build {_get_identity('build')[:12]}"
 
 
-def _describe_ptxas() -> str:
-    path = _find_in_toolkit("ptxas")
-    return f"{path} ({_find_version(path, 'release')})"
+def get_ptxas_release() -> str:
+    return _find_version(_find_in_toolkit("ptxas"), "release")
 
 
 def _list_devices() -> list[Device]:
@@ -69,7 +68,7 @@ def _list_devices() -> list[Device]:
         return []
 
 
-def _describe_driver() -> str:
+def describe_driver() -> str:
     try:
         Device.count()
     except NoDeviceError as error:
@@ -79,13 +78,13 @@ def _describe_driver() -> str:
     return f"for CUDA {version.value // 1000}.{version.value % 1000 // 10}"
 
 
-def _get_arch(device: Device) -> str:
+def get_arch(device: Device) -> str:
     return "sm_{}{}".format(*device.compute_capability)
 
 
 def _describe_gpus() -> str:
     names = [
-        f"{each.device_id}: {each.name} ({_get_arch(each)})" for each in _list_devices()
+        f"{each.device_id}: {each.name} ({get_arch(each)})" for each in _list_devices()
     ]
     return "; ".join(names) or "none; kernels run on NumPy arrays on the CPU"
 
@@ -111,7 +110,7 @@ def _describe_cutile() -> str:
 
 def _try_it() -> str:
     devices = _list_devices()
-    compiled = compile(_PROBE, _get_arch(devices[0]) if devices else None, cache=False)
+    compiled = compile(_PROBE, get_arch(devices[0]) if devices else None, cache=False)
     if not devices:
         return "compiled a kernel"
     compiled.load(device=devices[0])
@@ -121,18 +120,18 @@ def _try_it() -> str:
 def report() -> bool:
     """Prints a line for each part. False if one that is needed is missing or broken."""
     checks: dict[str, Callable[[], object]] = {
-        "compiler": _describe_compiler,
+        "compiler": lambda: f"{describe_build()}, in {Path(__file__).parent}",
         "python": lambda: f"{sys.executable} ({sys.version.split()[0]})",
-        "ptxas": _describe_ptxas,
+        "ptxas": lambda: f"{_find_in_toolkit('ptxas')} ({get_ptxas_release()})",
         "libdevice": lambda: _find_in_toolkit("libdevice"),
-        "driver": _describe_driver,
+        "driver": describe_driver,
         "GPU": _describe_gpus,
         "cache": lambda: _cache.get_folder() or "off",
         "cuTile": _describe_cutile,
         "trial": _try_it,
     }
     problems = (
-        _Problem,
+        Problem,
         CudaError,
         DiagnosticError,
         ImportError,
