@@ -108,3 +108,31 @@ func.func @restride(%map: !map, %stride: i32) {
   tile_gpu.restride %map, %stride {axes = array<i64: 0>} : (!map, i32) -> ()
   return
 }
+
+// -----
+
+// expected-error @below {{tensor memory cannot hold 'tensor<4xf32>' at these offsets}}
+!short = !tile_gpu.buffer<tensor<4xf32>, offsets [4, 8], tmem>
+
+// -----
+
+// expected-error @below {{needs a power of two of columns, from 32 to 512}}
+%0 = tile_gpu.tmem_alloc 48
+
+// -----
+
+func.func @whole_rhs(%a: tensor<128x16xf16>, %b: tensor<16x32xf16>, %c: tensor<128x32xf32>) {
+  // expected-error @below {{operand shapes do not make a matrix multiplication}}
+  %0 = tile_gpu.pair_mma %a, %b, %c : (tensor<128x16xf16>, tensor<16x32xf16>, tensor<128x32xf32>) -> tensor<128x32xf32>
+  return
+}
+
+// -----
+
+!halves = !tile_gpu.buffer<tensor<64x16xf16>, offsets [2, 4, 8, 16, 2048, 4096, 8192, 16384, 65536, 131072], tmem>
+!rhs = !tile_gpu.buffer<tensor<16x16xf16>, offsets [2, 4, 8, 16, 32, 64, 144, 256]>
+func.func @narrow_sums(%a: !halves, %b: !rhs, %adds: i1) {
+  // expected-error @below {{needs 32-bit sums}}
+  tile_gpu.tcgen05_mma %a, %b, %a, %adds : (!halves, !rhs, !halves, i1) -> ()
+  return
+}
