@@ -75,7 +75,7 @@ class Kernel(BlackwellKernel):
             self.store(self.args[0][(self.block * 128 + self.tid) * 4], value)
 
     def end(self):
-        self.step("end-barrier", self.sync_cluster)
+        self.sync_cluster()
         self.step("dealloc", self.in_warp_0, "dealloc", self.base, self.columns)
         return self
 
@@ -146,11 +146,19 @@ def test_each_step_is_needed(faults, omit, message, op):
         ("mma-wait", 1, "missing wait: the tcgen05.ld", "tcgen05.ld"),
         ("load-barrier", 1, "race: the tcgen05.mma", "tcgen05.mma"),
         ("store-barrier", 2, "tcgen05.mma of lane", "tcgen05.mma"),
-        ("end-barrier", 1, "the tcgen05.dealloc", "tcgen05.dealloc"),
     ],
 )
 def test_each_wait_for_another_thread_is_needed(refused, omit, blocks, message, op):
     refused(round_trip(omit, blocks), message, op)
+
+
+def test_memory_is_freed_after_its_last_use(check):
+    def build(broken):
+        k = Kernel("store-wait" if broken else "")
+        k.fill()
+        return k.end()
+
+    check(build, "missing wait: the tcgen05.dealloc", "tcgen05.dealloc")
 
 
 def test_a_pair_frees_nothing_that_the_other_block_reads(check):

@@ -317,7 +317,7 @@ def add_product(a, b, c, SWIZZLE: gl.constexpr):
     gl.store(c + offsets, cells.load(offsets.type.layout))
 
 
-@pytest.mark.parametrize("swizzle", [0, 64])
+@pytest.mark.parametrize("swizzle", [32, 64])
 def test_product_onto_a_copy(run, swizzle):
     a, b, c = draw("fp8e5", 128, 64), draw("fp8e5", 64, 64), draw("fp32", 128, 64)
     d = run(add_product, [a, b, c], [swizzle], "kind::f8f6f4 tcgen05.cp.*128x256b")

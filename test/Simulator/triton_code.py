@@ -57,10 +57,14 @@ class TritonKernel(BlackwellKernel):
             arch=f"sm_{about.target.arch}a",
             blocks=about.num_ctas,
         )
+        for limit in re.findall(r'"nvvm.maxnreg"="(\d+)"', code):
+            self.attributes.append(f"nvvm.maxnreg = {limit} : i32")
         self.has_tensor_memory = "tcgen05" in code
         module = import_llvm(code).replace("@global_smem", "@shared")
         body = re.search(r"ptx_kernelcc [^\n]*\n(.*?)\n  }\n", module, re.DOTALL)[1]
         body = re.sub(r" \{loop_annotation.*\}", "", body)
+        # The PTX has sums for these, and Triton relies on it: some operands do share bits.
+        body = body.replace("llvm.or disjoint", "llvm.add")
         for line in body.splitlines():
             self.translate(line)
         self.emit("^end:")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import ir
-from ..attributes import div_by
+from ..attributes import bounded, div_by
 from ..dialects import arith, scf, tile
 from ..types import Padding, Type, f16, f32, i32, ptr, tensor
 
@@ -58,6 +58,9 @@ def _cut(
     padding: Padding = "zero",
 ) -> ir.Value:
     """The tiles of a row-major matrix."""
+    sizes = [
+        size if isinstance(size, int) else tile.assume(bounded(0), size) for size in sizes
+    ]
     matrix = tile.make_tensor_view(tile.assume(div_by(16), base), sizes, [sizes[1], 1])
     return tile.make_partition_view(matrix, shape, padding=padding)
 
