@@ -76,7 +76,7 @@ def test_matmul(folder, simulate):
     a, b = draw(np.float16, 130, 136), draw(np.float16, 136, 72)
     *_, c = simulate("matmul", "2,1", a, b, draw(np.float32, 130, 72), 130, 72, 136)
     np.testing.assert_array_equal(c, a.astype(np.float32) @ b)
-    ptx = run("tile-translate", "--to-ptx", folder / "kernels.tilebc")
+    ptx = run("tile-translate", "--tile-to-ptx", folder / "kernels.tilebc")
     assert "wgmma.mma_async" in ptx and "cp.async.bulk.tensor" in ptx
 
 
@@ -102,7 +102,7 @@ def test_a_refusal_names_the_line_of_the_source(nvcc, tmp_path):
         """#include <cuda_tile.h>
         namespace ct = cuda::tiles;
         __tile_global__ void large(int *out) {
-          *out = static_cast<int>(ct::sum(ct::iota<ct::tile<int, ct::shape<1 << 24>>>(), ct::integral_constant<0>{}));
+          *out = static_cast<int>(ct::sum(ct::iota<ct::tile<int, ct::shape<1 << 22>>>(), ct::integral_constant<0>{}));
         }"""
     )
     said = nvcc("-arch=sm_120", "--tilecubin", "large.cu", cwd=tmp_path, status=1)
