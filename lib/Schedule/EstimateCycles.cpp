@@ -1,3 +1,4 @@
+#include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
@@ -49,6 +50,8 @@ private:
     Cost cost{};
     /// How many warp groups want each unit at the same time.
     double rivals = 1;
+    /// Whether fragments are read ahead, under the MMAs.
+    bool readsAhead = false;
     /// When each MMA in flight will end.
     std::deque<double> ends;
     /// The last of them to start, and how long it runs.
@@ -122,7 +125,7 @@ void CycleModel::addMma(Timeline &time, Operation *mma) const {
   double own =
       std::max(cycles, bytes / kSharedBytesPerCycle) * time.rivals / groups;
   if (!isAsync) {
-    time.cost[Latency] += own + kMmaLatency;
+    time.cost[Latency] += own + (time.readsAhead ? 0 : kMmaLatency);
     return;
   }
   time.ends.push_back(own + std::max(time.cost[Latency] + kMmaLatency,
@@ -209,7 +212,13 @@ void CycleModel::addControlFlow(Timeline &time, Operation *op) {
 }
 
 void CycleModel::addTileOp(Timeline &time, Operation *op) const {
-  if (Value pointers = getPointers(op)) {
+  if (auto copy = dyn_cast<AsyncCopyOp>(op)) {
+    // With its address and mask. The wait accounts for the bytes.
+    constexpr double kInstructionsPerCopy = 4;
+    issue(time, kInstructionsPerCopy * countRegisters(copy.getPtr()) /
+                    static_cast<double>(getAccessWidth(
+                        op, getLayout(copy.getPtr().getType(), warps))));
+  } else if (Value pointers = getPointers(op)) {
     auto bytes =
         static_cast<double>(getBytes(tile::getPointeeTile(pointers.getType())));
     time.cost[L2] += bytes / tile::kL2BytesPerCycle;
@@ -233,6 +242,8 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
                                                          : op->getOperand(0));
   } else if (isa<AllGatherOp>(op)) {
     time.cost[Latency] += kClusterLatency;
+  } else if (isa<LoadSharedOp>(op) && op->hasAttr(kPrefetchedAttr)) {
+    time.cost[Shared] += countBytes(op->getResult(0)) / kSharedBytesPerCycle;
   } else if (isa<LoadSharedOp>(op)) {
     useShared(time, countBytes(op->getResult(0)));
   } else if (isa<tile::ReduceOp, tile::ScanOp>(op)) {
@@ -306,9 +317,19 @@ Cost CycleModel::measure(Block &block, Spans *spans, double origin) {
   Timeline time;
   // A barrier keeps the warp groups in step.
   if (llvm::any_of(block, [](Operation &op) {
-        return getPlan<AllocationAttr>(&op) && !isa<TmaStoreOp>(op);
+        return (getPlan<AllocationAttr>(&op) && !isa<TmaStoreOp>(op)) ||
+               isa<AsyncCopyOp>(op);
       }))
     time.rivals = groups;
+  // A copy takes one address and mask for each run, not for each element.
+  DenseSet<Operation *> ofCopies;
+  for (Operation &op : llvm::reverse(block)) {
+    time.readsAhead |= isa<LoadSharedOp>(op) && op.hasAttr(kPrefetchedAttr);
+    if (!op.use_empty() && llvm::all_of(op.getUsers(), [&](Operation *user) {
+          return isa<AsyncCopyOp>(user) || ofCopies.contains(user);
+        }))
+      ofCopies.insert(&op);
+  }
   auto finishAllBut = [&](size_t pending) {
     for (; time.ends.size() > pending; time.ends.pop_front())
       time.cost[Latency] = std::max(time.cost[Latency], time.ends.front());
@@ -325,7 +346,7 @@ Cost CycleModel::measure(Block &block, Spans *spans, double origin) {
       addRingWait(time, wait);
     else if (isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
       addControlFlow(time, &op);
-    else
+    else if (!ofCopies.contains(&op) || !isMemoryEffectFree(&op))
       addTileOp(time, &op);
     if (spans)
       record(&op, std::exchange(before, time.cost), time, *spans, origin);

@@ -1,3 +1,4 @@
+#include "Analysis/GPU/Lookahead.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/GPU/StoreOrder.h"
@@ -43,6 +44,7 @@ public:
 private:
   LogicalResult check() const;
   bool isAllCopied() const;
+  bool onlyMultipliesBuffers(Operation *load) const;
   int64_t getSharedBudget() const;
   int64_t getStagedBytes(const PlannedMma &mma, bool invariant) const;
   int64_t getStagedBytes() const;
@@ -147,7 +149,39 @@ bool ResourcePlanner::isAllCopied() const {
   });
 }
 
+/// Whether the loops that `load` looks through hold nothing but addresses,
+/// copies, and MMAs that add up what is copied. Those need no scratch.
+bool ResourcePlanner::onlyMultipliesBuffers(Operation *load) const {
+  std::optional<Lookahead> ahead = Lookahead::of(load);
+  if (!ahead)
+    return false;
+  DenseSet<Operation *> known;
+  for (const PlannedRing &ring : rings)
+    for (Operation *each : ring.loads)
+      if (std::optional<Lookahead> other = Lookahead::of(each)) {
+        known.insert(each);
+        known.insert_range(other->ops);
+      }
+  return !tile::containsOp(ahead->getOutermost(), [&](Operation *op) {
+    if (isMma(op))
+      return !isa<BlockArgument>(op->getOperand(2));
+    return !known.contains(op) &&
+           !isa<scf::ForOp, tile::PermuteOp, tile::ReshapeOp>(op) &&
+           (llvm::any_of(op->getResultTypes(),
+                         llvm::IsaPred<RankedTensorType>) ||
+            !isMemoryEffectFree(op));
+  });
+}
+
 int64_t ResourcePlanner::getSpareBytes() const {
+  // Such rings have no mbarriers, and leave their memory to the epilogue.
+  if (!rings.empty() && llvm::all_of(rings, [&](const PlannedRing &ring) {
+        return ring.isSelfFilled &&
+               llvm::all_of(ring.loads, [&](Operation *load) {
+                 return onlyMultipliesBuffers(load);
+               });
+      }))
+    return 0;
   return kControlBytes + (isAllCopied() ? 0 : kMinScratchBytes);
 }
 
@@ -228,6 +262,9 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
     tile::remarkMissed(
         stores.pop_back_val().op, kPlanPass, "stream",
         "the store does not use TMA: its buffer does not fit in shared memory");
+  // A reused tile that is loaded into registers is waited for only once.
+  if (!needsCopyingRole(rings) && !fitStages(budget, /*minStages=*/1))
+    std::ranges::stable_partition(rings, std::not_fn(&PlannedRing::isReused));
   while (!fitStages(budget, /*minStages=*/1) && !rings.empty())
     dropRing(&rings.back());
   while (!mmas.empty() && getSpareBytes() + getStagedBytes() > budget) {
@@ -288,7 +325,8 @@ ResourcesAttr ResourcePlanner::makeResources() const {
     }
   }
   bool isBusy = copiesByThreads || replay.hasTiles();
-  int64_t copyWarps = rings.empty() ? 0 : (isBusy ? kWarpsPerGroup : 1);
+  int64_t copyWarps =
+      needsCopyingRole(rings) ? (isBusy ? kWarpsPerGroup : 1) : 0;
 
   auto roundDown = [](int64_t count) {
     return count / kRegisterStep * kRegisterStep;

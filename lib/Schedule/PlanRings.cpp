@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Concatenation.h"
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Lookahead.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/GPU/Window.h"
@@ -122,6 +123,29 @@ chooseEngine(Operation *load, bool hasTma,
   return CopyEngine::CpAsync;
 }
 
+/// Where registers cannot move between warps, a copying role takes as many as
+/// a computing one. So the computing warps copy, if they can look far ahead.
+static void chooseFiller(MutableArrayRef<PlannedRing> rings) {
+  if (!llvm::all_of(rings, [](const PlannedRing &ring) {
+        std::optional<Lookahead> ahead = Lookahead::of(ring.loads.front());
+        return ring.isReused || (ahead && !ahead->isShortSighted());
+      }))
+    return;
+  for (PlannedRing &ring : rings) {
+    ring.isSelfFilled = true;
+    if (!Lookahead::of(ring.loads.front()))
+      ring.wantedStages = 1;
+  }
+}
+
+/// The region in which `load` may hold a buffer of `ring`.
+static Region *getHoldingRegion(const PlannedRing &ring, Operation *load) {
+  std::optional<Lookahead> ahead;
+  if (ring.isSelfFilled)
+    ahead = Lookahead::of(load);
+  return ahead ? ahead->bodies.front()->getParent() : load->getParentRegion();
+}
+
 /// A buffer is held until the end of its load's block at the latest. So loads
 /// in blocks that do not nest can share a ring, which then stays full across
 /// the seam between two loops.
@@ -135,10 +159,10 @@ static bool canShare(const PlannedRing &ring, const PlannedRing &next,
          ring.isOptional == next.isOptional &&
          llvm::none_of(ring.loads,
                        [&](Operation *other) {
-                         return other->getParentRegion()->isAncestor(
-                                    load->getParentRegion()) ||
-                                load->getParentRegion()->isAncestor(
-                                    other->getParentRegion());
+                         Region *own = getHoldingRegion(ring, load);
+                         Region *theirs = getHoldingRegion(ring, other);
+                         return own->isAncestor(theirs) ||
+                                theirs->isAncestor(own);
                        }) &&
          // A window gives the tile another rank.
          (ring.engine != CopyEngine::Tma ||
@@ -179,7 +203,7 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
       }))
     return {};
 
-  SmallVector<PlannedRing> rings;
+  SmallVector<PlannedRing> streamed;
   for (PlannedRing &next : candidates) {
     Operation *load = next.loads.front();
     std::optional<CopyEngine> engine = chooseEngine(load, hasTma, facts);
@@ -189,6 +213,14 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
     next.innerAxis = analyzeAccess(load, facts).getAxis();
     next.roundsToTf32 =
         *engine == CopyEngine::Tma && findTf32Rounding(load->getResult(0));
+    streamed.push_back(next);
+  }
+  if (!target.has(tile::Feature::RegisterTransfer) &&
+      schedule.pipeline != PipelineMode::None)
+    chooseFiller(streamed);
+
+  SmallVector<PlannedRing> rings;
+  for (const PlannedRing &next : streamed) {
     auto *shared = llvm::find_if(rings, [&](const PlannedRing &ring) {
       return canShare(ring, next, facts);
     });

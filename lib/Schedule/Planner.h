@@ -36,6 +36,8 @@ struct PlannedRing {
   bool isOptional = false;
   bool roundsToTf32 = false;
   bool isMulticast = false;
+  /// Whether the computing warps fill it. That holds of all rings or of none.
+  bool isSelfFilled = false;
   /// So many loads are concatenated into each buffer.
   int64_t parts = 1;
 
@@ -75,6 +77,10 @@ inline bool uses(ArrayRef<PlannedMma> mmas, MmaPath path) {
 SmallVector<PlannedRing> planRings(tile::EntryOp kernel,
                                    const tile::Target &target,
                                    const Schedule &schedule);
+
+inline bool needsCopyingRole(ArrayRef<PlannedRing> rings) {
+  return !rings.empty() && !rings.front().isSelfFilled;
+}
 
 /// The most warps that can compute.
 inline int64_t getMaxWarps(ArrayRef<PlannedRing> rings) {

@@ -121,6 +121,10 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   if (onlyAccumulates && !rings.empty() && warps == 2 * kWarpsPerGroup &&
       constraint.blocks != 1)
     add(proposals.usual, {warps / 2, std::max<int64_t>(constraint.blocks, 2)});
+  // The same holds for mma.sync, where larger shares also read fewer operands.
+  if (uses(mmas, MmaPath::MmaSync) && !(target.hasWgmma() && schedule.wgmma) &&
+      !rings.empty() && warps == 2 * kWarpsPerGroup && constraint.blocks != 1)
+    add(proposals.usual, {warps / 2, std::max<int64_t>(constraint.blocks, 2)});
   // A second block hides the first one's start and end. Left alone, ptxas may
   // give a wide block a few registers too many for that.
   bool isWideAndLight =

@@ -9,6 +9,11 @@ using namespace mlir::tile_gpu;
 namespace {
 constexpr unsigned kRead = 1;
 constexpr unsigned kWrite = 2;
+/// Any use that a copy into a ring must wait for: all but the reads and waits
+/// of the buffers that are still held.
+constexpr unsigned kRelease = 4;
+/// Other threads' copies into a ring may still be reading global memory.
+constexpr unsigned kCopy = 8;
 
 /// The accesses since the last barrier.
 struct Unsynchronized {
@@ -48,6 +53,7 @@ private:
   void visit(Region &region, Unsynchronized &state);
   void visitControlFlow(Operation *op, Unsynchronized &state);
   void visitAccess(Operation *op, Unsynchronized &state);
+  void visitOwnRing(Operation *op, Unsynchronized &state);
 
   Conflicts conflicts;
   SmallVector<AllocationAttr> readByWgmma;
@@ -57,7 +63,7 @@ private:
 } // namespace
 
 static bool conflict(unsigned earlier, unsigned later) {
-  return earlier != 0 && (earlier | later) != kRead;
+  return earlier != 0 && ((earlier | later) & kWrite) != 0;
 }
 
 static bool overlap(AllocationAttr a, AllocationAttr b) {
@@ -96,6 +102,9 @@ void HazardFinder::visit(Region &region, Unsynchronized &state) {
       visitControlFlow(&op, state);
     else if (op.hasTrait<OpTrait::IsTerminator>())
       carryTokens(&op, tile::getChannels(op.getParentOp()), state);
+    else if (isa<RingAcquireOp, RingWaitOp, RingReleaseOp>(op) &&
+             !op.getParentOfType<RolesOp>())
+      visitOwnRing(&op, state);
     else
       visitAccess(&op, state);
   }
@@ -124,6 +133,26 @@ void HazardFinder::visitControlFlow(Operation *op, Unsynchronized &state) {
   state = std::move(atCondition);
 }
 
+/// A thread's wait covers only its own copies, so it counts as their write.
+void HazardFinder::visitOwnRing(Operation *op, Unsynchronized &state) {
+  Operation *ring = getOwner(op->getOperand(0));
+  auto bytes = ring ? getPlan<AllocationAttr>(ring) : nullptr;
+  if (!bytes)
+    return;
+  if (isa<RingReleaseOp>(op))
+    state.shared[bytes] |= kRelease;
+  else if (auto wait = dyn_cast<RingWaitOp>(op))
+    state.shared[bytes] |= wait.getHeld() ? 0 : kWrite | kCopy;
+  else if (llvm::any_of(state.shared, [&](const auto &earlier) {
+             return overlap(earlier.first, bytes) &&
+                    (earlier.first != bytes || (earlier.second & kRelease));
+           })) {
+    hazards.insert(op);
+  }
+  if (hazards.contains(op))
+    state = Unsynchronized();
+}
+
 void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
   auto getHistory = [&] {
     Conflicts::Classes kinds = 0;
@@ -145,7 +174,12 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
           ? nullptr
           : getPlan<AllocationAttr>(op);
 
-  if ((getHistory() & conflicts.getEarlier(op)) != 0 ||
+  // A copy's token has ended at its wait.
+  bool overtakesCopy = givesToken && hasEffect<MemoryEffects::Write>(op) &&
+                       llvm::any_of(state.shared, [](const auto &earlier) {
+                         return (earlier.second & kCopy) != 0;
+                       });
+  if ((getHistory() & conflicts.getEarlier(op)) != 0 || overtakesCopy ||
       (written && conflictsInShared(written, kWrite)) ||
       llvm::any_of(read, [&](AllocationAttr bytes) {
         return conflictsInShared(bytes, kRead);
@@ -156,10 +190,15 @@ void HazardFinder::visitAccess(Operation *op, Unsynchronized &state) {
   if (hazards.contains(op) || usesScratch || isa<BarrierOp>(op))
     state = Unsynchronized();
   if (written)
-    state.shared[written] |= usesScratch ? kRead : kWrite;
+    state.shared[written] |= (usesScratch ? kRead : kWrite) | kRelease;
   // An MMA reads its buffers until it has been waited for.
   for (AllocationAttr bytes : isa<WgmmaWaitOp>(op) ? readByWgmma : read)
     state.shared[bytes] |= kRead;
+  for (Value operand : op->getOperands())
+    if (isa<BufferType>(operand.getType()))
+      if (auto stage = dyn_cast_or_null<StageOp>(getOwner(operand)))
+        if (auto bytes = getPlan<AllocationAttr>(stage))
+          state.shared[bytes] |= kRelease;
   if (givesToken) {
     Conflicts::Classes kinds = getHistory() | conflicts.getClass(op);
     state.global[op->getResults().back()] = kinds;

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/LayoutChoice.h"
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <set>
@@ -39,12 +40,23 @@ static int64_t getNumWarps(Value value) {
   return getNumWarps(&value.getParentBlock()->front());
 }
 
+/// Whether `mma` is a GEMM of its own, and tall enough to be split both ways.
+static bool onlyAccumulates(MmaSyncOp mma) {
+  return isa<BlockArgument>(mma.getAcc()) &&
+         isa<BufferType>(mma.getLhs().getType()) &&
+         mma.getType().getShape().drop_back().back() >= fragments::kGroupRows;
+}
+
 LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
   // Such kernels go on to reduce rows, or to use them as an operand.
   int64_t mmas = 0;
+  bool mayChain = false;
   kernel.walk([&](Operation *op) {
-    mmas += isa<MmaSyncOp>(op) ? 1 : 0;
-    keepsRowsInWarps |= mmas > 1 || isa<tile::ReduceOp>(op);
+    if (auto mma = dyn_cast<MmaSyncOp>(op)) {
+      ++mmas;
+      mayChain |= !onlyAccumulates(mma);
+    }
+    keepsRowsInWarps |= (mmas > 1 && mayChain) || isa<tile::ReduceOp>(op);
     noteCrossing(op);
   });
 
@@ -122,6 +134,8 @@ Layout LayoutChoice::getOperandLayout(OpOperand &operand,
     return fragment(tile::getTileShape(type), getElementBytes(type),
                     tile::getTileShape(op->getResult(0).getType()), working);
   }
+  if (isa<MmaSyncOp>(op) && operand.getOperandNumber() > 2)
+    return getScaleLayout(operand, working);
   return working;
 }
 

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Dialect/TileGPU/TensorMemory.h"
@@ -245,6 +246,10 @@ static bool holdsFragments(Operation *mma) {
     if (!isa<BufferType>(type) &&
         !holds(type, fragment(tile::getTileShape(type), getElementBytes(type),
                               shape, getLayout(acc, numWarps))))
+      return false;
+  for (OpOperand &scales : mma->getOpOperands().drop_front(3))
+    if (!holds(scales.get().getType(),
+               getScaleLayout(scales, getLayout(acc, numWarps))))
       return false;
   auto isSplit = [&](WarpSplit split) {
     Layout usual = fragments::accumulator(shape, numWarps, split);

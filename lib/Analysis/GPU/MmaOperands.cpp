@@ -40,6 +40,27 @@ bool tile_gpu::needsPromotion(Operation *op) {
   return mma && isFloat8(mma.getLhs().getType()) && !mma.getFastAcc();
 }
 
+bool tile_gpu::widensFloat8(Operation *mma) {
+  if (!isa<tile::MmaFOp>(mma) || !isFloat8(mma->getOperand(0).getType()))
+    return false;
+  FailureOr<tile::Target> target = tile::Target::of(mma);
+  return failed(target) || !target->has(tile::Feature::Fp8MmaSync);
+}
+
+Layout tile_gpu::getScaleLayout(OpOperand &scales, const Layout &acc) {
+  ArrayRef<int64_t> shape = tile::getTileShape(scales.get().getType());
+  IndexSpace space(shape);
+  int64_t depthAxis = getDepthAxis(scales);
+  LinearMap fromAcc = fragments::toOperand(
+      tile::getTileShape(scales.getOwner()->getResult(0).getType()), shape,
+      depthAxis);
+  // In a tile of columns' scales, column c has the index c.
+  BitList lanes = depthAxis == space.getRank() - 1
+                      ? acc.lane.then(fromAcc).bases
+                      : BitList{0, 0, 1, 2, 4};
+  return Layout::fromThreads(space, lanes, acc.warp.then(fromAcc).bases);
+}
+
 tile::FToFOp tile_gpu::findTf32Rounding(Value tile) {
   while (tile.hasOneUse() &&
          isa<tile::ReshapeOp, tile::PermuteOp>(*tile.user_begin()))
@@ -75,7 +96,7 @@ bool tile_gpu::canReadInPlace(MmaPath path, OpOperand &operand,
       path == MmaPath::Tcgen05 &&
       (isFloat8(type) || isa<tile::MmaIOp>(operand.getOwner()));
   return path == MmaPath::Fma ||
-         (path == MmaPath::MmaSync && !isFloat8(type)) ||
+         (path == MmaPath::MmaSync && !widensFloat8(operand.getOwner())) ||
          (path != MmaPath::MmaSync &&
           MatrixDescriptor::derive(offsets, tile::getTileShape(type),
                                    getDepthAxis(operand), getElementBytes(type),

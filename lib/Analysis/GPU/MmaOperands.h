@@ -30,6 +30,13 @@ int64_t getMostSlices(tile::MmaOpInterface mma);
 /// Whether sums of fp8 MMAs must leave the tensor cores after each op.
 bool needsPromotion(Operation *op);
 
+/// Whether mma.sync must take the fp8 operands of `mma` as f16.
+bool widensFloat8(Operation *mma);
+
+/// The layout in which mma.sync takes operand 3 or 4, for sums in the layout
+/// `acc`. Each lane has all the scales of the rows or columns that it supplies.
+Layout getScaleLayout(OpOperand &scales, const Layout &acc);
+
 /// A tile as a reshaping and permutation of another.
 struct Rearranged {
   Value root;

@@ -116,6 +116,10 @@ static bool fits(Operation *op, AccessAttr access) {
 static bool fits(Operation *op, MmaAttr mma) {
   if (!isMma(op))
     return false;
+  if (isa<ScaledMmaOp, tile::MmaFScaledOp>(op) &&
+      (isa<tile::MmaFScaledOp>(op) || mma.getSlices() != 1 ||
+       mma.getPath() == MmaPath::Wgmma || mma.getPath() == MmaPath::Fma))
+    return false;
   Type lhs = op->getOperand(0).getType();
   return isPowerOfTwoUpTo(mma.getSlices(), tile::getTileShape(lhs).back()) &&
          (mma.getPath() == MmaPath::Fma ||

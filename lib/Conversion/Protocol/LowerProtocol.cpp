@@ -1,6 +1,7 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
 #include "Conversion/Protocol/AllGather.h"
+#include "Conversion/Protocol/CommitGroups.h"
 #include "Conversion/Protocol/Ring.h"
 #include "TileDialect/Conversion/Protocol/Passes.h"
 #include "Transforms/Channels.h"
@@ -30,6 +31,7 @@ private:
   using Places = DenseMap<Value, Ring::Place>;
 
   Value getSubject(Operation *op) const;
+  LogicalResult findRings();
   void initializeMbarriers();
   void lowerWithoutRoles();
   void lowerRoles();
@@ -54,6 +56,8 @@ private:
   RolesOp roles;
   llvm::MapVector<Value, Ring> rings;
   DenseMap<Value, Value> firstOfGroup;
+  /// Takes the place of `rings` in a kernel with no roles.
+  CommitGroups groups;
   SmallVector<AllGatherOp> gathers;
 };
 } // namespace
@@ -63,7 +67,7 @@ Value ProtocolLowering::getSubject(Operation *op) const {
   if (isa<AllGatherOp>(op))
     return op->getResult(0);
   if (isa<RingAcquireOp, RingCommitOp, RingWaitOp, RingReleaseOp>(op))
-    return firstOfGroup.at(op->getOperand(0));
+    return roles ? firstOfGroup.at(op->getOperand(0)) : op->getOperand(0);
   return isa<RestrideOp>(op) ? op->getOperand(0) : nullptr;
 }
 
@@ -236,7 +240,9 @@ void ProtocolLowering::lowerRingOps(Block &block, Places &places) {
       guardRestride(restride, places);
     else if (auto gather = dyn_cast<AllGatherOp>(op))
       lowerAllGather(gather, places[getSubject(&op)].front());
-    else if (Value ring = getSubject(&op))
+    else if (Value ring = getSubject(&op); ring && !roles)
+      groups.lower(&op, places[ring]);
+    else if (ring)
       rings.find(ring)->second.lower(&op, places[ring]);
     else if (tile::hasChannels(&op))
       carryPlaces(&op, places);
@@ -292,15 +298,23 @@ void ProtocolLowering::lowerWithoutRoles() {
     initializeMbarriers();
   awaitEarlierKernel();
   lowerPingPong(body);
-  if (gathers.empty())
+  auto own = llvm::to_vector(kernel.getOps<RingOp>());
+  if (gathers.empty() && own.empty())
     return;
   Places places;
   for (AllGatherOp gather : gathers)
     places[getSubject(gather)].fill(b.i32(0));
+  for (RingOp ring : own)
+    places[ring].fill(b.i32(0));
   // The first loads need not wait for the other blocks to start.
-  b.setInsertionPoint(body.findAncestorOpInBlock(*gathers.front()));
-  NVVM::ClusterWaitOp::create(b, nullptr);
+  if (!gathers.empty()) {
+    b.setInsertionPoint(body.findAncestorOpInBlock(*gathers.front()));
+    NVVM::ClusterWaitOp::create(b, nullptr);
+  }
   lowerRingOps(body, places);
+  for (RingOp ring : own)
+    ring.erase();
+  tile::eraseDeadValues(kernel);
 }
 
 void ProtocolLowering::lowerRoles() {
@@ -341,7 +355,7 @@ void ProtocolLowering::lowerRoles() {
     ring.getDefiningOp()->erase();
 }
 
-LogicalResult ProtocolLowering::run() {
+LogicalResult ProtocolLowering::findRings() {
   for (RingGroup &group : groupRings(kernel)) {
     FailureOr<Ring> ring = Ring::of(std::move(group));
     if (failed(ring))
@@ -350,14 +364,20 @@ LogicalResult ProtocolLowering::run() {
     for (RingOp op : ring->group.rings)
       firstOfGroup[op] = ring->op;
   }
+  return success();
+}
+
+LogicalResult ProtocolLowering::run() {
+  if (auto all = kernel.getOps<RolesOp>(); !all.empty())
+    roles = *all.begin();
+  if (failed(roles ? findRings() : groups.count(kernel)))
+    return failure();
   kernel.walk([&](AllGatherOp gather) { gathers.push_back(gather); });
   for (AllGatherOp gather : gathers)
     if (!getPlan<AllocationAttr>(gather) || !gather->hasAttr(kBarriersKey))
       return gather.emitOpError(
           "has no shared memory; run --tile-gpu-allocate-shared");
   kernel.walk(lowerStoreWait);
-  if (auto all = kernel.getOps<RolesOp>(); !all.empty())
-    roles = *all.begin();
   roles ? lowerRoles() : lowerWithoutRoles();
   for (AllGatherOp gather : gathers)
     gather.erase();

@@ -145,6 +145,8 @@ struct SharedWindow {
   /// XORed into every offset, if not null, and the bits that it may have.
   Value shift = nullptr;
   Bits shiftBits = 0;
+  /// The same, where it is known.
+  Bits fixedShift = 0;
 };
 
 /// The scratch of `op`. The bits of `offsets` that it has no room for select.

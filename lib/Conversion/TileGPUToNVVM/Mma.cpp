@@ -1,6 +1,7 @@
 // mma.sync and wgmma.
 
 #include "Analysis/GPU/MmaOperands.h"
+#include "Conversion/TileGPUToNVVM/BlockScales.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "TileDialect/Dialect/TileGPU/Schedule.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
@@ -270,48 +271,75 @@ static void emitWait(KernelEmitter &b, WgmmaWaitOp op) {
   }
 }
 
+/// One mma.sync with no scales. Gives a struct of four sums.
+static Value multiply(KernelEmitter &b, MmaSyncOp op, Type result,
+                      Registers lhs, Registers rhs, ValueRange acc) {
+  std::array names = {
+      stringifyMmaType(getMmaType(op.getLhs().getType(), op.getLhsUnsigned())),
+      stringifyMmaType(getMmaType(op.getRhs().getType(), op.getRhsUnsigned()))};
+  // NVVM's op does not take fp8.
+  if (isFloat8(getHeldTile(op.getLhs().getType()))) {
+    lhs.append(rhs);
+    llvm::append_range(lhs, acc);
+    return LLVM::CallIntrinsicOp::create(
+               b, result,
+               b.getStringAttr("llvm.nvvm.mma.m16n8k32.row.col.f32." +
+                               names[0] + "." + names[1] + ".f32"),
+               lhs)
+        .getResult(0);
+  }
+  std::array types = {
+      NVVM::symbolizeMMATypes(names[0]).value_or(NVVM::MMATypes::f32),
+      NVVM::symbolizeMMATypes(names[1]).value_or(NVVM::MMATypes::f32)};
+  if (types[0] == NVVM::MMATypes::f16)
+    for (Value &word : llvm::concat<Value>(lhs, rhs))
+      word =
+          LLVM::BitcastOp::create(b, VectorType::get(2, b.getF16Type()), word);
+  std::optional<NVVM::MMAIntOverflow> overflow;
+  if (op.getType().getElementType().isInteger())
+    overflow = op.getSaturating() ? NVVM::MMAIntOverflow::satfinite
+                                  : NVVM::MMAIntOverflow::wrapped;
+  return NVVM::MmaOp::create(
+      b, result, lhs, rhs, acc,
+      {fragments::kRows, fragments::kColumns,
+       fragments::kDepthBytes / getElementBytes(op.getLhs().getType())},
+      std::nullopt, overflow, types,
+      std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+}
+
 static void emitMmaSync(KernelEmitter &b, MmaSyncOp op) {
+  std::optional<BlockScales> scales;
+  if (!op.getScales().empty())
+    scales.emplace(b, op);
+  if (scales ? !b.target.has(tile::Feature::ScaledMmaSync)
+             : isFloat8(getHeldTile(op.getLhs().getType())) &&
+                   !b.target.has(tile::Feature::Fp8MmaSync))
+    return b.fail(op, "has no instruction on " + b.target.getName());
+
   Layout layout = b.layoutOf(op);
   Operand lhs(op.getLhsMutable());
   Operand rhs(op.getRhsMutable());
-  auto toNVVM = [](Value tile, bool isUnsigned) {
-    return NVVM::symbolizeMMATypes(
-               stringifyMmaType(getMmaType(tile.getType(), isUnsigned)))
-        .value_or(NVVM::MMATypes::f32);
-  };
-  std::array types = {toNVVM(lhs.value, op.getLhsUnsigned()),
-                      toNVVM(rhs.value, op.getRhsUnsigned())};
-  auto getFragment = [&](Operand &operand, Bits accIndex, int64_t step) {
-    Registers words = operand.getFragment(b, operand.getIndex(accIndex, step));
-    if (types[0] == NVVM::MMATypes::f16)
-      for (Value &word : words)
-        word = LLVM::BitcastOp::create(b, VectorType::get(2, b.getF16Type()),
-                                       word);
-    return words;
-  };
   Type element = op.getType().getElementType();
-  std::optional<NVVM::MMAIntOverflow> overflow;
-  if (element.isInteger())
-    overflow = op.getSaturating() ? NVVM::MMAIntOverflow::satfinite
-                                  : NVVM::MMAIntOverflow::wrapped;
-
+  Type four = LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                               SmallVector<Type>(4, element));
   Registers acc = b.get(op.getAcc());
   auto pieces = groupAccumulator(op.getType(), layout, fragments::kColumns);
   for (int64_t step : llvm::seq(lhs.getNumSteps())) {
     for (ArrayRef<unsigned> piece : pieces) {
       Bits index = layout.reg(piece[0]);
-      Registers a = getFragment(lhs, index, step);
-      Value sums = NVVM::MmaOp::create(
-          b,
-          LLVM::LLVMStructType::getLiteral(b.getContext(),
-                                           SmallVector<Type>(4, element)),
-          a, getFragment(rhs, index, step), pick(acc, piece),
-          {fragments::kRows, fragments::kColumns,
-           fragments::kDepthBytes / lhs.bytes},
-          std::nullopt, overflow, types,
-          std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
-      for (auto [position, number] : llvm::enumerate(piece))
-        acc[number] = LLVM::ExtractValueOp::create(b, sums, position);
+      Registers left = lhs.getFragment(b, lhs.getIndex(index, step));
+      Registers right = rhs.getFragment(b, rhs.getIndex(index, step));
+      Registers start =
+          op.getPromotes() ? Registers(4, b.zero(element)) : pick(acc, piece);
+      Value sums = scales
+                       ? scales->multiply(four, left, right, start,
+                                          {index, layout.reg(piece[2])}, step)
+                       : multiply(b, op, four, left, right, start);
+      for (auto [position, number] : llvm::enumerate(piece)) {
+        Value sum = LLVM::ExtractValueOp::create(b, sums, position);
+        acc[number] =
+            op.getPromotes() ? arith::AddFOp::create(b, acc[number], sum) : sum;
+      }
     }
   }
   b.set(op, acc);

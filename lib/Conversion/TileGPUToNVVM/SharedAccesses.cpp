@@ -4,6 +4,7 @@
 #include "Analysis/GPU/SharedAccess.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Conversion/TileGPUToNVVM/Shuffles.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -27,7 +28,7 @@ SharedAddresses::SharedAddresses(KernelEmitter &b, const SharedWindow &window,
 }
 
 Value SharedAddresses::at(Bits index) {
-  Bits offset = window.offsets(index);
+  Bits offset = window.offsets(index) ^ window.fixedShift;
   Value &pointer = pointers[offset & variableBits];
   if (!pointer)
     pointer = b.addBytes(window.base,
@@ -228,7 +229,10 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
     LinearMap ofOrigin = buffer.getOffsetMap();
     for (Bits bit : toBuffer.bases)
       ofOrigin.bases[llvm::Log2_32(bit)] = 0;
-    window.shift = b.apply(ofOrigin, b.getScalar(load.getOrigin()));
+    if (APInt origin; matchPattern(load.getOrigin(), m_ConstantInt(&origin)))
+      window.fixedShift = ofOrigin(origin.getZExtValue());
+    else
+      window.shift = b.apply(ofOrigin, b.getScalar(load.getOrigin()));
     window.shiftBits = ofOrigin.getOutputMask();
     // As one more index bit, it keeps runs that it would break from forming.
     window.offsets.bases.push_back(window.shiftBits);

@@ -265,6 +265,11 @@ static LogicalResult checkAvailable(Operation *op, const Target &target) {
   if (isa<WgmmaOp, WgmmaFenceOp, WgmmaWaitOp, NVVM::WgmmaGroupSyncAlignedOp>(
           op))
     available = target.hasWgmma();
+  else if (isa<NVVM::MmaBlockScaleOp>(op))
+    available = target.has(Feature::ScaledMmaSync);
+  else if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
+           call && call.getIntrin().starts_with("llvm.nvvm.mma."))
+    available = target.has(Feature::Fp8MmaSync);
   else if (op->getName().getStringRef().starts_with("nvvm.tcgen05."))
     available = target.hasTcgen05();
   else if (isa<TensorMapReplaceOp, TensorMapPublishOp, StoreAsyncOp,

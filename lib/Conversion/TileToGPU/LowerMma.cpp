@@ -215,7 +215,7 @@ Value MmaLowering::getOperand(unsigned number, int64_t slice) {
   if (!inRegisters[number])
     return stage(operand, slice);
   // Every fp8 value is an f16, and mma.sync takes that on all targets.
-  return path == MmaPath::MmaSync && isFloat8(tile.getType())
+  return path == MmaPath::MmaSync && widensFloat8(mma)
              ? convert(tile, b.getF16Type())
              : tile;
 }
@@ -280,9 +280,15 @@ Value MmaLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
 Value MmaLowering::multiply(Value lhs, Value rhs, Value acc) {
   if (path == MmaPath::Fma)
     return multiplyByFma(lhs, rhs, acc);
-  if (path == MmaPath::MmaSync)
-    return MmaSyncOp::create(b, lhs, rhs, acc, ValueRange(), false,
-                             isUnsigned(0), isUnsigned(1), saturates());
+  if (path == MmaPath::MmaSync) {
+    // Ada sums fp8 as coarsely as Hopper does. The tensor cores that also take
+    // scales keep all the bits of f32.
+    bool promotes = needsPromotion(mma) && !widensFloat8(mma) &&
+                    !tile::Target::of(mma)->has(tile::Feature::ScaledMmaSync);
+    return MmaSyncOp::create(b, lhs, rhs, acc, mma->getOperands().drop_front(3),
+                             promotes, isUnsigned(0), isUnsigned(1),
+                             saturates());
+  }
 
   // A sum that starts at zero has nothing to be added to.
   bool promotes = needsPromotion(mma) && !matchPattern(acc, m_PosZeroFloat());

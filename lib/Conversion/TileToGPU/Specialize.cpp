@@ -196,6 +196,16 @@ static void consumeFromRing(Concatenation whole, Value ring) {
   }
 }
 
+/// For --tile-gpu-pipeline to move the copy ahead of its wait.
+static void copyInPlace(Operation *load, Value ring) {
+  TileBuilder b(load);
+  AsyncCopyOp::create(b, RingAcquireOp::create(b, ring).getBuffer(),
+                      getPointers(load), getMask(load))
+      ->setDiscardableAttr(AccessAttr::kKey, getPlan<AccessAttr>(load));
+  RingCommitOp::create(b, ring);
+  consumeFromRing(getWhole(load), ring);
+}
+
 /// Also checks that --tile-gpu-lower-views has prepared all of TMA's accesses.
 static LogicalResult findStores(tile::EntryOp kernel,
                                 const tile::AxisInfoAnalysis &facts,
@@ -269,7 +279,13 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     Block &body = kernel.getBody().front();
     auto original =
         llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
-    TileBuilder b(body.getTerminator());
+    bool hasRoles = resources->getCopyWarps() != 0;
+    if (!hasRoles && (!stores.empty() ||
+                      llvm::any_of(loads, llvm::IsaPred<tile::LoadViewOp>))) {
+      emitError(kernel.getLoc(), "the plan uses TMA, but has no copying warp");
+      return signalPassFailure();
+    }
+    TileBuilder b(hasRoles ? body.getTerminator() : &body.front());
     DenseMap<int64_t, Value> numbered;
     llvm::MapVector<Operation *, Value> rings;
     for (Operation *load : loads) {
@@ -283,6 +299,12 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
                               stream.getStages(), stream.getEngine(),
                               stream.getMulticast());
       rings[load] = ring;
+    }
+    if (!hasRoles) {
+      for (auto [load, ring] : rings)
+        copyInPlace(load, ring);
+      tile::eraseDeadValues(kernel);
+      return;
     }
 
     auto roles = RolesOp::create(

@@ -84,6 +84,27 @@ public:
             getPosition(stage->getParentOp())};
   }
 
+  /// A ring that its own warps fill is empty but between its first and its last
+  /// op, in the innermost block that has them all.
+  std::pair<int64_t, int64_t> getSpan(RingOp ring) const {
+    SmallVector<Operation *> users(ring->getUsers());
+    if (users.empty())
+      return {0, 0};
+    Block *block = users.front()->getBlock();
+    for (Operation *user : users)
+      while (!block->findAncestorOpInBlock(*user))
+        block = block->getParentOp()->getBlock();
+    users.append(getReaders(ring));
+    int64_t first = INT64_MAX, last = 0;
+    for (Operation *user : users) {
+      user = block->findAncestorOpInBlock(*user);
+      user->walk(
+          [&](Operation *op) { first = std::min(first, getPosition(op)); });
+      last = std::max(last, getPosition(user));
+    }
+    return {first, last};
+  }
+
 private:
   DenseMap<Operation *, int64_t> ends;
 };
@@ -97,11 +118,19 @@ static SmallVector<Request> collectRequests(tile::EntryOp kernel,
                                             const Liveness &liveness,
                                             int64_t scratchLimit) {
   SmallVector<Request> requests;
-  int64_t unshared = 0;
+  bool hasRoles = !kernel.getOps<RolesOp>().empty();
+  // The plan may have given all the memory to rings that their own warps fill.
+  bool isTight = !hasRoles && !kernel.getOps<RingOp>().empty();
+  int64_t unshared = isTight ? kUnsharedScratchBytes : 0;
   kernel.walk([&](Operation *op) {
     StringRef key = AllocationAttr::kKey;
     int64_t position = liveness.getPosition(op);
-    if (auto ring = dyn_cast<RingOp>(op)) {
+    if (auto ring = dyn_cast<RingOp>(op); ring && !hasRoles) {
+      auto [first, last] = liveness.getSpan(ring);
+      requests.push_back({op, key,
+                          ring.getStages() * getStageBytes(ring.getType()),
+                          first, last});
+    } else if (ring) {
       int64_t stages = ring.getStages();
       if (!isInTensorMemory(ring))
         requests.push_back({op, key, stages * getStageBytes(ring.getType()), 0,
@@ -183,7 +212,9 @@ static int64_t shortenDeepestRing(tile::EntryOp kernel, int64_t minStages) {
                                       std::not_fn(isInTensorMemory));
   auto deepest = llvm::max_element(
       rings, [](RingOp a, RingOp b) { return a.getStages() < b.getStages(); });
-  if (rings.empty() || (*deepest).getStages() <= minStages)
+  // With no roles, the code depends on the stages.
+  if (rings.empty() || kernel.getOps<RolesOp>().empty() ||
+      (*deepest).getStages() <= minStages)
     return 0;
   RingOp ring = *deepest;
   ring.setStages(ring.getStages() - 1);

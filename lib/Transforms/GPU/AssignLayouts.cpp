@@ -206,9 +206,9 @@ struct AssignLayouts final
     bool hasLayouts = false;
     SmallVector<Operation *> accesses;
     WalkResult checked = kernel.walk([&](Operation *op) -> WalkResult {
-      if (isa<tile::MmaFOp, tile::MmaIOp, tile::MmaFScaledOp, tile::CatOp,
-              tile::ExtractOp, tile::InsertOp, tile::PackOp, tile::UnpackOp,
-              tile::LoadViewOp, tile::StoreViewOp, tile::AtomicRedViewOp>(op))
+      if (isa<tile::MmaOpInterface, tile::CatOp, tile::ExtractOp,
+              tile::InsertOp, tile::PackOp, tile::UnpackOp, tile::LoadViewOp,
+              tile::StoreViewOp, tile::AtomicRedViewOp>(op))
         return emitError(op->getLoc())
                << "'" << op->getName()
                << "' must be lowered before layouts are assigned";

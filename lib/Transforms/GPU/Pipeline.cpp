@@ -182,6 +182,8 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
       return isDone ? WalkResult::skip() : WalkResult::advance();
     });
     llvm::for_each(waits, releaseEarly);
+    if (!waits.empty() && !tile::holds<RolesOp>(kernel))
+      pipelineCopies(kernel, !schedule || schedule.getPrefetch());
   }
 };
 } // namespace

@@ -60,6 +60,10 @@ void batchLoads(scf::ForOp loop, const EarlyLoads &early);
 /// ptxas moves none past a store, a barrier or the branch of a mask.
 void gatherSmallLoads(Block &block);
 
+/// In a kernel whose warps fill their own rings, moves each copy as far ahead
+/// as its ring allows. Releases must follow the last reads of their buffers.
+void pipelineCopies(tile::EntryOp kernel, bool prefetchesFragments);
+
 /// The waits of all MMAs of `loop`, and their buffers' releases, if they can
 /// run one iteration late. If they cannot, says why.
 std::optional<StringRef> findDelayedWaits(scf::ForOp loop,
