@@ -23,6 +23,12 @@ BUILD = Path(__file__).resolve().parent.parent / "build"
 CONVENTIONS = ("portable", "native")
 CONTENDERS = (*CONVENTIONS, *PEERS)
 HOPPER = 90
+# For the code of other GPUs on Hopper: our target and options, and Triton's environment.
+MMA_SYNC_CODE = {
+    "sm_80": ("sm_80", "", {"TRITON_OVERRIDE_ARCH": "sm80"}),
+    "tma": ("sm_90a", "wgmma=false", {"DISABLE_MMA_V3": "1"}),
+}
+MMA_SYNC_WORKLOADS = r"gemm|int8|tf32|attn-\dk-d\d+(-causal)?$"
 MAX_FAILURES_SHOWN = 15
 LEGEND = (
     "Rates are TB/s where memory is the limit, else TFLOP/s. A ratio is the peer's time over "
@@ -89,6 +95,12 @@ def parse_arguments() -> argparse.Namespace:
             dest="set",
             help=f"runs {what}, not the suite",
         )
+    sets.add_argument(
+        "--mma-sync",
+        choices=MMA_SYNC_CODE,
+        help="times GEMM and attention against Triton with no wgmma: in the code of "
+        "sm_80, or with TMA as on Blackwell",
+    )
     add(
         "--contenders",
         type=parse_contenders,
@@ -201,6 +213,10 @@ def main() -> int:
     started = time.monotonic()
     options = parse_arguments()
     offered = workloads_of(options.set)
+    if options.mma_sync:
+        offered = {k: x for k, x in offered.items() if re.match(MMA_SYNC_WORKLOADS, k)}
+        options.contenders = set(options.contenders) - {"tileiras", "library"}
+        os.environ.update(MMA_SYNC_CODE[options.mma_sync][2])
     workloads = {name: x for name, x in offered.items() if options.only.search(name)}
     if not workloads:
         sys.exit(f"run.py: --only matches none of: {' '.join(offered)}")
@@ -216,6 +232,13 @@ def main() -> int:
         (abi, abi, "") for abi in CONVENTIONS if abi in options.contenders
     ] + options.variant
     ours = {name: Ours(options.bin, arch, abi, flags) for name, abi, flags in columns}
+    targets = report.MODEL_TARGETS if options.set == "models" else report.TARGETS
+    if options.mma_sync:
+        code, switch, _ = MMA_SYNC_CODE[options.mma_sync]
+        targets = report.MMA_SYNC_TARGETS
+        for name, x in ours.items():
+            flags = f"{switch} {x.options}".strip()
+            ours[name] = replace(x, arch=code, card=arch, options=flags)
     peers = available_peers(options)
     compilers: dict[str, Ours | Nvidia] = dict(ours)
     if ours:
@@ -259,7 +282,7 @@ def main() -> int:
         publish(
             rows,
             {name: x.abi for name, x in ours.items()},
-            report.MODEL_TARGETS if options.set == "models" else report.TARGETS,
+            targets,
             device,
             compile_times,
             options.out,

@@ -166,9 +166,12 @@ class Ours:
     options: str = ""
     # 0 is the compiler's own choice.
     runner_up: int = 0
+    # A newer GPU than `arch`, or "".
+    card: str = ""
 
     def flags(self) -> list[str]:
         options = [f"--pipeline-options={self.options}"] if self.options else []
+        options += [f"--assemble-for={self.card}"] if self.card else []
         return [f"--arch={self.arch}", f"--abi={self.abi}", *options]
 
     def compile(self, bytecode: bytes) -> Build:

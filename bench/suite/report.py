@@ -102,6 +102,13 @@ TARGETS = (
 )
 
 
+MMA_SYNC_TARGETS = (
+    Target("GEMM 4096 and 8192 / Triton, mean", ("triton",), ("gemm",), 1, 1),
+    Target("attention 8k / Triton, mean", ("triton",), ("attention",), 1, 1),
+    Target("attention 1k / Triton, mean", ("triton",), ("short attention",), 1, 1),
+)
+
+
 def model_target(title: str, rival: str, covers: str, goal: float) -> Target:
     return Target(title, (rival,), (covers,), goal, goal, is_for_each=True)
 

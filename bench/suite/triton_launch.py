@@ -9,7 +9,7 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.driver import CudaLauncher
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from . import triton_gemms, triton_rows
+from . import triton_gemms, triton_pointers, triton_rows
 from .twins import Argument, Descriptor, Launch
 from .workload import Array, Tensor
 
@@ -25,8 +25,10 @@ MULTIPLE_OF_16 = [["tt.divisibility", 16]]
 
 
 def compile_launch(launch: Launch, capability: int) -> Any:
-    kernel = getattr(triton_rows, launch.kernel, None) or getattr(
-        triton_gemms, launch.kernel
+    kernel = next(
+        getattr(module, launch.kernel)
+        for module in (triton_rows, triton_gemms, triton_pointers)
+        if hasattr(module, launch.kernel)
     )
     types, constants, facts = {}, {}, {}
     for parameter, argument in zip(kernel.params, launch.arguments, strict=True):

@@ -1,5 +1,6 @@
 """The Triton twin of each workload, with its sweep of tiles, warps and stages."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -20,7 +21,7 @@ Argument: TypeAlias = Array | Descriptor | int | float | None
 
 @dataclass(frozen=True)
 class Launch:
-    # The name of a kernel in triton_rows or triton_gemms.
+    # The name of a kernel in triton_rows, triton_gemms or triton_pointers.
     kernel: str
     grid: tuple[int, ...]
     arguments: tuple[Argument, ...]
@@ -39,7 +40,8 @@ class Twin:
 def twin(tile: tuple[int, ...], *launches: Launch) -> Twin:
     first = launches[0]
     label = f"{'x'.join(map(str, tile))} w{first.warps} s{first.stages}"
-    return Twin(label + (" persistent" if first.is_persistent else ""), launches)
+    label += " persistent" * first.is_persistent
+    return Twin(label + " pointers" * first.kernel.startswith("pointer"), launches)
 
 
 def add(a: Array, b: Array, out: Array) -> Iterator[Twin]:
@@ -246,10 +248,44 @@ def window_attention(
         yield attend("window_attention", (q, k, v, out), setting, biases, window)
 
 
+def pointer_matmul(
+    a: Array, b: Array, out: Array, *, a_t: bool, b_t: bool, depth: int
+) -> Iterator[Twin]:
+    settings = [
+        (128, 256, depth, 8, 3),
+        (256, 128, depth, 8, 3),
+        (128, 128, depth, 4, 3),
+        (128, 128, depth // 2, 4, 4),
+    ]
+    if out.shape[0] < 64:
+        settings = [(16, 64, 256, 4, 4), (16, 32, 256, 2, 5), (16, 64, 128, 4, 6)]
+    size = a.shape[0 if a_t else 1]
+    for m, n, k, warps, stages in settings:
+        arguments = (a, b, out, None, *out.shape, size, m, n, k, a_t, b_t, not size % k)
+        grid = tile_grid(out, m, n)
+        yield twin((m, n, k), Launch("pointer_matmul", grid, arguments, warps, stages))
+
+
+def pointer_attention(*arrays: Array, causal: bool) -> Iterator[Twin]:
+    heads, length, features = arrays[0].shape
+    settings = (128, 64, 4, 2), (128, 64, 4, 3), (128, 32, 4, 3), (128, 64, 8, 3)
+    for m, n, warps, stages in (*settings, (128, 128, 8, 2), (64, 64, 4, 3)):
+        arguments = (*arrays, length, m, n, features, features**-0.5, causal)
+        grid = (length // m, heads)
+        yield twin((m, n), Launch("pointer_attention", grid, arguments, warps, stages))
+
+
 def sweep(workload: Workload) -> list[Twin]:
     arrays = workload.inputs + workload.outputs
     if not workload.twin:
         return []
     if workload.twin in ("cumsum", "softmax", "rms_norm", "layer_norm"):
         return list(row_kernel(workload.twin, *arrays))
-    return list(globals()[workload.twin](*arrays, **workload.traits))
+    kernels = [workload.twin]
+    # These are Triton's own switches. With mma.sync, pointers can beat descriptors.
+    if workload.twin in ("matmul", "attention"):
+        if "TRITON_OVERRIDE_ARCH" in os.environ:
+            kernels = [f"pointer_{workload.twin}"]
+        elif "DISABLE_MMA_V3" in os.environ:
+            kernels.append(f"pointer_{workload.twin}")
+    return [x for name in kernels for x in globals()[name](*arrays, **workload.traits)]
