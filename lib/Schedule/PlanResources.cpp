@@ -263,8 +263,12 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
         stores.pop_back_val().op, kPlanPass, "stream",
         "the store does not use TMA: its buffer does not fit in shared memory");
   // A reused tile that is loaded into registers is waited for only once.
-  if (!needsCopyingRole(rings) && !fitStages(budget, /*minStages=*/1))
-    std::ranges::stable_partition(rings, std::not_fn(&PlannedRing::isReused));
+  while (!needsCopyingRole(rings) && !fitStages(budget, /*minStages=*/1)) {
+    auto *reused = std::ranges::find_if(rings, &PlannedRing::isReused);
+    if (reused == rings.end())
+      break;
+    dropRing(reused);
+  }
   while (!fitStages(budget, /*minStages=*/1) && !rings.empty())
     dropRing(&rings.back());
   while (!mmas.empty() && getSpareBytes() + getStagedBytes() > budget) {

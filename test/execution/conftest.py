@@ -32,11 +32,14 @@ EXTRA_LEGS = {
     "sim_seed": [],
     "sim_o0": ["-O0"],
 }
+# For the tests that name them.
+NAMED_LEGS = {"sim_sm89": ["--arch=sm_89"], "gpu_sm89": ["--arch=sm_89"]}
 MARKERS = {
     "interp": "runs on the interpreter",
     "sim": "runs on the simulator",
     "gpu": "needs a GPU",
     "every_target": "is also simulated for other targets, the native convention, -O0 and a seed",
+    "legs": "runs only on the legs that it names",
     "interp_only": "uses what only the interpreter can run",
     "gpu_only": "uses what only a GPU can run",
 }
@@ -72,6 +75,8 @@ def pytest_generate_tests(metafunc):
     for device in ("interp", "gpu"):
         if f"{device}_only" in marks:
             legs = [leg for leg in legs if leg.startswith(device)]
+    if named := metafunc.definition.get_closest_marker("legs"):
+        legs = named.args
     cases = [
         pytest.param(leg, marks=getattr(pytest.mark, leg.split("_")[0])) for leg in legs
     ]
@@ -94,10 +99,10 @@ def runner(tmp_path_factory):
 @pytest.fixture
 def device(request, tmp_path, runner):
     leg = request.param
-    flags = [f"--device={leg.split('_')[0]}", *(LEGS | EXTRA_LEGS)[leg]]
+    flags = [f"--device={leg.split('_')[0]}", *(LEGS | EXTRA_LEGS | NAMED_LEGS)[leg]]
     if leg.startswith("gpu"):
         architecture = request.getfixturevalue("gpu")
-        flags += [f"--assemble-for={architecture}"] * (leg == "gpu_sm80")
+        flags += [f"--assemble-for={architecture}"] * leg.startswith("gpu_sm")
     if leg == "sim_seed":
         flags.append(f"--seed={os.environ.get('TILE_SEED') or random.getrandbits(32)}")
     # Overflow and NaN are among the answers.

@@ -200,8 +200,8 @@ static void placeCopies(MutableArrayRef<Stream> streams) {
 /// Starts the first copies, in the order that the loop would have made them.
 static void buildPrologue(MutableArrayRef<Stream> streams) {
   SmallVector<Stream *> order(llvm::make_pointer_range(streams));
-  llvm::stable_sort(order, [](Stream *a, Stream *b) {
-    return a->place != b->place && a->place->isBeforeInBlock(b->place);
+  llvm::sort(order, [](Stream *a, Stream *b) {
+    return a->place == b->place ? a < b : a->place->isBeforeInBlock(b->place);
   });
   int64_t most = 0;
   for (Stream &stream : streams) {
