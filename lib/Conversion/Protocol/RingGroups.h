@@ -26,7 +26,7 @@ struct RingGroup {
   SmallVector<RingOp, 2> rings;
   /// Those of the shortest ring. A producer could fill no more of the others.
   int64_t stages;
-  DenseMap<Operation *, RingStep> steps;
+  DenseMap<Operation *, RingStep> steps{};
 };
 
 /// Each ring is in one group, if only by itself.

@@ -215,7 +215,8 @@ void IssuingRoles::assignIssuers(MutableArrayRef<Sum> sums) {
                                   numbers.size() % tmem::kMaxIssuers)
                      .first->second;
     issuers.resize(std::min<size_t>(numbers.size(), tmem::kMaxIssuers));
-    issuers[sum.issuer].ops.insert({sum.take, sum.handOn});
+    issuers[sum.issuer].ops.insert_range(
+        ArrayRef<Operation *>{sum.take, sum.handOn});
   }
 }
 
@@ -281,7 +282,8 @@ Value IssuingRoles::handOver(Value tile, BufferType buffer, int64_t stages,
   wait = RingWaitOp::create(b, ring);
   b.setInsertionPointAfter(user);
   release = RingReleaseOp::create(b, ring, 0);
-  issuers[issuer].ops.insert({wait.getDefiningOp(), release});
+  issuers[issuer].ops.insert_range(
+      ArrayRef<Operation *>{wait.getDefiningOp(), release});
   return wait;
 }
 

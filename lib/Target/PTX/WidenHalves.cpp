@@ -11,11 +11,11 @@ void mlir::tile::widenHalves(Function &function) {
     llvm::Value *pair = nullptr;
     uint64_t half = 0;
     if (!each.getType()->isFloatTy() ||
-        !match(&each,
-               m_FPExt(m_ExtractElt(m_Value(pair), m_ConstantInt(half)))))
+        !match(&each, m_FPExt(m_ExtractElt(m_Value(pair),
+                                           PatternMatch::m_ConstantInt(half)))))
       continue;
     IRBuilder<> b(&each);
-    if (pair->getType() != FixedVectorType::get(b.getBFloatTy(), 2))
+    if (pair->getType() != llvm::FixedVectorType::get(b.getBFloatTy(), 2))
       continue;
     llvm::Value *word = b.CreateBitCast(pair, b.getInt32Ty());
     word = half == 0 ? b.CreateShl(word, 16) : b.CreateAnd(word, 0xffff0000);
