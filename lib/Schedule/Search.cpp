@@ -240,11 +240,13 @@ std::optional<Candidate> Search::tryCuts(Schedule schedule,
                                          decltype(proposeMmaCuts) propose) {
   constexpr int kMaxHalvings = 12;
   constexpr double kMaxStalled = 0.25;
+  // Warps that copy for themselves start on a buffer only once all have left it.
+  int64_t enoughStages = trials.target.hasTma() ? 2 : 3;
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
   for (int round = 0; round < kMaxHalvings; ++round) {
     if (propose == proposeMmaCuts
-            ? fits(best, 2) && best->cycles.stalled < kMaxStalled
+            ? fits(best, enoughStages) && best->cycles.stalled < kMaxStalled
             : fits(best, 1))
       break;
     std::optional<Candidate> next;

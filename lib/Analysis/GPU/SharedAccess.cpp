@@ -110,8 +110,13 @@ static std::optional<SharedAccess> matchMatrix(const Layout &layout,
 SharedAccess SharedAccess::choose(const Layout &layout,
                                   const LinearMap &offsets,
                                   int64_t elementBytes, bool allowMatrix,
-                                  Bits apart) {
-  BitList registers = splitBits(layout.reg.getOutputMask() & ~apart);
+                                  Bits apart, ArrayRef<Bits> leading) {
+  Bits free = layout.reg.getOutputMask() & ~apart;
+  BitList registers;
+  for (Bits bit : leading)
+    if (std::exchange(free, free & ~bit) & bit)
+      registers.push_back(bit);
+  registers.append(splitBits(free));
   SharedAccess vector;
   vector.registers.bases =
       findRun(offsets, registers, elementBytes, kMaxAccessBytes);

@@ -36,13 +36,22 @@ Value SharedAddresses::at(Bits index) {
   return b.addBytes(pointer, offset & ~variableBits);
 }
 
+/// The index bits between the registers of one operand of mma.sync. Those must
+/// be neighbours, so ptxas moves each that `ldmatrix` gives in another order.
+static BitList getFragmentOrder(const Layout &layout) {
+  ArrayRef<Bits> lanes = layout.lane.bases;
+  Bits secondHalf = 2 * lanes[1], secondRow = 2 * lanes[4];
+  bool isLhs = lanes[0] < lanes[2];
+  return isLhs ? BitList{secondRow, secondHalf} : BitList{secondHalf};
+}
+
 namespace {
 /// What a store and a load of a window have in common.
 struct Transfer {
   Transfer(KernelEmitter &b, const Layout &layout, const SharedWindow &window,
            int64_t elementBytes, bool allowMatrix)
       : access(SharedAccess::choose(layout, window.offsets, elementBytes,
-                                    allowMatrix, window.selector)),
+                                    allowMatrix, window.selector, window.isFragment ? getFragmentOrder(layout) : BitList())),
         bytes(elementBytes * access.registers.getNumInputs()),
         addresses(b, window,
                   Layout{{}, access.addressLanes, layout.warp}.getThreadMap()) {
@@ -237,6 +246,7 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
     // As one more index bit, it keeps runs that it would break from forming.
     window.offsets.bases.push_back(window.shiftBits);
   }
+  window.isFragment = load->hasAttr(kPrefetchedAttr);
   Registers tile;
   loadShared(b, tile, b.registerTypeOf(load), b.layoutOf(load), window);
   b.set(load, tile);

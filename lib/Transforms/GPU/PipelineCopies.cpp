@@ -74,6 +74,7 @@ struct Slice {
   RankedTensorType type;
   /// From one step's origin to the next.
   Bits stride;
+  bool isRhs;
 
   bool operator==(const Slice &) const = default;
 };
@@ -197,6 +198,27 @@ static void placeCopies(MutableArrayRef<Stream> streams) {
   }
 }
 
+/// A loop that follows another is mostly its remainder, and often empty. Its
+/// masked copies would still fill shared memory with zeros.
+static void skipIfEmpty(scf::ForOp loop) {
+  Operation *earlier = loop->getPrevNode();
+  while (earlier && !(earlier->getNumRegions() != 0 &&
+                      tile::holds<RingWaitOp>(earlier)))
+    earlier = earlier->getPrevNode();
+  if (!earlier || loop.getStaticTripCount())
+    return;
+  TileBuilder b(loop);
+  auto branch =
+      scf::IfOp::create(b, loop.getResultTypes(), tile::buildHasTrips(b, loop),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  loop.replaceAllUsesWith(branch);
+  loop->moveBefore(branch.thenBlock(), branch.thenBlock()->end());
+  b.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(b, loop.getResults());
+  b.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(b, loop.getInitArgs());
+}
+
 /// Starts the first copies, in the order that the loop would have made them.
 static void buildPrologue(MutableArrayRef<Stream> streams) {
   SmallVector<Stream *> order(llvm::make_pointer_range(streams));
@@ -287,7 +309,20 @@ static Slice getSlice(OpOperand &operand) {
       operand.get(),
       withLayout(tile.clone(shape), fragment(shape, bytes, acc.getShape(),
                                              getLayout(acc, getNumWarps(mma)))),
-      getIndexSpace(tile).at(axis, shape[axis])};
+      getIndexSpace(tile).at(axis, shape[axis]), operand.getOperandNumber() == 1};
+}
+
+/// Only renames registers.
+static Value transpose(TileBuilder &b, Value tile, int64_t numWarps) {
+  auto type = cast<RankedTensorType>(tile.getType());
+  auto order = llvm::to_vector(llvm::seq<int32_t>(type.getRank()));
+  SmallVector<int64_t> shape(type.getShape());
+  std::swap(order.back(), order.end()[-2]);
+  std::swap(shape.back(), shape.end()[-2]);
+  Layout layout = getLayout(type, numWarps)
+                      .map(getIndexSpace(type).unpermute(order).invert());
+  return tile::PermuteOp::create(b, withLayout(type.clone(shape), layout), tile,
+                                 order);
 }
 
 /// `buffer`, or the same view of what `waits` has for its wait.
@@ -326,12 +361,23 @@ static void prefetchFragments(MutableArrayRef<Stream> streams,
       return load;
     });
   };
+  // A loop carries narrow neighbours of the last axis in one register, and a
+  // fragment has those along K. So the right operands go round transposed.
+  int64_t numWarps = getNumWarps(mmas.front());
+  auto turn = [&](SmallVector<Value> tiles) {
+    for (auto [tile, slice] : llvm::zip(tiles, slices))
+      if (slice.isRhs)
+        tile = transpose(b, tile, numWarps);
+    return tiles;
+  };
   wait(/*isHeld=*/false);
-  SmallVector<Value> current = carry(streams.front().ahead.bodies, read(0));
+  SmallVector<Value> current =
+      carry(streams.front().ahead.bodies, turn(read(0)));
 
   Operation *end = mmas.front()->getBlock()->getTerminator();
   b.setInsertionPoint(end);
   wait(/*isHeld=*/true);
+  current = turn(current);
   auto sums = llvm::map_to_vector(
       mmas, [](MmaSyncOp mma) -> Value { return mma.getAcc(); });
   int64_t steps = countSteps(mmas.front());
@@ -356,7 +402,7 @@ static void prefetchFragments(MutableArrayRef<Stream> streams,
     }
     current = next;
   }
-  tile::appendOperands(end, current);
+  tile::appendOperands(end, turn(current));
   // All at once, the copies would hold up the reads that queue behind them.
   for (auto [number, stream] : llvm::enumerate(streams))
     stream.place =
@@ -377,6 +423,8 @@ static void eraseWithViews(Operation *op) {
 
 static void pipelineBody(MutableArrayRef<Stream> streams,
                          bool prefetchesFragments) {
+  for (Stream &stream : streams)
+    skipIfEmpty(stream.ahead.getOutermost());
   placeCopies(streams);
   buildPrologue(streams);
   SmallVector<MmaSyncOp> mmas;
