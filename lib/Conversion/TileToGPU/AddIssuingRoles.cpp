@@ -216,7 +216,7 @@ void IssuingRoles::assignIssuers(MutableArrayRef<Sum> sums) {
                      .first->second;
     issuers.resize(std::min<size_t>(numbers.size(), tmem::kMaxIssuers));
     issuers[sum.issuer].ops.insert_range(
-        ArrayRef<Operation *>{sum.take, sum.handOn});
+        std::array<Operation *, 2>{sum.take, sum.handOn});
   }
 }
 
@@ -283,7 +283,7 @@ Value IssuingRoles::handOver(Value tile, BufferType buffer, int64_t stages,
   b.setInsertionPointAfter(user);
   release = RingReleaseOp::create(b, ring, 0);
   issuers[issuer].ops.insert_range(
-      ArrayRef<Operation *>{wait.getDefiningOp(), release});
+      std::array<Operation *, 2>{wait.getDefiningOp(), release});
   return wait;
 }
 
