@@ -145,6 +145,10 @@ struct SharedWindow {
   /// XORed into every offset, if not null, and the bits that it may have.
   Value shift = nullptr;
   Bits shiftBits = 0;
+  /// The same, where it is known.
+  Bits fixedShift = 0;
+  /// Whether the tile is read as an operand of mma.sync.
+  bool isFragment = false;
 };
 
 /// The scratch of `op`. The bits of `offsets` that it has no room for select.
