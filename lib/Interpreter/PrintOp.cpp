@@ -46,6 +46,22 @@ static void printElement(raw_ostream &stream, StringRef specifier, Type type,
     stream << llvm::format(wide.c_str(), bits);
 }
 
+static LogicalResult printString(PrintOp op, TileBlock &block,
+                                 StringRef specifier, Lane next) {
+  const Memory &memory = block.launch.memory;
+  for (std::string text;; ++next.address) {
+    if (auto fault = memory.check(next, CHAR_BIT, /*writes=*/false, &block))
+      return block.fail(op) << "reads " << memory.describe(next.address)
+                            << ", which is " << fault->reason;
+    text += static_cast<char>(memory.read(next, CHAR_BIT));
+    if (text.back())
+      continue;
+    block.launch.output << llvm::format(
+        (specifier.drop_back().rtrim("hl") + "s").str().c_str(), text.c_str());
+    return success();
+  }
+}
+
 static LogicalResult runPrint(PrintOp op, TileBlock &block) {
   raw_ostream &stream = block.launch.output;
   StringRef format = op.getFormat();
@@ -58,6 +74,11 @@ static LogicalResult runPrint(PrintOp op, TileBlock &block) {
                             << kMaxFieldWidth;
     printText(stream, start.drop_back(specifier.size() + format.size()));
     const Elements &elements = block.get(argument);
+    if (specifier.back() == 's') {
+      if (failed(printString(op, block, specifier, {elements[0], 0})))
+        return failure();
+      continue;
+    }
     printNested(stream, getTileShape(argument.getType()), [&](int64_t i) {
       printElement(stream, specifier, argument.getType(), elements[i]);
     });

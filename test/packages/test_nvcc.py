@@ -97,6 +97,37 @@ def test_collatz(simulate):
     assert list(steps[:7]) == [0, 1, 7, 2, 5, 8, 16] and steps[26] == -1
 
 
+HABITS = r"""
+#include <cuda_tile.h>
+#include <cstdio>
+__tile__ int table[2] = {10, 20};
+extern "C" __tile_global__ void habits(int *__restrict__ a, int *__restrict__ b, int n) {
+  int squares[8], sum = 0;
+  for (int i = 0; i < n; ++i)
+    squares[i] = i * i;
+  for (int i = 0; i < n; ++i)
+    sum += a[i];
+  a[0] = 0;
+  int i = 0;
+  while (b[i])
+    ++i;
+  b[0] = 0;
+  printf("%d %d %d %4s %d\n", squares[2], sum, i, n > 3 ? "big" : "small", table[n % 2]);
+}
+"""
+
+
+@pytest.mark.parametrize("device", ["interp", "sim"])
+def test_tokens_strings_and_globals_as_nvcc_writes_them(nvcc, tmp_path, device):
+    """The interpreter would refuse an access that is unordered with an early iteration."""
+    (tmp_path / "habits.cu").write_text(HABITS)
+    nvcc("-arch=sm_90", "--tilebc", "habits.cu", "-o", "habits.tilebc", cwd=tmp_path)
+    for name in "ab":
+        np.save(tmp_path / name, np.array([3, 2, 1, 0, 7], np.int32))
+    command = f"tile-run habits.tilebc --grid=1 --device={device} --save=. -- a.npy b.npy 5"
+    assert run(*command.split(), cwd=tmp_path) == "4 13 3  big 20\n"
+
+
 def test_a_refusal_names_the_line_of_the_source(nvcc, tmp_path):
     (tmp_path / "large.cu").write_text(
         """#include <cuda_tile.h>

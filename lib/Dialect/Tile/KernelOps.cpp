@@ -116,7 +116,10 @@ LogicalResult PrintOp::verify() {
     return failure();
   for (auto [specifier, type] : llvm::zip(specifiers, getArgs().getTypes())) {
     Type element = getElementTypeOrSelf(type);
+    auto pointer = dyn_cast<PointerType>(type);
+    bool isString = pointer && pointer.getPointeeType().isInteger(8);
     StringRef letters = isa<FloatType>(element)     ? "aAeEfFgG"
+                        : isString ? "spdiuoxX"
                         : isa<PointerType>(element) ? "pdiuoxX"
                                                     : "cdiuoxX";
     if (!letters.contains(specifier.back()))

@@ -116,9 +116,9 @@ struct Frame {
 /// meaningless after an error.
 class KernelBuilder {
 public:
-  KernelBuilder(Block &block, Reporter &reporter)
+  KernelBuilder(Block &block, Reporter &reporter, bool accumulatesTokens)
       : builder(OpBuilder::atBlockEnd(&block)), reporter(reporter),
-        loc(builder.getUnknownLoc()) {}
+        loc(builder.getUnknownLoc()), accumulatesTokens(accumulatesTokens) {}
 
   Values buildBlock(const RecordBlock &block, ValueRange arguments,
                     const Frame &frame);
@@ -143,6 +143,7 @@ private:
   Value createUnused(Type type);
   Values fallThrough(ValueRange yielded, const Frame &frame);
   Values leaveWith(ValueRange state, const Frame &frame);
+  void joinEarlierTokens(Values &state, const BodyState &body);
   Values leaveBy(Exit exit, ValueRange operands, const Frame &frame);
 
   Values getOperands(const Record &record);
@@ -154,6 +155,7 @@ private:
   OpBuilder builder;
   Reporter &reporter;
   Location loc;
+  const bool accumulatesTokens;
   DenseMap<ValueId, Value> values;
   unsigned depth = 0;
 };
@@ -225,6 +227,24 @@ Values KernelBuilder::leaveWith(ValueRange state, const Frame &frame) {
   return all;
 }
 
+void KernelBuilder::joinEarlierTokens(Values &state, const BodyState &body) {
+  ArrayRef<Value> carried =
+      ArrayRef(body.idle).slice(body.hasRepeatFlag, body.carriedTypes.size());
+  auto isToken = [](Value value) { return isa<TokenType>(value.getType()); };
+  for (auto [next, earlier] : llvm::zip_equal(state, body.idle)) {
+    if (next == earlier || !isToken(next))
+      continue;
+    Values tokens{next};
+    // A result with a place of its own could stand for any of them.
+    if (llvm::is_contained(carried, earlier))
+      tokens.push_back(earlier);
+    else
+      llvm::append_range(tokens, llvm::make_filter_range(carried, isToken));
+    reporter.countValues(tokens.size());
+    next = JoinTokensOp::create(builder, loc, next.getType(), tokens);
+  }
+}
+
 Values KernelBuilder::leaveBy(Exit exit, ValueRange operands,
                               const Frame &frame) {
   const BodyState &body = *frame.body;
@@ -238,6 +258,8 @@ Values KernelBuilder::leaveBy(Exit exit, ValueRange operands,
   } else if (body.hasReturnFlag) {
     state.back() = createFlag(true);
   }
+  if (accumulatesTokens)
+    joinEarlierTokens(state, body);
   return leaveWith(state, frame);
 }
 
@@ -505,8 +527,8 @@ Values KernelBuilder::buildBlock(const RecordBlock &block, ValueRange arguments,
 }
 
 void tileir::buildKernelBody(const RecordBlock &body, Block &block,
-                             Reporter &reporter) {
+                             Reporter &reporter, bool accumulatesTokens) {
   const BodyState state;
-  KernelBuilder(block, reporter)
+  KernelBuilder(block, reporter, accumulatesTokens)
       .buildBlock(body, block.getArguments(), {std::nullopt, &state});
 }

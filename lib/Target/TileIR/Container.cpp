@@ -95,6 +95,12 @@ Container Container::read(StringRef bytes, Reporter &reporter) {
                    : SmallVector<StringRef>();
   };
   container.strings = readTable(Strings, "the string section", 4);
+  if (std::optional<StringRef> producer = sections[Producer]) {
+    uint64_t id =
+        ByteReader(*producer, "the producer section", reporter).readVarint();
+    if (id < container.strings.size())
+      container.producer = container.strings[id];
+  }
   container.types = readTable(Types, "the type section", 4);
   container.constants = readTable(Constants, "the constant section", 8);
   container.functions = sections[Functions].value_or("");

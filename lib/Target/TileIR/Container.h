@@ -17,6 +17,8 @@ struct Container {
   static Container read(StringRef bytes, Reporter &reporter);
 
   unsigned minorVersion = 0;
+  /// The front end, if it names itself.
+  StringRef producer;
   StringRef functions;
   StringRef globals;
   SmallVector<StringRef> strings;

@@ -76,7 +76,10 @@ static void importKernel(ByteReader &section, Tables &tables, ModuleOp module,
   kernel.setOptimizationHintsAttr(resolveHints(
       dyn_cast_if_present<DictionaryAttr>(hints), arch, HintSite::Kernel));
   Block &block = kernel.getBody().front();
-  buildKernelBody(body, block, reporter);
+  // nvcc takes the token of an access in a loop to stand for every iteration,
+  // and so carries only the last one out.
+  buildKernelBody(body, block, reporter,
+                  /*accumulatesTokens=*/tables.isFromNvcc());
   builder.setInsertionPointToEnd(&block);
   ReturnOp::create(builder, body.records.back().loc);
 }

@@ -47,7 +47,10 @@ RecordBlock readKernelBody(StringRef bytes, ArrayRef<Type> parameters,
                            StringRef arch);
 
 /// Fills `block`, whose arguments are the parameters, up to its terminator.
-void buildKernelBody(const RecordBlock &body, Block &block, Reporter &reporter);
+/// With `accumulatesTokens`, a token that a loop carries follows all its
+/// earlier values.
+void buildKernelBody(const RecordBlock &body, Block &block, Reporter &reporter,
+                     bool accumulatesTokens);
 
 } // namespace mlir::tile::tileir
 

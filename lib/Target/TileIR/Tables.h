@@ -22,6 +22,9 @@ public:
   bool isAtLeast(unsigned minorVersion) const {
     return container.minorVersion >= minorVersion;
   }
+  bool isFromNvcc() const {
+    return container.producer.starts_with("Cuda compilation tools");
+  }
 
   StringAttr readString(ByteReader &reader);
   /// The type of a value. A tile of rank 0 is its element type.

@@ -26,8 +26,11 @@ static ValueRange importAtomicRedView(PendingOp &op) {
   return PendingOp{op.builder, op.reporter, op.state, groups}.create();
 }
 
-// Version 13.1 has no token result.
+// Version 13.1 has no token result, and nvcc ends its formats with a zero.
 static ValueRange importPrint(PendingOp &op) {
+  StringRef format = cast<StringAttr>(op.state.attributes.get("format"));
+  op.state.attributes.set("format",
+                          op.builder.getStringAttr(format.split('\0').first));
   size_t numResults = op.state.types.size();
   if (numResults == 0)
     op.state.addTypes(op.builder.getType<TokenType>());
