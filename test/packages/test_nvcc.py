@@ -1,5 +1,6 @@
 """NVIDIA's nvcc compiles CUDA Tile C++ with Tile's tileiras, and the kernels are right."""
 
+import re
 import shutil
 import sys
 
@@ -124,21 +125,26 @@ def test_tokens_strings_and_globals_as_nvcc_writes_them(nvcc, tmp_path, device):
     nvcc("-arch=sm_90", "--tilebc", "habits.cu", "-o", "habits.tilebc", cwd=tmp_path)
     for name in "ab":
         np.save(tmp_path / name, np.array([3, 2, 1, 0, 7], np.int32))
-    command = f"tile-run habits.tilebc --grid=1 --device={device} --save=. -- a.npy b.npy 5"
+    command = (
+        f"tile-run habits.tilebc --grid=1 --device={device} --save=. -- a.npy b.npy 5"
+    )
     assert run(*command.split(), cwd=tmp_path) == "4 13 3  big 20\n"
 
 
-def test_a_refusal_names_the_line_of_the_source(nvcc, tmp_path):
-    (tmp_path / "large.cu").write_text(
-        """#include <cuda_tile.h>
-        namespace ct = cuda::tiles;
-        __tile_global__ void large(int *out) {
-          *out = static_cast<int>(ct::sum(ct::iota<ct::tile<int, ct::shape<1 << 22>>>(), ct::integral_constant<0>{}));
-        }"""
+@pytest.mark.parametrize(
+    "arch, specifier, message",
+    [
+        ("sm_120", "%f", r"error: \S*bad.cu:3:\d+: .*specifier"),
+        ("sm_107", "%d", "error: .*unknown architecture 'sm_107'"),
+    ],
+)
+def test_a_refusal_fails_the_build(nvcc, tmp_path, arch, specifier, message):
+    (tmp_path / "bad.cu").write_text(
+        "#include <cuda_tile.h>\n#include <cstdio>\n"
+        f'__tile_global__ void bad(int n) {{ printf("{specifier}", n); }}'
     )
-    said = nvcc("-arch=sm_120", "--tilecubin", "large.cu", cwd=tmp_path, status=1)
-    assert "error: " in said and "large.cu:4:" in said
-    assert not list(tmp_path.glob("*.cubin"))
+    said = nvcc(f"-arch={arch}", "--tilecubin", "bad.cu", cwd=tmp_path, status=1)
+    assert re.search(message, said) and not list(tmp_path.glob("*.cubin"))
 
 
 @pytest.mark.parametrize(

@@ -117,9 +117,9 @@ LogicalResult PrintOp::verify() {
   for (auto [specifier, type] : llvm::zip(specifiers, getArgs().getTypes())) {
     Type element = getElementTypeOrSelf(type);
     auto pointer = dyn_cast<PointerType>(type);
-    bool isString = pointer && pointer.getPointeeType().isInteger(8);
+    bool isString = pointer && pointer.getPointee().isInteger(8);
     StringRef letters = isa<FloatType>(element)     ? "aAeEfFgG"
-                        : isString ? "spdiuoxX"
+                        : isString                  ? "spdiuoxX"
                         : isa<PointerType>(element) ? "pdiuoxX"
                                                     : "cdiuoxX";
     if (!letters.contains(specifier.back()))

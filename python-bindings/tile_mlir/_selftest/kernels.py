@@ -59,7 +59,8 @@ def _cut(
 ) -> ir.Value:
     """The tiles of a row-major matrix."""
     sizes = [
-        size if isinstance(size, int) else tile.assume(bounded(0), size) for size in sizes
+        size if isinstance(size, int) else tile.assume(bounded(0), size)
+        for size in sizes
     ]
     matrix = tile.make_tensor_view(tile.assume(div_by(16), base), sizes, [sizes[1], 1])
     return tile.make_partition_view(matrix, shape, padding=padding)
