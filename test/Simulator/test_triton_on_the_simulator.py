@@ -322,3 +322,25 @@ def test_product_onto_a_copy(run, swizzle):
     a, b, c = draw("fp8e5", 128, 64), draw("fp8e5", 64, 64), draw("fp32", 128, 64)
     d = run(add_product, [a, b, c], [swizzle], "kind::f8f6f4 tcgen05.cp.*128x256b")
     np.testing.assert_array_equal(d, product(a, b) + c)
+
+
+@gluon.jit
+def multiply_from_cells(a, b, c):
+    layout: gl.constexpr = blackwell.TensorMemoryLayout((128, 64), col_stride=1)
+    left = blackwell.allocate_tensor_memory(a.dtype.element_ty, (128, 64), layout)
+    left.store(gl.load(a + get_offsets(left, "32x32b")))
+    right = stage(b, 64, 64, 64)
+    cells = blackwell.allocate_tensor_memory(gl.float32, (128, 64), layout)
+    done = gl.allocate_shared_memory(gl.int64, [1], hopper.mbarrier.MBarrierLayout())
+    hopper.mbarrier.init(done, 1)
+    gl.thread_barrier()
+    blackwell.tcgen05_mma(left, right, cells, use_acc=False, mbarriers=[done])
+    hopper.mbarrier.wait(done, 0)
+    offsets = get_offsets(cells, "32x32b")
+    gl.store(c + offsets, cells.load(offsets.type.layout))
+
+
+def test_fp8_from_tensor_memory(run):
+    a, b, c = draw("fp8e5", 128, 64), draw("fp8e5", 64, 64), draw("fp32", 128, 64)
+    c = run(multiply_from_cells, [a, b, c], [], r"kind::f8f6f4.*\],.\[")
+    np.testing.assert_array_equal(c, product(a, b))

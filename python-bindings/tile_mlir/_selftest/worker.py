@@ -95,10 +95,10 @@ def _run_on_gpu(job: Job, stream: Stream, is_large: bool) -> Outcome:
         )
         microseconds = float(time_kernels(timed, [code])[0])
         end = time.monotonic() + job.seconds
-        while time.monotonic() < end:
-            if not np.array_equal(run(), first):
-                return _blame(problem, "results that change from launch to launch")
-        return Outcome(OK, microseconds, problem.work / microseconds * 1e6)
+        while np.array_equal(run(), first):
+            if time.monotonic() >= end:
+                return Outcome(OK, microseconds, problem.work / microseconds * 1e6)
+        return _blame(problem, "results that change from launch to launch")
 
 
 def _run(job: Job) -> Outcome:
