@@ -4,6 +4,7 @@
 #include "Analysis/GPU/SharedAccess.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Conversion/TileGPUToNVVM/Shuffles.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -27,12 +28,21 @@ SharedAddresses::SharedAddresses(KernelEmitter &b, const SharedWindow &window,
 }
 
 Value SharedAddresses::at(Bits index) {
-  Bits offset = window.offsets(index);
+  Bits offset = window.offsets(index) ^ window.fixedShift;
   Value &pointer = pointers[offset & variableBits];
   if (!pointer)
     pointer = b.addBytes(window.base,
                          b.bitXor(threadOffset, b.i32(offset & variableBits)));
   return b.addBytes(pointer, offset & ~variableBits);
+}
+
+/// The index bits between the registers of one operand of mma.sync. Those must
+/// be neighbours, so ptxas moves each that `ldmatrix` gives in another order.
+static BitList getFragmentOrder(const Layout &layout) {
+  ArrayRef<Bits> lanes = layout.lane.bases;
+  Bits secondHalf = 2 * lanes[1], secondRow = 2 * lanes[4];
+  bool isLhs = lanes[0] < lanes[2];
+  return isLhs ? BitList{secondRow, secondHalf} : BitList{secondHalf};
 }
 
 namespace {
@@ -41,7 +51,7 @@ struct Transfer {
   Transfer(KernelEmitter &b, const Layout &layout, const SharedWindow &window,
            int64_t elementBytes, bool allowMatrix)
       : access(SharedAccess::choose(layout, window.offsets, elementBytes,
-                                    allowMatrix, window.selector)),
+                                    allowMatrix, window.selector, window.isFragment ? getFragmentOrder(layout) : BitList())),
         bytes(elementBytes * access.registers.getNumInputs()),
         addresses(b, window,
                   Layout{{}, access.addressLanes, layout.warp}.getThreadMap()) {
@@ -228,11 +238,15 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
     LinearMap ofOrigin = buffer.getOffsetMap();
     for (Bits bit : toBuffer.bases)
       ofOrigin.bases[llvm::Log2_32(bit)] = 0;
-    window.shift = b.apply(ofOrigin, b.getScalar(load.getOrigin()));
+    if (APInt origin; matchPattern(load.getOrigin(), m_ConstantInt(&origin)))
+      window.fixedShift = ofOrigin(origin.getZExtValue());
+    else
+      window.shift = b.apply(ofOrigin, b.getScalar(load.getOrigin()));
     window.shiftBits = ofOrigin.getOutputMask();
     // As one more index bit, it keeps runs that it would break from forming.
     window.offsets.bases.push_back(window.shiftBits);
   }
+  window.isFragment = load->hasAttr(kPrefetchedAttr);
   Registers tile;
   loadShared(b, tile, b.registerTypeOf(load), b.layoutOf(load), window);
   b.set(load, tile);

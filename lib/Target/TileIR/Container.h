@@ -7,16 +7,18 @@
 
 namespace mlir::tile::tileir {
 
-/// The versions that can be read: 13.1 to 13.5.
+/// The versions that can be read: 13.1 to 13.6.
 constexpr unsigned kMajorVersion = 13;
 constexpr unsigned kOldestMinorVersion = 1;
-constexpr unsigned kNewestMinorVersion = 5;
+constexpr unsigned kNewestMinorVersion = 6;
 
 /// A file cut into its parts, which point into the file's bytes.
 struct Container {
   static Container read(StringRef bytes, Reporter &reporter);
 
   unsigned minorVersion = 0;
+  /// The front end, if it names itself.
+  StringRef producer;
   StringRef functions;
   StringRef globals;
   SmallVector<StringRef> strings;

@@ -26,8 +26,11 @@ static ValueRange importAtomicRedView(PendingOp &op) {
   return PendingOp{op.builder, op.reporter, op.state, groups}.create();
 }
 
-// Version 13.1 has no token result.
+// Version 13.1 has no token result, and nvcc ends its formats with a zero.
 static ValueRange importPrint(PendingOp &op) {
+  StringRef format = cast<StringAttr>(op.state.attributes.get("format"));
+  op.state.attributes.set("format",
+                          op.builder.getStringAttr(format.split('\0').first));
   size_t numResults = op.state.types.size();
   if (numResults == 0)
     op.state.addTypes(op.builder.getType<TokenType>());
@@ -36,7 +39,9 @@ static ValueRange importPrint(PendingOp &op) {
 
 // Up to version 13.5 it cannot be asked to wrap.
 static ValueRange importMmaI(PendingOp &op) {
-  op.state.addAttribute("saturating", op.builder.getUnitAttr());
+  constexpr int64_t kWraps = 0;
+  if (op.takeEnum("overflow") != kWraps)
+    op.state.addAttribute("saturating", op.builder.getUnitAttr());
   return op.create();
 }
 
@@ -75,7 +80,7 @@ ArrayRef<OpFormat> tileir::getTileFormats() {
       {74,
        "mmai",
        {kType, enumField("lhs_signedness", 2), enumField("rhs_signedness", 2),
-        kOperand, kOperand, kOperand},
+        enumField("overflow", 2).since(6), kOperand, kOperand, kOperand},
        importMmaI},
       {114,
        "mmaf_scaled",
