@@ -61,7 +61,7 @@ tile.entry @writes_meanwhile(%base: !tile.ptr<f16>, %steps: i32) attributes {til
   %ones = arith.constant dense<1.0> : !tile
   %0 = scf.for %i = %c0 to %steps step %c1 iter_args(%acc = %zeros) -> !sum : i32 {
     %a, %t = tile.load_view_tko weak %tiles[%c0, %i] : !tiles[i32, i32] -> !tile
-    tile.store_view_tko weak %ones, %tiles[%c0, %i] token(%t) optimization_hints = {allow_tma = false} : !tile, !tiles[i32, i32]
+    tile.store_view_tko weak %ones, %tiles[%c0, %i] token = %t optimization_hints = {allow_tma = false} : !tile, !tiles[i32, i32]
     %next = tile.mmaf %a, %a, %acc : !tile, !tile, !sum
     scf.yield %next : !sum
   }
