@@ -1,6 +1,7 @@
 // Watches a compilation for its stages and plans.
 
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/SumChains.h"
 #include "Report/Report.h"
 #include "TileDialect/Dialect/TileGPU/TileGPU.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -92,9 +93,10 @@ private:
       plan.roles.clear();
       for (auto [number, warps] : llvm::enumerate(roles.getWarps()))
         plan.roles.push_back(
-            {number == 0   ? "compute"
-             : number == 1 ? "copy"
-                           : "stage",
+            {number == 0                                      ? "compute"
+             : tile_gpu::issuesMmas(roles->getRegion(number)) ? "issue"
+             : number == 1                                    ? "copy"
+                                                              : "stage",
              warps,
              roles.getRegisters() ? (*roles.getRegisters())[number] : 0});
     }

@@ -304,25 +304,21 @@ ResourcesAttr ResourcePlanner::makeResources() const {
     return ResourcesAttr::get(kernel->getContext(), warps, copyWarps, atLaunch,
                               compute, copy, getSharedBudget(), 1, false);
   };
-  // With the sums in tensor memory, no registers are moved.
-  if (int64_t issuers = countIssuers()) {
-    int64_t share = getShare(warps + copyWarps + issuers);
-    return make(share, share, 0);
-  }
-  int64_t even = getShare(warps + copyWarps);
+  int64_t others = copyWarps + countIssuers();
+  int64_t even = getShare(warps + others);
   if (rings.empty() || !target.has(tile::Feature::RegisterTransfer) ||
       warps < kWarpsPerGroup)
     return make(even, even, 0);
 
   // Moving registers takes a whole copying group, which may lower the count at
   // launch. ptxas fits each single instruction into that count.
-  int64_t atLaunch = getShare(warps + kWarpsPerGroup);
+  others = llvm::divideCeilSigned(others, kWarpsPerGroup) * kWarpsPerGroup;
+  int64_t atLaunch = getShare(warps + others);
   int64_t copy =
       isBusy ? kBusyCopyRegisters
              : schedule.copyRegisters + (needsMore ? kExtraCopyRegisters : 0);
-  int64_t compute = roundDown(
-      std::min(kMaxThreadRegisters,
-               atLaunch + (atLaunch - copy) * kWarpsPerGroup / warps));
+  int64_t compute = roundDown(std::min(
+      kMaxThreadRegisters, atLaunch + (atLaunch - copy) * others / warps));
   if (compute <= even || schedule.copyRegisters == 0)
     return make(even, even, 0);
   return make(atLaunch, compute, copy);
@@ -333,9 +329,9 @@ FailureOr<ResourcesAttr> ResourcePlanner::run() {
     return failure();
   shrinkToFit(getSharedBudget());
   ResourcesAttr resources = makeResources();
-  int64_t warps = schedule.warps + countIssuers() +
-                  (resources.getCopyRegisters() ? kWarpsPerGroup
-                                                : resources.getCopyWarps());
+  int64_t warps = schedule.warps + resources.getCopyWarps() + countIssuers();
+  if (resources.getCopyRegisters())
+    warps = llvm::divideCeilSigned(warps, kWarpsPerGroup) * kWarpsPerGroup;
   if (schedule.blocks * warps > target.maxResidentWarps)
     return emitError(kernel.getLoc()) << "an SM cannot hold " << schedule.blocks
                                       << " blocks of " << warps << " warps";

@@ -103,16 +103,16 @@ def test_multicast(check, rows):
 
 
 @pytest.mark.parametrize(
-    ("abi", "options"),
+    ("abi", "options", "columns"),
     [
-        ("native", ""),
-        ("portable", ""),
-        ("native", "persistent=false"),
-        ("native", "stream=false"),
+        ("native", "", 256),
+        ("portable", "", 256),
+        ("native", "persistent=false", 128),
+        ("native", "tma=false", 128),
     ],
 )
-def test_pairs_of_blocks(check, abi, options):
-    text = check(gemm((700, 512, 200), (256, 256, 64)), options, abi)
+def test_pairs_of_blocks(check, abi, options, columns):
+    text = check(gemm((700, 512, 200), (256, columns, 64)), options, abi)
     assert "a pair of blocks makes each MMA" in text
     assert "tcgen05.mma.cta_group::2" in text
 

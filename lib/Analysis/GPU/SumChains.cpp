@@ -29,6 +29,11 @@ bool tile_gpu::usesTcgen05(Operation *op) {
   return plan && plan.getPath() == MmaPath::Tcgen05;
 }
 
+bool tile_gpu::issuesMmas(Region &role) {
+  return role.walk([](Tcgen05MmaOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
 /// Only MMAs of one kind are sure to run in order (PTX ISA, "Pipelined tcgen05
 /// Instructions").
 static bool areOfOneKind(Operation *a, Operation *b) {

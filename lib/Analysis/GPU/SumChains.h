@@ -28,6 +28,9 @@ bool usesTcgen05(Operation *op);
 /// Each such MMA is in just one of these, which are in program order.
 SmallVector<SumChain, 0> findSumChains(tile::EntryOp kernel);
 
+/// Whether `role` is one that issues such MMAs.
+bool issuesMmas(Region &role);
+
 } // namespace mlir::tile_gpu
 
 #endif // TILE_ANALYSIS_GPU_SUMCHAINS_H

@@ -309,12 +309,10 @@ void ProtocolLowering::lowerRoles() {
   initializeMbarriers();
   if (resources.getCluster() > 1)
     NVVM::ClusterWaitOp::create(b, nullptr);
-  for (TmemAllocOp alloc : llvm::to_vector(kernel.getOps<TmemAllocOp>())) {
-    // A pair allocates together, so both blocks must have started.
+  // A pair allocates together, so both blocks must have started.
+  auto allocs = llvm::to_vector(kernel.getOps<TmemAllocOp>());
+  for (TmemAllocOp alloc : allocs)
     alloc->moveBefore(roles);
-    OpBuilder after(kernel.front().getTerminator());
-    TmemFreeOp::create(after, alloc.getLoc(), alloc, alloc.getColumns());
-  }
   Value zero = b.i32(0);
   Ring::Place start;
   start.fill(b.i32(-1));
@@ -336,6 +334,10 @@ void ProtocolLowering::lowerRoles() {
     b.setInsertionPointToEnd(&role);
     finishLoads(role, number, places);
     finishStores(role);
+    // The computing role has seen every MMA end.
+    if (number == 0)
+      for (TmemAllocOp alloc : allocs)
+        TmemFreeOp::create(b, alloc, alloc.getColumns());
   }
   for (Value ring : llvm::make_first_range(firstOfGroup))
     ring.getDefiningOp()->erase();

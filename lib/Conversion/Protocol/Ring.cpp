@@ -1,6 +1,6 @@
 #include "Conversion/Protocol/Ring.h"
 #include "Analysis/GPU/MmaOperands.h"
-#include "Analysis/LoopInvariance.h"
+#include "Analysis/GPU/SumChains.h"
 #include "TileDialect/Dialect/TileGPU/TensorMemory.h"
 
 using namespace mlir;
@@ -22,10 +22,7 @@ static bool isUsedInEveryStep(Operation *user) {
 
 static bool isInIssuingRole(Operation *op) {
   return getRole(op) != 0 &&
-         llvm::any_of(llvm::make_pointer_range(op->getParentOfType<RolesOp>()
-                                                   ->getRegion(getRole(op))
-                                                   .front()),
-                      tile::holds<Tcgen05MmaOp>);
+         issuesMmas(op->getParentOfType<RolesOp>()->getRegion(getRole(op)));
 }
 
 static LogicalResult checkRing(RingOp op, Value tensorMemory) {

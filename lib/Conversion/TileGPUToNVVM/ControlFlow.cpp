@@ -72,42 +72,54 @@ static void emitControlFlow(KernelEmitter &b, Operation *op) {
   distribute(b, op->getResults(), lowered->getResults());
 }
 
-/// The roles from `number` on, for the warps that no earlier one has taken.
-static void emitRolesFrom(KernelEmitter &b, RolesOp roles, unsigned number) {
+/// The roles from `number` to before `end`, for the warps that no earlier one
+/// has taken. Those that have as many `registers` get them by one instruction,
+/// which all warps of a group must run.
+static void emitRolesFrom(KernelEmitter &b, RolesOp roles, unsigned number,
+                          unsigned end, ArrayRef<int64_t> registers) {
   const KernelEmitter::Role block = b.role;
-  int64_t first = roles.getFirstWarp(number);
-  int64_t end = roles.getFirstWarp(number + 1);
-  int64_t warps = roles.getWarps()[number];
+  unsigned next = number + 1;
+  while (!registers.empty() && next < end &&
+         registers[next] == registers[number])
+    ++next;
   auto isBelow = [&](Value value, int64_t limit) {
     return b.compare(LLVM::ICmpPredicate::ult, value, b.i32(limit));
   };
   auto own = [&] {
     b.setLoc(roles.getLoc());
-    if (std::optional<ArrayRef<int64_t>> registers = roles.getRegisters())
+    if (!registers.empty()) {
       NVVM::SetMaxRegisterOp::create(
-          b, (*registers)[number],
-          (*registers)[number] > b.resources.getRegisters()
+          b, registers[number],
+          registers[number] > b.resources.getRegisters()
               ? NVVM::SetMaxRegisterAction::increase
               : NVVM::SetMaxRegisterAction::decrease);
+      emitRolesFrom(b, roles, number, next, {});
+      return Registers();
+    }
+    int64_t first = roles.getFirstWarp(number);
+    int64_t warps = roles.getWarps()[number];
     b.role = {b.add(block.thread, b.i32(-first * tile::kWarpSize)),
               b.add(block.warp, b.i32(-first)), warps,
               kFirstRoleBarrier + number};
-    b.when(first + warps < end ? isBelow(b.role.warp, warps) : nullptr,
+    b.when(first + warps < roles.getFirstWarp(next)
+               ? isBelow(b.role.warp, warps)
+               : nullptr,
            [&] { b.emitBlock(roles->getRegion(number).front()); });
     b.role = block;
     return Registers();
   };
   auto later = [&] {
-    emitRolesFrom(b, roles, number + 1);
+    emitRolesFrom(b, roles, next, end, registers);
     return Registers();
   };
-  number + 1 < roles->getNumRegions()
-      ? b.choose(isBelow(block.warp, end), own, later)
+  next < end
+      ? b.choose(isBelow(block.warp, roles.getFirstWarp(next)), own, later)
       : own();
 }
 
 static void emitRoles(KernelEmitter &b, RolesOp roles) {
-  emitRolesFrom(b, roles, 0);
+  emitRolesFrom(b, roles, 0, roles->getNumRegions(),
+                roles.getRegisters().value_or(ArrayRef<int64_t>()));
 }
 
 static void emitBarrier(KernelEmitter &b, BarrierOp) { b.barrier(); }

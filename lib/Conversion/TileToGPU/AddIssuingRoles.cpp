@@ -9,6 +9,7 @@
 #include "Conversion/TileToGPU/Descriptors.h"
 #include "Conversion/TileToGPU/MmaRings.h"
 #include "Conversion/TileToGPU/Replayer.h"
+#include "Conversion/TileToGPU/Staging.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Conversion/TileToGPU/Passes.h"
 #include "TileDialect/Dialect/TileGPU/TensorMemory.h"
@@ -49,8 +50,9 @@ struct Issuer {
 
 class IssuingRoles {
 public:
-  explicit IssuingRoles(RolesOp roles)
-      : roles(roles), compute(roles->getRegion(0).front()), rings(roles) {}
+  IssuingRoles(RolesOp roles, const tile::AxisInfoAnalysis &facts)
+      : roles(roles), facts(facts), compute(roles->getRegion(0).front()),
+        rings(roles) {}
 
   LogicalResult run(ArrayRef<SumChain> chains, int64_t columns);
 
@@ -66,6 +68,7 @@ private:
   void dropNeedlessWaits();
 
   RolesOp roles;
+  const tile::AxisInfoAnalysis &facts;
   Block &compute;
   MmaRings rings;
   SmallVector<Issuer, tmem::kMaxIssuers> issuers;
@@ -295,20 +298,12 @@ Value IssuingRoles::getOperand(OpOperand &operand, const Sum &sum) {
     return handOver(operand.get(), tmem::getMatrixBuffer(type), 1, mma,
                     sum.issuer);
   if (!buffer) {
-    // The tile keeps its own rows if it can, as those are what threads hold.
-    auto [root, toRoot] = Rearranged::of(operand.get());
-    auto rootType = cast<RankedTensorType>(root.getType());
-    LinearMap offsets = toRoot.then(
-        getPanelBuffer(rootType, rootType.getRank() - 1).getOffsetMap());
-    if (!canReadInPlace(MmaPath::Tcgen05, operand, offsets))
-      offsets = getPanelBuffer(type, getDepthAxis(operand)).getOffsetMap();
+    Staging staging(MmaPath::Tcgen05, operand,
+                    findLoadedAxis(operand.get(), facts));
+    Value whole = handOver(staging.root, staging.written,
+                           countHandOverStages(operand), mma, sum.issuer);
     TileBuilder b(mma);
-    Value whole = handOver(
-        root,
-        b.getType<BufferType>(rootType, toRoot.invert().then(offsets).bases),
-        countHandOverStages(operand), mma, sum.issuer);
-    buffer =
-        ViewOp::create(b, b.getType<BufferType>(type, offsets.bases), whole);
+    buffer = ViewOp::create(b, staging.read, whole);
   }
   issuers[sum.issuer].ops.insert(buffer.getDefiningOp());
   return buffer;
@@ -428,6 +423,12 @@ LogicalResult IssuingRoles::run(ArrayRef<SumChain> chains, int64_t columns) {
   warps.append(issuers.size(), 1);
   OpBuilder b(roles);
   auto all = RolesOp::create(b, roles.getLoc(), warps, nullptr, warps.size());
+  // The issuers join the copying role's group of warps, or follow it.
+  if (std::optional<ArrayRef<int64_t>> given = roles.getRegisters()) {
+    SmallVector<int64_t> registers(*given);
+    registers.append(issuers.size(), given->back());
+    all.setRegisters(ArrayRef(registers));
+  }
   for (auto [number, issuer] : llvm::enumerate(issuers))
     if (failed(buildRole(issuer, all->getRegion(others + number))))
       return failure();
@@ -504,7 +505,8 @@ static LogicalResult addIssuingRoles(tile::EntryOp kernel) {
           kernel, [](Operation *op) { return op->hasAttr(StreamAttr::kKey); }))
     return emitError(kernel.getLoc(), "run --tile-gpu-specialize first");
   auto schedule = getPlan<ScheduleAttr>(kernel);
-  return IssuingRoles(ensureRoles(kernel, resources->getWarps()))
+  tile::AxisInfoAnalysis facts(kernel);
+  return IssuingRoles(ensureRoles(kernel, resources->getWarps()), facts)
       .run(findSumChains(kernel),
            llvm::bit_floor<uint64_t>(tile::kTensorMemoryColumns /
                                      (schedule ? schedule.getBlocks() : 1)));

@@ -1,7 +1,7 @@
-#include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/LoopInvariance.h"
+#include "Conversion/TileToGPU/Staging.h"
 #include "TileDialect/Conversion/TileToGPU/Passes.h"
 #include "Transforms/Channels.h"
 #include "Transforms/TileBuilder.h"
@@ -15,25 +15,6 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 using tile::TileBuilder;
-
-/// The axis along which threads hold runs of the tile that `operand`
-/// rearranges, if a load decides that.
-static std::optional<int64_t>
-findLoadedAxis(Value operand, const tile::AxisInfoAnalysis &facts) {
-  SetVector<Value> reached;
-  reached.insert(Rearranged::of(operand).root);
-  for (size_t next = 0; next < reached.size(); ++next) {
-    Operation *op = reached[next].getDefiningOp();
-    if (isa_and_nonnull<tile::LoadPtrOp>(op))
-      return analyzeAccess(op, facts).getAxis();
-    if (op && op->hasTrait<OpTrait::Elementwise>())
-      reached.insert_range(
-          llvm::make_filter_range(op->getOperands(), [](Value each) {
-            return isa<RankedTensorType>(each.getType());
-          }));
-  }
-  return std::nullopt;
-}
 
 namespace {
 class MmaLowering {
@@ -122,22 +103,13 @@ Value MmaLowering::stage(OpOperand &operand, int64_t slice) {
         getIndexSpace(type).at(depthAxis, slice * shape[depthAxis]));
   }
 
-  // Beside its definition, a tile is staged outside the loops that use it. It
-  // keeps its own rows if it can, as those are what its threads hold.
-  auto [root, toRoot] = Rearranged::of(operand.get());
+  // Beside its definition, a tile is staged outside the loops that use it.
+  Staging staging(path, operand, loadedAxes[operand.getOperandNumber()]);
   OpBuilder::InsertionGuard guard(b);
-  if (!followsOtherMma(mma, root))
-    b.setInsertionPointAfterValue(root);
-  int64_t rowAxis = loadedAxes[operand.getOperandNumber()].value_or(
-      getIndexSpace(root.getType()).getRank() - 1);
-  LinearMap offsets =
-      toRoot.then(getPanelBuffer(root.getType(), rowAxis).getOffsetMap());
-  if (!canReadInPlace(path, operand, offsets))
-    offsets = getPanelBuffer(type, depthAxis).getOffsetMap();
-  auto rootBuffer =
-      b.getType<BufferType>(cast<RankedTensorType>(root.getType()),
-                            toRoot.invert().then(offsets).bases);
-  return view(StageOp::create(b, rootBuffer, root, 0), type, offsets);
+  if (!followsOtherMma(mma, staging.root))
+    b.setInsertionPointAfterValue(staging.root);
+  return view(StageOp::create(b, staging.written, staging.root, 0), type,
+              staging.read.getOffsetMap());
 }
 
 /// Whether mma.sync should hold an operand in registers for all of its loop.

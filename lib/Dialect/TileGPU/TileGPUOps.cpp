@@ -15,9 +15,15 @@ void TileGPUDialect::registerOps() {
 
 int64_t RolesOp::getFirstWarp(size_t role) {
   int64_t first = 0;
-  // setmaxnreg acts on whole groups of warps.
-  for (int64_t warps : getWarps().take_front(role))
-    first += getRegisters() ? std::max(warps, tile::kWarpsPerGroup) : warps;
+  std::optional<ArrayRef<int64_t>> registers = getRegisters();
+  for (auto [number, warps] : llvm::enumerate(getWarps().take_front(role))) {
+    first += warps;
+    // setmaxnreg acts on whole groups of warps.
+    if (registers && (number + 1 >= registers->size() ||
+                      (*registers)[number] != (*registers)[number + 1]))
+      first = llvm::divideCeilSigned(first, tile::kWarpsPerGroup) *
+              tile::kWarpsPerGroup;
+  }
   return first;
 }
 

@@ -19,10 +19,10 @@
 // CHECK: tile_nvvm.mbarrier_wait
 // CHECK: nvvm.tcgen05.fence <after>
 // CHECK: tile_gpu.tmem_load
-// CHECK: }, {
+// CHECK: tile_gpu.tmem_free %[[BASE]], 32
+// CHECK-NEXT: }, {
 // CHECK: tile_gpu.tcgen05_mma
 // CHECK-COUNT-3: nvvm.tcgen05.commit
-// CHECK: tile_gpu.tmem_free %[[BASE]], 32
 
 // NVVM: nvvm.tcgen05.alloc
 // NVVM: nvvm.tcgen05.relinquish_alloc_permit
@@ -30,9 +30,9 @@
 // NVVM: nvvm.tcgen05.wait <store>
 // NVVM: nvvm.tcgen05.ld {{.*}}shape_16x256b{{.*}} : vector<8xi32>
 // NVVM: nvvm.tcgen05.wait <load>
+// NVVM: nvvm.tcgen05.dealloc
 // NVVM: nvvm.elect.sync
 // NVVM: nvvm.tcgen05.mma
-// NVVM: nvvm.tcgen05.dealloc
 tile.entry @product() attributes {
     tile_gpu.resources = #tile_gpu.resources<warps = 4, copy_warps = 0, registers = 64, compute_registers = 64, copy_registers = 0, shared_budget = 65536>} {
   %c = tile_gpu.ring mma 1 {tile_gpu.columns = #tile_gpu.allocation<offset = 0, bytes = 16>} : !tile_gpu.ring<!sums>
