@@ -327,6 +327,7 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
 
   Search search(kernel, trials, assembled);
   std::optional<Candidate> best = search.trySwaps(allowed, loosest);
+  const std::string obstacle = trials.error;
   if (!best && forced)
     return searchSchedules(
         kernel, trials, {allowed, 0, constraints.hinted, constraints.maySpread},
@@ -361,10 +362,9 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
         best, proposeTileCuts);
   // The sums of all MMAs may not fit in tensor memory.
   if (allowed.tcgen05 && tile::findMainMma(kernel) &&
-      llvm::none_of(search.found, [](const Candidate &each) {
-        return each.used.tcgen05 && fits(each, 1);
+      llvm::none_of(search.found, [&](const Candidate &each) {
+        return (each.used.tcgen05 || obstacle.empty()) && fits(each, 1);
       })) {
-    std::string reason = trials.error;
     Constraints without = constraints;
     without.allowed.tcgen05 = false;
     search.found.append(searchSchedules(kernel, trials, without, assembled));
@@ -373,7 +373,7 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
       tile::remarkMissed(
           kernel, "tile-gpu-schedule", "mma",
           "tcgen05 is dropped: " +
-              (reason.empty() ? "the kernel would spill" : reason));
+              (obstacle.empty() ? "the kernel would spill" : obstacle));
     return ranking;
   }
   return rank(search.found);
