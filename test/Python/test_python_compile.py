@@ -110,6 +110,16 @@ def test_extra_passes_run_between_stages(examples):
     assert "softmax.mlir" not in ptx("after-optimize=strip-debuginfo")
 
 
+def test_tcgen05_is_an_option(examples):
+    def compile_for(arch):
+        source = examples / "matmul.mlir"
+        return tile_mlir.compile(source, arch=arch, pipeline_options="tcgen05=true")
+
+    assert "tcgen05.mma" in compile_for("sm_103").ptx
+    with pytest.raises(DiagnosticError, match=r"matmul.mlir:\d+.*tcgen05=true needs"):
+        compile_for("sm_120")
+
+
 def test_other_threads_run_during_a_compilation(examples, tmp_path, monkeypatch):
     """Each ptxas waits for the other, which one thread with the GIL would never let start."""
     real = re.search(r"ptxas: (.*?), ", tile_mlir._compiler.describe_compiler())[1]

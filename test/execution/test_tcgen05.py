@@ -85,6 +85,24 @@ def test_sums_that_start_in_registers(check, tile, warps):
 def test_a_sum_that_fills_half_of_tensor_memory(check, abi, arch):
     text = check(gemm((256, 512, 192), (128, 256, 64)), abi=abi, arch=arch)
     assert "uses 512 columns of tensor memory" in text
+    # The copying and the issuing warp share a group, whose warps must all run this one instruction.
+    assert text.count("setmaxnreg.dec") == 1
+    assert ".reqntid 384" in text
+
+
+def test_sums_that_do_not_fit_in_tensor_memory(check):
+    """Five sums of 128 columns are live in one loop, and a reduction keeps each whole."""
+    k = Kernel()
+    a, b = operands((128, 128, 32), "f16")
+    lhs, rhs = k.input(a), k.input(b)
+    starts = [k.constant(n, "f32", (128, 128)) for n in range(5)]
+    totals = k.loop(
+        k.scalar(2), starts, lambda _, *sums: [k.mma(lhs, rhs, x) for x in sums]
+    )
+    for n, total in enumerate(totals):
+        want = (n + 2 * exact(a) @ exact(b)).max(1)
+        k.expect(k.reduce_with("arith.maximumf", total, 1, -1000), want, bound=0)
+    assert "tcgen05 is dropped: the MMAs need 640 columns" in check(k)
 
 
 def test_sm_103_has_no_integer_kind(check):
