@@ -1,6 +1,7 @@
 // The copies that fill a buffer: by TMA, by cp.async, and from other blocks.
 
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Conversion/TileGPUToNVVM/StridedPointers.h"
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
 
 using namespace mlir;
@@ -127,6 +128,10 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
   SharedWindow window{b.getScalar(copy.getBuffer()), buffer.getOffsetMap()};
   SharedAddresses addresses(b, window, layout.getThreadMap());
   Registers pointers = b.get(copy.getPtr());
+  // A copying role has no other use for its registers.
+  std::optional<StridedPointers> strided;
+  if (getRole(copy) == 0)
+    strided = StridedPointers::of(b, copy.getPtr());
   Registers masks = b.get(copy.getMask());
   int64_t maskRun = std::min(width, getPlan<AccessAttr>(copy).getMaskRun());
   auto countBytes = [&](ArrayRef<unsigned> run) {
@@ -140,7 +145,9 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
   b.when(b.isOwner(layout), [&] {
     for (ArrayRef<unsigned> run : groupRuns(copy, layout, width))
       NVVM::CpAsyncOp::create(
-          b, addresses.at(layout.reg(run[0])), pointers[run[0]], bytes,
+          b, addresses.at(layout.reg(run[0])),
+          strided ? strided->at(b, layout.reg(run[0])) : pointers[run[0]],
+          bytes,
           bytes == kMaxAccessBytes ? NVVM::LoadCacheModifierKind::CG
                                    : NVVM::LoadCacheModifierKind::CA,
           masks.empty() ? nullptr : countBytes(run));

@@ -147,8 +147,6 @@ struct SharedWindow {
   Bits shiftBits = 0;
   /// The same, where it is known.
   Bits fixedShift = 0;
-  /// Whether the tile is read as an operand of mma.sync.
-  bool isFragment = false;
 };
 
 /// The scratch of `op`. The bits of `offsets` that it has no room for select.

@@ -93,16 +93,11 @@ struct Operand {
     Layout layout = fragment(shape, bytes, tile::getTileShape(acc.getType()),
                              b.layoutOf(acc));
     Bits steps = getIndex(0, getNumSteps() - 1);
-    SharedWindow window{b.getScalar(value), buffer.getOffsetMap(), steps,
-                        index & steps};
-    // The small MMAs of kernels that may use wgmma were tuned without this.
-    auto schedule = getPlan<ScheduleAttr>(b.kernel);
-    window.isFragment =
-        !b.target.hasWgmma() || (schedule && !schedule.getWgmma());
-    if (std::exchange(loadedStep, window.selected) != window.selected)
-      loadShared(b, loaded,
-                 b.getRegisterType(buffer.getTile().getElementType()), layout,
-                 window);
+    if (std::exchange(loadedStep, index & steps) != (index & steps))
+      loadShared(
+          b, loaded, b.getRegisterType(buffer.getTile().getElementType()),
+          layout,
+          {b.getScalar(value), buffer.getOffsetMap(), steps, index & steps});
     return layout;
   }
 

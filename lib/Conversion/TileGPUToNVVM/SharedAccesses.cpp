@@ -36,22 +36,29 @@ Value SharedAddresses::at(Bits index) {
   return b.addBytes(pointer, offset & ~variableBits);
 }
 
-/// The index bits between the registers of one operand of mma.sync. Those must
-/// be neighbours, so ptxas moves each that `ldmatrix` gives in another order.
-static BitList getFragmentOrder(const Layout &layout) {
+/// If `layout` is that of an operand of mma.sync, the index bits between its
+/// registers. Those must be neighbours, so ptxas moves each that `ldmatrix`
+/// gives in another order.
+static BitList getFragmentOrder(KernelEmitter &b, const Layout &layout,
+                                int64_t elementBytes) {
+  // Kernels that may use wgmma have not been timed with this.
+  auto schedule = getPlan<ScheduleAttr>(b.kernel);
+  if (b.target.hasWgmma() && (!schedule || schedule.getWgmma()))
+    return {};
   ArrayRef<Bits> lanes = layout.lane.bases;
   Bits secondHalf = 2 * lanes[1], secondRow = 2 * lanes[4];
-  bool isLhs = lanes[0] < lanes[2];
-  return isLhs ? BitList{secondRow, secondHalf} : BitList{secondHalf};
+  if (lanes[0] * elementBytes == 4 && lanes[2] > secondHalf)
+    return {secondRow, secondHalf};
+  return lanes[2] == 1 ? BitList{secondHalf} : BitList();
 }
 
 namespace {
 /// What a store and a load of a window have in common.
 struct Transfer {
   Transfer(KernelEmitter &b, const Layout &layout, const SharedWindow &window,
-           int64_t elementBytes, bool allowMatrix)
+           int64_t elementBytes, bool allowMatrix, ArrayRef<Bits> leading = {})
       : access(SharedAccess::choose(layout, window.offsets, elementBytes,
-                                    allowMatrix, window.selector, window.isFragment ? getFragmentOrder(layout) : BitList())),
+                                    allowMatrix, window.selector, leading)),
         bytes(elementBytes * access.registers.getNumInputs()),
         addresses(b, window,
                   Layout{{}, access.addressLanes, layout.warp}.getThreadMap()) {
@@ -158,7 +165,8 @@ void tile_gpu::loadShared(KernelEmitter &b, Registers &tile, Type element,
     tile = std::move(picked);
     return;
   }
-  Transfer transfer(b, layout, window, getElementBytes(element), true);
+  Transfer transfer(b, layout, window, getElementBytes(element), true,
+                    getFragmentOrder(b, layout, getElementBytes(element)));
   tile.resize(layout.getNumRegisters());
   for (ArrayRef<unsigned> group : transfer.groups) {
     Value address = transfer.addresses.at(layout.reg(group[0]));
@@ -246,7 +254,6 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
     // As one more index bit, it keeps runs that it would break from forming.
     window.offsets.bases.push_back(window.shiftBits);
   }
-  window.isFragment = load->hasAttr(kPrefetchedAttr);
   Registers tile;
   loadShared(b, tile, b.registerTypeOf(load), b.layoutOf(load), window);
   b.set(load, tile);
