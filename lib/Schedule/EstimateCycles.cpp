@@ -163,6 +163,15 @@ void CycleModel::addRingWait(Timeline &time, RingWaitOp wait) {
   time.cost[Shared] += bytes / kSharedBytesPerCycle;
   // Each further buffer hides most of what is left of a load's time.
   int64_t stages = wait.getRing().getDefiningOp<RingOp>().getStages();
+  // Warps that copy for themselves meet at a barrier for each buffer. They fill
+  // it again under another MMA, which is as good as one more stage.
+  if (!wait->getParentOfType<RolesOp>() && !time.readsAhead) {
+    time.cost[Latency] += kBarrierLatency;
+    auto mmas = wait->getBlock()->getOps<MmaSyncOp>();
+    stages += llvm::any_of(mmas, [&](MmaSyncOp mma) {
+      return !llvm::is_contained(getReaders(wait), mma);
+    });
+  }
   // An MMA in flight holds one, which leaves none to fill ahead in a ring of
   // two.
   bool isStarved = stages == 2 &&

@@ -262,12 +262,19 @@ void ResourcePlanner::shrinkToFit(int64_t budget) {
     tile::remarkMissed(
         stores.pop_back_val().op, kPlanPass, "stream",
         "the store does not use TMA: its buffer does not fit in shared memory");
-  // A reused tile that is loaded into registers is waited for only once.
-  while (!needsCopyingRole(rings) && !fitStages(budget, /*minStages=*/1)) {
-    auto *reused = std::ranges::find_if(rings, &PlannedRing::isReused);
-    if (reused == rings.end())
-      break;
-    dropRing(reused);
+  // A reused tile may as well be loaded into registers, where a small one would
+  // stay anyway.
+  for (int64_t minStages : {2, 1}) {
+    while (!needsCopyingRole(rings) && !fitStages(budget, minStages)) {
+      auto *reused = llvm::find_if(rings, [&](const PlannedRing &ring) {
+        return ring.isReused &&
+               (minStages == 1 ||
+                ring.getBytes() <= schedule.warps * kMaxKeptWarpBytes);
+      });
+      if (reused == rings.end())
+        break;
+      dropRing(reused);
+    }
   }
   while (!fitStages(budget, /*minStages=*/1) && !rings.empty())
     dropRing(&rings.back());

@@ -185,11 +185,13 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
   for (const Occupancy &occupancy : proposals.usual) {
     size_t before = found.size();
     std::optional<Candidate> candidate = tryOccupancy(occupancy);
-    // A further block is usual only if it costs no overlap and no third stage.
+    // A further block is usual only if it costs no overlap, and no third stage
+    // of a copying role.
+    int64_t stages = trials.target.hasTma() ? 3 : 2;
     bool isUsual =
         &occupancy == &proposals.usual.back() ||
         (fits(candidate,
-              schedule.stages ? std::min<int64_t>(schedule.stages, 3) : 3) &&
+              schedule.stages ? std::min(schedule.stages, stages) : stages) &&
          (!hasMmas ||
           (found.size() == before + 1 &&
            candidate->registers + kSlack / 2 <= candidate->registerLimit)));
@@ -240,13 +242,11 @@ std::optional<Candidate> Search::tryCuts(Schedule schedule,
                                          decltype(proposeMmaCuts) propose) {
   constexpr int kMaxHalvings = 12;
   constexpr double kMaxStalled = 0.25;
-  // Warps that copy for themselves start on a buffer only once all have left it.
-  int64_t enoughStages = trials.target.hasTma() ? 2 : 3;
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
   for (int round = 0; round < kMaxHalvings; ++round) {
     if (propose == proposeMmaCuts
-            ? fits(best, enoughStages) && best->cycles.stalled < kMaxStalled
+            ? fits(best, 2) && best->cycles.stalled < kMaxStalled
             : fits(best, 1))
       break;
     std::optional<Candidate> next;

@@ -72,6 +72,9 @@ bool isSideInput(Operation *load);
 /// The ops that read the memory of a buffer or ring.
 SmallVector<Operation *> getReaders(Value memory);
 
+/// What a warp may keep in registers of an operand that serves a whole loop.
+constexpr int64_t kMaxKeptWarpBytes = 4096;
+
 /// Tiles of no more bytes cost a ring next to nothing.
 constexpr int64_t kSmallTileBytes = 2048;
 

@@ -137,9 +137,10 @@ static void emitAsyncCopy(KernelEmitter &b, AsyncCopyOp copy) {
   auto countBytes = [&](ArrayRef<unsigned> run) {
     Value count = b.i32(0);
     for (int64_t first = 0; first < width; first += maskRun)
-      count =
-          b.select(masks[run[first]],
-                   b.i32((first + maskRun) * getElementBytes(buffer)), count);
+      count = b.select(
+          strided ? getMaskAt(b, copy.getMask(), layout.reg(run[first]))
+                  : masks[run[first]],
+          b.i32((first + maskRun) * getElementBytes(buffer)), count);
     return count;
   };
   b.when(b.isOwner(layout), [&] {

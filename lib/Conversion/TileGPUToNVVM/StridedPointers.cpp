@@ -69,3 +69,32 @@ Value StridedPointers::at(KernelEmitter &b, Bits index) const {
       b, [&](const LinearMap &toAxis) { return b.i64(toAxis(index)); });
   return LLVM::GEPOp::create(b, first.getType(), b.getI8Type(), first, offset);
 }
+
+Value tile_gpu::getMaskAt(KernelEmitter &b, Value mask, Bits index) {
+  SetVector<std::pair<Value, Bits>> terms;
+  terms.insert({mask, index});
+  Value all;
+  for (size_t next = 0; next < terms.size(); ++next) {
+    LinearMap place{{terms[next].second}};
+    Value term = skipShapeOps(terms[next].first, place);
+    Bits own = place.bases.front();
+    if (auto both = term.getDefiningOp<arith::AndIOp>()) {
+      terms.insert({both.getLhs(), own});
+      terms.insert({both.getRhs(), own});
+      continue;
+    }
+    Layout layout = b.layoutOf(term);
+    Value holds = b.get(term)[layout.reg.getPreimage(own)];
+    if (auto test = term.getDefiningOp<arith::CmpIOp>();
+        test && test.getPredicate() == arith::CmpIPredicate::ult &&
+        test.getLhs().getDefiningOp<tile::IotaOp>() &&
+        getElementTypeOrSelf(test.getLhs()).isInteger(32) &&
+        isSplat(test.getRhs()))
+      holds = b.compare(LLVM::ICmpPredicate::ult, b.getThreadIndex(layout),
+                        b.add(arith::MaxUIOp::create(
+                                  b, b.getScalar(test.getRhs()), b.i32(own)),
+                              b.i32(-int64_t{own})));
+    all = b.both(all, holds);
+  }
+  return all;
+}

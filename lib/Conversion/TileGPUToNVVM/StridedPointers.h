@@ -1,9 +1,9 @@
-// A tile of pointers as a base and a stride for each axis.
+// The pointers of a view as a base and strides, and its mask as bounds.
 //
 // Element by element, each row that a thread copies keeps two registers for its
 // offset all through the loop. But a row is a part that depends on the thread
 // plus a constant. The constant's offset is the same in all threads, so ptxas
-// keeps it in uniform registers.
+// keeps it in uniform registers. The same goes for the test of its bound.
 
 #ifndef TILE_CONVERSION_TILEGPUTONVVM_STRIDEDPOINTERS_H
 #define TILE_CONVERSION_TILEGPUTONVVM_STRIDEDPOINTERS_H
@@ -28,6 +28,9 @@ private:
   SmallVector<std::pair<LinearMap, Value>> axes;
   Value first;
 };
+
+/// This thread's element of `mask` with these register bits in its index.
+Value getMaskAt(KernelEmitter &b, Value mask, Bits index);
 
 } // namespace mlir::tile_gpu
 

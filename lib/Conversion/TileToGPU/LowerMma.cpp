@@ -142,13 +142,12 @@ Value MmaLowering::stage(OpOperand &operand, int64_t slice) {
 
 /// Whether mma.sync should hold an operand in registers for all of its loop.
 bool MmaLowering::isWorthKeeping(unsigned number, LoadSharedOp read) const {
-  constexpr int64_t kMaxWarpBytes = 4096;
   Type type = mma->getOperand(number).getType();
   int64_t rowBytes = tile::getTileShape(type).back() * getElementBytes(type);
   return path == MmaPath::MmaSync && number == 0 &&
          read->getBlock() != mma->getBlock() &&
          std::max(getBytes(type) / getNumWarps(mma),
-                  fragments::kRows * rowBytes) <= kMaxWarpBytes;
+                  fragments::kRows * rowBytes) <= kMaxKeptWarpBytes;
 }
 
 /// The offsets of an operand that the MMA can read in the buffer it came from.
