@@ -179,21 +179,22 @@ SmallVector<Schedule> tile_gpu::proposeMmaCuts(tile::EntryOp kernel,
     if (getSide(main, axis) / schedule.*pieces >= 2 * fragments::kRows)
       cuts.emplace_back(schedule).*pieces *= 2;
 
+  // Where shared memory is scarce, what other cuts have left is sliced too.
   constexpr int64_t kAmpleSharedBytes = int64_t{128} * 1024;
+  bool isScarce =
+      tile::Target::of(kernel)->getMaxSharedBytesPerBlock() < kAmpleSharedBytes;
   int64_t largest = 0;
   int64_t least = INT64_MAX;
   kernel.walk([&](tile::MmaOpInterface mma) {
-    largest = std::max(largest, getOperandBytes(mma));
+    bool isCut = isScarce && isa<BlockArgument>(mma.getAcc());
+    largest = std::max(
+        {largest,
+         getBytes(mma.getLhs().getType()) / (isCut ? schedule.rowPieces : 1),
+         getBytes(mma.getRhs().getType()) /
+             (isCut ? schedule.columnPieces : 1)});
     least = std::min(least, getOperandBytes(mma) /
                                 std::max<int64_t>(getMostSlices(mma), 1));
   });
-  // Where shared memory is scarce, what earlier cuts have left is sliced too.
-  if (tile::Target::of(kernel)->getMaxSharedBytesPerBlock() <
-          kAmpleSharedBytes &&
-      getMmas(kernel).size() == 1)
-    largest = std::max(
-        getBytes(main->getOperand(0).getType()) / schedule.rowPieces,
-        getBytes(main->getOperand(1).getType()) / schedule.columnPieces);
   // No ring has room for two slices of more.
   constexpr int64_t kMaxSliceBytes = 32768;
   int64_t bytes = std::min(

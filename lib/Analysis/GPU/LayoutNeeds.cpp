@@ -21,9 +21,20 @@ Layout tile_gpu::getDefaultLayout(Type tile, int64_t numWarps) {
 
 Layout tile_gpu::getCoalescedLayout(Operation *access) {
   auto facts = getPlan<AccessAttr>(access);
-  return Layout::blocked(getIndexSpace(getPointers(access).getType()),
-                         facts.getAxis(), facts.getWidth(), getNumWarps(access),
-                         /*keepsWidth=*/isa<AsyncCopyOp>(access));
+  IndexSpace space = getIndexSpace(getPointers(access).getType());
+  bool isCopy = isa<AsyncCopyOp>(access);
+  Layout layout = Layout::blocked(space, facts.getAxis(), facts.getWidth(),
+                                  getNumWarps(access), /*keepsWidth=*/isCopy);
+  if (!isCopy || getRole(access) != 0)
+    return layout;
+  // Computing warps are short of registers. If they take neighbouring rows, a
+  // thread's rows are swizzled alike, and one shared address serves them all.
+  Bits within = layout.lane.getOutputMask() |
+                space.at(facts.getAxis(), facts.getWidth() - 1);
+  BitList warps = space.getBitsFrom(facts.getAxis());
+  llvm::erase_if(warps, [&](Bits bit) { return bit & within; });
+  warps.resize(layout.warp.getNumBits());
+  return Layout::fromThreads(space, layout.lane.bases, warps);
 }
 
 int64_t tile_gpu::getAccessWidth(Operation *access, const Layout &layout) {
