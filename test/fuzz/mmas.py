@@ -138,7 +138,8 @@ def multiply_scaled(p, c, lhs, rhs, acc):
 def multiply(p, c, lhs, rhs, acc):
     if p.is_guarded:
         p.traits.add("skipped MMA")
-    if lhs.element == "f4E2M1FN":
+    may_scale = lhs.element in FP8 and acc.element == "f32"
+    if lhs.element == "f4E2M1FN" or (may_scale and c.chance("scaled", 0.3)):
         return multiply_scaled(p, c, lhs, rhs, acc)
     signs = [
         c.pick(f"sign{n}", ["signed", "unsigned"])

@@ -144,6 +144,9 @@ void HazardFinder::visitOwnRing(Operation *op, Unsynchronized &state) {
   else if (auto wait = dyn_cast<RingWaitOp>(op))
     state.shared[bytes] |= wait.getHeld() ? 0 : kWrite | kCopy;
   else if (llvm::any_of(state.shared, [&](const auto &earlier) {
+             // The barrier that a wait needs serves here too, if it comes now.
+             if (earlier.second & kCopy)
+               return true;
              return overlap(earlier.first, bytes) &&
                     (earlier.first != bytes || (earlier.second & kRelease));
            })) {

@@ -56,6 +56,7 @@ tile.entry @exchange_in_rounds() attributes {tile_gpu.resources = #tight} {
 // CHECK: tile_gpu.ring cp_async 11
 tile.entry @ring_that_is_too_deep() attributes {tile_gpu.resources = #plan} {
   %ring = tile_gpu.ring cp_async 12 : !tile_gpu.ring<!tile_gpu.buffer<tensor<1024xf32>, offsets [4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048]>>
+  tile_gpu.roles warps [1, 1] {^bb0:}, {^bb0:}
   tile.return
 }
 
