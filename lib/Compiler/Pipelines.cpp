@@ -31,7 +31,8 @@ static bool has(StringRef arch, Feature feature) {
 }
 
 static bool hasScaledMmas(const TileToNVVMOptions &options) {
-  return options.tcgen05 || has(options.arch, Feature::ScaledMmaSync);
+  const Architecture *found = Architecture::find(options.arch);
+  return options.tcgen05 || (found && found->has(Feature::ScaledMmaSync));
 }
 
 static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
