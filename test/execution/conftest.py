@@ -28,6 +28,8 @@ EXTRA_LEGS = {
     "sim_sm80": ["--arch=sm_80"],
     "sim_sm120": ["--arch=sm_120"],
     "sim_tcgen05": ["--arch=sm_100", "--pipeline-options=tcgen05=true"],
+    # TMA with mma.sync, as on Blackwell.
+    "gpu_mma_sync": ["--pipeline-options=wgmma=false"],
     "sim_native": ["--abi=native"],
     "sim_seed": [],
     "sim_o0": ["-O0"],

@@ -61,7 +61,9 @@ def scaled_gemm(tile, kind, *, right=None, form="view", k_major=True, steps=3):
     row = k.block_id()[0]
     lhs = loader(k, a, element, (m, depth), form)
     rhs = loader(
-        k, *((b.T, right or element, (n, depth)) if k_major else (b, element, (depth, n))), form
+        k,
+        *((b.T, right or element, (n, depth)) if k_major else (b, element, (depth, n))),
+        form,
     )
     factors = [
         k.tiles(k.array(cast(x, scale)), (side, depth // run), "")

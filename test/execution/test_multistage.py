@@ -36,7 +36,9 @@ def store_rows(k, tile, row, want):
 
 
 @pytest.mark.parametrize("prefetch", ["true", "false"])
-@pytest.mark.parametrize(("stages", "step"), [(1, 32), (2, 16), (2, 64), (3, 32), (5, 16)])
+@pytest.mark.parametrize(
+    ("stages", "step"), [(1, 32), (2, 16), (2, 64), (3, 32), (5, 16)]
+)
 def test_every_trip_count(device, stages, step, prefetch):
     """Tile block n makes n trips. The arrays end where the longest loop does."""
     k = Kernel(8)
@@ -84,7 +86,9 @@ def test_the_look_ahead_passes_through_slices(device):
 def test_chained_mmas_in_two_loops(device, stages):
     """With one buffer each, keys are copied under the second MMA and values under the first."""
     k = Kernel(4)
-    q, keys, values = (small((n, 64), "f16", n + s, 1) for n, s in ((64, 0), (320, 0), (320, 1)))
+    q, keys, values = (
+        small((n, 64), "f16", n + s, 1) for n, s in ((64, 0), (320, 0), (320, 1))
+    )
     views = [k.tiles(k.array(x), TILE) for x in (q, keys, values)]
     queries, zeros = k.load(views[0], [0, 0])[0], k.constant(0, "f32", TILE)
     middle = k.block_id()[0]

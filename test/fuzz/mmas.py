@@ -250,7 +250,8 @@ def add_walk(p, c, acc, room):
                 p, c / n, at.shape, "i1"
             )
             padding = p.constant(0, element, at.shape) if mask else None
-            loaded.append(memory.read(p, c / n, [at], mask=mask, padding=padding)[0])
+            tile = memory.read(p, c / n, [at], mask=mask, padding=padding)[0]
+            loaded.append(bounded(tile, DATA_BOUND) if element in FP8 else tile)
             step = c.pick(f"step{n}", {math.prod(at.shape): 6, 2: 1, 1: 1})
             following.append(
                 p.offset(

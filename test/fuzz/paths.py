@@ -101,7 +101,8 @@ EXCLUSIONS = [
     ),
     (["grid in bands"], ["persistent grid", *CLUSTERS]),
     (["multicast"], [LONE_CLUSTER]),
-    (["prefetch"], RINGS + WGMMA),
+    # Only rings that the computing warps fill go with it.
+    (["prefetch"], [*sorted(set(RINGS) - {"cp.async load", "ring of two"}), *WGMMA]),
     (["warmed cache"], RINGS),
     (["tcgen05"], [*WGMMA, "prefetch", "spread block"]),
     (
