@@ -28,12 +28,20 @@ LogicalResult tile::writeFile(StringRef path, StringRef contents,
   return replaceFile(path, contents, UnknownLoc::get(&context));
 }
 
-/// A kernel that asks for its warps leaves the search no say in how many blocks
-/// share an SM. With no MMA, only more of them hide its loads.
-static bool wantsOccupancy(EntryOp kernel) {
-  auto hinted = cast<HintedOpInterface>(*kernel);
-  return hinted.getHint(Hint::Warps) && !hinted.getHint(Hint::Occupancy) &&
-         !holds<MmaOpInterface>(kernel);
+/// The fewest registers that ptxas may be held to, for the sake of more blocks.
+/// A kernel that asks for its warps leaves the search no say in how many share
+/// an SM, and the estimate cannot tell that finely what MMAs will take.
+static int64_t getFewestRegisters(ModuleOp module) {
+  for (EntryOp kernel : module.getOps<EntryOp>()) {
+    auto hinted = cast<HintedOpInterface>(*kernel);
+    if (hinted.getHint(Hint::Occupancy))
+      continue;
+    if (holds<MmaOpInterface>(kernel))
+      return 128;
+    if (hinted.getHint(Hint::Warps))
+      return 64;
+  }
+  return 0;
 }
 
 namespace {
@@ -45,7 +53,7 @@ public:
               tile_gpu::SearchLog &log)
       : module(module), options(options), log(log),
         nowhere(UnknownLoc::get(module.getContext())), dump(module, options),
-        seeksOccupancy(llvm::any_of(module.getOps<EntryOp>(), wantsOccupancy)) {
+        fewestRegisters(getFewestRegisters(module)) {
     if (options.collectRemarks)
       collector.emplace(*module.getContext());
   }
@@ -73,7 +81,7 @@ private:
   const Location nowhere;
   std::optional<RemarkCollector> collector;
   Dump dump;
-  const bool seeksOccupancy;
+  const int64_t fewestRegisters;
 };
 } // namespace
 
@@ -160,7 +168,7 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
 
   FailureOr<Cubin> cubin = time("ptxas", [&] {
     return assemblePTX(
-        *ptx, {*gpu, options.optLevel, options.lineInfo, seeksOccupancy},
+        *ptx, {*gpu, options.optLevel, options.lineInfo, fewestRegisters},
         module);
   });
   if (failed(cubin))

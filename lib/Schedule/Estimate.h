@@ -23,6 +23,8 @@ struct Cycles {
   double stalled = 0;
   /// Of the shallowest ring that an innermost loop of MMAs drains.
   int64_t fewestStages = INT64_MAX;
+
+  bool hasRings() const { return fewestStages != INT64_MAX; }
 };
 
 /// `blocks` of them share an SM.

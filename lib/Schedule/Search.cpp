@@ -18,6 +18,9 @@ static constexpr int64_t kSlack = 16;
 /// of one with no MMA.
 static constexpr double kDiscount = 0.85, kReshapedDiscount = 0.93,
                         kMemoryDiscount = 0.75;
+/// For a schedule that counts on a grid large enough to fill each SM with
+/// blocks.
+static constexpr double kBarePenalty = 1.5;
 
 namespace {
 class Search {
@@ -236,17 +239,21 @@ std::optional<Candidate> Search::trySwaps(Schedule schedule,
   return best;
 }
 
-/// Halves one axis at a time, while the kernel spills or waits for its loads.
+static bool stalls(const Candidate &candidate) {
+  constexpr double kMaxStalled = 0.25;
+  return candidate.cycles.stalled >= kMaxStalled;
+}
+
+/// Halves one axis at a time, while the kernel spills or its rings run dry.
 std::optional<Candidate> Search::tryCuts(Schedule schedule,
                                          std::optional<Candidate> best,
                                          decltype(proposeMmaCuts) propose) {
   constexpr int kMaxHalvings = 12;
-  constexpr double kMaxStalled = 0.25;
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
   for (int round = 0; round < kMaxHalvings; ++round) {
     if (propose == proposeMmaCuts
-            ? fits(best, 2) && best->cycles.stalled < kMaxStalled
+            ? fits(best, 2) && !(best->cycles.hasRings() && stalls(*best))
             : fits(best, 1))
       break;
     std::optional<Candidate> next;
@@ -348,6 +355,17 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     Schedule spread = allowed;
     spread.spread = proposeSpread(kernel);
     keepBetter(best, search.tryOccupancies(spread, loosest));
+  }
+  // Where rings hide few of the loads, many small blocks may hide them all.
+  if (fits(best, 1) && best->cycles.hasRings() && stalls(*best) &&
+      tile::findMainMma(kernel)) {
+    Schedule bare = allowed;
+    bare.copies = CopyMode::None;
+    bare.grid = std::min(bare.grid, GridMode::Bands);
+    size_t before = search.found.size();
+    search.tryOccupancies(bare, loosest);
+    for (Candidate &each : llvm::drop_begin(search.found, before))
+      each.discount = kBarePenalty;
   }
   // A copying role takes registers from the others.
   Schedule plain = allowed;

@@ -7,6 +7,10 @@
 
 namespace mlir::tile_gpu {
 
+/// On a comparison or a division: the index bits that its result is the same
+/// across. A thread then computes one element for all of them.
+constexpr StringLiteral kRepeatsAttr = "tile_gpu.repeats";
+
 /// On a load whose neighbouring elements are not neighbours in memory. Any
 /// layout suits it. It counts how many of them in a row are the same element.
 constexpr StringLiteral kScatteredAttr = "tile_gpu.scattered";

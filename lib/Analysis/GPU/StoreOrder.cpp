@@ -118,7 +118,9 @@ static bool hasNoOverlap(const ArrayOperands &array) {
 static bool areApart(Operation *one, Operation *other,
                      function_ref<bool(Value, Value)> differ) {
   ViewAccess a = *ViewAccess::of(one), b = *ViewAccess::of(other);
-  return a.view == b.view && hasNoOverlap(a.array) &&
+  // Where an array overlaps itself, even one sum adds in no fixed order.
+  bool commute = isBulkSum(one) && isBulkSum(other);
+  return a.view == b.view && (commute || hasNoOverlap(a.array)) &&
          llvm::any_of(llvm::seq(std::ssize(a.indices)), [&](int64_t axis) {
            return a.type.getStep(axis) >= a.type.getTileShape()[axis] &&
                   a.indices[axis].getType() == b.indices[axis].getType() &&

@@ -1,5 +1,6 @@
 // Ops that each thread performs on the elements it holds.
 
+#include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Scratch.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 
@@ -153,9 +154,13 @@ void tile_gpu::emitElementwise(KernelEmitter &b, Operation *op) {
   // After a broadcast, many registers have the same operands.
   std::map<SmallVector<void *, 3>, Registers> emitted;
   SmallVector<Registers> results(op->getNumResults());
-  for (int64_t number : llvm::seq(layout.getNumRegisters())) {
+  auto repeats = op->getAttrOfType<IntegerAttr>(kRepeatsAttr);
+  Bits same = repeats
+                  ? layout.reg.getPreimage(repeats.getValue().getLimitedValue())
+                  : 0;
+  for (Bits number : llvm::seq(layout.reg.getNumInputs())) {
     Registers elements = llvm::map_to_vector(
-        operands, [&](const Registers &tile) { return tile[number]; });
+        operands, [&](const Registers &tile) { return tile[number & ~same]; });
     auto emit = [&] { return emitScalar(b, op, elements); };
     auto [known, isNew] = emitted.try_emplace(llvm::map_to_vector<3>(
         elements, [](Value value) { return value.getAsOpaquePointer(); }));

@@ -55,9 +55,13 @@ private:
   Value comesLater(Bits bit);
   Bits getEarlierHalf(Bits bit) const { return isReversed ? bit : 0; }
   Tuples joinRegisters(Tuples &totals, Bits bit);
+  Tuples shuffle(Tuples totals, Bits lane);
   Tuples joinLanes(Tuples &totals, Bits bit);
-  SmallVector<Level> reduceWithinWarp(Tuples &totals);
-  Tuples gatherFromWarps(const Tuples &totals);
+  void joinIntoEarlier(Tuples &totals, Bits lane);
+  void spreadFromFirst(Tuples &totals, Bits lanes);
+  BitList orderBitsWithinWarp();
+  BitList chooseLanesForWarps() const;
+  Tuples gatherFromWarps(const Tuples &totals, ArrayRef<Bits> lanes = {});
   void exchangeAtOnce(MutableArrayRef<Registers> partials,
                       const Layout &written, const Layout &read,
                       unsigned indexBits);
@@ -131,42 +135,64 @@ Tuples ReductionEmitter::joinRegisters(Tuples &totals, Bits bit) {
   return earlier;
 }
 
+/// The totals of the lane whose number differs in the bits `lane`.
+Tuples ReductionEmitter::shuffle(Tuples totals, Bits lane) {
+  for (Tuple &total : llvm::make_second_range(totals))
+    for (Value &element : total)
+      element = b.shuffle(element, NVVM::ShflKind::bfly, lane);
+  return totals;
+}
+
 Tuples ReductionEmitter::joinLanes(Tuples &totals, Bits bit) {
-  Tuples others;
+  Tuples others = shuffle(totals, layout.lane.getPreimage(bit));
   Value isLater = comesLater(bit);
   for (auto &[index, own] : totals) {
-    Tuple &other = others[index];
-    for (Value element : own)
-      other.push_back(b.shuffle(element, NVVM::ShflKind::bfly,
-                                layout.lane.getPreimage(bit)));
-    Tuple first = anyOrder ? own : select(isLater, other, own);
-    own = combine(first, anyOrder ? other : select(isLater, own, other));
+    const Tuple &other = others.at(index);
+    own = combine(select(isLater, other, own), select(isLater, own, other));
   }
   return others;
 }
 
-SmallVector<ReductionEmitter::Level>
-ReductionEmitter::reduceWithinWarp(Tuples &totals) {
+/// Unless any order will do, only the earlier lane gets the right totals.
+void ReductionEmitter::joinIntoEarlier(Tuples &totals, Bits lane) {
+  Tuples later = shuffle(totals, lane);
+  for (auto &[index, own] : totals)
+    own = combine(own, later.at(index));
+}
+
+/// Gives the totals of the first lane to all that differ from it in `lanes`.
+void ReductionEmitter::spreadFromFirst(Tuples &totals, Bits lanes) {
+  if (anyOrder || lanes == 0)
+    return;
+  Value first = b.bitAnd(b.role.thread, b.i32((tile::kWarpSize - 1) & ~lanes));
+  for (Tuple &total : llvm::make_second_range(totals))
+    for (Value &element : total)
+      element = b.shuffle(element, NVVM::ShflKind::idx, first);
+}
+
+/// The bits of the axis that a warp holds, in the order in which they are
+/// joined.
+BitList ReductionEmitter::orderBitsWithinWarp() {
   Bits inRegisters = layout.reg.getOutputMask();
   BitList bits = splitBits(space.getMask(axis) & ~getWarpBits());
-  // Shuffles are fewest once the registers have been reduced.
+  // Shuffles are fewest once the registers have been reduced. The halves of a
+  // word go last of those, so that one instruction can work on both till then.
+  Bits halves = getElementBytes(op->getOperand(0).getType()) == 2 ? 1 : 0;
   if (anyOrder)
     llvm::sort(bits, [&](Bits a, Bits b) {
-      return std::pair(a & ~inRegisters, a) < std::pair(b & ~inRegisters, b);
+      return std::tuple(a & ~inRegisters, a & halves, a) <
+             std::tuple(b & ~inRegisters, b & halves, b);
     });
   else if (getWarpBits() && !bits.empty() &&
            bits.back() > splitBits(getWarpBits()).front())
     b.fail(op, "needs warps to hold the highest bits of its axis");
-
-  return llvm::map_to_vector(bits, [&](Bits bit) {
-    return Level{bit, bit & inRegisters ? joinRegisters(totals, bit)
-                                        : joinLanes(totals, bit)};
-  });
+  return bits;
 }
 
 /// Gives every thread the totals of all the warps along the axis, as if its
-/// registers held the warps' bits.
-Tuples ReductionEmitter::gatherFromWarps(const Tuples &totals) {
+/// registers held the warps' bits. Or else `lanes` do, if there are any.
+Tuples ReductionEmitter::gatherFromWarps(const Tuples &totals,
+                                         ArrayRef<Bits> lanes) {
   // In the scratch the warps' totals are neighbours, for wide reads.
   LinearMap order{splitBits(getWarpBits())};
   order.bases.append(splitBits(space.getMask() & ~space.getMask(axis)));
@@ -177,8 +203,11 @@ Tuples ReductionEmitter::gatherFromWarps(const Tuples &totals) {
   BitList warps = written.warp.bases;
   for (Bits &base : warps)
     base &= ~toScratch(getWarpBits());
+  BitList readers = written.lane.bases;
+  for (auto [number, lane] : llvm::enumerate(lanes))
+    readers[llvm::Log2_32(lane)] = Bits{1} << number;
   Layout read = Layout::fromThreads(IndexSpace(int64_t{order.getNumInputs()}),
-                                    written.lane.bases, warps);
+                                    readers, warps);
 
   SmallVector<Registers> partials(op->getNumOperands());
   for (const Tuple &total : llvm::make_second_range(totals))
@@ -229,14 +258,41 @@ void ReductionEmitter::exchangeAtOnce(MutableArrayRef<Registers> partials,
     loadShared(b, ofInput, b.registerTypeOf(input), read, window);
 }
 
+/// The lanes that share the work of joining the warps' totals, by a tree. For a
+/// few cheap steps, each thread is quicker alone.
+BitList ReductionEmitter::chooseLanesForWarps() const {
+  constexpr int64_t kMaxOpsAlone = 12;
+  size_t steps = llvm::popcount(getWarpBits());
+  BitList free =
+      splitBits(layout.lane.then(space.drop(axis)).getIgnoredInputs());
+  int64_t ops = std::ssize(op->getRegion(0).front().getOperations()) - 1;
+  if (free.size() < steps || steps < 3 ||
+      ((int64_t{1} << steps) - 1) * ops <= kMaxOpsAlone)
+    return {};
+  free.truncate(steps);
+  return free;
+}
+
 void ReductionEmitter::reduce() {
   Tuples totals = getInputs();
-  reduceWithinWarp(totals);
-  if (getWarpBits())
+  for (Bits bit : orderBitsWithinWarp()) {
+    if (bit & layout.reg.getOutputMask())
+      joinRegisters(totals, bit);
+    else
+      joinIntoEarlier(totals, layout.lane.getPreimage(bit));
+  }
+  if (!getWarpBits()) {
+    spreadFromFirst(totals, layout.lane.getPreimage(space.getMask(axis)));
+  } else if (BitList lanes = chooseLanesForWarps(); !lanes.empty()) {
+    totals = gatherFromWarps(totals, lanes);
+    for (Bits lane : lanes)
+      joinIntoEarlier(totals, lane);
+    spreadFromFirst(totals, LinearMap{lanes}.getOutputMask());
+  } else {
     totals = gatherFromWarps(totals);
-  for (Bits bit : splitBits(getWarpBits()))
-    joinRegisters(totals, bit);
-
+    for (Bits bit : splitBits(getWarpBits()))
+      joinRegisters(totals, bit);
+  }
   setResults(totals);
 }
 
@@ -259,7 +315,11 @@ ReductionEmitter::Prefix ReductionEmitter::extendIf(Value condition,
 
 void ReductionEmitter::scan() {
   Tuples totals = getInputs();
-  SmallVector<Level> levels = reduceWithinWarp(totals);
+  auto levels = llvm::map_to_vector(orderBitsWithinWarp(), [&](Bits bit) {
+    return Level{bit, bit & layout.reg.getOutputMask()
+                          ? joinRegisters(totals, bit)
+                          : joinLanes(totals, bit)};
+  });
 
   // Going back down the tree, each part learns the reduction of all before it.
   std::map<Bits, Prefix> before;

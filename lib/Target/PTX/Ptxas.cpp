@@ -3,6 +3,7 @@
 #include "Target/PTX/SymbolNames.h"
 #include "Target/PTX/Toolkit.h"
 #include "TileDialect/Support/Remarks.h"
+#include "TileDialect/Support/Target.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -142,19 +143,27 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
   return failure();
 }
 
-/// Left alone, ptxas often takes some registers more than let 32 or 16 warps
-/// share an SM. This gives the PTX that holds it to that count, if there is
-/// one.
+/// Left alone, ptxas often takes some registers more than let 12, 16 or 32
+/// warps share an SM. This gives the PTX that holds it to that count, if there
+/// is one.
 static std::optional<std::string>
-limitRegisters(StringRef ptx, ArrayRef<KernelResources> used) {
-  const size_t place = ptx.find(".reqntid");
-  if (used.size() != 1 || place == StringRef::npos || ptx.contains(".maxnreg"))
+limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
+  const size_t place = ptx.find(".reqntid ");
+  if (fewest == 0 || used.size() != 1 || place == StringRef::npos ||
+      ptx.contains(".maxnreg"))
     return std::nullopt;
-  for (const auto [limit, most] : {std::pair(64, 112), std::pair(128, 176)})
-    if (used.front().registers > limit && used.front().registers <= most)
+  int64_t threads = 0;
+  ptx.drop_front(place).split(' ').second.consumeInteger(10, threads);
+  for (const auto [limit, most] :
+       {std::pair(168, 224), std::pair(128, 176), std::pair(64, 112)}) {
+    const int64_t registers = used.front().registers;
+    if (limit >= fewest && registers > limit && registers <= most &&
+        kRegistersPerSM / (limit * threads) >
+            kRegistersPerSM / (registers * threads))
       return (ptx.take_front(place) + ".maxnreg " + Twine(limit) + "\n" +
               ptx.drop_front(place))
           .str();
+  }
   return std::nullopt;
 }
 
@@ -167,8 +176,7 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
   if (failed(best))
     return failure();
   if (std::optional<std::string> limited =
-          limitRegisters(ptx, best->cubin.resources);
-      limited && options.seeksOccupancy) {
+          limitRegisters(ptx, best->cubin.resources, options.fewestRegisters)) {
     FailureOr<Assembly> leaner = runPtxas(*limited, options, loc);
     if (failed(leaner))
       return failure();

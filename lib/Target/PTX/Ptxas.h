@@ -11,8 +11,8 @@ struct AssemblerOptions {
   std::string gpuName;
   unsigned optLevel = 3;
   bool lineInfo = false;
-  /// Whether to try again with fewer registers, if that fits more blocks.
-  bool seeksOccupancy = false;
+  /// The fewest registers to try again with, if that fits more blocks; or 0.
+  int64_t fewestRegisters = 0;
 };
 
 struct Cubin {

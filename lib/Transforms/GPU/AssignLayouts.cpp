@@ -173,6 +173,25 @@ static void recordAccess(Operation *op, const tile::AxisInfoAnalysis &facts) {
                       std::min(width, access.getMaskRun()));
 }
 
+/// Masks, and indices such as `i / 64`, often change only between long runs.
+static void recordRepeats(Operation *op, const tile::AxisInfoAnalysis &facts) {
+  if (!isa<arith::CmpIOp, arith::DivSIOp, arith::DivUIOp, arith::RemSIOp,
+           arith::RemUIOp, arith::FloorDivSIOp>(op))
+    return;
+  IndexSpace space = getIndexSpace(op->getResult(0).getType());
+  Bits same = 0, sameOperands = 0;
+  for (int64_t axis : llvm::seq(space.getRank())) {
+    auto getRun = [&](Value tile) {
+      return space.at(axis, facts.getConstancy(tile, axis) - 1);
+    };
+    same |= getRun(op->getResult(0));
+    sameOperands |= getRun(op->getOperand(0)) & getRun(op->getOperand(1));
+  }
+  // Equal operands are found without help.
+  if (same & ~sameOperands)
+    op->setDiscardableAttr(kRepeatsAttr, Builder(op).getI64IntegerAttr(same));
+}
+
 /// In runs of 8, a thread would write its f32s as two halves of a sector, which
 /// L2 takes at half the rate. So the narrower tiles around such a write come in
 /// runs of 4 as well.
@@ -227,6 +246,7 @@ struct AssignLayouts final
     tile::AxisInfoAnalysis facts(kernel);
     for (Operation *access : accesses)
       recordAccess(access, facts);
+    kernel.walk([&](Operation *op) { recordRepeats(op, facts); });
     if (!tile::holds<AsyncCopyOp, MmaSyncOp, WgmmaOp, Tcgen05MmaOp>(kernel))
       fitRunsToWrites(accesses);
     const LayoutWriter writer(kernel);
