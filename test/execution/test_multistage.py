@@ -134,3 +134,27 @@ def test_loaded_indices_take_a_copying_role(device):
     total = k.loop(k.scalar(4), [k.constant(1, "f32", TILE)], body)
     store_rows(k, total, 0, [1 + exact(a) @ exact(b)])
     check(device, k, has_roles=True)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_tf32_is_rounded_once_for_all_warps(device, transposed):
+    """1 + 2^-11 and 1 + 3 * 2^-11 are ties, which go to the even neighbour."""
+    k = Kernel()
+    a, b = (exact(x) for x in operands((64, 64, 100), "f32"))
+    lhs = k.tiles(k.array(np.float32(a * (1 + 2**-11))), (64, 16))
+    stored = np.float32(b * (1 + 3 * 2**-11))
+    rhs = k.tiles(
+        k.array(stored.T if transposed else stored),
+        (64, 16)[:: 1 if transposed else -1],
+    )
+
+    def body(i, acc):
+        right = (
+            k.permute(k.load(rhs, [0, i])[0]) if transposed else k.load(rhs, [i, 0])[0]
+        )
+        tiles = k.load(lhs, [0, i])[0], right
+        return k.mma(*(k.convert("tile.ftof", x, "tf32") for x in tiles), acc)
+
+    total = k.loop(k.scalar(7), [k.constant(1, "f32", TILE)], body)
+    store_rows(k, total, 0, [1 + a @ b * (1 + 2**-9)])
+    check(device, k)

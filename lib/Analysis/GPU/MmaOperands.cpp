@@ -171,9 +171,23 @@ int64_t tile_gpu::countHandOverStages(OpOperand &operand) {
              : 1;
 }
 
+/// Whether `operand` is a loaded tile that integer arithmetic must round to
+/// tf32. Each warp that shares it would repeat that for its fragments.
+static bool isRoundedSlowly(OpOperand &operand) {
+  Value root = Rearranged::of(operand.get()).root;
+  auto rounding = root.getDefiningOp<tile::FToFOp>();
+  if (!rounding || !getElementTypeOrSelf(root).isTF32() ||
+      rounding.getRounding() != tile::Rounding::NearestEven ||
+      !isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp>(
+          Rearranged::of(rounding->getOperand(0)).root.getDefiningOp()))
+    return false;
+  FailureOr<tile::Target> target = tile::Target::of(rounding);
+  return succeeded(target) && !target->has(tile::Feature::Tf32Nearest);
+}
+
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
   if (path != MmaPath::Wgmma)
-    return path == MmaPath::MmaSync;
+    return path == MmaPath::MmaSync && !isRoundedSlowly(operand);
   if (operand.getOperandNumber() != 0 || isTransposedLhs(operand.get()))
     return false;
   // ptxas 13.0 reuses the registers of this operand once the MMA is done,

@@ -171,6 +171,25 @@ void MmaLowering::orderDepthAsAccumulator() {
   }
 }
 
+/// Rounds a tile before it is transposed, so that it is staged in the rows that
+/// were loaded.
+static void roundInLoadedRows(OpOperand &operand) {
+  auto rounding = operand.get().getDefiningOp<tile::FToFOp>();
+  auto permute = rounding
+                     ? rounding->getOperand(0).getDefiningOp<tile::PermuteOp>()
+                     : nullptr;
+  if (!permute)
+    return;
+  TileBuilder b(rounding);
+  Value rounded = tile::FToFOp::create(
+      b,
+      tile::withElementType(permute.getSource().getType(),
+                            getElementTypeOrSelf(rounding.getType())),
+      permute.getSource());
+  operand.set(tile::PermuteOp::create(b, rounding.getType(), rounded,
+                                      permute.getPermutation()));
+}
+
 Value MmaLowering::getOperand(unsigned number, int64_t slice) {
   OpOperand &operand = mma->getOpOperand(number);
   Value tile = operand.get();
@@ -183,8 +202,11 @@ Value MmaLowering::getOperand(unsigned number, int64_t slice) {
     b.setInsertionPointAfter(read);
     return view(read.getSource(), tile.getType(), *offsets);
   }
-  if (!inRegisters[number])
+  if (!inRegisters[number]) {
+    if (path == MmaPath::MmaSync)
+      roundInLoadedRows(operand);
     return stage(operand, slice);
+  }
   // Every fp8 value is an f16, and mma.sync takes that on all targets.
   return path == MmaPath::MmaSync && widensFloat8(mma)
              ? convert(tile, b.getF16Type())
