@@ -46,8 +46,7 @@ static bool isReused(Operation *load) {
 /// A side input is not worth the warps that `cp.async` would take.
 static bool isSideInputByTma(Operation *load,
                              const tile::AxisInfoAnalysis &facts) {
-  return !(getenv("X_NOSIDE") && isReused(load)) &&
-         isa<tile::LoadViewOp>(load) && isSideInput(load) &&
+  return isa<tile::LoadViewOp>(load) && isSideInput(load) &&
          getHint(load, Hint::AllowTma) != 0 && !getHint(load, Hint::Latency) &&
          !findTmaObstacle(load, facts) && !Replay().add(load);
 }

@@ -44,8 +44,7 @@ static bool canWaitFor(Operation *first, Operation *last,
   auto between = llvm::make_pointer_range(
       llvm::make_range(first->getIterator(), last->getIterator()));
   if (isa<RingReleaseOp>(first))
-    return group.stages >=
-               (getenv("X_SPARE") ? atoi(getenv("X_SPARE")) : kStagesToSpare) ||
+    return group.stages >= kStagesToSpare ||
            llvm::all_of(between, llvm::IsaPred<RingReleaseOp>);
   // The consumers would wait for a producer that may be waiting for them.
   return llvm::none_of(between, [&](Operation *op) {
@@ -112,7 +111,7 @@ static bool tryToJoin(RingGroup &group, RingOp ring) {
                           ring.getEngine()) ||
       ring.getEngine() != joined.rings.front().getEngine() ||
       getProducer(ring) != getProducer(joined.rings.front()) ||
-      getenv("X_NOGROUP") || joined.stages < 2 || !findSteps(joined))
+      joined.stages < 2 || !findSteps(joined))
     return false;
   group = std::move(joined);
   return true;

@@ -37,6 +37,15 @@ static bool alternatesUnits(scf::ForOp loop) {
                             llvm::IsaPred<scf::YieldOp, WgmmaOp>);
       }))
     return false;
+  // A longer chain of MMAs that each end before the next leaves gaps all along
+  // the iteration, which the other group fills best when it is free to.
+  auto waits = loop.getOps<WgmmaWaitOp>();
+  if (llvm::range_size(waits) > 2 &&
+      llvm::range_size(waits) == llvm::range_size(loop.getOps<WgmmaOp>()) &&
+      llvm::all_of(waits, [](WgmmaWaitOp wait) {
+        return isa<WgmmaOp>(wait->getPrevNode());
+      }))
+    return false;
   bool meets = tile::containsOp(loop, [&](Operation *op) {
     return isa<BarrierOp, TmaStoreWaitOp>(op) ||
            (getPlan<AllocationAttr>(op) && !isa<TmaStoreOp>(op)) ||

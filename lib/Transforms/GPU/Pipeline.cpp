@@ -159,9 +159,9 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
     // Barriers already placed would not fit the new order.
     if (getPlan<AllocationAttr>(kernel) || kernel->hasAttr(kPipelinedAttr))
       return;
-    // Rings leave no registers for this.
+    // Rings, and the operands of wgmma, leave no registers for this.
     if ((!schedule || schedule.getPrefetch()) &&
-        !tile::holds<RolesOp>(kernel)) {
+        !tile::holds<RolesOp, WgmmaOp>(kernel)) {
       kernel.walk(pipelineLoads);
       kernel.walk([](Block *block) { gatherSmallLoads(*block); });
     }

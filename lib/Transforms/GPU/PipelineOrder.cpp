@@ -35,7 +35,6 @@ private:
   void waitForAll();
   void placeInOrder();
   void placeSmallLoads();
-  void holdBackLastSum();
   void placeByReadiness();
   void delayLastReleases();
 
@@ -209,28 +208,7 @@ void ListScheduler::placeSmallLoads() {
   }
 }
 
-/// If the last MMA's result is worked on, nothing would hide that work. So the
-/// MMA before it waits its turn, if the loop only carries that one's sum.
-void ListScheduler::holdBackLastSum() {
-  auto mmas = llvm::filter_to_vector(
-      loop.getOps<WgmmaOp>(), [&](WgmmaOp mma) { return !isDelayed(mma); });
-  auto isOnlyCarried = [](WgmmaOp mma) {
-    return getWait(mma) &&
-           llvm::all_of(getWait(mma)->getUsers(), llvm::IsaPred<scf::YieldOp>);
-  };
-  if (mmas.size() < 3 || getenv("X_NOHOLD"))
-    return;
-  WgmmaOp last = mmas.pop_back_val(), sum = mmas.pop_back_val();
-  // While the last one's operands are made, an earlier sum keeps the cores
-  // busy.
-  if (!getWait(last) || isOnlyCarried(last) || !isOnlyCarried(sum) ||
-      llvm::none_of(mmas, isOnlyCarried) || sharesStagingRoom(sum, loop))
-    return;
-  addEdge(last, sum);
-}
-
 void ListScheduler::placeByReadiness() {
-  holdBackLastSum();
   for (Operation &op : body)
     if (isReadLate(&op) ||
         (getSourceIndexMap(&op) &&
