@@ -29,11 +29,11 @@ COPY_WARP_SPILL_BYTES = 16
 A_IN_REGISTERS = r"wgmma\.mma_async\S*\s*\{[^}]*\},\s*\{"
 
 
-def compiled(name, abi="portable", tile=0, call=0):
+def compiled(name, abi="portable", tile=0, call=0, arch="sm_90a"):
     """The PTX, the remarks and the resources of one of the workload's kernels."""
     workload = WORKLOADS[name]
     bytecode = Specialisation.of(workload.calls(workload.sweep[tile])[call]).export()
-    compiler = Ours(TOOLS, "sm_90a", abi)
+    compiler = Ours(TOOLS, arch, abi)
     build = compiler.compile(bytecode)
     assert build.cubin, build.log
     assert "(C75" not in build.log
@@ -237,3 +237,20 @@ def test_a_small_spill_gives_way_to_a_schedule_that_is_nearly_as_fast():
     bytecode = Specialisation.of(workload.calls(Tile((64, 128)))[0]).export()
     build = Ours(TOOLS, "sm_90a", "portable").compile(bytecode)
     assert build.cubin and resources(build)["spill_bytes"] <= 64
+
+
+@pytest.mark.parametrize("abi", ["portable", "native"])
+def test_ampere_keeps_a_wide_gemm_in_registers(abi):
+    ptx, remarks, used = compiled("gemm-4096-nn", abi, arch="sm_80")
+    assert "mbarrier" not in ptx
+    assert "copy 2 tiles ahead" in remarks and "during the step before" in remarks
+    assert used["spill_bytes"] == 0
+
+
+@pytest.mark.parametrize("name", ["gemm-4096-nn", "fp8", "attn-8k-d64-causal"])
+def test_sm_120_copies_by_tma_within_its_shared_memory(name):
+    ptx, _, used = compiled(name, arch="sm_120")
+    assert re.search(TMA_LOAD + "::cta", ptx) and "setmaxnreg" in ptx
+    assert ("e4m3.e4m3" in ptx) == (name == "fp8")
+    assert 0 < used["shared_bytes"] <= 99 * 1024
+    assert used["spill_bytes"] == 0

@@ -73,7 +73,8 @@ Value StridedPointers::at(KernelEmitter &b, Bits index) const {
 Value tile_gpu::getMaskAt(KernelEmitter &b, Value mask, Bits index) {
   SetVector<std::pair<Value, Bits>> terms;
   terms.insert({mask, index});
-  Value all;
+  // What all of a thread's rows have in common is combined only once.
+  Value common, others;
   for (size_t next = 0; next < terms.size(); ++next) {
     LinearMap place{{terms[next].second}};
     Value term = skipShapeOps(terms[next].first, place);
@@ -94,7 +95,8 @@ Value tile_gpu::getMaskAt(KernelEmitter &b, Value mask, Bits index) {
                         b.add(arith::MaxUIOp::create(
                                   b, b.getScalar(test.getRhs()), b.i32(own)),
                               b.i32(-int64_t{own})));
-    all = b.both(all, holds);
+    Value &group = own == 0 ? common : others;
+    group = b.both(group, holds);
   }
-  return all;
+  return b.both(common, others);
 }
