@@ -44,7 +44,7 @@ public:
 private:
   LogicalResult check() const;
   bool isAllCopied() const;
-  bool onlyMultipliesBuffers(Operation *load) const;
+  bool onlyMultipliesBuffers() const;
   int64_t getSharedBudget() const;
   int64_t getStagedBytes(const PlannedMma &mma, bool invariant) const;
   int64_t getStagedBytes() const;
@@ -149,38 +149,50 @@ bool ResourcePlanner::isAllCopied() const {
   });
 }
 
-/// Whether the loops that `load` looks through hold nothing but addresses,
-/// copies, and MMAs that add up what is copied. Those need no scratch.
-bool ResourcePlanner::onlyMultipliesBuffers(Operation *load) const {
-  std::optional<Lookahead> ahead = Lookahead::of(load);
-  if (!ahead)
+/// Whether the computing warps fill the rings in a run of loops that hold only
+/// addresses, copies, and all the MMAs, which add up what is copied. Then no
+/// scratch is needed while the rings are in use.
+bool ResourcePlanner::onlyMultipliesBuffers() const {
+  // A sum that changes hands between MMAs of two kinds changes its layout.
+  if (rings.empty() || needsCopyingRole(rings) || !schedule.swapped.empty())
     return false;
   DenseSet<Operation *> known;
-  for (const PlannedRing &ring : rings)
-    for (Operation *each : ring.loads)
-      if (std::optional<Lookahead> other = Lookahead::of(each)) {
-        known.insert(each);
-        known.insert_range(other->ops);
-      }
-  return !tile::containsOp(ahead->getOutermost(), [&](Operation *op) {
-    if (isMma(op))
-      return !isa<BlockArgument>(op->getOperand(2));
-    return !known.contains(op) &&
+  SetVector<Operation *> loops;
+  for (const PlannedRing &ring : rings) {
+    for (Operation *load : ring.loads) {
+      std::optional<Lookahead> ahead = Lookahead::of(load);
+      if (!ahead)
+        return false;
+      known.insert(load);
+      known.insert_range(ahead->ops);
+      loops.insert(ahead->getOutermost());
+    }
+  }
+  auto mayNeedScratch = [&](Operation *op) {
+    return !known.contains(op) && !isMma(op) &&
            !isa<scf::ForOp, tile::PermuteOp, tile::ReshapeOp>(op) &&
            (llvm::any_of(op->getResultTypes(),
                          llvm::IsaPred<RankedTensorType>) ||
             !isMemoryEffectFree(op));
-  });
+  };
+  size_t met = 0;
+  for (Operation &op : *loops.front()->getBlock()) {
+    met += loops.contains(&op);
+    if ((loops.contains(&op) || (met > 0 && met < loops.size())) &&
+        tile::containsOp(&op, mayNeedScratch))
+      return false;
+  }
+  return met == loops.size() && llvm::all_of(mmas, [&](const PlannedMma &mma) {
+           return isa<BlockArgument>(mma.op->getOperand(2)) &&
+                  llvm::any_of(loops, [&](Operation *loop) {
+                    return loop->isAncestor(mma.op);
+                  });
+         });
 }
 
 int64_t ResourcePlanner::getSpareBytes() const {
   // Such rings have no mbarriers, and leave their memory to the epilogue.
-  if (!rings.empty() && llvm::all_of(rings, [&](const PlannedRing &ring) {
-        return ring.isSelfFilled &&
-               llvm::all_of(ring.loads, [&](Operation *load) {
-                 return onlyMultipliesBuffers(load);
-               });
-      }))
+  if (onlyMultipliesBuffers())
     return 0;
   return kControlBytes + (isAllCopied() ? 0 : kMinScratchBytes);
 }
