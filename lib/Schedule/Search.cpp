@@ -358,7 +358,7 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   }
   // Where rings hide few of the loads, many small blocks may hide them all.
   if (fits(best, 1) && best->cycles.hasRings() && stalls(*best) &&
-      tile::findMainMma(kernel)) {
+      allowed.stages == 0 && tile::findMainMma(kernel)) {
     Schedule bare = allowed;
     bare.copies = CopyMode::None;
     bare.grid = std::min(bare.grid, GridMode::Bands);

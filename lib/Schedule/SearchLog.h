@@ -42,9 +42,10 @@ struct Candidate {
   /// For a kernel that needs `shortfall` more registers than estimated.
   void estimateSpill(int64_t shortfall);
   bool spills() const {
-    // With no MMA, all of a kernel is hot, and more blocks are not worth a
-    // spill.
-    bool isCrowded = !hasMmas && schedule.blocks > 1;
+    // With no MMA, all of a kernel is hot, and neither more blocks nor fewer
+    // warps are worth a spill.
+    bool isCrowded = !hasMmas && (schedule.blocks > 1 ||
+                                  schedule.warps <= tile::kWarpsPerGroup);
     return spillBytes >
                (isCrowded ? 2 * kSpillPerRegister : kHarmlessSpillBytes) ||
            isSerialized;

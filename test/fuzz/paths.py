@@ -51,6 +51,7 @@ REMARKED = {
     "shuffled layout": "is shuffled within each warp",
     "prefetch": "is made an iteration ahead",
     "warmed cache": "into L2",
+    "sunk reduction": "combine their sums only after the loop",
     "merged reductions": "shares a barrier",
     "split loop": "the loop runs as [2-9]",
     "unswitched loop": "copied into each arm",

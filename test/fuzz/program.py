@@ -79,7 +79,11 @@ class Program(Kernel):
         else:
             self.add_tiles(c)
         if not self.is_large and c.pick("folds rows", range(20)) == 1:
-            control.nest(self, c / "rows", [], self.reduce_rows, {"for": 1}, 5)
+            start = self.constant(0, "i32", (c.pick("folded rows", [1, 2]),))
+            totals = control.nest(
+                self, c / "rows", [start], self.reduce_rows, {"for": 1}, 5
+            )
+            memory.store(self, c / "totals", totals[0])
         if self.has_barriers and "grid barrier" not in self.traits:
             self.statement(c / "last", "exchange")
         self.lines = list(calls.flatten(self.lines))
@@ -135,12 +139,15 @@ class Program(Kernel):
         self.statement(c / "first")
         self.statements(c / "more", 0.6)
 
-    def reduce_rows(self, c, _):
-        """Two reductions of the same long rows, as a normalisation has."""
-        rows = memory.load(self, c / "load", (c.pick("rows", [1, 2]), 2048), "i32")
+    def reduce_rows(self, c, _, total):
+        """Two reductions of the same long rows, as a normalisation has, and a running sum."""
+        rows = memory.load(self, c / "load", (*total.shape, 2048), "i32")
         sums = [self.reduce_with(op, rows, 1, 0) for op in ("arith.addi", "arith.xori")]
         memory.store(self, c / "store", self.apply("arith.subi", *sums))
-        return []
+        squares = self.apply("arith.muli", rows, rows)
+        return [
+            self.apply("arith.addi", total, self.reduce_with("arith.addi", squares, 1))
+        ]
 
     # Places
 

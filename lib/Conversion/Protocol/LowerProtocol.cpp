@@ -195,10 +195,10 @@ void ProtocolLowering::carryPlaces(Operation *controlFlow, Places &places) {
   take(controlFlow->getResults(), places);
 }
 
-/// Each warp's first lane may have issued stores. Their end makes what they
+/// Each warp's elected lane may have issued stores. Their end makes what they
 /// wrote visible to it, and the barrier to the rest.
 static void awaitStores(ProtocolBuilder &b) {
-  b.when(b.equal(b.getLane(), 0),
+  b.when(b.elect(),
          [&] { NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, nullptr); });
   BarrierOp::create(b);
 }
@@ -274,8 +274,7 @@ void ProtocolLowering::finishLoads(Block &role, unsigned number,
     for (Ring *ring : drained)
       ring->drain(b, places.at(ring->op));
     if (map)
-      b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr),
-             [&] { FreeTensorMapsOp::create(b, map); });
+      b.when(b.elect(), [&] { FreeTensorMapsOp::create(b, map); });
   });
 }
 
@@ -285,7 +284,7 @@ void ProtocolLowering::finishStores(Block &role) {
     return;
   Value map = findPooledMap<TmaStoreOp>(role);
   if (!map)
-    return b.when(b.equal(b.getLane(), 0), [&] {
+    return b.when(b.elect(), [&] {
       NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
     });
   awaitStores(b);

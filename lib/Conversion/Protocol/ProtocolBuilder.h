@@ -33,6 +33,10 @@ public:
     return apply<arith::AndIOp>(getThread(), warps * tile::kWarpSize - 1);
   }
 
+  Value elect() {
+    return NVVM::ElectSyncOp::create(*this, getI1Type(), nullptr);
+  }
+
   Value isFirstBlock() {
     return equal(ClusterPlaceOp::create(*this).getRank(), 0);
   }

@@ -223,7 +223,7 @@ void Ring::arriveAfterMmas(ProtocolBuilder &b, Value barrier) {
             arith::ShLIOp::create(b, cluster.getHasPartner(), partner)));
   }
   b.when(isInPair ? b.isFirstBlock() : nullptr, [&] {
-    b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), [&] {
+    b.when(b.elect(), [&] {
       NVVM::Tcgen05CommitOp::create(b, barrier, blocks,
                                     isInPair ? NVVM::CTAGroupKind::CTA_2
                                              : NVVM::CTAGroupKind::CTA_1);

@@ -109,11 +109,8 @@ static void emitTmaLoad(KernelEmitter &b, TmaLoadOp load) {
       any = LLVM::OrOp::create(b, any, access.isFar());
     return any;
   };
-  b.when(b.role.numWarps > 1 ? b.equal(b.role.warp, 0) : nullptr, [&] {
-    // After `elect.sync`, ptxas knows that only one lane goes on.
-    b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), [&] {
-      load.getMayBeFar() ? b.choose(isFar(), byThread, byTma) : byTma();
-    });
+  b.byOneLane(b.role.numWarps > 1 ? b.equal(b.role.warp, 0) : nullptr, [&] {
+    load.getMayBeFar() ? b.choose(isFar(), byThread, byTma) : byTma();
   });
 }
 

@@ -295,7 +295,7 @@ static void emitMma(KernelEmitter &b, Tcgen05MmaOp op) {
         getScales(b, op, 1, piece, run));
   };
   b.when(isInPair(b) ? b.equal(b.rank, 0) : nullptr, [&] {
-    b.when(NVVM::ElectSyncOp::create(b, b.getI1Type(), nullptr), [&] {
+    b.byOneLane(nullptr, [&] {
       for (Bits piece : llvm::seq(pieces.getNumInputs()))
         for (int64_t step : llvm::seq(steps))
           issue(pieces(piece), step);

@@ -150,6 +150,12 @@ void ThreadBuilder::when(Value condition, function_ref<void()> body) {
   body();
 }
 
+void ThreadBuilder::byOneLane(Value condition, function_ref<void()> body) {
+  when(condition, [&] {
+    when(NVVM::ElectSyncOp::create(*this, getI1Type(), nullptr), body);
+  });
+}
+
 Registers ThreadBuilder::choose(Value condition,
                                 function_ref<Registers()> whenTrue,
                                 function_ref<Registers()> whenFalse) {

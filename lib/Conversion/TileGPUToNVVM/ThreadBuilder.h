@@ -71,6 +71,10 @@ public:
 
   /// Runs `body` if `condition` is true or null.
   void when(Value condition, function_ref<void()> body);
+  /// Likewise, but only in the lane that `elect.sync` picks, which is always
+  /// the same. ptxas then knows that a TMA instruction needs no loop over
+  /// lanes.
+  void byOneLane(Value condition, function_ref<void()> body);
   Registers choose(Value condition, function_ref<Registers()> whenTrue,
                    function_ref<Registers()> whenFalse);
   /// Runs `attempt`, first on `start` and then on what it gave last, until it

@@ -37,7 +37,7 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
   bool byWarp = layout.warp.getIgnoredInputs() == 0 &&
                 !(layout.warp.getOutputMask() & (withinBox | window.selector));
   LinearMap warps = byWarp ? layout.warp : LinearMap();
-  Value issues = byWarp ? b.isFirstLane() : b.isFirstThread();
+  Value issues = byWarp ? nullptr : b.equal(b.role.warp, 0);
   auto meet = [&] { byWarp ? b.syncWarp() : b.barrier(); };
 
   LinearMap rounds{splitBits(window.selector)};
@@ -47,7 +47,7 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
   for (Bits round : llvm::seq(rounds.getNumInputs())) {
     window.selected = rounds(round);
     // The scratch is free once it has been read.
-    b.when(issues, [&] {
+    b.byOneLane(issues, [&] {
       NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
     });
     meet();
@@ -75,7 +75,7 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
       NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_global, nullptr);
       return Registers();
     };
-    b.when(b.both(issues, access.startsInside()), [&] {
+    b.byOneLane(b.both(issues, access.startsInside()), [&] {
       store.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma) : byTma();
     });
   }

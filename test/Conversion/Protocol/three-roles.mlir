@@ -18,7 +18,7 @@
 // CHECK: nvvm.mbarrier.init %{{.*}}, %[[READERS]]
 // CHECK: tile_gpu.roles warps [4, 2, 1]
 // CHECK: nvvm.barrier.arrive
-// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %{{.*}}, %{{.*}} = %{{.*}}, %[[SLOT:.*]] = %{{.*}}, %[[PHASE:.*]] = %{{.*}}, %{{.*}} = %{{.*}}, %{{.*}} = %{{.*}})
+// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %{{.*}}, %{{.*}} = %{{.*}}, %[[SLOT:.*]] = %{{.*}}, %[[PHASE:.*]] = %{{.*}})
 // CHECK: %[[FULL:.*]] = tile_gpu.shared_at {{[0-9]+}} + %[[SLOT]] * 8 : !llvm.ptr<3>
 // CHECK: tile_nvvm.mbarrier_wait %[[FULL]], %[[PHASE]]
 // CHECK: tile_gpu.shared_at 0 + %[[SLOT]] * 512

@@ -20,7 +20,7 @@ tile.entry @many(%p: !tile.ptr<i32>, %n: i32) {
     %c = arith.addi %a, %b : i32
     tile.yield %c : i32
   }
-  tile.store_view_tko weak %y, %view[%n, %n] token = %t : tensor<64x32xi32>, !tile.partition_view<64x32, <64x32xi32, strides=[32, 1]>>[i32, i32]
+  tile.store_view_tko weak %y, %view[%n, %n] : tensor<64x32xi32>, !tile.partition_view<64x32, <64x32xi32, strides=[32, 1]>>[i32, i32]
   tile.return
 }
 
@@ -33,6 +33,6 @@ tile.entry @few(%p: !tile.ptr<i32>, %n: i32) {
     %c = arith.addi %a, %b : i32
     tile.yield %c : i32
   }
-  tile.store_view_tko weak %y, %view[%n, %n] token = %t : tensor<2x32xi32>, !tile.partition_view<2x32, <2x32xi32, strides=[32, 1]>>[i32, i32]
+  tile.store_view_tko weak %y, %view[%n, %n] : tensor<2x32xi32>, !tile.partition_view<2x32, <2x32xi32, strides=[32, 1]>>[i32, i32]
   tile.return
 }

@@ -21,6 +21,10 @@
 // CHECK: wgmma.wait_group.sync.aligned 0;
 // CHECK: st.global.v4.b32 [%rd{{[0-9]+}}], [[ACC]];
 
+// Only one instruction names the symbol, so that ptxas sees the address to be uniform.
+// RUN: grep -c 'mov.* shared\|\[shared' %t.ptx | FileCheck %s --check-prefix=ONCE --match-full-lines
+// ONCE: 1
+
 // Shared addresses have 32 bits.
 // COPY: cp.async.bulk.tensor.2d.shared::cta.global{{.*}} [%r{{[0-9]+}}], [%rd{{[0-9]+}}, {
 

@@ -143,3 +143,17 @@ tile.entry @widened_accumulator(%base: !ptr, %i: i32) {
   tile.print_tko "%f"(%sum : tensor<64x64xf32>)
   tile.return
 }
+
+// A mask that changes only between runs of 16 is computed once for each.
+// CHECK-LABEL: @repeats
+// CHECK: arith.cmpi slt, {{.*}} {tile_gpu.repeats = 15 : i64}
+// CHECK-NOT: tile_gpu.repeats
+tile.entry @repeats(%n: i32) {
+  %steps = tile.iota : tensor<1024xi32>
+  %round = tile.assume div_by<16>, %n : i32
+  %ends = tile.broadcast %round : i32 -> tensor<1024xi32>
+  %below = arith.cmpi slt, %steps, %ends : tensor<1024xi32>
+  %up_to = arith.cmpi sle, %steps, %ends : tensor<1024xi32>
+  tile.print_tko "%d%d"(%below, %up_to : tensor<1024xi1>, tensor<1024xi1>)
+  tile.return
+}

@@ -137,3 +137,28 @@ tile.entry @meets(%in: !tile.ptr<f16>, %n: i32)
   tile.print_tko "%f"(%last : !sum)
   tile.return
 }
+
+// Each MMA ends before the next one starts.
+// CHECK-LABEL: @serial
+tile.entry @serial(%in: !tile.ptr<f16>, %n: i32)
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 8, stages = 3, pipeline = in_order, ping_pong = true>} {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %zeros = arith.constant dense<0.0> : !sum
+  %aligned = tile.assume div_by<16>, %in : !tile.ptr<f16>
+  %matrix = tile.make_tensor_view %aligned : !matrix
+  %tiles = tile.make_partition_view %matrix : !tiles
+  %q, %t0 = tile.load_view_tko weak %tiles[%n, %zero] : !tiles[i32, i32] -> !half
+  %last = scf.for %i = %zero to %n step %one iter_args(%acc = %zeros) -> !sum : i32 {
+    %k, %t1 = tile.load_view_tko weak %tiles[%i, %zero] : !tiles[i32, i32] -> !half
+    %first = tile.mmaf %q, %k, %zeros : !half, !half, !sum
+    %x = arith.truncf %first : !sum to !half
+    %second = tile.mmaf %x, %k, %zeros : !half, !half, !sum
+    %y = arith.truncf %second : !sum to !half
+    %third = tile.mmaf %y, %k, %zeros : !half, !half, !sum
+    %next = arith.maxnumf %acc, %third : !sum
+    scf.yield %next : !sum
+  }
+  tile.print_tko "%f"(%last : !sum)
+  tile.return
+}

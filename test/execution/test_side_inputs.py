@@ -1,0 +1,37 @@
+"""Scales, biases and residuals that run ahead beside the operands of MMAs."""
+
+import numpy as np
+import pytest
+
+from .elements import cast, small
+from .kernel import Kernel
+from .matmuls import exact, operands
+from .tma import check
+
+TILE = (64, 64)
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("steps", [1, 9])
+def test_scales_in_the_loop_and_a_residual_after_it(device, steps):
+    """The edges are ragged, and nine steps go round every ring."""
+    k = Kernel((3, 2))
+    row, column, _ = k.block_id()
+    a, b = operands((150, 72, 32 * steps), "f16")
+    scales, residual = small((steps, 72), "f32", 3), small((150, 72), "f32", 4)
+    lhs, rhs = k.tiles(k.array(a), (64, 32)), k.tiles(k.array(b), (32, 64))
+    by_step = k.tiles(k.array(scales, divisible=True), (1, 64))
+    residuals = k.tiles(k.array(residual, divisible=True), TILE)
+    zeros = k.constant(0, "f32", TILE)
+
+    def step(i, acc):
+        part = k.mma(k.load(lhs, [row, i])[0], k.load(rhs, [i, column])[0], zeros)
+        scale = k.broadcast(k.load(by_step, [i, column])[0], TILE)
+        return k.apply("arith.addf", acc, k.apply("arith.mulf", part, scale))
+
+    total = k.loop(k.scalar(steps), [zeros], step)
+    total = k.apply("arith.addf", total, k.load(residuals, [row, column])[0])
+    want = exact(a) @ (exact(b) * np.repeat(scales, 32, 0)) + residual
+    output = k.tiles(k.output(cast(want, "f32"), bound=0), TILE)
+    k.store(total, output, [row, column])
+    check(device, k, r"(?s)(cp\.async\.bulk\.tensor\.\dd\.shared.*){4}")
