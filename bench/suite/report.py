@@ -76,7 +76,7 @@ class Target:
     baseline: str = ""
 
 
-TARGETS = (
+TARGETS: tuple[Target, ...] = (
     Target(
         "add and softmax / copy, each", ("copy",), ("add", "softmax-4k"), 0.9, 0.9, True
     ),

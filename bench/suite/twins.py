@@ -261,7 +261,20 @@ def pointer_matmul(
         settings = [(16, 64, 256, 4, 4), (16, 32, 256, 2, 5), (16, 64, 128, 4, 6)]
     size = a.shape[0 if a_t else 1]
     for m, n, k, warps, stages in settings:
-        arguments = (a, b, out, None, *out.shape, size, m, n, k, a_t, b_t, not size % k)
+        arguments: tuple[Argument, ...] = (
+            a,
+            b,
+            out,
+            None,
+            *out.shape,
+            size,
+            m,
+            n,
+            k,
+            a_t,
+            b_t,
+            not size % k,
+        )
         grid = tile_grid(out, m, n)
         yield twin((m, n, k), Launch("pointer_matmul", grid, arguments, warps, stages))
 
