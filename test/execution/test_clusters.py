@@ -7,7 +7,7 @@ import pytest
 
 from .device import TOOLS
 from .elements import cast, small
-from .kernel import Kernel
+from .kernel import Array, Kernel
 from .matmuls import accumulate, exact, make_matmul, operands
 
 PAIRED = "optimization_hints = {num_cta_in_cga = 2}"
@@ -136,3 +136,25 @@ def test_partners_would_load_unequally_often(device):
 def test_accumulator_that_would_fill_all_registers(device):
     a, b = operands((500, 200, 80), "f16")
     check(device, make_matmul(a, b, (256, 256, 32), "f16", attributes=PAIRED, bound=0))
+
+
+def test_a_shared_operand_beside_one_whose_stride_moves(device):
+    """The second one's descriptor may change only when its own copies are done."""
+    k = Kernel(12, PAIRED)
+    block = k.block_id()[0]
+    a, b = small((128, 256), "f16", 1), small((256 * 216,), "f16", 2)
+    base = k.assume("div_by<16>", k.pointer(b))
+    stride = k.apply("arith.addi", k.apply("arith.muli", block, 8), 128)
+    kind = "!tile.tensor_view<256x128xf16, strides=[?, 1]>"
+    view = k.op(f"tile.make_tensor_view {base} strides({stride} : i32) : {kind}", kind)
+    lhs = k.tiles(k.array(a), (128, 64))
+    rhs = k.tiles(Array(view, base, None, None, None), (64, 128))
+
+    def step(i, acc):
+        return k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc)
+
+    total = k.loop(k.scalar(4), [k.constant(0, "f32", (128, 128))], step)
+    rows = [b[: 256 * n].reshape(256, n)[:, :128] for n in range(128, 217, 8)]
+    want = cast(np.vstack([exact(a) @ exact(x) for x in rows]), "f32")
+    k.store(total, k.tiles(k.output(want, bound=0), (128, 128)), [block, 0])
+    check(device, k)

@@ -405,3 +405,27 @@ def test_fewer_warps_compute_than_copy(device, warps):
     options = {"attributes": attributes, "hints": "allow_tma = false"}
     k = make_matmul(a, b, (16, 16, 32), "f16", **options)
     tma.check(device, k, rf"reqntid {32 * (warps + 4)}\b")
+
+
+@pytest.mark.parametrize("guard", ["loop", "branch"])
+def test_an_mma_that_never_runs(device, guard):
+    """ptxas 13.0 would see that, and lose the accumulator with the MMA."""
+    k = Kernel()
+    a, b = operands((64, 32, 256), "f16")
+    lhs, rhs = k.tiles(k.array(a), (64, 32)), k.tiles(k.array(b), (32, 32))
+    bit = k.apply("arith.andi", k.scalar(1), 1)
+    start = k.constant(7, "f32", (64, 32))
+
+    def step(i, acc):
+        return k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc)
+
+    def guarded(i, acc):
+        is_past = k.compare("ugt", k.block_id()[1], 65535)
+        return k.branch(is_past, lambda: step(i, acc), [acc])
+
+    if guard == "loop":
+        total = k.loop(bit, [start], step, 1)
+    else:
+        total = k.loop(k.scalar(8), [start], guarded)
+    k.expect(k.permute(total), np.full((32, 64), 7, np.float32))
+    device.check(k)

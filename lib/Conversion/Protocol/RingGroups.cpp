@@ -104,6 +104,10 @@ static bool tryToJoin(RingGroup &group, RingOp ring) {
         llvm::make_filter_range(each->getUsers(), llvm::IsaPred<RingAcquireOp>);
     return users.empty() ? nullptr : (*users.begin())->getBlock();
   };
+  // A producer cannot wait for the copies of a group that has multicast ones.
+  if (ring.getMulticast() != group.rings.front().getMulticast() &&
+      tile::holds<RestrideOp>(ring->getParentOp()))
+    return false;
   RingGroup joined{group.rings,
                    std::min<int64_t>(group.stages, ring.getStages())};
   joined.rings.push_back(ring);

@@ -14,6 +14,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/OptBisect.h"
@@ -214,6 +215,9 @@ LogicalResult CodeGenerator::optimize(Location loc) {
     countWideLoopsFromZero(
         functions.getResult<llvm::LoopAnalysis>(function),
         functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
+    hideBranchesRoundWgmmas(
+        function, functions.getResult<llvm::DominatorTreeAnalysis>(function),
+        functions.getResult<llvm::LoopAnalysis>(function));
     widenHalves(function);
     readSharedBaseOnce(function);
   }

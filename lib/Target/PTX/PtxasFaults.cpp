@@ -1,8 +1,10 @@
-// Three faults of ptxas are avoided here:
+// Four faults of ptxas are avoided here:
 //
 // - 13.0 can run a loop once if its counter starts above the bound and wraps.
 //   On LLVM IR, a loop whose constant steps span half of the counter's range
 //   gets a second counter, from 0, to decide when it ends.
+// - 13.0 loses most of an accumulator if it finds that a wgmma never runs. On
+//   LLVM IR, each branch round a wgmma gets a condition that it cannot fold.
 // - 13.0 to 13.5 can read the high half of a word from the wrong register.
 // - 13.0 can convert a float to an integer when it stores a byte of it.
 //
@@ -12,7 +14,10 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -63,6 +68,45 @@ void tile::countWideLoopsFromZero(llvm::LoopInfo &loops,
                                             : llvm::CmpInst::ICMP_EQ,
                                         counter, steps->getValue()));
     }
+  }
+}
+
+static bool isWgmma(const llvm::Instruction &instruction) {
+  const auto *call = dyn_cast<llvm::CallInst>(&instruction);
+  return call && call->isInlineAsm() &&
+         cast<llvm::InlineAsm>(call->getCalledOperand())
+             ->getAsmString()
+             .contains("wgmma.mma_async");
+}
+
+void tile::hideBranchesRoundWgmmas(llvm::Function &function,
+                                   const llvm::DominatorTree &dominators,
+                                   const llvm::LoopInfo &loops) {
+  llvm::DenseSet<llvm::BasicBlock *> seen;
+  llvm::SetVector<llvm::BranchInst *> guards;
+  for (llvm::BasicBlock &start : function) {
+    if (llvm::none_of(start, isWgmma))
+      continue;
+    for (const llvm::DomTreeNode *node = dominators.getNode(&start);
+         node && node->getIDom() && seen.insert(node->getBlock()).second;
+         node = node->getIDom()) {
+      llvm::BasicBlock *from = node->getIDom()->getBlock(),
+                       *to = node->getBlock();
+      auto *branch = dyn_cast<llvm::BranchInst>(from->getTerminator());
+      const llvm::Loop *loop = loops.getLoopFor(from);
+      // Every loop is left in the end.
+      if (branch && branch->isConditional() && (!loop || loop->contains(to)) &&
+          llvm::is_contained(branch->successors(), to) &&
+          dominators.dominates(llvm::BasicBlockEdge(from, to), to))
+        guards.insert(branch);
+    }
+  }
+  // All lanes agree, since a wgmma needs them all.
+  for (llvm::BranchInst *branch : guards) {
+    llvm::IRBuilder<> b(branch);
+    branch->setCondition(
+        b.CreateIntrinsic(llvm::Intrinsic::nvvm_vote_all_sync,
+                          {b.getInt32(~0U), branch->getCondition()}));
   }
 }
 

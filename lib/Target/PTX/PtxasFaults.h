@@ -8,6 +8,8 @@
 #include <string>
 
 namespace llvm {
+class DominatorTree;
+class Function;
 class LoopInfo;
 class ScalarEvolution;
 } // namespace llvm
@@ -19,6 +21,12 @@ namespace mlir::tile {
 /// 0.
 void countWideLoopsFromZero(llvm::LoopInfo &loops,
                             llvm::ScalarEvolution &values);
+
+/// If ptxas 13.0 deletes a wgmma as dead, it also deletes the accumulator's
+/// earlier value. It does not see through a vote.
+void hideBranchesRoundWgmmas(llvm::Function &function,
+                             const llvm::DominatorTree &dominators,
+                             const llvm::LoopInfo &loops);
 
 /// For the instructions that LLVM has no other way to write.
 std::string avoidPtxasFaults(StringRef ptx);

@@ -160,28 +160,27 @@ Coordinates tile_gpu::findTileBlock(ImplicitLocOpBuilder &b, ValueRange block,
   return placeInBands(b, widen(b, block), grid);
 }
 
-/// Deals every second full round of tile blocks in reverse, so that a block
-/// that got a long one next gets a short one.
-static Value reverseOddRounds(ImplicitLocOpBuilder &b, scf::ForOp loop) {
-  Value number = loop.getInductionVar();
-  Value one = arith::ConstantIntOp::create(b, number.getType(), 1);
-  Value end = arith::AddIOp::create(
-      b, arith::SubIOp::create(b, number, loop.getLowerBound()),
-      loop.getStep());
-  Value isOdd = arith::TruncIOp::create(
-      b, b.getI1Type(), arith::DivUIOp::create(b, number, loop.getStep()));
-  Value isFull = arith::CmpIOp::create(b, arith::CmpIPredicate::ule, end,
-                                       loop.getUpperBound());
-  Value reversed = arith::SubIOp::create(
-      b, end, arith::AddIOp::create(b, loop.getLowerBound(), one));
-  return arith::SelectOp::create(b, arith::AndIOp::create(b, isOdd, isFull),
-                                 reversed, number);
+/// Deals every second round from the far end of the grid. Where work grows
+/// evenly along any axis, each two tile blocks of a block then take as long.
+static Value dealFromBothEnds(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+  Value one = arith::ConstantIntOp::create(b, loop.getStep().getType(), 1);
+  Value round =
+      arith::DivUIOp::create(b, loop.getInductionVar(), loop.getStep());
+  Value front = arith::AddIOp::create(
+      b,
+      arith::MulIOp::create(b, arith::ShRUIOp::create(b, round, one),
+                            loop.getStep()),
+      loop.getLowerBound());
+  Value back = arith::SubIOp::create(b, loop.getUpperBound(),
+                                     arith::AddIOp::create(b, front, one));
+  return arith::SelectOp::create(
+      b, arith::TruncIOp::create(b, b.getI1Type(), round), back, front);
 }
 
 static Coordinates placeIteration(ImplicitLocOpBuilder &b, scf::ForOp loop,
                                   ArrayRef<Value> grid, Value plane,
                                   StringRef order) {
-  Value number = order == kBackAndForth ? reverseOddRounds(b, loop)
+  Value number = order == kBackAndForth ? dealFromBothEnds(b, loop)
                                         : loop.getInductionVar();
   Value position = arith::RemUIOp::create(b, number, plane);
   Coordinates block;

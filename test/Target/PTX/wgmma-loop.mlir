@@ -12,6 +12,10 @@
 // CHECK: .entry product(
 // CHECK: .reqntid 128, 1, 1
 // CHECK-NOT: .local
+// A vote keeps ptxas from ever finding the loop dead.
+// CHECK: vote.sync.all.pred
+// CHECK: bra
+// CHECK-NOT: vote
 // CHECK: mbarrier.try_wait.parity.shared.b64 done, [%r{{[0-9]+}}]
 // CHECK: wgmma.fence.sync.aligned;
 // CHECK: wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16 [[ACC:{[^}]*}]], %rd{{[0-9]+}}, %rd{{[0-9]+}}, %p{{[0-9]+}}, 1, 1, 0, 1;

@@ -92,7 +92,7 @@ tile.entry @without_mmas(%out: !tile.ptr<i32>) {
   tile.return
 }
 
-// Odd rounds are dealt in reverse.
+// Odd rounds are dealt from the far end.
 // CHECK-LABEL: @uneven
 // LOOP: scf.for
 // LOOP: arith.select
