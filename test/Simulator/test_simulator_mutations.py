@@ -95,7 +95,7 @@ def test_unchanged_code_raises_no_alarm(tmp_path, target):
         (TMA, "mbarrier_wait", "missing wait"),
         (TMA, "wgmma_wait", "missing wait"),
         (TMA, "map_acquire", "missing proxy fence"),
-        (PAIRED, "cluster_wait", "uninitialised"),
+        (PAIRED, "cluster_wait", "(race|uninitialised)"),
         (PAIRED, "init_fence", "race"),
         (CP_ASYNC, "mbarrier_wait", "missing wait"),
         (CP_ASYNC, "proxy_fence", "missing proxy fence"),

@@ -16,8 +16,8 @@ from .measure import measure
 FACTOR = 8
 # Large enough for a quadratic part to take most of the work.
 SCALES = {"arithmetic": 10, "reductions": 10, "carried": 25, "loops": 8, "branches": 1}
-# Only its large size spills, which would make the search try a few more schedules.
-OPTIONS = {"carried": "warps=4 prefetch=false stream=false"}
+# Only their large sizes spill or stall, which would make the search try a few more schedules.
+OPTIONS = {"carried": "warps=4 prefetch=false stream=false", "mmas": "warps=4 stages=1"}
 
 
 def count_work(text, options=""):

@@ -97,7 +97,9 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
       llvm::cl::init(true)};
   Option<bool> fuseAccumulators{
       *this, "fuse-accumulators",
-      llvm::cl::desc("Run --tile-gpu-fuse-accumulators"), llvm::cl::init(true)};
+      llvm::cl::desc(
+          "Run --tile-gpu-fuse-accumulators and --tile-gpu-sink-reductions"),
+      llvm::cl::init(true)};
   Option<bool> warmCache{*this, "warm-cache",
                          llvm::cl::desc("Run --tile-gpu-warm-cache"),
                          llvm::cl::init(true)};
