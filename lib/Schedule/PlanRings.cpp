@@ -43,12 +43,24 @@ static bool isReused(Operation *load) {
           }));
 }
 
+/// Whether the MMAs can run without `load`. Its array may then be missing, and
+/// the host could make no descriptor for it.
+static bool isOptionalInput(Operation *load) {
+  for (auto branch = load->getParentOfType<scf::IfOp>(); branch;
+       branch = branch->getParentOfType<scf::IfOp>())
+    if (!tile::hasRareElse(branch) &&
+        !tile::holds<tile::MmaOpInterface>(branch))
+      return true;
+  return false;
+}
+
 /// A side input is not worth the warps that `cp.async` would take.
 static bool isSideInputByTma(Operation *load,
                              const tile::AxisInfoAnalysis &facts) {
   return isa<tile::LoadViewOp>(load) && isSideInput(load) &&
-         getHint(load, Hint::AllowTma) != 0 && !getHint(load, Hint::Latency) &&
-         !findTmaObstacle(load, facts) && !Replay().add(load);
+         !isOptionalInput(load) && getHint(load, Hint::AllowTma) != 0 &&
+         !getHint(load, Hint::Latency) && !findTmaObstacle(load, facts) &&
+         !Replay().add(load);
 }
 
 /// The concatenation that `load` is a part of, if TMA can assemble that.

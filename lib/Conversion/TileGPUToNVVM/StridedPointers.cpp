@@ -18,7 +18,8 @@ static Value skipShapeOps(Value tile, LinearMap &indexMap) {
 
 static bool isSplat(Value tile) {
   LinearMap unused;
-  return matchPattern(tile, m_Constant()) ||
+  SplatElementsAttr same;
+  return matchPattern(tile, m_Constant(&same)) ||
          !isa<RankedTensorType>(skipShapeOps(tile, unused).getType());
 }
 
