@@ -232,6 +232,7 @@ def main() -> int:
         (abi, abi, "") for abi in CONVENTIONS if abi in options.contenders
     ] + options.variant
     ours = {name: Ours(options.bin, arch, abi, flags) for name, abi, flags in columns}
+    targets: tuple[report.Target, ...]
     targets = report.MODEL_TARGETS if options.set == "models" else report.TARGETS
     if options.mma_sync:
         code, switch, _ = MMA_SYNC_CODE[options.mma_sync]

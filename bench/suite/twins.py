@@ -270,7 +270,15 @@ def pointer_attention(*arrays: Array, causal: bool) -> Iterator[Twin]:
     heads, length, features = arrays[0].shape
     settings = (128, 64, 4, 2), (128, 64, 4, 3), (128, 32, 4, 3), (128, 64, 8, 3)
     for m, n, warps, stages in (*settings, (128, 128, 8, 2), (64, 64, 4, 3)):
-        arguments = (*arrays, length, m, n, features, features**-0.5, causal)
+        arguments: tuple[Argument, ...] = (
+            *arrays,
+            length,
+            m,
+            n,
+            features,
+            features**-0.5,
+            causal,
+        )
         grid = (length // m, heads)
         yield twin((m, n), Launch("pointer_attention", grid, arguments, warps, stages))
 

@@ -21,7 +21,8 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
   passes.addPass(createLowerAllocaPass());
 }
 
-void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache, bool sinksReductions) {
+void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache,
+                                 bool sinksReductions) {
   OpPassManager &kernel = passes.nest<tile::EntryOp>();
   kernel.addPass(createPlanPass());
   if (warmsCache)
@@ -33,7 +34,7 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache, bool si
   kernel.addPass(createAddStagingRolePass());
   kernel.addPass(createAssignLayoutsPass());
   if (sinksReductions)
- kernel.addPass(createSinkReductionsPass());
+    kernel.addPass(createSinkReductionsPass());
   kernel.addPass(createPipelinePass());
 }
 

@@ -12,7 +12,8 @@ namespace mlir::tile_gpu {
 void addRestructuringPasses(OpPassManager &passes, bool mergesReductions);
 
 /// Plans each kernel, and lowers it until its registers are known.
-void addLoweringPasses(OpPassManager &passes, bool warmsCache, bool sinksReductions);
+void addLoweringPasses(OpPassManager &passes, bool warmsCache,
+                       bool sinksReductions);
 
 /// Adds what a user wants after `stage`: the pipeline `text`, then the passes
 /// of `hook`, which may be empty. Its passes on kernels are nested unasked.

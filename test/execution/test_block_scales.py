@@ -20,7 +20,10 @@ def assemble(k, arch, *flags):
     command = [TOOLS / "tile-translate", f"--arch={arch}", *flags]
     text = k.text().encode()
     remarks = subprocess.run(
-        [*command, "--tile-to-cubin", "--remarks"], input=text, capture_output=True
+        [*command, "--tile-to-cubin", "--remarks"],
+        input=text,
+        capture_output=True,
+        check=False,
     )
     assert remarks.returncode == 0, remarks.stderr.decode()
     assert b"warning" not in remarks.stderr and b"spill stores" not in remarks.stderr

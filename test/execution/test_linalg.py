@@ -72,7 +72,8 @@ def test_matmul_reaches_tma_and_wgmma(text, abi):
     )
     remarks = process.stderr.decode()
     assert "the MMA uses wgmma" in remarks
-    assert remarks.count("the load runs ahead by tma") == 2
+    # The bias, or the sum to start from, comes the same way as the operands.
+    assert remarks.count("the load runs ahead by tma") == 3
     assert "each block loops over tile blocks" in remarks
     assert "[ptxas, missed]" not in remarks
 

@@ -19,7 +19,11 @@ def check(device, k, options="", *, remarks=(), has_roles=False):
     device.flags.append(f"--pipeline-options={options}")
     command = [TOOLS / "tile-translate", "--tile-to-ptx", "--remarks", "--arch=sm_80"]
     process = subprocess.run(
-        [*command, device.flags[-1]], input=k.text(), capture_output=True, text=True
+        [*command, device.flags[-1]],
+        input=k.text(),
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert [x for x in remarks if x not in process.stderr] == []
     assert "cp.async.cg" in process.stdout

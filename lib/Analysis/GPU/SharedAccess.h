@@ -22,8 +22,8 @@ struct SharedAccess {
   int64_t passes = 0;
 
   /// The best way to move `layout` to or from `offsets`. Elements that differ
-  /// in the index bits `apart` stay in different instructions. The register bits
-  /// `leading` come first in an `ldmatrix`, as far as it has a choice.
+  /// in the index bits `apart` stay in different instructions. The register
+  /// bits `leading` come first in an `ldmatrix`, as far as it has a choice.
   static SharedAccess choose(const Layout &layout, const LinearMap &offsets,
                              int64_t elementBytes, bool allowMatrix,
                              Bits apart = 0, ArrayRef<Bits> leading = {});

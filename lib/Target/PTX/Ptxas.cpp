@@ -143,11 +143,20 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
   return failure();
 }
 
+namespace {
+struct LimitedPtx {
+  std::string text;
+  /// What the further blocks are worth.
+  int64_t maxSpillBytes;
+};
+} // namespace
+
 /// Left alone, ptxas often takes some registers more than let 12, 16 or 32
 /// warps share an SM. This gives the PTX that holds it to that count, if there
 /// is one.
-static std::optional<std::string>
+static std::optional<LimitedPtx>
 limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
+  constexpr int64_t kMaxSpillBytes = 32;
   const size_t place = ptx.find(".reqntid ");
   if (fewest == 0 || used.size() != 1 || place == StringRef::npos ||
       ptx.contains(".maxnreg"))
@@ -157,12 +166,15 @@ limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
   for (const auto [limit, most] :
        {std::pair(168, 224), std::pair(128, 176), std::pair(64, 112)}) {
     const int64_t registers = used.front().registers;
-    if (limit >= fewest && registers > limit && registers <= most &&
-        kRegistersPerSM / (limit * threads) >
-            kRegistersPerSM / (registers * threads))
-      return (ptx.take_front(place) + ".maxnreg " + Twine(limit) + "\n" +
-              ptx.drop_front(place))
-          .str();
+    if (limit < fewest || registers <= limit || registers > most)
+      continue;
+    const int64_t before = kRegistersPerSM / (registers * threads),
+                  after = kRegistersPerSM / (limit * threads);
+    if (after > before)
+      return LimitedPtx{(ptx.take_front(place) + ".maxnreg " + Twine(limit) +
+                         "\n" + ptx.drop_front(place))
+                            .str(),
+                        2 * after >= 3 * before ? kMaxSpillBytes : 0};
   }
   return std::nullopt;
 }
@@ -170,17 +182,17 @@ limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
 FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
                                    const AssemblerOptions &options,
                                    ModuleOp module) {
-  constexpr int64_t kMaxSpillBytes = 32;
   const Location loc = getSourceLocation(module.getLoc());
   FailureOr<Assembly> best = runPtxas(ptx, options, loc);
   if (failed(best))
     return failure();
-  if (std::optional<std::string> limited =
+  if (std::optional<LimitedPtx> limited =
           limitRegisters(ptx, best->cubin.resources, options.fewestRegisters)) {
-    FailureOr<Assembly> leaner = runPtxas(*limited, options, loc);
+    FailureOr<Assembly> leaner = runPtxas(limited->text, options, loc);
     if (failed(leaner))
       return failure();
-    if (leaner->cubin.resources.front().spillStoreBytes <= kMaxSpillBytes)
+    if (leaner->cubin.resources.front().spillStoreBytes <=
+        limited->maxSpillBytes)
       best = std::move(leaner);
   }
   emitRemarks(best->log, best->cubin.resources, module);

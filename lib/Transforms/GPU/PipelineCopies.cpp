@@ -202,8 +202,8 @@ static void placeCopies(MutableArrayRef<Stream> streams) {
 /// masked copies would still fill shared memory with zeros.
 static void skipIfEmpty(scf::ForOp loop) {
   Operation *earlier = loop->getPrevNode();
-  while (earlier && !(earlier->getNumRegions() != 0 &&
-                      tile::holds<RingWaitOp>(earlier)))
+  while (earlier &&
+         !(earlier->getNumRegions() != 0 && tile::holds<RingWaitOp>(earlier)))
     earlier = earlier->getPrevNode();
   if (!earlier || loop.getStaticTripCount())
     return;
@@ -309,7 +309,8 @@ static Slice getSlice(OpOperand &operand) {
       operand.get(),
       withLayout(tile.clone(shape), fragment(shape, bytes, acc.getShape(),
                                              getLayout(acc, getNumWarps(mma)))),
-      getIndexSpace(tile).at(axis, shape[axis]), operand.getOperandNumber() == 1};
+      getIndexSpace(tile).at(axis, shape[axis]),
+      operand.getOperandNumber() == 1};
 }
 
 /// Only renames registers.

@@ -56,7 +56,8 @@ std::optional<RunningSum> RunningSum::of(scf::ForOp loop, unsigned position) {
     Operation *op = term.getDefiningOp();
     if (!op || op->getParentOp() != loop)
       break;
-    if ((sum.reduce = dyn_cast<tile::ReduceOp>(op)))
+    sum.reduce = dyn_cast<tile::ReduceOp>(op);
+    if (sum.reduce)
       return onlyAdds(op->getRegion(0).front()) ? std::optional(sum)
                                                 : std::nullopt;
     if (!isa<tile::ReshapeOp, ConvertLayoutOp>(op))

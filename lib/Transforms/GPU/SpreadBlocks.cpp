@@ -169,8 +169,9 @@ static LogicalResult spread(tile::EntryOp kernel, const Schedule &schedule) {
     runInFirstBlock(write, rank);
   kernel->setAttr(kSpreadAttr, b.getI64IntegerAttr(schedule.spread));
   tile::remarkPassed(kernel, "tile-gpu-spread-blocks", "cluster",
-                     pairs ? "a pair of blocks makes each MMA" : "a cluster of " + std::to_string(schedule.spread) +
-                         " blocks shares each tile block");
+                     pairs ? "a pair of blocks makes each MMA"
+                           : "a cluster of " + std::to_string(schedule.spread) +
+                                 " blocks shares each tile block");
   tile::decomposeCompositeOps(kernel);
   tile::simplify(kernel);
   return success();
