@@ -261,20 +261,7 @@ def pointer_matmul(
         settings = [(16, 64, 256, 4, 4), (16, 32, 256, 2, 5), (16, 64, 128, 4, 6)]
     size = a.shape[0 if a_t else 1]
     for m, n, k, warps, stages in settings:
-        arguments: tuple[Argument, ...] = (
-            a,
-            b,
-            out,
-            None,
-            *out.shape,
-            size,
-            m,
-            n,
-            k,
-            a_t,
-            b_t,
-            not size % k,
-        )
+        arguments = (a, b, out, None, *out.shape, size, m, n, k, a_t, b_t, not size % k)
         grid = tile_grid(out, m, n)
         yield twin((m, n, k), Launch("pointer_matmul", grid, arguments, warps, stages))
 
@@ -283,8 +270,15 @@ def pointer_attention(*arrays: Array, causal: bool) -> Iterator[Twin]:
     heads, length, features = arrays[0].shape
     settings = (128, 64, 4, 2), (128, 64, 4, 3), (128, 32, 4, 3), (128, 64, 8, 3)
     for m, n, warps, stages in (*settings, (128, 128, 8, 2), (64, 64, 4, 3)):
-        sizes = (length, m, n, features, features**-0.5)
-        arguments: tuple[Argument, ...] = (*arrays, *sizes, causal)
+        arguments: tuple[Argument, ...] = (
+            *arrays,
+            length,
+            m,
+            n,
+            features,
+            features**-0.5,
+            causal,
+        )
         grid = (length // m, heads)
         yield twin((m, n), Launch("pointer_attention", grid, arguments, warps, stages))
 
