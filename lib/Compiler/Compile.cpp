@@ -13,6 +13,7 @@
 #include "TileDialect/Compiler/Pipelines.h"
 #include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
+#include "TileDialect/Support/Remarks.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -167,9 +168,11 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
     return CompileResult{.output = *ptx, .ptx = *ptx};
 
   FailureOr<Cubin> cubin = time("ptxas", [&] {
-    return assemblePTX(
-        *ptx, {*gpu, options.optLevel, options.lineInfo, fewestRegisters},
-        module);
+    return assemblePTX(*ptx,
+                       {*gpu, options.optLevel, options.lineInfo,
+                        fewestRegisters,
+                        log.mayDropWgmma ? &log.crashedOnWgmma : nullptr},
+                       module);
   });
   if (failed(cubin))
     return failure();
@@ -254,11 +257,11 @@ attemptWithFewestSpills(ModuleOp module, const CompileOptions &options,
              : std::move(second);
 }
 
-FailureOr<CompileResult> tile::compileKernels(ModuleOp module,
-                                              const CompileOptions &options,
-                                              OutputKind kind) {
+static FailureOr<CompileResult> attemptSchedules(ModuleOp module,
+                                                 const CompileOptions &options,
+                                                 OutputKind kind,
+                                                 tile_gpu::SearchLog &log) {
   constexpr int kMaxAttempts = 5;
-  tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
   for (int number = 1;; ++number) {
     log.isLastAttempt |= number == kMaxAttempts;
     const bool isLast = log.isLastAttempt;
@@ -275,6 +278,7 @@ FailureOr<CompileResult> tile::compileKernels(ModuleOp module,
       if (!silence)
         return failure();
       log.isLastAttempt = true;
+      log.mayDropWgmma = log.crashedOnWgmma = false;
       continue;
     }
     bool mayImprove = false;
@@ -289,4 +293,21 @@ FailureOr<CompileResult> tile::compileKernels(ModuleOp module,
     }
     return result;
   }
+}
+
+FailureOr<CompileResult> tile::compileKernels(ModuleOp module,
+                                              const CompileOptions &options,
+                                              OutputKind kind) {
+  tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
+  log.mayDropWgmma = !options.schedules;
+  FailureOr<CompileResult> result =
+      attemptSchedules(module, options, kind, log);
+  if (succeeded(result) || !log.crashedOnWgmma)
+    return result;
+  emitWarning(getSourceLocation(module.getLoc()),
+              "ptxas crashed on wgmma, so the MMAs use mma.sync");
+  CompileOptions without = options;
+  without.pipelineOptions += " wgmma=false";
+  tile_gpu::SearchLog fresh{nullptr, options.keepSchedules};
+  return attemptSchedules(module, without, kind, fresh);
 }

@@ -83,6 +83,8 @@ struct SearchLog {
   bool wantsFingerprints = false;
   /// Whether only the candidates that ptxas has seen may win.
   bool isLastAttempt = false;
+  /// Whether the caller can do without wgmma, and whether it has to.
+  bool mayDropWgmma = false, crashedOnWgmma = false;
   std::map<std::string, KernelLog> kernels;
 
   /// Notes what ptxas made of the winner. Returns whether another may do

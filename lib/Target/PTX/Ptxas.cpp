@@ -6,6 +6,8 @@
 #include "TileDialect/Support/Target.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <csignal>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -135,6 +137,11 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
   Cubin cubin{output.read(), readResources(log)};
   if (end->isSuccess() && succeeded(unescapeCubinSymbols(cubin.bytes)))
     return Assembly{std::move(cubin), log};
+  if (options.crashedOnWgmma && end->signal == SIGSEGV &&
+      StringRef(log).contains("(C75")) {
+    *options.crashedOnWgmma = true;
+    return failure();
+  }
   std::string how = end->isSuccess() ? "it wrote no cubin" : end->describe();
   if (end->ranOutOfTime())
     how += " after " + std::to_string(*seconds) +

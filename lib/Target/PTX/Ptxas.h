@@ -13,6 +13,9 @@ struct AssemblerOptions {
   bool lineInfo = false;
   /// The fewest registers to try again with, if that fits more blocks; or 0.
   int64_t fewestRegisters = 0;
+  /// ptxas 13.0 to 13.5 can crash as it serialises wgmma. If this is given,
+  /// such a crash sets it, and fails with no diagnostic.
+  bool *crashedOnWgmma = nullptr;
 };
 
 struct Cubin {

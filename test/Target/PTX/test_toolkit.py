@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from front_doors import A_CUBIN, fake_toolkit, quote
@@ -140,3 +141,14 @@ END""")
         "255 registers a thread, 4096 bytes of static shared memory [ptxas, passed]",
         "registers ran out: 16 bytes of spill stores, 8 bytes of spill loads [ptxas, missed]",
     ]
+
+
+def test_ptxas_that_crashes_on_wgmma(tmp_path):
+    crash = """grep -qs wgmma "$6" && { echo '(C7511)'; kill -SEGV $$; }\n"""
+    source = (Path(__file__).parents[3] / "examples/matmul.mlir").read_bytes()
+    home = fake_toolkit(tmp_path, f"{crash}cat {A_CUBIN} >$8")
+    process = translate(source, "--tile-to-cubin", "--remarks", TILE_CUDA_HOME=home)
+    assert process.returncode == 0, process.stderr
+    assert b"warning: ptxas crashed on wgmma" in process.stderr
+    assert b"the MMA uses mma_sync" in process.stderr
+    assert process.stdout.startswith(b"\x7fELF")
