@@ -30,7 +30,7 @@ constexpr int64_t kTensorMemoryColumns = 512;
 constexpr StringLiteral kArchAttr = "tile_gpu.arch";
 constexpr StringLiteral kAbiAttr = "tile_gpu.abi";
 
-enum class Feature : uint32_t {
+enum class Feature : uint32_t { // NOLINT(performance-enum-size): it will grow.
   None = 0,
   /// Casts of pairs to and from fp8.
   Fp8Casts = 1 << 0,

@@ -16,8 +16,8 @@ class TileGPU_Op<string mnemonic, list<Trait> traits = []>
 def TileGPU_RolesOp : TileGPU_Op<"roles", [NoTerminator, SingleBlock, NoRegionArguments]> {
   let summary = "Run several regions at once, each on warps of its own";
   let description = [{
-    The roles meet only through rings. With `registers`, each takes whole groups
-    of warps, and its threads change to that many. The first role computes.
+    The roles meet only through rings. With `registers`, their threads change to that
+    many, and neighbours with equal counts share whole warp groups. The first role computes.
   }];
   let arguments = (ins DenseI64ArrayAttr:$warps, OptionalAttr<DenseI64ArrayAttr>:$registers);
   let regions = (region VariadicRegion<SizedRegion<1>>:$roles);
