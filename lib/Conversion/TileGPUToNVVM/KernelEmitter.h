@@ -68,9 +68,6 @@ public:
   /// if there are no copies.
   Value isOwner(const Layout &layout);
   Value isFirstThread() { return equal(role.thread, 0); }
-  Value isFirstLane() {
-    return equal(bitAnd(role.thread, i32(tile::kWarpSize - 1)), 0);
-  }
   void barrier();
   int64_t getNumThreads() const;
   /// The shared memory that was allocated to `op`.
