@@ -1,5 +1,7 @@
 """Loops that prefetch. Operands are small whole numbers and results exact, except in attention."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -407,7 +409,7 @@ def test_fewer_warps_compute_than_copy(device, warps):
     tma.check(device, k, rf"reqntid {32 * (warps + 4)}\b")
 
 
-@pytest.mark.parametrize("guard", ["loop", "branch"])
+@pytest.mark.parametrize("guard", ["loop", "branch", "switch"])
 def test_an_mma_that_never_runs(device, guard):
     """ptxas 13.0 would see that, and lose the accumulator with the MMA."""
     k = Kernel()
@@ -420,7 +422,11 @@ def test_an_mma_that_never_runs(device, guard):
         return k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc)
 
     def guarded(i, acc):
-        is_past = k.compare("ugt", k.block_id()[1], 65535)
+        row = k.block_id()[1]
+        is_past = k.compare("ugt", row, 65535)
+        if guard == "switch":
+            cases = [k.compare("eq", row, x) for x in (70000, 70200, 70500)]
+            is_past = functools.reduce(functools.partial(k.apply, "arith.ori"), cases)
         return k.branch(is_past, lambda: step(i, acc), [acc])
 
     if guard == "loop":

@@ -11,6 +11,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -22,6 +23,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/LowerSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -208,6 +210,8 @@ LogicalResult CodeGenerator::optimize(Location loc) {
   llvm::cantFail(builder.parsePassPipeline(passes, kRequiredPasses));
   if (optLevel > 0)
     llvm::cantFail(builder.parsePassPipeline(passes, kOptimizingPasses));
+  passes.addPass(
+      llvm::createModuleToFunctionPassAdaptor(llvm::LowerSwitchPass()));
   passes.run(*code, modules);
   for (llvm::Function &function : *code) {
     if (function.isDeclaration())
@@ -216,7 +220,8 @@ LogicalResult CodeGenerator::optimize(Location loc) {
         functions.getResult<llvm::LoopAnalysis>(function),
         functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
     hideBranchesRoundWgmmas(
-        function, functions.getResult<llvm::DominatorTreeAnalysis>(function),
+        function,
+        functions.getResult<llvm::PostDominatorTreeAnalysis>(function),
         functions.getResult<llvm::LoopAnalysis>(function));
     widenHalves(function);
     readSharedBaseOnce(function);

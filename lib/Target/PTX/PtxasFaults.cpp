@@ -12,9 +12,10 @@
 
 #include "Target/PTX/PtxasFaults.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/IteratedDominanceFrontier.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -79,30 +80,39 @@ static bool isWgmma(const llvm::Instruction &instruction) {
              .contains("wgmma.mma_async");
 }
 
+/// The blocks whose branches decide whether a wgmma runs.
+static SmallVector<llvm::BasicBlock *>
+findGuards(llvm::Function &function, llvm::PostDominatorTree &postDominators) {
+  SmallPtrSet<llvm::BasicBlock *, 8> guarded;
+  for (llvm::BasicBlock &block : function)
+    if (llvm::any_of(block, isWgmma))
+      guarded.insert(&block);
+  llvm::ReverseIDFCalculator frontier(postDominators);
+  frontier.setDefiningBlocks(guarded);
+  SmallVector<llvm::BasicBlock *> guards;
+  frontier.calculate(guards);
+  llvm::erase_if(guards,
+                 [](llvm::BasicBlock *x) { return x->getSingleSuccessor(); });
+  return guards;
+}
+
+static bool traps(const llvm::BasicBlock *block) {
+  return isa<llvm::UnreachableInst>(block->getTerminator());
+}
+
 void tile::hideBranchesRoundWgmmas(llvm::Function &function,
-                                   const llvm::DominatorTree &dominators,
+                                   llvm::PostDominatorTree &postDominators,
                                    const llvm::LoopInfo &loops) {
-  llvm::DenseSet<llvm::BasicBlock *> seen;
-  llvm::SetVector<llvm::BranchInst *> guards;
-  for (llvm::BasicBlock &start : function) {
-    if (llvm::none_of(start, isWgmma))
+  for (llvm::BasicBlock *guard : findGuards(function, postDominators)) {
+    // A loop's last test only repeats what has run.
+    const llvm::Loop *loop = loops.getLoopFor(guard);
+    if (loop && loop->isLoopLatch(guard) && loop->getExitingBlock() == guard)
       continue;
-    for (const llvm::DomTreeNode *node = dominators.getNode(&start);
-         node && node->getIDom() && seen.insert(node->getBlock()).second;
-         node = node->getIDom()) {
-      llvm::BasicBlock *from = node->getIDom()->getBlock(),
-                       *to = node->getBlock();
-      auto *branch = dyn_cast<llvm::BranchInst>(from->getTerminator());
-      const llvm::Loop *loop = loops.getLoopFor(from);
-      // Every loop is left in the end.
-      if (branch && branch->isConditional() && (!loop || loop->contains(to)) &&
-          llvm::is_contained(branch->successors(), to) &&
-          dominators.dominates(llvm::BasicBlockEdge(from, to), to))
-        guards.insert(branch);
-    }
-  }
-  // All lanes agree, since a wgmma needs them all.
-  for (llvm::BranchInst *branch : guards) {
+    // One lane may trap by itself. Otherwise all agree, as a wgmma needs them
+    // all.
+    auto *branch = cast<llvm::BranchInst>(guard->getTerminator());
+    if (llvm::any_of(llvm::successors(guard), traps))
+      continue;
     llvm::IRBuilder<> b(branch);
     branch->setCondition(
         b.CreateIntrinsic(llvm::Intrinsic::nvvm_vote_all_sync,

@@ -8,9 +8,9 @@
 #include <string>
 
 namespace llvm {
-class DominatorTree;
 class Function;
 class LoopInfo;
+class PostDominatorTree;
 class ScalarEvolution;
 } // namespace llvm
 
@@ -23,9 +23,10 @@ void countWideLoopsFromZero(llvm::LoopInfo &loops,
                             llvm::ScalarEvolution &values);
 
 /// If ptxas 13.0 deletes a wgmma as dead, it also deletes the accumulator's
-/// earlier value. It does not see through a vote.
+/// earlier value. It does not see through a vote. Switches must have been
+/// lowered.
 void hideBranchesRoundWgmmas(llvm::Function &function,
-                             const llvm::DominatorTree &dominators,
+                             llvm::PostDominatorTree &postDominators,
                              const llvm::LoopInfo &loops);
 
 /// For the instructions that LLVM has no other way to write.
