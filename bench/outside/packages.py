@@ -19,10 +19,11 @@ PINS = (
     "megatron-core==0.21.0",
     "nvidia-cudnn-frontend==1.35.1",
     "packaging==26.4",
+    "tilegym==1.5.1",
 )
 # The `__init__.py` of these would import all of the package, so it is not run.
-LIBRARIES = ("cudnn", "flashinfer", "liger_kernel", "megatron")
-NEEDS_ITS_INIT = ("liger_kernel.backends",)
+LIBRARIES = ("cudnn", "flashinfer", "liger_kernel", "megatron", "tilegym")
+NEEDS_ITS_INIT = ("liger_kernel.backends", "tilegym.backend")
 # Imported beside the kernels, but not used on the way to them.
 UNUSED = (
     "cudnn._pybind_module",
@@ -31,6 +32,7 @@ UNUSED = (
     "flashinfer.jit.spdlog",
     "megatron.core.transformer.hyper_connection",
     "pynvml",
+    "tilegym.backend.selector",
 )
 
 
@@ -71,7 +73,8 @@ def activate(folder: Path) -> None:
     sys.meta_path.insert(0, _HollowPackages(folder))
     sys.path.append(str(folder))
     for name in UNUSED:
-        sys.modules[name] = MagicMock(__spec__=ModuleSpec(name, None))
+        # Unsafe, or it would refuse to give names that start with "assert".
+        sys.modules[name] = MagicMock(__spec__=ModuleSpec(name, None), unsafe=True)
 
 
 def load(name: str) -> Any:

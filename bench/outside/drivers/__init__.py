@@ -2,7 +2,8 @@
 
 The kernels are unchanged. A driver calls the functions beside them, below the package's choice of
 a backend, and picks one of the configurations that the package would tune. Not reached are kernels
-for Blackwell's scaled MMAs and number formats, for several GPUs, or for 64-bit indices.
+for Blackwell's scaled MMAs and number formats, for several GPUs, for 64-bit indices, or for lists
+of arrays.
 """
 
 import functools
@@ -14,7 +15,16 @@ from typing import Any, TypeAlias
 Tensor: TypeAlias = Any
 # Results, each with a function that gives what it should be.
 Checks: TypeAlias = list[tuple[Tensor, Callable[[], Tensor]]] | None
-MODULES = ("attention", "products", "experts", "norms", "losses", "layers", "recurrent")
+SUBJECTS = (
+    "attention",
+    "products",
+    "experts",
+    "norms",
+    "losses",
+    "layers",
+    "recurrent",
+)
+MODULES = (*SUBJECTS, *(f"gym_{name}" for name in (*SUBJECTS, "decode")))
 
 
 @dataclass(frozen=True)
