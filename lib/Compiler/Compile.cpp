@@ -40,7 +40,7 @@ static int64_t getFewestRegisters(ModuleOp module) {
     if (holds<MmaOpInterface>(kernel))
       return 128;
     if (hinted.getHint(Hint::Warps))
-      return 64;
+      return 32;
   }
   return 0;
 }
@@ -167,10 +167,12 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
   if (kind == OutputKind::PTX)
     return CompileResult{.output = *ptx, .ptx = *ptx};
 
+  // The rings of a copying role leave no shared memory for further blocks.
+  const bool hasRoles = StringRef(*ptx).contains("mbarrier.");
   FailureOr<Cubin> cubin = time("ptxas", [&] {
     return assemblePTX(*ptx,
                        {*gpu, options.optLevel, options.lineInfo,
-                        fewestRegisters,
+                        hasRoles ? 0 : fewestRegisters,
                         log.mayDropWgmma ? &log.crashedOnWgmma : nullptr},
                        module);
   });

@@ -42,13 +42,14 @@ static void addPrepare(OpPassManager &passes, const TileToNVVMOptions &) {
 
 static void addOptimize(OpPassManager &passes,
                         const TileToNVVMOptions &options) {
-  bool usesTma =
-      options.tma && options.stream && has(options.arch, Feature::Tma);
+  bool usesTma = options.tma && options.stream && options.copyingRole &&
+                 has(options.arch, Feature::Tma);
   if (options.optLevel > 0) {
     passes.addPass(createSimplifyPass());
     if (usesTma)
       passes.addPass(createRaisePointersPass(
           {.onlyForTma = true, .onlyMarked = !options.raisePointers}));
+    passes.addPass(createSubstituteInductionsPass());
     if (options.hoist)
       passes.addPass(createHoistPass());
     if (options.splitLoops)
@@ -91,6 +92,7 @@ static void addSchedule(OpPassManager &passes,
                           .mergeReductions = mergesReductions(options),
                           .persistent = options.persistent,
                           .stream = optimizes && options.stream,
+                          .copyingRole = options.copyingRole,
                           .tma = options.tma,
                           .tmaStore = options.tmaStore,
                           .prefetch = optimizes && options.prefetch,

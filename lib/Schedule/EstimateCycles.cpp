@@ -1,6 +1,7 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/SharedAccess.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/RareBranches.h"
@@ -232,6 +233,15 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
         static_cast<double>(getBytes(tile::getPointeeTile(pointers.getType())));
     time.cost[L2] += bytes / tile::kL2BytesPerCycle;
     issue(time, countRegisters(pointers));
+    // Single elements pass L1 a line at a time, and may each need an address.
+    if (auto repeats = op->getAttrOfType<IntegerAttr>(kScatteredAttr);
+        repeats && isa<RankedTensorType>(pointers.getType()))
+      useShared(time,
+                kSharedBytesPerCycle *
+                    static_cast<double>(
+                        warps *
+                        countLines(op, getLayout(pointers.getType(), warps))) /
+                    static_cast<double>(repeats.getInt()));
     if (isa<tile::LoadPtrOp>(op) && !op->hasAttr(kPrefetchedAttr)) {
       time.cost[Stall] += kLoadLatency + bytes / tile::kL2BytesPerCycle;
       time.cost[Latency] += kLoadLatency + bytes / tile::kL2BytesPerCycle;
@@ -240,6 +250,19 @@ void CycleModel::addTileOp(Timeline &time, Operation *op) const {
     issue(time,
           static_cast<double>(shuffle->numSelects + shuffle->numShuffles));
     time.cost[Latency] += kShuffleLatency;
+  } else if (auto stage = dyn_cast<StageOp>(op);
+             stage && stage.getType().getShape() ==
+                          stage.getSource().getType().getShape()) {
+    // A tile that was loaded across the buffer's rows goes in element by
+    // element.
+    Type tile = stage.getSource().getType();
+    int64_t passes =
+        SharedAccess::choose(
+            getLayout(tile, warps), stage.getType().getOffsetMap(),
+            getElementBytes(tile), target.has(tile::Feature::MatrixStore))
+            .passes;
+    useShared(time, kSharedBytesPerCycle * static_cast<double>(passes * warps));
+    time.cost[Latency] += 2 * kBarrierLatency;
   } else if (isa<ConvertLayoutOp, StageOp, StoreSharedOp, TmaStoreOp>(op)) {
     useShared(time, countBytes(op->getOperand(0)));
     if (isa<ConvertLayoutOp>(op))

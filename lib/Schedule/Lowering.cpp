@@ -13,8 +13,10 @@ void tile_gpu::addRestructuringPasses(OpPassManager &passes,
   kernel.addPass(createCutBlocksPass());
   kernel.addPass(createSwapOperandsPass());
   kernel.addPass(createMapGridPass());
-  if (mergesReductions)
+  if (mergesReductions) {
+    kernel.addPass(createStageSlicesPass());
     kernel.addPass(createMergeReductionsPass());
+  }
   kernel.addPass(createSpreadBlocksPass());
   kernel.addPass(createSliceMmasPass());
   kernel.addPass(createFitScaledMmasPass());

@@ -98,7 +98,7 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   SmallVector<PlannedRing> rings = planRings(kernel, *target, schedule);
   SmallVector<PlannedStore> stores;
   if (target->hasTma() && schedule.copies == CopyMode::Tma &&
-      schedule.tmaStore && !rings.empty())
+      schedule.tmaStore && needsCopyingRole(rings))
     stores = planStores(kernel);
   FailureOr<ResourcesAttr> resources =
       planResources(kernel, *target, schedule, mmas, rings, stores);

@@ -17,7 +17,6 @@ using tile::kWarpsPerGroup;
 
 /// Larger tiles would take minutes to compile, each thread's share unrolled.
 static constexpr int64_t kMaxTileElements = int64_t{1} << 19;
-static constexpr int64_t kMaxThreadRegisters = 255;
 /// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
@@ -30,6 +29,9 @@ static constexpr int64_t kControlBytes = 1024;
 static constexpr int64_t kMinScratchBytes = 2048;
 
 namespace {
+/// Operands that agree in all this share a buffer.
+using StagedOperand = std::tuple<Value, LinearMap, Type, unsigned, MmaPath>;
+
 class ResourcePlanner {
 public:
   ResourcePlanner(tile::EntryOp kernel, tile::Target target,
@@ -46,7 +48,8 @@ private:
   bool isAllCopied() const;
   bool onlyMultipliesBuffers() const;
   int64_t getSharedBudget() const;
-  int64_t getStagedBytes(const PlannedMma &mma, bool invariant) const;
+  int64_t getStagedBytes(const PlannedMma &mma, bool invariant,
+                         SmallVector<StagedOperand> *counted = nullptr) const;
   int64_t getStagedBytes() const;
   int64_t getSpareBytes() const;
   bool fitStages(int64_t budget, int64_t minStages);
@@ -96,9 +99,11 @@ int64_t ResourcePlanner::getSharedBudget() const {
 }
 
 /// The bytes of the operands that are staged outside the MMA's block of IR,
-/// if `invariant`, or else inside it.
-int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
-                                        bool invariant) const {
+/// if `invariant`, or else inside it. Those in `counted` have their buffer
+/// already.
+int64_t
+ResourcePlanner::getStagedBytes(const PlannedMma &mma, bool invariant,
+                                SmallVector<StagedOperand> *counted) const {
   int64_t bytes = 0;
   for (OpOperand &operand : mma.op->getOpOperands().take_front(2)) {
     auto [root, toRoot] = traceOperand(operand.get(), rings);
@@ -114,11 +119,17 @@ int64_t ResourcePlanner::getStagedBytes(const PlannedMma &mma,
             countHandOverStages(operand) * getBytes(operand.get().getType());
       continue;
     }
+    StagedOperand key{root, toRoot, operand.get().getType(),
+                      operand.getOperandNumber(), mma.path};
     bool isSliced = mma.slices > 1;
     bool isOutside = !isSliced && root.getParentBlock() != mma.op->getBlock();
     if (isOutside == invariant &&
-        (isSliced || !(isInPlace || staysInRegisters(mma.path, operand))))
+        (isSliced || !(isInPlace || staysInRegisters(mma.path, operand))) &&
+        !(counted && llvm::is_contained(*counted, key))) {
       bytes += getBytes(operand.get().getType()) / mma.slices;
+      if (counted)
+        counted->push_back(key);
+    }
   }
   return bytes;
 }
@@ -127,8 +138,9 @@ int64_t ResourcePlanner::getStagedBytes() const {
   int64_t lasting = 0;
   int64_t passing = 0;
   kernel->walk([&](StageOp stage) { lasting += getBytes(stage.getType()); });
+  SmallVector<StagedOperand> counted;
   for (const PlannedMma &mma : mmas) {
-    lasting += getStagedBytes(mma, /*invariant=*/true);
+    lasting += getStagedBytes(mma, /*invariant=*/true, &counted);
     passing = std::max(passing, getStagedBytes(mma, /*invariant=*/false));
   }
   return lasting + passing;
@@ -341,7 +353,8 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   for (const PlannedRing &ring : rings) {
     copiesByThreads |= ring.engine == CopyEngine::CpAsync;
     for (Operation *load : ring.loads) {
-      (void)replay.add(load);
+      if (!ring.isSelfFilled)
+        (void)replay.add(load);
       needsMore |=
           countLoopsAround(load) > kUsualLoops ||
           (ring.engine == CopyEngine::Tma && !findMovingStrides(load).empty());
@@ -367,8 +380,8 @@ ResourcesAttr ResourcePlanner::makeResources() const {
   };
   int64_t others = copyWarps + countIssuers();
   int64_t even = getShare(warps + others);
-  if (rings.empty() || !target.has(tile::Feature::RegisterTransfer) ||
-      warps < kWarpsPerGroup)
+  if (!needsCopyingRole(rings) ||
+      !target.has(tile::Feature::RegisterTransfer) || warps < kWarpsPerGroup)
     return make(even, even, 0);
 
   // Moving registers takes a whole copying group, which may lower the count at

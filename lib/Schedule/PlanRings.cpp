@@ -17,6 +17,8 @@ using namespace mlir::tile_gpu;
 using tile::Hint;
 
 static constexpr int64_t kUsualStages = 8;
+/// With no copying role, further blocks hide more than deeper rings.
+static constexpr int64_t kMultistageStages = 3;
 static constexpr int64_t kMaxLatency = 10;
 
 static void remarkMissed(Operation *load, const Twine &message) {
@@ -54,13 +56,22 @@ static bool isOptionalInput(Operation *load) {
   return false;
 }
 
-/// A side input is not worth the warps that `cp.async` would take.
 static bool isSideInputByTma(Operation *load,
                              const tile::AxisInfoAnalysis &facts) {
   return isa<tile::LoadViewOp>(load) && isSideInput(load) &&
          !isOptionalInput(load) && getHint(load, Hint::AllowTma) != 0 &&
          !getHint(load, Hint::Latency) && !findTmaObstacle(load, facts) &&
          !Replay().add(load);
+}
+
+/// Each step of the loop would wait for such a load. A large one is not worth
+/// the warps that cp.async takes.
+static bool isSideInputByThreads(Operation *load,
+                                 const tile::AxisInfoAnalysis &facts) {
+  return isSideInput(load) && !isReused(load) && !isOptionalInput(load) &&
+         isa<FloatType>(getElementTypeOrSelf(load->getResult(0))) &&
+         getBytes(load->getResult(0).getType()) <= kSmallTileBytes &&
+         !getHint(load, Hint::Latency) && !findCpAsyncObstacle(load, facts);
 }
 
 /// The concatenation that `load` is a part of, if TMA can assemble that.
@@ -114,9 +125,10 @@ static int64_t getWantedStages(Operation *load, Value tile, int64_t forced,
 }
 
 static std::optional<CopyEngine>
-chooseEngine(Operation *load, bool hasTma,
+chooseEngine(Operation *load, bool hasTma, bool isMultistage,
              const tile::AxisInfoAnalysis &facts) {
-  if (std::optional<StringRef> obstacle = Replay().add(load)) {
+  if (std::optional<StringRef> obstacle =
+          isMultistage ? Replay::findOrderObstacle(load) : Replay().add(load)) {
     remarkMissed(load, "the load cannot run ahead: " + *obstacle);
     return std::nullopt;
   }
@@ -124,6 +136,8 @@ chooseEngine(Operation *load, bool hasTma,
     std::optional<StringRef> obstacle = getHint(load, Hint::AllowTma) == 0
                                             ? "it says allow_tma = false"
                                             : findTmaObstacle(viewLoad, facts);
+    if (!obstacle && isMultistage)
+      obstacle = "the schedule has no copying role";
     if (!obstacle)
       return CopyEngine::Tma;
     remarkMissed(load, "the load does not use TMA: " + *obstacle);
@@ -135,18 +149,23 @@ chooseEngine(Operation *load, bool hasTma,
   return CopyEngine::CpAsync;
 }
 
-/// Where registers cannot move between warps, a copying role takes as many as
-/// a computing one. So the computing warps copy, if they can look far ahead.
-static void chooseFiller(MutableArrayRef<PlannedRing> rings) {
-  if (!llvm::all_of(rings, [](const PlannedRing &ring) {
-        std::optional<Lookahead> ahead = Lookahead::of(ring.loads.front());
-        return ring.isReused || (ahead && !ahead->isShortSighted());
-      }))
-    return;
+bool PlannedRing::isInSight() const {
+  std::optional<Lookahead> ahead = Lookahead::of(loads.front());
+  return isReused || (ahead && !ahead->isShortSighted());
+}
+
+static void fillByComputingWarps(SmallVector<PlannedRing> &rings,
+                                 int64_t mostStages) {
+  auto isBlind = [](const PlannedRing &ring) {
+    return !Lookahead::of(ring.loads.front());
+  };
+  llvm::erase_if(rings, [&](const PlannedRing &ring) {
+    return ring.isOptional && isBlind(ring);
+  });
   for (PlannedRing &ring : rings) {
     ring.isSelfFilled = true;
-    if (!Lookahead::of(ring.loads.front()))
-      ring.wantedStages = 1;
+    ring.wantedStages =
+        isBlind(ring) ? 1 : std::min(ring.wantedStages, mostStages);
   }
 }
 
@@ -185,6 +204,7 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
                                              const tile::Target &target,
                                              const Schedule &schedule) {
   bool hasTma = target.hasTma() && schedule.copies == CopyMode::Tma;
+  bool isMultistage = schedule.copies == CopyMode::Multistage;
   tile::AxisInfoAnalysis facts(kernel);
   SmallVector<PlannedRing> candidates;
   kernel.walk([&](Operation *op) {
@@ -201,7 +221,8 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
     if (op != whole.loads.front())
       return;
     bool isSide =
-        hasTma && !feedsMma(whole.tile) && isSideInputByTma(op, facts);
+        !feedsMma(whole.tile) && ((hasTma && isSideInputByTma(op, facts)) ||
+                                  isSideInputByThreads(op, facts));
     if (int64_t stages =
             getWantedStages(op, whole.tile, schedule.stages, isSide))
       candidates.push_back({.loads = whole.loads,
@@ -210,16 +231,18 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
                             .isOptional = isSide,
                             .parts = std::ssize(whole.loads)});
   });
-  // A role of its own only pays if some load runs a few times.
-  if (llvm::none_of(candidates, [](const PlannedRing &each) {
-        return !each.isOptional && tile::mayRunOften(each.loads.front());
-      }))
+  // Running ahead only pays if some load runs a few times.
+  auto repays = [](const PlannedRing &each) {
+    return !each.isOptional && tile::mayRunOften(each.loads.front());
+  };
+  if (llvm::none_of(candidates, repays))
     return {};
 
   SmallVector<PlannedRing> streamed;
   for (PlannedRing &next : candidates) {
     Operation *load = next.loads.front();
-    std::optional<CopyEngine> engine = chooseEngine(load, hasTma, facts);
+    std::optional<CopyEngine> engine = chooseEngine(
+        load, hasTma || (isMultistage && target.hasTma()), isMultistage, facts);
     if (!engine)
       continue;
     next.engine = *engine;
@@ -228,9 +251,19 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
         *engine == CopyEngine::Tma && findTf32Rounding(load->getResult(0));
     streamed.push_back(next);
   }
-  if (!target.has(tile::Feature::RegisterTransfer) &&
-      schedule.pipeline != PipelineMode::None)
-    chooseFiller(streamed);
+  if (llvm::none_of(streamed, repays))
+    return {};
+  // Where registers cannot move between warps, a copying role takes as many as
+  // a computing one.
+  if (isMultistage)
+    fillByComputingWarps(streamed,
+                         schedule.stages ? schedule.stages : kMultistageStages);
+  else if (!target.has(tile::Feature::RegisterTransfer) &&
+           schedule.pipeline != PipelineMode::None &&
+           llvm::all_of(streamed, [](const PlannedRing &each) {
+             return each.isOptional || each.isInSight();
+           }))
+    fillByComputingWarps(streamed, kMaxStages);
 
   SmallVector<PlannedRing> rings;
   for (const PlannedRing &next : streamed) {

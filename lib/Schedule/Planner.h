@@ -41,6 +41,8 @@ struct PlannedRing {
   /// So many loads are concatenated into each buffer.
   int64_t parts = 1;
 
+  /// Whether the computing warps could keep it full by themselves.
+  bool isInSight() const;
   BufferType getBuffer() const {
     return getPanelBuffer(loads.front()->getResult(0).getType(), innerAxis,
                           parts);

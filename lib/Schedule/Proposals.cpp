@@ -1,7 +1,9 @@
 #include "Schedule/Proposals.h"
+#include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
+#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
 
@@ -23,6 +25,8 @@ struct Sizes {
   int64_t accumulators = 0;
   /// Whether a loop loads, and none reduces: so more warps cost no barrier.
   bool onlyStreams = false;
+  /// Whether a small kernel loads its largest tiles one element at a time.
+  bool gathers = false;
 };
 } // namespace
 
@@ -39,6 +43,15 @@ Sizes::Sizes(tile::EntryOp kernel, ArrayRef<PlannedMma> mmas)
     carried = std::max(carried, sum);
   });
   onlyStreams &= !reduces;
+  if (mmas.empty() && largestTile < 8 * kWarpsPerGroup * kWarpSize &&
+      !tile::holds<tile::ReduceOp, tile::ScanOp>(kernel)) {
+    tile::AxisInfoAnalysis facts(kernel);
+    gathers = tile::containsOp(kernel, [&](Operation *op) {
+      return tile::isLoad(op) &&
+             getNumElements(op->getResult(0).getType()) == largestTile &&
+             analyzeAccess(op, facts).getWidth() == 1;
+    });
+  }
   DenseMap<Block *, int64_t> perBlock;
   for (const PlannedMma &mma : mmas) {
     Operation *earlier = mma.op->getOperand(2).getDefiningOp();
@@ -68,7 +81,7 @@ static int64_t getUsualWarps(const Sizes &sizes, ArrayRef<PlannedMma> mmas,
     // Fill four warps with one wide access each, then give each thread more
     // loads in flight, and only then add warps. Kernels that loop have few
     // blocks, and need more warps in each to fill the GPU.
-    return std::max({spread(sizes.largestTile, 8, 4),
+    return std::max({spread(sizes.largestTile, sizes.gathers ? 2 : 8, 4),
                      sizes.onlyStreams ? spread(sizes.largestTile, 16, 8) : 1,
                      spread(std::max(sizes.largestTile, sizes.carried), 32, 16),
                      spread(sizes.largestTile, 64, limit)});
@@ -147,6 +160,37 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
     for (int64_t more : {2, 3})
       proposals.others.push_back({warps, more});
   return proposals;
+}
+
+/// What each trip of the loops loads ahead for their MMAs.
+static int64_t countStepBytes(ArrayRef<PlannedRing> rings, CopyEngine engine) {
+  int64_t bytes = 0;
+  for (const PlannedRing &ring : rings)
+    if (!ring.isReused && !ring.isOptional && ring.engine == engine)
+      bytes += std::ssize(ring.loads) / ring.parts * ring.getBytes();
+  return bytes;
+}
+
+Schedule tile_gpu::withoutCopyingRole(Schedule schedule) {
+  schedule.copies = CopyMode::Multistage;
+  schedule.grid = std::min(schedule.grid, GridMode::Bands);
+  return schedule;
+}
+
+bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
+                                 const tile::Target &target,
+                                 const Schedule &schedule) {
+  SmallVector<PlannedRing> own =
+      planRings(kernel, target, withoutCopyingRole(schedule));
+  int64_t bytes = countStepBytes(own, CopyEngine::CpAsync);
+  return bytes > 0 &&
+         llvm::all_of(own,
+                      [](const PlannedRing &ring) {
+                        return ring.isOptional || ring.isInSight();
+                      }) &&
+         3 * countStepBytes(planRings(kernel, target, schedule),
+                            CopyEngine::Tma) <=
+             2 * bytes;
 }
 
 SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,

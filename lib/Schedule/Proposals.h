@@ -42,6 +42,14 @@ SmallVector<Schedule> proposeTileCuts(tile::EntryOp kernel,
 SmallVector<SmallVector<int64_t>> proposeSwaps(tile::EntryOp kernel,
                                                bool hasWgmma);
 
+Schedule withoutCopyingRole(Schedule schedule);
+
+/// A role that copies by cp.async takes four warps, and the registers of
+/// further blocks. This says whether much would go that way, and the computing
+/// warps could as well copy it all.
+bool prefersMultistage(tile::EntryOp kernel, const tile::Target &target,
+                       const Schedule &schedule);
+
 } // namespace mlir::tile_gpu
 
 #endif // TILE_SCHEDULE_PROPOSALS_H

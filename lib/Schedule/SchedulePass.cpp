@@ -147,13 +147,14 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
                                        : " is dropped"));
   return {.warps = 1,
           .spread = spread,
-          .grid = !mapGrid     ? GridMode::AsWritten
-                  : persistent ? GridMode::Persistent
-                               : GridMode::Bands,
+          .grid = !mapGrid                    ? GridMode::AsWritten
+                  : persistent && copyingRole ? GridMode::Persistent
+                                              : GridMode::Bands,
           .cluster = asked ? std::clamp<int64_t>(*asked, 1, 2) : 0,
-          .copies = !stream ? CopyMode::None
-                    : tma   ? CopyMode::Tma
-                            : CopyMode::CpAsync,
+          .copies = !stream        ? CopyMode::None
+                    : !copyingRole ? CopyMode::Multistage
+                    : tma          ? CopyMode::Tma
+                                   : CopyMode::CpAsync,
           .stages = std::clamp<int64_t>(stages, 0, kMaxStages),
           .tmaStore = tmaStore,
           .stagingRole = overlap,

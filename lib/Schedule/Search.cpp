@@ -1,5 +1,6 @@
 #include "Schedule/Search.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/LoopInvariance.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/CutMma.h"
@@ -21,6 +22,10 @@ static constexpr double kDiscount = 0.85, kReshapedDiscount = 0.93,
 /// For a schedule that counts on a grid large enough to fill each SM with
 /// blocks.
 static constexpr double kBarePenalty = 1.5;
+/// For a copying role where the computing warps had better copy.
+static constexpr double kRolePenalty = 1.5;
+/// For tiles in global memory, whose waits a small grid leaves bare.
+static constexpr double kPoolPenalty = 6;
 
 namespace {
 class Search {
@@ -190,7 +195,9 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
     std::optional<Candidate> candidate = tryOccupancy(occupancy);
     // A further block is usual only if it costs no overlap, and no third stage
     // of a copying role.
-    int64_t stages = trials.target.hasTma() ? 3 : 2;
+    int64_t stages =
+        trials.target.hasTma() && schedule.copies != CopyMode::Multistage ? 3
+                                                                          : 2;
     bool isUsual =
         &occupancy == &proposals.usual.back() ||
         (fits(candidate,
@@ -214,10 +221,19 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
   // does know what the barriers between many warps cost.
   bool triesAll = hasMmas || !fits(best, 1);
   int64_t usualWarps = best ? best->schedule.warps : 0;
-  for (Occupancy occupancy : proposals.others)
-    if (triesAll || (occupancy.warps < usualWarps &&
-                     occupancy.warps >= tile::kWarpsPerGroup))
-      keepBetter(best, tryOccupancy(occupancy));
+  for (Occupancy occupancy : proposals.others) {
+    if (!triesAll && (occupancy.warps >= usualWarps ||
+                      occupancy.warps < tile::kWarpsPerGroup))
+      continue;
+    size_t before = found.size();
+    std::optional<Candidate> candidate = tryOccupancy(occupancy);
+    // A grid may be too small for the further blocks that such rings count on.
+    if (occupancy.blocks > std::max<int64_t>(constraint.blocks, 1) &&
+        candidate && candidate->cycles.fewestStages < 2)
+      found.truncate(before);
+    else
+      keepBetter(best, candidate);
+  }
   return best;
 }
 
@@ -302,17 +318,17 @@ static SmallVector<Candidate, 0> rank(ArrayRef<Candidate> found) {
   return ranking;
 }
 
-SmallVector<Candidate, 0>
-tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
-                          const Constraints &constraints,
-                          ArrayRef<Candidate> assembled) {
+static SmallVector<Candidate, 0> searchWithin(tile::EntryOp kernel,
+                                              Trials &trials,
+                                              const Constraints &constraints,
+                                              ArrayRef<Candidate> assembled) {
   const Schedule &allowed = constraints.allowed;
   if (allowed.spread > 1 && !trials.restructure(kernel, allowed)) {
     tile::remarkMissed(kernel, "tile-gpu-schedule", "cluster",
                        "the cluster is dropped: " + trials.error);
     Constraints alone = constraints;
     alone.allowed.spread = 1;
-    return searchSchedules(kernel, trials, alone, assembled);
+    return searchWithin(kernel, trials, alone, assembled);
   }
   const int64_t forced = constraints.forcedWarps;
   const Occupancy loosest{forced, 0};
@@ -338,9 +354,9 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   std::optional<Candidate> best = search.trySwaps(allowed, loosest);
   const std::string obstacle = trials.error;
   if (!best && forced)
-    return searchSchedules(
-        kernel, trials, {allowed, 0, constraints.hinted, constraints.maySpread},
-        assembled);
+    return searchWithin(kernel, trials,
+                        {allowed, 0, constraints.hinted, constraints.maySpread},
+                        assembled);
   // A persistent grid's buffers can leave an epilogue too little scratch.
   constexpr int64_t kHeavySpillBytes = 512;
   if (llvm::any_of(assembled, [](const Candidate &each) {
@@ -358,7 +374,8 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
   }
   // Where rings hide few of the loads, many small blocks may hide them all.
   if (fits(best, 1) && best->cycles.hasRings() && stalls(*best) &&
-      allowed.stages == 0 && tile::findMainMma(kernel)) {
+      allowed.stages == 0 && allowed.copies != CopyMode::Multistage &&
+      tile::findMainMma(kernel)) {
     Schedule bare = allowed;
     bare.copies = CopyMode::None;
     bare.grid = std::min(bare.grid, GridMode::Bands);
@@ -387,7 +404,7 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
       })) {
     Constraints without = constraints;
     without.allowed.tcgen05 = false;
-    search.found.append(searchSchedules(kernel, trials, without, assembled));
+    search.found.append(searchWithin(kernel, trials, without, assembled));
     SmallVector<Candidate, 0> ranking = rank(search.found);
     if (!ranking.empty() && !ranking.front().schedule.tcgen05)
       tile::remarkMissed(
@@ -397,6 +414,62 @@ tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
     return ranking;
   }
   return rank(search.found);
+}
+
+static SmallVector<Candidate, 0>
+searchCopyModes(tile::EntryOp kernel, Trials &trials,
+                const Constraints &constraints, ArrayRef<Candidate> assembled) {
+  const Schedule &allowed = constraints.allowed;
+  if (!trials.target.has(tile::Feature::RegisterTransfer) || allowed.tcgen05 ||
+      allowed.copies <= CopyMode::Multistage ||
+      allowed.pipeline == PipelineMode::None || allowed.cluster > 1 ||
+      !tile::findMainMma(kernel) ||
+      !prefersMultistage(KernelCopy(kernel, allowed).kernel, trials.target,
+                         allowed))
+    return searchWithin(kernel, trials, constraints, assembled);
+
+  Constraints alone = constraints;
+  alone.allowed = withoutCopyingRole(allowed);
+  SmallVector<Candidate, 0> found =
+      searchWithin(kernel, trials, alone, assembled);
+  size_t before = found.size();
+  // If that fits, the usual role is only a runner-up for the tuner.
+  if (!found.empty() && fits(found.front(), 2)) {
+    Search search(kernel, trials, assembled);
+    search.tryOccupancies(allowed, {constraints.forcedWarps, 0});
+    found.append(rank(search.found));
+    return found;
+  }
+  found.append(searchWithin(kernel, trials, constraints, assembled));
+  for (Candidate &each : llvm::drop_begin(found, before))
+    each.discount *= kRolePenalty;
+  return rank(found);
+}
+
+SmallVector<Candidate, 0>
+tile_gpu::searchSchedules(tile::EntryOp kernel, Trials &trials,
+                          const Constraints &constraints,
+                          ArrayRef<Candidate> assembled) {
+  constexpr size_t kMaxSpilled = 3;
+  SmallVector<Candidate, 0> found =
+      searchCopyModes(kernel, trials, constraints, assembled);
+  if (llvm::none_of(found, std::mem_fn(&Candidate::usesPool)))
+    return found;
+  SmallVector<Candidate, 0> wary = found;
+  for (Candidate &each : wary)
+    if (each.usesPool)
+      each.discount *= kPoolPenalty;
+  wary = rank(wary);
+  if (!tile::holds<LoopLikeOpInterface>(kernel))
+    return wary;
+  // A loop reloads its spills on every trip too. So there the pool only waits
+  // while another schedule may yet fit.
+  bool settles = assembled.size() >= kMaxSpilled ||
+                 (assembled.empty() && wary.front().spillsHeavily()) ||
+                 llvm::any_of(assembled, [&](const Candidate &each) {
+                   return each.used == wary.front().used;
+                 });
+  return settles ? found : wary;
 }
 
 std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
@@ -422,6 +495,9 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
     schedule.stagingRole = pick({false, true, true});
     schedule.pipeline = pick({PipelineMode::InOrder, PipelineMode::Within,
                               PipelineMode::Across, PipelineMode::Across});
+    if (mmas > 0 && usual.copies != CopyMode::None && !usual.tcgen05 &&
+        pick({false, false, false, true}))
+      schedule = withoutCopyingRole(schedule);
     if (mmas > 0) {
       schedule.rowPieces = pick({1, 1, 2, 4});
       schedule.columnPieces = pick({1, 1, 2});

@@ -26,6 +26,10 @@ void Candidate::estimateSpill(int64_t shortfall) {
   isSerialized = hasWgmma && lacking > kSerializingLack;
 }
 
+bool Candidate::spillsHeavily() const {
+  return spillBytes > kDoublingSpillBytes / 2;
+}
+
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;
@@ -62,11 +66,13 @@ bool SearchLog::addSpill(StringRef kernel, int64_t bytes, bool isSerialized) {
         return each.used == winner.used;
       }))
     return false;
-  bool wasForeseen = winner.spillBytes > kDoublingSpillBytes / 2;
+  bool wasForeseen = winner.spillsHeavily();
   winner.spillBytes = bytes;
   winner.isSerialized = isSerialized;
   log.assembled.push_back(winner);
-  if (!wasForeseen)
+  if (!wasForeseen ||
+      (!winner.usesPool &&
+       llvm::any_of(log.ranking, std::mem_fn(&Candidate::usesPool))))
     return winner.spills();
   // The search had nothing that fits, and ptxas is slow on all such kernels.
   bool isBeaten = llvm::any_of(log.assembled, [&](const Candidate &each) {

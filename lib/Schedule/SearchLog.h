@@ -35,6 +35,8 @@ struct Candidate {
   bool isSerialized = false;
   bool hasMmas = false;
   bool hasWgmma = false;
+  /// Whether it keeps tiles in global memory, which is a spill of its own kind.
+  bool usesPool = false;
   /// Below 1 for the kinds of schedule that measured best, which give way only
   /// to a clear gain.
   double discount = 1;
@@ -52,6 +54,7 @@ struct Candidate {
   }
   /// With the spills.
   double getCycles() const;
+  bool spillsHeavily() const;
   /// The lowest wins.
   double getRank() const;
   /// As in "about 4200 cycles, bound by L2; 150 of 168 registers".

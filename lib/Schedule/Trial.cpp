@@ -1,6 +1,7 @@
 #include "Schedule/Trial.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Lowering.h"
+#include "Support/Pools.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
 
@@ -97,6 +98,7 @@ std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
       return op != kernel && op->hasAttr(name);
     });
   };
+  candidate.usesPool = marks(tile::kPoolAttr);
   Schedule &used = candidate.used;
   used.prefetch &= marks(kPrefetchedAttr);
   used.tcgen05 &= tile::holds<Tcgen05MmaOp>(kernel);

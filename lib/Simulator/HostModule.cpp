@@ -107,9 +107,11 @@ void KernelRewriter::emitCall(Location at, const Instruction &instruction) {
   host.locations.push_back(getSourceLocation(at));
 }
 
+/// Unless it is volatile, LLVM 22 can split the load of a vector, and move a
+/// half past the next call, which reuses the frame.
 Value KernelRewriter::loadResult(int64_t &next, Type type) {
   return LLVM::LoadOp::create(builder, loc, type, takeSlot(next, type),
-                              Registers::kSlotBytes);
+                              Registers::kSlotBytes, /*isVolatile=*/true);
 }
 
 void KernelRewriter::replaceResults(Operation *op) {

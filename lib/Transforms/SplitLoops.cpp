@@ -94,6 +94,21 @@ static bool hasFewMmas(Operation *nest) {
          });
 }
 
+/// In a window of 3x3 or so, finding the interior takes longer than the masks.
+static bool isShortAndLight(Operation *nest) {
+  constexpr int64_t kMaxRuns = 32, kMinElements = 64, kMaxElements = 1024;
+  int64_t largest = 0;
+  bool isLong = containsOp(nest, [&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      if (auto tile = dyn_cast<RankedTensorType>(type);
+          tile && tile.hasStaticShape())
+        largest = std::max(largest, tile.getNumElements());
+    return countRuns(op, kMaxRuns) == kMaxRuns;
+  });
+  return isInKernel(nest) && !isLong && largest >= kMinElements &&
+         largest <= kMaxElements;
+}
+
 namespace {
 
 /// A loop still to be examined, and what is known of its index.
@@ -457,8 +472,11 @@ struct SplitLoops final : tile::impl::SplitLoopsPassBase<SplitLoops> {
     for (CountedLoop nest : getOutermostLoops(getOperation())) {
       if (runsRarely(nest) || hasFewMmas(nest))
         continue;
-      if (DataLayout::closest(nest).getTypeSizeInBits(
-              IndexType::get(&getContext())) == 64)
+      if (isShortAndLight(nest))
+        remarkMissed(nest, passName, "NotSplit",
+                     "not split: the loop is too short to gain");
+      else if (DataLayout::closest(nest).getTypeSizeInBits(
+                   IndexType::get(&getContext())) == 64)
         NestSplitter((int64_t{maxGrowth} - 1) * countOps(nest)).run(nest);
       else
         remarkMissed(nest, passName, "NotSplit",

@@ -1,5 +1,7 @@
 #include "Transforms/TileBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -175,6 +177,16 @@ Value TileBuilder::reduceOr(Value bits, int64_t axis) {
       arith::OrIOp::create(*this, body->getArgument(0), body->getArgument(1));
   YieldOp::create(*this, both);
   return reduce.getResult(0);
+}
+
+Value tile::getSplatValue(TileBuilder &builder, Value tile) {
+  while (isa_and_present<BroadcastOp, ReshapeOp, tensor::SplatOp>(
+      tile.getDefiningOp()))
+    tile = tile.getDefiningOp()->getOperand(0);
+  if (SplatElementsAttr splat; matchPattern(tile, m_Constant(&splat)))
+    return arith::ConstantOp::create(builder, splat.getSplatValue<TypedAttr>());
+  return getElementCount(tile.getType()) == 1 ? builder.reshape(tile, {})
+                                              : Value();
 }
 
 Value tile::buildHasTrips(OpBuilder &builder, scf::ForOp loop) {

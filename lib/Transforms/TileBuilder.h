@@ -57,6 +57,9 @@ private:
   Value repeat(Value value, ArrayRef<int64_t> shape, bool copiesAreInner);
 };
 
+/// The scalar that fills `tile`, or null.
+Value getSplatValue(TileBuilder &builder, Value tile);
+
 /// Whether `loop` makes at least one trip.
 Value buildHasTrips(OpBuilder &builder, scf::ForOp loop);
 

@@ -70,15 +70,8 @@ tile.entry @engines(%base: !ptr, %half_base: !tile.ptr<f16>, %n: i32, %size: i64
     %c, %t2 = tile.load_view_tko weak %v2[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !odd>[i32, i32] -> !tile
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: a size may not fit in 32 bits
     %d, %t3 = tile.load_view_tko weak %v3[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !long>[i32, i32] -> !tile
-    // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}does not use TMA: its padding is not zero
-    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use cp.async: its padding is not zero
-    %e, %t4 = tile.load_view_tko weak %v4[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !array, padding=nan>[i32, i32] -> !tile
-    %turned = tile.permute %e [1, 0] : !tile -> tensor<32x8xf32>
-    %zeros = arith.constant dense<0.0> : tensor<8x8xf32>
-    %square = tile.mmaf %e, %turned, %zeros : !tile, tensor<32x8xf32>, tensor<8x8xf32>
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}runs ahead by tma
     %k, %t9 = tile.load_view_tko weak %v4[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !array, padding=nan>[i32, i32] -> !tile
-    tile.print_tko "%f%f"(%square, %k : tensor<8x8xf32>, !tile)
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its rows are under 16 bytes, or its tile under 128
     %f, %t5 = tile.load_view_tko weak %v5[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<64x2, !array>[i32, i32] -> tensor<64x2xf32>
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its rank is above 5
@@ -91,8 +84,26 @@ tile.entry @engines(%base: !ptr, %half_base: !tile.ptr<f16>, %n: i32, %size: i64
     %v8 = tile.make_partition_view %moving : !tiles
     // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use TMA: its base and strides are not known to be multiples of 16 bytes
     %j, %t8 = tile.load_view_tko weak %v8[%i, %i] optimization_hints = {latency = 2} : !tiles[i32, i32] -> !tile
-    tile.print_tko "%f%f%f%f%f%f"(%a, %b, %c, %d, %e, %j : !tile, !tile, !tile, !tile, !tile, !tile)
+    tile.print_tko "%f%f%f%f%f%f"(%a, %b, %c, %d, %k, %j : !tile, !tile, !tile, !tile, !tile, !tile)
     tile.print_tko "%f%f%f"(%f, %g, %h : tensor<64x2xf32>, tensor<2x2x2x2x2x8xf32>, tensor<8x32xf16>)
+  }
+  tile.return
+}
+
+// IR-LABEL: @padding
+tile.entry @padding(%base: !ptr, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %p = tile.assume div_by<16>, %base : !ptr
+  %array = tile.make_tensor_view %p : !array
+  %v4 = tile.make_partition_view %array : !tile.partition_view<8x32, !array, padding=nan>
+  scf.for %i = %c0 to %n step %n : i32 {
+    // CHECK-DAG: mlir:[[@LINE+2]]:{{.*}}does not use TMA: its padding is not zero
+    // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}does not use cp.async: its padding is not zero
+    %e, %t4 = tile.load_view_tko weak %v4[%i, %i] optimization_hints = {latency = 2} : !tile.partition_view<8x32, !array, padding=nan>[i32, i32] -> !tile
+    %turned = tile.permute %e [1, 0] : !tile -> tensor<32x8xf32>
+    %zeros = arith.constant dense<0.0> : tensor<8x8xf32>
+    %square = tile.mmaf %e, %turned, %zeros : !tile, tensor<32x8xf32>, tensor<8x8xf32>
+    tile.print_tko "%f"(%square : tensor<8x8xf32>)
   }
   tile.return
 }

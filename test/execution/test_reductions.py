@@ -213,3 +213,14 @@ def test_reductions_in_a_loop_reuse_their_scratch_space(device):
         want = (row ^ want).sum(dtype=np.int32)
     k.expect(k.loop(k.scalar(5), [k.constant(0)], step), want)
     device.check(k)
+
+
+def test_doubles_from_two_wide_loads(device):
+    """The simulator's own code must read all of one load before it makes the next."""
+    k = Kernel(attributes="optimization_hints = {num_worker_warps_per_cta = 8}")
+    data = small((4, 256), "f64")
+    tile = k.input(data)
+    limit, one = k.constant(-2, "f64", data.shape), k.constant(1, "f64", data.shape)
+    kept = k.select(k.compare("oge", tile, limit), tile, one)
+    k.expect(k.reduce_with("arith.addf", kept, 0), np.where(data >= -2, data, 1).sum(0))
+    device.check(k)

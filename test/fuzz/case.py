@@ -37,6 +37,7 @@ SWITCHES = [
     "map-grid",
     "persistent",
     "stream",
+    "copying-role",
     "tma",
     "wgmma",
     "overlap",

@@ -71,6 +71,9 @@ struct TileToNVVMOptions : PassPipelineOptions<TileToNVVMOptions> {
                           llvm::cl::init(true)};
   Option<bool> stream{*this, "stream", llvm::cl::desc("Let loads run ahead"),
                       llvm::cl::init(true)};
+  Option<bool> copyingRole{*this, "copying-role",
+                           llvm::cl::desc("Allow warps that only copy"),
+                           llvm::cl::init(true)};
   Option<bool> tma{*this, "tma", llvm::cl::desc("Allow TMA"),
                    llvm::cl::init(true)};
   Option<bool> wgmma{*this, "wgmma", llvm::cl::desc("Allow wgmma"),

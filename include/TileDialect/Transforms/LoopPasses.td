@@ -8,6 +8,16 @@ def PrintAxisInfoPass : Pass<"tile-print-axis-info", "::mlir::ModuleOp"> {
   }];
 }
 
+def SubstituteInductionsPass : Pass<"tile-substitute-inductions"> {
+  let summary = "Compute what a loop advances by a fixed step from the loop's index";
+  let description = [{
+    Pointers and integers that an `scf.for` of a kernel carries, and moves by the same scalar on
+    each trip, become functions of its index. Their masks can then be split off, and their loads
+    made early. A value that is used after the loop stays as it is.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def HoistPass : Pass<"tile-hoist"> {
   let summary = "Move invariant work out of as many loops as it can leave";
   let description = [{

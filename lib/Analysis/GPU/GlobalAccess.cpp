@@ -6,8 +6,10 @@
 #include "Analysis/RareBranches.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
@@ -115,6 +117,35 @@ static AccessAttr analyzeView(const ViewAccess &access,
   return AccessAttr::get(context, *axis, width, std::min(width, maskRun));
 }
 
+/// The bits of the index of `pointers` along which an iota reaches them with no
+/// factor. Neighbours there are mostly adjacent, as in `i % width` or `i / 2`.
+static Bits guessDenseBits(Value pointers) {
+  constexpr size_t kMaxProducers = 64;
+  llvm::MapVector<Value, LinearMap> reached;
+  reached[pointers] =
+      LinearMap::identity(getIndexSpace(pointers.getType()).getNumBits());
+  Bits dense = 0;
+  for (size_t next = 0; next < std::min(reached.size(), kMaxProducers);
+       ++next) {
+    auto [value, toValue] = reached.begin()[next];
+    Operation *op = value.getDefiningOp();
+    if (!op || !isa<RankedTensorType>(value.getType()))
+      continue;
+    if (isa<tile::IotaOp>(op))
+      dense |= toValue.getPreimage(1);
+    else if (std::optional<LinearMap> toSource = getSourceIndexMap(op))
+      reached.try_emplace(op->getOperand(0), toValue.then(*toSource));
+    else if (isa<tile::OffsetOp, arith::AddIOp>(op))
+      for (Value operand : op->getOperands())
+        reached.try_emplace(operand, toValue);
+    else if (isa<arith::SubIOp, arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp,
+                 arith::ShRUIOp, arith::RemSIOp, arith::RemUIOp, arith::ExtSIOp,
+                 arith::ExtUIOp, arith::TruncIOp, tile::AssumeOp>(op))
+      reached.try_emplace(op->getOperand(0), toValue);
+  }
+  return dense;
+}
+
 AccessAttr tile_gpu::analyzeAccess(Operation *op,
                                    const AxisInfoAnalysis &facts) {
   if (auto known = getPlan<AccessAttr>(op))
@@ -131,6 +162,12 @@ AccessAttr tile_gpu::analyzeAccess(Operation *op,
     if (shape[axis] > 1 && facts.getContiguity(pointers, axis) >=
                                facts.getContiguity(pointers, best))
       best = axis;
+  if (facts.getContiguity(pointers, best) == 1 && shape.size() > 1) {
+    Bits dense = guessDenseBits(pointers);
+    for (int64_t axis : llvm::seq(std::ssize(shape)))
+      if (dense & getIndexSpace(pointers.getType()).getMask(axis))
+        best = axis;
+  }
   int64_t bytes = getElementBytes(tile::getPointeeTile(pointers.getType()));
   int64_t width =
       std::min(facts.getAccessWidth(pointers, best), kMaxAccessBytes / bytes);

@@ -11,9 +11,11 @@ using namespace mlir::tile_gpu;
 /// Above that of any load.
 static constexpr int64_t kMmaWeight = int64_t{1} << 40;
 /// How many copies of a tile are made before further demands are converted.
-static constexpr size_t kMaxCopies = 4;
+static constexpr size_t kMaxCopies = 16;
 /// How many producers are searched for a way to meet a demand.
 static constexpr int kSearchBudget = 32;
+
+static constexpr int64_t kLongBytes = 8;
 
 static bool isTile(Value value) {
   return isa<RankedTensorType>(value.getType());
@@ -58,6 +60,10 @@ LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
     }
     keepsRowsInWarps |= (mmas > 1 && mayChain) || isa<tile::ReduceOp>(op);
     noteCrossing(op);
+    if (isa<tile::LoadPtrOp>(op) && getPlan<AccessAttr>(op) &&
+        getElementBytes(op->getResult(0).getType()) < kLongBytes)
+      shortLoads.try_emplace(tile::getTileShape(op->getResult(0).getType()),
+                             op);
   });
 
   spreadOpinions(kernel);
@@ -195,6 +201,16 @@ LayoutChoice::formOpinion(Operation *op) const {
     if (inherited ? suitsAccess(op, inherited->layout)
                   : op->hasAttr(kScatteredAttr))
       return inherited;
+    // Long indices go where their values are, even if they only meet through
+    // reductions, as in a sort.
+    if (Operation *values = shortLoads.lookup(tile::getTileShape(type));
+        values && isa<tile::LoadPtrOp>(op) &&
+        getElementBytes(type) == kLongBytes &&
+        getElementTypeOrSelf(type).isInteger() &&
+        getNumWarps(values) == getNumWarps(op) &&
+        suitsAccess(op, getCoalescedLayout(values)))
+      return Opinion{avoidCrossings(values, getCoalescedLayout(values)),
+                     getNumElements(type) * 2 * kMaxAccessBytes};
     // Among loads of one shape the longest runs win, since they suit them all.
     return Opinion{avoidCrossings(op, getCoalescedLayout(op)),
                    getNumElements(type) * 2 * kMaxAccessBytes +

@@ -71,6 +71,8 @@ private:
   DenseMap<Operation *, SmallVector<Layout, 1>> chosen;
   /// The values with a new opinion that their users have not seen.
   SmallVector<Value> changed;
+  /// The first load of each shape whose elements have under 64 bits.
+  DenseMap<ArrayRef<int64_t>, Operation *> shortLoads;
   bool keepsRowsInWarps = false;
 };
 

@@ -50,8 +50,7 @@ static int64_t countInstructions(Operation *access, const Layout &layout) {
   return layout.getNumRegisters() / getAccessWidth(access, layout);
 }
 
-/// The cache lines that a warp's instructions touch, each counted anew.
-static int64_t countLines(Operation *access, const Layout &layout) {
+int64_t tile_gpu::countLines(Operation *access, const Layout &layout) {
   Type tile = tile::getPointeeTile(getPointers(access).getType());
   IndexSpace space = getIndexSpace(tile);
   int64_t axis = getPlan<AccessAttr>(access).getAxis();
@@ -116,7 +115,7 @@ Layout tile_gpu::adaptToReduction(Operation *reduction, Layout layout) {
         base = spare.pop_back_val();
   }
 
-  if (scan || !isCommutative(reduction->getRegion(0))) {
+  if (!takesAnyOrder(reduction)) {
     BitList highest = splitBits(along);
     highest.erase(highest.begin(),
                   highest.end() -

@@ -51,6 +51,9 @@ std::optional<Layout> getTransposingLayout(Value value, BufferType buffer,
 /// it has one.
 LogicalResult requireLayouts(tile::EntryOp kernel);
 
+/// The cache lines that a warp's instructions touch, each counted anew.
+int64_t countLines(Operation *access, const Layout &layout);
+
 } // namespace mlir::tile_gpu
 
 #endif // TILE_ANALYSIS_GPU_LAYOUTNEEDS_H

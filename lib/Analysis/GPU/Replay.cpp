@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/Channels.h"
+#include "Analysis/LoopInvariance.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -56,6 +57,17 @@ std::optional<StringRef> Replay::checkLoad(Operation *load) {
     tokens.insert_range(
         llvm::make_filter_range(earlier->getOperands(), isToken));
   }
+  return std::nullopt;
+}
+
+std::optional<StringRef> Replay::findOrderObstacle(Operation *load) {
+  Replay replay;
+  if (std::optional<StringRef> reason = replay.checkLoad(load))
+    return reason;
+  for (Operation *op = load; replay.waits && op; op = op->getParentOp())
+    if (isa<LoopLikeOpInterface>(op) &&
+        tile::holds<tile::WaitForPrerequisitesOp>(op))
+      return "its loop waits for the kernel before";
   return std::nullopt;
 }
 

@@ -18,7 +18,10 @@ public:
   /// could not run those, returns why not; the slice is then of no use.
   std::optional<StringRef> add(Operation *load);
 
-  /// The same for any op, and just these of its operands.
+  /// Why the warps that use `load` could not make it earlier themselves.
+  static std::optional<StringRef> findOrderObstacle(Operation *load);
+
+  /// The same as `add` for any op, and just these of its operands.
   std::optional<StringRef> add(Operation *user, ValueRange operands);
 
   bool contains(Operation *op) const { return ops.contains(op); }

@@ -1,4 +1,5 @@
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/AccessHints.h"
 #include "Analysis/GPU/LayoutShuffle.h"
 #include "Analysis/GPU/StoreOrder.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
@@ -50,6 +51,11 @@ bool tile_gpu::isCommutative(Region &combiner) {
                           size_t{2} * yielded.getOperandNumber(), 2),
                       std::equal_to<Value>());
          });
+}
+
+bool tile_gpu::takesAnyOrder(Operation *op) {
+  return isa<tile::ReduceOp>(op) &&
+         (op->hasAttr(tile::kAnyOrderAttr) || isCommutative(op->getRegion(0)));
 }
 
 int64_t tile_gpu::getScratchBytes(Operation *op, int64_t limit) {

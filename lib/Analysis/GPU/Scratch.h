@@ -25,6 +25,9 @@ bool sharesResult(Operation *op);
 /// Whether the combiner of a reduce or scan may take its operands in any order.
 bool isCommutative(Region &combiner);
 
+/// Whether a reduction or scan may combine its elements in any order.
+bool takesAnyOrder(Operation *op);
+
 /// An all-gather takes these in turn, so that a block may send its next tiles
 /// while another still reads the last.
 constexpr int64_t kGatherSlots = 2;

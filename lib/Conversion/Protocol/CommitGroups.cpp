@@ -1,5 +1,6 @@
 #include "Conversion/Protocol/CommitGroups.h"
 #include "Analysis/Channels.h"
+#include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
 
 using namespace mlir;
@@ -18,12 +19,12 @@ LogicalResult CommitGroups::count(tile::EntryOp kernel) {
       return ring.emitOpError("needs roles, as cp.async does not fill it");
     for (Operation *user : ring->getUsers()) {
       auto acquire = dyn_cast<RingAcquireOp>(user);
-      auto release = dyn_cast<RingReleaseOp>(user);
-      if ((acquire && !acquire.getFull().use_empty()) ||
-          (release && release.getKeep() != 0))
+      if (acquire && !acquire.getFull().use_empty())
         return user->emitOpError("must be in a role");
     }
     ages[ring] = {};
+    if (llvm::any_of(getReaders(ring), llvm::IsaPred<WgmmaOp>))
+      readByWgmma.insert(ring);
   }
   return visit(kernel.getBody(), ages);
 }
@@ -84,6 +85,14 @@ LogicalResult CommitGroups::visitControlFlow(Operation *op, Ages &ages) {
   }
 }
 
+/// The last op before `op` that has an effect, or null.
+static Operation *findLastEffect(Operation *op) {
+  do
+    op = op->getPrevNode();
+  while (op && isMemoryEffectFree(op));
+  return op;
+}
+
 void CommitGroups::lower(Operation *user, Ring::Place &place) const {
   enum Part : uint8_t { NextToFill, NextFull, LastTaken };
   ProtocolBuilder b(user);
@@ -110,6 +119,14 @@ void CommitGroups::lower(Operation *user, Ring::Place &place) const {
     wait.replaceAllUsesWith(getBuffer(LastTaken));
   } else if (wait) {
     NVVM::CpAsyncWaitGroupOp::create(b, pending.at(wait));
+    if (readByWgmma.contains(ring)) {
+      // Waits that stand together share a fence.
+      auto fence = dyn_cast_or_null<NVVM::FenceProxyOp>(
+          findLastEffect(user->getPrevNode()));
+      if (fence)
+        fence.erase();
+      b.fenceSharedForAsync();
+    }
     wait.replaceAllUsesWith(getBuffer(NextFull));
     place[LastTaken] = place[NextFull];
     step(NextFull);

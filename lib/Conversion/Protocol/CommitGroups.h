@@ -26,6 +26,7 @@ private:
   LogicalResult visitControlFlow(Operation *op, Ages &ages);
 
   DenseMap<Operation *, int64_t> pending;
+  DenseSet<Operation *> readByWgmma;
 };
 
 } // namespace mlir::tile_gpu

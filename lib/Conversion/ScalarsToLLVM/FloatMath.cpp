@@ -49,6 +49,7 @@ private:
   Value toNearest(Basic kind, ValueRange x);
   Value inMode(Basic kind, ValueRange x, Rounding mode);
   Value basic(Basic kind);
+  Value roundAway();
   Value exp2(Value x);
   Value exp();
   Value rsqrt();
@@ -158,6 +159,16 @@ Value FloatMath::inMode(Basic kind, ValueRange x, Rounding mode) {
   return e.intrinsic(Twine("llvm.nvvm.") + kNames[llvm::to_underlying(kind)] +
                          suffix + ftz() + width,
                      getWideType(), x);
+}
+
+/// Rounded towards zero, the sum reaches the next integer only from a half on.
+Value FloatMath::roundAway() {
+  return inWideType([&](ValueRange x) {
+    Value half =
+        e.apply<LLVM::CopySignOp>({e.floatConstant(x[0].getType(), 0.5), x[0]});
+    return e.apply<LLVM::FTruncOp>(
+        inMode(Basic::Add, {x[0], half}, Rounding::Zero));
+  });
 }
 
 Value FloatMath::basic(Basic kind) {
@@ -333,7 +344,7 @@ Value FloatMath::lowerSingleResult() {
   if (isa<math::TruncOp>(op))
     return roundToIntegral<LLVM::FTruncOp>();
   if (isa<math::RoundOp>(op))
-    return roundToIntegral<LLVM::RoundOp>();
+    return roundAway();
   if (isa<math::RoundEvenOp>(op))
     return roundToIntegral<LLVM::RoundEvenOp>();
 

@@ -209,8 +209,25 @@ static void emitWarmCache(KernelEmitter &b, WarmCacheOp op) {
   });
 }
 
+static void emitPrefetch(KernelEmitter &b, PrefetchOp op) {
+  Layout layout = b.layoutOf(op.getPtr());
+  Bits within =
+      getIndexSpace(op.getPtr().getType()).at(op.getAxis(), op.getWidth() - 1);
+  Registers masks = b.get(op.getMask());
+  for (auto [number, pointer] : llvm::enumerate(b.get(op.getPtr())))
+    if (!(layout.reg(number) & within))
+      b.when(masks.empty() ? nullptr : masks[number], [&] {
+        NVVM::PrefetchOp::create(b,
+                                 b.getAttr<NVVM::PrefetchCacheLevelAttr>(
+                                     NVVM::PrefetchCacheLevel::L2),
+                                 nullptr, pointer, nullptr, nullptr, nullptr,
+                                 nullptr);
+      });
+}
+
 void tile_gpu::addGlobalAccessPatterns(EmitPatterns &patterns) {
   patterns.add(emitWarmCache)
+      .add(emitPrefetch)
       .addForEach<tile::LoadPtrOp, tile::StorePtrOp, tile::AtomicRMWOp,
                   tile::AtomicCASOp>(emitAccess);
 }

@@ -2,6 +2,7 @@
 
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Analysis/LoopInvariance.h"
+#include "TileDialect/Dialect/TileGPU/Schedule.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -30,7 +31,8 @@ LogicalResult KernelEmitter::emitKernel() {
     function->setAttr("tile.uses_pdl", getUnitAttr());
   // Left alone, ptxas weighs registers against occupancy itself.
   if (resources.getCopyWarps() != 0 ||
-      resources.getSharedBudget() < target.getMaxSharedBytesPerBlock())
+      (resources.getSharedBudget() < target.getMaxSharedBytesPerBlock() &&
+       resources.getRegisters() < kMaxThreadRegisters))
     function->setAttr(
         NVVM::NVVMDialect::getMaxnregAttrName(),
         getI32IntegerAttr(static_cast<int32_t>(resources.getRegisters())));

@@ -3,6 +3,7 @@
 
 #include "Analysis/GPU/Scratch.h"
 #include "Analysis/GPU/SharedAccess.h"
+#include "Analysis/LoopInvariance.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 
 #include <map>
@@ -21,10 +22,9 @@ public:
   ReductionEmitter(KernelEmitter &b, Operation *op, int64_t axis,
                    bool isReversed)
       : b(b), op(op), axis(axis), isReversed(isReversed),
-        layout(b.layoutOf(op->getOperand(0))),
+        layout(b.layoutOf(op->getOperand(0))), held(layout),
         space(getIndexSpace(op->getOperand(0).getType())),
-        anyOrder(isa<tile::ReduceOp>(op) && isCommutative(op->getRegion(0))),
-        thread(b.getThreadIndex(layout)) {}
+        anyOrder(takesAnyOrder(op)), thread(b.getThreadIndex(layout)) {}
 
   void reduce();
   void scan();
@@ -58,6 +58,7 @@ private:
   Tuples shuffle(Tuples totals, Bits lane);
   Tuples joinLanes(Tuples &totals, Bits bit);
   void joinIntoEarlier(Tuples &totals, Bits lane);
+  void joinAndScatter(Tuples &totals, Bits bit, Bits split);
   void spreadFromFirst(Tuples &totals, Bits lanes);
   BitList orderBitsWithinWarp();
   BitList chooseLanesForWarps() const;
@@ -74,6 +75,8 @@ private:
   int64_t axis;
   bool isReversed;
   Layout layout;
+  /// That of the totals so far, in which lanes may have split the work.
+  Layout held;
   IndexSpace space;
   bool anyOrder;
   Value thread;
@@ -153,16 +156,35 @@ Tuples ReductionEmitter::joinLanes(Tuples &totals, Bits bit) {
   return others;
 }
 
-/// Unless any order will do, only the earlier lane gets the right totals.
+/// Unless the combiner commutes, only the earlier lane gets the right totals.
 void ReductionEmitter::joinIntoEarlier(Tuples &totals, Bits lane) {
   Tuples later = shuffle(totals, lane);
   for (auto &[index, own] : totals)
     own = combine(own, later.at(index));
 }
 
+/// Of the totals that differ in `split`, each lane goes on with one, and sends
+/// the other. That halves this step's shuffles and all later work.
+void ReductionEmitter::joinAndScatter(Tuples &totals, Bits bit, Bits split) {
+  Value isLater = comesLater(bit);
+  Tuples kept, sent;
+  for (const auto &[index, low] : totals) {
+    if (index & split)
+      continue;
+    kept[index] = select(isLater, totals.at(index | split), low);
+    sent[index] = select(isLater, low, totals.at(index | split));
+  }
+  Tuples received = shuffle(std::move(sent), layout.lane.getPreimage(bit));
+  for (auto &[index, own] : kept)
+    own = combine(own, received.at(index));
+  totals = std::move(kept);
+  llvm::replace(held.lane.bases, bit, split);
+  llvm::erase(held.reg.bases, split);
+}
+
 /// Gives the totals of the first lane to all that differ from it in `lanes`.
 void ReductionEmitter::spreadFromFirst(Tuples &totals, Bits lanes) {
-  if (anyOrder || lanes == 0)
+  if (isCommutative(op->getRegion(0)) || lanes == 0)
     return;
   Value first = b.bitAnd(b.role.thread, b.i32((tile::kWarpSize - 1) & ~lanes));
   for (Tuple &total : llvm::make_second_range(totals))
@@ -199,11 +221,11 @@ Tuples ReductionEmitter::gatherFromWarps(const Tuples &totals,
   LinearMap toScratch;
   for (Bits bit : splitBits(space.getMask()))
     toScratch.bases.push_back(order.getPreimage(bit));
-  Layout written = layout.map(toScratch);
+  Layout written = held.map(toScratch);
   BitList warps = written.warp.bases;
   for (Bits &base : warps)
     base &= ~toScratch(getWarpBits());
-  BitList readers = written.lane.bases;
+  BitList readers = layout.lane.then(toScratch).bases;
   for (auto [number, lane] : llvm::enumerate(lanes))
     readers[llvm::Log2_32(lane)] = Bits{1} << number;
   Layout read = Layout::fromThreads(IndexSpace(int64_t{order.getNumInputs()}),
@@ -276,8 +298,12 @@ BitList ReductionEmitter::chooseLanesForWarps() const {
 void ReductionEmitter::reduce() {
   Tuples totals = getInputs();
   for (Bits bit : orderBitsWithinWarp()) {
+    // Totals that go on through shared memory may be in any lane.
+    Bits spare = held.reg.getOutputMask() & ~space.getMask(axis);
     if (bit & layout.reg.getOutputMask())
       joinRegisters(totals, bit);
+    else if (anyOrder && getWarpBits() && spare)
+      joinAndScatter(totals, bit, splitBits(spare).front());
     else
       joinIntoEarlier(totals, layout.lane.getPreimage(bit));
   }
@@ -293,6 +319,11 @@ void ReductionEmitter::reduce() {
     for (Bits bit : splitBits(getWarpBits()))
       joinRegisters(totals, bit);
   }
+  // Such a number often bounds a loop. Unless ptxas knows that all lanes have
+  // the same, the descriptors of wgmma leave the uniform registers there.
+  if (op->getResult(0).getType().isInteger() && tile::holds<WgmmaOp>(b.kernel))
+    for (Value &total : totals.begin()->second)
+      total = b.shuffle(total, NVVM::ShflKind::idx, 0);
   setResults(totals);
 }
 

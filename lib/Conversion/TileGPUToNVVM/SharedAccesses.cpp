@@ -4,6 +4,7 @@
 #include "Analysis/GPU/SharedAccess.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
 #include "Conversion/TileGPUToNVVM/Shuffles.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -246,13 +247,27 @@ static void emitLoad(KernelEmitter &b, LoadSharedOp load) {
     LinearMap ofOrigin = buffer.getOffsetMap();
     for (Bits bit : toBuffer.bases)
       ofOrigin.bases[llvm::Log2_32(bit)] = 0;
-    if (APInt origin; matchPattern(load.getOrigin(), m_ConstantInt(&origin)))
-      window.fixedShift = ofOrigin(origin.getZExtValue());
-    else
-      window.shift = b.apply(ofOrigin, b.getScalar(load.getOrigin()));
-    window.shiftBits = ofOrigin.getOutputMask();
+    // A constant part becomes an immediate offset, so that reads of neighbours
+    // can merge.
+    Value varying = load.getOrigin();
+    APInt fixed(32, 0), factor(32, 1);
+    if (auto sum = varying.getDefiningOp<arith::XOrIOp>();
+        sum && matchPattern(sum.getRhs(), m_ConstantInt(&fixed)))
+      varying = sum.getLhs();
+    if (auto product = varying.getDefiningOp<arith::MulIOp>())
+      matchPattern(product.getRhs(), m_ConstantInt(&factor));
+    if (APInt known; matchPattern(varying, m_ConstantInt(&known))) {
+      fixed ^= known;
+      varying = nullptr;
+    }
+    window.fixedShift = ofOrigin(fixed.getZExtValue());
     // As one more index bit, it keeps runs that it would break from forming.
-    window.offsets.bases.push_back(window.shiftBits);
+    window.offsets.bases.push_back(ofOrigin.getOutputMask());
+    std::fill_n(ofOrigin.bases.begin(),
+                std::min(factor.countr_zero(), ofOrigin.getNumBits()), 0);
+    window.shiftBits = ofOrigin.getOutputMask();
+    if (varying)
+      window.shift = b.apply(ofOrigin, b.getScalar(varying));
   }
   Registers tile;
   loadShared(b, tile, b.registerTypeOf(load), b.layoutOf(load), window);

@@ -105,6 +105,14 @@ Value MmaLowering::stage(OpOperand &operand, int64_t slice) {
 
   // Beside its definition, a tile is staged outside the loops that use it.
   Staging staging(path, operand, loadedAxes[operand.getOperandNumber()]);
+  // The pieces of a split loop share it.
+  Block *home = staging.root.getParentBlock();
+  for (Operation *user : staging.root.getUsers())
+    if (auto earlier = dyn_cast<StageOp>(user);
+        earlier && home != mma->getBlock() &&
+        earlier.getType() == staging.written && earlier->getBlock() == home &&
+        earlier->isBeforeInBlock(home->findAncestorOpInBlock(*mma)))
+      return view(earlier, type, staging.read.getOffsetMap());
   OpBuilder::InsertionGuard guard(b);
   if (!followsOtherMma(mma, staging.root))
     b.setInsertionPointAfterValue(staging.root);
@@ -231,24 +239,27 @@ Value MmaLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
   int64_t depth = cast<BufferType>(lhs.getType()).getShape().back();
   int64_t unroll = std::min(depth, kUnroll);
 
-  // The column or row of an operand at depth `k`, spread over the accumulator.
-  auto readLine = [&](Value buffer, unsigned number, Value k) {
+  // The column or row of an operand at a step of a round, spread over the
+  // accumulator.
+  auto readLine = [&](Value buffer, unsigned number, Value round,
+                      int64_t step) {
     RankedTensorType tile = cast<BufferType>(buffer.getType()).getTile();
     int64_t axis = getDepthAxis(mma->getOpOperand(number));
     SmallVector<int64_t> shape(tile.getShape());
     shape[axis] = 1;
-    Value origin = arith::MulIOp::create(
-        b, k, b.fill(i32, getIndexSpace(tile).at(axis, 1)));
+    int64_t stride = getIndexSpace(tile).at(axis, 1);
+    Value origin = arith::XOrIOp::create(
+        b, arith::MulIOp::create(b, round, b.fill(i32, unroll * stride)),
+        b.fill(i32, step * stride));
     Value line = LoadSharedOp::create(b, tile.clone(shape), buffer, origin);
     return b.broadcast(convert(line, element, number),
                        tile::getTileShape(acc.getType()));
   };
-  auto body = [&](OpBuilder &, Location, Value first, ValueRange carried) {
+  auto body = [&](OpBuilder &, Location, Value round, ValueRange carried) {
     Value sum = saturates() ? b.zero(acc.getType()) : carried[0];
     for (int64_t step : llvm::seq(unroll)) {
-      Value k = arith::OrIOp::create(b, first, b.fill(i32, step));
-      Value column = readLine(lhs, 0, k);
-      Value row = readLine(rhs, 1, k);
+      Value column = readLine(lhs, 0, round, step);
+      Value row = readLine(rhs, 1, round, step);
       if (isa<FloatType>(element))
         sum = math::FmaOp::create(b, column, row, sum);
       else
@@ -265,8 +276,8 @@ Value MmaLowering::multiplyByFma(Value lhs, Value rhs, Value acc) {
                owner->getBlock() == b.getBlock();
       }))
     BarrierOp::create(b);
-  return scf::ForOp::create(b, b.zero(i32), b.fill(i32, depth),
-                            b.fill(i32, unroll), acc, body)
+  return scf::ForOp::create(b, b.zero(i32), b.fill(i32, depth / unroll),
+                            b.fill(i32, 1), acc, body)
       .getResult(0);
 }
 

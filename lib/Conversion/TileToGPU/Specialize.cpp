@@ -242,6 +242,8 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     if (failed(target))
       return signalPassFailure();
 
+    auto planned = getPlan<ResourcesAttr>(kernel);
+    bool hasRoles = !planned || planned.getCopyWarps() != 0;
     Replay replay;
     SmallVector<Operation *> loads;
     WalkResult checked = kernel.walk([&](Operation *op) -> WalkResult {
@@ -259,7 +261,8 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
       if (stream.getParts() > 1 && !isWholeAsPlanned(op))
         return emitError(op->getLoc())
                << "the plan concatenates this load, but the kernel does not";
-      if (std::optional<StringRef> obstacle = replay.add(op))
+      if (std::optional<StringRef> obstacle =
+              hasRoles ? replay.add(op) : Replay::findOrderObstacle(op))
         return emitError(op->getLoc())
                << "the plan streams this load, but " << *obstacle;
       return WalkResult::advance();
@@ -279,7 +282,6 @@ struct Specialize final : tile_gpu::impl::SpecializePassBase<Specialize> {
     Block &body = kernel.getBody().front();
     auto original =
         llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
-    bool hasRoles = resources->getCopyWarps() != 0;
     if (!hasRoles && (!stores.empty() ||
                       llvm::any_of(loads, llvm::IsaPred<tile::LoadViewOp>))) {
       emitError(kernel.getLoc(), "the plan uses TMA, but has no copying warp");

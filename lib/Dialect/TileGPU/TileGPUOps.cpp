@@ -253,3 +253,15 @@ LogicalResult Tcgen05MmaOp::verify() {
                        "runs of 16 or 32");
   return success();
 }
+
+LogicalResult PrefetchOp::verify() {
+  RankedTensorType type = getPtr().getType();
+  if (!isa<tile::PointerType>(type.getElementType()) ||
+      (getMask() &&
+       getMask().getType() != type.clone(IntegerType::get(getContext(), 1))))
+    return emitOpError("needs a tile of pointers, and a mask like it");
+  if (getAxis() >= type.getRank() || !llvm::isPowerOf2_32(getWidth()))
+    return emitOpError(
+        "needs an axis of its tile, and a power of two as its width");
+  return success();
+}

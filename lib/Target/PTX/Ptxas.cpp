@@ -158,30 +158,35 @@ struct LimitedPtx {
 };
 } // namespace
 
-/// Left alone, ptxas often takes some registers more than let 12, 16 or 32
+/// Left alone, ptxas often takes some registers more than let 12, 16, 32 or 64
 /// warps share an SM. This gives the PTX that holds it to that count, if there
 /// is one.
 static std::optional<LimitedPtx>
 limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
   constexpr int64_t kMaxSpillBytes = 32;
   const size_t place = ptx.find(".reqntid ");
-  if (fewest == 0 || used.size() != 1 || place == StringRef::npos ||
-      ptx.contains(".maxnreg"))
+  if (fewest == 0 || used.size() != 1 || place == StringRef::npos)
     return std::nullopt;
+  // In place of any limit that there is.
+  const size_t old = ptx.find(".maxnreg ", place);
+  const size_t start = old == StringRef::npos ? place : old;
+  const size_t end = old == StringRef::npos ? place : ptx.find('\n', old) + 1;
   int64_t threads = 0;
   ptx.drop_front(place).split(' ').second.consumeInteger(10, threads);
-  for (const auto [limit, most] :
-       {std::pair(168, 224), std::pair(128, 176), std::pair(64, 112)}) {
+  for (const auto [limit, most] : {std::pair(168, 224), std::pair(128, 176),
+                                   std::pair(64, 112), std::pair(32, 64)}) {
     const int64_t registers = used.front().registers;
-    if (limit < fewest || registers <= limit || registers > most)
+    // A few registers are not worth the loads that they keep in flight.
+    if (limit < fewest || registers <= std::max(limit, 48) || registers > most)
       continue;
     const int64_t before = kRegistersPerSM / (registers * threads),
                   after = kRegistersPerSM / (limit * threads);
     if (after > before)
-      return LimitedPtx{(ptx.take_front(place) + ".maxnreg " + Twine(limit) +
-                         "\n" + ptx.drop_front(place))
+      return LimitedPtx{(ptx.take_front(start) + ".maxnreg " + Twine(limit) +
+                         "\n" + ptx.drop_front(end))
                             .str(),
-                        2 * after >= 3 * before ? kMaxSpillBytes : 0};
+                        2 * after >= 3 * before && limit > 32 ? kMaxSpillBytes
+                                                              : 0};
   }
   return std::nullopt;
 }

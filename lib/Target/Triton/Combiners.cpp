@@ -1,5 +1,6 @@
 // Ops that hold a function of scalars: reductions, scans and maps.
 
+#include "Analysis/AccessHints.h"
 #include "Target/Triton/Conversions.h"
 #include "mlir/IR/Verifier.h"
 
@@ -122,7 +123,10 @@ static Replacement convertCombining(TileBuilder &b, From op, bool isReversed) {
 }
 
 static Replacement convertReduce(TileBuilder &b, tt::ReduceOp op) {
-  return convertCombining<ReduceOp>(b, op, /*isReversed=*/false);
+  Replacement results = convertCombining<ReduceOp>(b, op, /*isReversed=*/false);
+  if (succeeded(results))
+    results->front().getDefiningOp()->setAttr(kAnyOrderAttr, b.getUnitAttr());
+  return results;
 }
 
 static Replacement convertScan(TileBuilder &b, tt::ScanOp op) {

@@ -2,8 +2,10 @@
 // elements into words; `tile.inline_ptx` goes by the types of its operands.
 
 #include "Target/Triton/Conversions.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -14,7 +16,7 @@ static Type getRegisterType(Builder &b, StringRef letter) {
   return llvm::StringSwitch<Type>(letter)
       .Case("b", b.getI1Type())
       .Cases({"c", "h"}, b.getI16Type())
-      .Case("r", b.getI32Type())
+      .Cases({"r", "n"}, b.getI32Type())
       .Cases({"l", "N"}, b.getI64Type())
       .Case("f", b.getF32Type())
       .Case("d", b.getF64Type())
@@ -59,6 +61,8 @@ struct Constraints {
   SmallVector<Type> outputs, inputs;
   /// Copies each input that must share a register with an output.
   std::string prologue;
+  /// The inputs that the text takes as numbers.
+  SmallVector<size_t> immediates;
 };
 } // namespace
 
@@ -82,6 +86,8 @@ static FailureOr<Constraints> parseConstraints(tt::InlineAsmOp op) {
     if (!type)
       return op.emitOpError()
              << "has the constraint '" << text << "', which names no register";
+    if (text == "n" && !isOutput)
+      parsed.immediates.push_back(parsed.inputs.size());
     (isOutput ? parsed.outputs : parsed.inputs).push_back(type);
   }
   return parsed;
@@ -103,6 +109,14 @@ static bool buildDependencyControl(TileBuilder &b, StringRef ptx) {
 static bool mayAffectMemory(StringRef ptx) {
   return llvm::any_of(std::array{"[", "fence", "bar", "griddepcontrol"},
                       [&](StringRef mark) { return ptx.contains(mark); });
+}
+
+static std::string replaceOperand(std::string ptx, size_t operand,
+                                  const APInt &number) {
+  const llvm::Regex use(llvm::formatv("\\${0}([^0-9]|$)", operand).str());
+  while (use.match(ptx))
+    ptx = use.sub(std::to_string(number.getSExtValue()) + "\\1", ptx);
+  return ptx;
 }
 
 static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
@@ -130,13 +144,25 @@ static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
            << "needs constraints for " << countRegisters(op.getResults())
            << " outputs and " << countRegisters(op.getArgs()) << " inputs";
 
+  std::string text = constraints->prologue + op.getAsmString().str();
   Values inputs;
   for (Value argument : op.getArgs()) {
     const Values hands = deal(b, argument, pack);
     const int64_t step = countPerRegister(argument, pack);
-    for (int64_t first = 0; first < pack; first += step)
+    for (int64_t first = 0; first < pack; first += step) {
+      if (llvm::is_contained(constraints->immediates, inputs.size())) {
+        APInt number;
+        Value scalar = getSplatValue(b, argument);
+        if (!scalar || step > 1 ||
+            !matchPattern(scalar, m_ConstantInt(&number)))
+          return op.emitOpError(
+              "has the constraint 'n' on what is not a constant word");
+        text = replaceOperand(text, constraints->outputs.size() + inputs.size(),
+                              number);
+      }
       inputs.push_back(packRegister(b, ArrayRef(hands).slice(first, step),
                                     constraints->inputs[inputs.size()]));
+    }
   }
   ArrayRef<int64_t> shape = getShapeOf(op.getResult(0));
   const int64_t rounds =
@@ -144,9 +170,7 @@ static Replacement convertInlineAsm(TileBuilder &b, tt::InlineAsmOp op) {
   auto types = llvm::map_to_vector(constraints->outputs, [&](Type type) {
     return getTileType(pack == 1 ? shape : ArrayRef(rounds), type);
   });
-  auto ptx = InlinePtxOp::create(
-      b, types, constraints->prologue + op.getAsmString().str(), inputs,
-      op.getPure());
+  auto ptx = InlinePtxOp::create(b, types, text, inputs, op.getPure());
 
   Values results;
   ValueRange words = ptx.getResults();

@@ -45,6 +45,28 @@ static bool holdsIntegers(Value tile) {
   return element.isInteger(32) || element.isInteger(64);
 }
 
+/// Whether an MMA in the same trip of a loop has an operand that is computed
+/// from `tile`, as from a scale or a gate.
+static bool entersOperand(Value tile) {
+  Block *body = tile.getParentBlock();
+  if (!isa<scf::ForOp>(body->getParentOp()) ||
+      !isa<FloatType>(getElementTypeOrSelf(tile)))
+    return false;
+  SetVector<Value> reached;
+  reached.insert(tile);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (OpOperand &use : reached[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (user->getBlock() != body || !isMemoryEffectFree(user))
+        continue;
+      if (isa<MmaOpInterface>(user) && use.getOperandNumber() < 2)
+        return true;
+      reached.insert_range(user->getResults());
+    }
+  }
+  return false;
+}
+
 /// Lets `load` start before all that came before it, which what follows it
 /// still follows.
 static void releaseFromEarlier(AccessOpInterface load) {
@@ -100,7 +122,8 @@ void triton::relaxLoads(EntryOp kernel) {
     if (mayDetachTables && holdsIntegers(tile))
       detach(load);
     else if (load.getToken() &&
-             (isa<LoadViewOp>(load) || tile_gpu::feedsMma(tile)))
+             (isa<LoadViewOp>(load) || tile_gpu::feedsMma(tile) ||
+              entersOperand(tile)))
       releaseFromEarlier(load);
   }
   eraseDeadValues(kernel);

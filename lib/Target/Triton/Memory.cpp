@@ -190,6 +190,19 @@ static Replacement convertGather(TileBuilder &b, tt::GatherOp op) {
   if (op.getAxis() >= source.size() || expected != shape)
     return op.emitOpError("needs indices that have the shape of the source, "
                           "except on its axis");
+  // An index out of range gives any value in Triton, but no fault.
+  if (Value index = getSplatValue(b, op.getIndices())) {
+    Values indices(shape.size(), b.zero(b.getI32Type()));
+    indices[op.getAxis()] =
+        arith::AndIOp::create(b, b.toUnsigned(index, 32),
+                              b.fill(b.getI32Type(), source[op.getAxis()] - 1));
+    expected[op.getAxis()] = 1;
+    return b.broadcast(
+        ExtractOp::create(
+            b, getTileType(expected, getElementTypeOrSelf(op.getSrc())),
+            op.getSrc(), indices),
+        shape);
+  }
   Type type = getTileType(shape, b.getI32Type());
   Value offsets = b.zero(type);
   for (auto [axis, stride] : llvm::enumerate(computeStrides(source))) {
@@ -199,7 +212,6 @@ static Replacement convertGather(TileBuilder &b, tt::GatherOp op) {
     offsets = b.createOrFold<arith::AddIOp>(
         offsets, b.createOrFold<arith::MulIOp>(index, b.fill(type, stride)));
   }
-  // An index out of range gives any value in Triton, but no fault.
   Value bits = b.toBits(op.getSrc());
   Value pointers = buildPointers(b, spill(b, bits), offsets);
   Value mask = buildIsBelow(b, op.getIndices(), source[op.getAxis()]);

@@ -192,24 +192,29 @@ static void recordRepeats(Operation *op, const tile::AxisInfoAnalysis &facts) {
     op->setDiscardableAttr(kRepeatsAttr, Builder(op).getI64IntegerAttr(same));
 }
 
-/// In runs of 8, a thread would write its f32s as two halves of a sector, which
-/// L2 takes at half the rate. So the narrower tiles around such a write come in
-/// runs of 4 as well.
+/// In runs of over 16 bytes, a thread would write the halves of a sector apart,
+/// which L2 takes at half the rate. So the narrower tiles around a write come
+/// in runs of as many elements as its own.
 static void fitRunsToWrites(ArrayRef<Operation *> accesses) {
-  constexpr int64_t kWordRun = kMaxAccessBytes / 4;
   auto getGroup = [](Operation *op) {
     return std::pair(op->getBlock(), getNumElements(getPointers(op).getType()));
   };
-  DenseSet<std::pair<Block *, int64_t>> groups;
-  for (Operation *op : accesses)
-    if (!tile::isLoad(op) && getPlan<AccessAttr>(op).getWidth() == kWordRun &&
-        getElementBytes(tile::getPointeeTile(getPointers(op).getType())) == 4)
-      groups.insert(getGroup(op));
-  for (Operation *op : accesses)
-    if (auto access = getPlan<AccessAttr>(op);
-        access.getWidth() > kWordRun && groups.contains(getGroup(op)))
-      setPlan<AccessAttr>(op, access.getAxis(), kWordRun,
-                          std::min(kWordRun, access.getMaskRun()));
+  DenseMap<std::pair<Block *, int64_t>, int64_t> runs;
+  for (Operation *op : accesses) {
+    int64_t width = getPlan<AccessAttr>(op).getWidth();
+    int64_t bytes =
+        getElementBytes(tile::getPointeeTile(getPointers(op).getType()));
+    if (tile::isLoad(op) || bytes > 4 || width * bytes != kMaxAccessBytes)
+      continue;
+    int64_t &run = runs.try_emplace(getGroup(op), width).first->second;
+    run = std::min(run, width);
+  }
+  for (Operation *op : accesses) {
+    auto access = getPlan<AccessAttr>(op);
+    if (int64_t run = runs.lookup(getGroup(op)); run && access.getWidth() > run)
+      setPlan<AccessAttr>(op, access.getAxis(), run,
+                          std::min(run, access.getMaskRun()));
+  }
 }
 
 namespace {

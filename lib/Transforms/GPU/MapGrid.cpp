@@ -50,7 +50,8 @@ struct Work {
 } // namespace
 
 /// The ops that `inputs` are computed by, nearest first.
-static SetVector<Operation *> findSources(SetVector<Value> inputs) {
+static SetVector<Operation *> findSources(ValueRange values) {
+  SetVector<Value> inputs(values.begin(), values.end());
   SetVector<Operation *> sources;
   for (size_t next = 0; next < inputs.size(); ++next)
     if (Operation *op = inputs[next].getDefiningOp(); op && sources.insert(op))
@@ -58,6 +59,12 @@ static SetVector<Operation *> findSources(SetVector<Value> inputs) {
         inputs.insert_range(nested->getOperands());
       });
   return sources;
+}
+
+static bool readsSameData(Operation *op) {
+  return tile::isLoad(op) &&
+         llvm::none_of(findSources(tile::getAddress(op)),
+                       llvm::IsaPred<tile::GetTileBlockIdOp>);
 }
 
 /// Whether `branch` ends the tile blocks from some number on, as where the grid
@@ -70,15 +77,8 @@ static bool cutsOffGrid(scf::IfOp branch, unsigned slowestAxis) {
        llvm::any_of(llvm::make_pointer_range(*branch.elseBlock()),
                     tile::holds<scf::ForOp>)))
     return false;
-  auto getSources = [](ValueRange values) {
-    return findSources({values.begin(), values.end()});
-  };
-  auto readsSameData = [&](Operation *op) {
-    return tile::isLoad(op) &&
-           llvm::none_of(getSources(tile::getAddress(op)),
-                         llvm::IsaPred<tile::GetTileBlockIdOp>);
-  };
-  SetVector<Operation *> sources = getSources(branch.getCondition());
+  SetVector<Operation *> sources =
+      findSources(ValueRange(branch.getCondition()));
   return llvm::any_of(sources, tile::isLoad) &&
          llvm::all_of(sources, [&](Operation *op) {
            return (isMemoryEffectFree(op) || readsSameData(op)) &&
@@ -99,13 +99,23 @@ static Work classifyWork(tile::EntryOp kernel, unsigned slowestAxis) {
         loop->getOperands().take_front(loop.getNumControlOperands()));
   });
   // A branch round a loop decides as much as its bounds.
+  DenseSet<Operation *> picksBlocks;
   kernel.walk([&](scf::IfOp branch) {
-    if (tile::holds<scf::ForOp>(branch) && !tile::hasRareElse(branch) &&
-        !cutsOffGrid(branch, slowestAxis))
-      inputs.insert(branch.getCondition());
+    if (!tile::holds<scf::ForOp>(branch) || tile::hasRareElse(branch) ||
+        cutsOffGrid(branch, slowestAxis))
+      return;
+    inputs.insert(branch.getCondition());
+    SetVector<Operation *> sources =
+        findSources(ValueRange(branch.getCondition()));
+    if (llvm::any_of(sources, llvm::IsaPred<tile::GetTileBlockIdOp>))
+      picksBlocks.insert_range(sources);
   });
-  for (Operation *op : findSources(std::move(inputs))) {
-    if (!work.unknown && !isMemoryEffectFree(op))
+  for (Operation *op : findSources(inputs.getArrayRef())) {
+    // One number that all tile blocks read is as good as a parameter.
+    bool isShared = readsSameData(op) && !picksBlocks.contains(op) &&
+                    getNumElements(op->getResult(0).getType()) == 1 &&
+                    isa<tile::EntryOp>(op->getParentOp());
+    if (!work.unknown && !isMemoryEffectFree(op) && !isShared)
       work.unknown = op;
     work.isByPosition |= isa<tile::GetTileBlockIdOp>(op);
   }

@@ -166,10 +166,15 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
       kernel.walk([](Block *block) { gatherSmallLoads(*block); });
     }
     kernel.walk([&](LoopLikeOpInterface loop) {
-      pipelineMmas(loop, tile::runsRarely(loop)
-                             ? std::min(mode, PipelineMode::InOrder)
-                             : mode);
+      // Copies that the same warps make are placed around MMAs in their order.
+      pipelineMmas(loop,
+                   tile::runsRarely(loop) || tile::holds<AsyncCopyOp>(loop)
+                       ? std::min(mode, PipelineMode::InOrder)
+                       : mode);
     });
+    if (!schedule || schedule.getPrefetch())
+      for (Operation &op : getComputeBlock(kernel))
+        op.walk(prefetchIntoL2);
     if (mode == PipelineMode::None)
       return;
     kernel->setAttr(kPipelinedAttr, UnitAttr::get(&getContext()));

@@ -162,6 +162,18 @@ void Stream::fill(TileBuilder &b) {
   exists = b.createOrFold<arith::AndIOp>(exists, stays);
 }
 
+/// If a wgmma starts at `place` or right after it, the place under that MMA.
+static Operation *placeUnderWgmma(Operation *place) {
+  for (Operation *op = place; op; op = op->getNextNode()) {
+    if (isa<WgmmaOp>(op))
+      return op->getNextNode();
+    if (!isMemoryEffectFree(op) &&
+        !isa<RingAcquireOp, AsyncCopyOp, RingCommitOp>(op))
+      break;
+  }
+  return place;
+}
+
 /// Waits that stand together share a barrier, after which a buffer that was
 /// released before it can be filled again. With one buffer in a ring, the wait
 /// for another must thus follow its release.
@@ -191,10 +203,13 @@ static void placeCopies(MutableArrayRef<Stream> streams) {
       group = groups.begin();
       --stream.distance;
     }
+    stream.distance -= stream.release.getKeep();
     stream.place =
         stream.distance == 0 && !group->second->isBeforeInBlock(stream.wait)
             ? group->first
             : group->second->getNextNode();
+    if (stream.distance > 0)
+      stream.place = placeUnderWgmma(stream.place);
   }
 }
 
@@ -459,7 +474,8 @@ static void waitLate(RingWaitOp wait) {
   };
   Operation *op = wait->getNextNode();
   for (; !op->hasTrait<OpTrait::IsTerminator>(); op = op->getNextNode()) {
-    bool isLight = op->getNumRegions() == 0 && !isa<MmaSyncOp>(op) &&
+    bool isLight = op->getNumRegions() == 0 &&
+                   !isa<MmaSyncOp, WgmmaOp, WgmmaWaitOp>(op) &&
                    !hasEffect<MemoryEffects::Write>(op);
     if (isLight && !dependsOnWait(op))
       continue;

@@ -57,6 +57,8 @@ tile_gpu::findDelayedWaits(scf::ForOp loop, DenseSet<Operation *> &delayed) {
       auto ring = dyn_cast_or_null<RingOp>(getOwner(operand));
       if (!ring || ring.getStages() < 2)
         return "an operand has only one buffer";
+      if (ring.getStages() < 4 && !loop->getParentOfType<RolesOp>())
+        return "too few buffers would be left to fill ahead";
       for (RingReleaseOp release : loop.getOps<RingReleaseOp>())
         if (release.getRing() == ring.getResult())
           ops.insert(release);

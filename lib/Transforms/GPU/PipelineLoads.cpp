@@ -1,6 +1,10 @@
 // Which loads of a loop go into registers ahead of their place.
 
+#include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/RareBranches.h"
+#include "Analysis/TripCounts.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/GPU/Pipeliner.h"
@@ -17,25 +21,109 @@ static constexpr StringLiteral kPass = "tile-gpu-pipeline";
 /// quarter of its registers.
 static constexpr int64_t kMaxThreadBytes = 96;
 
-/// Adds `load` if its operands follow from the index and outer values. Its
-/// token then comes from outside too, so it follows nothing in the loop.
+/// The ops of `loop` that compute `values`, if they need only its index and
+/// outer values.
+static std::optional<SetVector<Operation *>> findPrediction(scf::ForOp loop,
+                                                            ValueRange values) {
+  SetVector<Value> needed(values.begin(), values.end());
+  SetVector<Operation *> ops;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value value = needed[next];
+    if (value == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(value))
+      continue;
+    Operation *op = value.getDefiningOp();
+    if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
+      return std::nullopt;
+    ops.insert(op);
+    needed.insert_range(op->getOperands());
+  }
+  return ops;
+}
+
+/// Adds `load` if it can be predicted. Its token then comes from outside too,
+/// so it follows nothing in the loop.
 static void addIfPredictable(scf::ForOp loop, Operation *load,
                              EarlyLoads &early) {
-  SetVector<Operation *> ops;
-  ops.insert(load);
-  for (size_t next = 0; next < ops.size(); ++next) {
-    for (Value operand : ops[next]->getOperands()) {
-      if (operand == loop.getInductionVar() ||
-          loop.isDefinedOutsideOfLoop(operand))
-        continue;
-      Operation *op = operand.getDefiningOp();
-      if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
-        return;
-      ops.insert(op);
-    }
+  if (auto ops = findPrediction(loop, load->getOperands())) {
+    early.loads.push_back(load);
+    early.ops.insert(load);
+    early.ops.insert_range(*ops);
   }
-  early.loads.push_back(load);
-  early.ops.insert_range(ops);
+}
+
+/// Whether `loop` has a trip `trips` after that of `index`, which becomes that
+/// trip's.
+static Value buildReaches(tile::TileBuilder &b, scf::ForOp loop, Value &index,
+                          int64_t trips) {
+  Value reaches = b.fill(b.getI1Type(), 1);
+  for (; trips > 0; --trips) {
+    Value left = arith::SubIOp::create(b, loop.getUpperBound(), index);
+    reaches = b.createOrFold<arith::AndIOp>(
+        arith::CmpIOp::create(b, arith::CmpIPredicate::ugt, left,
+                              loop.getStep()),
+        reaches);
+    index = arith::AddIOp::create(b, index, loop.getStep());
+  }
+  return reaches;
+}
+
+void tile_gpu::prefetchIntoL2(scf::ForOp loop) {
+  constexpr int64_t kMinBytes = 64, kBytesAhead = 8192, kMaxTripsAhead = 3;
+  // A recurrence has few blocks. Other loops tend to have enough of them to
+  // keep DRAM busy, and then lose by the further requests.
+  bool carriesState = llvm::any_of(loop.getResultTypes(), [](Type type) {
+    return isa<FloatType>(getElementTypeOrSelf(type));
+  });
+  if (!carriesState || tile::runsRarely(loop) ||
+      !tile::mayRunOften(loop.getBody()->getTerminator()) ||
+      tile::containsOp(loop, [&](Operation *op) {
+        return isa<WarmCacheOp, PrefetchOp>(op) ||
+               (op != loop && isa<LoopLikeOpInterface>(op));
+      }))
+    return;
+  SmallVector<tile::LoadPtrOp> loads;
+  SetVector<Operation *> ops;
+  int64_t bytes = 0;
+  Variation variation(loop.getInductionVar());
+  for (auto load : loop.getOps<tile::LoadPtrOp>()) {
+    SmallVector<Value> inputs = {load.getPtr()};
+    if (load.getMask())
+      inputs.push_back(load.getMask());
+    auto needed = findPrediction(loop, inputs);
+    if (!needed || !tile::isWeakLoad(load) || !getPlan<AccessAttr>(load) ||
+        load->hasAttr(kScatteredAttr) ||
+        findPrediction(loop, load->getOperands()) ||
+        variation.of(load.getPtr()) != Variation::Computed ||
+        getBytes(load.getResult().getType()) < kMinBytes ||
+        llvm::any_of(*needed, llvm::IsaPred<ConvertLayoutOp>))
+      continue;
+    loads.push_back(load);
+    ops.insert_range(*needed);
+    bytes += getBytes(load.getResult().getType());
+  }
+  if (loads.empty())
+    return;
+  tile::TileBuilder b(&loop.getBody()->front());
+  b.setLoc(loads.front().getLoc());
+  Value index = loop.getInductionVar();
+  Value reaches =
+      buildReaches(b, loop, index,
+                   std::clamp<int64_t>(kBytesAhead / bytes, 1, kMaxTripsAhead));
+  b.setInsertionPointToStart(
+      scf::IfOp::create(b, reaches, /*withElseRegion=*/false).thenBlock());
+  IRMapping later;
+  later.map(loop.getInductionVar(), index);
+  for (Operation *op : topologicalSort(ops))
+    b.clone(*op, later);
+  for (tile::LoadPtrOp load : loads) {
+    auto access = getPlan<AccessAttr>(load);
+    PrefetchOp::create(b, load.getLoc(), later.lookupOrDefault(load.getPtr()),
+                       later.lookupOrDefault(load.getMask()), access.getAxis(),
+                       access.getWidth());
+    tile::remarkPassed(
+        load, kPass, "prefetch",
+        "the load follows a write, so later tiles are only brought into L2");
+  }
 }
 
 EarlyLoads tile_gpu::findEarlyLoads(scf::ForOp loop) {

@@ -52,6 +52,10 @@ struct SteadyState {
 /// None if a thread has no room for them.
 EarlyLoads findEarlyLoads(scf::ForOp loop);
 
+/// Brings into L2 what the loads of `loop` will take that must wait for its
+/// writes.
+void prefetchIntoL2(scf::ForOp loop);
+
 /// If `loop` is light, takes batches of iterations off its front, each of which
 /// makes all its early loads first.
 void batchLoads(scf::ForOp loop, const EarlyLoads &early);

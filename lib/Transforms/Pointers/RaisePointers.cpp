@@ -1,6 +1,7 @@
 // Picks the accesses to raise, and places the tests that their plans need.
 
 #include "Analysis/GPU/GlobalAccess.h"
+#include "Analysis/GPU/Lookahead.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Replay.h"
 #include "Analysis/LoopInvariance.h"
@@ -51,6 +52,8 @@ public:
 private:
   void makePlans();
   void dropPlansWithoutTma();
+  std::optional<StringRef>
+  findWhyPointersDo(const AxisInfoAnalysis &facts) const;
   LogicalResult placeTest(const ViewPlan &plan);
 
   EntryOp kernel;
@@ -122,12 +125,54 @@ void Raiser::dropPlansWithoutTma() {
   for (Operation *op : added)
     op->erase();
 
-  if (llvm::none_of(plans, [](const ViewPlan &plan) {
-        return isa<LoadPtrOp>(plan.access) && isInLoop(plan.access) &&
-               !isSideInput(plan.access);
-      }))
+  if (std::optional<StringRef> reason = findWhyPointersDo(facts))
     for (const ViewPlan &plan : std::exchange(plans, {}))
-      (void)keepPointers(plan.access, "no load in a loop would use TMA");
+      (void)keepPointers(plan.access, *reason);
+}
+
+/// Why the kernel would gain nothing from the plans that TMA could take.
+std::optional<StringRef>
+Raiser::findWhyPointersDo(const AxisInfoAnalysis &facts) const {
+  // For such a tile, a copy takes longer to start and to hand over than to
+  // make.
+  constexpr int64_t kMaxSmallElements = 2048;
+  auto getBytes = [](Operation *load) {
+    return tile_gpu::getBytes(load->getResult(0).getType());
+  };
+  auto isOperand = [](Operation *op) {
+    return isa<LoadPtrOp>(op) && isInLoop(op) &&
+           tile_gpu::feedsMma(op->getResult(0));
+  };
+  int64_t raised = 0;
+  bool areSmall = true;
+  DenseSet<Operation *> planned;
+  for (const ViewPlan &plan : plans) {
+    planned.insert(plan.access);
+    if (isOperand(plan.access)) {
+      raised += getBytes(plan.access);
+      areSmall &=
+          tile_gpu::getNumElements(plan.access->getResult(0).getType()) <=
+              kMaxSmallElements &&
+          tile_gpu::Lookahead::of(plan.access) &&
+          !holds<StorePtrOp>(plan.access->getParentOp());
+    }
+  }
+  if (raised == 0)
+    return "no load in a loop would use TMA";
+  int64_t left = 0;
+  bool isInSight = true;
+  kernel->walk([&](Operation *op) {
+    if (!isOperand(op) || runsRarely(op) ||
+        tile_gpu::findCpAsyncObstacle(op, facts))
+      return;
+    left += planned.contains(op) ? 0 : getBytes(op);
+    isInSight &= tile_gpu::Lookahead::of(op).has_value();
+  });
+  if (isInSight && 2 * left >= raised)
+    return "much of what its loop loads needs cp.async anyway";
+  if (areSmall)
+    return "the loop's tiles are too small for TMA to gain";
+  return std::nullopt;
 }
 
 LogicalResult Raiser::placeTest(const ViewPlan &plan) {

@@ -29,9 +29,11 @@ tile.entry @from_rings() {
   tile.return
 }
 
-// A left operand stays in registers, unless a whole loop would hold it there.
+// A left operand stays in registers, unless a whole loop would hold it there. Uses of one tile
+// share its buffer.
 // CHECK-LABEL: @in_a_loop
-// CHECK-COUNT-3: tile_gpu.stage
+// CHECK: tile_gpu.stage
+// CHECK-NOT: tile_gpu.stage
 // CHECK: scf.for
 // CHECK-NOT: tile_gpu.stage
 // CHECK: tile_gpu.wgmma {{.*}} : (!buffer

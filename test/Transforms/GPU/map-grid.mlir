@@ -109,8 +109,22 @@ tile.entry @uneven(%n: i32, %first: i32) {
 
 // CHECK-LABEL: @by_data
 // CHECK-NOT: tile_gpu.grid_mapped
-tile.entry @by_data(%length: !tile.ptr<i32>, %n: i32, %first: i32) {
+tile.entry @by_data(%lengths: !tile.ptr<i32>, %n: i32, %first: i32) {
+  %x, %y, %z = tile.get_tile_block_id
+  %length = tile.offset %lengths, %x : !tile.ptr<i32>, i32
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
+  %stop, %t = tile.load_ptr_tko weak %length : !tile.ptr<i32>
+  %ones = arith.constant dense<1.0> : !tile
+  scf.for %i = %n to %stop step %n : i32 {
+    %0 = tile.mmaf %ones, %ones, %ones : !tile, !tile, !tile
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @by_one_number
+// LOOP-SAME: tile_gpu.grid_mapped
+tile.entry @by_one_number(%length: !tile.ptr<i32>, %n: i32, %first: i32) {
+  %x, %y, %z = tile.get_tile_block_id
   %stop, %t = tile.load_ptr_tko weak %length : !tile.ptr<i32>
   %ones = arith.constant dense<1.0> : !tile
   scf.for %i = %n to %stop step %n : i32 {

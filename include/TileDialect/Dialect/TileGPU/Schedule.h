@@ -10,6 +10,8 @@ namespace mlir::tile_gpu {
 /// What a copying role that only issues TMA needs, and the least it can have.
 constexpr int64_t kCopyRegisters = 40, kLeanCopyRegisters = 24;
 
+constexpr int64_t kMaxThreadRegisters = 255;
+
 /// The least `sliceBytes` or `maxElements`.
 constexpr int64_t kMinCutLimit = 256;
 

@@ -50,8 +50,8 @@ def TileGPU_GridMode : TileGPU_Enum<"GridMode", "how blocks may run tile blocks"
   I32EnumAttrCase<"Persistent", 2, "persistent">]>;
 
 def TileGPU_CopyMode : TileGPU_Enum<"CopyMode", "what may copy ahead", [
-  I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"CpAsync", 1, "cp_async">,
-  I32EnumAttrCase<"Tma", 2, "tma">]>;
+  I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"Multistage", 1, "multistage">,
+  I32EnumAttrCase<"CpAsync", 2, "cp_async">, I32EnumAttrCase<"Tma", 3, "tma">]>;
 
 def TileGPU_PipelineMode : TileGPU_Enum<"PipelineMode", "how far MMAs may move", [
   I32EnumAttrCase<"None", 0, "none">, I32EnumAttrCase<"InOrder", 1, "in_order">,

@@ -100,6 +100,12 @@ def TileGPU_WarmCacheOp : TileGPU_Op<"warm_cache"> {
   let arguments = (ins Tile_PointerType:$ptr, I32:$bytes);
 }
 
+def TileGPU_PrefetchOp : TileGPU_Op<"prefetch"> {
+  let summary = "Start to bring runs of `width` elements along `axis` into L2";
+  let arguments = (ins AnyRankedTensor:$ptr, Optional<AnyRankedTensor>:$mask, I32Attr:$axis, I32Attr:$width);
+  let hasVerifier = 1;
+}
+
 def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout",
     [SameOperandsAndResultShape, SameOperandsAndResultElementType]> {
   let summary = "Move a tile between threads, by shuffles or through shared memory";

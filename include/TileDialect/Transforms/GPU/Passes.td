@@ -80,6 +80,16 @@ def MapGridPass : KernelPass<"tile-gpu-map-grid"> {
   }];
 }
 
+def StageSlicesPass : KernelPass<"tile-gpu-stage-slices"> {
+  let summary = "Read the slices that a loop picks from a tile in shared memory";
+  let description = [{
+    Registers cannot be indexed, so `tile.extract`, like Triton's `sum(where(i == j, x, 0))`,
+    is a reduction over all of the tile. If the tile is of floats and made before the loop, it
+    is staged there instead, and each trip reads just its slice. It requires a schedule, and
+    may be left out.
+  }];
+}
+
 def MergeReductionsPass : KernelPass<"tile-gpu-merge-reductions"> {
   let summary = "Make one reduction of neighbours that do not depend on each other";
   let description = [{
