@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from suite.compilers import Build, Nvidia, Ours
 
 from .cases import Case, Store, digest_of
-from .supervisor import OURS
+from .supervisor import OURS, THEIRS
 
 
 @dataclass
@@ -15,14 +15,20 @@ class Compilers:
     store: Store
     ours: Ours
     theirs: Nvidia
+    # So many of the schedules that lost are timed too, as the tuner would.
+    runners_up: int = 0
     # By compiler and digest.
     builds: dict[tuple[str, str], Build] = field(default_factory=dict)
+
+    def programs(self) -> dict[str, Ours | Nvidia]:
+        places = range(1, self.runners_up + 1)
+        others = {f"{OURS} {n}": replace(self.ours, runner_up=n) for n in places}
+        return {OURS: self.ours, THEIRS: self.theirs, **others}
 
     def build(self, compiler: str, bytecode: bytes) -> Build:
         key = compiler, digest_of(bytecode)
         if key not in self.builds:
-            program = self.ours if compiler == OURS else self.theirs
-            self.builds[key] = program.compile(bytecode)
+            self.builds[key] = self.programs()[compiler].compile(bytecode)
         return self.builds[key]
 
     def build_all(self, compiler: str, cases: Iterable[Case], jobs: int) -> None:

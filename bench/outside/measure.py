@@ -100,10 +100,11 @@ class Runner:
     def contest(self, case: Case, starts: dict[str, Start], memory: Memory) -> Result:
         """If it succeeds, the memory is left as one launch of ours leaves it."""
         changes = {}
-        for compiler in (THEIRS, OURS):
+        for compiler in sorted(starts, key=lambda name: name != THEIRS):
             self.once(case, compiler, starts[compiler])
             changes[compiler] = memory.take_changes()
-        error = memory.difference(changes[OURS], changes[THEIRS])
+        ours = (changes[x] for x in starts if x != THEIRS)
+        error = max(memory.difference(each, changes[THEIRS]) for each in ours)
         if error > TOLERANCE:
             self.once(case, THEIRS, starts[THEIRS])
             noise = memory.difference(memory.take_changes(), changes[THEIRS])
@@ -116,11 +117,12 @@ class Runner:
         return Result(case, "", error, times)
 
     def judge(self, case: Case, launch: Launch, bytecode: bytes) -> Result:
-        builds = {x: self.compilers.build(x, bytecode) for x in (OURS, THEIRS)}
-        for compiler, build in builds.items():
-            if not build.cubin:
-                return Result(case, f"{compiler} has no cubin: {build.error}")
-        starts = {name: starter(launch, build) for name, build in builds.items()}
+        names = self.compilers.programs()
+        builds = {x: self.compilers.build(x, bytecode) for x in names}
+        for name in (OURS, THEIRS):
+            if not builds[name].cubin:
+                return Result(case, f"{name} has no cubin: {builds[name].error}")
+        starts = {x: starter(launch, each) for x, each in builds.items() if each.cubin}
         memory = Memory(launch.arguments)
         try:
             return self.contest(case, starts, memory)

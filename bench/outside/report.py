@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,6 +20,11 @@ def ratio(result: Result) -> float:
     return median_time(result, THEIRS) / median_time(result, OURS)
 
 
+def tuned_ratio(result: Result) -> float:
+    ours = (median_time(result, x) for x in result.microseconds if x != THEIRS)
+    return median_time(result, THEIRS) / min(ours)
+
+
 def all_results(cases: list[Case], progress: Progress) -> list[Result]:
     """With a failure for each captured case that nothing was heard of."""
     results = list(progress.results.values())
@@ -32,8 +38,10 @@ def all_results(cases: list[Case], progress: Progress) -> list[Result]:
     return results
 
 
-def summary(title: str, results: list[Result]) -> str:
-    ratios = [ratio(result) for result in results if not result.failure]
+def summary(
+    title: str, results: list[Result], score: Callable[[Result], float] = ratio
+) -> str:
+    ratios = [score(result) for result in results if not result.failure]
     figures = ["-"] * 3
     if ratios:
         functions = statistics.geometric_mean, statistics.median, min
@@ -60,6 +68,9 @@ def table(results: list[Result], progress: Progress, rows: int | None = None) ->
     ]
     lines += ["", "| cases | timed | geometric mean | median | worst | under 0.95 |"]
     lines += ["|---" * 6 + "|", summary("open", opened), summary("set aside", aside)]
+    if any(x.microseconds.keys() - {OURS, THEIRS} for x in results):
+        lines.append(summary("set aside, tuned", aside, tuned_ratio))
+        lines.append(summary("all, tuned", results, tuned_ratio))
     return "\n".join([*lines, summary("all", results)])
 
 

@@ -32,7 +32,7 @@ from suite.supervisor import CannotMeasure, preload_pytorch
 from outside import packages, report
 from outside.builds import Compilers
 from outside.cases import ARCH, Case, Store
-from outside.supervisor import OURS, THEIRS, Progress, supervise
+from outside.supervisor import THEIRS, Progress, supervise
 
 PRINTED_ROWS = 50
 
@@ -50,6 +50,13 @@ def parse() -> argparse.Namespace:
     add("--tileiras", type=Path, metavar="PROGRAM", help="NVIDIA's compiler")
     add("--bin", type=Path, default=ROOT / "build/bin", help="of tile-translate")
     add("--options", default="", help="of Tile's --tile-to-nvvm")
+    add(
+        "--runners-up",
+        type=int,
+        default=0,
+        metavar="N",
+        help="time: also tune among these",
+    )
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     add("--seconds", type=float, default=3600, help="time: skip what is left by then")
     return parser.parse_args()
@@ -115,8 +122,9 @@ def time_all(store: Store, options: argparse.Namespace) -> bool:
     started = time.monotonic()
     preload_pytorch()
     compilers = make_compilers(store, options)
+    compilers.runners_up = options.runners_up
     cases = chosen_cases(store, options.only)
-    for compiler in (OURS, THEIRS):
+    for compiler in compilers.programs():
         compilers.build_all(compiler, cases, options.jobs)
     print(f"{len(cases)} cases compiled in {time.monotonic() - started:.0f} s")
     progress = Progress(list(dict.fromkeys(case.driver for case in cases)))

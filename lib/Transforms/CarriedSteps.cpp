@@ -4,6 +4,7 @@
 #include "Transforms/Channels.h"
 #include "Transforms/Slicer.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
@@ -82,7 +83,8 @@ static void substitute(scf::ForOp loop, BlockArgument carried,
     step = b.resize(step, b.getI64Type(), Signedness::Signed);
   Value distance = b.createOrFold<arith::SubIOp>(loop.getInductionVar(),
                                                  loop.getLowerBound());
-  if (step != loop.getStep()) {
+  if (step.getType() != distance.getType() ||
+      !isEqualConstantIntOrValue(step, loop.getStep())) {
     Value trips = b.createOrFold<arith::DivUIOp>(distance, loop.getStep());
     distance = b.createOrFold<arith::MulIOp>(
         b.resize(trips, step.getType(), Signedness::Unsigned), step);

@@ -73,3 +73,18 @@ func.func @mask_beside_mmas(%a: !half, %n: i32) {
   }
   return
 }
+
+tile.entry @window(%p: !tile.ptr<i32>, %n: i32) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  %lanes = tile.iota : !lanes
+  %ps = tile.broadcast %p : !tile.ptr<i32> -> tensor<64x!tile.ptr<i32>>
+  // CHECK-DAG: mlir:[[@LINE+1]]:{{.*}}[Missed] {{.*}}the loop is too short to gain
+  scf.for %i = %zero to %three step %one : i32 {
+    %inside = arith.cmpi slt, %i, %n : i32
+    %mask = tile.broadcast %inside : i1 -> tensor<64xi1>
+    %t = tile.store_ptr_tko weak %ps, %lanes mask = %mask : tensor<64x!tile.ptr<i32>>
+  }
+  tile.return
+}

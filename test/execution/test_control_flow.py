@@ -253,3 +253,21 @@ def test_light_loop_loads_in_batches(device, bounds):
         want = data[i % 64][None] - 2 * want
     k.expect(k.loop(stop, [k.constant(0, "i32", (1, 32))], add, start, step), want)
     device.check(k)
+
+
+@pytest.mark.parametrize("element", ["i8", "i32", "i64"])
+@pytest.mark.parametrize(("start", "step"), [(0, 1), (-(2**31), 2**30), (5, 3)])
+def test_a_carried_number_wraps_as_it_is_advanced(device, element, start, step):
+    """The second loop's index covers more than 2^31."""
+    k = Kernel()
+    first, stride = k.scalar(100, element), k.scalar(-77, element)
+
+    def body(_, here, total):
+        return [k.apply("arith.addi", here, stride), k.apply("arith.xori", total, here)]
+
+    stop = k.scalar(start + 3 * step)
+    total = k.loop(stop, [first, k.constant(0, element)], body, k.scalar(start), step)[
+        1
+    ]
+    k.expect(total, np.int64(100 ^ 23 ^ -54))
+    device.check(k)

@@ -265,3 +265,15 @@ def test_product_and_sum_round_separately(device):
         product + c.astype(np.float32),
     )
     device.check(k)
+
+
+@pytest.mark.parametrize("element", ["f32", "f64"])
+def test_round_next_to_a_half(device, element):
+    """Adding a half, rounded to nearest, would get the first and the last wrong."""
+    kind = np.float32 if element == "f32" else np.float64
+    whole = 2.0 ** np.finfo(kind).nmant
+    values = kind([np.nextafter(kind(0.5), kind(0)), 2.5, whole - 0.5, whole + 1])
+    want = np.array([0, 3, whole, whole + 1])
+    k = Kernel()
+    k.expect(k.apply("math.round", k.input(np.r_[values, -values])), np.r_[want, -want])
+    device.check(k)

@@ -1,4 +1,4 @@
-"""Rings that the computing warps fill by themselves, as on sm_80. All results are exact."""
+"""Rings that the computing warps fill by themselves, as on sm_80 or with wgmma. All results are exact."""
 
 import subprocess
 
@@ -10,14 +10,17 @@ from .elements import cast, small
 from .kernel import Kernel
 from .matmuls import exact, make_matmul, operands
 
-pytestmark = pytest.mark.legs("sim_sm80", "gpu_sm80")
+pytestmark = pytest.mark.legs("sim_sm80", "gpu_sm80", "sim", "gpu")
 TILE = (64, 64)
 
 
 def check(device, k, options="", *, remarks=(), has_roles=False):
     """Simulated warps run in order, and then at random."""
+    is_hopper = "--arch=sm_80" not in device.flags
+    options += " tma=false" if has_roles else " copying-role=false" * is_hopper
     device.flags.append(f"--pipeline-options={options}")
-    command = [TOOLS / "tile-translate", "--tile-to-ptx", "--remarks", "--arch=sm_80"]
+    command = [TOOLS / "tile-translate", "--tile-to-ptx", "--remarks"]
+    command += ["--arch=sm_90a" if is_hopper else "--arch=sm_80"]
     process = subprocess.run(
         [*command, device.flags[-1]],
         input=k.text(),
@@ -25,7 +28,8 @@ def check(device, k, options="", *, remarks=(), has_roles=False):
         text=True,
         check=True,
     )
-    assert [x for x in remarks if x not in process.stderr] == []
+    assert is_hopper or [x for x in remarks if x not in process.stderr] == []
+    assert ("wgmma." in process.stdout) == is_hopper
     assert "cp.async.cg" in process.stdout
     assert ("mbarrier" in process.stdout) == has_roles
     device.check(k)
@@ -162,3 +166,10 @@ def test_tf32_is_rounded_once_for_all_warps(device, transposed):
     total = k.loop(k.scalar(7), [k.constant(1, "f32", TILE)], body)
     store_rows(k, total, 0, [1 + a @ b * (1 + 2**-9)])
     check(device, k)
+
+
+@pytest.mark.parametrize("stages", [2, 3, 4, 5])
+def test_two_warp_groups_share_each_buffer(device, stages):
+    """One group must not refill what the other's wgmma still reads."""
+    k = make_matmul(*operands((128, 128, 9 * 32), "f16"), (128, 128, 32), "f16")
+    check(device, k, f"warps=8 stages={stages}")

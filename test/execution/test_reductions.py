@@ -7,6 +7,7 @@ import pytest
 
 from .elements import FLOATS, INTEGERS, is_float, normal, random_bits, small
 from .kernel import Kernel
+from .tma import check
 
 # From one element, through tiles smaller than a warp, to many elements for each thread.
 SHAPES = [
@@ -215,12 +216,43 @@ def test_reductions_in_a_loop_reuse_their_scratch_space(device):
     device.check(k)
 
 
+@pytest.mark.every_target
+@pytest.mark.parametrize("element", ["f16", "f32", "f64"])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_loop_picks_slices(device, axis, element):
+    """As Triton indexes a tile. The first and the last index pick nothing."""
+    k = Kernel()
+    data = small((16, 64), element)
+    tile, side = k.input(data), data.shape[axis]
+    via = [n if a == axis else 1 for a, n in enumerate(data.shape)]
+    places = k.broadcast(k.iota(side), data.shape, via)
+    want = np.pad(np.moveaxis(data, axis, 0), [(1, 1), (0, 0)]) + data.dtype.type(0)
+    rows = k.tiles(k.output(want), (1, want.shape[1]))
+
+    def body(i):
+        mask = k.compare("eq", places, k.broadcast(i, data.shape))
+        line = k.reduce_with("arith.addf", k.select(mask, tile, 0), axis)
+        k.store(k.reshape(line, rows.tile), rows, [k.apply("arith.addi", i, 1), 0])
+
+    k.loop(k.scalar(side + 1), [], body, -1)
+    check(device, k, r"ld\.shared")
+
+
+@pytest.mark.legs("sim")
 def test_doubles_from_two_wide_loads(device):
-    """The simulator's own code must read all of one load before it makes the next."""
-    k = Kernel(attributes="optimization_hints = {num_worker_warps_per_cta = 8}")
-    data = small((4, 256), "f64")
-    tile = k.input(data)
-    limit, one = k.constant(-2, "f64", data.shape), k.constant(1, "f64", data.shape)
-    kept = k.select(k.compare("oge", tile, limit), tile, one)
-    k.expect(k.reduce_with("arith.addf", kept, 0), np.where(data >= -2, data, 1).sum(0))
+    """The simulator's own code must read all of one load's result before it makes the next."""
+    k = Kernel()
+    data, row = small((4, 256), "f64"), k.block_id()[0]
+
+    def load(values, padding, *inbounds):
+        view = k.tiles(
+            k.array(values, divisible=True), values.shape, f"padding={padding}"
+        )
+        return k.load(view, [row, 0][: values.ndim], list(inbounds))[0]
+
+    skips, others = load(np.zeros(256, bool), "zero"), load(data[0], "zero")
+    tile = load(data, "nan", True, True)
+    sums = k.reduce_with("arith.addf", k.select(k.compare("oge", tile, -2), tile, 1), 0)
+    k.expect(k.select(skips, others, sums), np.where(data >= -2, data, 1).sum(0))
+    device.flags += ["--pipeline-options=warps=8", "--arch=sm_100"]
     device.check(k)

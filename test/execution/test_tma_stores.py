@@ -124,3 +124,20 @@ def test_only_a_sum_of_f32_flushes_subnormals(device, element):
 
     k.loop(k.scalar(1), [], step)
     check(device, k, SUM)
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("places", [(0, 1, 2), (0, 1, 1), (0, 1, 0), (2, 2, 2)])
+def test_stores_that_may_overlap(device, places):
+    """The compiler cannot know the places, and the later store wins where they meet."""
+    k = Kernel()
+    product, multiply = product_of(k, (128, 64, 64), (128, 64))
+    want = np.zeros((3, *product.shape))
+    array = k.array(np.zeros((3 * 128, 64), np.float32), divisible=True)
+    tiles, total, token = k.tiles(array, (128, 64)), multiply(0, 0, 0), None
+    for number, place in enumerate(places):
+        want[place] = product + number
+        tile = k.apply("arith.addf", total, number)
+        token = k.store(tile, tiles, [k.scalar(place), 0], token=token)
+    array.expect(np.concatenate(want), bound=0)
+    check(device, k, STORE)

@@ -184,3 +184,27 @@ def carry(p, c, shape, element):
 
     initial = [p.tile(c / name, shape, element, limit) for name in names]
     return bounded(nest(p, c, initial, body, {"for": 3, "if": 2, "while": 1})[0], limit)
+
+
+def walk_slices(p, c, shape, element):
+    """One of the slices that a loop takes from a tile of before, by its index."""
+    axis = c.pick("axis", range(len(shape)))
+    count = p.side(c, "slices", shape, [4, 16])
+    whole = (*shape[:axis], shape[axis] * count, *shape[axis + 1 :])
+    limit = min(EXACT.get(element, 0), 64)
+    source, first = (
+        p.tile(c / n, x, element, limit) for n, x in enumerate([whole, shape])
+    )
+
+    def body(c, _, last):
+        p.statements(c, 0.15)
+        indices = [p.constant(0)] * len(shape)
+        indices[axis] = p.apply("arith.remui", p.coordinates[-1][0], count)
+        text = (
+            f"tile.extract {source}[{listed(indices)}] : {source.type} -> {last.type}"
+        )
+        return [
+            p.select(p.tile(c / "keeps", shape, "i1"), last, p.op(text, element, shape))
+        ]
+
+    return bounded(nest(p, c, [first], body, {"for": 1})[0], limit)

@@ -50,7 +50,10 @@ REMARKED = {
     "swapped operands": "with its operands swapped",
     "shuffled layout": "is shuffled within each warp",
     "prefetch": "is made an iteration ahead",
-    "warmed cache": "into L2",
+    "warmed cache": "come later are brought into L2",
+    "prefetch into L2": "only brought into L2",
+    "multistage": "the computing warps copy",
+    "staged slice": "the slice is read from shared memory",
     "sunk reduction": "combine their sums only after the loop",
     "merged reductions": "shares a barrier",
     "split loop": "the loop runs as [2-9]",
@@ -76,6 +79,8 @@ RINGS += [
     "moving strides",
     "concatenated loads",
 ]
+BY_ROLES = sorted(set(RINGS) - {"cp.async load", "ring of two"})
+BY_ROLES += ["ping-pong", "staging role"]
 WGMMA = [
     "wgmma",
     "MMA in flight",
@@ -103,7 +108,8 @@ EXCLUSIONS = [
     (["grid in bands"], ["persistent grid", *CLUSTERS]),
     (["multicast"], [LONE_CLUSTER]),
     # Only rings that the computing warps fill go with it.
-    (["prefetch"], [*sorted(set(RINGS) - {"cp.async load", "ring of two"}), *WGMMA]),
+    (["prefetch"], BY_ROLES),
+    (["multistage"], [*BY_ROLES, "persistent grid", "tcgen05"]),
     (["warmed cache"], RINGS),
     (["tcgen05"], [*WGMMA, "prefetch", "spread block"]),
     (
@@ -116,7 +122,7 @@ EXCLUSIONS = [
             "grid barrier",
             "dependent launch",
             "ordered TMA store",
-            "tile read back",
+            "staged slice",
         ],
     ),
     (["PDL"], ["grid barrier", "dependent launch"]),

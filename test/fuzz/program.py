@@ -293,6 +293,7 @@ class Program(Kernel):
                 tiles.reduce: 5 if len(shape) < 2 else 2,
                 tiles.scan: 1.5,
                 control.carry: 2,
+                control.walk_slices: 0.6 * bool(shape) * (element in EXACT),
                 mmas.matmul: 0.8
                 * (len(shape) in (2, 3) and math.prod(shape[:-1]) <= 256),
                 memory.read_cell: 6 * bool(self.tokens),

@@ -92,6 +92,14 @@ def test_no_gpu_and_no_time():
     assert result.failure == "skipped"
 
 
+def test_a_faster_runner_up_counts_only_as_tuned():
+    result = timed(Case("a", 0, OPEN, ""), 2)
+    result.microseconds["tile 1"] = [x / 2 for x in result.microseconds["tile"]]
+    text = report.table([result], Progress([]))
+    assert "| all | 1 of 1 | 2.000 |" in text
+    assert "| all, tuned | 1 of 1 | 4.000 |" in text
+
+
 def test_the_table_sums_up_the_cases_set_aside_and_names_none():
     results = [timed(Case("a", n, OPEN, ""), x) for n, x in enumerate([0.5, 2, 8])]
     results += [timed(Case("b", 0, ASIDE, ""), 3), Result(Case("c", 0, OPEN, ""), "no")]

@@ -95,3 +95,24 @@ tile.entry @overlapping_rows(%base: !ptr, %n: i32) {
   }
   tile.return
 }
+
+// The first wait is always made, and the next store is tested against the one that it let go.
+// CHECK-LABEL: @tested_at_run_time
+// CHECK: tile_gpu.tma_store_wait
+// CHECK-NEXT: tile.store_view_tko
+// CHECK-COUNT-2: arith.cmpi ult
+// CHECK: scf.if
+// CHECK-NEXT: tile_gpu.tma_store_wait
+// CHECK-NEXT: }
+// CHECK-NEXT: tile.store_view_tko
+tile.entry @tested_at_run_time(%base: !ptr, %other_base: !ptr, %n: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %other_array = tile.make_tensor_view %other_base : !array
+  %others = tile.make_partition_view %other_array : !tiles
+  %x = arith.constant dense<0.0> : !tile
+  %t0 = tile.store_view_tko weak %x, %tiles[%n] {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t1 = tile.store_view_tko weak %x, %others[%n] token = %t0 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t2 = tile.store_view_tko weak %x, %tiles[%n] token = %t1 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  tile.return
+}

@@ -136,3 +136,11 @@ func.func @narrow_sums(%a: !halves, %b: !rhs, %adds: i1) {
   tile_gpu.tcgen05_mma %a, %b, %a, %adds : (!halves, !rhs, !halves, i1) -> ()
   return
 }
+
+// -----
+
+func.func @prefetch_past_the_rank(%pointers: tensor<64x!tile.ptr<f32>>) {
+  // expected-error @below {{needs an axis of its tile}}
+  tile_gpu.prefetch %pointers {axis = 1 : i32, width = 4 : i32} : (tensor<64x!tile.ptr<f32>>) -> ()
+  return
+}

@@ -99,3 +99,32 @@ tile.entry @small_loads(%a: !tile.ptr<i32>, %b: !tile.ptr<i32>, %c: !tile.ptr<i3
   tile.print_tko "%d %d %d"(%y, %z, %w : i32, i32, i32)
   tile.return
 }
+
+// Only a loop that carries a state is taken for a recurrence, whose grid is small.
+// CHECK-LABEL: @after_a_write
+// CHECK: scf.for
+// CHECK: scf.if
+// CHECK: tile_gpu.prefetch
+// CHECK: tile.load_ptr_tko
+// CHECK: scf.for
+// CHECK-NOT: tile_gpu.prefetch
+// CHECK: tile.return
+tile.entry @after_a_write(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %zeros = arith.constant dense<0.0> : !tile
+  %first = tile.make_token
+  %end:2 = scf.for %i = %start to %stop step %step iter_args(%state = %zeros, %last = %first) -> (!tile, !tile.token) : i32 {
+    // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}later tiles are only brought into L2
+    %x, %read = tile.load_view_tko weak %tiles[%i] token = %last : !tiles[i32] -> !tile
+    %sum = arith.addf %state, %x : !tile
+    %written = tile.store_view_tko weak %sum, %tiles[%stop] token = %read : !tile, !tiles[i32]
+    scf.yield %sum, %written : !tile, !tile.token
+  }
+  scf.for %i = %start to %stop step %step iter_args(%last = %end#1) -> !tile.token : i32 {
+    %x, %read = tile.load_view_tko weak %tiles[%i] token = %last : !tiles[i32] -> !tile
+    %written = tile.store_view_tko weak %x, %tiles[%stop] token = %read : !tile, !tiles[i32]
+    scf.yield %written : !tile.token
+  }
+  tile.return
+}
