@@ -71,8 +71,10 @@ static void substitute(scf::ForOp loop, BlockArgument carried,
   SmallVector<Operation *> slice = invariants.getSlice(step);
   if (llvm::any_of(slice, llvm::IsaPred<AssumeOp>))
     return;
+  // An earlier step may have taken some out already.
   for (Operation *op : slice)
-    op->moveBefore(loop);
+    if (loop->isAncestor(op))
+      op->moveBefore(loop);
   TileBuilder b(&loop.getBody()->front());
   b.setLoc(advance->getLoc());
   step = getSplatValue(b, step);

@@ -44,6 +44,24 @@ tile.entry @in_step_with_the_index(%first: i32, %n: i32, %start: i32) {
   tile.return
 }
 
+// CHECK-LABEL: @steps_that_share_a_part
+// CHECK: %[[SQUARE:.*]] = arith.muli
+// CHECK-NEXT: arith.muli %[[SQUARE]]
+// CHECK-NOT: iter_args
+// CHECK: tile.return
+tile.entry @steps_that_share_a_part(%n: i32) {
+  %one = arith.constant 1 : i32
+  %end:2 = scf.for %i = %one to %n step %one iter_args(%a = %n, %b = %n) -> (i32, i32) : i32 {
+    tile.print_tko "%d%d"(%a, %b : i32, i32)
+    %square = arith.muli %n, %n : i32
+    %cube = arith.muli %square, %n : i32
+    %0 = arith.addi %a, %cube : i32
+    %1 = arith.addi %b, %square : i32
+    scf.yield %0, %1 : i32, i32
+  }
+  tile.return
+}
+
 // One is used after the loop, one's step changes, and one's differs from lane to lane.
 // CHECK-LABEL: @near_misses
 // CHECK: scf.for {{.*}} -> (i32, i32, tensor<64xi32>)

@@ -184,12 +184,18 @@ static void orderStores(tile::EntryOp kernel) {
   constexpr size_t kMaxTested = 3;
   // The stores of one block since a wait that is always made.
   SmallVector<Operation *> run;
-  for (auto [op, needsFence] : findStoreWaits(kernel)) {
+  const llvm::MapVector<Operation *, bool> waits = findStoreWaits(kernel);
+  // A store with no wait of its own counts on that of the one before.
+  auto relies = [&](Operation *later) {
+    return getPlan<BulkStoreAttr>(later) && !waits.contains(later);
+  };
+  for (auto [op, needsFence] : waits) {
     TileBuilder b(op);
     bool isStore = getPlan<BulkStoreAttr>(op) != nullptr;
     if (isStore && !run.empty() && run.size() <= kMaxTested &&
         run.back()->getBlock() == op->getBlock() &&
         run.back()->isBeforeInBlock(op) &&
+        llvm::none_of(findSuccessors(op), relies) &&
         llvm::all_of(findPredecessors(op), [&](Operation *earlier) {
           return llvm::is_contained(run, earlier);
         })) {

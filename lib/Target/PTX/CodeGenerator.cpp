@@ -11,7 +11,6 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -219,10 +218,8 @@ LogicalResult CodeGenerator::optimize(Location loc) {
     countWideLoopsFromZero(
         functions.getResult<llvm::LoopAnalysis>(function),
         functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
-    hideBranchesRoundWgmmas(
-        function,
-        functions.getResult<llvm::PostDominatorTreeAnalysis>(function),
-        functions.getResult<llvm::LoopAnalysis>(function));
+    hideBranchesRoundWgmmas(function,
+                            functions.getResult<llvm::LoopAnalysis>(function));
     widenHalves(function);
     readSharedBaseOnce(function);
   }

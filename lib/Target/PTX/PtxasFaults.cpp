@@ -11,6 +11,7 @@
 // The last two are mended in the PTX. ShuffleRuns.h avoids a slow assembly.
 
 #include "Target/PTX/PtxasFaults.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/IteratedDominanceFrontier.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -80,39 +81,52 @@ static bool isWgmma(const llvm::Instruction &instruction) {
              .contains("wgmma.mma_async");
 }
 
-/// The blocks whose branches decide whether a wgmma runs.
-static SmallVector<llvm::BasicBlock *>
-findGuards(llvm::Function &function, llvm::PostDominatorTree &postDominators) {
+/// The blocks whose branches decide whether a wgmma runs, traps aside: one lane
+/// may head for a trap by itself, while all must agree on a wgmma.
+static SmallVector<llvm::BasicBlock *> findGuards(llvm::Function &function) {
+  llvm::df_iterator_default_set<llvm::BasicBlock *> returning;
   SmallPtrSet<llvm::BasicBlock *, 8> guarded;
-  for (llvm::BasicBlock &block : function)
-    if (llvm::any_of(block, isWgmma))
-      guarded.insert(&block);
+  for (llvm::BasicBlock &exit : function)
+    if (isa<llvm::ReturnInst>(exit.getTerminator()))
+      for (llvm::BasicBlock *block :
+           llvm::inverse_depth_first_ext(&exit, returning))
+        if (llvm::any_of(*block, isWgmma))
+          guarded.insert(block);
+  if (guarded.empty())
+    return {};
+
+  // For the analysis, each edge to a trap goes the other way.
+  SmallVector<std::tuple<llvm::Instruction *, unsigned, llvm::BasicBlock *>>
+      diverted;
+  for (llvm::BasicBlock *block : returning) {
+    llvm::Instruction *branch = block->getTerminator();
+    for (unsigned side : llvm::seq(branch->getNumSuccessors())) {
+      if (returning.contains(branch->getSuccessor(side)))
+        continue;
+      diverted.emplace_back(branch, side, branch->getSuccessor(side));
+      branch->setSuccessor(side, branch->getSuccessor(1 - side));
+    }
+  }
+  llvm::PostDominatorTree postDominators(function);
   llvm::ReverseIDFCalculator frontier(postDominators);
   frontier.setDefiningBlocks(guarded);
   SmallVector<llvm::BasicBlock *> guards;
   frontier.calculate(guards);
   llvm::erase_if(guards,
-                 [](llvm::BasicBlock *x) { return x->getSingleSuccessor(); });
+                 [](llvm::BasicBlock *x) { return x->getUniqueSuccessor(); });
+  for (auto [branch, side, trap] : diverted)
+    branch->setSuccessor(side, trap);
   return guards;
 }
 
-static bool traps(const llvm::BasicBlock *block) {
-  return isa<llvm::UnreachableInst>(block->getTerminator());
-}
-
 void tile::hideBranchesRoundWgmmas(llvm::Function &function,
-                                   llvm::PostDominatorTree &postDominators,
                                    const llvm::LoopInfo &loops) {
-  for (llvm::BasicBlock *guard : findGuards(function, postDominators)) {
+  for (llvm::BasicBlock *guard : findGuards(function)) {
     // A loop's last test only repeats what has run.
     const llvm::Loop *loop = loops.getLoopFor(guard);
     if (loop && loop->isLoopLatch(guard) && loop->getExitingBlock() == guard)
       continue;
-    // One lane may trap by itself. Otherwise all agree, as a wgmma needs them
-    // all.
     auto *branch = cast<llvm::BranchInst>(guard->getTerminator());
-    if (llvm::any_of(llvm::successors(guard), traps))
-      continue;
     llvm::IRBuilder<> b(branch);
     branch->setCondition(
         b.CreateIntrinsic(llvm::Intrinsic::nvvm_vote_all_sync,

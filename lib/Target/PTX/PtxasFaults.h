@@ -10,7 +10,6 @@
 namespace llvm {
 class Function;
 class LoopInfo;
-class PostDominatorTree;
 class ScalarEvolution;
 } // namespace llvm
 
@@ -26,7 +25,6 @@ void countWideLoopsFromZero(llvm::LoopInfo &loops,
 /// earlier value. It does not see through a vote. Switches must have been
 /// lowered.
 void hideBranchesRoundWgmmas(llvm::Function &function,
-                             llvm::PostDominatorTree &postDominators,
                              const llvm::LoopInfo &loops);
 
 /// For the instructions that LLVM has no other way to write.

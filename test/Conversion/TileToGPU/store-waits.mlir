@@ -116,3 +116,23 @@ tile.entry @tested_at_run_time(%base: !ptr, %other_base: !ptr, %n: i32) {
   %t2 = tile.store_view_tko weak %x, %tiles[%n] token = %t1 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
   tile.return
 }
+
+// The last store is apart from the third, and counts on that one's wait for the second.
+// CHECK-LABEL: @relied_on
+// CHECK-NOT: scf.if
+// CHECK: tile_gpu.tma_store_wait
+// CHECK-NOT: scf.if
+// CHECK: tile_gpu.tma_store_wait
+// CHECK-COUNT-2: tile.store_view_tko
+tile.entry @relied_on(%base: !ptr, %n: i32, %m: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %x = arith.constant dense<0.0> : !tile
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %t0 = tile.store_view_tko weak %x, %tiles[%m] {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t1 = tile.store_view_tko weak %x, %tiles[%n] token = %t0 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t2 = tile.store_view_tko weak %x, %tiles[%zero] token = %t1 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  %t3 = tile.store_view_tko weak %x, %tiles[%one] token = %t2 {tile_gpu.bulk_store = #tma} : !tile, !tiles[i32]
+  tile.return
+}

@@ -51,8 +51,16 @@ module attributes {tile_gpu.arch = "sm_90a", tile_gpu.abi = "native"} {
   llvm.func @after_a_trap(%out: !llvm.ptr<1>, %buffer: i64, %bad: i32) attributes {nvvm.kernel} {
     %thread = nvvm.read.ptx.sreg.tid.x : i32
     %fails = arith.cmpi eq, %thread, %bad : i32
+    %active = arith.cmpi ult, %thread, %bad : i32
     scf.if %fails {
       llvm.intr.trap
+    }
+    scf.if %active {
+      %flag = llvm.load volatile %out : !llvm.ptr<1> -> i32
+      %wrong = arith.cmpi eq, %flag, %bad : i32
+      scf.if %wrong {
+        llvm.intr.trap
+      }
     }
     llvm.call @multiply(%out, %buffer) : (!llvm.ptr<1>, i64) -> ()
     llvm.return
