@@ -22,8 +22,8 @@ static constexpr double kDiscount = 0.85, kReshapedDiscount = 0.93,
 /// For a schedule that counts on a grid large enough to fill each SM with
 /// blocks.
 static constexpr double kBarePenalty = 1.5;
-/// For a copying role where the computing warps had better copy.
-static constexpr double kRolePenalty = 1.5;
+/// For whichever of a copying role and multistage does not suit the block.
+static constexpr double kCopyPenalty = 1.5;
 /// For tiles in global memory, whose waits a small grid leaves bare.
 static constexpr double kPoolPenalty = 6;
 
@@ -205,7 +205,9 @@ std::optional<Candidate> Search::tryOccupancies(const KernelCopy &copy,
          (!hasMmas ||
           (found.size() == before + 1 &&
            candidate->registers + kSlack / 2 <= candidate->registerLimit)));
-    if (candidate && isUsual) {
+    // Four groups have too few registers each to be taken on trust.
+    if (candidate && isUsual &&
+        !(candidate->hasWgmma && occupancy.warps > 2 * tile::kWarpsPerGroup)) {
       candidate->discount = schedule.cuts() || !schedule.swapped.empty()
                                 ? kReshapedDiscount
                             : hasMmas ? kDiscount
@@ -432,17 +434,25 @@ searchCopyModes(tile::EntryOp kernel, Trials &trials,
   alone.allowed = withoutCopyingRole(allowed);
   SmallVector<Candidate, 0> found =
       searchWithin(kernel, trials, alone, assembled);
-  size_t before = found.size();
+  llvm::erase_if(found, [](const Candidate &each) {
+    return each.schedule.maxElements != 0;
+  });
+  // Otherwise there is no room for further blocks anyway.
+  bool isNarrow =
+      !found.empty() && (found.front().schedule.warps <= tile::kWarpsPerGroup ||
+                         found.front().schedule.blocks > 1);
   // If that fits, the usual role is only a runner-up for the tuner.
-  if (!found.empty() && fits(found.front(), 2)) {
+  if (isNarrow && fits(found.front(), 2)) {
     Search search(kernel, trials, assembled);
     search.tryOccupancies(allowed, {constraints.forcedWarps, 0});
     found.append(rank(search.found));
     return found;
   }
-  found.append(searchWithin(kernel, trials, constraints, assembled));
-  for (Candidate &each : llvm::drop_begin(found, before))
-    each.discount *= kRolePenalty;
+  SmallVector<Candidate, 0> roles =
+      searchWithin(kernel, trials, constraints, assembled);
+  for (Candidate &each : isNarrow ? roles : found)
+    each.discount *= kCopyPenalty;
+  found.append(roles);
   return rank(found);
 }
 

@@ -99,20 +99,14 @@ static Work classifyWork(tile::EntryOp kernel, unsigned slowestAxis) {
         loop->getOperands().take_front(loop.getNumControlOperands()));
   });
   // A branch round a loop decides as much as its bounds.
-  DenseSet<Operation *> picksBlocks;
   kernel.walk([&](scf::IfOp branch) {
-    if (!tile::holds<scf::ForOp>(branch) || tile::hasRareElse(branch) ||
-        cutsOffGrid(branch, slowestAxis))
-      return;
-    inputs.insert(branch.getCondition());
-    SetVector<Operation *> sources =
-        findSources(ValueRange(branch.getCondition()));
-    if (llvm::any_of(sources, llvm::IsaPred<tile::GetTileBlockIdOp>))
-      picksBlocks.insert_range(sources);
+    if (tile::holds<scf::ForOp>(branch) && !tile::hasRareElse(branch) &&
+        !cutsOffGrid(branch, slowestAxis))
+      inputs.insert(branch.getCondition());
   });
   for (Operation *op : findSources(inputs.getArrayRef())) {
     // One number that all tile blocks read is as good as a parameter.
-    bool isShared = readsSameData(op) && !picksBlocks.contains(op) &&
+    bool isShared = readsSameData(op) &&
                     getNumElements(op->getResult(0).getType()) == 1 &&
                     isa<tile::EntryOp>(op->getParentOp());
     if (!work.unknown && !isMemoryEffectFree(op) && !isShared)

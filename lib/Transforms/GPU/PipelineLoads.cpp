@@ -9,6 +9,7 @@
 #include "TileDialect/Support/Remarks.h"
 #include "Transforms/GPU/Pipeliner.h"
 #include "Transforms/TileBuilder.h"
+#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -67,14 +68,21 @@ static Value buildReaches(tile::TileBuilder &b, scf::ForOp loop, Value &index,
   return reaches;
 }
 
-void tile_gpu::prefetchIntoL2(scf::ForOp loop) {
-  constexpr int64_t kMinBytes = 64, kBytesAhead = 8192, kMaxTripsAhead = 3;
-  // A recurrence has few blocks. Other loops tend to have enough of them to
-  // keep DRAM busy, and then lose by the further requests.
-  bool carriesState = llvm::any_of(loop.getResultTypes(), [](Type type) {
-    return isa<FloatType>(getElementTypeOrSelf(type));
+/// Whether `loop` carries floats that it computes from their last value.
+static bool carriesState(scf::ForOp loop) {
+  return llvm::any_of(loop.getRegionIterArgs(), [&](BlockArgument state) {
+    SetVector<Operation *> users;
+    if (isa<FloatType>(getElementTypeOrSelf(state)))
+      getForwardSlice(state, &users);
+    return users.contains(
+        loop.getTiedLoopYieldedValue(state)->get().getDefiningOp());
   });
-  if (!carriesState || tile::runsRarely(loop) ||
+}
+
+void tile_gpu::prefetchIntoL2(scf::ForOp loop) {
+  constexpr int64_t kMinBytes = 64, kFewBytes = 512, kBytesAhead = 8192,
+                    kMaxTripsAhead = 3;
+  if (tile::runsRarely(loop) ||
       !tile::mayRunOften(loop.getBody()->getTerminator()) ||
       tile::containsOp(loop, [&](Operation *op) {
         return isa<WarmCacheOp, PrefetchOp>(op) ||
@@ -101,7 +109,9 @@ void tile_gpu::prefetchIntoL2(scf::ForOp loop) {
     ops.insert_range(*needed);
     bytes += getBytes(load.getResult().getType());
   }
-  if (loads.empty())
+  // A recurrence has few blocks. Other loops tend to have enough of them to
+  // keep DRAM busy, unless each asks for very little.
+  if (loads.empty() || (bytes > kFewBytes && !carriesState(loop)))
     return;
   tile::TileBuilder b(&loop.getBody()->front());
   b.setLoc(loads.front().getLoc());

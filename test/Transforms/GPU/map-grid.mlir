@@ -155,7 +155,7 @@ tile.entry @each_row_cut_off(%count: !tile.ptr<i32>, %n: i32, %first: i32) {
   %row = tile.offset %count, %y : !tile.ptr<i32>, i32
   // AMPERE: mlir:[[@LINE+2]]:{{.*}}[Missed] {{.*}}depends on its data
   // REMARK-DAG: mlir:[[@LINE+1]]:{{.*}}depends on its data
-  %live, %t = tile.load_ptr_tko weak %count : !tile.ptr<i32>
+  %live, %t = tile.load_ptr_tko weak %row : !tile.ptr<i32>
   %runs = arith.cmpi slt, %x, %live : i32
   scf.if %runs {
     %ones = arith.constant dense<1.0> : !tile
