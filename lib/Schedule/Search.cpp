@@ -81,7 +81,9 @@ int64_t Search::getShortfall(const Candidate &candidate) const {
   constexpr int64_t kMaxLacking = 24;
   int64_t shortfall = 0;
   for (const Candidate &each : assembled) {
-    if (!each.spills())
+    // Warps that also copy need registers for other things.
+    if (!each.spills() || (each.used.copies == CopyMode::Multistage &&
+                           candidate.used.copies > CopyMode::Multistage))
       continue;
     // With no MMA, what was missed grows with a thread's share of the tiles.
     // Fewer warps would only spill again, and take ptxas ever longer.

@@ -406,7 +406,7 @@ def test_fewer_warps_compute_than_copy(device, warps):
     a, b = operands((32, 16, 96), "f16")
     options = {"attributes": attributes, "hints": "allow_tma = false"}
     k = make_matmul(a, b, (16, 16, 32), "f16", **options)
-    tma.check(device, k, rf"reqntid {32 * (warps + 4)}\b")
+    tma.check(device, k, rf"reqntid {32 * (warps + 4)}\b", options="overlap=false")
 
 
 @pytest.mark.parametrize("guard", ["loop", "branch", "switch"])

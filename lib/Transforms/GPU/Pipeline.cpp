@@ -172,9 +172,15 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
                        ? std::min(mode, PipelineMode::InOrder)
                        : mode);
     });
-    if (!schedule || schedule.getPrefetch())
-      for (Operation &op : getComputeBlock(kernel))
-        op.walk(prefetchIntoL2);
+    if (schedule && schedule.getPrefetch()) {
+      FailureOr<tile::Target> target = tile::Target::of(kernel);
+      if (failed(target))
+        return signalPassFailure();
+      // LLVM 22 cannot select a prefetch before sm_90.
+      if (target->hasTma())
+        for (Operation &op : getComputeBlock(kernel))
+          op.walk(prefetchIntoL2);
+    }
     if (mode == PipelineMode::None)
       return;
     kernel->setAttr(kPipelinedAttr, UnitAttr::get(&getContext()));

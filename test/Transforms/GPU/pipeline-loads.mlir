@@ -3,6 +3,8 @@
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: FileCheck %s < %t
 // RUN: tile-opt %t --tile-gpu-pipeline | diff - %t
+// RUN: tile-translate --tile-to-ptx %s | grep prefetch.global.L2
+// RUN: tile-translate --tile-to-ptx --arch=sm_80 %s -o %t.ptx
 
 !array = !tile.tensor_view<65536xf32, strides=[1]>
 !tiles = !tile.partition_view<1024, !array>
