@@ -13,13 +13,15 @@ ROOT = Path(__file__).parents[2]
 # Deep enough that every stage of the pipeline is refilled.
 M, N, K = 256, 128, 640
 
-TMA, CP_ASYNC = "arch=sm_90a", "arch=sm_90a tma=false"
+TMA, CP_ASYNC = "arch=sm_90a", "arch=sm_90a tma=false overlap=false"
+MULTISTAGE = "arch=sm_90a copying-role=false"
 PAIRED = "arch=sm_90a abi=native cluster=2"
 
 # A pattern for the op, and what disables it.
 MUTATIONS = {
     "barrier": (r"nvvm\.barrier\b.*", ""),
     "mbarrier_wait": (r"tile_nvvm\.mbarrier_wait .*", ""),
+    "copy_wait": (r"nvvm\.cp\.async\.wait\.group .*", ""),
     "wgmma_wait": (r"tile_nvvm\.wgmma_wait \d+", "tile_nvvm.wgmma_wait 1000"),
     "proxy_fence": (r"nvvm\.fence\.proxy \{kind = #nvvm.proxy_kind<async.*", ""),
     "cluster_wait": (r"nvvm\.cluster\.wait.*", ""),
@@ -79,6 +81,7 @@ class Matmul:
         f"{TMA} cluster=2",
         PAIRED,
         CP_ASYNC,
+        MULTISTAGE,
         "arch=sm_80",
     ],
 )
@@ -99,6 +102,8 @@ def test_unchanged_code_raises_no_alarm(tmp_path, target):
         (PAIRED, "init_fence", "race"),
         (CP_ASYNC, "mbarrier_wait", "missing wait"),
         (CP_ASYNC, "proxy_fence", "missing proxy fence"),
+        (MULTISTAGE, "copy_wait", "missing wait"),
+        (MULTISTAGE, "proxy_fence", "missing proxy fence"),
         ("arch=sm_80", "barrier", "race"),
     ],
 )
