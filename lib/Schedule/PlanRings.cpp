@@ -261,7 +261,8 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
   else if (!target.has(tile::Feature::RegisterTransfer) &&
            schedule.pipeline != PipelineMode::None &&
            llvm::all_of(streamed, [](const PlannedRing &each) {
-             return each.isOptional || each.isInSight();
+             return (each.isOptional || each.isInSight()) &&
+                    !Replay::findOrderObstacle(each.loads.front());
            }))
     fillByComputingWarps(streamed, kMaxStages);
 

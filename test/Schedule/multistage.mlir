@@ -20,6 +20,10 @@
 // REDEFINE: %{tma} = true
 // RUN: %{search}=ROLE
 
+// A load cannot be made ahead of its own trip's wait, so that takes a role even on sm_80.
+// RUN: sed 's/ROWS/64/g; s/COLUMNS/64/g; s/ALLOWED/true/; s/%%b, %%t1 =/%%w = tile.gdc_wait_tko &/; s/%%rights.%%k, %%y./& token = %%w/' %s \
+// RUN:   | tile-translate --tile-to-ptx --arch=sm_80 | grep mbarrier
+
 !ptr = !tile.ptr<f16>
 !array = !tile.tensor_view<4096x4096xf16, strides=[4096, 1]>
 !lefts = !tile.partition_view<ROWSx64, !array>
