@@ -1,20 +1,9 @@
 #include "Conversion/TileGPUToNVVM/StridedPointers.h"
+#include "Analysis/GPU/ShapeOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
-
-/// Takes `tile` back through shape ops, and `indexMap` with it.
-static Value skipShapeOps(Value tile, LinearMap &indexMap) {
-  while (Operation *op = tile.getDefiningOp()) {
-    std::optional<LinearMap> toSource = getSourceIndexMap(op);
-    if (!toSource)
-      break;
-    indexMap = indexMap.then(*toSource);
-    tile = op->getOperand(0);
-  }
-  return tile;
-}
 
 static bool isSplat(Value tile) {
   LinearMap unused;

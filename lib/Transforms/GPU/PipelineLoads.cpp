@@ -7,6 +7,7 @@
 #include "Analysis/TripCounts.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
+#include "Transforms/GPU/LaterTrips.h"
 #include "Transforms/GPU/Pipeliner.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/Analysis/SliceAnalysis.h"
@@ -50,22 +51,6 @@ static void addIfPredictable(scf::ForOp loop, Operation *load,
     early.ops.insert(load);
     early.ops.insert_range(*ops);
   }
-}
-
-/// Whether `loop` has a trip `trips` after that of `index`, which becomes that
-/// trip's.
-static Value buildReaches(tile::TileBuilder &b, scf::ForOp loop, Value &index,
-                          int64_t trips) {
-  Value reaches = b.fill(b.getI1Type(), 1);
-  for (; trips > 0; --trips) {
-    Value left = arith::SubIOp::create(b, loop.getUpperBound(), index);
-    reaches = b.createOrFold<arith::AndIOp>(
-        arith::CmpIOp::create(b, arith::CmpIPredicate::ugt, left,
-                              loop.getStep()),
-        reaches);
-    index = arith::AddIOp::create(b, index, loop.getStep());
-  }
-  return reaches;
 }
 
 /// Whether `loop` carries floats that it computes from their last value.
@@ -115,10 +100,8 @@ void tile_gpu::prefetchIntoL2(scf::ForOp loop) {
     return;
   tile::TileBuilder b(&loop.getBody()->front());
   b.setLoc(loads.front().getLoc());
-  Value index = loop.getInductionVar();
-  Value reaches =
-      buildReaches(b, loop, index,
-                   std::clamp<int64_t>(kBytesAhead / bytes, 1, kMaxTripsAhead));
+  auto [index, reaches] = skipTrips(
+      b, loop, std::clamp<int64_t>(kBytesAhead / bytes, 1, kMaxTripsAhead));
   b.setInsertionPointToStart(
       scf::IfOp::create(b, reaches, /*withElseRegion=*/false).thenBlock());
   IRMapping later;

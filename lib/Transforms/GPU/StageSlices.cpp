@@ -1,5 +1,6 @@
 #include "Analysis/GPU/Preconditions.h"
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/ShapeOps.h"
 #include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Dialect/TileGPU/SharedLayout.h"
@@ -22,37 +23,23 @@ using tile::TileBuilder;
 /// More would keep other blocks off the SM.
 static constexpr int64_t kMaxStagedBytes = 24576;
 
-/// Follows `tile` back through ops that only rearrange it, and gives the map
-/// from its index to that of where it ends.
-static LinearMap skipRearranging(Value &tile) {
-  LinearMap map =
-      LinearMap::identity(getIndexSpace(tile.getType()).getNumBits());
-  while (Operation *op = tile.getDefiningOp()) {
-    std::optional<LinearMap> toSource = getSourceIndexMap(op);
-    if (!toSource)
-      break;
-    map = map.then(*toSource);
-    tile = op->getOperand(0);
-  }
-  return map;
-}
-
 /// The scalar j, if `mask` holds just where the coordinate on `axis` is j.
 static Value findChosenCoordinate(Value mask, int64_t axis) {
   IndexSpace space = getIndexSpace(mask.getType());
-  LinearMap toTest = skipRearranging(mask);
-  auto test = mask.getDefiningOp<arith::CmpIOp>();
+  LinearMap toTest = LinearMap::identity(space.getNumBits());
+  auto test = skipShapeOps(mask, toTest).getDefiningOp<arith::CmpIOp>();
   if (!test || test.getPredicate() != arith::CmpIPredicate::eq ||
       getElementTypeOrSelf(test.getLhs()).getIntOrFloatBitWidth() < 32)
     return nullptr;
   for (auto [counter, chosen] :
        {std::pair<Value, Value>(test.getLhs(), test.getRhs()),
         {test.getRhs(), test.getLhs()}}) {
-    LinearMap toCounter = toTest.then(skipRearranging(counter));
-    skipRearranging(chosen);
+    LinearMap toCounter = toTest, toChosen = toTest;
+    counter = skipShapeOps(counter, toCounter);
+    chosen = skipShapeOps(chosen, toChosen);
     if (auto widened = counter.getDefiningOp<arith::ExtSIOp>();
         widened && getElementTypeOrSelf(widened.getIn()).isInteger(32))
-      toCounter = toCounter.then(skipRearranging(counter = widened.getIn()));
+      counter = skipShapeOps(widened.getIn(), toCounter);
     if (counter.getDefiningOp<tile::IotaOp>() && chosen.getType().isInteger() &&
         toCounter ==
             LinearMap::compress(space.getMask(axis), space.getNumBits()))

@@ -5,6 +5,7 @@
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
+#include "Transforms/GPU/LaterTrips.h"
 #include "Transforms/TileBuilder.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -83,14 +84,6 @@ static void warmRows(tile::TileBuilder &b, const ViewAccess &access,
   }
 }
 
-namespace {
-/// A later value of an index, and whether the program gets there.
-struct Later {
-  Value index;
-  Value isReached;
-};
-} // namespace
-
 /// After each load whose rows follow from `source`, warms those that it will
 /// take later. Loops along a row are short, and often come back for it, so they
 /// have no use for this.
@@ -135,20 +128,6 @@ static void warmAhead(Value source, const tile::AxisInfoAnalysis &facts,
   });
 }
 
-/// The pipeliner loads the next iteration, so this is the one after.
-static Later skipIteration(tile::TileBuilder &b, scf::ForOp loop) {
-  Later later{loop.getInductionVar(), b.fill(b.getI1Type(), 1)};
-  for (int trip = 0; trip < 2; ++trip) {
-    Value goesOn = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::ugt,
-        arith::SubIOp::create(b, loop.getUpperBound(), later.index),
-        loop.getStep());
-    later = {arith::AddIOp::create(b, later.index, loop.getStep()),
-             arith::AndIOp::create(b, later.isReached, goesOn)};
-  }
-  return later;
-}
-
 static Later skipBlocks(tile::TileBuilder &b, Value x, int64_t cluster) {
   Value later =
       arith::AddIOp::create(b, x, b.fill(x.getType(), kBlocksAhead / cluster));
@@ -183,8 +162,10 @@ struct WarmCache final : tile_gpu::impl::WarmCachePassBase<WarmCache> {
     kernel.walk([&](scf::ForOp loop) {
       if (llvm::none_of(llvm::make_pointer_range(loop.getOps()),
                         tile::holds<scf::ForOp, scf::WhileOp>))
-        warmAhead(loop.getInductionVar(), facts,
-                  [&](tile::TileBuilder &b) { return skipIteration(b, loop); });
+        warmAhead(
+            loop.getInductionVar(), facts,
+            // The pipeliner loads the next iteration, so this is the one after.
+            [&](tile::TileBuilder &b) { return skipTrips(b, loop, 2); });
     });
     SmallVector<Value> ids;
     kernel.walk([&](tile::GetTileBlockIdOp id) { ids.push_back(id.getX()); });
