@@ -24,6 +24,7 @@ from pathlib import Path
 from execution.conftest import gpu_architecture
 from execution.device import Runner
 
+from .assembly import Assemblies
 from .case import Case, shrink
 from .runners import CHECKS, SANITIZER, SanitizedRunner
 from .steering import Journal, Steering
@@ -81,7 +82,8 @@ def run_share(options, folder, job, taken, deadline):
             recipe.write_text(case.recipe())
             failure = case.run(work, runner)
             print(failure.kind if failure else "ok", file=log)
-            journal.write(steering.record(case, aim))
+            verdict = {"seed": seed, "assembly": case.assembly}
+            journal.write(steering.record(case, aim) | verdict)
             if not failure:
                 recipe.unlink()
                 continue
@@ -124,7 +126,7 @@ def run_all(options, folder):
     return outcomes
 
 
-def summarise(outcomes, steering, options):
+def summarise(outcomes, journal, options):
     kinds = defaultdict(list)
     for seed, kind in sorted(outcomes.items()):
         kinds[kind].append(seed)
@@ -135,7 +137,10 @@ def summarise(outcomes, steering, options):
     lines += [
         f"{len(seeds)} x {kind}: seeds {seeds[:12]}" for kind, seeds in kinds.items()
     ]
-    return "\n".join(lines + steering.report()) + "\n"
+    for tally in Assemblies(), Steering():
+        Journal(journal).teach(tally)
+        lines += tally.report()
+    return "\n".join(lines) + "\n"
 
 
 def read_case(name):
@@ -228,9 +233,7 @@ def main():
         if options.device == "gpu" and not gpu_architecture():
             parser.error("there is no GPU")
         outcomes = run_all(options, folder)
-        steering = Steering()
-        Journal(folder / "journal").teach(steering)
-        summary = summarise(outcomes, steering, options)
+        summary = summarise(outcomes, folder / "journal", options)
         (folder / "fuzz/summary.txt").write_text(summary)
         archive.add(folder / "fuzz", "fuzz")
     print(summary, end="")

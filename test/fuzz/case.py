@@ -13,6 +13,7 @@ from execution.conftest import gpu_architecture
 from execution.device import TOOLS, Device
 from execution.kernel import Buffer
 
+from .assembly import judge
 from .choices import Choices
 from .paths import find_paths
 from .program import Program
@@ -192,7 +193,8 @@ class Case:
         self.flags = [f"--abi={abi}", f"-O{level}"]
         self.flags += [f"--pipeline-options={' '.join(options)}"] * bool(options)
         self.pipeline = f"--tile-to-nvvm=arch={arch} abi={abi} opt-level={level} {' '.join(options)}"
-        self.paths = []
+        self.is_forced = any(x.startswith(("schedule-seed", "warps")) for x in options)
+        self.paths, self.assembly = [], None
         self.run_flags = []
         if device == "sim":
             self.flags.append(f"--arch={arch}")
@@ -267,8 +269,7 @@ class Case:
             flags = [f"--device={self.device}", *self.flags, *self.run_flags]
             compare("compare", want, launch(self.device, text, *flags))
             if self.assembles:
-                flags = ["--tile-to-cubin", *self.flags, "-o", folder / "kernel.cubin"]
-                check("ptxas", run_tool(runner, "tile-translate", flags, text))
+                self.assemble(text, folder, runner)
         except Failure as failure:
             return failure
         return None
@@ -285,6 +286,16 @@ class Case:
         messages += run_passes(runner, flags, text)[1]
         self.paths = find_paths(self.program.traits, self.grid, messages)
         return text
+
+    def assemble(self, text, folder, runner):
+        """Sets `assembly`."""
+        flags = ["--tile-to-cubin", *self.flags, "-o", folder / "kernel.cubin"]
+        process = run_tool(runner, "tile-translate", [*flags, "--remarks"], text)
+        if process.returncode:
+            # The remarks would hide the error.
+            check("ptxas", run_tool(runner, "tile-translate", flags, text))
+        check("ptxas", process)
+        self.assembly = "forced" if self.is_forced else "own", judge(process.stderr)
 
     def describe(self, failure):
         """The program, after comments that say how it failed."""

@@ -108,7 +108,7 @@ class Journal:
         with self.path.open("ab", buffering=0) as file:
             file.write(json.dumps(record).encode() + b"\n")
 
-    def teach(self, steering):
+    def teach(self, learner):
         """Passes on the whole records that are new."""
         with self.path.open("rb") as file:
             file.seek(self.offset)
@@ -116,4 +116,4 @@ class Journal:
                 if not line.endswith(b"\n"):
                     break
                 self.offset += len(line)
-                steering.learn(json.loads(line))
+                learner.learn(json.loads(line))
