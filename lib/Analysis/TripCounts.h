@@ -3,6 +3,8 @@
 #ifndef TILE_ANALYSIS_TRIPCOUNTS_H
 #define TILE_ANALYSIS_TRIPCOUNTS_H
 
+#include "Analysis/LoopInvariance.h"
+#include "TileDialect/Dialect/Tile/TileInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace mlir::tile {
@@ -25,6 +27,12 @@ inline int64_t countRuns(Operation *op, int64_t limit) {
 inline bool mayRunOften(Operation *op) {
   constexpr int64_t kMinRuns = 3;
   return countRuns(op, kMinRuns) == kMinRuns;
+}
+
+inline bool loopsOverMmas(Operation *root) {
+  return containsOp(root, [](Operation *op) {
+    return isa<MmaOpInterface>(op) && mayRunOften(op);
+  });
 }
 
 } // namespace mlir::tile

@@ -129,7 +129,7 @@ static LogicalResult plan(tile::EntryOp kernel, const Schedule &schedule) {
   for (const PlannedMma &mma : mmas)
     setPlan<MmaAttr>(mma.op, mma.path, mma.slices);
   for (const PlannedStore &store : stores) {
-    setPlan<BulkStoreAttr>(store.op, store.innerAxis);
+    setPlan<BulkStoreAttr>(store.op, store.innerAxis, /*followsRing=*/false);
     tile::remarkPassed(store.op, kPlanPass, "stream",
                        isa<tile::StoreViewOp>(store.op)
                            ? "the store uses TMA"

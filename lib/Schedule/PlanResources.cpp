@@ -20,8 +20,8 @@ static constexpr int64_t kMaxTileElements = int64_t{1} << 19;
 /// Registers are granted in multiples of this.
 static constexpr int64_t kRegisterStep = 8;
 static constexpr int64_t kMinWgmmaRegisters = 64;
-/// What a copying role needs more if it rewrites descriptors, or keeps the
-/// counters of more loops than usual.
+/// What a copying role needs more if it rewrites descriptors, copies a side
+/// input, or keeps the counters of more loops than usual.
 static constexpr int64_t kExtraCopyRegisters = 16, kUsualLoops = 3;
 /// Shared memory set aside for mbarriers and descriptors, and for the least
 /// scratch.
@@ -138,11 +138,19 @@ int64_t ResourcePlanner::getStagedBytes() const {
   int64_t lasting = 0;
   int64_t passing = 0;
   kernel->walk([&](StageOp stage) { lasting += getBytes(stage.getType()); });
-  SmallVector<StagedOperand> counted;
+  SmallVector<StagedOperand> counted, countedInBlocks;
+  DenseMap<Block *, int64_t> inBlocks;
   for (const PlannedMma &mma : mmas) {
+    inBlocks[mma.op->getBlock()] +=
+        mma.slices > 1
+            ? kStagingRoomBytes + 1
+            : getStagedBytes(mma, /*invariant=*/false, &countedInBlocks);
     lasting += getStagedBytes(mma, /*invariant=*/true, &counted);
     passing = std::max(passing, getStagedBytes(mma, /*invariant=*/false));
   }
+  for (auto [block, bytes] : inBlocks)
+    if (bytes <= kStagingRoomBytes)
+      passing = std::max(passing, bytes);
   return lasting + passing;
 }
 
@@ -346,11 +354,30 @@ int64_t ResourcePlanner::countIssuers() const {
       std::ranges::count(mmas, MmaPath::Tcgen05, &PlannedMma::path));
 }
 
+/// Whether the warp that starts TMA's copies can fill `ring` as well. A whole
+/// group would take registers that the computing warps need.
+static bool suitsOneWarp(const PlannedRing &ring) {
+  constexpr int64_t kMaxElements = 256;
+  Replay replay;
+  return ring.engine == CopyEngine::CpAsync && ring.isOptional &&
+         llvm::all_of(ring.loads,
+                      [&](Operation *load) {
+                        return getNumElements(load->getResult(0).getType()) <=
+                                   kMaxElements &&
+                               !replay.add(load);
+                      }) &&
+         !replay.hasTiles(kMaxElements);
+}
+
 ResourcesAttr ResourcePlanner::makeResources() const {
   int64_t warps = schedule.warps;
   Replay replay;
   bool copiesByThreads = false, needsMore = false;
   for (const PlannedRing &ring : rings) {
+    if (suitsOneWarp(ring)) {
+      needsMore = true;
+      continue;
+    }
     copiesByThreads |= ring.engine == CopyEngine::CpAsync;
     for (Operation *load : ring.loads) {
       if (!ring.isSelfFilled)

@@ -231,9 +231,12 @@ SmallVector<PlannedRing> tile_gpu::planRings(tile::EntryOp kernel,
                             .isOptional = isSide,
                             .parts = std::ssize(whole.loads)});
   });
-  // Running ahead only pays if some load runs a few times.
-  auto repays = [](const PlannedRing &each) {
-    return !each.isOptional && tile::mayRunOften(each.loads.front());
+  // Running ahead only pays if some load runs a few times. But where no MMA
+  // does, the computing warps can start all of their copies at once.
+  bool isShort = isMultistage && !tile::loopsOverMmas(kernel);
+  auto repays = [&](const PlannedRing &each) {
+    return !each.isOptional &&
+           (isShort || tile::mayRunOften(each.loads.front()));
   };
   if (llvm::none_of(candidates, repays))
     return {};

@@ -2,6 +2,7 @@
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
+#include "Analysis/TripCounts.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/CutMma.h"
@@ -182,15 +183,21 @@ bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
                                  const Schedule &schedule) {
   SmallVector<PlannedRing> own =
       planRings(kernel, target, withoutCopyingRole(schedule));
+  SmallVector<PlannedRing> byRole = planRings(kernel, target, schedule);
+  if (byRole.empty() && !tile::loopsOverMmas(kernel)) {
+    // A short tile block copies all at once, and needs another to hide that.
+    int64_t all = 0;
+    for (const PlannedRing &ring : own)
+      all += ring.wantedStages * ring.getBytes();
+    return all > 0 && all < target.getSharedBytesPerSM() / 2;
+  }
   int64_t bytes = countStepBytes(own, CopyEngine::CpAsync);
   return bytes > 0 &&
          llvm::all_of(own,
                       [](const PlannedRing &ring) {
                         return ring.isOptional || ring.isInSight();
                       }) &&
-         3 * countStepBytes(planRings(kernel, target, schedule),
-                            CopyEngine::Tma) <=
-             2 * bytes;
+         3 * countStepBytes(byRole, CopyEngine::Tma) <= 2 * bytes;
 }
 
 SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,

@@ -46,7 +46,7 @@ Schedule withoutCopyingRole(Schedule schedule);
 
 /// A role that copies by cp.async takes four warps, and the registers of
 /// further blocks. This says whether much would go that way, and the computing
-/// warps could as well copy it all.
+/// warps could as well copy it all. They also do where no role would pay.
 bool prefersMultistage(tile::EntryOp kernel, const tile::Target &target,
                        const Schedule &schedule);
 

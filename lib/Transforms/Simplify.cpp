@@ -7,6 +7,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/Utils/InferIntRangeCommon.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -98,6 +99,39 @@ static LogicalResult resolveShortLoop(scf::ForOp loop,
   return success();
 }
 
+/// The values that `value` can have, if it is a constant or a loop's index.
+static std::optional<ConstantIntRanges> getRange(Value value) {
+  APInt least;
+  if (!value.getType().isInteger())
+    return std::nullopt;
+  if (matchPattern(value, m_ConstantInt(&least)))
+    return ConstantIntRanges::constant(least);
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  if (!loop || loop.getUnsignedCmp() ||
+      !matchPattern(loop.getLowerBound(), m_ConstantInt(&least)))
+    return std::nullopt;
+  APInt end = APInt::getSignedMaxValue(least.getBitWidth());
+  matchPattern(loop.getUpperBound(), m_ConstantInt(&end));
+  if (end.sle(least))
+    return std::nullopt;
+  return ConstantIntRanges::fromSigned(least, end - 1);
+}
+
+static LogicalResult compareIndex(arith::CmpIOp compare,
+                                  PatternRewriter &rewriter) {
+  std::optional<ConstantIntRanges> lhs = getRange(compare.getLhs());
+  std::optional<ConstantIntRanges> rhs = getRange(compare.getRhs());
+  std::optional<bool> outcome;
+  if (lhs && rhs)
+    outcome = intrange::evaluatePred(
+        static_cast<intrange::CmpPredicate>(compare.getPredicate()), *lhs,
+        *rhs);
+  if (!outcome)
+    return rewriter.notifyMatchFailure(compare, "the bounds do not decide it");
+  rewriter.replaceOpWithNewOp<arith::ConstantIntOp>(compare, *outcome, 1);
+  return success();
+}
+
 static LogicalResult resolveEndedLoop(scf::WhileOp loop,
                                       PatternRewriter &rewriter) {
   if (!matchPattern(loop.getConditionOp().getCondition(), m_Zero()))
@@ -128,6 +162,7 @@ void tile::simplify(Operation *root) {
   set.add(resolveBranch);
   set.add(forwardCondition);
   set.add(resolveShortLoop);
+  set.add(compareIndex);
   set.add(resolveEndedLoop);
   set.add(bypassChannels<scf::ForOp>);
   set.add(bypassChannels<scf::IfOp>);

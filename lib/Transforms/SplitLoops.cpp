@@ -89,9 +89,7 @@ static void eraseUnusedBetween(Operation *before, Operation *after) {
 /// A split would save next to nothing, and hide the trip count from the
 /// schedule.
 static bool hasFewMmas(Operation *nest) {
-  return holds<MmaOpInterface>(nest) && !containsOp(nest, [](Operation *op) {
-           return isa<MmaOpInterface>(op) && mayRunOften(op);
-         });
+  return holds<MmaOpInterface>(nest) && !loopsOverMmas(nest);
 }
 
 /// In a window of 3x3 or so, finding the interior takes longer than the masks.

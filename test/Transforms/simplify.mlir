@@ -161,3 +161,25 @@ func.func @splat(%x: f32) -> (tensor<4x8xf32>, tensor<4x8xf32>) {
   %3 = tile.broadcast %x : f32 -> tensor<4x8xf32>
   return %2, %3 : tensor<4x8xf32>, tensor<4x8xf32>
 }
+
+// Only the first two are the same for every index.
+// CHECK-LABEL: @compared_index
+// CHECK: scf.for
+// CHECK-NEXT: %[[INNER:.*]] = arith.cmpi sgt
+// CHECK-NEXT: %[[EARLY:.*]] = arith.cmpi slt
+// CHECK-NEXT: call @flags(%true, %false, %[[INNER]], %[[EARLY]])
+func.func @compared_index() {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %seven = arith.constant 7 : i32
+  %eight = arith.constant 8 : i32
+  scf.for %i = %zero to %eight step %one : i32 {
+    %always = arith.cmpi sge, %i, %zero : i32
+    %never = arith.cmpi sge, %i, %eight : i32
+    %inner = arith.cmpi sgt, %i, %zero : i32
+    %early = arith.cmpi slt, %i, %seven : i32
+    func.call @flags(%always, %never, %inner, %early) : (i1, i1, i1, i1) -> ()
+  }
+  return
+}
+func.func private @flags(i1, i1, i1, i1)

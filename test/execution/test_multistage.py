@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
+from . import tma
 from .device import TOOLS
 from .elements import cast, small
 from .kernel import Kernel
@@ -173,3 +174,20 @@ def test_two_warp_groups_share_each_buffer(device, stages):
     """One group must not refill what the other's wgmma still reads."""
     k = make_matmul(*operands((128, 128, 9 * 32), "f16"), (128, 128, 32), "f16")
     check(device, k, f"warps=8 stages={stages}")
+
+
+@pytest.mark.legs("sim", "gpu")
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_short_tile_block_copies_all_at_once(device, steps):
+    k = Kernel(3)
+    a, b = operands((150, 64, 64 * steps), "f16")
+    lhs, rhs = k.tiles(k.array(a), TILE), k.tiles(k.array(b), TILE)
+    row = k.block_id()[0]
+
+    def body(i, acc):
+        return k.mma(k.load(lhs, [row, i])[0], k.load(rhs, [i, 0])[0], acc)
+
+    store_rows(
+        k, k.loop(steps, [k.constant(0, "f32", TILE)], body), row, [exact(a) @ exact(b)]
+    )
+    tma.check(device, k, r"cp\.async\.cg", r"reqntid 128")

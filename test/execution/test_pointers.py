@@ -130,6 +130,23 @@ def test_contiguous_access_with_masks_that_differ_by_lane(device, element):
     device.check(k)
 
 
+@pytest.mark.parametrize("element", ["i8", "f16", "f32"])
+def test_a_triangle(device, element):
+    """Each row has whole runs, empty ones, and one that the diagonal cuts."""
+    k, shape = Kernel(), (64, 64)
+    data, fill = random_bits(4096, element), random_bits(4096, element, 1)
+    index, keep = k.iota(*shape), np.tri(64, dtype=bool).ravel()
+    row, column = (k.apply(op, index, 64) for op in ("arith.divui", "arith.remui"))
+    mask, padding = k.compare("ule", column, row), k.input(fill.reshape(shape))
+    source = k.offset(k.assume("div_by<16>", k.pointer(data)), index)
+    tile, _ = k.gather(source, mask=mask, padding=padding)
+    k.expect(tile, np.where(keep, data, fill).reshape(shape))
+    output = k.pointer(fill[::-1])
+    k.scatter(tile, k.offset(k.assume("div_by<16>", output), index), mask=mask)
+    output.buffer.expect(data[keep], at=keep)
+    device.check(k)
+
+
 def test_assumed_runs(device):
     k = Kernel()
     data = random_bits(1024, "f16")

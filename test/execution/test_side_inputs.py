@@ -35,3 +35,22 @@ def test_scales_in_the_loop_and_a_residual_after_it(device, steps):
     output = k.tiles(k.output(cast(want, "f32"), bound=0), TILE)
     k.store(total, output, [row, column])
     check(device, k, r"(?s)(cp\.async\.bulk\.tensor\.\dd\.shared.*){4}")
+
+
+@pytest.mark.every_target
+def test_strided_gates_need_no_more_copying_warps(device):
+    k, steps = Kernel(), 9
+    a, b = operands((64, 64, 32 * steps), "f16")
+    gates = small((steps, 64), "f32", 3)
+    lhs, rhs = k.tiles(k.array(a), (64, 32)), k.tiles(k.array(b), (32, 64))
+    by_step = k.tiles(k.array(gates, transposed=True), (1, 64))
+    zeros = k.constant(0, "f32", TILE)
+
+    def step(i, acc):
+        part = k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], zeros)
+        gate = k.broadcast(k.load(by_step, [i, 0])[0], TILE)
+        return k.apply("arith.addf", acc, k.apply("arith.mulf", part, gate))
+
+    want = exact(a) @ (exact(b) * np.repeat(gates, 32, 0))
+    k.expect(k.loop(k.scalar(steps), [zeros], step), want, "sum", bound=0)
+    check(device, k, r"cp\.async\.ca", r"reqntid 160", options="warps=4 occupancy=1")

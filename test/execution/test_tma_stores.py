@@ -141,3 +141,64 @@ def test_stores_that_may_overlap(device, places):
         token = k.store(tile, tiles, [k.scalar(place), 0], token=token)
     array.expect(np.concatenate(want), bound=0)
     check(device, k, STORE)
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("reads_first", [False, True])
+@pytest.mark.parametrize(("stride", "gap"), [(2, 1), (9, 10), (1, 1), (0, 0), (5, 3)])
+def test_steps_that_may_overlap(device, stride, gap, reads_first):
+    """Each step stores two tiles, which rise, fall, meet or wrap round, and one elsewhere."""
+    k, steps, slots = Kernel(), 5, 11
+    terms = small((64 * steps, 64), "f32")
+    source = k.tiles(k.array(terms), (64, 64))
+    want = np.zeros((slots, 64, 64))
+    array = k.array(np.zeros((slots * 64, 64), np.float32), divisible=True)
+    copy = k.output(terms, bound=0, divisible=True)
+    tiles, copies = k.tiles(array, (64, 64)), k.tiles(copy, (64, 64))
+    bias = k.pointer(np.ones(1, np.float32))
+    factor, offsets = k.scalar(stride), [k.scalar(0), k.scalar(gap)]
+
+    def step(i, token):
+        tile, read = k.load(source, [i, 0], hints="latency = 2")
+        token = k.store(tile, copies, [i, 0], token=k.join(token, read))
+        one = k.constant(1, "f32")
+        if reads_first:
+            one, read = k.gather(bias)
+            token = k.join(token, read)
+        for offset in offsets:
+            tile = k.apply("arith.addf", tile, k.broadcast(one, tile.shape))
+            place = k.apply("arith.addi", k.apply("arith.muli", i, factor), offset)
+            place = k.apply("arith.remui", place, slots)
+            token = k.store(tile, tiles, [place, 0], token=token)
+        return token
+
+    k.loop(k.scalar(steps), [k.token()], step)
+    for i, tile in enumerate(np.split(terms, steps)):
+        want[i * stride % slots] = tile + 1
+        want[(i * stride + gap) % slots] = tile + 2
+    array.expect(np.concatenate(want), bound=0)
+    check(device, k, STORE, r"wait_group\.read\s+2", options="occupancy=1")
+
+
+@pytest.mark.every_target
+def test_a_store_over_what_a_ring_has_read(device):
+    """If the last MMA ran a step late, its right operand would be read after the store."""
+    k, steps = Kernel(), 6
+    queries, keys, values = (
+        small((64 * n, 64), "f16", n + i) % 2 for i, n in enumerate([1, steps, steps])
+    )
+    array = k.array(values, divisible=True)
+    array.expect(np.full(values.shape, 7), bound=0)
+    q, zeros = k.input(queries), k.constant(0, "f32", (64, 64))
+    key_tiles, value_tiles = k.tiles(k.array(keys), (64, 64)), k.tiles(array, (64, 64))
+
+    def step(i, acc):
+        scores = k.mma(q, k.load(key_tiles, [i, 0])[0], zeros)
+        v, read = k.load(value_tiles, [i, 0])
+        k.store(k.constant(7, "f16", (64, 64)), value_tiles, [i, 0], token=read)
+        return k.mma(k.convert("arith.truncf", scores, "f16"), v, acc)
+
+    pairs = zip(np.split(keys, steps), np.split(values, steps), strict=True)
+    want = sum(exact(queries) @ exact(x) @ exact(y) for x, y in pairs)
+    k.expect(k.loop(k.scalar(steps), [zeros], step), want, "sum", bound=0)
+    check(device, k, STORE)

@@ -294,12 +294,24 @@ Operation *tile_gpu::getEndOfRead(Operation *reader) {
   return reader;
 }
 
+bool tile_gpu::hasStagingRoom(Block &block) {
+  DenseSet<std::pair<Value, Type>> seen;
+  int64_t bytes = 0;
+  auto add = [&](StageOp stage) -> WalkResult {
+    if (seen.insert({stage.getSource(), stage.getType()}).second)
+      bytes += getBytes(stage.getType());
+    return success(bytes <= kStagingRoomBytes && stage.getOrigin() == 0);
+  };
+  return !block.walk(add).wasInterrupted();
+}
+
 bool tile_gpu::sharesStagingRoom(WgmmaOp mma, Operation *loop) {
   std::array owners = {getOwner(mma.getLhs()), getOwner(mma.getRhs())};
   auto isStagedInLoop = [&](Operation *op) {
     return isa_and_nonnull<StageOp>(op) && loop->isAncestor(op);
   };
   return llvm::any_of(owners, isStagedInLoop) &&
+         !hasStagingRoom(loop->getRegion(0).front()) &&
          tile::containsOp(loop, [&](Operation *op) {
            return isa<StageOp>(op) && !llvm::is_contained(owners, op);
          });

@@ -90,6 +90,14 @@ WgmmaWaitOp getWait(WgmmaOp mma);
 /// the terminator that its sum goes on to.
 Operation *getEndOfRead(Operation *reader);
 
+/// The MMAs of a block take turns in the memory for their staged operands,
+/// unless all of those fit in this.
+constexpr int64_t kStagingRoomBytes = 32768;
+
+/// Whether they do. Slices never count as fitting, as they are cut for lack of
+/// room.
+bool hasStagingRoom(Block &block);
+
 /// Whether `loop` stages operands both for `mma` and for another. In flight,
 /// `mma` would keep the memory that the plan has them use in turn.
 bool sharesStagingRoom(WgmmaOp mma, Operation *loop);

@@ -131,12 +131,10 @@ std::optional<StringRef> Replay::add(Operation *user, ValueRange operands) {
   return std::nullopt;
 }
 
-bool Replay::hasTiles() const {
-  // Two registers a tile, as in a search through a table of experts.
-  constexpr int64_t kMaxElements = 64;
-  return llvm::any_of(values, [](Value value) {
+bool Replay::hasTiles(int64_t maxElements) const {
+  return llvm::any_of(values, [&](Value value) {
     auto tile = dyn_cast<RankedTensorType>(value.getType());
-    return tile && tile.getNumElements() > kMaxElements;
+    return tile && tile.getNumElements() > maxElements;
   });
 }
 

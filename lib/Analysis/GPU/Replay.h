@@ -28,8 +28,10 @@ public:
   bool contains(Value value) const { return values.contains(value); }
   /// Whether some load follows a `gdc_wait_tko`.
   bool waitsForPrerequisites() const { return waits; }
-  /// Whether the slice computes tiles that are too large for one warp.
-  bool hasTiles() const;
+  /// Whether the slice computes tiles that are too large for one warp. The
+  /// default is two registers a tile, as in a search through a table of
+  /// experts.
+  bool hasTiles(int64_t maxElements = 64) const;
 
 private:
   void require(Value value);

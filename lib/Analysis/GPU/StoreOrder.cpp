@@ -20,7 +20,7 @@ bool tile_gpu::isBulkSum(Operation *op) {
              getElementTypeOrSelf(sum.getValue()));
 }
 
-static bool goesByTma(Operation *op) {
+bool tile_gpu::goesByTma(Operation *op) {
   return getPlan<BulkStoreAttr>(op) != nullptr;
 }
 
@@ -28,6 +28,12 @@ static auto getTokens(Operation *op) {
   return llvm::make_filter_range(op->getOperands(), [](Value operand) {
     return isa<tile::TokenType>(operand.getType());
   });
+}
+
+/// Such a load has ended for the whole block when any thread is past it.
+static bool isRingLoad(Operation *op) {
+  auto stream = getPlan<StreamAttr>(op);
+  return stream && stream.getParts() == 1;
 }
 
 /// Visits the ops before `token`, and those before each op for which `visit`
@@ -52,8 +58,9 @@ static void walkHistory(Value token, function_ref<bool(Operation *)> visit) {
 static SetVector<Operation *> findSources(Value token) {
   SetVector<Operation *> sources;
   walkHistory(token, [&](Operation *op) {
-    sources.insert(op);
-    return false;
+    if (!isRingLoad(op))
+      sources.insert(op);
+    return isRingLoad(op);
   });
   return sources;
 }
@@ -77,6 +84,15 @@ SetVector<Operation *> tile_gpu::findSuccessors(Operation *access) {
     }
   }
   return successors;
+}
+
+bool tile_gpu::followsRingLoad(Operation *store) {
+  bool found = false;
+  walkHistory(tile::getInputToken(store), [&](Operation *op) {
+    found |= isRingLoad(op);
+    return !found;
+  });
+  return found;
 }
 
 static bool followsWriteByThreads(Operation *store) {
@@ -170,15 +186,19 @@ static Operation *findWaitFor(Operation *store, const Waits &waits) {
       followsOutside |= !findSources(token).empty();
     } else if (auto carried = tile::getChannelInto(token)) {
       Operation *owner = op ? op : token.getParentBlock()->getParentOp();
-      if (owner != loop && !isa<scf::IfOp>(owner))
-        return store;
+      if (owner != loop && !isa<scf::IfOp>(owner)) {
+        if (!findSources(token).empty())
+          return store;
+        continue;
+      }
       for (OpOperand *source : carried->sources)
         tokens.insert({source->get(), isEarlier || owner == loop});
     } else {
-      bool isJoin = isa_and_nonnull<tile::JoinTokensOp, tile::MakeTokenOp>(op);
-      if (!isJoin && !(op && goesByTma(op) &&
-                       (isEarlier ? areApartInTwoIterations(op, store, loop)
-                                  : areApartInOneIteration(op, store))))
+      bool onlyPasses = op && (isa<tile::JoinTokensOp, tile::MakeTokenOp>(op) ||
+                               isRingLoad(op));
+      if (!onlyPasses && !(op && goesByTma(op) &&
+                           (isEarlier ? areApartInTwoIterations(op, store, loop)
+                                      : areApartInOneIteration(op, store))))
         return store;
       if (!waits.contains(op))
         for (Value earlier : getTokens(op))
@@ -206,4 +226,11 @@ Waits tile_gpu::findStoreWaits(tile::EntryOp kernel) {
     }
   });
   return waits;
+}
+
+bool tile_gpu::isOrderedWrite(Operation *op) {
+  if (auto store = dyn_cast<TmaStoreOp>(op))
+    return store.getFollowsRing();
+  return isa<TmaStoreWaitOp>(op) ||
+         (tile::getInputToken(op) && !tile::isWeakLoad(op));
 }

@@ -1,10 +1,10 @@
 // What keeps the order of tokens once some stores and sums go by TMA, which
 // ends them long after they start.
 //
-// Two of them to different tiles of one view need nothing. One that follows or
-// precedes any other weak access or sum needs a barrier that also waits for
-// TMA, with a proxy fence if threads wrote. For any other order, the plan
-// leaves the store to threads.
+// Two of them to different tiles of one view need nothing, and nor does one
+// after the load of a ring. One that follows or precedes any other weak access
+// or sum needs a barrier that also waits for TMA, with a proxy fence if threads
+// wrote. For any other order, the plan leaves the store to threads.
 
 #ifndef TILE_ANALYSIS_GPU_STOREORDER_H
 #define TILE_ANALYSIS_GPU_STOREORDER_H
@@ -22,14 +22,24 @@ constexpr int64_t kSumScratchBytes = 32768;
 /// the device, and of f16, bf16 or f32.
 bool isBulkSum(Operation *op);
 
-/// The ops other than joins that tokens order directly before or after
-/// `access`.
+/// Whether the plan gives the store or sum `op` to TMA.
+bool goesByTma(Operation *op);
+
+/// The ops other than joins and the loads of rings that tokens order directly
+/// before or after `access`.
 SetVector<Operation *> findPredecessors(Operation *access);
 SetVector<Operation *> findSuccessors(Operation *access);
+
+/// Whether tokens order `store` after a load of a ring, however indirectly.
+bool followsRingLoad(Operation *store);
 
 /// The ops that need a `tma_store_wait` before them, and whether each needs its
 /// proxy fence. Stores that are known to touch different tiles need none.
 llvm::MapVector<Operation *, bool> findStoreWaits(tile::EntryOp kernel);
+
+/// A token may order such an op after a streamed load, and only its place after
+/// the wait for that load still says so.
+bool isOrderedWrite(Operation *op);
 
 } // namespace mlir::tile_gpu
 

@@ -19,7 +19,16 @@ public:
   void emit();
 
 private:
-  Registers emitAll(int64_t width, bool isMasked);
+  bool givesValues() const {
+    return !isa<tile::StorePtrOp>(op) && !op->getResult(0).use_empty();
+  }
+  Registers emitAll(int64_t width);
+  Registers emitRagged(int64_t width, int64_t maskRun);
+  Value emitIfCut(ArrayRef<unsigned> run, int64_t maskRun, Value isWhole,
+                  Value whole);
+  Value emitIf(Value condition, ArrayRef<unsigned> run);
+  Registers unpackAll(ArrayRef<SmallVector<unsigned, 8>> runs,
+                      const Registers &packed);
   int64_t countRepeats() const;
   Value emitOne(ArrayRef<unsigned> run);
   Value emitAtomic(tile::AtomicRMWOp atomic, Value pointer, Value value);
@@ -126,35 +135,84 @@ int64_t AccessEmitter::countRepeats() const {
                                       getPlan<AccessAttr>(op).getAxis()));
 }
 
-Registers AccessEmitter::emitAll(int64_t width, bool isMasked) {
-  bool givesValues =
-      !isa<tile::StorePtrOp>(op) && !op->getResult(0).use_empty();
-  auto runs = groupRuns(op, layout, width > 1 ? width : countRepeats());
-  // Everything is issued before anything is unpacked.
-  Registers packed;
-  for (ArrayRef<unsigned> run : runs) {
-    run = run.take_front(width);
-    Value condition = b.both(isOwner, isMasked ? masks[run[0]] : nullptr);
-    if (!givesValues) {
-      b.when(condition, [&] { emitOne(run); });
-      continue;
-    }
-    auto access = [&] { return Registers{emitOne(run)}; };
-    auto skip = [&] {
-      Registers elements = fallbacks.empty() ? Registers(width, b.zero(element))
-                                             : pick(fallbacks, run);
-      return Registers{width > 1 ? b.pack(elements) : b.toBits(elements[0])};
-    };
-    packed.append(condition ? b.choose(condition, access, skip) : access());
+/// Gives what it read, or else the fallbacks, packed; null if nothing is used.
+Value AccessEmitter::emitIf(Value condition, ArrayRef<unsigned> run) {
+  condition = b.both(isOwner, condition);
+  if (!givesValues()) {
+    b.when(condition, [&] { emitOne(run); });
+    return nullptr;
   }
+  auto access = [&] { return Registers{emitOne(run)}; };
+  auto skip = [&] {
+    Registers elements = fallbacks.empty()
+                             ? Registers(run.size(), b.zero(element))
+                             : pick(fallbacks, run);
+    return Registers{run.size() > 1 ? b.pack(elements) : b.toBits(elements[0])};
+  };
+  return (condition ? b.choose(condition, access, skip) : access())[0];
+}
 
-  Registers result(givesValues ? layout.getNumRegisters() : 0);
+Registers AccessEmitter::unpackAll(ArrayRef<SmallVector<unsigned, 8>> runs,
+                                   const Registers &packed) {
+  if (!givesValues())
+    return {};
+  Registers result(layout.getNumRegisters());
   for (auto [run, value] : llvm::zip(runs, packed)) {
     Registers elements = b.unpack(value, element);
     for (auto [place, number] : llvm::enumerate(run))
-      result[number] = elements[place % width];
+      result[number] = elements[place % elements.size()];
   }
   return result;
+}
+
+Registers AccessEmitter::emitAll(int64_t width) {
+  auto runs = groupRuns(op, layout, width > 1 ? width : countRepeats());
+  // Everything is issued before anything is unpacked.
+  Registers packed;
+  for (ArrayRef<unsigned> run : runs)
+    packed.push_back(
+        emitIf(masks.empty() ? nullptr : masks[run[0]], run.take_front(width)));
+  return unpackAll(runs, packed);
+}
+
+/// Accesses `run` in parts if its mask is mixed, and else gives `whole`.
+Value AccessEmitter::emitIfCut(ArrayRef<unsigned> run, int64_t maskRun,
+                               Value isWhole, Value whole) {
+  Value isTouched = masks[run[0]];
+  for (size_t place = maskRun; place < run.size(); place += maskRun)
+    isTouched = LLVM::OrOp::create(b, isTouched, masks[run[place]]);
+  Value isCut = LLVM::XOrOp::create(b, isTouched, isWhole);
+  auto emitParts = [&] {
+    Registers parts, elements;
+    for (size_t place = 0; place < run.size(); place += maskRun)
+      parts.push_back(emitIf(masks[run[place]], run.slice(place, maskRun)));
+    if (!whole)
+      return Registers();
+    for (Value part : parts)
+      elements.append(b.unpack(part, element));
+    return Registers{b.pack(elements)};
+  };
+  if (whole)
+    return b.choose(isCut, emitParts, [&] { return Registers{whole}; })[0];
+  b.when(isCut, emitParts);
+  return nullptr;
+}
+
+/// For a mask whose edge may cut through a run. Only such a run goes in parts,
+/// so that a triangle still has wide accesses.
+Registers AccessEmitter::emitRagged(int64_t width, int64_t maskRun) {
+  auto runs = groupRuns(op, layout, width);
+  Registers packed, isWhole;
+  for (ArrayRef<unsigned> run : runs) {
+    Value all;
+    for (int64_t place = 0; place < width; place += maskRun)
+      all = b.both(all, masks[run[place]]);
+    packed.push_back(emitIf(all, run));
+    isWhole.push_back(all);
+  }
+  for (auto [run, all, value] : llvm::zip(runs, isWhole, packed))
+    value = emitIfCut(run, maskRun, all, value);
+  return unpackAll(runs, packed);
 }
 
 void AccessEmitter::emit() {
@@ -172,18 +230,9 @@ void AccessEmitter::emit() {
                           : !isa<tile::AtomicCASOp>(op);
   int64_t width = canBeWide ? getAccessWidth(op, layout) : 1;
   int64_t maskRun = width > 1 ? getPlan<AccessAttr>(op).getMaskRun() : 1;
-  Registers result;
-  if (masks.empty() || maskRun >= width) {
-    result = emitAll(width, !masks.empty());
-  } else {
-    // The edge may cut through a run, but only the threads there pay for it.
-    Value isInside;
-    for (ArrayRef<unsigned> run : groupRuns(op, layout, maskRun))
-      isInside = b.both(isInside, masks[run[0]]);
-    result = b.choose(
-        isInside, [&] { return emitAll(width, false); },
-        [&] { return emitAll(maskRun, true); });
-  }
+  Registers result = masks.empty() || maskRun >= width
+                         ? emitAll(width)
+                         : emitRagged(width, maskRun);
 
   fenceIf(MemoryOrder::Acquire, AtomicOrdering::acquire);
   if (sharesResult(op))

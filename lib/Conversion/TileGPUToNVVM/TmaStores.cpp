@@ -19,6 +19,23 @@ static void storeBox(KernelEmitter &b, TmaStoreOp store, Value box,
         b, map, box, coordinates, nullptr, NVVM::TMAStoreMode::TILE, nullptr);
 }
 
+/// How many groups of copies a warp is sure to commit between two uses of the
+/// scratch of `store`: one for each other store of its block.
+static int64_t countGroupsBetween(TmaStoreOp store) {
+  auto scratch = getPlan<AllocationAttr>(store);
+  int64_t others = 0;
+  WalkResult walk =
+      store->getParentOfType<tile::EntryOp>().walk([&](TmaStoreOp other) {
+        if (other == store)
+          return WalkResult::advance();
+        others += other->getBlock() == store->getBlock();
+        return getPlan<AllocationAttr>(other) == scratch
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      });
+  return walk.wasInterrupted() ? 0 : others;
+}
+
 static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
   if (store.getMayBeFar() && store.getMap().getType().getAdds())
     return b.refuse(store);
@@ -44,11 +61,12 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
   LinearMap boxes{
       splitBits(getIndexSpace(type).getMask() &
                 ~(withinBox | window.selector | warps.getOutputMask()))};
+  int64_t pending = window.selector == 0 ? countGroupsBetween(store) : 0;
   for (Bits round : llvm::seq(rounds.getNumInputs())) {
     window.selected = rounds(round);
     // The scratch is free once it has been read.
     b.byOneLane(issues, [&] {
-      NVVM::CpAsyncBulkWaitGroupOp::create(b, 0, b.getUnitAttr());
+      NVVM::CpAsyncBulkWaitGroupOp::create(b, pending, b.getUnitAttr());
     });
     meet();
     storeShared(b, b.get(store.getTile()), layout, window);
@@ -63,7 +81,6 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
         storeBox(b, store, b.addBytes(memory, window.offsets(index)),
                  access.getBoxCoordinates(b.setBits(own, b.i32(index))));
       }
-      NVVM::CpAsyncBulkCommitGroupOp::create(b);
       return Registers();
     };
     auto byThread = [&] {
@@ -75,8 +92,14 @@ static void emitTmaStore(KernelEmitter &b, TmaStoreOp store) {
       NVVM::FenceProxyOp::create(b, NVVM::ProxyKind::async_global, nullptr);
       return Registers();
     };
-    b.byOneLane(b.both(issues, access.startsInside()), [&] {
-      store.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma) : byTma();
+    Value starts = b.both(issues, access.startsInside());
+    b.byOneLane(nullptr, [&] {
+      b.when(starts, [&] {
+        store.getMayBeFar() ? b.choose(access.isFar(), byThread, byTma)
+                            : byTma();
+      });
+      // Even an empty group, so that later waits can count them.
+      NVVM::CpAsyncBulkCommitGroupOp::create(b);
     });
   }
 }

@@ -319,6 +319,40 @@ void MmaLowering::lower() {
   mma->erase();
 }
 
+/// Stages a tile only once for neighbouring MMAs. Where there is room, that
+/// holds for all MMAs, and each tile is staged as soon as it is made, so that
+/// one barrier serves several.
+static void mergeStages(Block &block) {
+  if (block.getOps<StageOp>().empty())
+    return;
+  bool hasRoom = hasStagingRoom(block);
+  SmallVector<StageOp> live;
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    auto stage = dyn_cast<StageOp>(op);
+    if (!stage) {
+      if (!hasRoom && tile::holds<StageOp>(&op))
+        live.clear();
+      continue;
+    }
+    Value source = stage.getSource();
+    StageOp *same = llvm::find_if(live, [&](StageOp each) {
+      return each.getSource() == source && each.getType() == stage.getType() &&
+             each.getOrigin() == stage.getOrigin();
+    });
+    if (same != live.end()) {
+      stage.replaceAllUsesWith(same->getResult());
+      stage.erase();
+      continue;
+    }
+    if (!hasRoom)
+      live.clear();
+    else if (Operation *maker = source.getDefiningOp();
+             maker && maker->getBlock() == &block)
+      stage->moveAfter(maker);
+    live.push_back(stage);
+  }
+}
+
 namespace {
 struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
   void runOnOperation() override {
@@ -336,6 +370,8 @@ struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
       if (plan.getPath() == MmaPath::Tcgen05 || isa<PairMmaOp>(op))
         return emitError(op->getLoc())
                << "run --tile-gpu-add-issuing-roles first";
+      if (plan.getPath() == MmaPath::MmaSync && failed(tile::Target::of(op)))
+        return WalkResult::interrupt();
       if (!facts)
         facts.emplace(getOperation());
       mmas.emplace_back(op, plan, *facts);
@@ -345,6 +381,7 @@ struct LowerMma final : tile_gpu::impl::LowerMmaPassBase<LowerMma> {
       return signalPassFailure();
     for (MmaLowering &mma : mmas)
       mma.lower();
+    getOperation().walk([](Block *block) { mergeStages(*block); });
     tile::eraseDeadValues(getOperation());
   }
 };

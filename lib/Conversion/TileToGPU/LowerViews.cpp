@@ -1,10 +1,9 @@
 #include "Conversion/TileToGPU/LowerViews.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/Preconditions.h"
-#include "Analysis/GPU/StoreOrder.h"
 #include "Conversion/TileToGPU/LowerWindows.h"
+#include "Conversion/TileToGPU/OrderStores.h"
 #include "TileDialect/Conversion/TileToGPU/Passes.h"
-#include "TileDialect/Support/Remarks.h"
 #include "Transforms/Channels.h"
 #include "Transforms/Views.h"
 
@@ -138,91 +137,6 @@ static void restorePadding(Operation *load) {
     return;
   auto padded = arith::SelectOp::create(b, mask, tile, padding);
   tile.replaceAllUsesExcept(padded, padded);
-}
-
-/// The first address of the tile of `store`, and one that is past all of it.
-static std::pair<Value, Value> buildExtent(TileBuilder &b, Operation *store) {
-  ViewAccess access = *ViewAccess::of(store);
-  Type i64 = b.getI64Type();
-  Value first = b.zero(i64), span = b.fill(i64, 1);
-  for (auto [axis, side] : llvm::enumerate(access.type.getTileShape())) {
-    Value stride = b.toUnsigned(access.getStride(axis), 64);
-    auto add = [&](Value sum, Value steps) {
-      return b.createOrFold<arith::AddIOp>(
-          sum, b.createOrFold<arith::MulIOp>(steps, stride));
-    };
-    first = add(first,
-                tile::buildTileStart(b, access.type, static_cast<int64_t>(axis),
-                                     access.indices[axis]));
-    span = add(span, b.fill(i64, side - 1));
-  }
-  Value start = tile::OffsetOp::create(b, access.array.base, first);
-  return {b.toBits(start), b.toBits(tile::OffsetOp::create(b, start, span))};
-}
-
-static Value buildMayOverlap(TileBuilder &b, Operation *store,
-                             ArrayRef<Operation *> earlier) {
-  auto [start, end] = buildExtent(b, store);
-  Value overlaps = b.fill(b.getI1Type(), 0);
-  for (Operation *other : earlier) {
-    auto [otherStart, otherEnd] = buildExtent(b, other);
-    auto isBelow = [&](Value low, Value high) {
-      return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, low, high);
-    };
-    Value startsBefore = isBelow(start, otherEnd);
-    overlaps = b.createOrFold<arith::OrIOp>(
-        arith::AndIOp::create(b, startsBefore, isBelow(otherStart, end)),
-        overlaps);
-  }
-  return overlaps;
-}
-
-/// Waits take the place of the tokens of TMA's stores. A store that comes right
-/// after others would wait for all of their time, so it does only if they
-/// overlap.
-static void orderStores(tile::EntryOp kernel) {
-  constexpr size_t kMaxTested = 3;
-  // The stores of one block since a wait that is always made.
-  SmallVector<Operation *> run;
-  const llvm::MapVector<Operation *, bool> waits = findStoreWaits(kernel);
-  // A store with no wait of its own counts on that of the one before.
-  auto relies = [&](Operation *later) {
-    return getPlan<BulkStoreAttr>(later) && !waits.contains(later);
-  };
-  for (auto [op, needsFence] : waits) {
-    TileBuilder b(op);
-    bool isStore = getPlan<BulkStoreAttr>(op) != nullptr;
-    if (isStore && !run.empty() && run.size() <= kMaxTested &&
-        run.back()->getBlock() == op->getBlock() &&
-        run.back()->isBeforeInBlock(op) &&
-        llvm::none_of(findSuccessors(op), relies) &&
-        llvm::all_of(findPredecessors(op), [&](Operation *earlier) {
-          return llvm::is_contained(run, earlier);
-        })) {
-      b.setInsertionPointToStart(scf::IfOp::create(b,
-                                                   buildMayOverlap(b, op, run),
-                                                   /*withElseRegion=*/false)
-                                     .thenBlock());
-      tile::remarkPassed(op, "tile-gpu-lower-views", "stream",
-                         "the store waits for those before it only if their "
-                         "addresses overlap");
-    } else {
-      run.clear();
-      tile::remarkPassed(op, "tile-gpu-lower-views", "stream",
-                         "a barrier here keeps TMA's stores in order");
-    }
-    TmaStoreWaitOp::create(b, needsFence);
-    if (isStore)
-      run.push_back(op);
-  }
-  kernel.walk([](tile::AccessOpInterface store) {
-    if (!getPlan<BulkStoreAttr>(store))
-      return;
-    TileBuilder b(store);
-    b.setInsertionPointAfter(store);
-    store.getTokenMutable().clear();
-    store.getResultToken().replaceAllUsesWith(tile::MakeTokenOp::create(b));
-  });
 }
 
 namespace {

@@ -113,7 +113,8 @@ static void renumberInnerAxis(Operation *op, int64_t axis) {
                         stream.getStages(), axis, stream.getRoundsToTf32(),
                         stream.getMulticast(), stream.getParts());
   else
-    setPlan<BulkStoreAttr>(op, axis);
+    setPlan<BulkStoreAttr>(op, axis,
+                           getPlan<BulkStoreAttr>(op).getFollowsRing());
 }
 
 static void moveOnto(const Window &window, Value view) {

@@ -228,7 +228,8 @@ static void storeByTma(Operation *store, Value map,
   TileBuilder b(store);
   TmaStoreOp::create(b, store->getOperand(0), map, buildOrigin(b, store, {}),
                      getPanels(store).axes,
-                     mayBeFar(*ViewAccess::of(store), facts));
+                     mayBeFar(*ViewAccess::of(store), facts),
+                     getPlan<BulkStoreAttr>(store).getFollowsRing());
   store->erase();
 }
 

@@ -1,5 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/GPU/Preconditions.h"
+#include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/LoopInvariance.h"
 #include "TileDialect/Support/Remarks.h"
 #include "TileDialect/Transforms/GPU/Passes.h"
@@ -49,6 +50,10 @@ static std::optional<Chain> findChain(RingWaitOp wait) {
       return std::nullopt;
     chain.push_back(op);
   }
+  // The computing role would wait only in the place of the `stage`.
+  for (Operation *op = wait; op != chain.back(); op = op->getNextNode())
+    if (tile::containsOp(op, isOrderedWrite))
+      return std::nullopt;
   if (!llvm::all_of(getReaders(chain.back()->getResult(0)),
                     [&](Operation *reader) {
                       return isa<WgmmaOp>(reader) &&
@@ -191,11 +196,12 @@ struct AddStagingRole final
     if (!schedule || !schedule.getStagingRole() || all.empty() ||
         getPlan<AllocationAttr>(kernel))
       return;
-    // A copying role of one warp computes no tiles, so it is cheap to repeat.
+    // One warp that only starts TMA computes no tiles, so it is cheap to
+    // repeat.
     RolesOp roles = *all.begin();
     if (roles.getWarps().drop_front() == ArrayRef<int64_t>(1) &&
         roles.getWarps()[0] >= kWarpsPerGroup &&
-        !tile::holds<ConvertLayoutOp, RestrideOp>(roles))
+        !tile::holds<AsyncCopyOp, ConvertLayoutOp, RestrideOp>(roles))
       addStagingRole(kernel, roles, schedule.getBlocks());
   }
 };

@@ -244,19 +244,17 @@ static Coordinates makePersistent(tile::EntryOp kernel, ImplicitLocOpBuilder &b,
 static void mapGrid(tile::EntryOp kernel, const tile::Target &target,
                     GridMode mode) {
   SmallVector<tile::GetTileBlockIdOp> ids;
-  bool loopsOverMmas = false;
   Operation *observer = nullptr;
   kernel.walk([&](Operation *op) {
     if (auto id = dyn_cast<tile::GetTileBlockIdOp>(op))
       ids.push_back(id);
-    loopsOverMmas |= isMma(op) && tile::mayRunOften(op);
     if (observesOtherBlocks(op))
       observer = op;
   });
   bool isPlanar = llvm::any_of(
       ids, [](tile::GetTileBlockIdOp id) { return !id.getY().use_empty(); });
   bool loops = mode == GridMode::Persistent && target.hasTma();
-  if (!loopsOverMmas || (!isPlanar && !loops))
+  if (!tile::loopsOverMmas(kernel) || (!isPlanar && !loops))
     return;
   auto decline = [](Operation *op, StringRef reason) {
     tile::remarkMissed(op, kPass, "grid",

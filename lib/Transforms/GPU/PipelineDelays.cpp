@@ -1,8 +1,8 @@
 // Which ops of a loop may run one iteration late.
 
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/StoreOrder.h"
 #include "Analysis/LoopInvariance.h"
-#include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/GPU/Pipeliner.h"
 
 using namespace mlir;
@@ -66,13 +66,6 @@ tile_gpu::findDelayedWaits(scf::ForOp loop, DenseSet<Operation *> &delayed) {
   }
   delayed = std::move(ops);
   return std::nullopt;
-}
-
-/// A token may order such an op after a streamed load, and only its place after
-/// the wait for that load still says so.
-static bool isOrderedWrite(Operation *op) {
-  return isa<TmaStoreWaitOp>(op) ||
-         (tile::getInputToken(op) && !tile::isWeakLoad(op));
 }
 
 std::optional<StringRef>

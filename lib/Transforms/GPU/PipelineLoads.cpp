@@ -53,14 +53,16 @@ static void addIfPredictable(scf::ForOp loop, Operation *load,
   }
 }
 
-/// Whether `loop` carries floats that it computes from their last value.
+/// Whether `loop` carries floats that it computes from their last value, and
+/// that are more than a running total: the loop reads them for other ends too.
 static bool carriesState(scf::ForOp loop) {
   return llvm::any_of(loop.getRegionIterArgs(), [&](BlockArgument state) {
     SetVector<Operation *> users;
     if (isa<FloatType>(getElementTypeOrSelf(state)))
       getForwardSlice(state, &users);
     return users.contains(
-        loop.getTiedLoopYieldedValue(state)->get().getDefiningOp());
+               loop.getTiedLoopYieldedValue(state)->get().getDefiningOp()) &&
+           llvm::any_of(users, llvm::IsaPred<tile::AccessOpInterface>);
   });
 }
 

@@ -83,9 +83,25 @@ void ListScheduler::addDataEdges(Operation *op) {
   }
 }
 
+static bool isSmallLoad(Operation *op) {
+  return tile::isWeakLoad(op) &&
+         getBytes(op->getResult(0).getType()) <= kSmallTileBytes;
+}
+
+/// Whether only its token could keep a load after `op`. A load that follows a
+/// store by TMA has a wait of its own, which is in no branch.
+static bool letsLoadsPass(Operation *op) {
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return !branch.elseBlock() &&
+           llvm::all_of(branch.thenBlock()->without_terminator(),
+                        llvm::IsaPred<TmaStoreWaitOp>);
+  return tile::isWeakLoad(op) || isa<StageOp, TmaStoreOp, BarrierOp>(op);
+}
+
 void ListScheduler::addMemoryEdges() {
   // Ops with effects keep their order, and follow the ring waits before them.
   SmallVector<Operation *> earlier;
+  Operation *lastObstacle = nullptr;
   for (Operation &op : body.without_terminator()) {
     auto release = dyn_cast<RingReleaseOp>(op);
     auto wait = dyn_cast<WgmmaWaitOp>(op);
@@ -98,10 +114,14 @@ void ListScheduler::addMemoryEdges() {
         }
     } else if (isa<RingWaitOp>(op)) {
       earlier.push_back(&op);
-    } else if (wait ? sharesStagingRoom(
-                          wait.getTiles()[0].getDefiningOp<WgmmaOp>(), loop)
-                    : !isa<WgmmaOp>(op) && !onlyComputes(&op) &&
-                          !isReadLate(&op)) {
+    } else if (isSmallLoad(&op)) {
+      addEdge(lastObstacle, &op);
+      earlier.push_back(&op);
+    } else if (wait) {
+      // It follows only its MMA, as waits must come in the order of those.
+      if (sharesStagingRoom(wait.getTiles()[0].getDefiningOp<WgmmaOp>(), loop))
+        earlier.push_back(&op);
+    } else if (!isa<WgmmaOp>(op) && !onlyComputes(&op) && !isReadLate(&op)) {
       // A load may pass a ring wait, which the next write must still follow.
       llvm::erase_if(earlier, [&](Operation *other) {
         if (isa<RingWaitOp>(other) && tile::isWeakLoad(&op))
@@ -110,6 +130,8 @@ void ListScheduler::addMemoryEdges() {
         return true;
       });
       earlier.push_back(&op);
+      if (!letsLoadsPass(&op))
+        lastObstacle = &op;
     }
   }
 }
@@ -194,16 +216,14 @@ void ListScheduler::placeSmallLoads() {
            value == source->getResult(0);
   };
   for (Operation &op : body.without_terminator()) {
-    bool isSmallLoad = tile::isWeakLoad(&op) &&
-                       getBytes(op.getResult(0).getType()) <= kSmallTileBytes;
-    if (isa<WgmmaOp>(op) || !(isSmallLoad || isMemoryEffectFree(&op)) ||
+    if (isa<WgmmaOp>(op) || !(isSmallLoad(&op) || isMemoryEffectFree(&op)) ||
         llvm::any_of(op.getOperands(), isLoaded) ||
         !llvm::all_of(predecessors.lookup(&op), [&](Operation *earlier) {
           return independent.contains(earlier);
         }))
       continue;
     independent.insert(&op);
-    if (isSmallLoad)
+    if (isSmallLoad(&op))
       place(&op);
   }
 }

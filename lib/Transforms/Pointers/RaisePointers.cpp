@@ -74,8 +74,8 @@ static bool isSideInput(Operation *access) {
 /// Only a kernel with a loop of MMAs gets a role that copies. The others run at
 /// the speed of memory with pointers too.
 static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
-                                                 bool loopsOverMmas) {
-  if (!loopsOverMmas)
+                                                 bool hasMmaLoop) {
+  if (!hasMmaLoop)
     return "the kernel has no loop of MMAs";
   if (!isa<LoadPtrOp>(access))
     return std::nullopt;
@@ -85,18 +85,16 @@ static std::optional<StringRef> findWhyTmaIsIdle(Operation *access,
 }
 
 void Raiser::makePlans() {
-  bool loopsOverMmas = containsOp(kernel, [](Operation *op) {
-    return tile_gpu::isMma(op) && mayRunOften(op);
-  });
+  bool hasMmaLoop = loopsOverMmas(kernel);
   // A scalar can stand for itself, however unevenly a loop advances it.
-  if (onlyForTma && loopsOverMmas)
+  if (onlyForTma && hasMmaLoop)
     carryStepsAsScalars(kernel, /*maxElements=*/1);
   IndexReader reader(kernel);
   kernel.walk([&](Operation *op) {
     if (!isa<LoadPtrOp, StorePtrOp>(op) || runsRarely(op))
       return;
     if (std::optional<StringRef> reason =
-            onlyForTma ? findWhyTmaIsIdle(op, loopsOverMmas) : std::nullopt)
+            onlyForTma ? findWhyTmaIsIdle(op, hasMmaLoop) : std::nullopt)
       (void)keepPointers(op, *reason);
     else if (FailureOr<ViewPlan> plan = ViewPlan::of(op, reader);
              succeeded(plan))

@@ -1,4 +1,4 @@
-// RUN: tile-opt %s --tile-gpu-lower-mma | FileCheck %s --implicit-check-not=tile.mmaf
+// RUN: tile-opt %s --tile-set-target --tile-gpu-lower-mma | FileCheck %s --implicit-check-not=tile.mmaf
 
 !half = tensor<64x64xf16>
 !byte = tensor<64x64xf8E4M3FN>
@@ -50,17 +50,40 @@ tile.entry @in_a_loop(%n: i32) {
   tile.return
 }
 
-// CHECK-LABEL: @one_mma_at_a_time
-// CHECK: tile_gpu.stage
-// CHECK-NEXT: tile_gpu.wgmma %
-// CHECK: tile_gpu.stage
-// CHECK-NEXT: tile_gpu.wgmma %
-tile.entry @one_mma_at_a_time() {
+// CHECK-LABEL: @room_for_all
+// CHECK-COUNT-2: tile_gpu.stage
+// CHECK-NOT: tile_gpu.stage
+// CHECK-COUNT-3: tile_gpu.wgmma %
+// CHECK-NOT: tile_gpu.stage
+tile.entry @room_for_all() {
   %zeros = arith.constant dense<0.0> : !sums
   %twos = arith.constant dense<2.0> : !half
   %ones = arith.constant dense<1.0> : !half
   %0 = tile.mmaf %ones, %ones, %zeros {tile_gpu.mma = #wgmma} : !half, !half, !sums
   %1 = tile.mmaf %twos, %twos, %0 {tile_gpu.mma = #wgmma} : !half, !half, !sums
+  %2 = tile.mmaf %twos, %ones, %1 {tile_gpu.mma = #wgmma} : !half, !half, !sums
+  tile.return
+}
+
+// Only neighbours share a large operand.
+!wide = tensor<64x256xf16>
+!wide_sums = tensor<64x256xf32>
+// CHECK-LABEL: @one_mma_at_a_time
+// CHECK: %[[FIRST:.*]] = tile_gpu.stage
+// CHECK-COUNT-2: tile_gpu.wgmma %{{.*}}, %[[FIRST]],
+// CHECK: tile_gpu.stage
+// CHECK-NEXT: tile_gpu.wgmma %
+// CHECK: tile_gpu.stage
+// CHECK-NEXT: tile_gpu.wgmma %
+tile.entry @one_mma_at_a_time() {
+  %zeros = arith.constant dense<0.0> : !wide_sums
+  %left = arith.constant dense<1.0> : !half
+  %twos = arith.constant dense<2.0> : !wide
+  %ones = arith.constant dense<1.0> : !wide
+  %0 = tile.mmaf %left, %ones, %zeros {tile_gpu.mma = #wgmma} : !half, !wide, !wide_sums
+  %1 = tile.mmaf %left, %ones, %0 {tile_gpu.mma = #wgmma} : !half, !wide, !wide_sums
+  %2 = tile.mmaf %left, %twos, %1 {tile_gpu.mma = #wgmma} : !half, !wide, !wide_sums
+  %3 = tile.mmaf %left, %ones, %2 {tile_gpu.mma = #wgmma} : !half, !wide, !wide_sums
   tile.return
 }
 

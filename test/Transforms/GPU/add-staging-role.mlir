@@ -61,6 +61,29 @@ tile.entry @also_read(%base: !tile.ptr<i8>, %steps: i32) attributes {tile_gpu.sc
   tile.return
 }
 
+// Without their own wait for the load, the computing warps would write too soon.
+// CHECK-LABEL: @overwritten
+// CHECK: tile_gpu.roles warps [4, 1] 
+tile.entry @overwritten(%base: !tile.ptr<i8>, %steps: i32) attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 4, tma_store = false>} {
+  %aligned = tile.assume div_by<16>, %base : !tile.ptr<i8>
+  %array = tile.make_tensor_view %aligned : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %a = arith.constant dense<1.0> : tensor<64x64xf16>
+  %ones = arith.constant dense<1> : !tile
+  %zeros = arith.constant dense<0.0> : tensor<64x64xf32>
+  %0 = scf.for %i = %c0 to %steps step %c1 iter_args(%acc = %zeros) -> tensor<64x64xf32> : i32 {
+    %b, %t = tile.load_view_tko weak %tiles[%c0, %i] : !tiles[i32, i32] -> !tile
+    %u = tile.store_view_tko weak %ones, %tiles[%c0, %i] token = %t : !tile, !tiles[i32, i32]
+    %wide = arith.sitofp %b : !tile to tensor<64x64xf16>
+    %next = tile.mmaf %a, %wide, %acc : tensor<64x64xf16>, tensor<64x64xf16>, tensor<64x64xf32>
+    scf.yield %next : tensor<64x64xf32>
+  }
+  tile.print_tko "%f"(%0 : tensor<64x64xf32>)
+  tile.return
+}
+
 // CHECK-LABEL: @not_allowed
 // CHECK: tile_gpu.roles warps [4, 1] 
 tile.entry @not_allowed(%base: !tile.ptr<i8>, %steps: i32) attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 4, staging_role = false>} {

@@ -130,3 +130,22 @@ tile.entry @after_a_write(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step:
   }
   tile.return
 }
+
+// A running total is no state of a recurrence.
+// CHECK-LABEL: @only_a_total
+// CHECK-NOT: tile_gpu.prefetch
+// CHECK: tile.return
+tile.entry @only_a_total(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !tiles
+  %zeros = arith.constant dense<0.0> : !tile
+  %first = tile.make_token
+  %end:2 = scf.for %i = %start to %stop step %step iter_args(%total = %zeros, %last = %first) -> (!tile, !tile.token) : i32 {
+    %x, %read = tile.load_view_tko weak %tiles[%i] token = %last : !tiles[i32] -> !tile
+    %sum = arith.addf %total, %x : !tile
+    %written = tile.store_view_tko weak %x, %tiles[%stop] token = %read : !tile, !tiles[i32]
+    scf.yield %sum, %written : !tile, !tile.token
+  }
+  tile.print_tko "%f"(%end#0 : !tile)
+  tile.return
+}

@@ -135,7 +135,7 @@ def TileGPU_MmaAttr : TileGPU_Attr<"Mma", "mma"> {
 
 def TileGPU_BulkStoreAttr : TileGPU_Attr<"BulkStore", "bulk_store"> {
   let summary = "A view store or atomic sum goes by TMA";
-  let parameters = (ins "int64_t":$inner_axis);
+  let parameters = (ins "int64_t":$inner_axis, DefaultValuedParameter<"bool", "false">:$follows_ring);
 }
 
 def TileGPU_AllocationAttr : TileGPU_Attr<"Allocation", "allocation"> {

@@ -234,11 +234,12 @@ def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
   let summary = "Start to store a tile by TMA, through shared memory of the op's own";
   let description = [{
     The address is that of `tma_load`. With a map that `adds`, each element is
-    added atomically. Only `tma_store_wait` orders it with other accesses.
+    added atomically. Only `tma_store_wait` orders it with other accesses, but with
+    `follows_ring` it also stays after the waits for rings that come before it.
   }];
   let arguments = (ins AnyRankedTensor:$tile, TileGPU_TensorMapType:$map,
                        Variadic<I32>:$origin, DenseI64ArrayAttr:$tile_axes,
-                       UnitAttr:$may_be_far);
+                       UnitAttr:$may_be_far, UnitAttr:$follows_ring);
   let hasVerifier = 1;
 }
 
