@@ -58,22 +58,26 @@ def test_two_states_and_an_update_that_both_take(device, width):
 
 @pytest.mark.every_target
 def test_an_mma_that_starts_before_an_earlier_one(device):
-    """The third needs only what the first has staged. The second's sum is staged before it."""
-    k, steps, shape = Kernel(), 4, (64, 64)
+    """The third needs only what the first has staged, but follows a store of the second's sum."""
+    k, steps, shape = Kernel(), 3, (64, 64)
     data = small((64 * steps, 64), "f16") % 2
     tiles, zeros = k.tiles(k.array(data), shape), k.constant(0, "f32", shape)
     picks = np.roll(np.eye(64), 5, 0)
-    pick = k.input(cast(picks, "f16"))
+    pick, parts = k.input(cast(picks, "f16")), np.split(exact(data), steps)
+    want = np.vstack([-picks @ x @ x for x in parts])
+    output = k.tiles(k.output(cast(want, "f32"), bound=0), shape)
 
-    def step(i, one, other):
+    def step(i, total):
         x = k.load(tiles, [i, 0])[0]
         negated = k.apply("arith.negf", x)
         first = k.convert("arith.truncf", k.mma(pick, negated, zeros), "f16")
-        second = k.convert("arith.truncf", k.mma(first, x, zeros), "f16")
-        return [k.mma(x, negated, one), k.mma(pick, second, other)]
+        k.store(k.mma(first, x, zeros), output, [i, 0])
+        total = k.mma(x, negated, total)
+        # These leave the staged operands no room of their own.
+        for n in range(1, 5):
+            total = k.mma(pick, k.apply("arith.addf", x, n), total)
+        return total
 
-    parts = np.split(exact(data), steps)
-    one, other = k.loop(k.scalar(steps), [zeros, zeros], step)
-    k.expect(one, -sum(x @ x for x in parts), "one", bound=0)
-    k.expect(other, -sum(picks @ picks @ x @ x for x in parts), "other", bound=0)
+    want = sum(picks @ (4 * x + 10) - x @ x for x in parts)
+    k.expect(k.loop(k.scalar(steps), [zeros], step), want, "total", bound=0)
     check(device, k, r"wgmma\.")
