@@ -327,11 +327,15 @@ static void mergeStages(Block &block) {
     return;
   bool hasRoom = hasStagingRoom(block);
   SmallVector<StageOp> live;
+  // The plan gives an inner block's operands the same room.
+  Operation *nested = nullptr;
   for (Operation &op : llvm::make_early_inc_range(block)) {
     auto stage = dyn_cast<StageOp>(op);
     if (!stage) {
-      if (!hasRoom && tile::holds<StageOp>(&op))
+      if (tile::holds<StageOp>(&op)) {
         live.clear();
+        nested = &op;
+      }
       continue;
     }
     Value source = stage.getSource();
@@ -348,7 +352,8 @@ static void mergeStages(Block &block) {
       live.clear();
     else if (Operation *maker = source.getDefiningOp();
              maker && maker->getBlock() == &block)
-      stage->moveAfter(maker);
+      stage->moveAfter(nested && maker->isBeforeInBlock(nested) ? nested
+                                                                : maker);
     live.push_back(stage);
   }
 }

@@ -65,6 +65,24 @@ tile.entry @room_for_all() {
   tile.return
 }
 
+// CHECK-LABEL: @not_across_a_loop
+// CHECK-NOT: tile_gpu.stage
+// CHECK: scf.for
+// CHECK: tile_gpu.stage
+// CHECK: scf.yield
+// CHECK: tile_gpu.stage
+tile.entry @not_across_a_loop(%n: i32) {
+  %zeros = arith.constant dense<0.0> : !sums
+  %ones = arith.constant dense<1.0> : !half
+  %0 = scf.for %i = %n to %n step %n iter_args(%acc = %zeros) -> !sums : i32 {
+    %rounded = arith.truncf %acc : !sums to !half
+    %next = tile.mmaf %rounded, %rounded, %acc {tile_gpu.mma = #wgmma} : !half, !half, !sums
+    scf.yield %next : !sums
+  }
+  %1 = tile.mmaf %ones, %ones, %0 {tile_gpu.mma = #wgmma} : !half, !half, !sums
+  tile.return
+}
+
 // Only neighbours share a large operand.
 !wide = tensor<64x256xf16>
 !wide_sums = tensor<64x256xf32>
