@@ -1,16 +1,12 @@
 // Which loads of a loop go into registers ahead of their place.
 
 #include "Analysis/GPU/LayoutNeeds.h"
-#include "Analysis/GPU/Variation.h"
 #include "Analysis/LoopInvariance.h"
-#include "Analysis/RareBranches.h"
 #include "Analysis/TripCounts.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "TileDialect/Support/Remarks.h"
-#include "Transforms/GPU/LaterTrips.h"
 #include "Transforms/GPU/Pipeliner.h"
 #include "Transforms/TileBuilder.h"
-#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -23,10 +19,8 @@ static constexpr StringLiteral kPass = "tile-gpu-pipeline";
 /// quarter of its registers.
 static constexpr int64_t kMaxThreadBytes = 96;
 
-/// The ops of `loop` that compute `values`, if they need only its index and
-/// outer values.
-static std::optional<SetVector<Operation *>> findPrediction(scf::ForOp loop,
-                                                            ValueRange values) {
+std::optional<SetVector<Operation *>>
+tile_gpu::findPrediction(scf::ForOp loop, ValueRange values) {
   SetVector<Value> needed(values.begin(), values.end());
   SetVector<Operation *> ops;
   for (size_t next = 0; next < needed.size(); ++next) {
@@ -50,74 +44,6 @@ static void addIfPredictable(scf::ForOp loop, Operation *load,
     early.loads.push_back(load);
     early.ops.insert(load);
     early.ops.insert_range(*ops);
-  }
-}
-
-/// Whether `loop` carries floats that it computes from their last value, and
-/// that are more than a running total: the loop reads them for other ends too.
-static bool carriesState(scf::ForOp loop) {
-  return llvm::any_of(loop.getRegionIterArgs(), [&](BlockArgument state) {
-    SetVector<Operation *> users;
-    if (isa<FloatType>(getElementTypeOrSelf(state)))
-      getForwardSlice(state, &users);
-    return users.contains(
-               loop.getTiedLoopYieldedValue(state)->get().getDefiningOp()) &&
-           llvm::any_of(users, llvm::IsaPred<tile::AccessOpInterface>);
-  });
-}
-
-void tile_gpu::prefetchIntoL2(scf::ForOp loop) {
-  constexpr int64_t kMinBytes = 64, kFewBytes = 512, kBytesAhead = 8192,
-                    kMaxTripsAhead = 3;
-  if (tile::runsRarely(loop) ||
-      !tile::mayRunOften(loop.getBody()->getTerminator()) ||
-      tile::containsOp(loop, [&](Operation *op) {
-        return isa<WarmCacheOp, PrefetchOp>(op) ||
-               (op != loop && isa<LoopLikeOpInterface>(op));
-      }))
-    return;
-  SmallVector<tile::LoadPtrOp> loads;
-  SetVector<Operation *> ops;
-  int64_t bytes = 0;
-  Variation variation(loop.getInductionVar());
-  for (auto load : loop.getOps<tile::LoadPtrOp>()) {
-    SmallVector<Value> inputs = {load.getPtr()};
-    if (load.getMask())
-      inputs.push_back(load.getMask());
-    auto needed = findPrediction(loop, inputs);
-    if (!needed || !tile::isWeakLoad(load) || !getPlan<AccessAttr>(load) ||
-        load->hasAttr(kScatteredAttr) ||
-        findPrediction(loop, load->getOperands()) ||
-        variation.of(load.getPtr()) != Variation::Computed ||
-        getBytes(load.getResult().getType()) < kMinBytes ||
-        llvm::any_of(*needed, llvm::IsaPred<ConvertLayoutOp>))
-      continue;
-    loads.push_back(load);
-    ops.insert_range(*needed);
-    bytes += getBytes(load.getResult().getType());
-  }
-  // A recurrence has few blocks. Other loops tend to have enough of them to
-  // keep DRAM busy, unless each asks for very little.
-  if (loads.empty() || (bytes > kFewBytes && !carriesState(loop)))
-    return;
-  tile::TileBuilder b(&loop.getBody()->front());
-  b.setLoc(loads.front().getLoc());
-  auto [index, reaches] = skipTrips(
-      b, loop, std::clamp<int64_t>(kBytesAhead / bytes, 1, kMaxTripsAhead));
-  b.setInsertionPointToStart(
-      scf::IfOp::create(b, reaches, /*withElseRegion=*/false).thenBlock());
-  IRMapping later;
-  later.map(loop.getInductionVar(), index);
-  for (Operation *op : topologicalSort(ops))
-    b.clone(*op, later);
-  for (tile::LoadPtrOp load : loads) {
-    auto access = getPlan<AccessAttr>(load);
-    PrefetchOp::create(b, load.getLoc(), later.lookupOrDefault(load.getPtr()),
-                       later.lookupOrDefault(load.getMask()), access.getAxis(),
-                       access.getWidth());
-    tile::remarkPassed(
-        load, kPass, "prefetch",
-        "the load follows a write, so later tiles are only brought into L2");
   }
 }
 
@@ -238,54 +164,4 @@ static void runInBatches(scf::ForOp loop, const EarlyLoads &early,
 void tile_gpu::batchLoads(scf::ForOp loop, const EarlyLoads &early) {
   if (int64_t size = getBatchSize(loop, early); size > 2)
     runInBatches(loop, early, size);
-}
-
-/// Whether a weak load may run before `op` if no token says otherwise. An
-/// assertion may guard its address, and a loop would keep its registers long.
-static bool canBeOvertaken(Operation *op) {
-  return isa<tile::ReduceOp, tile::ScanOp, ConvertLayoutOp, AllGatherOp>(op) ||
-         tile::getMemoryOrder(op) == tile::MemoryOrder::Weak ||
-         (op->getNumRegions() == 0 && isMemoryEffectFree(op));
-}
-
-/// Moves `load` up to follow `last`, if all that it needs can come along.
-static LogicalResult moveUp(Operation *load, Operation *last) {
-  SetVector<Operation *> ops;
-  ops.insert(load);
-  for (size_t next = 0; next < ops.size(); ++next) {
-    for (Value operand : ops[next]->getOperands()) {
-      Operation *op = operand.getDefiningOp();
-      if (!op || op->getBlock() != last->getBlock() ||
-          op->isBeforeInBlock(last))
-        continue;
-      if (op->getNumRegions() != 0 || !isMemoryEffectFree(op))
-        return failure();
-      ops.insert(op);
-    }
-  }
-  for (Operation *op : topologicalSort(ops))
-    op->moveAfter(std::exchange(last, op));
-  return success();
-}
-
-void tile_gpu::gatherSmallLoads(Block &block) {
-  constexpr int64_t kMaxLoadRegisters = 4, kMaxRegisters = 24;
-  Operation *last = nullptr;
-  int64_t held = 0;
-  for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (!tile::isWeakLoad(&op)) {
-      last = canBeOvertaken(&op) ? last : nullptr;
-      continue;
-    }
-    Type tile = op.getResult(0).getType();
-    int64_t registers = llvm::divideCeilSigned(
-        getLayout(tile, getNumWarps(&op)).getNumRegisters() *
-            getElementBytes(tile),
-        4);
-    held += registers;
-    if (!last || registers > kMaxLoadRegisters || held > kMaxRegisters ||
-        failed(moveUp(&op, last)))
-      held = 0;
-    last = &op;
-  }
 }

@@ -49,6 +49,11 @@ struct SteadyState {
   EarlyLoads early;
 };
 
+/// The ops of `loop` that compute `values`, if they need only its index and
+/// outer values.
+std::optional<SetVector<Operation *>> findPrediction(scf::ForOp loop,
+                                                     ValueRange values);
+
 /// None if a thread has no room for them.
 EarlyLoads findEarlyLoads(scf::ForOp loop);
 
