@@ -45,6 +45,9 @@ int64_t Explorer::getShortfall(const Candidate &candidate) const {
     if (!each.spills() || (each.used.copies == CopyMode::Multistage &&
                            candidate.used.copies > CopyMode::Multistage))
       continue;
+    // What swapped operands cost says nothing of the kernel as written.
+    if (!each.used.swapped.empty() && candidate.used.swapped.empty())
+      continue;
     // With no MMA, what was missed grows with a thread's share of the tiles.
     // Fewer warps would only spill again, and take ptxas ever longer.
     if (!hasMmas) {
