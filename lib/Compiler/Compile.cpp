@@ -14,6 +14,7 @@
 #include "TileDialect/Conversion/TileNVVMToLLVM/Passes.h"
 #include "TileDialect/Dialect/Tile/TileOps.h"
 #include "TileDialect/Support/Remarks.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -146,6 +147,8 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
   FailureOr<std::string> gpu = getAssemblerGPU(*target);
   if (failed(gpu) || failed(addLaunchRecord(module)))
     return failure();
+  // The rings of a copying role leave no shared memory for further blocks.
+  const bool hasRoles = holds<NVVM::MBarrierInitOp>(module);
 
   PassManager passes(module.getContext(), ModuleOp::getOperationName());
   passes.addPass(createConvertTileNVVMToLLVM());
@@ -167,8 +170,6 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
   if (kind == OutputKind::PTX)
     return CompileResult{.output = *ptx, .ptx = *ptx};
 
-  // The rings of a copying role leave no shared memory for further blocks.
-  const bool hasRoles = StringRef(*ptx).contains("mbarrier.");
   FailureOr<Cubin> cubin = time("ptxas", [&] {
     return assemblePTX(*ptx,
                        {*gpu, options.optLevel, options.lineInfo,

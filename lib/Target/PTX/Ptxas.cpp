@@ -61,7 +61,7 @@ static void emitRemarks(StringRef log, ArrayRef<KernelResources> kernels,
   };
   // The C75 codes say that wgmma was serialised or setmaxnreg ignored.
   for (StringRef line : llvm::split(log, '\n'))
-    if (line.contains("(C75") || line.contains("warning"))
+    if (line.contains("(C75") || line.contains(" warning "))
       remarkMissed(locate(readKernelName(line)), "ptxas", "Warning",
                    line.split(": ").second);
   for (const KernelResources &kernel : kernels) {
@@ -164,13 +164,13 @@ struct LimitedPtx {
 static std::optional<LimitedPtx>
 limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
   constexpr int64_t kMaxSpillBytes = 32;
-  const size_t place = ptx.find(".reqntid ");
+  const size_t place = ptx.find("\n.reqntid ");
   if (fewest == 0 || used.size() != 1 || place == StringRef::npos)
     return std::nullopt;
   // In place of any limit that there is.
-  const size_t old = ptx.find(".maxnreg ", place);
+  const size_t old = ptx.find("\n.maxnreg ", place);
   const size_t start = old == StringRef::npos ? place : old;
-  const size_t end = old == StringRef::npos ? place : ptx.find('\n', old) + 1;
+  const size_t end = old == StringRef::npos ? place : ptx.find('\n', old + 1);
   int64_t threads = 0;
   ptx.drop_front(place).split(' ').second.consumeInteger(10, threads);
   for (const auto [limit, most] : {std::pair(168, 224), std::pair(128, 176),
@@ -182,8 +182,8 @@ limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
     const int64_t before = kRegistersPerSM / (registers * threads),
                   after = kRegistersPerSM / (limit * threads);
     if (after > before)
-      return LimitedPtx{(ptx.take_front(start) + ".maxnreg " + Twine(limit) +
-                         "\n" + ptx.drop_front(end))
+      return LimitedPtx{(ptx.take_front(start) + "\n.maxnreg " + Twine(limit) +
+                         ptx.drop_front(end))
                             .str(),
                         2 * after >= 3 * before && limit > 32 ? kMaxSpillBytes
                                                               : 0};

@@ -41,6 +41,7 @@ def translate(text, *flags, **variables):
         "WARP_SZ",
         "A7",
         "add",
+        "warning",
         "__tile_x41",
     ],
 )
@@ -50,6 +51,7 @@ def test_any_kernel_name_reaches_the_cubin(name):
     assert f"\0{name}\0".encode() in result.stdout
     assert f"\0.text.{name}\0".encode() in result.stdout
     assert f"remark: {name}: ".encode() in result.stderr
+    assert b"missed" not in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -127,6 +129,7 @@ def test_ptxas_log_becomes_remarks(with_ptxas):
     status, remarks = (
         with_ptxas(f"""for output; do :; done; cat "{A_CUBIN}" > "$output"; cat <<END
 ptxas info    : (C7510) Potential Performance Loss: wgmma is serialized in the function 'k'
+ptxas warning : a limit is ignored in function 'k'
 ptxas info    : Compiling entry function 'k' for 'sm_90a'
 ptxas info    : Function properties for k
     24 bytes stack frame, 16 bytes spill stores, 8 bytes spill loads
@@ -138,6 +141,7 @@ END""")
     assert status == 0
     assert [line.split("remark: k: ")[1] for line in remarks.splitlines()] == [
         "(C7510) Potential Performance Loss: wgmma is serialized in the function 'k' [ptxas, missed]",
+        "a limit is ignored in function 'k' [ptxas, missed]",
         "255 registers a thread, 4096 bytes of static shared memory [ptxas, passed]",
         "registers ran out: 16 bytes of spill stores, 8 bytes of spill loads [ptxas, missed]",
     ]
@@ -152,3 +156,23 @@ def test_ptxas_that_crashes_on_wgmma(tmp_path):
     assert b"warning: ptxas crashed on wgmma" in process.stderr
     assert b"the MMA uses mma_sync" in process.stderr
     assert process.stdout.startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize("file", ["k.py", "mbarrier.py", ".maxnreg 8.py"])
+def test_fewer_registers_are_tried_whatever_the_file_is_called(tmp_path, file):
+    source = f"""tile.entry @k(%out: !tile.ptr<f32>, %x: f32)
+        attributes {{optimization_hints = {{num_worker_warps_per_cta = 4}}}} {{
+      tile.store_ptr_tko weak %out, %x : !tile.ptr<f32> loc({quote(file)}:7:3)
+      tile.return
+    }}""".encode()
+    script = f"""cat {A_CUBIN} >$8
+limit=$(sed -n 's/^.maxnreg \\([0-9]*\\)$/\\1/p' "$6")
+[ "$limit" = 64 ] || limit=72
+echo "ptxas info    : Compiling entry function 'k' for 'sm_90a'"
+echo "ptxas info    : Function properties for k"
+echo "ptxas info    : Used $limit registers"
+"""
+    home = fake_toolkit(tmp_path, script)
+    flags = "--tile-to-cubin", "--lineinfo", "--remarks"
+    process = translate(source, *flags, TILE_CUDA_HOME=home)
+    assert b"k: 64 registers a thread" in process.stderr
