@@ -260,6 +260,27 @@ attemptWithFewestSpills(ModuleOp module, const CompileOptions &options,
              : std::move(second);
 }
 
+/// `best`, or else the same with lean copying roles if that ends its spills.
+static CompileResult attemptLeanRoles(ModuleOp module,
+                                      const CompileOptions &options,
+                                      OutputKind kind, tile_gpu::SearchLog &log,
+                                      CompileResult best) {
+  if (countSpills(best) > tile_gpu::kHarmlessSpillBytes ||
+      llvm::none_of(llvm::make_second_range(log.kernels),
+                    std::mem_fn(&tile_gpu::KernelLog::mayGainByLeanRole)))
+    return best;
+  tile_gpu::SearchLog leanLog = log;
+  leanLog.triesLeanRoles = true;
+  const ScopedDiagnosticHandler silence(module.getContext(),
+                                        [](Diagnostic &) { return success(); });
+  FailureOr<CompileResult> lean =
+      attempt(module, options, kind, leanLog, /*hoists=*/true);
+  if (failed(lean) || countSpills(*lean) > 0)
+    return best;
+  log = std::move(leanLog);
+  return std::move(*lean);
+}
+
 static FailureOr<CompileResult> attemptSchedules(ModuleOp module,
                                                  const CompileOptions &options,
                                                  OutputKind kind,
@@ -290,6 +311,7 @@ static FailureOr<CompileResult> attemptSchedules(ModuleOp module,
                                  kernel.isSerialized);
     if (mayImprove && !isLast)
       continue;
+    result = attemptLeanRoles(module, options, kind, log, std::move(*result));
     if (options.keepSchedules) {
       result->schedules = log.print(module.getContext());
       result->candidates = listCandidates(log, module.getContext());

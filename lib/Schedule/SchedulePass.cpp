@@ -63,6 +63,19 @@ static FailureOr<Candidate> tryGiven(ModuleOp given, tile::EntryOp kernel,
                                    << kernel.getName() << "': " << trials.error;
 }
 
+/// Puts the winner with a lean copying role first, if that lowers.
+static void preferLeanRole(SmallVectorImpl<Candidate> &ranking,
+                           tile::EntryOp kernel, Trials &trials) {
+  Schedule schedule = ranking.front().schedule;
+  schedule.copyRegisters = kLeanCopyRegisters;
+  std::optional<Candidate> lean = trials.run(kernel, schedule);
+  if (!lean)
+    return;
+  llvm::erase_if(
+      ranking, [&](const Candidate &each) { return each.used == lean->used; });
+  ranking.insert(ranking.begin(), *lean);
+}
+
 namespace {
 class SchedulePass final
     : public tile_gpu::impl::SchedulePassBase<SchedulePass> {
@@ -252,8 +265,10 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
       return failure();
     // No spill will change it.
     own.assembled = own.ranking = {*candidate};
-  } else {
+  } else if (!log.triesLeanRoles || own.ranking.empty()) {
     own.ranking = search(kernel, trials, own.assembled, log.isLastAttempt);
+  } else if (own.mayGainByLeanRole()) {
+    preferLeanRole(own.ranking, kernel, trials);
   }
 
   const Candidate &winner = own.ranking.front();

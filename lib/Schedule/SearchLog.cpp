@@ -87,6 +87,15 @@ ArrayRef<Candidate> KernelLog::getBest() const {
   return ArrayRef(ranking).take_front(1 + kMaxRunnersUp);
 }
 
+bool KernelLog::mayGainByLeanRole() const {
+  // ptxas serialises a loop of wgmma before it spills there.
+  return llvm::any_of(assembled, [&](const Candidate &each) {
+    return each.used == ranking.front().used && each.spillBytes > 0 &&
+           each.hasMmas && !each.hasWgmma &&
+           each.used.copyRegisters == kCopyRegisters;
+  });
+}
+
 std::string KernelLog::printRequest(StringAttr name,
                                     const Candidate &candidate) const {
   std::string text;

@@ -75,6 +75,9 @@ struct KernelLog {
 
   /// The winner and the runners-up that are worth showing.
   ArrayRef<Candidate> getBest() const;
+  /// Whether the winner has spilled, perhaps in its hot loop, and its copying
+  /// role has registers to give.
+  bool mayGainByLeanRole() const;
   /// The op of a printed log that gives `candidate` to the kernel `name`.
   std::string printRequest(StringAttr name, const Candidate &candidate) const;
 };
@@ -86,6 +89,8 @@ struct SearchLog {
   bool wantsFingerprints = false;
   /// Whether only the candidates that ptxas has seen may win.
   bool isLastAttempt = false;
+  /// Whether the winners stay, with a lean copying role where that may gain.
+  bool triesLeanRoles = false;
   /// Whether the caller can do without wgmma, and whether it has to.
   bool mayDropWgmma = false, crashedOnWgmma = false;
   std::map<std::string, KernelLog> kernels;

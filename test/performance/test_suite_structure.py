@@ -254,3 +254,22 @@ def test_sm_120_copies_by_tma_within_its_shared_memory(name):
     assert ("e4m3.e4m3" in ptx) == (name == "fp8")
     assert 0 < used["shared_bytes"] <= 99 * 1024
     assert used["spill_bytes"] == 0
+
+
+def test_a_lean_copying_role_ends_a_small_spill_unless_the_schedule_is_given(tmp_path):
+    workload = attention_workload("usual", "", (32, 4096, 128), False)
+    bytecode = Specialisation.of(workload.calls(Tile((128, 64)))[0]).export()
+
+    def schedule(*flags):
+        command = ["tile-translate", "--print-schedule", "--arch=sm_120", "--remarks"]
+        done = subprocess.run(
+            [*command, *flags], input=bytecode, capture_output=True, check=True
+        )
+        return done.stdout.decode(), b"spill stores" in done.stderr
+
+    lean = ", copy_registers = 24>} {}"
+    text, spills = schedule()
+    assert lean in text and not spills
+    (tmp_path / "usual.mlir").write_text(text.replace(lean, ">} {}"))
+    text, spills = schedule(f"--schedule={tmp_path}/usual.mlir")
+    assert lean not in text and spills
