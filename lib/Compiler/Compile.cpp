@@ -19,6 +19,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Support/Timing.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -242,6 +243,32 @@ static int64_t countSpills(const CompileResult &result) {
   return most;
 }
 
+/// `usual`, or else the same with lean copying roles if that ends their spills.
+static CompileResult attemptLeanRoles(ModuleOp module,
+                                      const CompileOptions &options,
+                                      OutputKind kind, tile_gpu::SearchLog &log,
+                                      CompileResult usual) {
+  tile_gpu::SearchLog leanLog = log;
+  llvm::StringSet<> asked;
+  for (const KernelResources &kernel : usual.resources)
+    if (kernel.spillStoreBytes > 0 && leanLog.askForLeanRole(kernel.kernel))
+      asked.insert(kernel.kernel);
+  if (asked.empty())
+    return usual;
+  // Its warnings have been given, and its errors only mean that `usual` stays.
+  const ScopedDiagnosticHandler silence(module.getContext(),
+                                        [](Diagnostic &) { return success(); });
+  FailureOr<CompileResult> lean =
+      attempt(module, options, kind, leanLog, /*hoists=*/true);
+  if (failed(lean) ||
+      llvm::any_of(lean->resources, [&](const KernelResources &kernel) {
+        return kernel.spillStoreBytes > 0 && asked.contains(kernel.kernel);
+      }))
+    return usual;
+  log = std::move(leanLog);
+  return std::move(*lean);
+}
+
 /// Addresses that LLVM has hoisted explain a spill of up to a few hundred
 /// bytes.
 static FailureOr<CompileResult>
@@ -250,35 +277,15 @@ attemptWithFewestSpills(ModuleOp module, const CompileOptions &options,
   constexpr int64_t kMaxHoistedBytes = 600;
   FailureOr<CompileResult> first =
       attempt(module, options, kind, log, /*hoists=*/true);
-  if (failed(first) || countSpills(*first) <= tile_gpu::kHarmlessSpillBytes ||
-      countSpills(*first) > kMaxHoistedBytes)
+  if (failed(first) || countSpills(*first) > kMaxHoistedBytes)
     return first;
+  if (countSpills(*first) <= tile_gpu::kHarmlessSpillBytes)
+    return attemptLeanRoles(module, options, kind, log, std::move(*first));
   FailureOr<CompileResult> second =
       attempt(module, options, kind, log, /*hoists=*/false);
   return succeeded(second) && countSpills(*first) <= countSpills(*second)
              ? std::move(first)
              : std::move(second);
-}
-
-/// `best`, or else the same with lean copying roles if that ends its spills.
-static CompileResult attemptLeanRoles(ModuleOp module,
-                                      const CompileOptions &options,
-                                      OutputKind kind, tile_gpu::SearchLog &log,
-                                      CompileResult best) {
-  if (countSpills(best) > tile_gpu::kHarmlessSpillBytes ||
-      llvm::none_of(llvm::make_second_range(log.kernels),
-                    std::mem_fn(&tile_gpu::KernelLog::mayGainByLeanRole)))
-    return best;
-  tile_gpu::SearchLog leanLog = log;
-  leanLog.triesLeanRoles = true;
-  const ScopedDiagnosticHandler silence(module.getContext(),
-                                        [](Diagnostic &) { return success(); });
-  FailureOr<CompileResult> lean =
-      attempt(module, options, kind, leanLog, /*hoists=*/true);
-  if (failed(lean) || countSpills(*lean) > 0)
-    return best;
-  log = std::move(leanLog);
-  return std::move(*lean);
 }
 
 static FailureOr<CompileResult> attemptSchedules(ModuleOp module,
@@ -311,7 +318,6 @@ static FailureOr<CompileResult> attemptSchedules(ModuleOp module,
                                  kernel.isSerialized);
     if (mayImprove && !isLast)
       continue;
-    result = attemptLeanRoles(module, options, kind, log, std::move(*result));
     if (options.keepSchedules) {
       result->schedules = log.print(module.getContext());
       result->candidates = listCandidates(log, module.getContext());

@@ -1,7 +1,6 @@
 #include "Analysis/GPU/MmaOperands.h"
 #include "Schedule/Planner.h"
 #include "Schedule/Search.h"
-#include "Transforms/CutMma.h"
 
 #include <random>
 

@@ -265,10 +265,10 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
       return failure();
     // No spill will change it.
     own.assembled = own.ranking = {*candidate};
-  } else if (!log.triesLeanRoles || own.ranking.empty()) {
+  } else {
     own.ranking = search(kernel, trials, own.assembled, log.isLastAttempt);
-  } else if (own.mayGainByLeanRole()) {
-    preferLeanRole(own.ranking, kernel, trials);
+    if (own.wantsLeanRole && own.ranking.front().mayGainByLeanRole())
+      preferLeanRole(own.ranking, kernel, trials);
   }
 
   const Candidate &winner = own.ranking.front();

@@ -82,18 +82,19 @@ bool SearchLog::addSpill(StringRef kernel, int64_t bytes, bool isSerialized) {
   return isBeaten;
 }
 
+bool SearchLog::askForLeanRole(StringRef kernel) {
+  auto found = kernels.find(kernel.str());
+  if (found == kernels.end() || found->second.ranking.empty() ||
+      !found->second.ranking.front().mayGainByLeanRole() ||
+      (given && given.lookupSymbol(kernel)))
+    return false;
+  found->second.wantsLeanRole = true;
+  return true;
+}
+
 ArrayRef<Candidate> KernelLog::getBest() const {
   constexpr size_t kMaxRunnersUp = 5;
   return ArrayRef(ranking).take_front(1 + kMaxRunnersUp);
-}
-
-bool KernelLog::mayGainByLeanRole() const {
-  // ptxas serialises a loop of wgmma before it spills there.
-  return llvm::any_of(assembled, [&](const Candidate &each) {
-    return each.used == ranking.front().used && each.spillBytes > 0 &&
-           each.hasMmas && !each.hasWgmma &&
-           each.used.copyRegisters == kCopyRegisters;
-  });
 }
 
 std::string KernelLog::printRequest(StringAttr name,

@@ -52,6 +52,11 @@ struct Candidate {
                (isCrowded ? 2 * kSpillPerRegister : kHarmlessSpillBytes) ||
            isSerialized;
   }
+  /// Whether a lean copying role may end a small spill in the hot loop. ptxas
+  /// serialises a loop of wgmma before it spills there.
+  bool mayGainByLeanRole() const {
+    return hasMmas && !hasWgmma && used.copyRegisters == kCopyRegisters;
+  }
   /// With the spills.
   double getCycles() const;
   bool spillsHeavily() const;
@@ -72,12 +77,11 @@ struct KernelLog {
   SmallVector<Candidate, 0> ranking;
   /// The candidates that ptxas has seen, with their real spills.
   SmallVector<Candidate, 0> assembled;
+  /// Whether the winner's copying role is to give up all the registers it can.
+  bool wantsLeanRole = false;
 
   /// The winner and the runners-up that are worth showing.
   ArrayRef<Candidate> getBest() const;
-  /// Whether the winner has spilled, perhaps in its hot loop, and its copying
-  /// role has registers to give.
-  bool mayGainByLeanRole() const;
   /// The op of a printed log that gives `candidate` to the kernel `name`.
   std::string printRequest(StringAttr name, const Candidate &candidate) const;
 };
@@ -89,8 +93,6 @@ struct SearchLog {
   bool wantsFingerprints = false;
   /// Whether only the candidates that ptxas has seen may win.
   bool isLastAttempt = false;
-  /// Whether the winners stay, with a lean copying role where that may gain.
-  bool triesLeanRoles = false;
   /// Whether the caller can do without wgmma, and whether it has to.
   bool mayDropWgmma = false, crashedOnWgmma = false;
   std::map<std::string, KernelLog> kernels;
@@ -98,6 +100,8 @@ struct SearchLog {
   /// Notes what ptxas made of the winner. Returns whether another may do
   /// better.
   bool addSpill(StringRef kernel, int64_t bytes, bool isSerialized);
+  /// Returns whether the kernel will get another schedule for that.
+  bool askForLeanRole(StringRef kernel);
   /// A module that names each kernel, with its schedule. Comments give the
   /// estimates and the runners-up.
   std::string print(MLIRContext *context) const;

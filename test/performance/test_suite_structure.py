@@ -265,11 +265,12 @@ def test_a_lean_copying_role_ends_a_small_spill_unless_the_schedule_is_given(tmp
         done = subprocess.run(
             [*command, *flags], input=bytecode, capture_output=True, check=True
         )
-        return done.stdout.decode(), b"spill stores" in done.stderr
+        return done.stdout.decode(), done.stderr.decode()
 
     lean = ", copy_registers = 24>} {}"
-    text, spills = schedule()
-    assert lean in text and not spills
+    text, remarks = schedule("--pipeline-options=occupancy=7")
+    assert lean in text and "spill stores" not in remarks
+    assert remarks.count("occupancy = 7 is dropped") == 1
     (tmp_path / "usual.mlir").write_text(text.replace(lean, ">} {}"))
-    text, spills = schedule(f"--schedule={tmp_path}/usual.mlir")
-    assert lean not in text and spills
+    text, remarks = schedule(f"--schedule={tmp_path}/usual.mlir")
+    assert lean not in text and "spill stores" in remarks

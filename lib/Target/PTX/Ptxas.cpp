@@ -117,7 +117,7 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
 
   // At level 0, ptxas can fail to find registers for a wgmma.
   const unsigned level =
-      std::max(options.optLevel, ptx.contains("wgmma.") ? 1U : 0U);
+      std::max(options.optLevel, ptx.contains("\twgmma.") ? 1U : 0U);
   const MemoryFile input(ptx), output, logFile;
   SmallVector<std::string> command{
       *ptxas,          "--gpu-name",          options.gpuName,

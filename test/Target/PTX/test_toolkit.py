@@ -176,3 +176,12 @@ echo "ptxas info    : Used $limit registers"
     flags = "--tile-to-cubin", "--lineinfo", "--remarks"
     process = translate(source, *flags, TILE_CUDA_HOME=home)
     assert b"k: 64 registers a thread" in process.stderr
+
+
+@pytest.mark.parametrize("has_wgmma", [False, True])
+def test_only_wgmma_raises_the_level_of_ptxas(tmp_path, has_wgmma):
+    matmul = Path(__file__).parents[3] / "examples/matmul.mlir"
+    source = matmul.read_bytes() if has_wgmma else kernel(file="wgmma.py")
+    home = fake_toolkit(tmp_path, f"cat {A_CUBIN} >$8; echo $4 >{tmp_path}/level")
+    translate(source, "--tile-to-cubin", "-O0", "--lineinfo", TILE_CUDA_HOME=home)
+    assert int((tmp_path / "level").read_text()) == has_wgmma
