@@ -68,6 +68,13 @@ int64_t Explorer::getShortfall(const Candidate &candidate) const {
   return shortfall;
 }
 
+double Explorer::getUsualDiscount(const Candidate &candidate) const {
+  if (!candidate.schedule.cuts() && candidate.schedule.swapped.empty())
+    return hasMmas ? kDiscount : kMemoryDiscount;
+  // A kernel is reshaped to fit, so one that still spills has earned nothing.
+  return candidate.spills() ? 1 : kReshapedDiscount;
+}
+
 std::optional<Candidate> Explorer::tryOne(const KernelCopy &copy,
                                           const Schedule &schedule) {
   std::optional<Candidate> candidate = trials.lower(copy, schedule);
@@ -173,12 +180,9 @@ std::optional<Candidate> Explorer::tryOccupancies(const KernelCopy &copy,
     // Four groups have too few registers each to be taken on trust.
     if (candidate && isUsual &&
         !(candidate->hasWgmma && occupancy.warps > 2 * tile::kWarpsPerGroup)) {
-      candidate->discount = schedule.cuts() || !schedule.swapped.empty()
-                                ? kReshapedDiscount
-                            : hasMmas ? kDiscount
-                                      : kMemoryDiscount;
+      candidate->discount = getUsualDiscount(*candidate);
       for (Candidate &each : llvm::drop_begin(found, before))
-        each.discount = candidate->discount;
+        each.discount = getUsualDiscount(each);
     }
     keepBetter(best, candidate);
     if (candidate && isUsual)

@@ -32,6 +32,7 @@ private:
   std::optional<Candidate> tryPipelines(const KernelCopy &copy,
                                         Schedule schedule);
   int64_t getShortfall(const Candidate &candidate) const;
+  double getUsualDiscount(const Candidate &candidate) const;
 
   tile::EntryOp kernel;
   Trials &trials;

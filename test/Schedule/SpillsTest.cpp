@@ -101,3 +101,17 @@ TEST_F(SpillsTest, OtherSchedulesNeedMoreRegistersToo) {
 TEST_F(SpillsTest, ASwapSaysNothingOfTheKernelAsWritten) {
   EXPECT_FALSE(carriesOver(/*fromSwapped=*/true, /*toSwapped=*/false));
 }
+
+TEST_F(SpillsTest, AReshapedKernelIsFavouredOnlyIfItFits) {
+  auto favoursSwap = [](ArrayRef<Candidate> ranking, bool spills) {
+    return llvm::any_of(ranking, [&](const Candidate &each) {
+      return !each.used.swapped.empty() && each.spills() == spills &&
+             each.discount < 1;
+    });
+  };
+  SmallVector<Candidate, 0> ranking = search({});
+  EXPECT_TRUE(favoursSwap(ranking, /*spills=*/false));
+  for (Candidate &each : ranking)
+    each.spillBytes = kSpillBytes;
+  EXPECT_FALSE(favoursSwap(search(ranking), /*spills=*/true));
+}
