@@ -68,6 +68,18 @@ def value_bits(element):
 
 
 @pytest.mark.every_target
+def test_bf16_that_is_widened_again_or_masked(device):
+    k = Kernel()
+    data = hard_floats("f32")
+    want = converted(data.astype(np.float64), "bf16", "nearest_even")
+    keeps = np.arange(len(data)) % 3 != 0
+    mask = k.compare("ne", k.input(keeps.astype(np.int32)), 0)
+    narrow = k.convert("arith.truncf", k.input(data), "bf16")
+    k.expect(k.convert("arith.extf", narrow, "f32"), want)
+    k.expect(k.select(mask, narrow, -0.0), np.where(keeps, want, -0.0))
+    device.check(k)
+
+
 def test_tf32_conversion_of_a_prefetched_tile(device):
     """TMA makes this one while it copies."""
     k = Kernel()

@@ -1,10 +1,10 @@
 #include "Target/PTX/CodeGenerator.h"
+#include "Target/PTX/HalfCasts.h"
 #include "Target/PTX/InlineAccesses.h"
 #include "Target/PTX/Libdevice.h"
 #include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SharedBase.h"
 #include "Target/PTX/SymbolNames.h"
-#include "Target/PTX/WidenHalves.h"
 #include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
@@ -220,7 +220,7 @@ LogicalResult CodeGenerator::optimize(Location loc) {
         functions.getResult<llvm::ScalarEvolutionAnalysis>(function));
     hideBranchesRoundWgmmas(function,
                             functions.getResult<llvm::LoopAnalysis>(function));
-    widenHalves(function);
+    lowerHalfCasts(function);
     readSharedBaseOnce(function);
   }
   return takeErrors(loc);
