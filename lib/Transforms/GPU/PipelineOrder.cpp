@@ -34,6 +34,7 @@ private:
   void placeReadyOps();
   void waitForAll();
   void placeInOrder();
+  void holdBackLastSum();
   void placeSmallLoads();
   void placeByReadiness();
   void delayLastReleases();
@@ -206,6 +207,22 @@ void ListScheduler::placeInOrder() {
   }
 }
 
+/// If the iteration goes on to use its last MMA's result, the MMA before runs
+/// under that work instead, provided that it only adds to a carried sum.
+void ListScheduler::holdBackLastSum() {
+  auto mmas = llvm::to_vector(loop.getOps<WgmmaOp>());
+  // With no third MMA, the tensor cores would be idle until the last starts.
+  if (mmas.size() < 3)
+    return;
+  auto isCarried = [](WgmmaOp mma) {
+    return llvm::all_of(getWait(mma)->getUsers(), llvm::IsaPred<scf::YieldOp>);
+  };
+  WgmmaOp sum = mmas.end()[-2], last = mmas.back();
+  if (getWait(sum) && isCarried(sum) && !isCarried(last) &&
+      !sharesStagingRoom(sum, loop))
+    addEdge(last, sum);
+}
+
 /// A load of scales or the like takes longer than an MMA, and few registers. It
 /// goes first, unless its address would hold up the MMA by waiting for another.
 void ListScheduler::placeSmallLoads() {
@@ -296,8 +313,10 @@ SteadyState ListScheduler::run() {
   addMemoryEdges();
   // Only then does an iteration start and end with no MMA to hide behind.
   bool drains = state.delayed.empty();
-  if (drains)
+  if (drains) {
+    holdBackLastSum();
     placeSmallLoads();
+  }
   state.isReordered ? placeByReadiness() : placeInOrder();
   for (Operation &op : body.without_terminator())
     place(&op);
