@@ -121,7 +121,11 @@ static int64_t getWantedStages(Operation *load, Value tile, int64_t forced,
                       ? kUsualStages
                       : std::clamp(kModestRingBytes / getBytes(tile.getType()),
                                    kUsualStages / 2, kUsualStages);
-  return tile::countRuns(load, latency ? *latency + 1 : usual);
+  if (!latency)
+    return tile::countRuns(load, usual);
+  // An MMA in flight holds a buffer, so two would leave none to fill ahead.
+  return tile::countRuns(
+      load, std::max<int64_t>(*latency + 1, feedsMma(tile) ? 3 : 2));
 }
 
 static std::optional<CopyEngine>

@@ -101,6 +101,15 @@ static int64_t getUsualWarps(const Sizes &sizes, ArrayRef<PlannedMma> mmas,
   return warps;
 }
 
+/// What each trip of the loops loads ahead for their MMAs.
+static int64_t countStepBytes(ArrayRef<PlannedRing> rings, CopyEngine engine) {
+  int64_t bytes = 0;
+  for (const PlannedRing &ring : rings)
+    if (!ring.isReused && !ring.isOptional && ring.engine == engine)
+      bytes += std::ssize(ring.loads) / ring.parts * ring.getBytes();
+  return bytes;
+}
+
 Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
                                        const tile::Target &target,
                                        const Schedule &schedule,
@@ -139,6 +148,13 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   if (uses(mmas, MmaPath::MmaSync) && !(target.hasWgmma() && schedule.wgmma) &&
       !rings.empty() && warps == 2 * kWarpsPerGroup && constraint.blocks != 1)
     add(proposals.usual, {warps / 2, std::max<int64_t>(constraint.blocks, 2)});
+  // In a block that is to be alone, one group measures faster too, unless its
+  // steps are short.
+  constexpr int64_t kLongStepBytes = 32768;
+  if (onlyAccumulates && warps == 2 * kWarpsPerGroup &&
+      constraint.blocks == 1 &&
+      countStepBytes(rings, CopyEngine::Tma) >= kLongStepBytes)
+    add(proposals.usual, {warps / 2, 1});
   // A second block hides the first one's start and end. Left alone, ptxas may
   // give a wide block a few registers too many for that.
   bool isWideAndLight =
@@ -163,19 +179,20 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   return proposals;
 }
 
-/// What each trip of the loops loads ahead for their MMAs.
-static int64_t countStepBytes(ArrayRef<PlannedRing> rings, CopyEngine engine) {
-  int64_t bytes = 0;
-  for (const PlannedRing &ring : rings)
-    if (!ring.isReused && !ring.isOptional && ring.engine == engine)
-      bytes += std::ssize(ring.loads) / ring.parts * ring.getBytes();
-  return bytes;
-}
-
 Schedule tile_gpu::withoutCopyingRole(Schedule schedule) {
   schedule.copies = CopyMode::Multistage;
   schedule.grid = std::min(schedule.grid, GridMode::Bands);
   return schedule;
+}
+
+/// Whether a loop that loads nothing, such as a triangular solve, waits for
+/// reductions or MMAs of its own. Only further blocks hide that.
+static bool iteratesOnChip(tile::EntryOp kernel) {
+  return tile::containsOp(kernel, [](Operation *op) {
+    return isa<LoopLikeOpInterface>(op) &&
+           tile::holds<tile::ReduceOp, tile::MmaOpInterface>(op) &&
+           !tile::holds<tile::AccessOpInterface>(op);
+  });
 }
 
 bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
@@ -197,7 +214,8 @@ bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
                       [](const PlannedRing &ring) {
                         return ring.isOptional || ring.isInSight();
                       }) &&
-         3 * countStepBytes(byRole, CopyEngine::Tma) <= 2 * bytes;
+         (3 * countStepBytes(byRole, CopyEngine::Tma) <= 2 * bytes ||
+          iteratesOnChip(kernel));
 }
 
 SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,

@@ -20,6 +20,15 @@
 // REDEFINE: %{tma} = true
 // RUN: %{search}=ROLE
 
+// Only further blocks hide a loop that loads nothing.
+// RUN: sed 's/ROWS/64/g; s/COLUMNS/64/g; s/ALLOWED/true/; s/^ *.. SOLVE//; s/truncf %%sum/truncf %%solved/' %s \
+// RUN:   | tile-opt --tile-set-target --tile-gpu-schedule | FileCheck %s --check-prefix=MULTISTAGE
+
+// The least latency still leaves a buffer to fill ahead.
+// RUN: sed 's/ROWS/64/g; s/COLUMNS/64/g; s/allow_tma = ALLOWED/latency = 1/' %s \
+// RUN:   | tile-opt --tile-set-target --tile-gpu-schedule --tile-gpu-plan | FileCheck %s --check-prefix=LATENCY
+// LATENCY: {latency = 1 : i64} {{.*}} stages = 3,
+
 // A load cannot be made ahead of its own trip's wait, so that takes a role even on sm_80.
 // RUN: sed 's/ROWS/64/g; s/COLUMNS/64/g; s/ALLOWED/true/; s/%%b, %%t1 =/%%w = tile.gdc_wait_tko &/; s/%%rights.%%k, %%y./& token = %%w/' %s \
 // RUN:   | tile-translate --tile-to-ptx --arch=sm_80 | grep mbarrier
@@ -49,6 +58,11 @@ tile.entry @gemm(%pointer: !ptr, %start: i32, %stop: i32) {
     %next = tile.mmaf %a, %b, %acc : !left, !right, !sums
     scf.yield %next : !sums
   }
+  // SOLVE %solved = scf.for %k = %start to %stop step %one iter_args(%power = %sum) -> !sums : i32 {
+  // SOLVE   %narrow = arith.truncf %power : !sums to !out
+  // SOLVE   %square = tile.mmaf %narrow, %narrow, %zeros : !out, !out, !sums
+  // SOLVE   scf.yield %square : !sums
+  // SOLVE }
   %result = arith.truncf %sum : !sums to !out
   %t2 = tile.store_view_tko weak %result, %outs[%x, %y] : !out, !outs[i32, i32]
   tile.return

@@ -19,6 +19,9 @@
 // RUN: %{search} | FileCheck %s --check-prefix=KEPT --implicit-check-not=dropped
 // KEPT: #tile_gpu.schedule<warps = 4>
 
+// REDEFINE: %{hints} = occupancy = 1
+// RUN: %{search} | FileCheck %s --check-prefix=KEPT
+
 // REDEFINE: %{hints} =
 // RUN: %{search} | FileCheck %s --check-prefix=SQUARE
 // SQUARE: #tile_gpu.schedule<warps = 4, blocks = 2,
