@@ -44,7 +44,7 @@ static int64_t getFewestRegisters(ModuleOp module) {
     if (hinted.getHint(Hint::Warps))
       return 32;
   }
-  return 0;
+  return tile_gpu::kMaxThreadRegisters;
 }
 
 namespace {

@@ -105,6 +105,11 @@ std::optional<Candidate> Explorer::tryPipelines(const KernelCopy &copy,
     schedule.copyRegisters = kCopyRegisters;
     last = tryOne(copy, schedule);
   }
+  if (last && last->gainsByRematerializing()) {
+    found.pop_back();
+    schedule.rematerialize = true;
+    last = tryOne(copy, schedule);
+  }
   // A copying role that computes addresses can use what the others do not need.
   if (last && last->used.copyRegisters >= kBusyCopyRegisters) {
     Schedule even = schedule;

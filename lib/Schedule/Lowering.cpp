@@ -37,6 +37,7 @@ void tile_gpu::addLoweringPasses(OpPassManager &passes, bool warmsCache,
   kernel.addPass(createAssignLayoutsPass());
   if (sinksReductions)
     kernel.addPass(createSinkReductionsPass());
+  kernel.addPass(createRematerializePass());
   kernel.addPass(createPipelinePass());
 }
 

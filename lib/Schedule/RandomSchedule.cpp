@@ -27,6 +27,7 @@ std::optional<Candidate> tile_gpu::drawSchedule(tile::EntryOp kernel,
     schedule.copyRegisters =
         pick({int64_t{0}, kLeanCopyRegisters, kCopyRegisters});
     schedule.prefetch = pick({false, true});
+    schedule.rematerialize = pick({false, true});
     schedule.stagingRole = pick({false, true, true});
     schedule.pipeline = pick({PipelineMode::InOrder, PipelineMode::Within,
                               PipelineMode::Across, PipelineMode::Across});

@@ -16,6 +16,18 @@ static constexpr double kBarePenalty = 1.5;
 static constexpr double kCopyPenalty = 1.5;
 /// For tiles in global memory, whose waits a small grid leaves bare.
 static constexpr double kPoolPenalty = 6;
+/// For a block that could be spread, and does not share its SM.
+static constexpr double kAlonePenalty = 2;
+
+/// Such a block loads, computes and stores in turn, with no other to fill the
+/// gaps.
+static bool runsAlone(tile::EntryOp kernel, const Candidate &candidate) {
+  constexpr int64_t kHalfSM = tile::kRegistersPerSM / 2;
+  int64_t largest = tile::getLargestTile(kernel);
+  return !tile::holds<LoopLikeOpInterface>(kernel) &&
+         (largest >= kHalfSM ||
+          (2 * largest == kHalfSM && candidate.fillsSM()));
+}
 
 /// Cutting every tile takes MMAs off wgmma, and costs many times more than a
 /// few spills. So a kernel that nearly fits goes to ptxas as it is.
@@ -86,9 +98,13 @@ static SmallVector<Candidate, 0> searchWithin(tile::EntryOp kernel,
     bands.grid = GridMode::Bands;
     keepBetter(best, explorer.trySwaps(bands, loosest));
   }
-  if (!fits(best, 1) && constraints.maySpread && !tile::findMainMma(kernel)) {
+  if (constraints.maySpread && !tile::findMainMma(kernel) &&
+      (!fits(best, 1) || runsAlone(kernel, *best))) {
     Schedule spread = allowed;
     spread.spread = proposeSpread(kernel);
+    if (fits(best, 1))
+      for (Candidate &each : explorer.found)
+        each.discount *= kAlonePenalty;
     keepBetter(best, explorer.tryOccupancies(spread, loosest));
   }
   // Where rings hide few of the loads, many small blocks may hide them all.

@@ -30,6 +30,24 @@ bool Candidate::spillsHeavily() const {
   return spillBytes > kDoublingSpillBytes / 2;
 }
 
+static int64_t getRegistersOfHalfSM(const Schedule &schedule) {
+  return tile::kRegistersPerSM / (2 * schedule.warps * tile::kWarpSize);
+}
+
+bool Candidate::gainsByRematerializing() const {
+  auto crosses = [&](int64_t limit) {
+    return registers <= limit && limit < registers + widenedRegisters;
+  };
+  return crosses(registerLimit) ||
+         (!hasMmas && crosses(getRegistersOfHalfSM(schedule)));
+}
+
+bool Candidate::fillsSM() const {
+  // With no limit to keep, ptxas takes a good deal more than it needs.
+  return (registers + widenedRegisters) * 5 / 4 >
+         getRegistersOfHalfSM(schedule);
+}
+
 double Candidate::getCycles() const {
   if (!spills())
     return cycles.total;

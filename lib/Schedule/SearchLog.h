@@ -26,6 +26,8 @@ struct Candidate {
   /// What a computing thread needs, and may have.
   int64_t registers = 0;
   int64_t registerLimit = 0;
+  /// What it needs besides, where wide tiles wait that could be narrow.
+  int64_t widenedRegisters = 0;
   int64_t sharedBytes = 0;
   /// Whether an SM has the shared memory for as many blocks as scheduled.
   bool isResident = true;
@@ -57,6 +59,10 @@ struct Candidate {
   bool mayGainByLeanRole() const {
     return hasMmas && !hasWgmma && used.copyRegisters == kCopyRegisters;
   }
+  /// Whether narrow tiles would end a spill, or make room for a second block.
+  bool gainsByRematerializing() const;
+  /// Whether its registers leave no room for a second block.
+  bool fillsSM() const;
   /// With the spills.
   double getCycles() const;
   bool spillsHeavily() const;

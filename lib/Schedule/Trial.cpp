@@ -1,4 +1,5 @@
 #include "Schedule/Trial.h"
+#include "Analysis/GPU/Rematerialization.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Lowering.h"
 #include "Support/Pools.h"
@@ -91,6 +92,10 @@ std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
       estimateCycles(kernel, target, estimateBlocksPerSM(kernel, target));
   candidate.hasMmas = tile::holds<WgmmaOp, MmaSyncOp, Tcgen05MmaOp>(kernel);
   candidate.hasWgmma = tile::holds<WgmmaOp, Tcgen05MmaOp>(kernel);
+  // With no MMA, ptxas does better by reading a ring late.
+  if (!schedule.rematerialize &&
+      (candidate.hasMmas || !tile::holds<RolesOp>(kernel)))
+    candidate.widenedRegisters = countRematerializedRegisters(kernel);
   candidate.estimateSpill(0);
 
   auto marks = [&](StringRef name) {
@@ -101,6 +106,7 @@ std::optional<Candidate> Trials::measure(const KernelCopy &restructured,
   candidate.usesPool = marks(tile::kPoolAttr);
   Schedule &used = candidate.used;
   used.prefetch &= marks(kPrefetchedAttr);
+  used.rematerialize &= tile::holds<OpaqueOp>(kernel);
   used.tcgen05 &= tile::holds<Tcgen05MmaOp>(kernel);
   used.stagingRole &= !used.tcgen05 && tile::holds<StoreSharedOp>(kernel);
   used.copyRegisters = used.stagingRole ? 0 : resources.getCopyRegisters();

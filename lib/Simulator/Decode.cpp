@@ -608,8 +608,8 @@ static Decoded decodeSyncOp(Operation *op, OpBuilder &builder) {
       .Case([](NVVM::ClusterWaitOp) {
         return Instruction{ptx::waitForCluster()};
       })
-      .Case<NVVM::PrefetchOp, NVVM::GriddepcontrolOp, NVVM::NanosleepOp>(
-          [](auto) { return ignore(); })
+      .Case<NVVM::PrefetchOp, NVVM::GriddepcontrolOp, NVVM::NanosleepOp,
+            NVVM::PMEventOp>([](auto) { return ignore(); })
       .Default([](Operation *) { return std::nullopt; });
 }
 

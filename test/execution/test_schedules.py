@@ -153,3 +153,33 @@ def test_hint_that_leaves_no_shared_memory(device):
     a, b = operands((16, 16, 64), "bf16")
     hint = "optimization_hints = {occupancy = 32}"
     device.check(make_matmul(a, b, (16, 16, 32), "bf16", attributes=hint, bound=0))
+
+
+@pytest.mark.every_target
+@pytest.mark.parametrize("fields", ["warps = 4", "warps = 2, prefetch = false"])
+@pytest.mark.parametrize("element", ["bf16", "f16", "i8"])
+def test_tiles_that_are_widened_again_after_a_reduction(device, element, fields):
+    k = Kernel(attributes=scheduled(f"{fields}, rematerialize = true"))
+    x, gains = small((3, 2048), element), small((1, 2048), element, 1)
+    widen = "arith.sitofp" if element == "i8" else "arith.extf"
+    rows, wide_gains = (
+        k.tiles(k.array(x), (1, 2048)),
+        k.convert(widen, k.input(gains), "f32"),
+    )
+
+    def step(i, total):
+        row = k.apply(
+            "arith.mulf", k.convert(widen, k.load(rows, [i, 0])[0], "f32"), wide_gains
+        )
+        mean = k.reshape(k.reduce_with("arith.addf", row, 1), (1, 1))
+        centred = k.apply("arith.subf", row, k.broadcast(mean, row.shape))
+        return k.apply("arith.addf", total, k.apply("arith.mulf", centred, wide_gains))
+
+    scaled = exact(x) * exact(gains)
+    want = ((scaled - scaled.sum(1, keepdims=True)) * exact(gains)).sum(
+        0, keepdims=True
+    )
+    k.expect(
+        k.loop(k.scalar(3), [k.constant(0, "f32", (1, 2048))], step), want, bound=0
+    )
+    device.check(k)

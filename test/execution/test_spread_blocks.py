@@ -49,6 +49,26 @@ def test_a_row_too_long_for_a_block_is_spread_unasked(device):
     check_centre(device, "f32", 1, 131072, remark="a cluster of 8 blocks shares")
 
 
+def test_a_row_that_would_fill_an_sm_is_spread_unasked(device):
+    check_centre(device, "f32", 1, 32768, remark="a cluster of 8 blocks shares")
+
+
+@ct.kernel
+def softmax_gradient(y, dy, dx, WIDTH: ct.Constant[int]):
+    at, shape = (ct.bid(0), 0), (1, WIDTH)
+    weights = ct.load(y, at, shape, padding_mode=ZERO).astype(ct.float32)
+    grads = ct.load(dy, at, shape, padding_mode=ZERO).astype(ct.float32)
+    ct.store(dx, at, weights * (grads - ct.sum(weights * grads, 1, keepdims=True)))
+
+
+def test_two_rows_that_fit_a_cluster_only_while_narrow(device):
+    y, dy = (small((2, 200000), "f16", seed) for seed in (1, 2))
+    weights, grads = y.astype(np.float64), dy.astype(np.float64)
+    dx = result(weights * (grads - (weights * grads).sum(1, keepdims=True)), "f32")
+    arguments = given(y), given(dy), dx, (262144,)
+    check(device, softmax_gradient, [2], *arguments, remark="tiles stay narrow")
+
+
 @ct.kernel
 def first_largest(x, places, count):
     row = ct.load(x, (ct.bid(0), 0), (1, 2048))

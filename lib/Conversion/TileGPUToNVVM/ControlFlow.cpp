@@ -146,6 +146,11 @@ static void emitRoles(KernelEmitter &b, RolesOp roles) {
 
 static void emitBarrier(KernelEmitter &b, BarrierOp) { b.barrier(); }
 
+/// With an empty mask, this counts no event.
+static void emitSchedulingBarrier(KernelEmitter &b, SchedulingBarrierOp) {
+  NVVM::PMEventOp::create(b, b.getI16IntegerAttr(0), nullptr);
+}
+
 static void emitThreadId(KernelEmitter &b, ThreadIdOp op) {
   b.set(op.getThread(), {b.role.thread});
   b.set(op.getWarp(), {b.role.warp});
@@ -155,5 +160,6 @@ void tile_gpu::addControlFlowPatterns(EmitPatterns &patterns) {
   patterns.addForEach<scf::ForOp, scf::WhileOp, scf::IfOp>(emitControlFlow)
       .add(emitRoles)
       .add(emitBarrier)
+      .add(emitSchedulingBarrier)
       .add(emitThreadId);
 }

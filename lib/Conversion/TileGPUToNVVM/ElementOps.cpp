@@ -193,6 +193,22 @@ static void emitConstant(KernelEmitter &b, arith::ConstantOp op) {
   b.set(op, Registers(b.layoutOf(op).getNumRegisters(), b.constant(value)));
 }
 
+/// ptxas sees through any move, but does not know that a vote gives all ones.
+static void emitOpaque(KernelEmitter &b, OpaqueOp op) {
+  Registers elements = b.get(op.getSource());
+  Type element = elements.front().getType();
+  if (!element.isIntOrFloat() || element.getIntOrFloatBitWidth() < 8 ||
+      std::ssize(elements) * getElementBytes(element) < 4)
+    return b.set(op, elements);
+  Value ones = NVVM::VoteSyncOp::create(b, b.getI32Type(), b.i32(-1),
+                                        b.integer(b.getI1Type(), 1),
+                                        NVVM::VoteSyncKind::ballot);
+  Registers words = b.packWords(elements);
+  for (Value &word : words)
+    word = b.bitAnd(word, ones);
+  b.set(op, b.unpackWords(words, element));
+}
+
 static void emitGetGlobal(KernelEmitter &b, tile::GetGlobalOp op) {
   b.set(op,
         {LLVM::AddressOfOp::create(b, b.registerTypeOf(op), op.getNameAttr())});
@@ -201,6 +217,7 @@ static void emitGetGlobal(KernelEmitter &b, tile::GetGlobalOp op) {
 void tile_gpu::addElementPatterns(EmitPatterns &patterns) {
   patterns.add(emitConstant)
       .add(emitIota)
+      .add(emitOpaque)
       .add(emitGetGlobal)
       .addForEach<tile::BroadcastOp, tile::ReshapeOp, tile::PermuteOp>(
           emitShapeOp);

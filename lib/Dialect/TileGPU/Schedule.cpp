@@ -26,7 +26,8 @@ Schedule Schedule::of(ScheduleAttr attr) {
           attr.getPipeline(),
           attr.getPingPong(),
           attr.getPdl(),
-          attr.getTcgen05()};
+          attr.getTcgen05(),
+          attr.getRematerialize()};
 }
 
 ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
@@ -35,7 +36,7 @@ ScheduleAttr Schedule::getAttr(MLIRContext *context) const {
       sliceBytes, maxElements, spread,
       swapped.empty() ? nullptr : DenseI64ArrayAttr::get(context, swapped),
       grid, cluster, copies, stages, tmaStore, stagingRole, prefetch, wgmma,
-      pipeline, pingPong, pdl, tcgen05);
+      pipeline, pingPong, pdl, tcgen05, rematerialize);
 }
 
 Schedule Schedule::withCutsOf(const Schedule &other) const {
@@ -48,12 +49,15 @@ Schedule Schedule::withCutsOf(const Schedule &other) const {
   return result;
 }
 
-LogicalResult ScheduleAttr::verify(
-    function_ref<InFlightDiagnostic()> emitError, int64_t warps, int64_t blocks,
-    int64_t copyRegisters, int64_t rowPieces, int64_t columnPieces,
-    int64_t sliceBytes, int64_t maxElements, int64_t spread,
-    DenseI64ArrayAttr swapped, GridMode, int64_t cluster, CopyMode,
-    int64_t stages, bool, bool, bool, bool, PipelineMode, bool, bool, bool) {
+LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                   int64_t warps, int64_t blocks,
+                                   int64_t copyRegisters, int64_t rowPieces,
+                                   int64_t columnPieces, int64_t sliceBytes,
+                                   int64_t maxElements, int64_t spread,
+                                   DenseI64ArrayAttr swapped, GridMode,
+                                   int64_t cluster, CopyMode, int64_t stages,
+                                   bool, bool, bool, bool, PipelineMode, bool,
+                                   bool, bool, bool) {
   auto isPowerOfTwoUpTo = [](int64_t value, int64_t most) {
     return value > 0 && value <= most && llvm::isPowerOf2_64(value);
   };

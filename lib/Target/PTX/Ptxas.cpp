@@ -1,9 +1,9 @@
 #include "Target/PTX/Ptxas.h"
 #include "Support/ChildProcess.h"
+#include "Target/PTX/RegisterTrades.h"
 #include "Target/PTX/SymbolNames.h"
 #include "Target/PTX/Toolkit.h"
 #include "TileDialect/Support/Remarks.h"
-#include "TileDialect/Support/Target.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <csignal>
@@ -150,63 +150,27 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
   return failure();
 }
 
-namespace {
-struct LimitedPtx {
-  std::string text;
-  /// What the further blocks are worth.
-  int64_t maxSpillBytes;
-};
-} // namespace
-
-/// Left alone, ptxas often takes some registers more than let 12, 16, 32 or 64
-/// warps share an SM. This gives the PTX that holds it to that count, if there
-/// is one.
-static std::optional<LimitedPtx>
-limitRegisters(StringRef ptx, ArrayRef<KernelResources> used, int64_t fewest) {
-  constexpr int64_t kMaxSpillBytes = 32;
-  const size_t place = ptx.find("\n.reqntid ");
-  if (fewest == 0 || used.size() != 1 || place == StringRef::npos)
-    return std::nullopt;
-  // In place of any limit that there is.
-  const size_t old = ptx.find("\n.maxnreg ", place);
-  const size_t start = old == StringRef::npos ? place : old;
-  const size_t end = old == StringRef::npos ? place : ptx.find('\n', old + 1);
-  int64_t threads = 0;
-  ptx.drop_front(place).split(' ').second.consumeInteger(10, threads);
-  for (const auto [limit, most] : {std::pair(168, 224), std::pair(128, 176),
-                                   std::pair(64, 112), std::pair(32, 64)}) {
-    const int64_t registers = used.front().registers;
-    // A few registers are not worth the loads that they keep in flight.
-    if (limit < fewest || registers <= std::max(limit, 48) || registers > most)
-      continue;
-    const int64_t before = kRegistersPerSM / (registers * threads),
-                  after = kRegistersPerSM / (limit * threads);
-    if (after > before)
-      return LimitedPtx{(ptx.take_front(start) + "\n.maxnreg " + Twine(limit) +
-                         ptx.drop_front(end))
-                            .str(),
-                        2 * after >= 3 * before && limit > 32 ? kMaxSpillBytes
-                                                              : 0};
-  }
-  return std::nullopt;
-}
-
 FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
                                    const AssemblerOptions &options,
                                    ModuleOp module) {
   const Location loc = getSourceLocation(module.getLoc());
-  FailureOr<Assembly> best = runPtxas(ptx, options, loc);
+  FailureOr<Assembly> best =
+      runPtxas(withoutSchedulingBarriers(ptx), options, loc);
   if (failed(best))
     return failure();
-  if (std::optional<LimitedPtx> limited =
-          limitRegisters(ptx, best->cubin.resources, options.fewestRegisters)) {
-    FailureOr<Assembly> leaner = runPtxas(limited->text, options, loc);
-    if (failed(leaner))
-      return failure();
-    if (leaner->cubin.resources.front().spillStoreBytes <=
-        limited->maxSpillBytes)
-      best = std::move(leaner);
-  }
+  auto tryTrade = [&](const std::optional<RegisterTrade> &trade) {
+    if (!trade)
+      return success();
+    FailureOr<Assembly> other = runPtxas(trade->ptx, options, loc);
+    if (succeeded(other) && trade->accepts(other->cubin.resources.front()))
+      best = std::move(*other);
+    return LogicalResult(other);
+  };
+  if (best->cubin.resources.size() == 1 &&
+      (failed(tryTrade(tradeForBlocks(ptx, best->cubin.resources.front(),
+                                      options.fewestRegisters))) ||
+       failed(tryTrade(tradeForLoads(ptx, best->cubin.resources.front())))))
+    return failure();
   emitRemarks(best->log, best->cubin.resources, module);
   return std::move(best->cubin);
 }

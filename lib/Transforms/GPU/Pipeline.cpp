@@ -164,6 +164,14 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
         !tile::holds<RolesOp, WgmmaOp>(kernel)) {
       kernel.walk(pipelineLoads);
       kernel.walk([](Block *block) { gatherSmallLoads(*block); });
+      // A kernel that loads ahead has enough in flight.
+      if (!tile::containsOp(kernel, [](Operation *op) {
+            return op->hasAttr(kPrefetchedAttr) || isa<MmaSyncOp>(op);
+          }))
+        kernel.walk([&](Block *block) {
+          keepLoadsTogether(*block,
+                            getPlan<ResourcesAttr>(kernel).getRegisters());
+        });
     }
     kernel.walk([&](LoopLikeOpInterface loop) {
       // Copies that the same warps make are placed around MMAs in their order.

@@ -69,6 +69,10 @@ void batchLoads(scf::ForOp loop, const EarlyLoads &early);
 /// ptxas moves none past a store, a barrier or the branch of a mask.
 void gatherSmallLoads(Block &block);
 
+/// Puts a scheduling barrier after each run of loads. To save registers, ptxas
+/// would sink some to their uses, and a thread would wait for them in turn.
+void keepLoadsTogether(Block &block, int64_t registerLimit);
+
 /// In a kernel whose warps fill their own rings, moves each copy as far ahead
 /// as its ring allows. Releases must follow the last reads of their buffers.
 void pipelineCopies(tile::EntryOp kernel, bool prefetchesFragments);

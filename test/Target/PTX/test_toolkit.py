@@ -178,6 +178,34 @@ echo "ptxas info    : Used $limit registers"
     assert b"k: 64 registers a thread" in process.stderr
 
 
+@pytest.mark.parametrize(
+    ("free", "together", "spilled", "kept"),
+    [
+        (40, 56, 0, 56),
+        (150, 200, 0, 200),
+        pytest.param(40, 44, 0, 40, id="no load had sunk"),
+        pytest.param(100, 140, 0, 100, id="the block would be alone"),
+        pytest.param(40, 56, 8, 40, id="it would spill"),
+    ],
+)
+def test_loads_stay_together_if_that_is_worth_its_registers(
+    tmp_path, free, together, spilled, kept
+):
+    loads = Path(__file__).parents[2] / "Transforms/GPU/pipeline-load-runs.mlir"
+    source = loads.read_bytes().replace(b"WIDTH", b"8192")
+    script = f"""cat {A_CUBIN} >$8
+used={free} spilled=0
+grep -q pmevent "$6" && used={together} spilled={spilled}
+echo "ptxas info    : Compiling entry function 'gate' for 'sm_90a'"
+echo "ptxas info    : Function properties for gate"
+echo "    0 bytes stack frame, $spilled bytes spill stores, 0 bytes spill loads"
+echo "ptxas info    : Used $used registers"
+"""
+    home = fake_toolkit(tmp_path, script)
+    process = translate(source, "--tile-to-cubin", "--remarks", TILE_CUDA_HOME=home)
+    assert f"gate: {kept} registers a thread" in process.stderr.decode()
+
+
 @pytest.mark.parametrize("has_wgmma", [False, True])
 def test_only_wgmma_raises_the_level_of_ptxas(tmp_path, has_wgmma):
     matmul = Path(__file__).parents[3] / "examples/matmul.mlir"

@@ -47,6 +47,7 @@ struct Schedule {
   bool pingPong = true;
   bool pdl = true;
   bool tcgen05 = false;
+  bool rematerialize = false;
 
   static Schedule of(ScheduleAttr attr);
   ScheduleAttr getAttr(MLIRContext *context) const;

@@ -76,7 +76,8 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
       TileGPU_Switch<>:$tma_store, TileGPU_Switch<>:$staging_role,
       TileGPU_Switch<>:$prefetch, TileGPU_Switch<>:$wgmma,
       TileGPU_Mode<TileGPU_PipelineMode, "Across">:$pipeline, TileGPU_Switch<>:$ping_pong,
-      TileGPU_Switch<>:$pdl, DefaultValuedParameter<"bool", "false">:$tcgen05);
+      TileGPU_Switch<>:$pdl, DefaultValuedParameter<"bool", "false">:$tcgen05,
+      DefaultValuedParameter<"bool", "false">:$rematerialize);
   let genVerifyDecl = 1;
 }
 

@@ -35,6 +35,11 @@ def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
+def TileGPU_SchedulingBarrierOp : TileGPU_Op<"scheduling_barrier"> {
+  let summary = "Do nothing, but keep ptxas from moving instructions across";
+  let assemblyFormat = "attr-dict";
+}
+
 def TileGPU_PingPongWaitOp : TileGPU_Op<"ping_pong_wait"> {
   let summary = "In a role of two warp groups, wait for this group's turn";
   let assemblyFormat = "attr-dict";
@@ -111,6 +116,14 @@ def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout",
   let summary = "Move a tile between threads, by shuffles or through shared memory";
   let arguments = (ins AnyRankedTensor:$source);
   let results = (outs AnyRankedTensor:$result);
+}
+
+def TileGPU_OpaqueOp : TileGPU_Op<"opaque", [Pure, SameOperandsAndResultType]> {
+  let summary = "The same tile, which LLVM and ptxas take for a new one";
+  let description = [{ So they cannot merge what is computed from the two. }];
+  let arguments = (ins RankedTensorOf<[AnyFloat, AnyInteger]>:$source);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
 }
 
 def TileGPU_StageOp : TileGPU_Op<"stage"> {

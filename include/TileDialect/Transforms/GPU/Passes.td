@@ -162,6 +162,17 @@ def SinkReductionsPass : KernelPass<"tile-gpu-sink-reductions"> {
   }];
 }
 
+def RematerializePass : KernelPass<"tile-gpu-rematerialize"> {
+  let summary = "Let tiles wait in their narrow type, and widen them again after";
+  let description = [{
+    An f32 tile that follows from 8- or 16-bit tiles in a few instructions is made anew
+    after each reduction, MMA or loop, so that only the narrow tiles wait in registers.
+    That is done if the schedule says so, in each block where it saves any.
+
+    It requires layouts, and may be left out.
+  }];
+}
+
 def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
   let summary = "Overlap the MMAs and loads of a loop with its other work";
   let description = [{
@@ -177,6 +188,7 @@ def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
     In a kernel with no ring and no `wgmma`, a weak load whose address follows from
     the index alone is made an iteration ahead, if a thread has room for it. A light
     loop makes those of eight iterations at once. No load runs that would not have.
+    If none is made ahead, a scheduling barrier keeps each long run of loads together.
 
     It requires layouts, and may be left out.
   }];

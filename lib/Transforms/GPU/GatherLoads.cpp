@@ -1,4 +1,4 @@
-// Small loads of straight code start together.
+// Loads of straight code start together.
 
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "TileDialect/Analysis/TokenOrder.h"
@@ -36,6 +36,14 @@ static LogicalResult moveUp(Operation *load, Operation *last) {
   return success();
 }
 
+static int64_t countRegisters(Operation *load) {
+  Type tile = load->getResult(0).getType();
+  return llvm::divideCeilSigned(
+      getLayout(tile, getNumWarps(load)).getNumRegisters() *
+          getElementBytes(tile),
+      4);
+}
+
 void tile_gpu::gatherSmallLoads(Block &block) {
   constexpr int64_t kMaxLoadRegisters = 4, kMaxRegisters = 24;
   Operation *last = nullptr;
@@ -45,15 +53,41 @@ void tile_gpu::gatherSmallLoads(Block &block) {
       last = canBeOvertaken(&op) ? last : nullptr;
       continue;
     }
-    Type tile = op.getResult(0).getType();
-    int64_t registers = llvm::divideCeilSigned(
-        getLayout(tile, getNumWarps(&op)).getNumRegisters() *
-            getElementBytes(tile),
-        4);
+    int64_t registers = countRegisters(&op);
     held += registers;
     if (!last || registers > kMaxLoadRegisters || held > kMaxRegisters ||
         failed(moveUp(&op, last)))
       held = 0;
     last = &op;
   }
+}
+
+/// `loads` have only computation between them.
+static void keepTogether(ArrayRef<Operation *> loads, int64_t registerLimit) {
+  // ptxas sinks only what takes many registers. With still more, too few would
+  // be left to compute with.
+  constexpr int64_t kMinRegisters = 24;
+  int64_t registers = 0;
+  for (Operation *load : loads)
+    registers += countRegisters(load);
+  if (registers < kMinRegisters || registers > 3 * registerLimit / 8)
+    return;
+  // Tiles that were widened meanwhile would wait at the barrier too.
+  for (auto [last, load] : llvm::zip(loads, loads.drop_front()))
+    (void)moveUp(load, last);
+  OpBuilder b(loads.back()->getNextNode());
+  SchedulingBarrierOp::create(b, loads.back()->getLoc());
+}
+
+void tile_gpu::keepLoadsTogether(Block &block, int64_t registerLimit) {
+  SmallVector<SmallVector<Operation *>> runs(1);
+  for (Operation &op : block) {
+    if (tile::isWeakLoad(&op))
+      runs.back().push_back(&op);
+    else if (!runs.back().empty() &&
+             (op.getNumRegions() != 0 || !isMemoryEffectFree(&op)))
+      runs.emplace_back();
+  }
+  for (ArrayRef<Operation *> loads : runs)
+    keepTogether(loads, registerLimit);
 }

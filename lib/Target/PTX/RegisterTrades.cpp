@@ -1,0 +1,70 @@
+#include "Target/PTX/RegisterTrades.h"
+#include "TileDialect/Support/Target.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static constexpr StringLiteral kSchedulingBarrier = "\n\tpmevent.mask \t0;";
+static constexpr StringLiteral kThreads = "\n.reqntid ";
+
+/// 0 if the kernel does not say.
+static int64_t countThreads(StringRef ptx) {
+  int64_t threads = 0;
+  ptx.split(kThreads).second.consumeInteger(10, threads);
+  return threads;
+}
+
+std::string tile::withoutSchedulingBarriers(StringRef ptx) {
+  return llvm::join(llvm::split(ptx, kSchedulingBarrier), "");
+}
+
+/// In place of any limit that there is.
+static std::string limitRegisters(StringRef ptx, int64_t limit) {
+  const size_t place = ptx.find(kThreads);
+  const size_t old = ptx.find("\n.maxnreg ", place);
+  const size_t start = old == StringRef::npos ? place : old;
+  const size_t end = old == StringRef::npos ? place : ptx.find('\n', old + 1);
+  return (ptx.take_front(start) + "\n.maxnreg " + Twine(limit) +
+          ptx.drop_front(end))
+      .str();
+}
+
+std::optional<RegisterTrade> tile::tradeForBlocks(StringRef ptx,
+                                                  const KernelResources &used,
+                                                  int64_t fewest) {
+  constexpr int64_t kMaxSpillBytes = 32, kNearMiss = 8;
+  const int64_t threads = countThreads(ptx), registers = used.registers;
+  if (fewest == 0 || threads == 0)
+    return std::nullopt;
+  for (const auto [limit, most] : {std::pair(168, 224), std::pair(128, 176),
+                                   std::pair(64, 112), std::pair(32, 64)}) {
+    const bool isAllowed = limit >= fewest;
+    // A few registers are not worth the loads that they keep in flight.
+    if ((!isAllowed && registers > limit + kNearMiss) ||
+        registers <= std::max(limit, 48) || registers > most)
+      continue;
+    const int64_t before = kRegistersPerSM / (registers * threads),
+                  after = kRegistersPerSM / (limit * threads);
+    const bool maySpill = isAllowed && 2 * after >= 3 * before && limit > 32;
+    if (after > before)
+      return RegisterTrade{
+          limitRegisters(withoutSchedulingBarriers(ptx), limit), 0, limit,
+          maySpill ? kMaxSpillBytes : 0};
+  }
+  return std::nullopt;
+}
+
+std::optional<RegisterTrade> tile::tradeForLoads(StringRef ptx,
+                                                 const KernelResources &used) {
+  // If it takes no more than this, ptxas had sunk no load.
+  constexpr int64_t kFewRegisters = 7;
+  const int64_t threads = countThreads(ptx);
+  if (threads == 0 || !ptx.contains(kSchedulingBarrier))
+    return std::nullopt;
+  const int64_t share = kRegistersPerSM / threads;
+  const int64_t least = used.registers + kFewRegisters + 1;
+  const int64_t most = used.registers <= share / 2 ? share / 2 : share;
+  if (least > most)
+    return std::nullopt;
+  return RegisterTrade{ptx.str(), least, most, 0};
+}
