@@ -48,6 +48,9 @@ int64_t Explorer::getShortfall(const Candidate &candidate) const {
     // What swapped operands cost says nothing of the kernel as written.
     if (!each.used.swapped.empty() && candidate.used.swapped.empty())
       continue;
+    // Nor does what wide tiles cost say anything of narrow ones.
+    if (!hasMmas && each.widenedRegisters > 0 && candidate.used.rematerialize)
+      continue;
     // With no MMA, what was missed grows with a thread's share of the tiles.
     // Fewer warps would only spill again, and take ptxas ever longer.
     if (!hasMmas) {
@@ -234,7 +237,8 @@ std::optional<Candidate> Explorer::trySwaps(Schedule schedule,
 /// Halves one axis at a time, while the kernel spills or its rings run dry.
 std::optional<Candidate> Explorer::tryCuts(Schedule schedule,
                                            std::optional<Candidate> best,
-                                           decltype(proposeMmaCuts) propose) {
+                                           decltype(proposeMmaCuts) propose,
+                                           Occupancy constraint) {
   constexpr int kMaxHalvings = 12;
   if (best)
     schedule = schedule.withCutsOf(best->schedule);
@@ -251,7 +255,7 @@ std::optional<Candidate> Explorer::tryCuts(Schedule schedule,
         continue;
       firstLegal = firstLegal.value_or(cut);
       size_t before = found.size();
-      tryOccupancies(*copy, cut, Occupancy());
+      tryOccupancies(*copy, cut, constraint);
       // The way to a kernel that fits may lead through slower ones.
       for (const Candidate &each : llvm::drop_begin(found, before))
         if (!next ||

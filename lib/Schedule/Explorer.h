@@ -19,7 +19,8 @@ public:
   std::optional<Candidate> trySwaps(Schedule schedule, Occupancy constraint);
   std::optional<Candidate> tryCuts(Schedule schedule,
                                    std::optional<Candidate> best,
-                                   decltype(proposeMmaCuts) propose);
+                                   decltype(proposeMmaCuts) propose,
+                                   Occupancy constraint = {});
 
   SmallVector<Candidate, 0> found;
 

@@ -1,4 +1,5 @@
 #include "Schedule/Proposals.h"
+#include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "Analysis/LoopInvariance.h"
@@ -7,6 +8,8 @@
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -179,6 +182,47 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   return proposals;
 }
 
+/// The constant by which `use` moves a counter of tile blocks on, if it does.
+static std::optional<int64_t> getCounterStep(OpOperand &use) {
+  if (auto loop = dyn_cast<scf::ForOp>(use.getOwner());
+      loop && &use == &loop.getLowerBoundMutable() &&
+      tile::holds<tile::MmaOpInterface>(loop))
+    return getConstantIntValue(loop.getStep());
+  auto sum = dyn_cast<arith::AddIOp>(use.getOwner());
+  if (!sum || llvm::none_of(sum->getUses(), [](OpOperand &next) {
+        return next.getOwner()->hasTrait<OpTrait::IsTerminator>() &&
+               isa<LoopLikeOpInterface>(next.getOwner()->getParentOp());
+      }))
+    return std::nullopt;
+  return getConstantIntValue(sum.getRhs());
+}
+
+bool tile_gpu::hasOneBlockPerSM(tile::EntryOp kernel) {
+  // A smaller step is more likely to split one tile block's work.
+  constexpr int64_t kFewestSMs = 32, kMostSMs = 160;
+  SetVector<Value> counters;
+  bool isLinear = true;
+  kernel.walk([&](tile::GetTileBlockIdOp id) {
+    counters.insert(id.getX());
+    isLinear &= id.getY().use_empty() && id.getZ().use_empty();
+  });
+  if (!isLinear || !tile::holds<tile::MmaOpInterface>(kernel))
+    return false;
+  for (size_t next = 0; next < counters.size(); ++next) {
+    for (OpOperand &use : counters[next].getUses()) {
+      if (std::optional<int64_t> step = getCounterStep(use);
+          step >= kFewestSMs && step <= kMostSMs)
+        return true;
+      if (std::optional<tile::Channel> carried = tile::getChannelFrom(use))
+        counters.insert_range(carried->sinks);
+      else if (isa<tile::AssumeOp, arith::ExtSIOp, arith::ExtUIOp>(
+                   use.getOwner()))
+        counters.insert(use.getOwner()->getResult(0));
+    }
+  }
+  return false;
+}
+
 Schedule tile_gpu::withoutCopyingRole(Schedule schedule) {
   schedule.copies = CopyMode::Multistage;
   schedule.grid = std::min(schedule.grid, GridMode::Bands);
@@ -230,9 +274,7 @@ SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,
 }
 
 int64_t tile_gpu::proposeSpread(tile::EntryOp kernel) {
-  // Several blocks with such pieces share an SM, and hide each other's waits.
-  constexpr int64_t kPiece = 4096;
-  return std::clamp<int64_t>(getLargestTile(kernel) / kPiece, 2,
+  return std::clamp<int64_t>(getLargestTile(kernel) / kSpreadPiece, 2,
                              kMaxClusterBlocks);
 }
 

@@ -25,6 +25,14 @@ struct Proposals {
 Proposals proposeOccupancies(tile::EntryOp kernel, const tile::Target &target,
                              const Schedule &schedule, Occupancy constraint);
 
+/// Whether a kernel with MMAs is persistent by itself, for a grid that leaves
+/// no second block for an SM: it counts on from its block id in constant steps.
+bool hasOneBlockPerSM(tile::EntryOp kernel);
+
+/// Several blocks with pieces of so many elements share an SM, and hide each
+/// other's waits.
+constexpr int64_t kSpreadPiece = 4096;
+
 /// How many blocks should share a tile block that is too large for one.
 int64_t proposeSpread(tile::EntryOp kernel);
 

@@ -5,6 +5,7 @@
 #include "Schedule/Planner.h"
 #include "Schedule/Search.h"
 #include "TileDialect/Support/Remarks.h"
+#include "Transforms/LongAxis.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -147,9 +148,9 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
       cluster > 0 ? cluster : getHint(kernel, Hint::ClusterSize);
   // With no MMA, there is nothing to multicast.
   int64_t spread = 1;
-  if (cluster > 1 && !tile::holds<tile::MmaOpInterface>(kernel)) {
-    spread = llvm::bit_floor<uint64_t>(
-        std::min<int64_t>(cluster, kMaxClusterBlocks));
+  if (asked > 1 && !tile::holds<tile::MmaOpInterface>(kernel) &&
+      (cluster > 1 || tile::getLargestTile(kernel) / *asked >= kSpreadPiece)) {
+    spread = llvm::bit_floor<uint64_t>(std::min(*asked, kMaxClusterBlocks));
     asked.reset();
   }
   if (asked && (*asked < 1 || *asked > 2))
@@ -202,6 +203,8 @@ SmallVector<Candidate, 0> SchedulePass::search(tile::EntryOp kernel,
         askedWarps;
   if (askedBlocks > 0 && askedBlocks <= tile::kMaxBlocksPerSM)
     constraints.hinted.blocks = askedBlocks;
+  else if (hasOneBlockPerSM(kernel))
+    constraints.hinted.blocks = 1;
 
   SmallVector<Candidate, 0> ranking;
   if (isLastAttempt && !assembled.empty())

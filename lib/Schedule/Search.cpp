@@ -19,14 +19,20 @@ static constexpr double kPoolPenalty = 6;
 /// For a block that could be spread, and does not share its SM.
 static constexpr double kAlonePenalty = 2;
 
-/// Such a block loads, computes and stores in turn, with no other to fill the
-/// gaps.
+/// Whether a block with no loop has an SM to itself, and so loads, computes and
+/// stores in turn. That will do if L2 is warmed for its rows, which takes a
+/// view, and it has registers to spare.
 static bool runsAlone(tile::EntryOp kernel, const Candidate &candidate) {
-  constexpr int64_t kHalfSM = tile::kRegistersPerSM / 2;
   int64_t largest = tile::getLargestTile(kernel);
-  return !tile::holds<LoopLikeOpInterface>(kernel) &&
-         (largest >= kHalfSM ||
-          (2 * largest == kHalfSM && candidate.fillsSM()));
+  if (largest < tile::kRegistersPerSM / 2 ||
+      tile::holds<LoopLikeOpInterface>(kernel))
+    return false;
+  if (candidate.schedule.rematerialize)
+    return candidate.fillsSM();
+  return !tile::containsOp(kernel, [&](Operation *op) {
+    return isa<tile::LoadViewOp>(op) &&
+           getNumElements(op->getResult(0).getType()) == largest;
+  });
 }
 
 /// Cutting every tile takes MMAs off wgmma, and costs many times more than a
@@ -72,7 +78,10 @@ static SmallVector<Candidate, 0> searchWithin(tile::EntryOp kernel,
       continue;
     tried.push_back(constraint);
     Explorer explorer(kernel, trials, assembled);
-    explorer.trySwaps(allowed, constraint);
+    std::optional<Candidate> best = explorer.trySwaps(allowed, constraint);
+    // To ask for one block is not to ask for rings that run dry.
+    if (constraint == Occupancy{0, 1} && fits(best, 1) && !fits(best, 3))
+      explorer.tryCuts(allowed, best, proposeMmaCuts, constraint);
     llvm::erase_if(explorer.found, [&](const Candidate &each) {
       return !fits(each,
                    each.schedule.blocks > 1 && allowed.stages != 1 ? 2 : 1);

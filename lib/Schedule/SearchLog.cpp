@@ -38,14 +38,17 @@ bool Candidate::gainsByRematerializing() const {
   auto crosses = [&](int64_t limit) {
     return registers <= limit && limit < registers + widenedRegisters;
   };
-  return crosses(registerLimit) ||
-         (!hasMmas && crosses(getRegistersOfHalfSM(schedule)));
+  if (hasMmas)
+    return crosses(registerLimit);
+  if (crosses(getRegistersOfHalfSM(schedule)))
+    return true;
+  // ptxas remakes much of such a kernel by itself, so it has the first word
+  // while a cluster is left to try.
+  return crosses(registerLimit) && (spills() || schedule.spread > 1);
 }
 
 bool Candidate::fillsSM() const {
-  // With no limit to keep, ptxas takes a good deal more than it needs.
-  return (registers + widenedRegisters) * 5 / 4 >
-         getRegistersOfHalfSM(schedule);
+  return registers + widenedRegisters > getRegistersOfHalfSM(schedule);
 }
 
 double Candidate::getCycles() const {

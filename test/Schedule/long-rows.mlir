@@ -1,24 +1,32 @@
 // How a block that would have an SM to itself gets company.
 // DEFINE: %{width} = 8192
 // DEFINE: %{options} =
-// DEFINE: %{search} = sed 's/WIDTH/%{width}/g' %s | tile-opt --tile-set-target --tile-gpu-schedule='%{options}' | FileCheck %s --check-prefix
+// DEFINE: %{search} = sed 's/WIDTH/%{width}/g' %s | tile-translate --print-schedule --pipeline-options='%{options}' \
+// DEFINE:   | FileCheck %s --check-prefix
 
 // RUN: %{search}=PLAIN
-// PLAIN: #tile_gpu.schedule<warps = {{[0-9]+}}>
+// PLAIN: = #tile_gpu.schedule<warps = {{[0-9]+}}>
 
 // REDEFINE: %{width} = 32768
 // RUN: %{search}=SPREAD
-// SPREAD: #tile_gpu.schedule<warps = 4, spread = 8>
+// SPREAD: = #tile_gpu.schedule<warps = 4, spread = 8>
+
+// A hint spreads a kernel too, unless the pieces would be small.
+// RUN: sed 's/WIDTH/8192/g; s/k: i32) {/k: i32) attributes {optimization_hints = {num_cta_in_cga = 2}} {/' %s \
+// RUN:   | tile-opt --tile-set-target --tile-gpu-schedule | FileCheck %s --check-prefix=HINTED
+// HINTED: #tile_gpu.schedule<warps = 4, spread = 2>
+// RUN: sed 's/WIDTH/4096/g; s/k: i32) {/k: i32) attributes {optimization_hints = {num_cta_in_cga = 2}} {/' %s \
+// RUN:   | tile-opt --tile-set-target --tile-gpu-schedule | not grep spread
 
 // With no cluster, only narrow tiles fit.
 // REDEFINE: %{options} = cluster=1
 // RUN: %{search}=NARROW
-// NARROW: #tile_gpu.schedule<warps = 16, cluster = 1, rematerialize = true>
+// NARROW: = #tile_gpu.schedule<warps = 16, cluster = 1, rematerialize = true>
 
 // REDEFINE: %{width} = 262144
 // REDEFINE: %{options} =
 // RUN: %{search}=BOTH
-// BOTH: #tile_gpu.schedule<warps = 16, spread = 8, rematerialize = true>
+// BOTH: = #tile_gpu.schedule<warps = 16, spread = 8, rematerialize = true>
 
 !array = !tile.tensor_view<?xbf16, strides=[1]>
 !tiles = !tile.partition_view<WIDTH, !array>

@@ -49,8 +49,16 @@ def test_a_row_too_long_for_a_block_is_spread_unasked(device):
     check_centre(device, "f32", 1, 131072, remark="a cluster of 8 blocks shares")
 
 
-def test_a_row_that_would_fill_an_sm_is_spread_unasked(device):
-    check_centre(device, "f32", 1, 32768, remark="a cluster of 8 blocks shares")
+@ct.kernel
+def gathered_sum(x, sums):
+    row = ct.gather(x, (ct.bid(0), ct.arange(32768, dtype=ct.int32)))
+    ct.scatter(sums, ct.bid(0), ct.sum(row))
+
+
+def test_a_gathered_row_that_would_fill_an_sm_is_spread_unasked(device):
+    x = small((3, 30000), "f32")
+    sums = result(x.sum(1), "f32")
+    check(device, gathered_sum, [3], given(x), sums, remark="a cluster of 8 blocks")
 
 
 @ct.kernel

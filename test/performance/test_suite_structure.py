@@ -68,8 +68,9 @@ def test_streaming_kernels_are_light_and_move_16_bytes_at_once(
 @pytest.mark.parametrize(
     ("name", "tile"),
     [
-        ("softmax-262144", 2),
-        ("rms-norm-262144", 2),
+        ("softmax-32k", 2),
+        ("rms-norm-32k", 2),
+        ("layer-norm-32k", 2),
         ("softmax-back-262144", 2),
         ("layer-norm-back-4k", 0),
     ],
@@ -118,8 +119,6 @@ def test_fp8_attention_transposes_its_values_beside_the_mmas():
 @pytest.mark.parametrize(
     ("name", "tile"),
     [
-        ("softmax-32k", 2),
-        ("layer-norm-32k", 2),
         ("softmax-back-32768", 1),
         ("rms-norm-262144", 2),
         ("softmax-back-262144", 2),
