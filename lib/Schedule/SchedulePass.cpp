@@ -147,12 +147,13 @@ Schedule SchedulePass::getAllowed(tile::EntryOp kernel) const {
   std::optional<int64_t> asked =
       cluster > 0 ? cluster : getHint(kernel, Hint::ClusterSize);
   // With no MMA, there is nothing to multicast.
-  int64_t spread = 1;
-  if (asked > 1 && !tile::holds<tile::MmaOpInterface>(kernel) &&
-      (cluster > 1 || tile::getLargestTile(kernel) / *asked >= kSpreadPiece)) {
-    spread = llvm::bit_floor<uint64_t>(std::min(*asked, kMaxClusterBlocks));
+  auto spread = static_cast<int64_t>(llvm::bit_floor<uint64_t>(
+      std::clamp<int64_t>(asked.value_or(1), 1, kMaxClusterBlocks)));
+  if (tile::holds<tile::MmaOpInterface>(kernel) ||
+      (cluster <= 1 && tile::getLargestTile(kernel) < spread * kSpreadPiece))
+    spread = 1;
+  if (spread > 1)
     asked.reset();
-  }
   if (asked && (*asked < 1 || *asked > 2))
     tile::remarkMissed(kernel, kPass, "hint",
                        "num_cta_in_cga = " + Twine(*asked) +

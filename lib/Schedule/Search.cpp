@@ -1,4 +1,5 @@
 #include "Schedule/Search.h"
+#include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/LoopInvariance.h"
 #include "Schedule/Explorer.h"
 #include "Schedule/Planner.h"
@@ -20,8 +21,8 @@ static constexpr double kPoolPenalty = 6;
 static constexpr double kAlonePenalty = 2;
 
 /// Whether a block with no loop has an SM to itself, and so loads, computes and
-/// stores in turn. That will do if L2 is warmed for its rows, which takes a
-/// view, and it has registers to spare.
+/// stores in turn. That will do if L2 is warmed for its rows, which takes an
+/// aligned view, and it has registers to spare.
 static bool runsAlone(tile::EntryOp kernel, const Candidate &candidate) {
   int64_t largest = tile::getLargestTile(kernel);
   if (largest < tile::kRegistersPerSM / 2 ||
@@ -29,9 +30,14 @@ static bool runsAlone(tile::EntryOp kernel, const Candidate &candidate) {
     return false;
   if (candidate.schedule.rematerialize)
     return candidate.fillsSM();
+  tile::AxisInfoAnalysis facts(kernel);
   return !tile::containsOp(kernel, [&](Operation *op) {
-    return isa<tile::LoadViewOp>(op) &&
-           getNumElements(op->getResult(0).getType()) == largest;
+    if (!isa<tile::LoadViewOp>(op))
+      return false;
+    Type tile = op->getResult(0).getType();
+    return getNumElements(tile) == largest &&
+           analyzeAccess(op, facts).getWidth() * getElementBytes(tile) ==
+               kMaxAccessBytes;
   });
 }
 

@@ -48,7 +48,7 @@ bool Candidate::gainsByRematerializing() const {
 }
 
 bool Candidate::fillsSM() const {
-  return registers + widenedRegisters > getRegistersOfHalfSM(schedule);
+  return registers > getRegistersOfHalfSM(schedule);
 }
 
 double Candidate::getCycles() const {

@@ -80,6 +80,7 @@ def test_bf16_that_is_widened_again_or_masked(device):
     device.check(k)
 
 
+@pytest.mark.every_target
 def test_tf32_conversion_of_a_prefetched_tile(device):
     """TMA makes this one while it copies."""
     k = Kernel()

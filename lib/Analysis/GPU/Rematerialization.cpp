@@ -29,11 +29,15 @@ Rematerialization::Rematerialization(Block &block)
     lastPhase += endsPhase(op);
   }
   if (lastPhase > 0)
-    block.walk([&](Operation *op) {
-      for (Value operand : op->getOperands())
-        if (operand.getParentRegion()->isAncestor(block.getParent()))
+    for (Operation &op : block)
+      op.walk([&](Operation *user) {
+        for (Value operand : user->getOperands()) {
+          if (!operand.getParentRegion()->isAncestor(block.getParent()))
+            continue;
+          lastUses[operand] = phases[&op];
           findRecipe(operand);
-    });
+        }
+      });
 }
 
 const Rematerialization::Recipe *
@@ -59,10 +63,7 @@ int64_t Rematerialization::getPhase(Value value) const {
 }
 
 int64_t Rematerialization::getLastPhase(Value value) const {
-  int64_t last = -1;
-  for (Operation *user : value.getUsers())
-    last = std::max(last,
-                    phases.lookup_or(block.findAncestorOpInBlock(*user), -1));
+  int64_t last = lastUses.lookup_or(value, -1);
   return last >= 0 && isInvariant(value) ? lastPhase : last;
 }
 
@@ -73,9 +74,10 @@ static Value getHolder(Value tile) {
   return tile;
 }
 
-void Rematerialization::findRecipe(Value tile) {
+void Rematerialization::findRecipe(Value tile, int64_t depth) {
   Operation *op = tile.getDefiningOp();
-  if (!op || !isa<RankedTensorType>(tile.getType()) ||
+  // Shape ops cost nothing, but a recipe has few.
+  if (!op || depth > 2 * kMaxCost || !isa<RankedTensorType>(tile.getType()) ||
       !getElementTypeOrSelf(tile).isF32() || !visited.insert(tile).second)
     return;
   std::optional<int64_t> cost = getCost(op);
@@ -97,7 +99,7 @@ void Rematerialization::findRecipe(Value tile) {
       recipe.sources.insert(operand);
       continue;
     }
-    findRecipe(operand);
+    findRecipe(operand, depth + 1);
     if (const Recipe *earlier = getRecipe(operand)) {
       recipe.sources.insert_range(earlier->sources);
       recipe.cost += earlier->cost;

@@ -39,12 +39,14 @@ private:
   bool isInvariant(Value value) const;
   int64_t getPhase(Value value) const;
   int64_t getLastPhase(Value value) const;
-  void findRecipe(Value tile);
+  void findRecipe(Value tile, int64_t depth = 0);
 
   Block &block;
   int64_t warps;
   int64_t lastPhase = 0;
   DenseMap<Operation *, int64_t> phases;
+  /// The phase of the last use of each value that the block can see.
+  DenseMap<Value, int64_t> lastUses;
   DenseSet<Value> visited;
   llvm::MapVector<Value, Recipe> recipes;
 };

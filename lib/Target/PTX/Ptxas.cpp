@@ -158,19 +158,16 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
       runPtxas(withoutSchedulingBarriers(ptx), options, loc);
   if (failed(best))
     return failure();
-  auto tryTrade = [&](const std::optional<RegisterTrade> &trade) {
-    if (!trade)
-      return success();
-    FailureOr<Assembly> other = runPtxas(trade->ptx, options, loc);
-    if (succeeded(other) && trade->accepts(other->cubin.resources.front()))
-      best = std::move(*other);
-    return LogicalResult(other);
-  };
-  if (best->cubin.resources.size() == 1 &&
-      (failed(tryTrade(tradeForBlocks(ptx, best->cubin.resources.front(),
-                                      options.fewestRegisters))) ||
-       failed(tryTrade(tradeForLoads(ptx, best->cubin.resources.front())))))
-    return failure();
+  for (const RegisterTrade &trade :
+       proposeTrades(ptx, best->cubin.resources, options.fewestRegisters)) {
+    FailureOr<Assembly> other = runPtxas(trade.ptx, options, loc);
+    if (failed(other))
+      return failure();
+    if (trade.accepts(other->cubin.resources.front())) {
+      best = std::move(other);
+      break;
+    }
+  }
   emitRemarks(best->log, best->cubin.resources, module);
   return std::move(best->cubin);
 }

@@ -11,7 +11,8 @@ struct AssemblerOptions {
   std::string gpuName;
   unsigned optLevel = 3;
   bool lineInfo = false;
-  /// The fewest registers to try again with, if that fits more blocks; or 0.
+  /// The fewest registers to try again with, if that fits more blocks. A count
+  /// that is nearly met is tried anyway, unless this is 0.
   int64_t fewestRegisters = 0;
   /// ptxas 13.0 to 13.5 can crash as it serialises wgmma. If this is given,
   /// such a crash sets it, and fails with no diagnostic.

@@ -29,9 +29,10 @@ static std::string limitRegisters(StringRef ptx, int64_t limit) {
       .str();
 }
 
-std::optional<RegisterTrade> tile::tradeForBlocks(StringRef ptx,
-                                                  const KernelResources &used,
-                                                  int64_t fewest) {
+/// Left alone, ptxas often takes some registers more than let 12, 16, 32 or 64
+/// warps share an SM. This holds it to that count.
+static std::optional<RegisterTrade>
+tradeForBlocks(StringRef ptx, const KernelResources &used, int64_t fewest) {
   constexpr int64_t kMaxSpillBytes = 32, kNearMiss = 8;
   const int64_t threads = countThreads(ptx), registers = used.registers;
   if (fewest == 0 || threads == 0)
@@ -54,8 +55,10 @@ std::optional<RegisterTrade> tile::tradeForBlocks(StringRef ptx,
   return std::nullopt;
 }
 
-std::optional<RegisterTrade> tile::tradeForLoads(StringRef ptx,
-                                                 const KernelResources &used) {
+/// With its scheduling barriers, a kernel has more loads in flight. That is
+/// worth registers, unless they would leave a block alone on its SM.
+static std::optional<RegisterTrade> tradeForLoads(StringRef ptx,
+                                                  const KernelResources &used) {
   // If it takes no more than this, ptxas had sunk no load.
   constexpr int64_t kFewRegisters = 7;
   const int64_t threads = countThreads(ptx);
@@ -67,4 +70,17 @@ std::optional<RegisterTrade> tile::tradeForLoads(StringRef ptx,
   if (least > most)
     return std::nullopt;
   return RegisterTrade{ptx.str(), least, most, 0};
+}
+
+SmallVector<RegisterTrade, 2>
+tile::proposeTrades(StringRef ptx, ArrayRef<KernelResources> kernels,
+                    int64_t fewest) {
+  SmallVector<RegisterTrade, 2> trades;
+  if (kernels.size() == 1)
+    for (const std::optional<RegisterTrade> &trade :
+         {tradeForBlocks(ptx, kernels.front(), fewest),
+          tradeForLoads(ptx, kernels.front())})
+      if (trade)
+        trades.push_back(*trade);
+  return trades;
 }

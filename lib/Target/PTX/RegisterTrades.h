@@ -22,16 +22,10 @@ struct RegisterTrade {
 /// What ptxas gets first.
 std::string withoutSchedulingBarriers(StringRef ptx);
 
-/// Left alone, ptxas often takes some registers more than let 12, 16, 32 or 64
-/// warps share an SM. This holds it to that count, if it is `fewest` or more,
-/// or else nearly met.
-std::optional<RegisterTrade>
-tradeForBlocks(StringRef ptx, const KernelResources &used, int64_t fewest);
-
-/// With its scheduling barriers, a kernel has more loads in flight. That is
-/// worth registers, unless they would leave a block alone on its SM.
-std::optional<RegisterTrade> tradeForLoads(StringRef ptx,
-                                           const KernelResources &used);
+/// The best first; none unless there is one kernel. `fewest` is as in
+/// AssemblerOptions.
+SmallVector<RegisterTrade, 2>
+proposeTrades(StringRef ptx, ArrayRef<KernelResources> kernels, int64_t fewest);
 
 } // namespace mlir::tile
 

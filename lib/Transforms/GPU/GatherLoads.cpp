@@ -3,7 +3,6 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "TileDialect/Analysis/TokenOrder.h"
 #include "Transforms/GPU/Pipeliner.h"
-#include "mlir/Analysis/TopologicalSortUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -18,21 +17,26 @@ static bool canBeOvertaken(Operation *op) {
 
 /// Moves `load` up to follow `last`, if all that it needs can come along.
 static LogicalResult moveUp(Operation *load, Operation *last) {
+  // `isBeforeInBlock` would count the whole block again after each move.
+  SetVector<Operation *> passed;
+  for (Operation *op = last; op != load; op = op->getNextNode())
+    passed.insert(op);
   SetVector<Operation *> ops;
   ops.insert(load);
   for (size_t next = 0; next < ops.size(); ++next) {
     for (Value operand : ops[next]->getOperands()) {
       Operation *op = operand.getDefiningOp();
-      if (!op || op->getBlock() != last->getBlock() ||
-          op->isBeforeInBlock(last))
+      if (!passed.contains(op))
         continue;
       if (op->getNumRegions() != 0 || !isMemoryEffectFree(op))
         return failure();
       ops.insert(op);
     }
   }
-  for (Operation *op : topologicalSort(ops))
+  for (Operation *op : llvm::filter_to_vector(
+           passed, [&](Operation *each) { return ops.contains(each); }))
     op->moveAfter(std::exchange(last, op));
+  load->moveAfter(last);
   return success();
 }
 

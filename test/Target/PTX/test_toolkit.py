@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from front_doors import A_CUBIN, fake_toolkit, quote
 
+LOAD_RUNS = Path(__file__).parents[2] / "Transforms/GPU/pipeline-load-runs.mlir"
+
 
 def kernel(name="k", op="arith.mulf %x, %x", file="k.py"):
     return f"""llvm.func @{quote(name)}(%out: !llvm.ptr<1>, %x: f32) attributes {{nvvm.kernel}} {{
@@ -191,8 +193,7 @@ echo "ptxas info    : Used $limit registers"
 def test_loads_stay_together_if_that_is_worth_its_registers(
     tmp_path, free, together, spilled, kept
 ):
-    loads = Path(__file__).parents[2] / "Transforms/GPU/pipeline-load-runs.mlir"
-    source = loads.read_bytes().replace(b"WIDTH", b"8192")
+    source = LOAD_RUNS.read_bytes().replace(b"WIDTH", b"8192")
     script = f"""cat {A_CUBIN} >$8
 used={free} spilled=0
 grep -q pmevent "$6" && used={together} spilled={spilled}
@@ -204,6 +205,24 @@ echo "ptxas info    : Used $used registers"
     home = fake_toolkit(tmp_path, script)
     process = translate(source, "--tile-to-cubin", "--remarks", TILE_CUDA_HOME=home)
     assert f"gate: {kept} registers a thread" in process.stderr.decode()
+
+
+def test_a_further_block_is_not_traded_back_for_loads(tmp_path):
+    source = LOAD_RUNS.read_bytes().replace(b"WIDTH", b"8192")
+    hint = b"attributes {optimization_hints = {num_worker_warps_per_cta = 8}, "
+    script = f"""cat {A_CUBIN} >$8
+used=80
+grep -q 'maxnreg 64' "$6" && used=64
+echo "ptxas info    : Compiling entry function 'gate' for 'sm_90a'"
+echo "ptxas info    : Function properties for gate"
+echo "ptxas info    : Used $used registers"
+"""
+    process = translate(
+        source.replace(b"attributes {", hint),
+        *("--tile-to-cubin", "--remarks"),
+        TILE_CUDA_HOME=fake_toolkit(tmp_path, script),
+    )
+    assert b"gate: 64 registers a thread" in process.stderr
 
 
 @pytest.mark.parametrize("has_wgmma", [False, True])
