@@ -287,7 +287,8 @@ SmallVector<Schedule> tile_gpu::proposeMmaCuts(tile::EntryOp kernel,
   for (auto [axis, pieces] :
        {std::pair(tile::MmaAxis::Rows, &Schedule::rowPieces),
         std::pair(tile::MmaAxis::Columns, &Schedule::columnPieces)})
-    if (getSide(main, axis) / schedule.*pieces >= 2 * fragments::kRows)
+    if (schedule.*pieces < kMaxPieces &&
+        getSide(main, axis) / schedule.*pieces >= 2 * fragments::kRows)
       cuts.emplace_back(schedule).*pieces *= 2;
 
   // Where shared memory is scarce, what other cuts have left is sliced too.

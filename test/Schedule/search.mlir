@@ -36,6 +36,12 @@
 // RUN: %{search} | FileCheck %s --check-prefix=SHORT
 // SHORT: #tile_gpu.schedule<{{.*}}swapped = [0]
 
+// The cuts stop at the most pieces that a schedule can have.
+// REDEFINE: %{rows} = 16
+// REDEFINE: %{columns} = 65536
+// RUN: %{search} | FileCheck %s --check-prefix=MOST
+// MOST: #tile_gpu.schedule<{{.*}}column_pieces = 64
+
 !matrix = !tile.tensor_view<4096x4096xf16, strides=[4096, 1]>
 !left = !tile.partition_view<ROWSx64, !matrix>
 !right = !tile.partition_view<64xCOLUMNS, !matrix>

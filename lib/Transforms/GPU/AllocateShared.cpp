@@ -44,6 +44,15 @@ public:
 
   int64_t getPosition(Operation *op) const { return ends.at(op); }
 
+  /// The first position of `op` and all that it holds.
+  int64_t getStart(Operation *op) const {
+    op->walk([&](Operation *first) {
+      op = first;
+      return WalkResult::interrupt();
+    });
+    return getPosition(op);
+  }
+
   /// A use inside a loop or branch that does not hold the definition lasts as
   /// long as all of that.
   int64_t getLastUse(Value memory) const {
@@ -79,9 +88,7 @@ public:
     };
     if (llvm::none_of(getReaders(stage), isInFlight))
       return {getPosition(stage), getLastUse(stage)};
-    Operation *before = stage->getParentOp()->getPrevNode();
-    return {before ? getPosition(before) + 1 : 0,
-            getPosition(stage->getParentOp())};
+    return {getStart(stage->getParentOp()), getPosition(stage->getParentOp())};
   }
 
   /// A ring that its own warps fill is empty but between its first and its last
@@ -98,8 +105,7 @@ public:
     int64_t first = INT64_MAX, last = 0;
     for (Operation *user : users) {
       user = block->findAncestorOpInBlock(*user);
-      user->walk(
-          [&](Operation *op) { first = std::min(first, getPosition(op)); });
+      first = std::min(first, getStart(user));
       last = std::max(last, getPosition(user));
     }
     return {first, last};
