@@ -107,11 +107,13 @@ Layout LayoutChoice::avoidCrossings(Operation *access, Layout layout) const {
   IndexSpace space = getIndexSpace(tile);
   Bits run = space.at(getPlan<AccessAttr>(access).getAxis(),
                       getAccessWidth(access, layout) - 1);
-  BitList spare =
-      splitBits(layout.reg.getOutputMask() & ~run & ~known->second.reduced);
+  BitList spare = splitBits(layout.reg.getOutputMask() & ~run);
+  Bits reduced = known->second.reduced;
   for (Bits &base : llvm::reverse(layout.warp.bases)) {
     auto cheaper = llvm::find_if(llvm::reverse(spare), [&](Bits bit) {
-      return base != 0 && kFarLess * getCost(bit) < getCost(base);
+      // Warps take a reduced bit only for another, as in a norm's gradient.
+      return base != 0 && (!(bit & reduced) || (base & reduced)) &&
+             kFarLess * getCost(bit) < getCost(base);
     });
     if (cheaper != spare.rend()) {
       base = *cheaper;

@@ -86,6 +86,32 @@ tile.entry @sum_of_few_rows(%base: !ptr, %i: i32) {
   tile.return
 }
 
+// Where both axes are summed, the warps divide the long one, and no tile changes layout.
+// CHECK-LABEL: @sums_both_ways
+// CHECK-NOT: tile_gpu.convert_layout {{.*}}4x2048
+// CHECK: tile.return
+!rows = !tile.partition_view<4x2048, <4096x2048xf16, strides=[2048, 1]>>
+tile.entry @sums_both_ways(%base: !ptr, %i: i32) {
+  %zero = arith.constant 0 : i32
+  %p = tile.assume div_by<16>, %base : !ptr
+  %array = tile.make_tensor_view %p : !tile.tensor_view<4096x2048xf16, strides=[2048, 1]>
+  %rows = tile.make_partition_view %array : !rows
+  %narrow, %t0 = tile.load_view_tko weak %rows[%i, %zero] : !rows[i32, i32] -> tensor<4x2048xf16>
+  %x = arith.extf %narrow : tensor<4x2048xf16> to tensor<4x2048xf32>
+  %along = tile.reduce %x dim = 1 identities = [0.0 : f32] : tensor<4x2048xf32> -> tensor<4xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    tile.yield %sum : f32
+  }
+  %down = tile.reduce %x dim = 0 identities = [0.0 : f32] : tensor<4x2048xf32> -> tensor<2048xf32> {
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    tile.yield %sum : f32
+  }
+  tile.print_tko "%f %f"(%along, %down : tensor<4xf32>, tensor<2048xf32>)
+  tile.return
+}
+
 // One MMA's result is the next one's left operand as it is.
 // CHECK-LABEL: @chained_mmas
 // CHECK: tile_gpu.wgmma {{.*}} -> tensor<64x64xf32, [[SUMS:#tile_gpu.layout<.*>]]>
