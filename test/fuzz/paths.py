@@ -55,6 +55,7 @@ REMARKED = {
     "multistage": "the computing warps copy",
     "staged slice": "the slice is read from shared memory",
     "sunk reduction": "combine their sums only after the loop",
+    "narrow tiles": "tiles stay narrow",
     "merged reductions": "shares a barrier",
     "split loop": "the loop runs as [2-9]",
     "unswitched loop": "copied into each arm",
@@ -110,7 +111,7 @@ EXCLUSIONS = [
     # Only rings that the computing warps fill go with it.
     (["prefetch"], BY_ROLES),
     (["multistage"], [*BY_ROLES, "persistent grid", "tcgen05"]),
-    (["warmed cache"], RINGS),
+    (["warmed cache"], BY_ROLES),
     (["tcgen05"], [*WGMMA, "prefetch", "spread block"]),
     (
         ["spread block"],

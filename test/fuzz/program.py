@@ -144,10 +144,24 @@ class Program(Kernel):
         rows = memory.load(self, c / "load", (*total.shape, 2048), "i32")
         sums = [self.reduce_with(op, rows, 1, 0) for op in ("arith.addi", "arith.xori")]
         memory.store(self, c / "store", self.apply("arith.subi", *sums))
+        if c.chance("centres", 0.5):
+            self.centre_rows(c / "centre", rows.shape)
         squares = self.apply("arith.muli", rows, rows)
         return [
             self.apply("arith.addi", total, self.reduce_with("arith.addi", squares, 1))
         ]
+
+    def centre_rows(self, c, shape):
+        """Widened rows that are needed again after their sum."""
+        narrow = memory.load(
+            self, c / "load", shape, c.pick("element", ["f16", "bf16"])
+        )
+        rows = self.convert("tile.ftof", narrow, "f32")
+        sums = self.reshape(self.reduce_with("arith.addf", rows, 1), (shape[0], 1))
+        centred = self.apply("arith.subf", rows, self.broadcast(sums, shape))
+        memory.store(
+            self, c / "store", self.convert("tile.ftoi", centred, "i32", "signed")
+        )
 
     # Places
 

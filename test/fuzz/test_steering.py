@@ -94,6 +94,7 @@ CLUES = {
     "ping-pong": "tile.mmaf.*tile.maxf [^\n]*tensor<128xf32>.*tile.mmaf",
     "warmed cache": "x2048xi32",
     "merged reductions": "x2048xi32",
+    "narrow tiles": "x2048xf32",
 }
 # Too few programs loop over long rows to wait for one.
 ROWS = {"/program/no products": 1, "/program/folds rows": 1}
@@ -103,7 +104,11 @@ def test_every_path_is_reached(tmp_path, runner):
     """This fails if a remark changes its words. The first program on each rare path also runs."""
     missing = set(PATHS)
     for seed in range(3000):
-        only_rows_lack = missing <= {"warmed cache", "merged reductions"}
+        only_rows_lack = missing <= {
+            "warmed cache",
+            "merged reductions",
+            "narrow tiles",
+        }
         case = Case(seed, "sim", ROWS if only_rows_lack else None)
         clues = (CLUES.get(path, "") for path in missing)
         if not any(re.search(x, case.program.text(), re.DOTALL) for x in clues):

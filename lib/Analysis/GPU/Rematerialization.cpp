@@ -11,9 +11,9 @@ static constexpr int64_t kMaxCost = 8;
 static constexpr int64_t kWordBytes = 4;
 
 static std::optional<int64_t> getCost(Operation *op) {
-  if (isa<arith::ExtFOp, arith::SIToFPOp, arith::UIToFPOp, arith::AddFOp,
-          arith::SubFOp, arith::MulFOp, arith::NegFOp, arith::SelectOp,
-          math::FmaOp>(op))
+  if (isa<tile::FToFOp, tile::IToFOp, arith::ExtFOp, arith::SIToFPOp,
+          arith::UIToFPOp, arith::AddFOp, arith::SubFOp, arith::MulFOp,
+          arith::NegFOp, arith::SelectOp, math::FmaOp>(op))
     return 1;
   return getSourceIndexMap(op) ? std::optional(0) : std::nullopt;
 }
