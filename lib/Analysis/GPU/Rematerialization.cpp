@@ -113,7 +113,7 @@ void Rematerialization::findRecipe(Value tile, int64_t depth) {
 
 int64_t Rematerialization::countSavedRegisters() const {
   // How the registers that wait change from each phase to the next.
-  SmallVector<int64_t> before(lastPhase + 1), after = before;
+  SmallVector<int64_t> before(lastPhase + 1), after(lastPhase + 1);
   auto add = [&](MutableArrayRef<int64_t> changes, Value tile, int64_t last) {
     int64_t first = std::max<int64_t>(getPhase(tile), 0);
     changes[first] += countRegisters(tile);
