@@ -115,12 +115,16 @@ void CycleModel::addMma(Timeline &time, Operation *mma) const {
   Bits held = ~getLayout(result, warps).warp.getOutputMask();
   double rows = 1 << llvm::popcount(space.getMask(space.getRank() - 2) & held);
   double perWarp = results / static_cast<double>(warps);
+  const double lines[] = {rows,
+                          perWarp / (isAsync ? fragments::kGroupRows : rows)};
   double bytes = 0;
-  if (isa<BufferType>(lhs))
-    bytes += rows * depthBytes * static_cast<double>(warps);
-  if (isa<BufferType>(mma->getOperand(1).getType()))
-    bytes += perWarp / (isAsync ? fragments::kGroupRows : rows) * depthBytes *
-             static_cast<double>(warps);
+  for (auto [type, count] : llvm::zip(mma->getOperandTypes(), lines)) {
+    if (isa<BufferType>(type))
+      bytes += count * depthBytes * static_cast<double>(warps);
+    // To round a register takes an instruction for each of its bytes.
+    if (getElementTypeOrSelf(getHeldTile(type)).isF32())
+      issue(time, count * depthBytes / tile::kWarpSize);
+  }
   time.cost[Shared] += bytes / kSharedBytesPerCycle;
 
   double own =

@@ -188,6 +188,9 @@ bool ResourcePlanner::onlyMultipliesBuffers() const {
       loops.insert(ahead->getOutermost());
     }
   }
+  for (const PlannedMma &mma : mmas)
+    for (OpOperand &operand : mma.op->getOpOperands().take_front(2))
+      known.insert(findFragmentRounding(operand));
   auto mayNeedScratch = [&](Operation *op) {
     return !known.contains(op) && !isMma(op) &&
            !isa<scf::ForOp, tile::PermuteOp, tile::ReshapeOp>(op) &&

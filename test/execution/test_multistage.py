@@ -7,7 +7,7 @@ import pytest
 
 from . import tma
 from .device import TOOLS
-from .elements import cast, small
+from .elements import cast, round_all, small
 from .kernel import Kernel
 from .matmuls import exact, make_matmul, operands
 
@@ -146,7 +146,7 @@ def test_loaded_indices_take_a_copying_role(device):
 
 
 @pytest.mark.parametrize("transposed", [False, True])
-def test_tf32_is_rounded_once_for_all_warps(device, transposed):
+def test_both_operands_are_rounded_to_tf32(device, transposed):
     """1 + 2^-11 and 1 + 3 * 2^-11 are ties, which go to the even neighbour."""
     k = Kernel()
     a, b = (exact(x) for x in operands((64, 64, 100), "f32"))
@@ -191,3 +191,27 @@ def test_a_short_tile_block_copies_all_at_once(device, steps):
         k, k.loop(steps, [k.constant(0, "f32", TILE)], body), row, [exact(a) @ exact(b)]
     )
     tma.check(device, k, r"cp\.async\.cg", r"reqntid 128")
+
+
+@pytest.mark.parametrize("prefetch", ["true", "false"])
+@pytest.mark.parametrize(
+    ("exponent", "scale"), [(0, 2.0**40), (1, 2.0**40), (127, 1), (254, 1), (255, 1)]
+)
+def test_tf32_fragments_round_as_a_cast(device, exponent, scale, prefetch):
+    """Each row has one value: ties and their neighbours, at both ends of a binade."""
+    kept = np.uint32([0, 1, 1022, 1023])[:, None] << 13
+    dropped = np.uint32([0, 1, 0x400, 0xFFF, 0x1000, 0x1001, 0x1800, 0x1FFF])
+    magnitudes = (exponent << 23 | kept | dropped).ravel()
+    values = np.concatenate([magnitudes, magnitudes | 1 << 31]).view(np.float32)
+    k = Kernel()
+    lhs = k.tiles(k.array(np.diag(values)), (64, 16))
+    rhs = k.tiles(k.array(np.full(TILE, scale, np.float32)), (16, 64))
+
+    def body(i, acc):
+        tiles = k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0]
+        return k.mma(*(k.convert("tile.ftof", x, "tf32") for x in tiles), acc)
+
+    total = k.loop(k.scalar(4), [k.constant(0, "f32", TILE)], body)
+    rounded = round_all(values, "tf32") * scale + 0.0
+    store_rows(k, total, 0, [np.broadcast_to(rounded[:, None], TILE)])
+    check(device, k, f"prefetch={prefetch}")

@@ -61,16 +61,31 @@ Layout tile_gpu::getScaleLayout(OpOperand &scales, const Layout &acc) {
   return Layout::fromThreads(space, lanes, acc.warp.then(fromAcc).bases);
 }
 
+static bool roundsToTf32(Operation *op) {
+  auto cast = dyn_cast_or_null<tile::FToFOp>(op);
+  return cast && getElementTypeOrSelf(op->getOperand(0)).isF32() &&
+         getElementTypeOrSelf(cast.getType()).isTF32() &&
+         cast.getRounding() == tile::Rounding::NearestEven;
+}
+
 tile::FToFOp tile_gpu::findTf32Rounding(Value tile) {
   while (tile.hasOneUse() &&
          isa<tile::ReshapeOp, tile::PermuteOp>(*tile.user_begin()))
     tile = tile.user_begin()->getResult(0);
-  auto cast =
-      tile.hasOneUse() ? dyn_cast<tile::FToFOp>(*tile.user_begin()) : nullptr;
-  bool matches = cast && getElementTypeOrSelf(tile).isF32() &&
-                 getElementTypeOrSelf(cast.getType()).isTF32() &&
-                 cast.getRounding() == tile::Rounding::NearestEven;
-  return matches ? cast : nullptr;
+  return tile.hasOneUse() && roundsToTf32(*tile.user_begin())
+             ? cast<tile::FToFOp>(*tile.user_begin())
+             : nullptr;
+}
+
+Operation *tile_gpu::findFragmentRounding(OpOperand &operand) {
+  Operation *cast = Rearranged::of(operand.get()).root.getDefiningOp();
+  // Outside the loop it is done once, for all trips.
+  if (!roundsToTf32(cast) || cast->getBlock() != operand.getOwner()->getBlock())
+    return nullptr;
+  FailureOr<tile::Target> target = tile::Target::of(cast);
+  return succeeded(target) && !target->has(tile::Feature::Tf32Nearest)
+             ? cast
+             : nullptr;
 }
 
 Rearranged Rearranged::of(Value tile, ArrayRef<Operation *> skipped) {
@@ -171,23 +186,9 @@ int64_t tile_gpu::countHandOverStages(OpOperand &operand) {
              : 1;
 }
 
-/// Whether `operand` is a loaded tile that integer arithmetic must round to
-/// tf32. Each warp that shares it would repeat that for its fragments.
-static bool isRoundedSlowly(OpOperand &operand) {
-  Value root = Rearranged::of(operand.get()).root;
-  auto rounding = root.getDefiningOp<tile::FToFOp>();
-  if (!rounding || !getElementTypeOrSelf(root).isTF32() ||
-      rounding.getRounding() != tile::Rounding::NearestEven ||
-      !isa_and_nonnull<tile::LoadViewOp, tile::LoadPtrOp, LoadSharedOp>(
-          Rearranged::of(rounding->getOperand(0)).root.getDefiningOp()))
-    return false;
-  FailureOr<tile::Target> target = tile::Target::of(rounding);
-  return succeeded(target) && !target->has(tile::Feature::Tf32Nearest);
-}
-
 bool tile_gpu::staysInRegisters(MmaPath path, OpOperand &operand) {
   if (path != MmaPath::Wgmma)
-    return path == MmaPath::MmaSync && !isRoundedSlowly(operand);
+    return path == MmaPath::MmaSync;
   if (operand.getOperandNumber() != 0 || isTransposedLhs(operand.get()))
     return false;
   // ptxas 13.0 reuses the registers of this operand once the MMA is done,

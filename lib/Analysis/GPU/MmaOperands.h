@@ -50,6 +50,10 @@ struct Rearranged {
 /// maybe after reshapes and permutations. TMA can make it on the way.
 tile::FToFOp findTf32Rounding(Value tile);
 
+/// The same conversion, if it makes `operand` and the target has no instruction
+/// for it. mma.sync can then take the f32 tile, and round it more cheaply.
+Operation *findFragmentRounding(OpOperand &operand);
+
 /// Whether `path` can read this operand from a buffer with these offsets.
 bool canReadInPlace(MmaPath path, OpOperand &operand, const LinearMap &offsets);
 

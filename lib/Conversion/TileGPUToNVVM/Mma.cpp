@@ -14,6 +14,10 @@ using namespace mlir::tile_gpu;
 
 using tile_nvvm::MmaType;
 
+static bool isF32(Value tile) {
+  return getElementTypeOrSelf(getHeldTile(tile.getType())).isF32();
+}
+
 static MmaType getMmaType(Type tile, bool isUnsigned = false) {
   Type element = getElementTypeOrSelf(getHeldTile(tile));
   if (element.isInteger(8))
@@ -26,6 +30,23 @@ static MmaType getMmaType(Type tile, bool isUnsigned = false) {
       .Case([](Float8E5M2Type) { return MmaType::E5M2; })
       .Case([](IntegerType) { return MmaType::S32; })
       .Default(MmaType::F32);
+}
+
+/// Rounds an f32 to tf32, ties to even, in half the integer instructions that
+/// a cast takes. The product rounds `x / 8192` to a whole number of x's last
+/// places, which is 11 bits. It is `x` itself only if that is infinite, or so
+/// small that the tensor cores cut it to zero.
+static Value roundToTf32(KernelEmitter &b, Value x) {
+  constexpr float kDropped = 8192;
+  auto times = [&](Value value, float factor) {
+    return LLVM::FMulOp::create(
+        b, value, LLVM::ConstantOp::create(b, b.getF32FloatAttr(factor)));
+  };
+  Value less = times(x, 1 - 1 / kDropped);
+  Value rounded = times(LLVM::FSubOp::create(b, x, less), kDropped);
+  return LLVM::SelectOp::create(
+      b, LLVM::FCmpOp::create(b, LLVM::FCmpPredicate::oeq, less, x), x,
+      rounded);
 }
 
 /// The index bit between the two rows that a lane holds of a fragment's 16.
@@ -82,7 +103,11 @@ struct Operand {
         llvm::seq(order.getNumInputs()), [&](Bits position) {
           return layout.reg.getPreimage(index | order(position));
         });
-    return words = b.packWords(pick(isBuffer ? loaded : b.get(value), numbers));
+    Registers elements = pick(isBuffer ? loaded : b.get(value), numbers);
+    if (isF32(value))
+      for (Value &element : elements)
+        element = roundToTf32(b, element);
+    return words = b.packWords(elements);
   }
 
   /// Reads one step along K at a time, so that few fragments are live.
@@ -291,6 +316,8 @@ static Value multiply(KernelEmitter &b, MmaSyncOp op, Type result,
   std::array types = {
       NVVM::symbolizeMMATypes(names[0]).value_or(NVVM::MMATypes::f32),
       NVVM::symbolizeMMATypes(names[1]).value_or(NVVM::MMATypes::f32)};
+  if (isF32(op.getLhs()) || isF32(op.getRhs()))
+    types.fill(NVVM::MMATypes::tf32);
   if (types[0] == NVVM::MMATypes::f16)
     for (Value &word : llvm::concat<Value>(lhs, rhs))
       word =

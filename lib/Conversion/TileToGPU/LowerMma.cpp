@@ -31,6 +31,7 @@ public:
 private:
   Value convert(Value tile, Type element, unsigned operandNumber = 2);
   bool isWorthKeeping(unsigned number, LoadSharedOp read) const;
+  Rearranged trace(OpOperand &operand) const;
   std::optional<LinearMap> findOffsetsInPlace(unsigned number) const;
   void orderDepthAsAccumulator();
   Value getOperand(unsigned number, int64_t slice);
@@ -130,11 +131,18 @@ bool MmaLowering::isWorthKeeping(unsigned number, LoadSharedOp read) const {
                   fragments::kRows * rowBytes) <= kMaxKeptWarpBytes;
 }
 
+Rearranged MmaLowering::trace(OpOperand &operand) const {
+  Operation *rounding =
+      path == MmaPath::MmaSync ? findFragmentRounding(operand) : nullptr;
+  return rounding ? Rearranged::of(operand.get(), rounding)
+                  : Rearranged::of(operand.get());
+}
+
 /// The offsets of an operand that the MMA can read in the buffer it came from.
 std::optional<LinearMap>
 MmaLowering::findOffsetsInPlace(unsigned number) const {
   OpOperand &operand = mma->getOpOperand(number);
-  auto [root, toRoot] = Rearranged::of(operand.get());
+  auto [root, toRoot] = trace(operand);
   auto read = root.getDefiningOp<LoadSharedOp>();
   if (!read || read.getOrigin())
     return std::nullopt;
@@ -179,25 +187,6 @@ void MmaLowering::orderDepthAsAccumulator() {
   }
 }
 
-/// Rounds a tile before it is transposed, so that it is staged in the rows that
-/// were loaded.
-static void roundInLoadedRows(OpOperand &operand) {
-  auto rounding = operand.get().getDefiningOp<tile::FToFOp>();
-  auto permute = rounding
-                     ? rounding->getOperand(0).getDefiningOp<tile::PermuteOp>()
-                     : nullptr;
-  if (!permute)
-    return;
-  TileBuilder b(rounding);
-  Value rounded = tile::FToFOp::create(
-      b,
-      tile::withElementType(permute.getSource().getType(),
-                            getElementTypeOrSelf(rounding.getType())),
-      permute.getSource());
-  operand.set(tile::PermuteOp::create(b, rounding.getType(), rounded,
-                                      permute.getPermutation()));
-}
-
 Value MmaLowering::getOperand(unsigned number, int64_t slice) {
   OpOperand &operand = mma->getOpOperand(number);
   Value tile = operand.get();
@@ -205,16 +194,16 @@ Value MmaLowering::getOperand(unsigned number, int64_t slice) {
     return stage(operand, slice);
 
   if (std::optional<LinearMap> offsets = findOffsetsInPlace(number)) {
-    auto read = Rearranged::of(tile).root.getDefiningOp<LoadSharedOp>();
+    auto read = trace(operand).root.getDefiningOp<LoadSharedOp>();
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointAfter(read);
-    return view(read.getSource(), tile.getType(), *offsets);
+    return view(read.getSource(),
+                tile::withElementType(tile.getType(),
+                                      getElementTypeOrSelf(read.getType())),
+                *offsets);
   }
-  if (!inRegisters[number]) {
-    if (path == MmaPath::MmaSync)
-      roundInLoadedRows(operand);
+  if (!inRegisters[number])
     return stage(operand, slice);
-  }
   // Every fp8 value is an f16, and mma.sync takes that on all targets.
   return path == MmaPath::MmaSync && widensFloat8(mma)
              ? convert(tile, b.getF16Type())

@@ -301,7 +301,8 @@ def TileGPU_MmaSyncOp : TileGPU_MmaOp<"mma_sync", TileGPU_TileOrBuffer, TileGPU_
   let summary = "An MMA of fragments in registers, or of buffers that it reads step by step";
   let description = [{
     With two `scales`, the operands are those of a `scaled_mma`. One that `promotes` adds
-    each instruction's sums to the accumulator outside the tensor cores.
+    each instruction's sums to the accumulator outside the tensor cores. An operand of f32 is
+    rounded to tf32, ties to even.
   }];
 }
 
