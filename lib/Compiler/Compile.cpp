@@ -1,6 +1,6 @@
 #include "TileDialect/Compiler/Compile.h"
 #include "Analysis/LoopInvariance.h"
-#include "Compiler/CompileKernels.h"
+#include "Compiler/Attempt.h"
 #include "Compiler/Dump.h"
 #include "Compiler/InputLimits.h"
 #include "Compiler/RemarkCollector.h"
@@ -17,9 +17,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Support/Timing.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -62,7 +60,7 @@ public:
   }
 
   LogicalResult lower();
-  FailureOr<CompileResult> generate(OutputKind kind, bool hoists);
+  FailureOr<CompileResult> generate(OutputKind kind, CodeVariant variant);
   /// The remarks, unless `status` or the dump is a failure.
   FailureOr<std::vector<CompileRemark>> finish(LogicalResult status);
   std::vector<CompileStage> takeStages() { return dump.takeStages(); }
@@ -141,7 +139,8 @@ Compilation::getAssemblerGPU(const Target &target) const {
   return gpu->getName();
 }
 
-FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
+FailureOr<CompileResult> Compilation::generate(OutputKind kind,
+                                               CodeVariant variant) {
   FailureOr<Target> target = Target::of(module);
   if (failed(target))
     return failure();
@@ -153,7 +152,8 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
 
   PassManager passes(module.getContext(), ModuleOp::getOperationName());
   passes.addPass(createConvertTileNVVMToLLVM());
-  CodeGenerator generator(*target, options.optLevel, options.lineInfo, hoists);
+  CodeGenerator generator(*target, options.optLevel, options.lineInfo,
+                          variant.hoists);
   if (failed(run(passes)) || failed(time("Translate to LLVM IR", [&] {
         return generator.translate(module);
       })))
@@ -175,7 +175,8 @@ FailureOr<CompileResult> Compilation::generate(OutputKind kind, bool hoists) {
     return assemblePTX(*ptx,
                        {*gpu, options.optLevel, options.lineInfo,
                         hasRoles ? 0 : fewestRegisters,
-                        log.mayDropWgmma ? &log.crashedOnWgmma : nullptr},
+                        log.mayDropWgmma ? &log.crashedOnWgmma : nullptr,
+                        variant.registerUsage, log.avoidsAllSpills},
                        module);
   });
   if (failed(cubin))
@@ -205,16 +206,15 @@ tile::lowerToNVVM(ModuleOp module, const CompileOptions &options) {
       runOnLargeStack([&] { return compilation.lower(); }));
 }
 
-static FailureOr<CompileResult> attempt(ModuleOp module,
-                                        const CompileOptions &options,
-                                        OutputKind kind,
-                                        tile_gpu::SearchLog &log, bool hoists) {
+FailureOr<CompileResult>
+tile::attempt(ModuleOp module, const CompileOptions &options, OutputKind kind,
+              tile_gpu::SearchLog &log, CodeVariant variant) {
   const OwningOpRef<ModuleOp> copy = module.clone();
   Compilation compilation(*copy, options, log);
   FailureOr<CompileResult> result = failure();
   const LogicalResult status = runOnLargeStack([&]() -> LogicalResult {
     if (succeeded(compilation.lower()))
-      result = compilation.generate(kind, hoists);
+      result = compilation.generate(kind, variant);
     return result;
   });
   FailureOr<std::vector<CompileRemark>> remarks = compilation.finish(status);
@@ -223,122 +223,4 @@ static FailureOr<CompileResult> attempt(ModuleOp module,
   result->remarks = std::move(*remarks);
   result->stages = compilation.takeStages();
   return result;
-}
-
-static std::vector<ScheduleCandidate>
-listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {
-  std::vector<ScheduleCandidate> candidates;
-  for (const auto &[name, kernel] : log.kernels)
-    for (const tile_gpu::Candidate &each : kernel.getBest())
-      candidates.push_back(
-          {name, debugString(each.schedule.getAttr(context)), each.describe(),
-           kernel.printRequest(StringAttr::get(context, name), each)});
-  return candidates;
-}
-
-static int64_t countSpills(const CompileResult &result) {
-  int64_t most = 0;
-  for (const KernelResources &kernel : result.resources)
-    most = std::max<int64_t>(most, kernel.spillStoreBytes);
-  return most;
-}
-
-/// `usual`, or else the same with lean copying roles if that ends their spills.
-static CompileResult attemptLeanRoles(ModuleOp module,
-                                      const CompileOptions &options,
-                                      OutputKind kind, tile_gpu::SearchLog &log,
-                                      CompileResult usual) {
-  tile_gpu::SearchLog leanLog = log;
-  llvm::StringSet<> asked;
-  for (const KernelResources &kernel : usual.resources)
-    if (kernel.spillStoreBytes > 0 && leanLog.askForLeanRole(kernel.kernel))
-      asked.insert(kernel.kernel);
-  if (asked.empty())
-    return usual;
-  // Its warnings have been given, and its errors only mean that `usual` stays.
-  const ScopedDiagnosticHandler silence(module.getContext(),
-                                        [](Diagnostic &) { return success(); });
-  FailureOr<CompileResult> lean =
-      attempt(module, options, kind, leanLog, /*hoists=*/true);
-  if (failed(lean) ||
-      llvm::any_of(lean->resources, [&](const KernelResources &kernel) {
-        return kernel.spillStoreBytes > 0 && asked.contains(kernel.kernel);
-      }))
-    return usual;
-  log = std::move(leanLog);
-  return std::move(*lean);
-}
-
-/// Addresses that LLVM has hoisted explain a spill of up to a few hundred
-/// bytes.
-static FailureOr<CompileResult>
-attemptWithFewestSpills(ModuleOp module, const CompileOptions &options,
-                        OutputKind kind, tile_gpu::SearchLog &log) {
-  constexpr int64_t kMaxHoistedBytes = 600;
-  FailureOr<CompileResult> first =
-      attempt(module, options, kind, log, /*hoists=*/true);
-  if (failed(first) || countSpills(*first) > kMaxHoistedBytes)
-    return first;
-  if (countSpills(*first) <= tile_gpu::kHarmlessSpillBytes)
-    return attemptLeanRoles(module, options, kind, log, std::move(*first));
-  FailureOr<CompileResult> second =
-      attempt(module, options, kind, log, /*hoists=*/false);
-  return succeeded(second) && countSpills(*first) <= countSpills(*second)
-             ? std::move(first)
-             : std::move(second);
-}
-
-static FailureOr<CompileResult> attemptSchedules(ModuleOp module,
-                                                 const CompileOptions &options,
-                                                 OutputKind kind,
-                                                 tile_gpu::SearchLog &log) {
-  constexpr int kMaxAttempts = 5;
-  for (int number = 1;; ++number) {
-    log.isLastAttempt |= number == kMaxAttempts;
-    const bool isLast = log.isLastAttempt;
-    // If another schedule fails, the last attempt goes back to one that did
-    // not.
-    std::optional<ScopedDiagnosticHandler> silence;
-    if (number > 1 && !isLast)
-      silence.emplace(module.getContext(), [](Diagnostic &message) {
-        return success(message.getSeverity() == DiagnosticSeverity::Error);
-      });
-    FailureOr<CompileResult> result =
-        attemptWithFewestSpills(module, options, kind, log);
-    if (failed(result)) {
-      if (!silence)
-        return failure();
-      log.isLastAttempt = true;
-      log.mayDropWgmma = log.crashedOnWgmma = false;
-      continue;
-    }
-    bool mayImprove = false;
-    for (const KernelResources &kernel : result->resources)
-      mayImprove |= log.addSpill(kernel.kernel, kernel.spillStoreBytes,
-                                 kernel.isSerialized);
-    if (mayImprove && !isLast)
-      continue;
-    if (options.keepSchedules) {
-      result->schedules = log.print(module.getContext());
-      result->candidates = listCandidates(log, module.getContext());
-    }
-    return result;
-  }
-}
-
-FailureOr<CompileResult> tile::compileKernels(ModuleOp module,
-                                              const CompileOptions &options,
-                                              OutputKind kind) {
-  tile_gpu::SearchLog log{options.schedules, options.keepSchedules};
-  log.mayDropWgmma = !options.schedules;
-  FailureOr<CompileResult> result =
-      attemptSchedules(module, options, kind, log);
-  if (succeeded(result) || !log.crashedOnWgmma)
-    return result;
-  emitWarning(getSourceLocation(module.getLoc()),
-              "ptxas crashed on wgmma, so the MMAs use mma.sync");
-  CompileOptions without = options;
-  without.pipelineOptions += " wgmma=false";
-  tile_gpu::SearchLog fresh{nullptr, options.keepSchedules};
-  return attemptSchedules(module, without, kind, fresh);
 }

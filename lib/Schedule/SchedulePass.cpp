@@ -64,17 +64,11 @@ static FailureOr<Candidate> tryGiven(ModuleOp given, tile::EntryOp kernel,
                                    << kernel.getName() << "': " << trials.error;
 }
 
-/// Puts the winner with a lean copying role first, if that lowers.
-static void preferLeanRole(SmallVectorImpl<Candidate> &ranking,
-                           tile::EntryOp kernel, Trials &trials) {
-  Schedule schedule = ranking.front().schedule;
-  schedule.copyRegisters = kLeanCopyRegisters;
-  std::optional<Candidate> lean = trials.run(kernel, schedule);
-  if (!lean)
-    return;
+static void putFirst(SmallVectorImpl<Candidate> &ranking,
+                     const Candidate &first) {
   llvm::erase_if(
-      ranking, [&](const Candidate &each) { return each.used == lean->used; });
-  ranking.insert(ranking.begin(), *lean);
+      ranking, [&](const Candidate &each) { return each.used == first.used; });
+  ranking.insert(ranking.begin(), first);
 }
 
 namespace {
@@ -250,6 +244,7 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
   if (getPlan<ScheduleAttr>(kernel) || getPlan<ResourcesAttr>(kernel))
     return success();
 
+  log.avoidsAllSpills = target->has(tile::Feature::CostlySpills);
   KernelLog &own = log.kernels[kernel.getName().str()];
   if (log.given || log.wantsFingerprints)
     own.fingerprint = takeFingerprint(kernel, *target);
@@ -271,8 +266,9 @@ LogicalResult SchedulePass::schedule(tile::EntryOp kernel,
     own.assembled = own.ranking = {*candidate};
   } else {
     own.ranking = search(kernel, trials, own.assembled, log.isLastAttempt);
-    if (own.wantsLeanRole && own.ranking.front().mayGainByLeanRole())
-      preferLeanRole(own.ranking, kernel, trials);
+    if (own.standIn)
+      if (std::optional<Candidate> standIn = trials.run(kernel, *own.standIn))
+        putFirst(own.ranking, *standIn);
   }
 
   const Candidate &winner = own.ranking.front();

@@ -103,14 +103,34 @@ bool SearchLog::addSpill(StringRef kernel, int64_t bytes, bool isSerialized) {
   return isBeaten;
 }
 
-bool SearchLog::askForLeanRole(StringRef kernel) {
+/// Of the runners-up that are nearly as fast, and of no penalised kind.
+static std::optional<Schedule> findRunnerUp(ArrayRef<Candidate> ranking,
+                                            int skipped) {
+  constexpr double kMaxSlowdown = 1.1;
+  for (const Candidate &each : ranking.drop_front())
+    if (each.spillBytes == 0 && each.isResident && each.discount <= 1 &&
+        each.cycles.total <= kMaxSlowdown * ranking.front().getCycles() &&
+        skipped-- == 0)
+      return each.schedule;
+  return std::nullopt;
+}
+
+bool SearchLog::askFor(StandIn which, StringRef kernel) {
   auto found = kernels.find(kernel.str());
-  if (found == kernels.end() || found->second.ranking.empty() ||
-      !found->second.ranking.front().mayGainByLeanRole() ||
-      (given && given.lookupSymbol(kernel)))
+  if (found == kernels.end() || found->second.ranking.empty())
     return false;
-  found->second.wantsLeanRole = true;
-  return true;
+  KernelLog &log = found->second;
+  const Candidate &winner = log.ranking.front();
+  if (which == StandIn::Winner) {
+    log.standIn = winner.schedule;
+  } else if (which != StandIn::LeanRole) {
+    log.standIn = findRunnerUp(log.ranking, which == StandIn::RunnerUp ? 0 : 1);
+  } else if (winner.mayGainByLeanRole() &&
+             !(given && given.lookupSymbol(kernel))) {
+    log.standIn = winner.schedule;
+    log.standIn->copyRegisters = kLeanCopyRegisters;
+  }
+  return log.standIn.has_value();
 }
 
 ArrayRef<Candidate> KernelLog::getBest() const {

@@ -83,14 +83,19 @@ struct KernelLog {
   SmallVector<Candidate, 0> ranking;
   /// The candidates that ptxas has seen, with their real spills.
   SmallVector<Candidate, 0> assembled;
-  /// Whether the winner's copying role is to give up all the registers it can.
-  bool wantsLeanRole = false;
+  /// What is to win, whatever the search finds.
+  std::optional<Schedule> standIn;
 
   /// The winner and the runners-up that are worth showing.
   ArrayRef<Candidate> getBest() const;
   /// The op of a printed log that gives `candidate` to the kernel `name`.
   std::string printRequest(StringAttr name, const Candidate &candidate) const;
 };
+
+/// The schedules that are as fast as the winner, as far as the estimate can
+/// tell. With a lean role, the copying warps give up all the registers they
+/// can.
+enum class StandIn : uint8_t { Winner, LeanRole, RunnerUp, SecondRunnerUp };
 
 /// It lasts over all attempts of one compilation.
 struct SearchLog {
@@ -101,13 +106,15 @@ struct SearchLog {
   bool isLastAttempt = false;
   /// Whether the caller can do without wgmma, and whether it has to.
   bool mayDropWgmma = false, crashedOnWgmma = false;
+  /// As the kernels' target says.
+  bool avoidsAllSpills = false;
   std::map<std::string, KernelLog> kernels;
 
   /// Notes what ptxas made of the winner. Returns whether another may do
   /// better.
   bool addSpill(StringRef kernel, int64_t bytes, bool isSerialized);
-  /// Returns whether the kernel will get another schedule for that.
-  bool askForLeanRole(StringRef kernel);
+  /// Returns whether the kernel has such a schedule, and will get it.
+  bool askFor(StandIn which, StringRef kernel);
   /// A module that names each kernel, with its schedule. Comments give the
   /// estimates and the runners-up.
   std::string print(MLIRContext *context) const;

@@ -10,11 +10,12 @@ static constexpr Feature kSinceHopper =
     Feature::SpecificName | Feature::Tma | Feature::RegisterTransfer;
 static constexpr Feature kHopper =
     kSinceHopper | Feature::Multicast | Feature::Wgmma;
+static constexpr Feature kBlackwell =
+    kSinceHopper | Feature::Fp4Casts | Feature::CostlySpills;
 static constexpr Feature kDataCenterBlackwell =
-    kSinceHopper | Feature::Multicast | Feature::Fp4Casts | Feature::Tcgen05;
-static constexpr Feature kGeForceBlackwell = kSinceHopper | Feature::Fp4Casts |
-                                             Feature::Fp8MmaSync |
-                                             Feature::ScaledMmaSync;
+    kBlackwell | Feature::Multicast | Feature::Tcgen05;
+static constexpr Feature kGeForceBlackwell =
+    kBlackwell | Feature::Fp8MmaSync | Feature::ScaledMmaSync;
 
 static constexpr Architecture kArchitectures[] = {
     {80, Feature::None, 164, 64, 2048},

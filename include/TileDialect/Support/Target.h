@@ -67,7 +67,9 @@ enum class Feature : uint32_t { // NOLINT(performance-enum-size): it will grow.
   Tcgen05 = 1 << 14,
   /// `tcgen05.mma` on i8.
   Tcgen05Int8 = 1 << 15,
-  LLVM_MARK_AS_BITMASK_ENUM(Tcgen05Int8)
+  /// Spills must be taken to cost, since none has been timed on such a card.
+  CostlySpills = 1 << 16,
+  LLVM_MARK_AS_BITMASK_ENUM(CostlySpills)
 };
 LLVM_ENABLE_BITMASK_ENUMS_IN_NAMESPACE();
 

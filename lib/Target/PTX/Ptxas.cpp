@@ -125,6 +125,9 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
       input.getPath(), "--output-file",       output.getPath()};
   if (options.lineInfo)
     command.push_back("--generate-line-info");
+  if (options.registerUsage)
+    command.append(
+        {"--register-usage-level", std::to_string(*options.registerUsage)});
   const llvm::ErrorOr<ChildEnd> end =
       runProgram(command, logFile, {&input, &output}, *seconds);
   if (!end)
@@ -159,7 +162,7 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
   if (failed(best))
     return failure();
   for (const RegisterTrade &trade :
-       proposeTrades(ptx, best->cubin.resources, options.fewestRegisters)) {
+       proposeTrades(ptx, best->cubin.resources, options)) {
     FailureOr<Assembly> other = runPtxas(trade.ptx, options, loc);
     if (failed(other))
       return failure();

@@ -17,6 +17,10 @@ struct AssemblerOptions {
   /// ptxas 13.0 to 13.5 can crash as it serialises wgmma. If this is given,
   /// such a crash sets it, and fails with no diagnostic.
   bool *crashedOnWgmma = nullptr;
+  /// ptxas's --register-usage-level, from 0 to 10.
+  std::optional<int> registerUsage;
+  /// Whether more blocks on an SM are never worth a spill.
+  bool avoidsAllSpills = false;
 };
 
 struct Cubin {

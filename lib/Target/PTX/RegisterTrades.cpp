@@ -5,7 +5,7 @@ using namespace mlir;
 using namespace mlir::tile;
 
 static constexpr StringLiteral kSchedulingBarrier = "\n\tpmevent.mask \t0;";
-static constexpr StringLiteral kThreads = "\n.reqntid ";
+static constexpr StringLiteral kThreads = "\n.reqntid ", kLimit = "\n.maxnreg ";
 
 /// 0 if the kernel does not say.
 static int64_t countThreads(StringRef ptx) {
@@ -21,19 +21,20 @@ std::string tile::withoutSchedulingBarriers(StringRef ptx) {
 /// In place of any limit that there is.
 static std::string limitRegisters(StringRef ptx, int64_t limit) {
   const size_t place = ptx.find(kThreads);
-  const size_t old = ptx.find("\n.maxnreg ", place);
+  const size_t old = ptx.find(kLimit, place);
   const size_t start = old == StringRef::npos ? place : old;
   const size_t end = old == StringRef::npos ? place : ptx.find('\n', old + 1);
-  return (ptx.take_front(start) + "\n.maxnreg " + Twine(limit) +
-          ptx.drop_front(end))
+  return (ptx.take_front(start) + kLimit + Twine(limit) + ptx.drop_front(end))
       .str();
 }
 
 /// Left alone, ptxas often takes some registers more than let 12, 16, 32 or 64
 /// warps share an SM. This holds it to that count.
 static std::optional<RegisterTrade>
-tradeForBlocks(StringRef ptx, const KernelResources &used, int64_t fewest) {
+tradeForBlocks(StringRef ptx, const KernelResources &used,
+               const AssemblerOptions &options) {
   constexpr int64_t kMaxSpillBytes = 32, kNearMiss = 8;
+  const int64_t fewest = options.fewestRegisters;
   const int64_t threads = countThreads(ptx), registers = used.registers;
   if (fewest == 0 || threads == 0)
     return std::nullopt;
@@ -46,7 +47,8 @@ tradeForBlocks(StringRef ptx, const KernelResources &used, int64_t fewest) {
       continue;
     const int64_t before = kRegistersPerSM / (registers * threads),
                   after = kRegistersPerSM / (limit * threads);
-    const bool maySpill = isAllowed && 2 * after >= 3 * before && limit > 32;
+    const bool maySpill = isAllowed && !options.avoidsAllSpills &&
+                          2 * after >= 3 * before && limit > 32;
     if (after > before)
       return RegisterTrade{
           limitRegisters(withoutSchedulingBarriers(ptx), limit), 0, limit,
@@ -72,13 +74,32 @@ static std::optional<RegisterTrade> tradeForLoads(StringRef ptx,
   return RegisterTrade{ptx.str(), least, most, 0};
 }
 
+/// With no limit, ptxas may spill a little for the sake of another block. This
+/// names one that leaves it more registers.
+static std::optional<RegisterTrade>
+tradeForNoSpill(StringRef ptx, const KernelResources &used) {
+  constexpr int64_t kStep = 8, kMaxRegisters = 255;
+  const int64_t threads = countThreads(ptx);
+  if (used.spillStoreBytes == 0 || threads == 0 || ptx.contains(kLimit))
+    return std::nullopt;
+  const int64_t limit =
+      std::min({used.registers * 3 / 2 / kStep * kStep,
+                kRegistersPerSM / threads / kStep * kStep, kMaxRegisters});
+  if (limit <= used.registers)
+    return std::nullopt;
+  return RegisterTrade{limitRegisters(withoutSchedulingBarriers(ptx), limit), 0,
+                       limit, 0};
+}
+
 SmallVector<RegisterTrade, 2>
 tile::proposeTrades(StringRef ptx, ArrayRef<KernelResources> kernels,
-                    int64_t fewest) {
+                    const AssemblerOptions &options) {
   SmallVector<RegisterTrade, 2> trades;
   if (kernels.size() == 1)
     for (const std::optional<RegisterTrade> &trade :
-         {tradeForBlocks(ptx, kernels.front(), fewest),
+         {tradeForBlocks(ptx, kernels.front(), options),
+          options.avoidsAllSpills ? tradeForNoSpill(ptx, kernels.front())
+                                  : std::nullopt,
           tradeForLoads(ptx, kernels.front())})
       if (trade)
         trades.push_back(*trade);

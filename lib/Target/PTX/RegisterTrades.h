@@ -22,10 +22,10 @@ struct RegisterTrade {
 /// What ptxas gets first.
 std::string withoutSchedulingBarriers(StringRef ptx);
 
-/// The best first; none unless there is one kernel. `fewest` is as in
-/// AssemblerOptions.
-SmallVector<RegisterTrade, 2>
-proposeTrades(StringRef ptx, ArrayRef<KernelResources> kernels, int64_t fewest);
+/// The best first; none unless there is one kernel.
+SmallVector<RegisterTrade, 2> proposeTrades(StringRef ptx,
+                                            ArrayRef<KernelResources> kernels,
+                                            const AssemblerOptions &options);
 
 } // namespace mlir::tile
 
