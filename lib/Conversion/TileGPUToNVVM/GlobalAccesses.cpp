@@ -24,13 +24,13 @@ private:
   }
   Registers emitAll(int64_t width);
   Registers emitRagged(int64_t width, int64_t maskRun);
-  Value emitIfCut(ArrayRef<unsigned> run, int64_t maskRun, Value isWhole,
+  Value emitIfCut(ArrayRef<unsigned> run, int64_t maskRun, Value maskBits,
                   Value whole);
-  Value emitIf(Value condition, ArrayRef<unsigned> run);
+  Value emitIf(Value condition, Value pointer, ArrayRef<unsigned> run);
   Registers unpackAll(ArrayRef<SmallVector<unsigned, 8>> runs,
                       const Registers &packed);
   int64_t countRepeats() const;
-  Value emitOne(ArrayRef<unsigned> run);
+  Value emitOne(Value pointer, ArrayRef<unsigned> run);
   Value emitAtomic(tile::AtomicRMWOp atomic, Value pointer, Value value);
 
   KernelEmitter &b;
@@ -90,8 +90,7 @@ Value AccessEmitter::emitAtomic(tile::AtomicRMWOp atomic, Value pointer,
 }
 
 /// One instruction. Gives what it read, packed, or null if nothing.
-Value AccessEmitter::emitOne(ArrayRef<unsigned> run) {
-  Value pointer = pointers[run[0]];
+Value AccessEmitter::emitOne(Value pointer, ArrayRef<unsigned> run) {
   int64_t bytes = std::ssize(run) * getElementBytes(element);
   bool isWeak = order == MemoryOrder::Weak;
   AtomicOrdering ordering =
@@ -136,13 +135,14 @@ int64_t AccessEmitter::countRepeats() const {
 }
 
 /// Gives what it read, or else the fallbacks, packed; null if nothing is used.
-Value AccessEmitter::emitIf(Value condition, ArrayRef<unsigned> run) {
+Value AccessEmitter::emitIf(Value condition, Value pointer,
+                            ArrayRef<unsigned> run) {
   condition = b.both(isOwner, condition);
   if (!givesValues()) {
-    b.when(condition, [&] { emitOne(run); });
+    b.when(condition, [&] { emitOne(pointer, run); });
     return nullptr;
   }
-  auto access = [&] { return Registers{emitOne(run)}; };
+  auto access = [&] { return Registers{emitOne(pointer, run)}; };
   auto skip = [&] {
     Registers elements = fallbacks.empty()
                              ? Registers(run.size(), b.zero(element))
@@ -170,22 +170,26 @@ Registers AccessEmitter::emitAll(int64_t width) {
   // Everything is issued before anything is unpacked.
   Registers packed;
   for (ArrayRef<unsigned> run : runs)
-    packed.push_back(
-        emitIf(masks.empty() ? nullptr : masks[run[0]], run.take_front(width)));
+    packed.push_back(emitIf(masks.empty() ? nullptr : masks[run[0]],
+                            pointers[run[0]], run.take_front(width)));
   return unpackAll(runs, packed);
 }
 
 /// Accesses `run` in parts if its mask is mixed, and else gives `whole`.
 Value AccessEmitter::emitIfCut(ArrayRef<unsigned> run, int64_t maskRun,
-                               Value isWhole, Value whole) {
-  Value isTouched = masks[run[0]];
-  for (size_t place = maskRun; place < run.size(); place += maskRun)
-    isTouched = LLVM::OrOp::create(b, isTouched, masks[run[place]]);
-  Value isCut = LLVM::XOrOp::create(b, isTouched, isWhole);
+                               Value maskBits, Value whole) {
+  const int64_t count = std::ssize(run) / maskRun;
+  Value isCut = b.compare(LLVM::ICmpPredicate::ult, b.add(maskBits, b.i32(-1)),
+                          b.i32((1 << count) - 2));
   auto emitParts = [&] {
     Registers parts, elements;
-    for (size_t place = 0; place < run.size(); place += maskRun)
-      parts.push_back(emitIf(masks[run[place]], run.slice(place, maskRun)));
+    for (int64_t part : llvm::seq(count))
+      parts.push_back(
+          emitIf(b.compare(LLVM::ICmpPredicate::ne,
+                           b.bitAnd(maskBits, b.i32(1 << part)), b.i32(0)),
+                 b.addBytes(pointers[run[0]],
+                            part * maskRun * getElementBytes(element)),
+                 run.slice(part * maskRun, maskRun)));
     if (!whole)
       return Registers();
     for (Value part : parts)
@@ -202,16 +206,21 @@ Value AccessEmitter::emitIfCut(ArrayRef<unsigned> run, int64_t maskRun,
 /// so that a triangle still has wide accesses.
 Registers AccessEmitter::emitRagged(int64_t width, int64_t maskRun) {
   auto runs = groupRuns(op, layout, width);
-  Registers packed, isWhole;
+  const int64_t count = width / maskRun;
+  // A run's mask waits as one word, since a thread has only seven predicates.
+  Registers packed, maskBits;
   for (ArrayRef<unsigned> run : runs) {
-    Value all;
-    for (int64_t place = 0; place < width; place += maskRun)
-      all = b.both(all, masks[run[place]]);
-    packed.push_back(emitIf(all, run));
-    isWhole.push_back(all);
+    Value bits = b.i32(0);
+    for (int64_t part : llvm::seq(count))
+      bits = b.select(masks[run[part * maskRun]],
+                      b.setBits(bits, b.i32(1 << part)), bits);
+    bits = b.permuteBytes(bits, b.i32(0), b.i32(0x4410));
+    packed.push_back(
+        emitIf(b.equal(bits, (1 << count) - 1), pointers[run[0]], run));
+    maskBits.push_back(bits);
   }
-  for (auto [run, all, value] : llvm::zip(runs, isWhole, packed))
-    value = emitIfCut(run, maskRun, all, value);
+  for (auto [run, bits, value] : llvm::zip(runs, maskBits, packed))
+    value = emitIfCut(run, maskRun, bits, value);
   return unpackAll(runs, packed);
 }
 
