@@ -5,6 +5,7 @@
 #include "Target/PTX/PtxasFaults.h"
 #include "Target/PTX/SharedBase.h"
 #include "Target/PTX/SymbolNames.h"
+#include "Target/PTX/WideProducts.h"
 #include "TileDialect/Support/Remarks.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
@@ -221,6 +222,7 @@ LogicalResult CodeGenerator::optimize(Location loc) {
     hideBranchesRoundWgmmas(function,
                             functions.getResult<llvm::LoopAnalysis>(function));
     lowerHalfCasts(function);
+    exposeWideProducts(function);
     readSharedBaseOnce(function);
   }
   return takeErrors(loc);
