@@ -3,6 +3,7 @@
 #include "Analysis/LoopInvariance.h"
 #include "Support/LargeStack.h"
 #include "Target/Triton/Conversions.h"
+#include "Target/Triton/Warps.h"
 #include "TileDialect/Transforms/Passes.h"
 #include "Transforms/Rewrites.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -162,10 +163,6 @@ static LogicalResult convertModule(ModuleOp module) {
       kernel->setAttr(tile_gpu::kAliasesInPlaceAttr,
                       UnitAttr::get(module.getContext()));
     }
-    if (auto warps = module->getAttrOfType<IntegerAttr>("tile.warps"))
-      kernel.setOptimizationHintsAttr(DictionaryAttr::get(
-          module.getContext(),
-          NamedAttribute(stringifyHint(Hint::Warps), warps)));
     strengthenUncachedLoads(kernel);
     mergeCounters(kernel);
     convertFacts(kernel);
@@ -178,6 +175,8 @@ static LogicalResult convertModule(ModuleOp module) {
     placeDivisors(kernel, facts);
     if (failed(convertDescriptors(kernel)))
       return failure();
+    if (auto warps = module->getAttrOfType<IntegerAttr>("tile.warps"))
+      hintWarps(kernel, warps.getInt());
   }
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
 

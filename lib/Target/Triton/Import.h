@@ -11,8 +11,7 @@
 //   tile.fp_fusion = false        Products and sums are not contracted.
 //   tile.warps = 8                A hint for the number of warps.
 //   tile.usual_arguments = true   No i32 or i64 argument is negative, and no
-//   i32
-//                                 is within 2^20 of overflow. No descriptor
+//                                 i32 is within 2^20 of overflow. No descriptor
 //                                 argument asks for NaN, and its rows end on 16
 //                                 bytes. TMA then needs no test.
 
