@@ -93,7 +93,7 @@ findMapFault(const TensorMapRecord &map,
     return "a tensor map has an unknown swizzle";
   if (std::ranges::min(map.box) < 1 || std::ranges::max(map.box) > 256)
     return "a tensor map has a box side outside 1 to 256";
-  if (getType(map.base) != TILE_RT_TYPE_POINTER)
+  if (map.base != kAnchorBase && getType(map.base) != TILE_RT_TYPE_POINTER)
     return "a tensor map's base is not a pointer parameter";
   if (!std::ranges::all_of(map.sizes, isInteger) ||
       !std::ranges::all_of(map.strides, isInteger))

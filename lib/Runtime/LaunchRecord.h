@@ -28,6 +28,9 @@
 namespace tilert {
 
 constexpr std::string_view kLaunchRecordSymbol = "__tile_launch_record";
+/// A global that tensor maps may start at, to reach any array by an offset.
+constexpr std::string_view kAnchorSymbol = "__tile_anchor";
+constexpr int64_t kAnchorBase = -1;
 constexpr size_t kMaxTensorMapRank = 5;
 
 struct ParameterRecord {
@@ -44,7 +47,7 @@ struct TensorMapRecord {
   /// A CUtensorMapDataType.
   int64_t elementType = 0;
   int64_t swizzleBytes = 0;
-  /// The parameter that holds the address.
+  /// The parameter that holds the address. From version 3, also kAnchorBase.
   int64_t base = 0;
   std::vector<int64_t> box, sizes;
   /// In elements, without the innermost axis.

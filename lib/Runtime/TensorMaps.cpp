@@ -53,7 +53,9 @@ static MapKey makeKey(const TileRtKernelImpl &kernel, size_t index,
   const auto resolve = [&](int64_t source) {
     return source >= 0 ? source : readInteger(arguments[~source]);
   };
-  MapKey key{kernel.id, index, readInteger(arguments[map.base]), {}, {}};
+  MapKey key{kernel.id, index, 0, {}, {}};
+  if (map.base != kAnchorBase)
+    key.base = readInteger(arguments[map.base]);
   std::ranges::transform(map.sizes, key.sizes.begin(), resolve);
   std::ranges::transform(map.strides, key.strides.begin(), resolve);
   return key;
@@ -80,14 +82,13 @@ static int getSwizzle(int64_t bytes) {
   }
 }
 
-/// Array libraries give an empty array a null address, but a load that is
-/// wholly outside its array still needs a valid one.
-static int64_t getValidAddress(const TileRtKernelImpl &kernel) {
+static int64_t getAlignedAddress(const TileRtKernelImpl &kernel,
+                                 std::string_view global) {
   const OutsideCapture outside;
   cu::Address address = nullptr;
   size_t bytes = 0;
   getDriver().cuModuleGetGlobal_v2(&address, &bytes, kernel.module.get(),
-                                   std::string(kLaunchRecordSymbol).c_str());
+                                   std::string(global).c_str());
   return std::bit_cast<int64_t>(address) / kAlignmentBytes * kAlignmentBytes;
 }
 
@@ -118,14 +119,20 @@ static cu::TensorMap encode(const TileRtKernelImpl &kernel, const MapKey &key) {
                       stride < kStrideBytesLimit / elementBytes &&
                       stride * elementBytes % kAlignmentBytes == 0;
     // No element is reached through the stride of an axis with one position.
-    if (!fits && !empty && sizes[axis] > 1)
+    // And only the kernel knows whether it uses a window with this stride.
+    if (!fits && !empty && sizes[axis] > 1 && map.base != kAnchorBase)
       refuseValue(
           kernel, map.strides[axis - 1], stride,
           "a stride spans a multiple of 16 bytes, from 0 to under 2^40");
     strideBytes[axis - 1] = fits ? stride * elementBytes : kAlignmentBytes;
   }
 
-  const int64_t base = empty ? getValidAddress(kernel) : key.base;
+  // Array libraries give an empty array a null address, but a load that is
+  // wholly outside its array still needs a valid one.
+  int64_t base = key.base;
+  if (map.base == kAnchorBase || empty)
+    base = getAlignedAddress(
+        kernel, map.base == kAnchorBase ? kAnchorSymbol : kLaunchRecordSymbol);
   if (base == 0 || base % kAlignmentBytes != 0)
     refuseValue(kernel, ~map.base, base,
                 "an address is a multiple of 16 and not null");

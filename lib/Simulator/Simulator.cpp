@@ -1,6 +1,7 @@
 // Plays the part of the driver and of the launcher.
 
 #include "Simulator/Simulator.h"
+#include "Runtime/LaunchRecord.h"
 #include "Simulator/Jit.h"
 #include "Simulator/Machine/Grid.h"
 #include "Simulator/Machine/TensorMap.h"
@@ -101,7 +102,8 @@ static LogicalResult setResources(LLVM::LLVMFuncOp kernel,
 }
 
 /// Builds what the driver would from one entry of `tile.tensor_maps`.
-static std::optional<TensorMap> encodeMap(Attribute entry, Launch &launch) {
+static std::optional<TensorMap> encodeMap(Attribute entry, uint64_t anchor,
+                                          Launch &launch) {
   ArrayRef<uint64_t> parameters = launch.parameters;
   auto fields = dyn_cast<DictionaryAttr>(entry);
   if (!fields)
@@ -131,14 +133,15 @@ static std::optional<TensorMap> encodeMap(Attribute entry, Launch &launch) {
   TensorMap map{};
   int64_t code = type.getInt();
   map.elementType = code == 8 || code == 9 ? code + 1 : code == 10 ? 8 : code;
-  map.globalAddress = getParameter(base.getInt());
+  const bool isWindow = base.getInt() == tilert::kAnchorBase;
+  map.globalAddress = isWindow ? anchor : getParameter(base.getInt());
   map.rankLessOne = strides.size();
   if (swizzleBytes.getInt())
     map.swizzleMode = llvm::Log2_64(swizzleBytes.getInt() / kChunkBytes);
   for (int64_t axis = 0; axis < box.size(); ++axis) {
     // The runtime gives an empty array an address that is valid.
     static std::byte spare;
-    if (evaluate(sizes[axis]) == 0)
+    if (evaluate(sizes[axis]) == 0 && !isWindow)
       map.globalAddress = launch.memory.add(
           {{&spare, 1}, "an empty array", /*writable=*/false});
     map.boxSizes[axis] = box[axis];
@@ -154,7 +157,8 @@ static std::optional<TensorMap> encodeMap(Attribute entry, Launch &launch) {
 
 /// `maps` receives the bytes that the tensor-map parameters point at.
 static LogicalResult setParameters(LLVM::LLVMFuncOp kernel,
-                                   ArrayRef<Argument> arguments, Launch &launch,
+                                   ArrayRef<Argument> arguments,
+                                   uint64_t anchor, Launch &launch,
                                    std::vector<TensorMap> &maps) {
   auto mapEntries = kernel->getAttrOfType<ArrayAttr>("tile.tensor_maps");
   bool isPersistent = kernel->hasAttr("tile.persistent");
@@ -178,7 +182,7 @@ static LogicalResult setParameters(LLVM::LLVMFuncOp kernel,
 
   for (Attribute entry :
        mapEntries ? mapEntries.getValue() : ArrayRef<Attribute>()) {
-    std::optional<TensorMap> map = encodeMap(entry, launch);
+    std::optional<TensorMap> map = encodeMap(entry, anchor, launch);
     if (!map)
       return reportAt(kernel)
              << "malformed entry of 'tile.tensor_maps': " << entry;
@@ -255,9 +259,14 @@ LogicalResult Kernel::run(std::array<uint32_t, 3> grid,
                 llvm::alignTo(code.frameBytes, 4096) + kMachineStackBytes,
                 grid};
   launch.seed = options.seed;
-  for (auto [global, bytes] : llvm::zip_equal(host.globals, code.globals))
-    launch.memory.add({bytes, "global '" + global.name + "'", global.writable,
-                       /*skew=*/0, global.use});
+  uint64_t anchor = 0;
+  for (auto [global, bytes] : llvm::zip_equal(host.globals, code.globals)) {
+    const uint64_t address = launch.memory.add(
+        {bytes, "global '" + global.name + "'", global.writable,
+         /*skew=*/0, global.use});
+    if (global.name == tilert::kAnchorSymbol)
+      anchor = address;
+  }
   // The workspace holds its own size, then the counter of the grid barrier.
   std::array<uint32_t, 2> workspace = {sizeof(workspace), 0};
   if (kernel->hasAttr("tile.cooperative"))
@@ -267,7 +276,7 @@ LogicalResult Kernel::run(std::array<uint32_t, 3> grid,
   std::vector<TensorMap> maps;
   if (failed(setResources(kernel, host, launch)) ||
       failed(setCluster(kernel, launch)) || failed(checkGrid(kernel, launch)) ||
-      failed(setParameters(kernel, arguments, launch, maps)))
+      failed(setParameters(kernel, arguments, anchor, launch, maps)))
     return failure();
 
   std::optional<Fault> fault = runGrid(launch);

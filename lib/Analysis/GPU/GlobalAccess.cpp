@@ -361,7 +361,13 @@ bool tile_gpu::isMadeOfParameters(Value view) {
     return getConstantIntValue(number) ||
            getParameterNumber(cast<Value>(number));
   };
-  // A launcher may refuse the arguments of a view that is never made.
+  if (!llvm::all_of(array.sizes, isKnown) ||
+      !llvm::all_of(array.strides, isKnown))
+    return false;
+  if (array.base.getDefiningOp<AnchorOp>())
+    return true;
+  // A launcher may refuse the arguments of any but a window, even one that is
+  // never made.
   Operation *parent = view.getParentBlock()->getParentOp();
   if (tile::hasRareElse(parent)) {
     scf::ForOp blocks = getTileBlockLoop(parent);
@@ -369,7 +375,5 @@ bool tile_gpu::isMadeOfParameters(Value view) {
     if (parent == blocks)
       parent = parent->getParentOp();
   }
-  return isa<tile::EntryOp>(parent) && getParameterNumber(array.base) &&
-         llvm::all_of(array.sizes, isKnown) &&
-         llvm::all_of(array.strides, isKnown);
+  return isa<tile::EntryOp>(parent) && getParameterNumber(array.base);
 }

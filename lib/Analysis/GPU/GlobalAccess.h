@@ -84,6 +84,9 @@ SmallVector<bool> findWrittenParameters(tile::EntryOp kernel);
 /// Keeps that answer on the kernel, for after its addresses are rewritten.
 void noteWrittenParameters(tile::EntryOp kernel);
 
+/// For such a tile, TMA takes longer to start and to hand over than to copy.
+constexpr int64_t kSmallCopyElements = 2048;
+
 /// Whether a launcher can tell this tensor view from the kernel's arguments.
 bool isMadeOfParameters(Value view);
 

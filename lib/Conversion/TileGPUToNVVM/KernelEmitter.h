@@ -96,7 +96,8 @@ public:
   Value hasPartner;
 
   LLVM::GlobalOp printLock;
-  LLVM::GlobalOp anchor;
+  /// The parameter for each entry of `tile.tensor_maps`.
+  DenseMap<Attribute, Value> hostMaps;
 
 private:
   DenseMap<Value, Registers> registers;

@@ -3,6 +3,7 @@
 
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Conversion/TileGPUToNVVM/TmaAccess.h"
+#include "Runtime/LaunchRecord.h"
 #include "Support/Pools.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -11,7 +12,30 @@ using namespace mlir::tile_gpu;
 
 using Field = tile_nvvm::TensorMapField;
 
+/// One serves all kernels of the module.
+static LLVM::GlobalOp findOrMakeAnchor(KernelEmitter &b) {
+  constexpr StringLiteral kMark = "tile_gpu.anchor";
+  Operation *found = b.symbols.lookup(tilert::kAnchorSymbol);
+  if (found && found->hasAttr(kMark) && isa<LLVM::GlobalOp>(found))
+    return cast<LLVM::GlobalOp>(found);
+  if (found)
+    b.fail(found, "has a name that is reserved");
+  LLVM::GlobalOp made =
+      b.makeGlobal(tilert::kAnchorSymbol, kMaxAccessBytes, kMaxAccessBytes);
+  made->setAttr(kMark, b.getUnitAttr());
+  return made;
+}
+
+static Value getAnchor(KernelEmitter &b) {
+  return LLVM::AddressOfOp::create(b, findOrMakeAnchor(b));
+}
+
 static Value receiveFromHost(KernelEmitter &b, const TensorMapFields &map) {
+  int64_t base = tilert::kAnchorBase;
+  if (std::optional<unsigned> number = getParameterNumber(map.base))
+    base = *number;
+  else
+    findOrMakeAnchor(b).setLinkage(LLVM::Linkage::External);
   auto encode = [&](ArrayRef<OpFoldResult> numbers) {
     return b.getDenseI64ArrayAttr(
         llvm::map_to_vector(numbers, [](OpFoldResult number) -> int64_t {
@@ -21,34 +45,34 @@ static Value receiveFromHost(KernelEmitter &b, const TensorMapFields &map) {
                  int64_t{getParameterNumber(cast<Value>(number)).value_or(0)};
         }));
   };
-  SmallVector<Attribute> all;
-  if (auto earlier = b.function->getAttrOfType<ArrayAttr>("tile.tensor_maps"))
-    llvm::append_range(all, earlier);
-  all.push_back(b.getDictionaryAttr({
+  Attribute fields = b.getDictionaryAttr({
       {"element_type",
        b.getI64IntegerAttr(map.getElementCode(/*forDriver=*/true))},
       {"swizzle_bytes", b.getI64IntegerAttr(map.type.getSwizzleBytes())},
-      {"base", b.getI64IntegerAttr(getParameterNumber(map.base).value_or(0))},
+      {"base", b.getI64IntegerAttr(base)},
       {"box", b.getDenseI64ArrayAttr(map.type.getBox())},
       {"sizes", encode(map.sizes)},
       {"strides", encode(map.strides)},
-  }));
+  });
+  // Windows onto different arrays are often alike.
+  Value &parameter = b.hostMaps[fields];
+  if (parameter)
+    return parameter;
+  SmallVector<Attribute> all;
+  if (auto earlier = b.function->getAttrOfType<ArrayAttr>("tile.tensor_maps"))
+    llvm::append_range(all, earlier);
+  all.push_back(fields);
   b.function->setAttr("tile.tensor_maps", b.getArrayAttr(all));
 
   Type bytes = LLVM::LLVMArrayType::get(b.getI8Type(), kTensorMapBytes);
-  return b.addParameter(
+  parameter = b.addParameter(
       b.pointerType(),
       b.getDictionaryAttr({
           {LLVM::LLVMDialect::getByValAttrName(), TypeAttr::get(bytes)},
           {LLVM::LLVMDialect::getAlignAttrName(), b.getI64IntegerAttr(64)},
           {NVVM::NVVMDialect::getGridConstantAttrName(), b.getUnitAttr()},
       }));
-}
-
-static Value getAnchor(KernelEmitter &b) {
-  if (!b.anchor)
-    b.anchor = b.makeGlobal("tile_anchor", kMaxAccessBytes, kMaxAccessBytes);
-  return LLVM::AddressOfOp::create(b, b.anchor);
+  return parameter;
 }
 
 static void emitAnchor(KernelEmitter &b, AnchorOp op) {

@@ -105,9 +105,9 @@ public:
   void fenceSharedForAsync();
 
   LLVM::LLVMFuncOp function;
+  SymbolTable &symbols;
 
 private:
-  SymbolTable &symbols;
   DenseMap<Attribute, Value> constants;
   DenseMap<Attribute, LLVM::GlobalOp> strings;
 };
