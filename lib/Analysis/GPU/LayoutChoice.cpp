@@ -1,5 +1,6 @@
 #include "Analysis/GPU/LayoutChoice.h"
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/GPU/MixedLayouts.h"
 #include "Analysis/GPU/MmaOperands.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -67,6 +68,14 @@ LayoutChoice::LayoutChoice(tile::EntryOp kernel) {
   });
 
   spreadOpinions(kernel);
+  unified = unifyMixedLayouts(kernel, [&](Value tile) {
+    auto found = opinions.find(tile);
+    return found == opinions.end() ? nullptr : &found->second.layout;
+  });
+  if (!unified.empty()) {
+    opinions.clear();
+    spreadOpinions(kernel);
+  }
 
   // The first round only learns what loop bodies want of carried tiles.
   spreadDemands(kernel.getBody(), /*isFinal=*/false);
@@ -224,6 +233,8 @@ LayoutChoice::formOpinion(Operation *op) const {
   }
   if (inherited && isa<tile::PermuteOp>(op))
     inherited->layout = inherited->layout.map(getSourceIndexMap(op)->invert());
+  if (auto common = unified.find(op); inherited && common != unified.end())
+    inherited->layout = common->second;
   return inherited;
 }
 

@@ -66,6 +66,8 @@ private:
   /// By the number of elements, which reshapes keep.
   DenseMap<int64_t, Crossings> crossings;
   DenseMap<Value, Opinion> opinions;
+  /// Element-wise ops that do not take the layout of their weightiest operand.
+  DenseMap<Operation *, Layout> unified;
   DenseMap<Value, SmallVector<Layout, 1>> demands;
   DenseMap<Value, Layout> carried;
   DenseMap<Operation *, SmallVector<Layout, 1>> chosen;
