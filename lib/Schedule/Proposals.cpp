@@ -2,6 +2,7 @@
 #include "Analysis/Channels.h"
 #include "Analysis/GPU/GlobalAccess.h"
 #include "Analysis/GPU/MmaOperands.h"
+#include "Analysis/GPU/ShortRows.h"
 #include "Analysis/LoopInvariance.h"
 #include "Analysis/TripCounts.h"
 #include "Schedule/Planner.h"
@@ -123,9 +124,10 @@ Proposals tile_gpu::proposeOccupancies(tile::EntryOp kernel,
   SmallVector<PlannedMma> mmas = planMmas(kernel, target, open);
   SmallVector<PlannedRing> rings = planRings(kernel, target, schedule);
   Sizes sizes(kernel, mmas);
-  int64_t warps = constraint.warps
-                      ? constraint.warps
-                      : getUsualWarps(sizes, mmas, getMaxWarps(rings));
+  int64_t warps = constraint.warps;
+  if (!warps)
+    warps = limitWarpsForShortRow(
+        kernel, getUsualWarps(sizes, mmas, getMaxWarps(rings)));
 
   Proposals proposals;
   auto add = [&](SmallVector<Occupancy> &list, Occupancy each) {
@@ -253,13 +255,20 @@ bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
     return all > 0 && all < target.getSharedBytesPerSM() / 2;
   }
   int64_t bytes = countStepBytes(own, CopyEngine::CpAsync);
+  auto isSmall = [](const PlannedRing &ring) {
+    Operation *load = ring.loads.front();
+    return ring.isReused || (getNumElements(load->getResult(0).getType()) <=
+                                 kSmallCopyElements &&
+                             !tile::holds<tile::StorePtrOp, tile::StoreViewOp>(
+                                 load->getParentOp()));
+  };
   return bytes > 0 &&
          llvm::all_of(own,
                       [](const PlannedRing &ring) {
                         return ring.isOptional || ring.isInSight();
                       }) &&
          (3 * countStepBytes(byRole, CopyEngine::Tma) <= 2 * bytes ||
-          iteratesOnChip(kernel));
+          iteratesOnChip(kernel) || llvm::all_of(own, isSmall));
 }
 
 SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,

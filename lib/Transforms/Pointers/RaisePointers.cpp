@@ -13,6 +13,7 @@
 #include "Transforms/Pointers/Evaluator.h"
 #include "Transforms/Pointers/ViewPlan.h"
 #include "Transforms/Rewrites.h"
+#include "Transforms/Versioning.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/ControlFlowSinkUtils.h"
 
@@ -131,9 +132,6 @@ void Raiser::dropPlansWithoutTma() {
 /// Why the kernel would gain nothing from the plans that TMA could take.
 std::optional<StringRef>
 Raiser::findWhyPointersDo(const AxisInfoAnalysis &facts) const {
-  // For such a tile, a copy takes longer to start and to hand over than to
-  // make.
-  constexpr int64_t kMaxSmallElements = 2048;
   auto getBytes = [](Operation *load) {
     return tile_gpu::getBytes(load->getResult(0).getType());
   };
@@ -150,7 +148,7 @@ Raiser::findWhyPointersDo(const AxisInfoAnalysis &facts) const {
       raised += getBytes(plan.access);
       areSmall &=
           tile_gpu::getNumElements(plan.access->getResult(0).getType()) <=
-              kMaxSmallElements &&
+              tile_gpu::kSmallCopyElements &&
           tile_gpu::Lookahead::of(plan.access) &&
           !holds<StorePtrOp>(plan.access->getParentOp());
     }
@@ -168,7 +166,8 @@ Raiser::findWhyPointersDo(const AxisInfoAnalysis &facts) const {
   });
   if (isInSight && 2 * left >= raised)
     return "much of what its loop loads needs cp.async anyway";
-  if (areSmall)
+  // With no load left, the search can still give them all to cp.async.
+  if (areSmall && left > 0)
     return "the loop's tiles are too small for TMA to gain";
   return std::nullopt;
 }
@@ -214,36 +213,11 @@ LogicalResult Raiser::placeTest(const ViewPlan &plan) {
   return success();
 }
 
-/// Moves what `guard` covers into the first arm of a branch, and puts a copy in
-/// the second.
 static void buildBranch(const Guard &guard) {
-  Operation *end = guard.first->getBlock()->getTerminator();
-  auto ops = llvm::to_vector(llvm::make_pointer_range(
-      llvm::make_range(guard.first->getIterator(), end->getIterator())));
-  SetVector<Value> results;
-  for (Value value : end->getOperands())
-    if (Operation *op = value.getDefiningOp(); op && guard.covers(op))
-      results.insert(value);
-
-  Evaluator at(guard.first);
-  TileBuilder &b = at.getBuilder();
-  auto branch =
-      scf::IfOp::create(b, ValueRange(results.getArrayRef()).getTypes(),
-                        at.buildTest(guard.conditions), /*addThenBlock=*/true,
-                        /*addElseBlock=*/true);
+  scf::IfOp branch = versionFrom(
+      guard.first, Evaluator(guard.first).buildTest(guard.conditions));
   if (!guard.failsAtEdges)
-    branch->setAttr(kRareElseAttr, b.getUnitAttr());
-  for (auto [value, result] : llvm::zip(results, branch.getResults()))
-    end->replaceUsesOfWith(value, result);
-
-  for (Operation *op : ops)
-    op->moveBefore(branch.thenBlock(), branch.thenBlock()->end());
-  b.setInsertionPointToEnd(branch.thenBlock());
-  scf::YieldOp::create(b, results.getArrayRef());
-  IRMapping copies;
-  b.setInsertionPointToEnd(branch.elseBlock());
-  for (Operation &op : *branch.thenBlock())
-    b.clone(op, copies);
+    branch->setAttr(kRareElseAttr, UnitAttr::get(branch.getContext()));
 }
 
 /// The tiles of pointers and masks from ahead of a test now serve its second
