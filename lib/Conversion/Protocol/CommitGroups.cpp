@@ -68,6 +68,16 @@ LogicalResult CommitGroups::visitControlFlow(Operation *op, Ages &ages) {
                    succeeded(visit(branch.getElseRegion(), other)) &&
                    succeeded(meet(ages, other)));
   }
+  // A loop whose copies have all started before it empties its rings.
+  if (auto loop = dyn_cast<scf::ForOp>(op);
+      loop && loop.getStaticTripCount() && !tile::holds<RingCommitOp>(loop)) {
+    for (uint64_t left =
+             loop.getStaticTripCount()->getLimitedValue(kMaxPending);
+         left > 0; --left)
+      if (failed(visit(loop.getRegion(), ages)))
+        return failure();
+    return success();
+  }
   for (Ages atHead = ages;;) {
     Ages before = ages = atHead;
     if (isa<scf::WhileOp>(op) && failed(visit(op->getRegion(0), ages)))

@@ -1,7 +1,9 @@
 // Loads of straight code start together.
 
 #include "Analysis/GPU/LayoutNeeds.h"
+#include "Analysis/LoopInvariance.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Support/Remarks.h"
 #include "Transforms/GPU/Pipeliner.h"
 
 using namespace mlir;
@@ -63,6 +65,48 @@ void tile_gpu::gatherSmallLoads(Block &block) {
         failed(moveUp(&op, last)))
       held = 0;
     last = &op;
+  }
+}
+
+/// The registers of the sums, if `op` is a loop of MMAs that only adds to them.
+static std::optional<int64_t> countSumRegisters(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop || !tile::holds<WgmmaOp>(loop))
+    return std::nullopt;
+  int64_t registers = 0;
+  const WalkResult walk = loop.getBody()->walk([&](Operation *each) {
+    if (isa<WgmmaOp>(each))
+      registers += countRegisters(each);
+    const bool makesTile =
+        llvm::any_of(each->getResultTypes(), llvm::IsaPred<RankedTensorType>);
+    return WalkResult(
+        success(isa<WgmmaOp, WgmmaWaitOp, RingWaitOp, RingReleaseOp>(each) ||
+                (!makesTile && isMemoryEffectFree(each))));
+  });
+  return walk.wasInterrupted() ? std::nullopt : std::optional(registers);
+}
+
+void tile_gpu::startEpilogueLoads(Block &block, int64_t registerLimit) {
+  // A GEMM's loop needs few registers beside its sums.
+  constexpr int64_t kMaxRegisters = 32, kLoopRegisters = 64;
+  Operation *firstLoop = nullptr;
+  int64_t room = 0;
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (std::optional<int64_t> sums = countSumRegisters(&op)) {
+      if (!firstLoop)
+        room = kMaxRegisters;
+      room = std::min(room, registerLimit - *sums - kLoopRegisters);
+      firstLoop = firstLoop ? firstLoop : &op;
+    } else if (!canBeOvertaken(&op) && !isa<WgmmaWaitOp, RingReleaseOp>(op)) {
+      firstLoop = nullptr;
+    } else if (firstLoop && firstLoop->getPrevNode() && tile::isWeakLoad(&op) &&
+               countRegisters(&op) <= room &&
+               succeeded(moveUp(&op, firstLoop->getPrevNode()))) {
+      room -= countRegisters(&op);
+      op.setDiscardableAttr(kPrefetchedAttr, UnitAttr::get(op.getContext()));
+      tile::remarkPassed(&op, "tile-gpu-pipeline", "prefetch",
+                         "the load starts before the loop of MMAs");
+    }
   }
 }
 

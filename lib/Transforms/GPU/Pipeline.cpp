@@ -173,6 +173,12 @@ struct Pipeline final : tile_gpu::impl::PipelinePassBase<Pipeline> {
                             getPlan<ResourcesAttr>(kernel).getRegisters());
         });
     }
+    // With a role, a block often has its SM to itself, and nothing hides those.
+    if ((!schedule || schedule.getPrefetch()) && tile::holds<RolesOp>(kernel))
+      getComputeBlock(kernel).walk([&](Block *block) {
+        startEpilogueLoads(
+            *block, getPlan<ResourcesAttr>(kernel).getComputeRegisters());
+      });
     kernel.walk([&](LoopLikeOpInterface loop) {
       // Copies that the same warps make are placed around MMAs in their order.
       pipelineMmas(loop,

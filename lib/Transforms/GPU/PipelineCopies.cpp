@@ -437,20 +437,42 @@ static void eraseWithViews(Operation *op) {
   op->erase();
 }
 
+/// The trips of the loop, if it has no other copies, and every ring has a
+/// buffer for each trip; else 0.
+static int64_t countTripsThatFit(MutableArrayRef<Stream> streams) {
+  scf::ForOp loop = streams.front().ahead.getOutermost();
+  const uint64_t trips =
+      loop.getStaticTripCount().value_or(APInt()).getLimitedValue();
+  size_t commits = 0;
+  loop.walk([&](RingCommitOp) { ++commits; });
+  const bool fit = llvm::all_of(streams, [&](Stream &each) {
+    return each.ahead.bodies.size() == 1 &&
+           std::cmp_less_equal(trips, each.getRing().getStages());
+  });
+  return fit && commits == streams.size() ? static_cast<int64_t>(trips) : 0;
+}
+
 static void pipelineBody(MutableArrayRef<Stream> streams,
                          bool prefetchesFragments) {
   for (Stream &stream : streams)
     skipIfEmpty(stream.ahead.getOutermost());
   placeCopies(streams);
+  // Then all copies start before the loop.
+  const int64_t fewTrips = countTripsThatFit(streams);
+  if (fewTrips)
+    for (Stream &stream : streams)
+      stream.distance = fewTrips;
   buildPrologue(streams);
   SmallVector<MmaSyncOp> mmas;
-  if (prefetchesFragments)
+  if (prefetchesFragments && !fewTrips)
     mmas = findPlainMmas(streams);
   if (!mmas.empty())
     prefetchFragments(streams, mmas);
-  llvm::for_each(streams, buildSteadyState);
+  if (!fewTrips)
+    llvm::for_each(streams, buildSteadyState);
   for (Stream &stream : llvm::reverse(streams)) {
-    buildEpilogue(stream, /*holdsOne=*/!mmas.empty());
+    if (!fewTrips)
+      buildEpilogue(stream, /*holdsOne=*/!mmas.empty());
     tile::remarkPassed(stream.copy, kPass, "stream",
                        "the computing warps copy " + Twine(stream.distance) +
                            " tiles ahead");

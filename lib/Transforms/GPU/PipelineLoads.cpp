@@ -20,7 +20,8 @@ static constexpr StringLiteral kPass = "tile-gpu-pipeline";
 static constexpr int64_t kMaxThreadBytes = 96;
 
 std::optional<SetVector<Operation *>>
-tile_gpu::findPrediction(scf::ForOp loop, ValueRange values) {
+tile_gpu::findPrediction(scf::ForOp loop, ValueRange values,
+                         ArrayRef<Operation *> known) {
   SetVector<Value> needed(values.begin(), values.end());
   SetVector<Operation *> ops;
   for (size_t next = 0; next < needed.size(); ++next) {
@@ -28,6 +29,8 @@ tile_gpu::findPrediction(scf::ForOp loop, ValueRange values) {
     if (value == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(value))
       continue;
     Operation *op = value.getDefiningOp();
+    if (llvm::is_contained(known, op))
+      continue;
     if (!op || op->getNumRegions() != 0 || !isMemoryEffectFree(op))
       return std::nullopt;
     ops.insert(op);
@@ -39,8 +42,9 @@ tile_gpu::findPrediction(scf::ForOp loop, ValueRange values) {
 /// Adds `load` if it can be predicted. Its token then comes from outside too,
 /// so it follows nothing in the loop.
 static void addIfPredictable(scf::ForOp loop, Operation *load,
-                             EarlyLoads &early) {
-  if (auto ops = findPrediction(loop, load->getOperands())) {
+                             EarlyLoads &early,
+                             ArrayRef<Operation *> known = {}) {
+  if (auto ops = findPrediction(loop, load->getOperands(), known)) {
     early.loads.push_back(load);
     early.ops.insert(load);
     early.ops.insert_range(*ops);
@@ -80,11 +84,21 @@ void EarlyLoads::clone(OpBuilder &b, IRMapping &mapping) const {
     mapping.lookup(op)->setDiscardableAttr(kPrefetchedAttr, b.getUnitAttr());
 }
 
+/// With the loads whose addresses those of `early` give, as in a gather.
+static EarlyLoads addDependentLoads(scf::ForOp loop, const EarlyLoads &early) {
+  EarlyLoads all = early;
+  for (Operation &op : loop.getOps())
+    if (tile::isWeakLoad(&op) && !all.ops.contains(&op))
+      addIfPredictable(loop, &op, all, early.loads);
+  all.ops = topologicalSort(all.ops);
+  return all;
+}
+
 /// How many iterations should load at once. One that does next to nothing would
 /// only wait for the next one's loads. That is of no use if another load stays.
-static int64_t getBatchSize(scf::ForOp loop, const EarlyLoads &early) {
-  constexpr int64_t kMaxOps = 150, kMaxThreadElements = 16, kMaxRegisters = 4,
-                    kBatch = 8;
+static int64_t getBatchSize(scf::ForOp loop, const EarlyLoads &early,
+                            bool gathers) {
+  constexpr int64_t kMaxOps = 150, kMaxThreadElements = 16, kMaxRegisters = 32;
   int64_t threads = getNumWarps(loop) * tile::kWarpSize;
   int64_t registers = 0;
   for (Operation *load : early.loads)
@@ -100,11 +114,13 @@ static int64_t getBatchSize(scf::ForOp loop, const EarlyLoads &early) {
              return getNumElements(type) > kMaxThreadElements * threads;
            });
   });
-  if (isHeavy || registers > kMaxRegisters ||
+  // No load of a gather is made an iteration ahead, so fewer will do.
+  const int64_t size = gathers && 8 * registers > kMaxRegisters ? 4 : 8;
+  if (isHeavy || size * registers > kMaxRegisters ||
       loop.getStep().getType().getIntOrFloatBitWidth() < 8)
     return 1;
   std::optional<APInt> trips = loop.getStaticTripCount();
-  return trips ? static_cast<int64_t>(trips->getLimitedValue(kBatch)) : kBatch;
+  return trips ? static_cast<int64_t>(trips->getLimitedValue(size)) : size;
 }
 
 /// Takes whole batches of iterations off the front of `loop`. Each makes all
@@ -162,6 +178,8 @@ static void runInBatches(scf::ForOp loop, const EarlyLoads &early,
 }
 
 void tile_gpu::batchLoads(scf::ForOp loop, const EarlyLoads &early) {
-  if (int64_t size = getBatchSize(loop, early); size > 2)
-    runInBatches(loop, early, size);
+  const EarlyLoads all = addDependentLoads(loop, early);
+  const bool gathers = all.loads.size() > early.loads.size();
+  if (int64_t size = getBatchSize(loop, all, gathers); size > (gathers ? 1 : 2))
+    runInBatches(loop, all, size);
 }

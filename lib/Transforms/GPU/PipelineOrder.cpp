@@ -147,12 +147,28 @@ bool ListScheduler::isReady(Operation *op) const {
   });
 }
 
+/// Whether `op` is a late read that takes few registers, or a view of one.
+static bool isShortRead(Operation *op) {
+  constexpr int64_t kMaxRegisters = 16;
+  while (getSourceIndexMap(op))
+    op = op->getOperand(0).getDefiningOp();
+  return getLayout(op->getResult(0).getType(), getNumWarps(op))
+             .getNumRegisters() <= kMaxRegisters;
+}
+
 void ListScheduler::place(Operation *op) {
   if (placed.contains(op))
     return;
-  for (bool isLate : {false, true})
+  // A short read goes ahead of the wait for an MMA, which then hides it.
+  enum Turn : uint8_t { ShortRead, Other, LongRead };
+  auto getTurn = [&](Operation *earlier) {
+    if (!onDemand.contains(earlier))
+      return Other;
+    return isShortRead(earlier) ? ShortRead : LongRead;
+  };
+  for (Turn turn : {ShortRead, Other, LongRead})
     for (Operation *earlier : predecessors.lookup(op))
-      if (onDemand.contains(earlier) == isLate)
+      if (getTurn(earlier) == turn)
         place(earlier);
   if (llvm::is_contained(inFlight, op)) {
     while (inFlight.front() != op)

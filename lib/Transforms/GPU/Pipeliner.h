@@ -49,10 +49,11 @@ struct SteadyState {
   EarlyLoads early;
 };
 
-/// The ops of `loop` that compute `values`, if they need only its index and
-/// outer values.
-std::optional<SetVector<Operation *>> findPrediction(scf::ForOp loop,
-                                                     ValueRange values);
+/// The ops of `loop` that compute `values`, if they need only its index,
+/// outer values and the results of `known`.
+std::optional<SetVector<Operation *>>
+findPrediction(scf::ForOp loop, ValueRange values,
+               ArrayRef<Operation *> known = {});
 
 /// None if a thread has no room for them.
 EarlyLoads findEarlyLoads(scf::ForOp loop);
@@ -62,12 +63,15 @@ EarlyLoads findEarlyLoads(scf::ForOp loop);
 void prefetchIntoL2(scf::ForOp loop);
 
 /// If `loop` is light, takes batches of iterations off its front, each of which
-/// makes all its early loads first.
+/// first makes all its early loads, and those that they give the addresses of.
 void batchLoads(scf::ForOp loop, const EarlyLoads &early);
 
 /// Moves small loads up to the load before them, so that their waits overlap.
 /// ptxas moves none past a store, a barrier or the branch of a mask.
 void gatherSmallLoads(Block &block);
+
+/// Moves the loads that follow a GEMM's loop ahead of it, as far as they fit.
+void startEpilogueLoads(Block &block, int64_t registerLimit);
 
 /// Puts a scheduling barrier after each run of loads. To save registers, ptxas
 /// would sink some to their uses, and a thread would wait for them in turn.
