@@ -3,6 +3,7 @@
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <numbers>
@@ -196,10 +197,27 @@ Value FloatMath::basic(Basic kind) {
   });
 }
 
-/// The instruction is CUDA's `exp2f`, within 2 ulp.
+/// Whether `op` is only added to constants that any subnormal vanishes beside,
+/// as in a sigmoid.
+static bool losesSubnormals(Operation *op) {
+  constexpr int kLeastExponent = -100;
+  return llvm::all_of(op->getUses(), [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    auto sum = dyn_cast<AddFOp>(user);
+    APFloat term(0.0);
+    return (isa<arith::AddFOp>(user) ||
+            (sum && sum.getRounding() == Rounding::NearestEven)) &&
+           matchPattern(user->getOperand(1 - use.getOperandNumber()),
+                        m_ConstantFloat(&term)) &&
+           term.isNormal() && ilogb(term) >= kLeastExponent;
+  });
+}
+
+/// The instruction is CUDA's `exp2f`, within 2 ulp. Subnormals take three more.
 Value FloatMath::exp2(Value x) {
   if (type.isF64())
     return e.libdevice("exp2", x);
+  flush |= losesSubnormals(op);
   return e.intrinsic(Twine("llvm.nvvm.ex2.approx") + ftz(), x.getType(), x);
 }
 

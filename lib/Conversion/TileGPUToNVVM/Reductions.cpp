@@ -2,6 +2,7 @@
 // a thread, cross lanes by shuffles, or cross warps through shared memory.
 
 #include "Analysis/GPU/Scratch.h"
+#include "Analysis/GPU/ShapeOps.h"
 #include "Analysis/GPU/SharedAccess.h"
 #include "Analysis/LoopInvariance.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
@@ -46,6 +47,7 @@ private:
   };
 
   Tuples getInputs() const;
+  Tuples reduceInRegisters(ArrayRef<Bits> &bits);
   Tuple extend(const Prefix &prefix, const Tuple &later);
   Prefix extendIf(Value condition, const Prefix &prefix, const Tuple &later);
 
@@ -295,9 +297,63 @@ BitList ReductionEmitter::chooseLanesForWarps() const {
   return free;
 }
 
-void ReductionEmitter::reduce() {
+/// If an input counts positions, and the combiner only compares those and picks
+/// one, as in an argmax: how they follow from an element's index.
+static std::optional<LinearMap> findPositions(OpOperand &input) {
+  LinearMap toPosition =
+      LinearMap::identity(getIndexSpace(input.get().getType()).getNumBits());
+  if (!skipShapeOps(input.get(), toPosition).getDefiningOp<tile::IotaOp>() ||
+      !getElementTypeOrSelf(input.get()).isInteger(32))
+    return std::nullopt;
+  Block &body = input.getOwner()->getRegion(0).front();
+  const unsigned number = input.getOperandNumber();
+  SetVector<Value> positions(llvm::from_range,
+                             body.getArguments().slice(2 * number, 2));
+  auto isPosition = [&](Value value) { return positions.contains(value); };
+  for (Operation &op : body.without_terminator()) {
+    if (op.getNumRegions() != 0)
+      return std::nullopt;
+    if (llvm::none_of(op.getOperands(), isPosition))
+      continue;
+    if (!isa<arith::CmpIOp, arith::SelectOp, arith::MinSIOp, arith::MinUIOp,
+             arith::MaxSIOp, arith::MaxUIOp>(op) ||
+        !llvm::all_of(op.getOperands().take_back(2), isPosition))
+      return std::nullopt;
+    if (!isa<arith::CmpIOp>(op))
+      positions.insert(op.getResult(0));
+  }
+  for (OpOperand &yielded : body.getTerminator()->getOpOperands())
+    if (isPosition(yielded.get()) != (yielded.getOperandNumber() == number))
+      return std::nullopt;
+  return toPosition;
+}
+
+/// Joins the first of `bits`, as long as registers hold them. Among those, the
+/// positions are constants, and the thread's part is added once at the end.
+Tuples ReductionEmitter::reduceInRegisters(ArrayRef<Bits> &bits) {
   Tuples totals = getInputs();
-  for (Bits bit : orderBitsWithinWarp()) {
+  SmallVector<std::pair<unsigned, Value>> ownParts;
+  for (OpOperand &input : op->getOpOperands()) {
+    if (std::optional<LinearMap> toPosition = findPositions(input)) {
+      ownParts.emplace_back(input.getOperandNumber(),
+                            b.apply(*toPosition, thread));
+      for (auto &[index, tuple] : totals)
+        tuple[input.getOperandNumber()] = b.i32((*toPosition)(index));
+    }
+  }
+  while (!bits.empty() && (bits.front() & layout.reg.getOutputMask()))
+    joinRegisters(totals, bits.consume_front());
+  for (auto [number, own] : ownParts)
+    for (Tuple &total : llvm::make_second_range(totals))
+      total[number] = b.setBits(own, total[number]);
+  return totals;
+}
+
+void ReductionEmitter::reduce() {
+  const BitList order = orderBitsWithinWarp();
+  ArrayRef<Bits> bits = order;
+  Tuples totals = reduceInRegisters(bits);
+  for (Bits bit : bits) {
     // Totals that go on through shared memory may be in any lane.
     Bits spare = held.reg.getOutputMask() & ~space.getMask(axis);
     if (bit & layout.reg.getOutputMask())
