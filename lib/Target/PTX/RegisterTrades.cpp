@@ -51,27 +51,29 @@ tradeForBlocks(StringRef ptx, const KernelResources &used,
                           2 * after >= 3 * before && limit > 32;
     if (after > before)
       return RegisterTrade{
-          limitRegisters(withoutSchedulingBarriers(ptx), limit), 0, limit,
+          limitRegisters(withoutSchedulingBarriers(ptx), limit), limit,
           maySpill ? kMaxSpillBytes : 0};
   }
   return std::nullopt;
 }
 
 /// With its scheduling barriers, a kernel has more loads in flight. That is
-/// worth registers, unless they would leave a block alone on its SM.
+/// worth registers, unless they would leave a block alone on its SM, or few
+/// warps with far more each.
 static std::optional<RegisterTrade> tradeForLoads(StringRef ptx,
                                                   const KernelResources &used) {
-  // If it takes no more than this, ptxas had sunk no load.
-  constexpr int64_t kFewRegisters = 7;
+  // If it takes as many, or a few more, ptxas had sunk no load.
+  constexpr int64_t kFewRegisters = 8, kManyRegisters = 128;
   const int64_t threads = countThreads(ptx);
   if (threads == 0 || !ptx.contains(kSchedulingBarrier))
     return std::nullopt;
   const int64_t share = kRegistersPerSM / threads;
-  const int64_t least = used.registers + kFewRegisters + 1;
-  const int64_t most = used.registers <= share / 2 ? share / 2 : share;
-  if (least > most)
-    return std::nullopt;
-  return RegisterTrade{ptx.str(), least, most, 0};
+  const int64_t most =
+      std::min<int64_t>(used.registers <= share / 2 ? share / 2 : share,
+                        std::max(used.registers * 3 / 2, kManyRegisters));
+  return RegisterTrade{
+      ptx.str(), most, 0,
+      llvm::seq<int64_t>(used.registers, used.registers + kFewRegisters)};
 }
 
 /// With no limit, ptxas may spill a little for the sake of another block. This
@@ -87,8 +89,8 @@ tradeForNoSpill(StringRef ptx, const KernelResources &used) {
                 kRegistersPerSM / threads / kStep * kStep, kMaxRegisters});
   if (limit <= used.registers)
     return std::nullopt;
-  return RegisterTrade{limitRegisters(withoutSchedulingBarriers(ptx), limit), 0,
-                       limit, 0};
+  return RegisterTrade{limitRegisters(withoutSchedulingBarriers(ptx), limit),
+                       limit};
 }
 
 SmallVector<RegisterTrade, 2>

@@ -10,10 +10,12 @@ namespace mlir::tile {
 
 struct RegisterTrade {
   std::string ptx;
-  int64_t leastRegisters, mostRegisters, mostSpillBytes;
+  int64_t mostRegisters, mostSpillBytes = 0;
+  /// Counts of registers that show the trade to have changed little.
+  llvm::iota_range<int64_t> unchanged = llvm::seq<int64_t>(0);
 
   bool accepts(const KernelResources &used) const {
-    return used.registers >= leastRegisters &&
+    return !llvm::is_contained(unchanged, used.registers) &&
            used.registers <= mostRegisters &&
            used.spillStoreBytes <= mostSpillBytes;
   }
