@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 import struct
 import sys
 from collections.abc import Callable
@@ -65,6 +66,13 @@ def _read_block(cubin: bytes, name: str) -> tuple[int, int]:
     return struct.unpack_from("<2q", cubin, cubin.index(start) + len(start))
 
 
+def _request_alone(compiled: Compiled, name: str) -> str:
+    """The schedule in use, with an SM to each block. Empty if that would change no ring."""
+    request = next((offer.request for offer in compiled._list_candidates(name)), "")
+    alone, count = re.subn(r", blocks = \d+", "", request)
+    return alone if count and "mbarrier" in compiled.ptx else ""
+
+
 def _describe(compiled: Compiled, abi: str) -> _Metadata:
     [(name, used)] = compiled.resources.items()
     threads, shared = _read_block(compiled.cubin, name)
@@ -80,6 +88,7 @@ def _describe(compiled: Compiled, abi: str) -> _Metadata:
         "profile_scratch_align": 1,
         "tile_registers": used.registers,
         "tile_spills": used.stack_bytes // 4,
+        "tile_alone": _request_alone(compiled, name),
     }
 
 

@@ -9,8 +9,9 @@ from triton import knobs
 from triton.runtime import TensorWrapper, driver
 
 from .. import _compiler, _cpu, _winners
-from .._compile import compile_tuned
-from .._runtime import Device, LaunchConfig, Module, launch
+from .._compile import compile_as_given, compile_tuned
+from .._diagnostics import DiagnosticError
+from .._runtime import Device, Kernel, LaunchConfig, Module, launch
 from . import _arguments, _backend, _host, _settings
 
 _Grid: TypeAlias = tuple[int, int, int]
@@ -61,6 +62,8 @@ class _OnGpu:
         self._flags = metadata.launch_cooperative_grid, metadata.launch_pdl
         self._code = Module(kernel.kernel, self._device).get_kernel(kernel.name)
         self._tune: _Start | None = None
+        # Grids of up to so many tile blocks take `_code_alone`.
+        self._small_grid = 0
         # With TRITON_STORE_BINARY_ONLY there is nothing to compile again.
         if "ttir" not in kernel.asm:
             return
@@ -73,6 +76,19 @@ class _OnGpu:
         elif _winners.tunes_first_launches():
             self._list_arrays = _arguments.make_flatten(kernel, _unwrap)
             self._tune = self._tune_first_launch
+        elif metadata.tile_alone:
+            self._options = self._options._replace(schedules=metadata.tile_alone)
+            self._small_grid = self._device.multiprocessor_count
+
+    @functools.cached_property
+    def _code_alone(self) -> Kernel:
+        """A small grid brings no further block to an SM, so the rings may as well fill it."""
+        try:
+            return compile_as_given(self._source, self._options).load(
+                device=self._device
+            )
+        except DiagnosticError:
+            return self._code
 
     def _tune_first_launch(
         self, grid: _Grid, stream: int, given: tuple[Any, ...]
@@ -94,7 +110,9 @@ class _OnGpu:
         if self._tune:
             self._tune(grid, stream, given)
         config = LaunchConfig(grid, None, None, 0, *self._flags)
-        launch(stream, config, self._code, *self._flatten(given))
+        is_small = grid[0] * grid[1] * grid[2] <= self._small_grid
+        code = self._code_alone if is_small else self._code
+        launch(stream, config, code, *self._flatten(given))
 
 
 def _check_arguments(kernel: Any, start: _Start) -> _Start:
