@@ -62,12 +62,12 @@ def record(start: Start) -> tuple[Any, int]:
 
 
 def time_in_turns(starts: dict[str, Start], reset: Start) -> dict[str, float]:
-    graphs = {name: record(start) for name, start in starts.items()}
-    times: dict[str, list[float]] = {name: [] for name in graphs}
+    times: dict[str, list[float]] = {name: [] for name in starts}
     for _ in range(ROUNDS):
-        for name in random.sample(list(graphs), len(graphs)):
+        for name in random.sample(list(starts), len(starts)):
+            # Now and then a graph is slower by microseconds for as long as it lives.
+            graph, count = record(starts[name])
             reset()
-            graph, count = graphs[name]
             times[name].append(1000 * time_once(graph.replay) / count)
     return {name: statistics.median(each) for name, each in times.items()}
 
