@@ -7,6 +7,7 @@
 #include "Analysis/TripCounts.h"
 #include "Schedule/Planner.h"
 #include "TileDialect/Analysis/TokenOrder.h"
+#include "TileDialect/Transforms/Pointers/Passes.h"
 #include "Transforms/CutMma.h"
 #include "Transforms/LongAxis.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -255,6 +256,7 @@ bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
     return all > 0 && all < target.getSharedBytesPerSM() / 2;
   }
   int64_t bytes = countStepBytes(own, CopyEngine::CpAsync);
+  // Where pointers were raised, small tiles go as they would have anyway.
   auto isSmall = [](const PlannedRing &ring) {
     Operation *load = ring.loads.front();
     return ring.isReused || (getNumElements(load->getResult(0).getType()) <=
@@ -268,7 +270,9 @@ bool tile_gpu::prefersMultistage(tile::EntryOp kernel,
                         return ring.isOptional || ring.isInSight();
                       }) &&
          (3 * countStepBytes(byRole, CopyEngine::Tma) <= 2 * bytes ||
-          iteratesOnChip(kernel) || llvm::all_of(own, isSmall));
+          iteratesOnChip(kernel) ||
+          (kernel->hasAttr(tile::kRaisePointersAttr) &&
+           llvm::all_of(own, isSmall)));
 }
 
 SmallVector<Schedule> tile_gpu::proposeTileCuts(tile::EntryOp kernel,

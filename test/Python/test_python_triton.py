@@ -317,3 +317,15 @@ def test_a_descriptor_keeps_tma_at_a_loaded_offset(simulator, row):
     taken = np.pad(a, [(256, 256), (0, 0)])[256 + row :][:192]
     assert (c[:64] == taken.reshape(3, 64, 64).astype("f4").sum(0) @ b).all()
     assert "cp.async.bulk.tensor" in compiled.asm["ptx"]
+
+
+@pytest.mark.parametrize(("n", "k"), [(96, 144), (88, 72), (96, 141), (91, 144)])
+def test_loaded_sizes_take_tma_if_rows_end_on_16_bytes(executor, n, k):
+    a, b, c = make_operands()
+    kernels.matmul_of_loaded_sizes[2, 2](a, b, c, np.array([80, n, k], np.int32))
+    assert (c[:, :n] == a[:, :k].astype(np.float32) @ b[:k, :n]).all()
+    assert not c[:, n:].any()
+    signature = {"a": "*fp16", "b": "*fp16", "c": "*fp32", "sizes": "*i32"}
+    source = triton.compiler.ASTSource(kernels.matmul_of_loaded_sizes, signature)
+    ptx = triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
+    assert "cp.async.bulk.tensor.4d.shared" in ptx

@@ -16,6 +16,12 @@
 // RUN: %{raise} --check-prefix=SMALL --implicit-check-not=load_view
 // SMALL: too small for TMA to gain
 
+// A longer chain may need a copying role. If it does not, the search still takes cp.async.
+// RUN: sed 's/SIDE/32/g; s/LEFT/rows/; s/^ *.. CHAIN//; s/yield %%next/yield %%third/' %s > %t.mlir
+// RUN: tile-opt %t.mlir --tile-raise-pointers=only-for-tma | FileCheck %s --check-prefix=RAISED
+// RUN: sed 's/tile.exact_indices/&, tile.raise_pointers/' %t.mlir | tile-translate --print-schedule | grep 'schedule =' \
+// RUN:   | grep multistage
+
 !ptr = !tile.ptr<f16>
 !ptrs = tensor<SIDExSIDEx!ptr>
 !line = tensor<SIDExi32>
@@ -49,6 +55,8 @@ tile.entry @gemm(%pointer: !ptr, %n: i32) attributes {tile.exact_indices} {
     %a, %t0 = tile.load_ptr_tko weak %left : !ptrs
     %b, %t1 = tile.load_ptr_tko weak %right : !ptrs
     %next = tile.mmaf %a, %b, %acc : !half, !half, !sums
+    // CHAIN %second = tile.mmaf %b, %a, %next : !half, !half, !sums
+    // CHAIN %third = tile.mmaf %a, %a, %second : !half, !half, !sums
     scf.yield %next : !sums
   }
   tile.print_tko "%f"(%sum : !sums)

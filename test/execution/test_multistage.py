@@ -65,6 +65,27 @@ def test_every_trip_count(device, stages, step, prefetch):
     check(device, k, f"stages={stages} prefetch={prefetch}", remarks=remarks)
 
 
+@pytest.mark.parametrize("rounds", [None, 3], ids=["once", "in a loop"])
+@pytest.mark.parametrize("trips", [3, 4])
+def test_a_loop_with_a_buffer_for_each_trip(device, trips, rounds):
+    """All its copies start before it. An outer loop of unknown length does that again."""
+    k = Kernel()
+    a, b = operands((64, 64, 32 * trips), "f16")
+    lhs, rhs = k.tiles(k.array(a), (64, 32)), k.tiles(k.array(b), (32, 64))
+
+    def step(i, acc):
+        return k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc)
+
+    total = k.constant(1, "f32", TILE)
+    if rounds:
+        total = k.loop(k.scalar(rounds), [total], lambda _, x: k.loop(trips, [x], step))
+    else:
+        total = k.loop(trips, [total], step)
+    store_rows(k, total, 0, [1 + (rounds or 1) * exact(a) @ exact(b)])
+    remarks = [] if rounds else [f"copy {trips} tiles ahead"]
+    check(device, k, "stages=4", remarks=remarks)
+
+
 @pytest.mark.parametrize("start", [0, 2**31 - 8])
 def test_pointers_that_the_loop_carries(device, start):
     """No mask guards these loads, and the index that is looked ahead to overflows."""

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from .elements import FLOATS, FP8, INTEGERS, random_bits
+from .elements import FLOATS, FP8, INTEGERS, random_bits, small
 from .kernel import Kernel, filler
 
 
@@ -273,3 +273,22 @@ def test_blocks_that_meet_need_their_allocas_at_once(device, by_barrier):
     assert re.search("error: .*alloca.*room for (only )?4", process.stderr), (
         process.stderr
     )
+
+
+@pytest.mark.parametrize("width", [128, 512])
+def test_a_loop_sums_the_rows_that_a_table_lists(device, width):
+    """Tile block n makes n trips: whole batches of them, and what is left."""
+    k, trips = Kernel(19), 18
+    rows, picks = small((7, width), "f32"), np.arange(trips, dtype=np.int32) * 3 % 7
+    data, table = k.assume("div_by<16>", k.pointer(rows)), k.pointer(picks)
+
+    def add_row(i, total):
+        start = k.apply("arith.muli", k.gather(k.offset(table, i))[0], width)
+        row = k.gather(k.offset(k.offset(data, start), k.iota(width)))[0]
+        return k.apply("arith.addf", total, row)
+
+    count = k.block_id()[0]
+    total = k.loop(count, [k.constant(0, "f32", (width,))], add_row)
+    want = np.concatenate([rows[picks[:n]].sum(0) for n in range(trips + 1)])
+    k.store(total, k.tiles(k.output(want, bound=0), (width,)), [count])
+    device.check(k)

@@ -150,6 +150,32 @@ def test_argmax_takes_the_first_of_equals(device, shape):
     device.check(k)
 
 
+@pytest.mark.parametrize("tie", ["slt", "sgt"])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((2048,), 0), ((16, 64), 0), ((16, 64), 1), ((8, 512), 1)]
+)
+def test_argmax_of_counted_positions(device, shape, axis, tie):
+    """Each thread joins those as constants, unless the combiner does more than compare."""
+    k = Kernel()
+    data = small(shape, "f32")
+    via = [side if each == axis else 1 for each, side in enumerate(shape)]
+    positions = k.broadcast(k.iota(shape[axis]), shape, via=tuple(via))
+
+    def choose(value, best, position, best_position):
+        ties = k.compare("oeq", value, best)
+        ties = k.apply("arith.andi", ties, k.compare(tie, position, best_position))
+        wins = k.apply("arith.ori", k.compare("ogt", value, best), ties)
+        return k.select(wins, value, best), k.select(wins, position, best_position)
+
+    tiles = [k.input(data), positions]
+    _, position = k.reduction("reduce", tiles, axis, [-np.inf, 0], choose)
+    last = shape[axis] - 1 - np.flip(data, axis).argmax(axis)
+    k.expect(position, data.argmax(axis) if tie == "slt" else last)
+    total = np.full_like(last, sum(range(shape[axis])))
+    k.expect(k.reduce_with("arith.addi", positions, axis), total)
+    device.check(k)
+
+
 def test_combiner_with_outer_value_and_branch(device):
     k = Kernel()
     data = abs(small((4, 64), "i32", limit=90))

@@ -54,3 +54,24 @@ def test_strided_gates_need_no_more_copying_warps(device):
     want = exact(a) @ (exact(b) * np.repeat(gates, 32, 0))
     k.expect(k.loop(k.scalar(steps), [zeros], step), want, "sum", bound=0)
     check(device, k, r"cp\.async\.ca", r"reqntid 160", options="warps=4 occupancy=1")
+
+
+@pytest.mark.every_target
+def test_an_epilogue_that_mixes_a_sum_with_gathered_rows(device):
+    """Their load starts before the loop, and only the sum changes its layout."""
+    k, steps = Kernel(), 5
+    a, b = operands((64, 64, 64 * steps), "f16")
+    lhs, rhs = k.tiles(k.array(a), TILE), k.tiles(k.array(b), TILE)
+    gates = small(TILE, "f16", 3)
+    total = k.loop(
+        k.scalar(steps),
+        [k.constant(0, "f32", TILE)],
+        lambda i, acc: k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc),
+    )
+    places = k.offset(k.assume("div_by<16>", k.pointer(gates)), k.iota(*TILE))
+    term = gate = k.convert("arith.extf", k.gather(places)[0], "f32")
+    for power in 1, 2, 3:
+        result = k.convert("arith.truncf", k.apply("arith.mulf", total, term), "f16")
+        k.expect(result, cast(exact(a) @ exact(b) * exact(gates) ** power, "f16"))
+        term = k.apply("arith.mulf", term, gate)
+    device.check(k)

@@ -150,7 +150,10 @@ Raiser::findWhyPointersDo(const AxisInfoAnalysis &facts) const {
           tile_gpu::getNumElements(plan.access->getResult(0).getType()) <=
               tile_gpu::kSmallCopyElements &&
           tile_gpu::Lookahead::of(plan.access) &&
-          !holds<StorePtrOp>(plan.access->getParentOp());
+          !holds<StorePtrOp>(plan.access->getParentOp()) &&
+          // A longer chain may need a role, which TMA relieves.
+          llvm::hasNItemsOrLess(
+              plan.access->getBlock()->getOps<MmaOpInterface>(), 2);
     }
   }
   if (raised == 0)
@@ -166,8 +169,7 @@ Raiser::findWhyPointersDo(const AxisInfoAnalysis &facts) const {
   });
   if (isInSight && 2 * left >= raised)
     return "much of what its loop loads needs cp.async anyway";
-  // With no load left, the search can still give them all to cp.async.
-  if (areSmall && left > 0)
+  if (areSmall)
     return "the loop's tiles are too small for TMA to gain";
   return std::nullopt;
 }

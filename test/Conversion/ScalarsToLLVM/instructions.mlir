@@ -23,6 +23,22 @@ llvm.func @asked_for_contraction(%x: f32, %y: f32, %z: f32) -> f32 {
   llvm.return %sum : f32
 }
 
+// Beside 1 a subnormal vanishes, but not beside a tiny constant, or where it is rounded up.
+// CHECK-LABEL: sigmoid(
+// CHECK: ex2.approx.ftz.f32
+// CHECK-COUNT-2: ex2.approx.f32
+llvm.func @sigmoid(%x: f32, %y: f32, %z: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %tiny = arith.constant 1.0e-37 : f32
+  %0 = tile.exp2 %x : f32
+  %1 = arith.addf %0, %one : f32
+  %2 = tile.exp2 %1 : f32
+  %3 = arith.addf %2, %tiny : f32
+  %4 = tile.exp2 %3 : f32
+  %5 = tile.addf %4, %one rounding<positive_inf> : f32
+  llvm.return %5 : f32
+}
+
 // CHECK-LABEL: modifiers(
 // CHECK: div.rn.f32
 // CHECK: div.approx.ftz.f32

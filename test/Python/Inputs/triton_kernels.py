@@ -159,3 +159,13 @@ def center(x, BLOCK: tl.constexpr):
     at = x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     row = tl.load(at).to(tl.float32)
     tl.store(at, row - tl.sum(row) / BLOCK)
+
+
+@triton.jit
+def matmul_of_loaded_sizes(a, b, c, sizes):
+    m, n, k = tl.load(sizes), tl.load(sizes + 1), tl.load(sizes + 2)
+    matmul_of_descriptors(
+        tl.make_tensor_descriptor(a, [m, k], [144, 1], [64, 64]),
+        tl.make_tensor_descriptor(b, [k, n], [96, 1], [64, 64]),
+        tl.make_tensor_descriptor(c, [m, n], [96, 1], [64, 64]),
+    )

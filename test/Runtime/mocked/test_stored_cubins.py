@@ -76,3 +76,12 @@ def test_newer_record_is_refused(driver):
     cubin = (STORED / "v2-rotate.cubin").read_bytes().replace(start, b"c" + start[1:])
     with pytest.raises(CubinError, match="launch record has version 99"):
         driver.load(cubin, {"rotate": [8, 4]})
+
+
+def test_a_window_starts_at_the_anchor_whatever_the_arguments(driver, stream):
+    sizes = [8, 8, 4, 4, 128, 4, 4, 4]
+    kernel = load(driver, "v3-window.cubin", "slices", sizes)
+    for stride, spans in (64, 128), (3, 16):
+        launch(stream, LaunchConfig(1), kernel, 0, 0x8000, 5, stride)
+        [(_, _, base, _, strides, *_)] = driver.take_log("cuTensorMapEncodeTiled")
+        assert base > 0 and strides == [spans, 16, 2**34]

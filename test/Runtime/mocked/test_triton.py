@@ -114,6 +114,21 @@ def test_a_matmul_is_launched_in_the_native_convention(driver):
     assert launch.shared == compiled.metadata.shared > 48 << 10
 
 
+def test_a_grid_that_leaves_each_block_an_sm_gets_deeper_rings(driver):
+    a, c = Tensor((64, 64), "float16"), Tensor((64, 64), "float32")
+
+    def launch(blocks):
+        kernels.matmul[(blocks,)](a, a, c, 64, 64, 4096, 64, 128, 64)
+        *loads, (*_, block, shared, _, _) = driver.take_log(
+            "cuModuleLoadData", "cuLaunchKernelEx"
+        )
+        return len(loads), block[0], shared
+
+    (_, threads, shared), small = launch(133), launch(132)
+    assert small[0] == 1 and small[2] > 1.5 * shared
+    assert [launch(133), launch(1)] == [(0, threads, shared), (0, *small[1:])]
+
+
 def test_hooks_surround_the_launch(driver, monkeypatch):
     seen = []
 

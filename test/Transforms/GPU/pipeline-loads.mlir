@@ -54,6 +54,42 @@ tile.entry @in_batches(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i3
   tile.return
 }
 
+// The rows that a batch's indices pick are loaded with them.
+// CHECK-LABEL: @gathers_in_batches
+// CHECK: scf.for unsigned
+// CHECK-NOT: arith.addf
+// CHECK-COUNT-16: tile.load_ptr_tko
+// CHECK-COUNT-8: arith.addf
+tile.entry @gathers_in_batches(%base: !tile.ptr<f32>, %table: !tile.ptr<i32>, %start: i32, %stop: i32, %step: i32) {
+  %array = tile.make_tensor_view %base : !array
+  %tiles = tile.make_partition_view %array : !few
+  %zeros = arith.constant dense<0.0> : tensor<128xf32>
+  %sum = scf.for %i = %start to %stop step %step iter_args(%acc = %zeros) -> tensor<128xf32> : i32 {
+    %entry = tile.offset %table, %i : !tile.ptr<i32>, i32
+    %row, %listed = tile.load_ptr_tko weak %entry : !tile.ptr<i32>
+    %x, %read = tile.load_view_tko weak %tiles[%row] : !few[i32] -> tensor<128xf32>
+    %next = arith.addf %acc, %x : tensor<128xf32>
+    scf.yield %next : tensor<128xf32>
+  }
+  tile.print_tko "%f"(%sum : tensor<128xf32>)
+  tile.return
+}
+
+// CHECK-LABEL: @gathers_by_what_is_carried
+// CHECK-NOT: scf.for unsigned
+tile.entry @gathers_by_what_is_carried(%table: !tile.ptr<i32>, %start: i32, %stop: i32, %step: i32) {
+  %last = scf.for %i = %start to %stop step %step iter_args(%at = %start) -> i32 : i32 {
+    %entry = tile.offset %table, %i : !tile.ptr<i32>, i32
+    %skip, %t0 = tile.load_ptr_tko weak %entry : !tile.ptr<i32>
+    %place = arith.addi %at, %skip : i32
+    %link = tile.offset %table, %place : !tile.ptr<i32>, i32
+    %next, %t1 = tile.load_ptr_tko weak %link : !tile.ptr<i32>
+    scf.yield %next : i32
+  }
+  tile.print_tko "%d"(%last : i32)
+  tile.return
+}
+
 // CHECK-LABEL: @after_a_store
 // CHECK-NOT: scf.if
 tile.entry @after_a_store(%base: !tile.ptr<f32>, %start: i32, %stop: i32, %step: i32) {
