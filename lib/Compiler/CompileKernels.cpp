@@ -14,18 +14,22 @@ static constexpr int64_t kMaxHoistedBytes = 600;
 namespace {
 /// A change that may end a spill, and costs next to no speed.
 struct Remedy {
-  StandIn schedule;
+  StandIn schedule = StandIn::Winner;
   bool flipsHoisting = false;
-  std::optional<int> registerUsage;
+  std::optional<int> registerUsage = std::nullopt;
 };
 } // namespace
 
 /// The least intrusive come first.
 static constexpr Remedy kRemedies[] = {
-    {StandIn::LeanRole},          {StandIn::Winner, false, 0},
-    {StandIn::Winner, true},      {StandIn::RunnerUp},
-    {StandIn::Winner, false, 10}, {StandIn::LeanRole, true},
-    {StandIn::SecondRunnerUp},    {StandIn::RunnerUp, true}};
+    {.schedule = StandIn::LeanRole},
+    {.registerUsage = 0},
+    {.flipsHoisting = true},
+    {.schedule = StandIn::RunnerUp},
+    {.registerUsage = 10},
+    {.schedule = StandIn::LeanRole, .flipsHoisting = true},
+    {.schedule = StandIn::SecondRunnerUp},
+    {.schedule = StandIn::RunnerUp, .flipsHoisting = true}};
 
 static std::vector<ScheduleCandidate>
 listCandidates(const tile_gpu::SearchLog &log, MLIRContext *context) {

@@ -14,8 +14,9 @@ static void readRecord(std::string_view bytes) {
     for (const size_t parameterBytes : kernel.getAllParameterBytes())
       expectThat(parameterBytes > 0, "each parameter has a size");
     for (const TensorMapRecord &map : kernel.tensorMaps)
-      expectThat(map.base >= 0 && map.base < std::ssize(kernel.parameters),
-                 "a tensor map's base is a parameter");
+      expectThat(map.base >= kAnchorBase &&
+                     map.base < std::ssize(kernel.parameters),
+                 "a tensor map's base is a parameter or the anchor");
   }
   // A record of an older version is written in the current one.
   const std::string current = encodeLaunchRecord(kernels);

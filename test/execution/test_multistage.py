@@ -70,8 +70,8 @@ def test_every_trip_count(device, stages, step, prefetch):
 def test_a_loop_with_a_buffer_for_each_trip(device, trips, rounds):
     """All its copies start before it. An outer loop of unknown length does that again."""
     k = Kernel()
-    a, b = operands((64, 64, 32 * trips), "f16")
-    lhs, rhs = k.tiles(k.array(a), (64, 32)), k.tiles(k.array(b), (32, 64))
+    a, b = operands((64, 64, 16 * trips), "f16")
+    lhs, rhs = k.tiles(k.array(a), (64, 16)), k.tiles(k.array(b), (16, 64))
 
     def step(i, acc):
         return k.mma(k.load(lhs, [0, i])[0], k.load(rhs, [i, 0])[0], acc)
@@ -83,7 +83,7 @@ def test_a_loop_with_a_buffer_for_each_trip(device, trips, rounds):
         total = k.loop(trips, [total], step)
     store_rows(k, total, 0, [1 + (rounds or 1) * exact(a) @ exact(b)])
     remarks = [] if rounds else [f"copy {trips} tiles ahead"]
-    check(device, k, "stages=4", remarks=remarks)
+    check(device, k, "stages=4 split-loops=false", remarks=remarks)
 
 
 @pytest.mark.parametrize("start", [0, 2**31 - 8])

@@ -16,8 +16,7 @@ enum class Kind : uint8_t {
 
 struct Class {
   Kind kind;
-  /// Null, or those of an access that only moves data, and the one parameter
-  /// that they come from.
+  /// Null, or those of a weak access and the one parameter that they come from.
   Value pointers, parameter;
   /// Whether each element is in one thread only.
   bool isSpread = false;
@@ -39,18 +38,9 @@ static std::optional<Kind> getKind(Operation *op) {
   return hasEffect<MemoryEffects::Write>(op) ? Kind::Write : Kind::Read;
 }
 
-/// A sum of tiles of floats, as of gradients, is no signal for a whole block.
-static bool onlyMovesData(Operation *op) {
-  if (auto sum = dyn_cast<tile::AtomicRMWOp>(op))
-    return sum.getMode() == tile::AtomicMode::AddF &&
-           sum.getResult().use_empty() &&
-           getNumElements(sum.getResult().getType()) > 1;
-  return isa<tile::LoadPtrOp, tile::StorePtrOp>(op) &&
-         tile::getMemoryOrder(op) == tile::MemoryOrder::Weak;
-}
-
 static Class classify(Operation *op, Kind kind) {
-  if (!onlyMovesData(op))
+  if (!isa<tile::LoadPtrOp, tile::StorePtrOp>(op) ||
+      tile::getMemoryOrder(op) != tile::MemoryOrder::Weak)
     return {kind};
   Value pointers = getPointers(op);
   SmallVector<Value> roots = tile::findAddressRoots(pointers);

@@ -10,8 +10,7 @@ namespace mlir::tile_gpu {
 
 /// A unit attribute on a kernel. It promises that weak accesses through two
 /// parameters, or through one value of pointers in two iterations, meet only as
-/// in an operation in place: in tiles of one type, at the same position. The
-/// same goes for atomic sums of tiles of floats whose results are dropped.
+/// in an operation in place: in tiles of one type, at the same position.
 constexpr StringLiteral kAliasesInPlaceAttr = "tile.aliases_in_place";
 
 /// Sorts the accesses into classes that conflict alike. Tiles must have

@@ -7,7 +7,8 @@
 // starts at the window's row `128 - left`, and the window lies that many rows
 // before the tile. So it ends where the array does, and TMA clips the copy.
 //
-// Only new strides need the descriptor to be rewritten.
+// Only new strides need the descriptor to be rewritten. Where they are
+// arguments, the launcher can build it.
 
 #ifndef TILE_ANALYSIS_GPU_WINDOW_H
 #define TILE_ANALYSIS_GPU_WINDOW_H

@@ -217,8 +217,9 @@ static bool losesSubnormals(Operation *op) {
 Value FloatMath::exp2(Value x) {
   if (type.isF64())
     return e.libdevice("exp2", x);
-  flush |= losesSubnormals(op);
-  return e.intrinsic(Twine("llvm.nvvm.ex2.approx") + ftz(), x.getType(), x);
+  return e.intrinsic(Twine("llvm.nvvm.ex2.approx") +
+                         (losesSubnormals(op) ? ".ftz" : ftz()),
+                     x.getType(), x);
 }
 
 Value FloatMath::exp() {

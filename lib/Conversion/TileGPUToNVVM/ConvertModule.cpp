@@ -2,6 +2,7 @@
 #include "Analysis/GPU/LayoutNeeds.h"
 #include "Analysis/GPU/Preconditions.h"
 #include "Conversion/TileGPUToNVVM/KernelEmitter.h"
+#include "Runtime/LaunchRecord.h"
 #include "Support/Pools.h"
 #include "TileDialect/Conversion/TileGPUToNVVM/Passes.h"
 #include "mlir/IR/Iterators.h"
@@ -123,12 +124,16 @@ struct ConvertTileGPUToNVVM final
   void runOnOperation() override {
     ModuleOp module = getOperation();
     SymbolTable symbols(module);
-    for (StringRef name : {"vprintf", "__assertfail"}) {
+    constexpr std::pair<StringRef, StringRef> kReserved[] = {
+        {"vprintf", "CUDA's device runtime"},
+        {"__assertfail", "CUDA's device runtime"},
+        {tilert::kAnchorSymbol, "TMA descriptors"}};
+    for (auto [name, owner] : kReserved) {
       Operation *clash = symbols.lookup(name);
       if (!isa_and_nonnull<tile::EntryOp, tile::GlobalOp>(clash))
         continue;
       emitError(clash->getLoc())
-          << "the name '" << name << "' is reserved for CUDA's device runtime";
+          << "the name '" << name << "' is reserved for " << owner;
       return signalPassFailure();
     }
     for (auto global : llvm::to_vector(module.getOps<tile::GlobalOp>()))

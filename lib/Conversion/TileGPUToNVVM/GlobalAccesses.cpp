@@ -179,6 +179,7 @@ Registers AccessEmitter::emitAll(int64_t width) {
 Value AccessEmitter::emitIfCut(ArrayRef<unsigned> run, int64_t maskRun,
                                Value maskBits, Value whole) {
   const int64_t count = std::ssize(run) / maskRun;
+  // Neither none of the bits nor all of them.
   Value isCut = b.compare(LLVM::ICmpPredicate::ult, b.add(maskBits, b.i32(-1)),
                           b.i32((1 << count) - 2));
   auto emitParts = [&] {
@@ -214,6 +215,7 @@ Registers AccessEmitter::emitRagged(int64_t width, int64_t maskRun) {
     for (int64_t part : llvm::seq(count))
       bits = b.select(masks[run[part * maskRun]],
                       b.setBits(bits, b.i32(1 << part)), bits);
+    // This changes no bit, but keeps LLVM from going back to the predicates.
     bits = b.permuteBytes(bits, b.i32(0), b.i32(0x4410));
     packed.push_back(
         emitIf(b.equal(bits, (1 << count) - 1), pointers[run[0]], run));

@@ -14,16 +14,9 @@ using Field = tile_nvvm::TensorMapField;
 
 /// One serves all kernels of the module.
 static LLVM::GlobalOp findOrMakeAnchor(KernelEmitter &b) {
-  constexpr StringLiteral kMark = "tile_gpu.anchor";
-  Operation *found = b.symbols.lookup(tilert::kAnchorSymbol);
-  if (found && found->hasAttr(kMark) && isa<LLVM::GlobalOp>(found))
-    return cast<LLVM::GlobalOp>(found);
-  if (found)
-    b.fail(found, "has a name that is reserved");
-  LLVM::GlobalOp made =
-      b.makeGlobal(tilert::kAnchorSymbol, kMaxAccessBytes, kMaxAccessBytes);
-  made->setAttr(kMark, b.getUnitAttr());
-  return made;
+  if (auto made = b.symbols.lookup<LLVM::GlobalOp>(tilert::kAnchorSymbol))
+    return made;
+  return b.makeGlobal(tilert::kAnchorSymbol, kMaxAccessBytes, kMaxAccessBytes);
 }
 
 static Value getAnchor(KernelEmitter &b) {

@@ -49,11 +49,14 @@ static void exposeIn(BasicBlock &block) {
   for (Instruction *low : narrowProducts) {
     Instruction *whole = wide.lookup({low->getOperand(0), low->getOperand(1)});
     if (!whole)
+      whole = wide.lookup({low->getOperand(1), low->getOperand(0)});
+    if (!whole)
       continue;
     // The low half may come first. Equal products are merged as they are
     // selected.
     IRBuilder<> b(low);
     Instruction *copy = whole->clone();
+    copy->dropPoisonGeneratingFlags();
     for (Use &factor : copy->operands())
       if (auto *extension = dyn_cast<Instruction>(factor))
         factor = b.Insert(extension->clone());

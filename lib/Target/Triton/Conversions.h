@@ -80,6 +80,15 @@ void allowContraction(EntryOp kernel);
 /// Comes after the other conversions, as it analyses their integers.
 LogicalResult convertDescriptors(EntryOp kernel);
 
+/// Before that: versions the loops of MMAs whose descriptors have loaded sizes.
+void testRowLengths(EntryOp kernel);
+
+bool isDescriptorAccess(Operation *op);
+
+/// Triton requires this of a descriptor's base, its strides and the offsets
+/// within a row.
+constexpr int64_t kAlignmentBytes = 16;
+
 /// Lets the loads that Triton would run ahead pass the writes through other
 /// parameters. It comes after --tile-order-memory.
 void relaxLoads(EntryOp kernel);

@@ -7,11 +7,8 @@
 // --tile-raise-pointers can then test for it ahead of any loop.
 
 #include "Analysis/IndexSigns.h"
-#include "Analysis/RareBranches.h"
-#include "Analysis/TripCounts.h"
 #include "Target/Triton/Conversions.h"
 #include "TileDialect/Analysis/AxisInfo.h"
-#include "Transforms/Versioning.h"
 #include "Transforms/Views.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -23,9 +20,6 @@ using namespace mlir::tile;
 using namespace mlir::tile::triton;
 
 using arith::CmpIPredicate;
-
-/// Triton requires this of bases, strides and the offsets within a row.
-constexpr int64_t kAlignmentBytes = 16;
 
 static SmallVector<Type, 2> getPartTypes(tt::DescriptorType type) {
   const SmallVector<int64_t> sizes(type.getRank(), ShapedType::kDynamic);
@@ -368,7 +362,7 @@ LogicalResult Access::reduce(tt::Reduction kind, Value tile) {
   return success();
 }
 
-static bool isAccess(Operation *op) {
+bool triton::isDescriptorAccess(Operation *op) {
   return isa<tt::DescriptorGatherOp, tt::DescriptorLoadOp,
              tt::DescriptorReduceOp, tt::DescriptorScatterOp,
              tt::DescriptorStoreOp>(op);
@@ -401,52 +395,7 @@ static LogicalResult convertAccess(Operation *op,
   return success();
 }
 
-/// TMA takes an array whose sizes are loaded only if its rows end on 16 bytes.
-/// Nearly all do, so the loops of MMAs after its descriptor get a test for it.
-/// Returns whether `block` got one.
-static bool testRowLengths(Block &block) {
-  SmallVector<std::pair<OpOperand *, int64_t>> lengths;
-  for (auto make : block.getOps<tt::MakeDescriptorOp>()) {
-    const int64_t bytes = getStorageBits(make.getType().getElement()) / 8;
-    const size_t rank = make.getType().getRank();
-    if (make->getNumOperands() != 1 + (2 * rank))
-      continue;
-    OpOperand &length = make->getOpOperand(rank);
-    if (length.get().getDefiningOp<LoadPtrOp>() &&
-        (lengths.empty() || DominanceInfo().properlyDominates(
-                                length.get(), lengths[0].first->getOwner())))
-      lengths.emplace_back(&length, bytes);
-  }
-  if (lengths.empty())
-    return false;
-  Operation *first = lengths.front().first->getOwner();
-  if (std::none_of(first->getIterator(), block.end(),
-                   [](Operation &op) { return loopsOverMmas(&op); }))
-    return false;
-  TileBuilder b(first);
-  Value excess = b.zero(b.getI32Type());
-  for (auto [length, bytes] : lengths)
-    excess = b.createOrFold<arith::OrIOp>(
-        arith::AndIOp::create(
-            b, length->get(),
-            b.fill(b.getI32Type(), (kAlignmentBytes / bytes) - 1)),
-        excess);
-  versionFrom(first, arith::CmpIOp::create(b, CmpIPredicate::eq, excess,
-                                           b.zero(b.getI32Type())))
-      ->setAttr(kRareElseAttr, b.getUnitAttr());
-  for (auto [length, bytes] : lengths) {
-    b.setInsertionPoint(length->getOwner());
-    length->set(assumeAligned(b, length->get(), bytes));
-  }
-  return true;
-}
-
 LogicalResult triton::convertDescriptors(EntryOp kernel) {
-  // Each further test could double the kernel.
-  kernel.walk([](Block *block) {
-    return testRowLengths(*block) ? WalkResult::interrupt()
-                                  : WalkResult::advance();
-  });
   Conversions conversions;
   conversions.add(convertMake);
   if (failed(conversions.apply(kernel)))
@@ -460,7 +409,8 @@ LogicalResult triton::convertDescriptors(EntryOp kernel) {
     return failure();
   const AxisInfoAnalysis facts(kernel);
   const WalkResult walk = kernel.walk([&](Operation *op) {
-    return WalkResult(isAccess(op) ? convertAccess(op, facts) : success());
+    return WalkResult(isDescriptorAccess(op) ? convertAccess(op, facts)
+                                             : success());
   });
   return failure(walk.wasInterrupted());
 }

@@ -154,6 +154,10 @@ static LogicalResult convertModule(ModuleOp module) {
                          addKernelOps, addLibdevice, addMemoryOps, addShapeOps})
     addFamily(conversions);
   auto fuses = module->getAttrOfType<BoolAttr>("tile.fp_fusion");
+  auto warps = module->getAttrOfType<IntegerAttr>("tile.warps");
+  if (warps && !warps.getType().isSignlessInteger(32) &&
+      !warps.getType().isSignlessInteger(64))
+    return emitError(module.getLoc(), "'tile.warps' must be an i32 or an i64");
   SmallVector<EntryOp> withoutBarriers;
   for (EntryOp kernel : module.getOps<EntryOp>()) {
     if (!containsOp(kernel, [](Operation *op) {
@@ -173,9 +177,10 @@ static LogicalResult convertModule(ModuleOp module) {
     const AxisInfoAnalysis facts(kernel);
     assumeSignsOfDividends(kernel, facts);
     placeDivisors(kernel, facts);
+    testRowLengths(kernel);
     if (failed(convertDescriptors(kernel)))
       return failure();
-    if (auto warps = module->getAttrOfType<IntegerAttr>("tile.warps"))
+    if (warps)
       hintWarps(kernel, warps.getInt());
   }
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());

@@ -28,6 +28,5 @@ void triton::hintWarps(EntryOp kernel, int64_t asked) {
       static_cast<int64_t>(llvm::bit_floor<uint64_t>(countBusyWarps(kernel))));
   Builder b(kernel);
   kernel.setOptimizationHintsAttr(b.getDictionaryAttr(b.getNamedAttr(
-      stringifyHint(Hint::Warps),
-      b.getI32IntegerAttr(static_cast<int32_t>(std::min(asked, most))))));
+      stringifyHint(Hint::Warps), b.getI64IntegerAttr(std::min(asked, most)))));
 }

@@ -452,34 +452,40 @@ static int64_t countTripsThatFit(MutableArrayRef<Stream> streams) {
   return fit && commits == streams.size() ? static_cast<int64_t>(trips) : 0;
 }
 
+/// Has the loop make its copies ahead, and those of its first trips before it.
+static void rotate(MutableArrayRef<Stream> streams, bool prefetchesFragments) {
+  buildPrologue(streams);
+  SmallVector<MmaSyncOp> mmas;
+  if (prefetchesFragments)
+    mmas = findPlainMmas(streams);
+  if (!mmas.empty())
+    prefetchFragments(streams, mmas);
+  llvm::for_each(streams, buildSteadyState);
+  for (Stream &stream : llvm::reverse(streams)) {
+    buildEpilogue(stream, /*holdsOne=*/!mmas.empty());
+    if (!mmas.empty())
+      eraseWithViews(stream.wait);
+  }
+}
+
 static void pipelineBody(MutableArrayRef<Stream> streams,
                          bool prefetchesFragments) {
   for (Stream &stream : streams)
     skipIfEmpty(stream.ahead.getOutermost());
   placeCopies(streams);
-  // Then all copies start before the loop.
-  const int64_t fewTrips = countTripsThatFit(streams);
-  if (fewTrips)
+  if (const int64_t trips = countTripsThatFit(streams); trips > 0) {
     for (Stream &stream : streams)
-      stream.distance = fewTrips;
-  buildPrologue(streams);
-  SmallVector<MmaSyncOp> mmas;
-  if (prefetchesFragments && !fewTrips)
-    mmas = findPlainMmas(streams);
-  if (!mmas.empty())
-    prefetchFragments(streams, mmas);
-  if (!fewTrips)
-    llvm::for_each(streams, buildSteadyState);
+      stream.distance = trips;
+    buildPrologue(streams);
+  } else {
+    rotate(streams, prefetchesFragments);
+  }
   for (Stream &stream : llvm::reverse(streams)) {
-    if (!fewTrips)
-      buildEpilogue(stream, /*holdsOne=*/!mmas.empty());
     tile::remarkPassed(stream.copy, kPass, "stream",
                        "the computing warps copy " + Twine(stream.distance) +
                            " tiles ahead");
     eraseWithViews(stream.copy.getBuffer().getDefiningOp());
     stream.commit.erase();
-    if (!mmas.empty())
-      eraseWithViews(stream.wait);
   }
 }
 

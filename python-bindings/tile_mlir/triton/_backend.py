@@ -67,13 +67,13 @@ def _read_block(cubin: bytes, name: str) -> tuple[int, int]:
 
 
 def _request_alone(compiled: Compiled, name: str) -> str:
-    """The schedule in use, with an SM to each block. Empty if that would change no ring."""
+    """The schedule in use, with an SM to each block. Empty if it has that, or no copying role."""
     request = next((offer.request for offer in compiled._list_candidates(name)), "")
     alone, count = re.subn(r", blocks = \d+", "", request)
     return alone if count and "mbarrier" in compiled.ptx else ""
 
 
-def _describe(compiled: Compiled, abi: str) -> _Metadata:
+def _describe(compiled: Compiled, options: Options) -> _Metadata:
     [(name, used)] = compiled.resources.items()
     threads, shared = _read_block(compiled.cubin, name)
     return {
@@ -81,14 +81,14 @@ def _describe(compiled: Compiled, abi: str) -> _Metadata:
         "num_warps": threads // 32,
         "num_ctas": 1,
         # Programs divide by it to find the occupancy. Our launcher does not read it.
-        "shared": max(shared, 1) if abi == "native" else shared,
+        "shared": max(shared, 1) if options.tile_abi == "native" else shared,
         "global_scratch_size": 0,
         "global_scratch_align": 1,
         "profile_scratch_size": 0,
         "profile_scratch_align": 1,
         "tile_registers": used.registers,
         "tile_spills": used.stack_bytes // 4,
-        "tile_alone": _request_alone(compiled, name),
+        "tile_alone": "" if options.tile_options else _request_alone(compiled, name),
     }
 
 
@@ -134,7 +134,7 @@ class _Compilation:
         # Tile's cache serves the configurations that differ only in warps and stages.
         source = make_source(str(module))
         compiled = compile_as_given(source, make_options(options))
-        metadata.update(_describe(compiled, options.tile_abi))
+        metadata.update(_describe(compiled, options))
         return outputs | {"ptx": compiled.ptx, "cubin": compiled.cubin}
 
     def _give_up(self, error: DiagnosticError, metadata: _Metadata) -> None:

@@ -7,7 +7,7 @@
 // PORTABLE: llvm.mlir.global internal @__tile_anchor
 
 // RUN: sed 's/@slices/@__tile_anchor/' %s | not tile-opt --tile-to-nvvm 2>&1 | FileCheck %s --check-prefix=TAKEN
-// TAKEN: has a name that is reserved
+// TAKEN: the name '__tile_anchor' is reserved
 
 !ptr = !tile.ptr<f16>
 !array = !tile.tensor_view<64x64xf16, strides=[?, 1]>

@@ -163,9 +163,11 @@ def center(x, BLOCK: tl.constexpr):
 
 @triton.jit
 def matmul_of_loaded_sizes(a, b, c, sizes):
-    m, n, k = tl.load(sizes), tl.load(sizes + 1), tl.load(sizes + 2)
+    m, k = tl.load(sizes), tl.load(sizes + 2)
+    left = tl.make_tensor_descriptor(a, [m, k], [144, 1], [64, 64])
+    n = tl.load(sizes + 1)
     matmul_of_descriptors(
-        tl.make_tensor_descriptor(a, [m, k], [144, 1], [64, 64]),
+        left,
         tl.make_tensor_descriptor(b, [k, n], [96, 1], [64, 64]),
         tl.make_tensor_descriptor(c, [m, n], [96, 1], [64, 64]),
     )

@@ -50,29 +50,3 @@ tile.entry @no_promise(%p: !p, %q: !p) attributes {tile_gpu.allocation = #none, 
   %t1 = tile.store_ptr_tko weak %qs, %x token = %t0 : tensor<128x!p, #rows>
   tile.return
 }
-
-// A sum of floats into another parameter only moves data. A result, or an integer, may be a signal.
-// CHECK-LABEL: @atomics
-tile.entry @atomics(%p: !tile.ptr<f16>, %q: !tile.ptr<f32>, %flags: !p, %x: f16, %y: f32, %one: i32)
-    attributes {tile.aliases_in_place, tile_gpu.allocation = #none, tile_gpu.resources = #plan} {
-  %ps = tile.broadcast %p : !tile.ptr<f16> -> tensor<128x!tile.ptr<f16>, #rows>
-  %qs = tile.broadcast %q : !tile.ptr<f32> -> tensor<128x!tile.ptr<f32>, #rows>
-  %fs = tile.broadcast %flags : !p -> tensor<128x!p, #rows>
-  %xs = tile.broadcast %x : f16 -> tensor<128xf16, #rows>
-  %ys = tile.broadcast %y : f32 -> tensor<128xf32, #rows>
-  %ones = tile.broadcast %one : i32 -> tensor<128xi32, #rows>
-  // CHECK: tile.store_ptr_tko
-  // CHECK-NEXT: tile.atomic_rmw_tko
-  %t0 = tile.store_ptr_tko weak %ps, %xs : tensor<128x!tile.ptr<f16>, #rows>
-  %a, %t1 = tile.atomic_rmw_tko acq_rel device addf %qs, %ys token = %t0 : tensor<128x!tile.ptr<f32>, #rows>
-  // CHECK-NEXT: tile_gpu.barrier
-  // CHECK-NEXT: tile.atomic_rmw_tko
-  %b, %t2 = tile.atomic_rmw_tko acq_rel device add %fs, %ones token = %t0 : tensor<128x!p, #rows>
-  // CHECK-NEXT: tile.store_ptr_tko
-  // CHECK-NEXT: tile_gpu.barrier
-  // CHECK-NEXT: tile.atomic_rmw_tko
-  %t3 = tile.store_ptr_tko weak %ps, %xs : tensor<128x!tile.ptr<f16>, #rows>
-  %c, %t4 = tile.atomic_rmw_tko acq_rel device addf %qs, %ys token = %t3 : tensor<128x!tile.ptr<f32>, #rows>
-  %t5 = tile.store_ptr_tko weak %qs, %c : tensor<128x!tile.ptr<f32>, #rows>
-  tile.return
-}

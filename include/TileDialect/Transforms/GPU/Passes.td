@@ -182,12 +182,14 @@ def PipelinePass : KernelPass<"tile-gpu-pipeline"> {
     iteration, as far as the schedule allows.
 
     Where warps fill their own rings, each copy moves as many iterations ahead as its
-    ring allows. A loop that only accumulates also reads the fragments of each step of
-    `mma.sync` during the step before, across its barrier.
+    ring allows, or ahead of the loop if there is a buffer for each trip. A loop that
+    only accumulates also reads the fragments of each step of `mma.sync` during the step
+    before, across its barrier. Where a role copies, loads after such a loop go before it.
 
     In a kernel with no ring and no `wgmma`, a weak load whose address follows from
     the index alone is made an iteration ahead, if a thread has room for it. A light
-    loop makes those of eight iterations at once. No load runs that would not have.
+    loop makes those of up to eight iterations at once, with the loads that they give
+    the addresses of. No load runs that would not have.
     If none is made ahead, a scheduling barrier keeps each long run of loads together.
 
     It requires layouts, and may be left out.
