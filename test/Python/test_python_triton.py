@@ -319,6 +319,16 @@ def test_a_descriptor_keeps_tma_at_a_loaded_offset(simulator, row):
     assert "cp.async.bulk.tensor" in compiled.asm["ptx"]
 
 
+def test_one_wide_dot_keeps_the_registers_that_it_needs(install):
+    install(strict=True)
+    signature = {"a": "*fp16", "b": "*fp16", "c": "*fp16"}
+    aligned = {(n,): [["tt.divisibility", 16]] for n in range(3)}
+    source = triton.compiler.ASTSource(kernels.one_wide_dot, signature, attrs=aligned)
+    compiled = triton.compile(source, GPUTarget("cuda", 90, 32))
+    assert "m64n256k16" in compiled.asm["ptx"]
+    assert compiled.metadata.tile_registers > 128
+
+
 @pytest.mark.parametrize(("n", "k"), [(96, 144), (88, 72), (96, 141), (91, 144)])
 def test_loaded_sizes_take_tma_if_rows_end_on_16_bytes(executor, n, k):
     a, b, c = make_operands()

@@ -108,8 +108,10 @@ struct Assembly {
 };
 } // namespace
 
-static FailureOr<Assembly>
-runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
+/// If ptxas refuses what `isOptional`, this fails with no diagnostic.
+static FailureOr<Assembly> runPtxas(StringRef ptx,
+                                    const AssemblerOptions &options,
+                                    Location loc, bool isOptional = false) {
   FailureOr<std::string> ptxas = findPtxas(loc);
   FailureOr<unsigned> seconds = getTimeLimit(loc);
   if (failed(ptxas) || failed(seconds))
@@ -140,6 +142,8 @@ runPtxas(StringRef ptx, const AssemblerOptions &options, Location loc) {
   Cubin cubin{output.read(), readResources(log)};
   if (end->isSuccess() && succeeded(unescapeCubinSymbols(cubin.bytes)))
     return Assembly{std::move(cubin), log};
+  if (isOptional)
+    return failure();
   if (options.crashedOnWgmma && end->signal == SIGSEGV &&
       StringRef(log).contains("(C75")) {
     *options.crashedOnWgmma = true;
@@ -163,10 +167,10 @@ FailureOr<Cubin> tile::assemblePTX(StringRef ptx,
     return failure();
   for (const RegisterTrade &trade :
        proposeTrades(ptx, best->cubin.resources, options)) {
-    FailureOr<Assembly> other = runPtxas(trade.ptx, options, loc);
-    if (failed(other))
-      return failure();
-    if (trade.accepts(other->cubin.resources.front())) {
+    // One wide wgmma may need more registers than a trade leaves.
+    FailureOr<Assembly> other =
+        runPtxas(trade.ptx, options, loc, /*isOptional=*/true);
+    if (succeeded(other) && trade.accepts(other->cubin.resources.front())) {
       best = std::move(other);
       break;
     }

@@ -171,3 +171,12 @@ def matmul_of_loaded_sizes(a, b, c, sizes):
         tl.make_tensor_descriptor(b, [k, n], [96, 1], [64, 64]),
         tl.make_tensor_descriptor(c, [m, n], [96, 1], [64, 64]),
     )
+
+
+@triton.jit
+def one_wide_dot(a, b, c):
+    rows, columns = tl.arange(0, 128)[:, None], tl.arange(0, 256)[None, :]
+    steps = tl.arange(0, 32)
+    left = tl.load(a + rows * 32 + steps[None, :])
+    right = tl.load(b + steps[:, None] * 256 + columns)
+    tl.store(c + rows * 256 + columns, tl.dot(left, right))

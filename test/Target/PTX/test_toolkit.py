@@ -207,6 +207,21 @@ echo "ptxas info    : Used $used registers"
     assert f"gate: {kept} registers a thread" in process.stderr.decode()
 
 
+@pytest.mark.parametrize("ending", ["exit 255", "kill -SEGV $$"])
+def test_a_trade_that_ptxas_refuses_is_dropped(tmp_path, ending):
+    source = LOAD_RUNS.read_bytes().replace(b"WIDTH", b"8192")
+    script = f"""grep -q pmevent "$6" && {{ echo 'ptxas fatal : (C7602)'; {ending}; }}
+cat {A_CUBIN} >$8
+echo "ptxas info    : Compiling entry function 'gate' for 'sm_90a'"
+echo "ptxas info    : Function properties for gate"
+echo "ptxas info    : Used 40 registers"
+"""
+    home = fake_toolkit(tmp_path, script)
+    process = translate(source, "--tile-to-cubin", "--remarks", TILE_CUDA_HOME=home)
+    assert process.returncode == 0 and b"C7602" not in process.stderr
+    assert b"gate: 40 registers a thread" in process.stderr
+
+
 def test_a_further_block_is_not_traded_back_for_loads(tmp_path):
     source = LOAD_RUNS.read_bytes().replace(b"WIDTH", b"8192")
     hint = b"attributes {optimization_hints = {num_worker_warps_per_cta = 8}, "
