@@ -24,7 +24,7 @@ from .records import OURS, THEIRS, Records, Row
 ROUNDS, TUNING_ROUNDS = 11, 3
 # A graph repeats its launch for about this long, which hides the cost of starting it.
 GRAPH_MILLISECONDS, MAX_LAUNCHES_PER_GRAPH = 0.5, 30
-TOLERANCE, REFERENCE_TOLERANCE = 2e-2, 3e-2
+REFERENCE_TOLERANCE = 3e-2
 
 Start: TypeAlias = Callable[[], Any]
 
@@ -129,6 +129,7 @@ class Referee:
         self, row: Row, sides: dict[str, Contender], run: Any, memory: Memory
     ) -> None:
         """It leaves the memory as one launch of Tile's does."""
+        assert self.driver
 
         def start(name: str, **options: Any) -> Any:
             sides[name].activate()
@@ -150,13 +151,13 @@ class Referee:
             self.note(row, contender, kernels[name])
             changes[name] = memory.take_changes()
         row.error = memory.difference(changes[OURS], changes[THEIRS])
-        if row.error > TOLERANCE and sides[OURS].tuner:
+        if row.error > self.driver.tolerance and sides[OURS].tuner:
             # Where partial results go may depend on the tile size.
             winners, sides[THEIRS].winners = sides[THEIRS].winners, sides[OURS].winners
             start(THEIRS)
             sides[THEIRS].winners = winners
             row.error = memory.difference(changes[OURS], memory.take_changes())
-        if row.error > TOLERANCE:
+        if row.error > self.driver.tolerance:
             row.failure = f"differs from Triton by {row.error:.2g}"
 
         starts: dict[str, Start] = {x: functools.partial(start, x) for x in sides}
@@ -207,6 +208,7 @@ class Referee:
 
     def compare_calls(self, kernel: Any, call: Start) -> None:
         """For host code that sizes its grid by the compiled kernel."""
+        assert self.driver
         sides = self.find_contenders(kernel)
         row = self.make_row(sides[OURS])
         if self.settings.compile_only:
@@ -217,7 +219,7 @@ class Referee:
             return call()
 
         row.error = difference(start(OURS), start(THEIRS))
-        if row.error > TOLERANCE:
+        if row.error > self.driver.tolerance:
             row.failure = f"differs from Triton by {row.error:.2g}"
         for contender in sides.values():
             self.note(row, contender, contender.list_compiled()[-1])

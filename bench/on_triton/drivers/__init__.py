@@ -18,6 +18,8 @@ class Driver:
     run: Callable[[Any, Any], Checks]
     # Of each `autotune`. Some libraries list hundreds, and compile for many minutes.
     max_configs: int = 48
+    # How far a kernel's results may be from Triton's.
+    tolerance: float = 2e-2
 
 
 def list_jobs() -> list[list[Driver]]:

@@ -6,6 +6,7 @@ Not reached are those for several GPUs.
 import functools
 import importlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -112,7 +113,8 @@ JOBS = [
         driver("mhc", "LigerMHCCoeffsFunction", coefficients),
         driver("mhc", "LigerMHCPreFunction", lambda: (streams(), trained(2, 2048, 4, dtype=F32)), "-pre"),
         driver("mhc", "LigerMHCPostResFunction", lambda: (streams(), trained(2, 2048, 2048), trained(2, 2048, 4, dtype=F32), trained(2, 2048, 4, 4, dtype=F32)), "-post"),
-        driver("fused_neighborhood_attention", "LigerFusedNeighborhoodAttentionFunction", lambda: tuple(trained(2, 8, 1024, 64) for _ in range(3))),
+        # Its softmax sums 1,024 terms in bf16, so their order shows.
+        replace(driver("fused_neighborhood_attention", "LigerFusedNeighborhoodAttentionFunction", lambda: tuple(trained(2, 8, 1024, 64) for _ in range(3))), tolerance=4e-2),
     ],
     [
         driver("rms_norm", "LigerRMSNormFunction", lambda: (rows(), weights(), EPSILON)),

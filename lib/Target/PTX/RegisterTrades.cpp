@@ -7,6 +7,9 @@ using namespace mlir::tile;
 static constexpr StringLiteral kSchedulingBarrier = "\n\tpmevent.mask \t0;";
 static constexpr StringLiteral kThreads = "\n.reqntid ", kLimit = "\n.maxnreg ";
 
+/// A thread gets its registers in steps of so many.
+static constexpr int64_t kRegisterStep = 8;
+
 /// 0 if the kernel does not say.
 static int64_t countThreads(StringRef ptx) {
   int64_t threads = 0;
@@ -71,22 +74,28 @@ static std::optional<RegisterTrade> tradeForLoads(StringRef ptx,
   const int64_t most =
       std::min<int64_t>(used.registers <= share / 2 ? share / 2 : share,
                         std::max(used.registers * 3 / 2, kManyRegisters));
-  return RegisterTrade{
-      ptx.str(), most, 0,
-      llvm::seq<int64_t>(used.registers, used.registers + kFewRegisters)};
+  // Fewer are of use only if they make room for another block.
+  const int64_t steps = share / kRegisterStep;
+  const int64_t blocks =
+      steps / llvm::divideCeilSigned(std::max<int64_t>(used.registers, 1),
+                                     kRegisterStep);
+  const int64_t roomy = steps / (blocks + 1) * kRegisterStep;
+  return RegisterTrade{ptx.str(), most, 0,
+                       llvm::seq(roomy + 1, used.registers + kFewRegisters)};
 }
 
 /// With no limit, ptxas may spill a little for the sake of another block. This
 /// names one that leaves it more registers.
 static std::optional<RegisterTrade>
 tradeForNoSpill(StringRef ptx, const KernelResources &used) {
-  constexpr int64_t kStep = 8, kMaxRegisters = 255;
+  constexpr int64_t kMaxRegisters = 255;
   const int64_t threads = countThreads(ptx);
   if (used.spillStoreBytes == 0 || threads == 0 || ptx.contains(kLimit))
     return std::nullopt;
   const int64_t limit =
-      std::min({used.registers * 3 / 2 / kStep * kStep,
-                kRegistersPerSM / threads / kStep * kStep, kMaxRegisters});
+      std::min({used.registers * 3 / 2 / kRegisterStep * kRegisterStep,
+                kRegistersPerSM / threads / kRegisterStep * kRegisterStep,
+                kMaxRegisters});
   if (limit <= used.registers)
     return std::nullopt;
   return RegisterTrade{limitRegisters(withoutSchedulingBarriers(ptx), limit),

@@ -185,6 +185,8 @@ echo "ptxas info    : Used $limit registers"
     [
         (40, 56, 0, 56),
         (150, 200, 0, 200),
+        (44, 32, 0, 32),
+        pytest.param(48, 46, 0, 48, id="no further block would fit"),
         pytest.param(40, 44, 0, 40, id="no load had sunk"),
         pytest.param(100, 140, 0, 100, id="the block would be alone"),
         pytest.param(40, 56, 8, 40, id="it would spill"),
