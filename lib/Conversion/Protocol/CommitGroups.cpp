@@ -68,14 +68,18 @@ LogicalResult CommitGroups::visitControlFlow(Operation *op, Ages &ages) {
                    succeeded(visit(branch.getElseRegion(), other)) &&
                    succeeded(meet(ages, other)));
   }
+  auto loop = dyn_cast<scf::ForOp>(op);
+  const uint64_t trips =
+      loop ? loop.getStaticTripCount().value_or(APInt()).getLimitedValue() : 0;
   // A loop whose copies have all started before it empties its rings.
-  if (auto loop = dyn_cast<scf::ForOp>(op);
-      loop && loop.getStaticTripCount() && !tile::holds<RingCommitOp>(loop)) {
-    for (uint64_t left =
-             loop.getStaticTripCount()->getLimitedValue(kMaxPending);
-         left > 0; --left)
+  if (trips > 0 && !tile::holds<RingCommitOp>(op)) {
+    for (uint64_t left = trips; left > 0; --left) {
+      const Ages before = ages;
       if (failed(visit(loop.getRegion(), ages)))
         return failure();
+      if (ages == before)
+        break;
+    }
     return success();
   }
   for (Ages atHead = ages;;) {
@@ -88,8 +92,7 @@ LogicalResult CommitGroups::visitControlFlow(Operation *op, Ages &ages) {
       return failure();
     if (atHead != before)
       continue;
-    auto loop = dyn_cast<scf::ForOp>(op);
-    if (loop && loop.getStaticTripCount().value_or(APInt()) != 0)
+    if (trips > 0)
       ages = atEnd;
     return success();
   }
