@@ -15,8 +15,7 @@ static int64_t countBusyWarps(EntryOp kernel) {
   kernel.walk([&](PointerAccessOpInterface access) {
     Type tile = getPointeeTile(access.getPtr().getType());
     (isLoad(access) ? loaded : stored) +=
-        ShapedType::getNumElements(getTileShape(tile)) *
-        getStorageBits(getElementTypeOrSelf(tile));
+        getElementCount(tile) * getStorageBits(getElementTypeOrSelf(tile));
   });
   return std::max({loaded / kWarpBits, stored / kWarpBits,
                    getLargestTile(kernel) / (8 * kWarpSize), kWarpsPerGroup});
